@@ -1,0 +1,4 @@
+import { afterEach } from "bun:test";
+import { cleanUp } from "./cleanup.ts";
+
+afterEach(cleanUp);
