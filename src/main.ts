@@ -1,0 +1,7 @@
+import { leaveWorkingDirectory } from "./platform/runtime.ts";
+
+const workingDirectory = leaveWorkingDirectory();
+const args = process.argv.slice(2);
+
+if (args[0] === "--child") (await import("./child.ts")).serveTasks();
+else await (await import("./cli/run.ts")).runCommand(args, workingDirectory);

@@ -1,0 +1,37 @@
+const cleanups = new Set<() => void | Promise<void>>();
+const unfinished = new Set<Promise<unknown>>();
+let exiting: Promise<never> | undefined;
+
+/** Runs `cleanup` before the process exits. Returns the way to withdraw it. */
+export function onExit(cleanup: () => void | Promise<void>): () => void {
+  cleanups.add(cleanup);
+  return () => cleanups.delete(cleanup);
+}
+
+/** Runs work that an exit must wait for. Once an exit has begun, such work no longer starts. */
+export async function beforeAnyExit<T>(work: () => Promise<T>): Promise<T> {
+  if (exiting) return exiting;
+  const running = work();
+  unfinished.add(running);
+  try {
+    return await running;
+  } finally {
+    unfinished.delete(running);
+  }
+}
+
+export function exit(status: number): Promise<never> {
+  exiting ??= (async (): Promise<never> => {
+    await Promise.allSettled([...unfinished]);
+    await Promise.allSettled([...cleanups].map(async (cleanup) => cleanup()));
+    process.exit(status);
+  })();
+  return exiting;
+}
+
+export function exitOnSignals(): void {
+  const numbers = { SIGHUP: 1, SIGINT: 2, SIGTERM: 15 };
+  for (const [signal, number] of Object.entries(numbers)) process.on(signal, () => exit(128 + number));
+  // Handled, a write past `ulimit -f` fails with EFBIG; unhandled, it kills the process.
+  if (process.platform !== "win32") process.on("SIGXFSZ", () => {});
+}

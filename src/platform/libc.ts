@@ -1,0 +1,69 @@
+import { isDeno, isLinux, isWindows } from "./runtime.ts";
+
+type CType = "i32" | "u32" | "i64" | "buffer" | "pointer";
+type Signature = readonly [parameters: readonly CType[], result: CType];
+type CFunction = (...args: (number | bigint | Uint8Array | null)[]) => number;
+
+interface Ffi {
+  open(library: string, signatures: Record<string, Signature>): Record<string, CFunction>;
+  readInt(pointer: unknown): number;
+}
+
+declare const Deno: {
+  dlopen(library: string, symbols: object): { symbols: Record<string, CFunction> };
+  UnsafePointerView: new (pointer: unknown) => { getInt32(): number };
+};
+
+function mapSignatures<T>(signatures: Record<string, Signature>, to: (signature: Signature) => T): Record<string, T> {
+  return Object.fromEntries(Object.entries(signatures).map(([name, signature]) => [name, to(signature)]));
+}
+
+function denoFfi(): Ffi {
+  const declare = ([parameters, result]: Signature): object => ({ parameters, result });
+  return {
+    open: (library, signatures) => Deno.dlopen(library, mapSignatures(signatures, declare)).symbols,
+    readInt: (pointer) => new Deno.UnsafePointerView(pointer).getInt32(),
+  };
+}
+
+function bunFfi(): Ffi {
+  const ffi = process.getBuiltinModule("bun:ffi") as typeof import("bun:ffi");
+  const declare = ([args, returns]: Signature): import("bun:ffi").FFIFunction => ({ args, returns });
+  return {
+    open: (library, signatures) => ffi.dlopen(library, mapSignatures(signatures, declare)).symbols as never,
+    readInt: (pointer) => ffi.read.i32(pointer as import("bun:ffi").Pointer),
+  };
+}
+
+export type Libc<Name extends string> = Record<Name, CFunction> & {
+  /** Why the last call failed. Ask at once: any other system call may overwrite it. */
+  errno(): number;
+};
+
+/**
+ * Returns a getter for the named C functions, which binds them on first use. It gives undefined where there is no C
+ * library that has them. An `i64` result arrives as a bigint.
+ */
+export function bindLibc<Name extends string>(signatures: Record<Name, Signature>): () => Libc<Name> | undefined {
+  function bind(): Libc<Name> | undefined {
+    if (isWindows) return undefined;
+    const [library, errnoLocation] = isLinux ? ["libc.so.6", "__errno_location"] : ["libSystem.B.dylib", "__error"];
+    try {
+      const ffi = isDeno ? denoFfi() : bunFfi();
+      const symbols = ffi.open(library, { ...signatures, [errnoLocation]: [[], "pointer"] });
+      const location = symbols[errnoLocation]?.();
+      return { ...(symbols as Record<Name, CFunction>), errno: () => ffi.readInt(location) };
+    } catch {
+      return undefined;
+    }
+  }
+  let bound: { libc: Libc<Name> | undefined } | undefined;
+  return () => {
+    bound ??= { libc: bind() };
+    return bound.libc;
+  };
+}
+
+export function cString(text: string): Uint8Array {
+  return Buffer.from(`${text}\0`);
+}

@@ -1,0 +1,48 @@
+import { ToolError } from "../errors.ts";
+import { quoted } from "./wording.ts";
+
+/** Throws `encoding` for text that the encoding cannot hold. */
+export type Encoder = (text: string) => Buffer;
+
+const MULTIBYTE = new Set(["big5", "euc-jp", "euc-kr", "gb18030", "gbk", "iso-2022-jp", "shift_jis"]);
+
+/** A lone surrogate has no bytes in any encoding, and as text to find it would match half a character. */
+export function requireWellFormed(text: string, what = "The text"): void {
+  if (text.isWellFormed()) return;
+  throw new ToolError(
+    "encoding",
+    `${what} is not well-formed Unicode: it holds half of a surrogate pair. Send whole characters.`,
+  );
+}
+
+async function legacyEncoder(name: string): Promise<Encoder> {
+  const encode = MULTIBYTE.has(name)
+    ? (await import("@exodus/bytes/multi-byte.js")).createMultibyteEncoder(name)
+    : (await import("@exodus/bytes/single-byte.js")).createSinglebyteEncoder(name);
+  const decoder = new TextDecoder(name);
+  // Some encoders substitute, as Shift_JIS does a backslash for ¥: what is written must read back the same.
+  const faithfully = (text: string): Buffer | undefined => {
+    try {
+      const bytes = encode(text);
+      return decoder.decode(bytes) === text ? Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length) : undefined;
+    } catch {
+      return undefined;
+    }
+  };
+  return (text) => {
+    const bytes = faithfully(text);
+    if (bytes) return bytes;
+    const culprit = [...new Set(text)].find((character) => !faithfully(character)) ?? text;
+    throw new ToolError(
+      "encoding",
+      `${name} cannot hold ${quoted(culprit)}. Leave it out or escape it, or rewrite the file as UTF-8 with write_file and encoding "utf-8".`,
+    );
+  };
+}
+
+export async function loadEncoder(name: string): Promise<Encoder> {
+  if (name === "utf-8") return (text) => Buffer.from(text);
+  if (name === "utf-16le") return (text) => Buffer.from(text, "utf16le");
+  if (name === "utf-16be") return (text) => Buffer.from(text, "utf16le").swap16();
+  return legacyEncoder(name);
+}

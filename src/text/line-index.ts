@@ -1,0 +1,78 @@
+import type { Codec } from "./encoding.ts";
+import { countNewlines, nextNewline } from "./newlines.ts";
+import type { ByteSource, Pace } from "./source.ts";
+
+const BLOCK_BYTES = 32 * 1024;
+const SCAN_BYTES = 8 * BLOCK_BYTES;
+
+let scratch: Buffer | undefined;
+
+/** Finds lines by number. It keeps one count for each block, and reads no further than it has been asked to. */
+export class LineIndex {
+  /** Element n is the number of newlines before block n. */
+  readonly #newlinesBefore: number[] = [0];
+  #totalLines: number | null = null;
+
+  constructor(readonly codec: Codec) {}
+
+  /** Null until the end has been reached. */
+  get totalLines(): number | null {
+    return this.#totalLines;
+  }
+
+  get #newlinesSeen(): number {
+    return this.#newlinesBefore.at(-1) ?? 0;
+  }
+
+  /** Where a line starts, or undefined if there is no such line. */
+  async seek(source: ByteSource, line: number, pace: Pace): Promise<number | undefined> {
+    const newlines = line - 1;
+    while (this.#totalLines === null && this.#newlinesSeen < newlines) {
+      await pace(this.#scan(source), source.size);
+    }
+    if (this.#newlinesSeen < newlines) return undefined;
+    const position = newlines === 0 ? this.codec.bomLength : this.#after(source, newlines);
+    return position < source.size ? position : undefined;
+  }
+
+  async countAll(source: ByteSource, pace: Pace): Promise<void> {
+    await this.seek(source, Number.POSITIVE_INFINITY, pace);
+  }
+
+  /** Counts the next few blocks, and returns the position reached. */
+  #scan(source: ByteSource): number {
+    const start = (this.#newlinesBefore.length - 1) * BLOCK_BYTES;
+    if (!source.whole) scratch ??= Buffer.allocUnsafeSlow(SCAN_BYTES);
+    const bytes = source.read(start, SCAN_BYTES, scratch);
+    for (let at = 0; at < bytes.length; at += BLOCK_BYTES) {
+      this.#newlinesBefore.push(this.#newlinesSeen + countNewlines(bytes.subarray(at, at + BLOCK_BYTES), this.codec));
+    }
+    const end = start + bytes.length;
+    if (bytes.length < SCAN_BYTES || end >= source.size) {
+      const unterminated = end > this.codec.bomLength && !endsWithNewline(source, this.codec);
+      this.#totalLines = this.#newlinesSeen + Number(unterminated);
+    }
+    return end;
+  }
+
+  /** The position after the nth newline, which has been counted. */
+  #after(source: ByteSource, nth: number): number {
+    let block = 0;
+    for (let past = this.#newlinesBefore.length - 1; past - block > 1; ) {
+      const middle = (block + past) >>> 1;
+      if ((this.#newlinesBefore[middle] ?? 0) < nth) block = middle;
+      else past = middle;
+    }
+    const bytes = source.read(block * BLOCK_BYTES, BLOCK_BYTES, scratch);
+    let position = 0;
+    for (let seen = this.#newlinesBefore[block] ?? 0; seen < nth; seen++) {
+      position = nextNewline(bytes, position, this.codec) + this.codec.newline.length;
+    }
+    return block * BLOCK_BYTES + position;
+  }
+}
+
+export function endsWithNewline(source: ByteSource, { newline }: Codec): boolean {
+  if (source.size < newline.length || source.size % newline.length !== 0) return false;
+  return source.read(source.size - newline.length, newline.length).equals(newline);
+}

@@ -1,0 +1,16 @@
+/** Bytes that can be read at any position, whether they are in memory or in a file of any size. */
+export interface ByteSource {
+  readonly size: number;
+  /** All the bytes, when they are in memory. */
+  readonly whole?: Buffer;
+  /** Up to `length` bytes: fewer at the end. A source that must copy uses `scratch`, if given. */
+  read(position: number, length: number, scratch?: Buffer): Buffer;
+}
+
+/** Long work awaits this between steps. It lets other calls run, reports progress, and throws once cancelled. */
+export type Pace = (done: number, total: number) => Promise<void> | undefined;
+
+export function memorySource(bytes: Uint8Array): ByteSource {
+  const whole = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  return { size: whole.length, whole, read: (position, length) => whole.subarray(position, position + length) };
+}

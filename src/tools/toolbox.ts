@@ -1,0 +1,50 @@
+import { schemesOf } from "../read/schemes.ts";
+import { quoted } from "../text/wording.ts";
+import type { GroupName } from "../workspace/settings.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { FINDING_TOOLS } from "./finding.ts";
+import { md5File } from "./md5-file.ts";
+import { readFile } from "./read-file.ts";
+import { tailFile } from "./tail-file.ts";
+import type { Group, Tool } from "./tool.ts";
+
+export const DEFAULT_TOOLS: Tool[] = [readFile, tailFile, md5File, ...FINDING_TOOLS];
+
+/** Loaded only when enabled, so that a group that is off costs nothing. */
+const GROUPS: Record<GroupName, () => Promise<{ group(workspace: Workspace): Group | Promise<Group> }>> = {
+  shell: () => import("./shell/group.ts"),
+  web: () => import("./web/group.ts"),
+  workflow: () => import("./workflow/group.ts"),
+};
+
+export class Toolbox {
+  readonly offered: Tool[];
+
+  private constructor(
+    private readonly all: Tool[],
+    readOnly: boolean,
+  ) {
+    this.offered = all.filter((tool) => tool.readOnly || !readOnly);
+  }
+
+  static async open(workspace: Workspace): Promise<Toolbox> {
+    const tools = [...DEFAULT_TOOLS];
+    for (const name of workspace.settings.groups) {
+      const group = await (await GROUPS[name]()).group(workspace);
+      tools.push(...group.tools);
+      for (const scheme of group.schemes) schemesOf(workspace).set(scheme.name, scheme);
+    }
+    return new Toolbox(tools, workspace.settings.readOnly);
+  }
+
+  find(name: string): Tool | undefined {
+    return this.offered.find((tool) => tool.name === name);
+  }
+
+  /** Why `find` gave nothing, and what there is. */
+  explainMissing(name: string): string {
+    const withheld = this.all.some((tool) => tool.name === name);
+    const cause = withheld ? `${name} is not offered under --read-only` : `There is no tool ${quoted(name)}`;
+    return `${cause}. The tools are ${this.offered.map((tool) => tool.name).join(", ")}.`;
+  }
+}

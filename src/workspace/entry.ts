@@ -1,0 +1,56 @@
+import { type BigIntStats, readlinkSync } from "node:fs";
+import { openFile, requireRegularFile } from "./open-file.ts";
+import { lstatIfPresent } from "./paths.ts";
+import { type Revised, reviseBytes } from "./revision.ts";
+
+export interface FileEntry extends Revised {
+  readonly type: "file";
+  /** Undefined for a file too large to edit. */
+  readonly bytes: Buffer | undefined;
+  /** Permission bits. Undefined leaves them as they are, or to the umask for a new file. */
+  readonly mode: number | undefined;
+  /** Present if this was read from the disk. */
+  readonly stats?: BigIntStats;
+}
+
+/** What a path holds, before or after a change. */
+export type Entry =
+  | FileEntry
+  | { readonly type: "absent" }
+  | { readonly type: "folder"; readonly mode: number }
+  | { readonly type: "symlink"; readonly target: string };
+
+export const ABSENT: Entry = { type: "absent" };
+
+export function fileEntry(bytes: Buffer, mode?: number): FileEntry {
+  return { type: "file", bytes, mode, ...reviseBytes(bytes) };
+}
+
+export function permissionsOf(stats: BigIntStats): number {
+  return Number(stats.mode) & 0o7777;
+}
+
+export function readEntry(path: string, shown: string): Entry {
+  const found = lstatIfPresent(path);
+  if (!found) return ABSENT;
+  if (found.isDirectory()) return { type: "folder", mode: permissionsOf(found) };
+  if (found.isSymbolicLink()) return { type: "symlink", target: readlinkSync(path) };
+  requireRegularFile(found, shown);
+  const { bytes, stats, revision, fullRevision, close } = openFile(path);
+  close();
+  return { type: "file", bytes: bytes.whole, mode: permissionsOf(stats), stats, revision, fullRevision };
+}
+
+export function revisionOf(entry: Entry): string | null {
+  return entry.type === "file" ? entry.revision : null;
+}
+
+export function bytesOf(entry: Entry): Buffer | undefined {
+  return entry.type === "file" ? entry.bytes : undefined;
+}
+
+/** Equal for two entries just when they hold the same. */
+export function identityOf(entry: Entry): string {
+  if (entry.type === "file") return entry.revision;
+  return entry.type === "symlink" ? `symlink:${entry.target}` : entry.type;
+}
