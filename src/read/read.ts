@@ -6,6 +6,7 @@ import { tailRange } from "../text/window.ts";
 import { counted } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 import { isRevisionOf, parseRevision } from "../workspace/revision.ts";
+import { readByStructure, withOutlineHint } from "./by-structure.ts";
 import { type Content, type ContentOptions, contentOf } from "./convert.ts";
 import { readFolder } from "./folder.ts";
 import { followMatch } from "./follow-match.ts";
@@ -52,17 +53,23 @@ export function read(request: ReadRequest, call: Call, choose?: ChooseLines): Pr
   const { file_path, match_id } = request;
   const match = file_path === undefined && match_id !== undefined ? call.workspace.matches.get(match_id) : undefined;
   return withLocation(file_path ?? match?.path, call, async (located) => {
-    if ("folder" in located) return readFolder(located, request, call);
+    if ("folder" in located) {
+      if (request.symbol !== undefined) throw folderIsNoFile(located, call);
+      return readFolder(located, request, call);
+    }
     const content = await contentOf(located, { ...request, encoding: request.encoding ?? match?.encoding }, call);
     const same = request.if_changed && (await unchanged(content, request.if_changed, call));
     if (same) return same;
+    const structured = choose ? undefined : await readByStructure(content, request, call);
+    if (structured) return structured;
     let ranges = askedRanges(content, request, call);
     if (choose) ranges = [await choose(content)];
     else if (match) {
       const line = await followMatch(match, content, call);
       ranges = [around({ start: line, end: line }, request)];
     }
-    return show(content, ranges, windowOptions(content, request, call), call);
+    const result = await show(content, ranges, windowOptions(content, request, call), call);
+    return withOutlineHint(result, content, request, call);
   });
 }
 

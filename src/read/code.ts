@@ -1,0 +1,72 @@
+// Reading code by its structure: an outline, or one symbol.
+import type { OutlineRow } from "../code/outline.ts";
+import { findOutline, findSymbol } from "../code/symbols.ts";
+import { ToolError } from "../errors.ts";
+import { LIMITS } from "../limits.ts";
+import { formatRanges, type LineRange, mergeRanges } from "../text/ranges.ts";
+import { sizeInWords } from "../text/wording.ts";
+import type { Call } from "../workspace/call.ts";
+import type { Content } from "./convert.ts";
+import { type Page, pageOf, pageResult, rangesOf } from "./digest.ts";
+import type { ReadRequest } from "./read.ts";
+import type { ReadResult } from "./result.ts";
+import { show, windowOptions } from "./show.ts";
+
+function sourceOf({ kind, resource, text: { bytes, codec } }: Content): [name: string, text: string] {
+  if (bytes.size > LIMITS.edit_bytes) {
+    const message = `${resource.name} is over ${sizeInWords(LIMITS.edit_bytes)}, too large to parse. Use grep and line ranges.`;
+    throw new ToolError("too_large", message, { limit: LIMITS.edit_bytes });
+  }
+  // Documents and articles have been converted to Markdown.
+  const name = kind === "document" || kind === "web" ? `${resource.name}.md` : resource.name;
+  return [name, codec.decode(bytes.read(codec.bomLength, bytes.size - codec.bomLength))];
+}
+
+/** `offset` and `limit` page through a declaration that is longer than the budget. */
+export async function readSymbol(
+  content: Content,
+  symbol: string,
+  asked: ReadRequest,
+  call: Call,
+): Promise<ReadResult> {
+  const { start, end, notes } = await findSymbol(...sourceOf(content), symbol, call);
+  const { offset = 0, limit } = asked;
+  const first = offset > start && offset <= end ? offset : start;
+  const range = { start: first, end: limit ? Math.min(end, first + limit - 1) : end };
+  const result = await show(content, [range], windowOptions(content, asked, call), call);
+  if (result.end_line < end) notes.push(`The declaration goes on to line ${end}.`);
+  return { ...result, notes: [...result.notes, ...notes] };
+}
+
+/** The lines of a page that its rows leave out, wholly or in part. */
+function foldedRanges({ rows, covers }: Page<OutlineRow>): LineRange[] {
+  const folded: LineRange[] = [];
+  let start = covers.start;
+  for (const { line, partial, afterFold } of rows) {
+    if (afterFold) folded.push({ start, end: line - 1 });
+    if (partial) folded.push({ start: line, end: line });
+    start = line + 1;
+  }
+  folded.push({ start, end: covers.end });
+  return mergeRanges(folded.filter((range) => range.start <= range.end));
+}
+
+export async function readOutline(content: Content, asked: ReadRequest, call: Call): Promise<ReadResult> {
+  const { rows, errorLine } = await findOutline(...sourceOf(content), call);
+  const closing = `Read the folded lines with ${call.workspace.roots.show(content.origin)}${content.inner}:`;
+  const total = (await content.text.totalLines(call.pace)) ?? Number.POSITIVE_INFINITY;
+  // A row may add one range to the closing selector, and the page's end adds another.
+  const rangeBytes = formatRanges([{ start: total, end: total }]).length + 1;
+  const budget = call.budget - Buffer.byteLength(closing) - rangeBytes;
+  const extraBytes = (row: OutlineRow): number => (row.afterFold || row.partial ? rangeBytes : 0);
+  const page = pageOf(rows, rangesOf(content, asked, total), { total, limit: asked.limit, budget, extraBytes });
+  const result = await pageResult("outline", content, page, call);
+  const folded = foldedRanges(page);
+  if (rows.length === 0) result.notes.push("The file has no declarations. Read it without mode.");
+  else if (page.rows.length === 0) result.notes.push("No declaration starts in those lines.");
+  else if (folded.length > 0 && budget > Buffer.byteLength(result.content)) {
+    result.content += `\n${closing}${formatRanges(folded)}`;
+  }
+  if (errorLine) result.notes.push(`Line ${errorLine} does not parse, so declarations may be missing from there on.`);
+  return result;
+}
