@@ -1,6 +1,8 @@
-import type { Workspace } from "../../workspace/workspace.ts";
+import { artifactScheme } from "../../shell/artifacts.ts";
 import type { Group } from "../tool.ts";
+import { bash } from "./bash.ts";
+import { jobs } from "./jobs.ts";
 
-export function group(_workspace: Workspace): Group {
-  return { tools: [], schemes: [] };
+export function group(): Group {
+  return { tools: [bash, jobs], schemes: [artifactScheme] };
 }

@@ -1,0 +1,93 @@
+// Whole outputs, as files in the state folder. They outlast the process, so that `filewright call` can read them too.
+import { closeSync, openSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { ToolError, toToolError } from "../errors.ts";
+import { MIB } from "../limits.ts";
+import { randomHex } from "../platform/hash.ts";
+import type { Scheme } from "../read/schemes.ts";
+import { splitSelector } from "../text/selector.ts";
+import { quoted, sizeInWords } from "../text/wording.ts";
+import { openFile } from "../workspace/open-file.ts";
+import { lstatIfPresent } from "../workspace/paths.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { firstWholeCharacters } from "./excerpt.ts";
+
+const ARTIFACT_BYTES = 64 * MIB;
+const FOLDER_BYTES = 256 * MIB;
+const KEPT_MS = 24 * 60 * 60 * 1000;
+const FOLDER = "artifacts";
+const ID = /^[0-9a-f]{8}$/;
+
+const beingWritten = new Set<string>();
+
+/** Removes the artifacts that are a day old, then the oldest others until a new one of any size has room. */
+function clearOld(folder: string): void {
+  const files = readdirSync(folder).flatMap((id) => {
+    const stats = ID.test(id) && lstatIfPresent(join(folder, id));
+    return stats ? { id, size: Number(stats.size), changed: Number(stats.mtimeMs) } : [];
+  });
+  let room = FOLDER_BYTES - ARTIFACT_BYTES;
+  for (const { id, size, changed } of files.sort((a, b) => b.changed - a.changed)) {
+    room -= size;
+    if (!beingWritten.has(id) && (room < 0 || Date.now() - changed > KEPT_MS))
+      rmSync(join(folder, id), { force: true });
+  }
+}
+
+/** Never throws: a full disk must not fail the command that would free it. */
+export class Artifact {
+  /** Undefined if no file could be made. */
+  readonly address: string | undefined;
+  /** Why it holds less than was written. */
+  shortfall: string | undefined;
+  readonly #id = randomHex(8);
+  #descriptor: number | undefined;
+  #size = 0;
+
+  constructor(workspace: Workspace) {
+    try {
+      const folder = workspace.stateFolder(FOLDER);
+      clearOld(folder);
+      this.#descriptor = openSync(join(folder, this.#id), "wx", 0o600);
+      this.address = `artifact://${this.#id}`;
+      beingWritten.add(this.#id);
+    } catch (error) {
+      this.shortfall = `The whole output could not be saved: ${toToolError(error).message}`;
+    }
+  }
+
+  write(bytes: Buffer): void {
+    if (this.#descriptor === undefined || this.shortfall) return;
+    const fitting = firstWholeCharacters(bytes, ARTIFACT_BYTES - this.#size);
+    try {
+      writeFileSync(this.#descriptor, fitting);
+      this.#size += fitting.length;
+      if (fitting.length === bytes.length) return;
+      this.shortfall = `${this.address} holds only the first ${sizeInWords(ARTIFACT_BYTES)}. To keep more, redirect to a file.`;
+    } catch (error) {
+      this.shortfall = `${this.address} holds only the start: ${toToolError(error).message}`;
+    }
+  }
+
+  close(): void {
+    if (this.#descriptor !== undefined) closeSync(this.#descriptor);
+    this.#descriptor = undefined;
+    beingWritten.delete(this.#id);
+  }
+}
+
+export const artifactScheme: Scheme = {
+  name: "artifact",
+  async open(address, { workspace }) {
+    const [id, suffix] = splitSelector(address.slice("artifact://".length));
+    const path = join(workspace.settings.stateDir, FOLDER, id);
+    if (!ID.test(id) || !lstatIfPresent(path)) {
+      const message = `There is no artifact ${quoted(id)}; old ones are cleared. Check the id, or run the command again.`;
+      throw new ToolError("not_found", message);
+    }
+    const file = openFile(path);
+    const resource = { path: `artifact://${id}`, name: id, bytes: file.bytes, revision: file.revision, file };
+    // Given outright, so that output which starts like a PDF or a notebook is still shown as it was written.
+    return { resource, suffix, kind: "text", notes: [] };
+  },
+};

@@ -1,0 +1,64 @@
+import { cancelled, ToolError } from "../errors.ts";
+import { randomHex } from "../platform/hash.ts";
+import type { Call } from "../workspace/call.ts";
+import { directoryOf } from "./directory.ts";
+import { Job, jobsOf, labelOf } from "./jobs.ts";
+import { type Excerpt, Output } from "./output.ts";
+
+export const DEFAULT_TIMEOUT_MS = 120_000;
+export const LONGEST_TIMEOUT_MS = 600_000;
+
+export interface BashRequest {
+  command: string;
+  description?: string;
+  timeout?: number;
+  run_in_background?: boolean;
+}
+
+export interface BashResult extends Excerpt {
+  /** Null after a timeout, and in the background. */
+  exit_code: number | null;
+  cwd: string;
+  timed_out: boolean;
+  job_id?: string;
+}
+
+async function inBackground(request: BashRequest, cwd: string, { workspace, budget }: Call): Promise<BashResult> {
+  const { command: script, description = script, timeout } = request;
+  const stdout = new Output(workspace, Math.max(budget, workspace.settings.maxOutputBytes));
+  const job = await Job.start({ script, cwd, stdout }, { timeoutMs: timeout });
+  const id = `job-${randomHex(8)}`;
+  jobsOf(workspace).add({ id, description: labelOf(description), job });
+  stdout.save();
+  return { exit_code: null, cwd, timed_out: false, job_id: id, ...stdout.excerpt(budget) };
+}
+
+async function inForeground(
+  { command: script, timeout = DEFAULT_TIMEOUT_MS }: BashRequest,
+  cwd: string,
+  moveTo: (path: string) => void,
+  call: Call,
+): Promise<BashResult> {
+  const directory = directoryOf(call.workspace);
+  const stdout = new Output(call.workspace, call.budget);
+  const job = await Job.start({ script, cwd, stdout }, { timeoutMs: timeout });
+  const ending = await job.wait(call);
+  const { exit_code, status } = job.state;
+  const timed_out = status === "timed_out";
+  const excerpt = stdout.excerpt(call.budget);
+  if (timed_out) excerpt.notes.push(`Stopped after ${timeout} ms. Pass a longer timeout, or run_in_background.`);
+  else if (ending.cwd) moveTo(ending.cwd);
+  const change = directory.recover();
+  if (change) excerpt.notes.push(change);
+  return { exit_code, cwd: directory.path, timed_out, ...excerpt };
+}
+
+export async function runBash(request: BashRequest, call: Call): Promise<BashResult> {
+  if (request.command.includes("\0")) {
+    throw new ToolError("invalid_arguments", "command holds a NUL, which bash cannot take. Write it as printf '\\0'.");
+  }
+  return directoryOf(call.workspace).use(request.command, (cwd, moveTo) => {
+    if (call.signal.aborted) throw cancelled();
+    return request.run_in_background ? inBackground(request, cwd, call) : inForeground(request, cwd, moveTo, call);
+  });
+}
