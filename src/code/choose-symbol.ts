@@ -82,11 +82,17 @@ function linesOf(declaration: Declaration, { lines, comments }: Structure): Foun
   return { start, end, notes };
 }
 
+/** People also write `## Heading`, `run()` and Go's `(*List).Len`. */
+function asDeclared(symbol: string, declarations: Declaration[]): string {
+  const name = dotted(symbol.trim());
+  if (name && candidatesFor(name, declarations).length > 0) return name;
+  return name.replace(/^#+ |\(\)$/g, "").replace(/^\(\*?(\w+)\)\./, "$1.");
+}
+
 /** `symbol` is a name, or the end of a dotted one. `#2` after it picks the second of several. */
 export function chooseSymbol(structure: Structure, symbol: string): FoundSymbol {
   const { declarations } = structure;
-  // People write a function with its brackets, and a heading with its marks.
-  const written = dotted(symbol.trim()).replace(/^#+ |(?<!operator)\(\)$/g, "");
+  const written = asDeclared(symbol, declarations);
   const [, stem = written, place] = /^(.+)#(\d+)$/.exec(written) ?? [];
   const whole = written ? candidatesFor(written, declarations) : [];
   const candidates = whole.length > 0 || !place ? whole : candidatesFor(stem, declarations);

@@ -1,57 +1,65 @@
 // Finds syntax errors quickly, by parsing only what differs from the last text of the same file.
-import { Edit, type Parser, type Point, type Tree } from "web-tree-sitter";
+import { Edit, type Parser, type Tree } from "web-tree-sitter";
 import { differenceBetween, type Fault } from "./fault.ts";
-import { Lines } from "./lines.ts";
-import { parse } from "./parser.ts";
+import type { CodeLanguage } from "./languages.ts";
+import { Lines, type Span } from "./lines.ts";
+import { parse, parserFor } from "./parser.ts";
+import { withoutMarkingMacros } from "./preprocessor.ts";
+import { indentFaults } from "./python-indents.ts";
 import { faultsIn } from "./tree-faults.ts";
 
 const MOST_KEPT = 8;
 
-/** By file name, oldest first. Only trees with no error: recovery from one depends on the trees before. */
-const kept = new Map<string, { lines: Lines; tree: Tree }>();
-
-function pointAt(lines: Lines, offset: number): Point {
-  return { row: lines.numberAt(offset) - 1, column: offset - lines.around(offset).from };
+interface Parsed {
+  lines: Lines;
+  tree: Tree;
 }
 
-function editBetween(older: Lines, newer: Lines): Edit {
-  const { from, to, oldTo } = differenceBetween(older.text, newer.text);
-  return new Edit({
-    startIndex: from,
-    oldEndIndex: oldTo,
-    newEndIndex: to,
-    startPosition: pointAt(newer, from),
-    oldEndPosition: pointAt(older, oldTo),
-    newEndPosition: pointAt(newer, to),
-  });
-}
+/** The last faultless text of each file, oldest first. Recovery from an error would depend on the trees before. */
+const kept = new Map<string, Parsed>();
 
-function reparse(name: string, parser: Parser, lines: Lines, deadline: number): Tree {
-  const last = kept.get(name);
-  kept.delete(name);
-  try {
-    if (last?.tree.language === parser.language) {
-      last.tree.edit(editBetween(last.lines, lines));
-      const tree = parse(parser, lines.text, deadline, last.tree);
-      if (!tree.rootNode.hasError) return tree;
-      tree.delete();
-    }
-    return parse(parser, lines.text, deadline);
-  } finally {
-    last?.tree.delete();
-  }
-}
-
-export function codeFaults(name: string, parser: Parser, text: string, deadline: number): Fault[] {
-  const lines = new Lines(text);
-  const tree = reparse(name, parser, lines, deadline);
-  const faults = [...faultsIn(tree)];
-  if (faults.length > 0) tree.delete();
-  else kept.set(name, { lines, tree });
+function keep(key: string, parsed: Parsed): void {
+  kept.get(key)?.tree.delete();
+  kept.delete(key);
+  kept.set(key, parsed);
   const [oldest] = kept;
-  if (oldest && kept.size > MOST_KEPT) {
-    oldest[1].tree.delete();
-    kept.delete(oldest[0]);
+  if (!oldest || kept.size <= MOST_KEPT) return;
+  oldest[1].tree.delete();
+  kept.delete(oldest[0]);
+}
+
+function reparse(parser: Parser, last: Parsed, lines: Lines, deadline: number): [Tree, changed: Span] {
+  const { from, to, oldTo } = differenceBetween(last.lines.text, lines.text);
+  const edited = last.tree.copy();
+  try {
+    const indexes = { startIndex: from, oldEndIndex: oldTo, newEndIndex: to };
+    const [startPosition, newEndPosition] = [lines.pointAt(from), lines.pointAt(to)];
+    edited.edit(new Edit({ ...indexes, startPosition, oldEndPosition: last.lines.pointAt(oldTo), newEndPosition }));
+    return [parse(parser, lines.text, { deadline, edited }), { from, to }];
+  } finally {
+    edited.delete();
   }
-  return faults;
+}
+
+/** Checks texts of one file, for `mostMs` in all once the grammar is loaded. */
+export async function codeChecker(
+  name: string,
+  language: CodeLanguage,
+  mostMs: number,
+): Promise<(text: string) => Fault[]> {
+  const parser = await parserFor(language);
+  const deadline = performance.now() + mostMs;
+  const key = `${language} ${name}`;
+  const check = (lines: Lines, tree: Tree, changed?: Span): Fault[] => {
+    const faults = [...faultsIn(tree), ...(language === "Python" ? indentFaults(tree, lines, changed) : [])];
+    if (faults.length === 0) keep(key, { lines, tree });
+    else tree.delete();
+    return faults.sort((a, b) => a.from - b.from);
+  };
+  return (text) => {
+    const lines = new Lines(language === "C" || language === "C++" ? withoutMarkingMacros(text) : text);
+    const last = kept.get(key);
+    if (last && check(lines, ...reparse(parser, last, lines, deadline)).length === 0) return [];
+    return check(lines, parse(parser, lines.text, { deadline }));
+  };
 }

@@ -1,12 +1,9 @@
 // Applies a language's rules to its syntax tree.
 import type { Node } from "web-tree-sitter";
-import type { CodeLanguage } from "./languages.ts";
-import { Lines, type Span } from "./lines.ts";
-import { parse, parserFor } from "./parser.ts";
+import { endsInDoubt, mendedBody, mendedEnd, mendedStart } from "./layout.ts";
+import type { Lines, Span } from "./lines.ts";
 import { field, type Reading, type Rules } from "./rules/rule.ts";
-import { RULES } from "./rules/table.ts";
 import { type Declaration, dotted, type Kind, type Structure, without } from "./structure.ts";
-import { firstFault } from "./tree-faults.ts";
 
 const COMMENTS = ["comment", "line_comment", "block_comment"];
 /** How much of a value's first line an outline shows after its name. */
@@ -64,22 +61,22 @@ function signatureOf(whole: Span, kind: Kind, body: Node | null, name: Span, lin
   return name.from < body.endIndex ? [head] : [head, { from: body.endIndex - 1, to: whole.to }];
 }
 
-/** Whether the closing token is missing, or the text after it did not parse and may belong to it. */
-function endsInDoubt(node: Node): boolean {
-  let last = node;
-  while (last.hasError && !last.isError && last.lastChild) last = last.lastChild;
-  return last.hasError;
-}
-
 function declared(node: Node, reading: Reading, scope: string, rules: Rules, lines: Lines): Declaration[] {
-  const { kind, spell = (name) => name, body = field(node, "body") } = reading;
-  const outer = wrapped(node, rules);
-  const from = (reading.first ?? firstAttribute(outer, rules)).startIndex;
-  const whole = lines.trimmed({ from, to: (reading.last ?? outer).endIndex });
+  const { kind, spell = (name) => name } = reading;
   const names = (reading.names ?? node.childrenForFieldName("name")).filter((name) => name && name.type !== ",");
-  const unsure = endsInDoubt(outer);
+  const nameAt = (names[0] ?? node).startIndex;
+  const body = mendedBody(node, reading.body ?? field(node, "body"), nameAt);
+  const outer = wrapped(node, rules);
+  const first = reading.first ?? firstAttribute(outer, rules);
+  const whole = lines.trimmed({ from: first.startIndex, to: (reading.last ?? outer).endIndex });
+  let unsure = endsInDoubt(outer);
+  if (kind === "function" && body) {
+    const to = mendedEnd(outer, whole.to, nameAt, body.startIndex, lines);
+    unsure ||= to !== whole.to;
+    Object.assign(whole, { from: mendedStart(outer, whole.from, nameAt, lines), to });
+  }
   return (names.length > 0 ? names : [null]).map((name) => {
-    const place = name ? spanOf(name) : { from: node.startIndex, to: node.startIndex };
+    const place = name ? spanOf(name) : { from: nameAt, to: nameAt };
     const own = name ? dotted(spell(lines.slice(place))) : "";
     const signature = signatureOf(whole, kind, body, place, lines);
     return { ...whole, name: own && scope ? `${scope}.${own}` : own, kind, signature, nameAt: place.from, unsure };
@@ -110,27 +107,25 @@ function findDeclarations(nodes: Node[], rules: Rules, lines: Lines): Declaratio
 function attributeTails(attributes: Node[], lines: Lines): Span[] {
   const tails: Span[] = [];
   for (const attribute of attributes) {
-    const tail = { from: lines.around(attribute.startIndex).to, to: attribute.endIndex };
-    if (tail.from < tail.to && tail.from >= (tails.at(-1)?.to ?? 0)) tails.push(tail);
+    const [from, end] = [lines.around(attribute.startIndex).to, attribute.endIndex];
+    if (from >= end || from < (tails.at(-1)?.to ?? 0)) continue;
+    const endsLine = lines.slice({ from: end, to: lines.around(end).to }).trim() === "";
+    tails.push({ from, to: endsLine ? lines.around(end).to + 1 : end });
   }
   return tails;
 }
 
-export async function structureOfCode(language: CodeLanguage, text: string): Promise<Structure> {
-  const rules = RULES[language];
-  const lines = new Lines(text);
-  const tree = parse(await parserFor(language), text);
-  try {
-    const { attributes = [] } = rules;
-    const nodes = tree.rootNode.descendantsOfType([...Object.keys(rules.declarations), ...attributes, ...COMMENTS]);
-    const ofType = (types: string[]): Node[] => nodes.filter((node) => types.includes(node.type));
-    const tails = attributeTails(ofType(attributes), lines);
-    const declarations = findDeclarations(nodes, rules, lines);
-    for (const each of declarations) each.signature = each.signature.flatMap((span) => without(span, tails));
-    const comments = ofType(COMMENTS).map((comment) => lines.trimmed(spanOf(comment)));
-    const fault = firstFault(tree);
-    return { lines, declarations, comments, errorLine: fault && lines.numberAt(fault.from) };
-  } finally {
-    tree.delete();
-  }
+/** `root` may stand for only a part of the text of `lines`. */
+export function declarationsUnder(
+  root: Node,
+  rules: Rules,
+  lines: Lines,
+): Pick<Structure, "declarations" | "comments"> {
+  const { attributes = [] } = rules;
+  const nodes = root.descendantsOfType([...Object.keys(rules.declarations), ...attributes, ...COMMENTS]);
+  const ofType = (types: string[]): Node[] => nodes.filter((node) => types.includes(node.type));
+  const tails = attributeTails(ofType(attributes), lines);
+  const declarations = findDeclarations(nodes, rules, lines);
+  for (const each of declarations) each.signature = each.signature.flatMap((span) => without(span, tails));
+  return { declarations, comments: ofType(COMMENTS).map((comment) => lines.trimmed(spanOf(comment))) };
 }

@@ -41,6 +41,11 @@ export class Lines {
     return this.span(this.numberAt(offset));
   }
 
+  /** As tree-sitter gives a place: both numbers count from 0. */
+  pointAt(offset: number): { row: number; column: number } {
+    return { row: this.numberAt(offset) - 1, column: offset - this.around(offset).from };
+  }
+
   slice({ from, to }: Span): string {
     return this.text.slice(from, to);
   }

@@ -35,6 +35,7 @@ function piecesOf({ declarations, lines }: Structure): Piece[] {
     .sort((a, b) => a.from - b.from);
   const pieces: Piece[] = [];
   for (const piece of all) {
+    if (!piece.folded && /[;,]/.test(lines.text[piece.to] ?? "")) piece.to++;
     const last = pieces.at(-1);
     const lineStart = lines.around(piece.from).from;
     if (!last || last.to <= lineStart) {
@@ -52,6 +53,9 @@ function shownText(structure: Structure): Map<number, string> {
   const shown = new Map<number, string>();
   for (const piece of piecesOf(structure)) {
     let lastLine = lines.numberAt(piece.from);
+    // Minified code has thousands of declarations on a line, far more than a row shows.
+    const isFull = (shown.get(lastLine)?.length ?? 0) > 2 * LIMITS.line_characters;
+    if (isFull && lines.numberAt(piece.to) === lastLine) continue;
     if (shown.has(lastLine)) shown.set(lastLine, `${shown.get(lastLine)} `);
     for (const span of without(piece, comments)) {
       for (const [index, text] of lines.slice(span).split("\n").entries()) {

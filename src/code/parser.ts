@@ -1,5 +1,5 @@
 import { readFile } from "node:fs/promises";
-import { Language as Grammar, Parser, type Tree } from "web-tree-sitter";
+import { Language as Grammar, Parser, type Range, type Tree } from "web-tree-sitter";
 import { assetPath } from "../platform/runtime.ts";
 import { OutOfTime } from "./fault.ts";
 import type { CodeLanguage } from "./languages.ts";
@@ -42,10 +42,31 @@ export function parserFor(language: CodeLanguage): Promise<Parser> {
   return parser;
 }
 
-/** The caller deletes the tree. `deadline` is on the clock of `performance.now()`. */
-export function parse(parser: Parser, text: string, deadline = Number.POSITIVE_INFINITY, edited?: Tree): Tree {
+function pieceAt(text: string, index: number): string {
+  // Some grammars take a last line with no ending for an error.
+  if (index === text.length) return "\n";
+  const end = index + PIECE_LENGTH;
+  const splitsPair = (text.codePointAt(end - 1) ?? 0) > 0xffff;
+  return text.slice(index, splitsPair ? end + 1 : end);
+}
+
+interface ParseOptions {
+  /** On the clock of `performance.now()`. */
+  deadline?: number;
+  /** An earlier tree, edited to fit the text. */
+  edited?: Tree;
+  /** The only part of the text to parse. */
+  only?: Range;
+}
+
+/** The caller deletes the tree. */
+export function parse(parser: Parser, text: string, options: ParseOptions = {}): Tree {
+  const { deadline = Number.POSITIVE_INFINITY, edited, only } = options;
   const progressCallback = (): boolean => performance.now() > deadline;
-  const tree = parser.parse((index) => text.slice(index, index + PIECE_LENGTH), edited, { progressCallback });
+  const tree = parser.parse((index) => pieceAt(text, index), edited, {
+    progressCallback,
+    includedRanges: only && [only],
+  });
   if (tree) return tree;
   // Otherwise the next parse would resume this one.
   parser.reset();

@@ -1,6 +1,6 @@
 // Functions that run in a child process; see platform/child-pool.ts.
 import { chooseSymbol, type FoundSymbol } from "./choose-symbol.ts";
-import { structureOfCode } from "./declarations.ts";
+import { structureOfCode } from "./code-structure.ts";
 import { structureOfMarkdown } from "./headings.ts";
 import type { Language } from "./languages.ts";
 import { type Outline, outlineOf } from "./outline.ts";

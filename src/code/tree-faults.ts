@@ -19,8 +19,3 @@ export function* faultsIn(tree: Tree): Generator<Fault> {
     for (const child of inner.reverse()) pending.push(child);
   }
 }
-
-export function firstFault(tree: Tree): Fault | undefined {
-  const [first] = faultsIn(tree);
-  return first;
-}

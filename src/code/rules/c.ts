@@ -1,4 +1,5 @@
 import type { Node } from "web-tree-sitter";
+import { withoutConditionals, withoutMarkingMacros } from "../preprocessor.ts";
 import type { Kind } from "../structure.ts";
 import { childOfType, field, isOneOf, type Reading, type Rules, withoutArguments } from "./rule.ts";
 
@@ -26,12 +27,34 @@ function spell(name: string): string {
   return withoutArguments(name.replace(/(operator\s+\w.*?)\s*\(.*/s, "$1")).replace(/(?<=operator)\s+(?=\W)/, "");
 }
 
-function definition(node: Node): Reading | undefined {
-  const { name, isFunction } = unwrap(field(node, "declarator"));
+/** A function that a macro defines goes by its leading arguments: `TEST.Suite.Name`, `SYSCALL_DEFINE3.read`. */
+function macroName(call: string): string {
+  const [, ...words] = /^(\w+)\s*\(\s*(\w*)(?:,\s*(\w+)\s*\))?/.exec(call) ?? [];
+  return words.filter(Boolean).join(".");
+}
+
+function isMacroCall(node: Node | null): node is Node {
+  return /^[A-Z][A-Z\d_]{2,}\s*\(\s*\w/.test(node?.text ?? "");
+}
+
+function definition(node: Node): Reading {
+  const declarator = field(node, "declarator");
+  const { name, isFunction } = unwrap(declarator);
+  const type = field(node, "type");
   const body = childOfType(node, "field_initializer_list", "try_statement") ?? field(node, "body");
-  // A macro in `class EXPORT Name {` makes the grammar see a function.
-  const isRecord = !isFunction && isOneOf(field(node, "type"), ...RECORDS);
-  return { kind: isRecord ? "type" : "function", names: [name], spell, body };
+  const isMacro = !type && !isOneOf(node.parent, "field_declaration_list") && isMacroCall(declarator);
+  if (isMacro) return { kind: "function", names: [declarator], spell: macroName, body };
+  if (isFunction || !isOneOf(declarator, "parenthesized_declarator"))
+    return { kind: "function", names: [name], spell, body };
+  // With no return type, as in `main(argc) {`, the grammar takes the name for one.
+  const call = `${type?.text}${declarator?.text}`;
+  return { kind: "function", names: [type], spell: (own) => (own === own.toUpperCase() ? macroName(call) : own), body };
+}
+
+/** The grammar sees `SYSCALL_DEFINE1(close, int, fd) { … }` as a call and then a block. */
+function macroBody(node: Node): Reading | undefined {
+  const call = isOneOf(node.parent, "translation_unit") ? node.previousNamedSibling : null;
+  return isMacroCall(call) ? { kind: "function", names: [call], spell: macroName, first: call, body: node } : undefined;
 }
 
 /** One statement may declare several things, and a record with them: `typedef struct a { … } b, *c;`. */
@@ -59,6 +82,7 @@ export const C: Rules = {
     type_definition: statement("value"),
     field_declaration: statement("member"),
     ...Object.fromEntries(RECORDS.map((type) => [type, record])),
+    compound_statement: macroBody,
     enumerator: "member",
     preproc_def: () => ({ kind: "value", global: true }),
     preproc_function_def: (node) => ({ kind: "function", global: true, body: field(node, "value") }),
@@ -67,4 +91,5 @@ export const C: Rules = {
     concept_definition: "value",
   },
   wrappers: ["template_declaration", "linkage_specification", "friend_declaration"],
+  prepare: (text) => withoutMarkingMacros(withoutConditionals(text)),
 };

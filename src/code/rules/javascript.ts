@@ -4,6 +4,9 @@ import { field, isOneOf, type Reading, type Rules } from "./rule.ts";
 const FUNCTIONS = ["arrow_function", "function_expression", "generator_function"];
 const WRAPPERS = ["export_statement", "ambient_declaration", "lexical_declaration", "variable_declaration"];
 
+/** A longer interface, its comments counted, is folded like a struct: to list it would be to show all of it. */
+const MOST_LISTED_MEMBERS = 24;
+
 const unquoted = (name: string): string => name.replace(/^(["'])(.*)\1$/, "$2");
 
 /** A name that is given a function or a class. */
@@ -58,11 +61,10 @@ function namedExpression(node: Node): Reading | undefined {
 }
 
 /** The members of an interface or an alias, and not of a type that is spelled out in a signature. */
-function typeMember(kind: "function" | "member"): (node: Node) => Reading | undefined {
-  return ({ parent }) => {
-    const declared = !isOneOf(parent, "object_type") || isOneOf(parent?.parent, "type_alias_declaration");
-    return declared ? { kind, spell: unquoted } : undefined;
-  };
+function typeMember({ parent, type }: Node): Reading | undefined {
+  if (isOneOf(parent, "object_type") && !isOneOf(parent?.parent, "type_alias_declaration")) return undefined;
+  const isFolded = !isOneOf(parent, "class_body") && (parent?.namedChildCount ?? 0) > MOST_LISTED_MEMBERS;
+  return { kind: type === "property_signature" || isFolded ? "member" : "function", spell: unquoted };
 }
 
 /** For JavaScript, TypeScript and TSX. */
@@ -84,8 +86,8 @@ export const JAVASCRIPT: Rules = {
     },
     method_definition: () => ({ kind: "function", spell: unquoted }),
     abstract_method_signature: "function",
-    method_signature: typeMember("function"),
-    property_signature: typeMember("member"),
+    method_signature: typeMember,
+    property_signature: typeMember,
     enum_assignment: "member",
     field_definition: classField,
     public_field_definition: classField,

@@ -25,6 +25,8 @@ export interface Rules {
   wrappers?: string[];
   /** Decorators and attributes. Those just before a declaration are part of it. */
   attributes?: string[];
+  /** Blanks what would mislead the grammar. */
+  prepare?: (text: string) => string;
 }
 
 export function field(node: Node | null | undefined, name: string): Node | null {

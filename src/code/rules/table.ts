@@ -1,6 +1,7 @@
 // Each language's rules. Those that need more than a few lines have a file of their own.
 import type { Node } from "web-tree-sitter";
 import type { CodeLanguage } from "../languages.ts";
+import { withoutConditionals } from "../preprocessor.ts";
 import { C } from "./c.ts";
 import { GO } from "./go.ts";
 import { JAVASCRIPT } from "./javascript.ts";
@@ -104,6 +105,7 @@ const C_SHARP: Rules = {
     event_field_declaration: sharpField,
     enum_member_declaration: "member",
   },
+  prepare: withoutConditionals,
   attributes: ["attribute_list"],
 };
 
@@ -129,6 +131,8 @@ const RUBY: Rules = {
     alias: "value",
     assignment: rubyConstant,
   },
+  // As in `private def`.
+  wrappers: ["argument_list", "call"],
 };
 
 const PHP: Rules = {

@@ -1,0 +1,143 @@
+import { expect, test } from "bun:test";
+import { numberedLines, scratch } from "../support/scratch.ts";
+import { run, serve } from "../support/server.ts";
+import { functions, splitOutline } from "./samples.ts";
+
+const outlineOf = (server, file_path, more) => server.call("read_file", { file_path, mode: "outline", ...more });
+const rowsOf = async (...args) => splitOutline(await outlineOf(...args)).rows;
+
+test("an outline covers the file, however long, and closes with a selector for the bodies", async () => {
+  const { server } = serve({ "a.js": functions(750) });
+  const result = await outlineOf(server, "a.js");
+  expect(result).toMatchObject({
+    kind: "outline",
+    start_line: 1,
+    end_line: 3000,
+    total_lines: 3000,
+    next_offset: null,
+  });
+  const { rows, selector } = splitOutline(result);
+  expect(rows.split("\n").at(-1)).toBe("2997 function f749(a) { …");
+  expect(selector).toStartWith("a.js:2-4,6-8,");
+  const bodies = await server.call("read_file", { file_path: selector, style: "raw" });
+  expect(bodies.content).toBe(functions(750).replace(/^function.*\n/gm, ""));
+});
+
+test("pages fit the budget and join up to the whole outline", async () => {
+  const { server } = serve({ "a.js": functions(100) });
+  for (const next of [(page) => ["a.js", { offset: page.next_offset }], (page) => [`a.js:${page.next_ranges}`, {}]]) {
+    const pages = [await outlineOf(server, "a.js", { max_output_bytes: 500 })];
+    while (pages.at(-1).next_offset !== null) {
+      const [path, more] = next(pages.at(-1));
+      pages.push(await outlineOf(server, path, { ...more, max_output_bytes: 500 }));
+    }
+    expect(pages.length).toBeGreaterThan(5);
+    expect(Math.max(...pages.map(({ content }) => Buffer.byteLength(content)))).toBeLessThanOrEqual(500);
+    expect(pages.map((page) => splitOutline(page).rows).join("\n")).toBe(await rowsOf(server, "a.js"));
+  }
+  const text = await server.text("read_file", { file_path: "a.js:outline", limit: 2 });
+  expect(text.split("\n")[0]).toEndWith("lines 1-8 of 400 | continue with the selector :9-:outline");
+});
+
+test("ranges and offsets count the file's lines", async () => {
+  const { server } = serve({ "a.js": functions(10) });
+  expect(await rowsOf(server, "a.js:5-9,37-40")).toBe(
+    "5 function f1(a) { …\n9 function f2(a) { …\n37 function f9(a) { …",
+  );
+  expect(await rowsOf(server, "a.js", { offset: -4 })).toBe("37 function f9(a) { …");
+  expect(await outlineOf(server, "a.js", { offset: 99 })).toMatchObject({ content: "", start_line: 0, end_line: 0 });
+});
+
+test("a file with no declarations says so", async () => {
+  const { server } = serve({ "a.py": "print(1)\n", "empty.go": "" });
+  for (const name of ["a.py", "empty.go"]) {
+    expect(await outlineOf(server, name)).toMatchObject({
+      content: "",
+      notes: [expect.stringContaining("no declarations")],
+    });
+  }
+});
+
+test.each([
+  ["a.ts", "function a() {}\n\nfunction broken( {\n\nfunction z() {\n  return 1;\n}\n", "5 function z() { …"],
+  ["a.py", "def a(): pass\n\nx = (1,\n\ndef z():\n    pass\n", "5 def z(): …"],
+  ["a.go", "package a\n\nfunc a() {\n\tif x {\n}\n\nfunc z() {\n}\n", "7 func z() { …"],
+  ["A.java", "class A {\n  void a() {\n    if (x) {\n  }\n\n  void z() {\n  }\n}\n", "6   void z() { …"],
+])("%s with a syntax error still shows what follows it", async (name, text, row) => {
+  const { server } = serve({ [name]: text });
+  const result = await outlineOf(server, name);
+  expect(splitOutline(result).rows.split("\n")).toContain(row);
+  expect(result.notes.join()).toContain("does not parse");
+});
+
+test("a language with no grammar is unsupported, and a script goes by its #! line", async () => {
+  const { server } = serve({ "a.lua": "function f() end\n", tool: "#!/usr/bin/env python3\ndef f(): pass\n" });
+  for (const more of [{ mode: "outline" }, { symbol: "f" }]) {
+    const error = await server.fail("read_file", { file_path: "a.lua", ...more });
+    expect(error.code).toBe("unsupported");
+    expect(error.message).toContain("TypeScript, TSX, JavaScript, Python, Go, Rust, Java, C, C++, C#, Ruby, PHP, Bash");
+  }
+  expect(await rowsOf(server, "tool")).toBe("2 def f(): …");
+});
+
+test("line numbers hold in a legacy encoding, and past characters of two UTF-16 units", async () => {
+  const shiftJis = Buffer.from("# \x93\xfa\ndef \x93\xfa\x96\x7b(): pass\n", "latin1");
+  const astral = `${"const C: char = '😀';\n".repeat(300)}fn f() {}\n`;
+  const { server } = serve({ "a.py": shiftJis, "a.rs": astral });
+  expect(await rowsOf(server, "a.py", { encoding: "shift_jis" })).toBe("2 def 日本(): …");
+  const result = await outlineOf(server, "a.rs", { offset: 301 });
+  expect([splitOutline(result).rows, result.notes]).toEqual(["301 fn f() { …", []]);
+});
+
+test("minified code gives one bounded row, and a long interface is folded", async () => {
+  const members = numberedLines(40, "  m").replaceAll("\n", "(): void;\n");
+  const { server } = serve({ "a.js": functions(3000).replaceAll("\n", ""), "a.ts": `interface I {\n${members}}\n` });
+  const row = await rowsOf(server, "a.js");
+  expect(row).toStartWith("1 function f0(a) { … function f1(a) { …");
+  expect(row.length).toBeLessThan(2010);
+  expect(await rowsOf(server, "a.ts")).toBe("1 interface I { …");
+  expect((await server.call("read_file", { file_path: "a.ts", symbol: "I.m7" })).start_line).toBe(8);
+});
+
+test("--outline-over applies to long code that is read with no range", async () => {
+  const files = {
+    "long.js": functions(3),
+    "short.js": functions(2),
+    "long.txt": functions(3),
+    "long.md": "# a\n".repeat(12),
+    "script.py": "print(1)\n".repeat(12),
+  };
+  const { server } = serve(files, ["--outline-over", "8"]);
+  const kindOf = async (file_path, more) => (await server.call("read_file", { file_path, ...more })).kind;
+  expect(await kindOf("long.js")).toBe("outline");
+  for (const name of ["short.js", "long.txt", "long.md", "script.py", "long.js:1-", "long.js:raw"]) {
+    expect([name, await kindOf(name)]).toEqual([name, "text"]);
+  }
+  for (const more of [{ offset: 1 }, { limit: 50 }, { symbol: "f1" }])
+    expect(await kindOf("long.js", more)).toBe("text");
+});
+
+test("code that is cut short mentions the outline, and other text does not", async () => {
+  const { server } = serve({ "a.js": functions(600), "a.txt": functions(600) });
+  const notesOf = async (file_path, more) => (await server.call("read_file", { file_path, ...more })).notes.join();
+  expect(await notesOf("a.js", { max_output_bytes: 1000 })).toContain("outline");
+  expect(await notesOf("a.js")).toContain("outline");
+  expect(await notesOf("a.js", { limit: 10 })).toBe("");
+  expect(await notesOf("a.txt", { max_output_bytes: 1000 })).toBe("");
+});
+
+test("ping is answered during a long parse, which can be cancelled", async () => {
+  const { server } = serve({ "a.js": functions(300_000), "b.js": functions(1) });
+  const parsing = server.fail("read_file", { file_path: "a.js:outline" });
+  const id = server.lastId;
+  await server.call("ping");
+  server.notify("$/cancelRequest", { id });
+  expect((await parsing).code).toBe("cancelled");
+  expect(await rowsOf(server, "b.js")).toBe("1 function f0(a) { …");
+});
+
+test("the command line prints an outline", () => {
+  const folder = scratch({ "a.js": functions(1) });
+  const { status, stdout } = run(folder, ["call", "read_file", "a.js:outline"]);
+  expect([status, stdout.split("\n")[1]]).toEqual([0, "1\tfunction f0(a) { …"]);
+});
