@@ -21,7 +21,13 @@ export function jsonFaults(text: string, relaxed: boolean): Fault[] {
     const message = printParseErrorCode(code).replace(/(?<=.)[A-Z]/g, " $&");
     faults.push({ from, to: from + length, message: message.toLowerCase() });
   };
-  visit(text, { onError }, { disallowComments: !relaxed, allowTrailingComma: relaxed, allowEmptyContent: relaxed });
+  try {
+    visit(text, { onError }, { disallowComments: !relaxed, allowTrailingComma: relaxed, allowEmptyContent: relaxed });
+  } catch (error) {
+    // The library recurses, and runs out of stack.
+    if (!(error instanceof RangeError)) throw error;
+    faults.push({ from: 0, to: text.length, message: "too many open brackets" });
+  }
   return faults;
 }
 

@@ -62,7 +62,7 @@ export async function readOutline(content: Content, asked: ReadRequest, call: Ca
   const page = pageOf(rows, rangesOf(content, asked, total), { total, limit: asked.limit, budget, extraBytes });
   const result = await pageResult("outline", content, page, call);
   const folded = foldedRanges(page);
-  if (rows.length === 0) result.notes.push("The file has no declarations. Read it without mode.");
+  if (rows.length === 0) result.notes.push("No declarations were found. Read the file without mode.");
   else if (page.rows.length === 0) result.notes.push("No declaration starts in those lines.");
   else if (folded.length > 0 && budget > Buffer.byteLength(result.content)) {
     result.content += `\n${closing}${formatRanges(folded)}`;

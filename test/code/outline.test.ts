@@ -53,7 +53,7 @@ test("a file with no declarations says so", async () => {
   for (const name of ["a.py", "empty.go"]) {
     expect(await outlineOf(server, name)).toMatchObject({
       content: "",
-      notes: [expect.stringContaining("no declarations")],
+      notes: [expect.stringContaining("No declarations")],
     });
   }
 });

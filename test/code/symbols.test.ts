@@ -55,8 +55,8 @@ test.each([
   ["a.c", "int broken(void)\n{\n\tif (x) {\nout:\n\treturn 1;\n}\n", "\nint next(void)\n{\n}\n"],
   [
     "a.py",
-    "def broken():\n    g = f(\n    h.i(f, g)\n    return (g.j(), len(i))\n",
-    "\nclass A(B):\n    def next(a, b=1):\n        return g(a)\n",
+    "def broken(a):\n    assert a\n    f = B(a)\n    g = B(\n    q.d(f, g)\n    return (g.v(), len(a))\n",
+    "\nclass C(c.C):\n    def e(self, a, b='s'):\n        return q(a, b)\n\ndef next():\n    pass\n",
   ],
 ])("%s: a function left open does not take in the next one", async (name, broken, rest) => {
   const { read } = reader(name, broken + rest);
