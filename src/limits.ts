@@ -5,6 +5,9 @@ export const LIMITS = {
   request_bytes: 64 * MIB,
   /** Also the size up to which a file is hashed for its revision, and its lines are counted. */
   edit_bytes: 32 * MIB,
+  /** Places that one `replace_all` changes. */
+  replacements: 2_000_000,
+  syntax_check_bytes: MIB,
   document_bytes: 256 * MIB,
   image_pixels: 150_000_000,
   archive_depth: 3,

@@ -1,40 +1,26 @@
+import { LineTable } from "./line-table.ts";
+
 /** How many lines above and below a block agree with those around its old place. */
 type Agreement = [above: number, below: number];
 
 /** Context further away than this says nothing more about which copy is which. */
 const CONTEXT_LINES = 200;
 /** Line comparisons for all the blocks of one call. Past this, the file is too repetitive to be sure of. */
-const MOST_STEPS = 20_000_000;
+const MOST_STEPS = 100_000_000;
 
 function covers(a: Agreement, b: Agreement): boolean {
   return a[0] >= b[0] && a[1] >= b[1];
 }
 
-class Lines {
-  readonly #places = new Map<string, number[]>();
-
-  constructor(readonly lines: readonly string[]) {
-    for (const [index, line] of lines.entries()) {
-      const places = this.#places.get(line);
-      if (places) places.push(index);
-      else this.#places.set(line, [index]);
-    }
-  }
-
-  placesOf(line: string): number[] {
-    return this.#places.get(line) ?? [];
-  }
-}
-
 /** Finds where blocks of lines went between two versions of a file, and says so only when it is sure. */
 export class Relocator {
-  readonly #old: Lines;
-  readonly #new: Lines;
+  readonly #old: LineTable;
+  readonly #new: LineTable;
   #steps = 0;
 
   constructor(oldLines: readonly string[], newLines: readonly string[]) {
-    this.#old = new Lines(oldLines);
-    this.#new = new Lines(newLines);
+    this.#old = new LineTable(oldLines);
+    this.#new = new LineTable(newLines);
   }
 
   /** The new index of the old lines from `start` up to `end`: undefined if they changed, or look-alikes confuse them. */
@@ -54,20 +40,17 @@ export class Relocator {
     return clearWinner && this.#steps <= MOST_STEPS ? best?.at : undefined;
   }
 
-  #spend(): boolean {
-    return ++this.#steps <= MOST_STEPS;
+  #spend(steps = 1): boolean {
+    this.#steps += steps;
+    return this.#steps <= MOST_STEPS;
   }
 
-  #copies(within: Lines, start: number, end: number): number[] {
+  #copies(within: LineTable, start: number, end: number): number[] {
     const block = this.#old.lines.slice(start, end);
-    const places = block.map((line) => within.placesOf(line));
-    const rarest = places.reduce((best, each, index) => (each.length < (places[best]?.length ?? 0) ? index : best), 0);
-    return (places[rarest] ?? [])
-      .map((place) => place - rarest)
-      .filter((at) => block.every((line, index) => this.#spend() && within.lines[at + index] === line));
+    return within.candidatesFor(block).filter((at) => this.#spend(block.length) && within.holdsAt(block, at));
   }
 
-  #agreement(within: Lines, at: number, start: number, end: number): Agreement {
+  #agreement(within: LineTable, at: number, start: number, end: number): Agreement {
     const run = (from: number, oldFrom: number, step: number): number => {
       let count = 0;
       while (count < CONTEXT_LINES && this.#spend()) {

@@ -46,3 +46,10 @@ export async function loadEncoder(name: string): Promise<Encoder> {
   if (name === "utf-16be") return (text) => Buffer.from(text, "utf16le").swap16();
   return legacyEncoder(name);
 }
+
+export function unknownEncodingError(): ToolError {
+  return new ToolError(
+    "encoding",
+    'The file is not valid UTF-8, so the bytes for text outside ASCII are unknown. Pass its encoding, such as "windows-1252" or "shift_jis", or "utf-8" if that is right all the same.',
+  );
+}

@@ -49,6 +49,11 @@ export class Codec {
     }
   }
 
+  /** Whether UTF-8 was only assumed, and these bytes show that to be wrong. */
+  isAssumedWrongly(bytes: Uint8Array): boolean {
+    return !this.declared && this.name === "utf-8" && !isUtf8(bytes);
+  }
+
   /** Binary data has a NUL character near its start; text has none. */
   isBinary(bytes: Buffer): boolean {
     const head = bytes.subarray(0, HEAD_BYTES);

@@ -2,13 +2,30 @@ import { schemesOf } from "../read/schemes.ts";
 import { quoted } from "../text/wording.ts";
 import type { GroupName } from "../workspace/settings.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { applyPatch } from "./apply-patch.ts";
+import { deleteFile } from "./delete-file.ts";
+import { editFile } from "./edit-file.ts";
 import { FINDING_TOOLS } from "./finding.ts";
 import { md5File } from "./md5-file.ts";
+import { moveFile } from "./move-file.ts";
+import { notebookEdit } from "./notebook-edit.ts";
 import { readFile } from "./read-file.ts";
 import { tailFile } from "./tail-file.ts";
 import type { Group, Tool } from "./tool.ts";
+import { writeFile } from "./write-file.ts";
 
-export const DEFAULT_TOOLS: Tool[] = [readFile, tailFile, md5File, ...FINDING_TOOLS];
+export const DEFAULT_TOOLS: Tool[] = [
+  readFile,
+  tailFile,
+  md5File,
+  ...FINDING_TOOLS,
+  writeFile,
+  editFile,
+  applyPatch,
+  moveFile,
+  deleteFile,
+  notebookEdit,
+];
 
 /** Loaded only when enabled, so that a group that is off costs nothing. */
 const GROUPS: Record<GroupName, () => Promise<{ group(workspace: Workspace): Group | Promise<Group> }>> = {

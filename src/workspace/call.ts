@@ -9,7 +9,6 @@ export interface Call {
   /** The most bytes of text that the result may carry. */
   readonly budget: number;
   readonly pace: Pace;
-  /** `total` is infinite where there is no telling. */
   progress(done: number, total: number): void;
   /** Queues an update to the session. It runs in arrival order, and only if the call succeeds. */
   remember(update: () => void): void;
@@ -17,24 +16,10 @@ export interface Call {
   readonly ask?: Ask;
 }
 
-/** Text, one choice or several, as MCP's elicitation schemas spell them. */
-export type Field = { title: string; description: string } & (
-  | { type: "string"; enum?: string[] }
-  | { type: "array"; items: { type: "string"; enum: string[] } }
-);
-
-export interface Form {
-  message: string;
-  fields: Record<string, Field>;
-}
-
-export interface FormReply {
+export type Ask = (form: { message: string; schema: object }) => Promise<{
   action: "accept" | "decline" | "cancel";
-  content: Record<string, unknown>;
-}
-
-/** A call may ask once, and before it has any effect: a stateless host runs it again from the start with the reply. */
-export type Ask = (form: Form) => Promise<FormReply>;
+  content?: Record<string, unknown>;
+}>;
 
 const TURN_MS = 5;
 
@@ -45,7 +30,6 @@ export function createPace(signal: AbortSignal, progress: Call["progress"]): Pac
     turnEnds ??= performance.now() + TURN_MS;
     if (performance.now() < turnEnds) return undefined;
     turnEnds = undefined;
-    /** `total` is infinite where there is no telling. */
     progress(done, total);
     return new Promise((resolve) => setImmediate(resolve));
   };

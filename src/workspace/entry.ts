@@ -1,7 +1,10 @@
-import { type BigIntStats, readlinkSync } from "node:fs";
+import { type BigIntStats, readFileSync, readlinkSync } from "node:fs";
+import { MIB } from "../limits.ts";
+import { codecFor } from "../text/encoding.ts";
+import { lineStartAt } from "../text/newlines.ts";
 import { openFile, requireRegularFile } from "./open-file.ts";
 import { lstatIfPresent } from "./paths.ts";
-import { type Revised, reviseBytes } from "./revision.ts";
+import { type Revised, reviseBytes, reviseStats } from "./revision.ts";
 
 export interface FileEntry extends Revised {
   readonly type: "file";
@@ -53,4 +56,24 @@ export function bytesOf(entry: Entry): Buffer | undefined {
 export function identityOf(entry: Entry): string {
   if (entry.type === "file") return entry.revision;
   return entry.type === "symlink" ? `symlink:${entry.target}` : entry.type;
+}
+
+/** Other programs take no lock, so this is asked once more just before a file is replaced or deleted. */
+export function isStillOnDisk(path: string, { bytes, revision }: FileEntry): boolean {
+  const stats = lstatIfPresent(path);
+  if (!stats?.isFile()) return false;
+  if (!bytes) return reviseStats(stats).revision === revision;
+  return Number(stats.size) === bytes.length && readFileSync(path).equals(bytes);
+}
+
+/** A file's bytes, or of a large one enough whole lines to tell its BOM, encoding and endings. */
+export function sampleOf(path: string, file: FileEntry): Buffer {
+  if (file.bytes) return file.bytes;
+  const { bytes, close } = openFile(path);
+  try {
+    const head = bytes.read(0, MIB);
+    return head.subarray(0, lineStartAt(head, head.length, codecFor(head)) || head.length);
+  } finally {
+    close();
+  }
 }

@@ -54,11 +54,18 @@ export class Session {
     const known = this.#files.get(path);
     if (!known || whole) return this.knowsWhole(path, revision);
     if (known.revision !== revision) {
-      known.beforeUnseenChange ??= known.revision;
-      known.doubtful = doubtFrom(known.doubtful, firstMovedSince(known.revision));
+      this.missedChange(path, known.revision, firstMovedSince(known.revision));
       known.revision = revision;
     }
     known.doubtful = subtractRanges(known.doubtful, shown);
+  }
+
+  /** Someone else changed the file after `revision`, and the caller has not seen all of it. */
+  missedChange(path: string, revision: string, firstMovedLine: number | undefined): void {
+    const known = this.#files.get(path);
+    if (!known) return;
+    known.beforeUnseenChange ??= revision;
+    known.doubtful = doubtFrom(known.doubtful, firstMovedLine);
   }
 
   knowsWhole(path: string, revision: string): void {

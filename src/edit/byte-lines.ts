@@ -1,0 +1,14 @@
+import type { Codec } from "../text/encoding.ts";
+import { lineEndAt, splitLines } from "../text/newlines.ts";
+
+/** Lines with their endings, one character for each byte: equal only if their bytes are, and as long as they are. */
+export function byteLines(bytes: Buffer, codec: Codec): string[] {
+  if (codec.newline.length === 1) return splitLines(bytes.toString("latin1"));
+  const lines: string[] = [];
+  for (let start = 0; start < bytes.length; ) {
+    const end = lineEndAt(bytes, start, codec);
+    lines.push(bytes.toString("latin1", start, end));
+    start = end;
+  }
+  return lines;
+}
