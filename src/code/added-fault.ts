@@ -28,12 +28,6 @@ async function checkerFor({ name, before, after }: Change, mostMs: number): Prom
   return isCode(language) ? (await import("./code-faults.ts")).codeChecker(name, language, mostMs) : () => [];
 }
 
-/** Takes out of `faults` one for each of `older` that has the same key. Returns what is left of both. */
-function unpaired(faults: Placed[], older: Placed[], key: keyof Placed["keys"]): [Placed[], Placed[]] {
-  const waiting = Map.groupBy(older, ({ keys }) => keys[key]);
-  return [faults.filter(({ keys }) => !waiting.get(keys[key])?.shift()), [...waiting.values()].flat()];
-}
-
 interface Placed extends Fault {
   /** Ways to know a fault again after a change: by its line's text, or by how far that is from either end. */
   keys: { text: string; fromTop: number; fromBottom: number };
@@ -45,6 +39,12 @@ function placed(faults: Fault[], lines: Lines): Placed[] {
     const text = lines.slice(lines.span(line)).slice(0, 200).trim();
     return { ...fault, keys: { text, fromTop: line, fromBottom: lines.count - line } };
   });
+}
+
+/** Takes out of `faults` one for each of `older` that has the same key. Returns what is left of both. */
+function unpaired(faults: Placed[], older: Placed[], key: keyof Placed["keys"]): [Placed[], Placed[]] {
+  const waiting = Map.groupBy(older, ({ keys }) => keys[key]);
+  return [faults.filter(({ keys }) => !waiting.get(keys[key])?.shift()), [...waiting.values()].flat()];
 }
 
 function addedAmong(faults: Fault[], older: Fault[], before: Lines, after: Lines, changed: Difference): Fault[] {
@@ -64,10 +64,12 @@ export async function addedFault(change: Change & { mostMs: number }): Promise<S
   const { before, after } = change;
   const faultsOf = await checkerFor(change, change.mostMs);
   const faults = faultsOf(after);
-  if (faults.length === 0) return undefined;
+  // An empty file is no JSON, but it is not an error that excuses a later one either.
+  const wasEmpty = before.trim() === "";
+  if (faults.length === 0 || (wasEmpty && after.trim() === "")) return undefined;
   const lines = new Lines(after);
   const changed = differenceBetween(before, after);
-  const added = addedAmong(faults, faultsOf(before), new Lines(before), lines, changed);
+  const added = addedAmong(faults, wasEmpty ? [] : faultsOf(before), new Lines(before), lines, changed);
   const lineOfChange = lines.around(changed.from).from;
   const fault = added.find(({ from }) => from >= lineOfChange) ?? added[0];
   if (!fault) return undefined;

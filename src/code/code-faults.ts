@@ -35,7 +35,12 @@ function reparse(parser: Parser, last: Parsed, lines: Lines, deadline: number): 
     const indexes = { startIndex: from, oldEndIndex: oldTo, newEndIndex: to };
     const [startPosition, newEndPosition] = [lines.pointAt(from), lines.pointAt(to)];
     edited.edit(new Edit({ ...indexes, startPosition, oldEndPosition: last.lines.pointAt(oldTo), newEndPosition }));
-    return [parse(parser, lines.text, { deadline, edited }), { from, to }];
+    const tree = parse(parser, lines.text, { deadline, edited });
+    const reshaped = edited.getChangedRanges(tree);
+    return [
+      tree,
+      { from: Math.min(from, reshaped[0]?.startIndex ?? from), to: Math.max(to, reshaped.at(-1)?.endIndex ?? to) },
+    ];
   } finally {
     edited.delete();
   }
@@ -50,7 +55,7 @@ export async function codeChecker(
   const parser = await parserFor(language);
   const deadline = performance.now() + mostMs;
   const key = `${language} ${name}`;
-  const check = (lines: Lines, tree: Tree, changed?: Span): Fault[] => {
+  const check = (lines: Lines, tree: Tree, changed: Span): Fault[] => {
     const faults = [...faultsIn(tree), ...(language === "Python" ? indentFaults(tree, lines, changed) : [])];
     if (faults.length === 0) keep(key, { lines, tree });
     else tree.delete();
@@ -60,6 +65,6 @@ export async function codeChecker(
     const lines = new Lines(language === "C" || language === "C++" ? withoutMarkingMacros(text) : text);
     const last = kept.get(key);
     if (last && check(lines, ...reparse(parser, last, lines, deadline)).length === 0) return [];
-    return check(lines, parse(parser, lines.text, { deadline }));
+    return check(lines, parse(parser, lines.text, { deadline }), { from: 0, to: text.length });
   };
 }

@@ -29,9 +29,12 @@ function outOfLine(nodes: Node[], lines: Lines, margin?: string): Fault[] {
   return stray ? [at(stray, "indentation does not match the lines before")] : [];
 }
 
+function isCode({ type }: Node): boolean {
+  return !EXTRAS.includes(type);
+}
+
 function faultsOf(node: Node, lines: Lines): Fault[] {
-  const parts = node.namedChildren.filter(({ type }) => !EXTRAS.includes(type));
-  if (node.type === "module") return outOfLine(parts, lines, "");
+  const parts = node.namedChildren.filter(isCode);
   if (node.type === "block")
     return parts.length > 0 ? outOfLine(parts, lines) : [at(node, "expected an indented block")];
   if (node.type === "decorated_definition") return outOfLine(parts, lines);
@@ -41,20 +44,16 @@ function faultsOf(node: Node, lines: Lines): Fault[] {
   return outOfLine([node, ...parts.filter(({ type }) => type.endsWith("_clause") && type !== "with_clause")], lines);
 }
 
-const HOLDERS = [
-  "module",
-  "block",
-  "decorated_definition",
-  "if_statement",
-  "for_statement",
-  "while_statement",
-  "try_statement",
-];
+const HOLDERS = ["block", "decorated_definition", "if_statement", "for_statement", "while_statement", "try_statement"];
 
-/** Looks only at what holds or touches `changed`, if that is given. */
-export function indentFaults(tree: Tree, lines: Lines, changed?: Span): Fault[] {
+/** Looks only at what holds or touches `changed`. */
+export function indentFaults({ rootNode }: Tree, lines: Lines, changed: Span): Fault[] {
   // A block that has lost its statements ends at the last code before the change.
-  const from = changed && lines.around(lines.trimmed({ from: 0, to: changed.from }).to).from;
-  const range = changed ? [lines.pointAt(from ?? 0), lines.pointAt(lines.around(changed.to).to + 1)] : [];
-  return tree.rootNode.descendantsOfType(HOLDERS, ...range).flatMap((node) => faultsOf(node, lines));
+  const { from } = lines.around(lines.trimmed({ from: 0, to: changed.from }).to);
+  const to = lines.around(changed.to).to + 1;
+  const outermost = rootNode.namedChildren.filter(
+    (node) => from <= node.startIndex && node.startIndex <= to && isCode(node),
+  );
+  const holders = rootNode.descendantsOfType(HOLDERS, lines.pointAt(from), lines.pointAt(to));
+  return [...outOfLine(outermost, lines, ""), ...holders.flatMap((node) => faultsOf(node, lines))];
 }

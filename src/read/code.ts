@@ -31,7 +31,13 @@ export async function readSymbol(
 ): Promise<ReadResult> {
   const { start, end, notes } = await findSymbol(...sourceOf(content), symbol, call);
   const { offset = 0, limit } = asked;
-  const first = offset > start && offset <= end ? offset : start;
+  if (offset > end) {
+    throw new ToolError(
+      "invalid_arguments",
+      `The declaration ends at line ${end}. To read on from there, omit symbol.`,
+    );
+  }
+  const first = Math.max(start, offset);
   const range = { start: first, end: limit ? Math.min(end, first + limit - 1) : end };
   const result = await show(content, [range], windowOptions(content, asked, call), call);
   if (result.end_line < end) notes.push(`The declaration goes on to line ${end}.`);

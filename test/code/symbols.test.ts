@@ -73,5 +73,6 @@ test("a long declaration is paged within its own lines", async () => {
   expect(first.notes).toEqual(["The declaration goes on to line 101."]);
   const second = await read("f", { offset: first.next_offset });
   expect(`${first.content}${second.content}def g(): pass\n`).toBe(text);
-  expect((await fail("f", { mode: "outline" })).code).toBe("invalid_arguments");
+  for (const more of [{ offset: 102 }, { mode: "outline" }])
+    expect((await fail("f", more)).code).toBe("invalid_arguments");
 });
