@@ -1,3 +1,4 @@
+import { manual } from "../read/manual.ts";
 import { schemesOf } from "../read/schemes.ts";
 import { quoted } from "../text/wording.ts";
 import type { GroupName } from "../workspace/settings.ts";
@@ -46,6 +47,7 @@ export class Toolbox {
 
   static async open(workspace: Workspace): Promise<Toolbox> {
     const tools = [...DEFAULT_TOOLS];
+    schemesOf(workspace).set(manual.name, manual);
     for (const name of workspace.settings.groups) {
       const group = await (await GROUPS[name]()).group(workspace);
       tools.push(...group.tools);

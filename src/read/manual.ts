@@ -1,0 +1,55 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { ToolError } from "../errors.ts";
+import { assetPath } from "../platform/runtime.ts";
+import { splitSelector } from "../text/selector.ts";
+import { memorySource } from "../text/source.ts";
+import { quoted } from "../text/wording.ts";
+import { reviseBytes } from "../workspace/revision.ts";
+import type { Scheme } from "./schemes.ts";
+
+const PREFIX = "filewright://";
+
+function pageNames(): string[] {
+  const files = readdirSync(assetPath("docs")).filter((file) => file.endsWith(".md"));
+  return files.map((file) => basename(file, ".md")).sort();
+}
+
+function page(name: string): Buffer {
+  return readFileSync(join(assetPath("docs"), `${name}.md`));
+}
+
+function contents(): Buffer {
+  const entries = pageNames().map((name) => {
+    const [title, ...sections] =
+      page(name)
+        .toString()
+        .replace(/^```.*?^```/gms, "")
+        .match(/(?<=^##? ).*/gm) ?? [];
+    return `${PREFIX}${name} - ${title}: ${sections.join(", ")}\n`;
+  });
+  return Buffer.from(`The filewright manual. Read a page with read_file.\n${entries.join("")}`);
+}
+
+/** The pages of docs/, which the binary carries. */
+export const manual: Scheme = {
+  name: "filewright",
+  async open(address) {
+    const [named, suffix] = splitSelector(address.slice(PREFIX.length));
+    const name = named.replace(/^docs\/|(\.md)?(#.*)?$/g, "");
+    if (name && !pageNames().includes(name)) {
+      throw new ToolError(
+        "not_found",
+        `The manual has no page ${quoted(name)}. Its pages are ${pageNames().join(", ")}.`,
+      );
+    }
+    const bytes = name ? page(name) : contents();
+    const resource = {
+      path: PREFIX + name,
+      name: `${name}.md`,
+      bytes: memorySource(bytes),
+      revision: reviseBytes(bytes).revision,
+    };
+    return { resource, suffix, kind: "document", notes: [] };
+  },
+};
