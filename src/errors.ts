@@ -50,8 +50,11 @@ export function cancelled(): ToolError {
 
 /** The `ENOENT`-style code of an error from the operating system. */
 export function systemCode(error: unknown): string | undefined {
-  const code = (error as { code?: unknown } | null)?.code;
-  return typeof code === "string" && /^E[A-Z0-9]+$/.test(code) ? code : undefined;
+  const { code, message } = (error ?? {}) as { code?: unknown; message?: unknown };
+  if (typeof code === "string" && /^E[A-Z0-9]+$/.test(code)) return code;
+  // Some runtimes give the rarer errors, such as EFBIG, only as a number in the message.
+  const number = /\(os error (\d+)\)/.exec(String(message))?.[1];
+  return number && process.getBuiltinModule("node:util").getSystemErrorName(-Number(number));
 }
 
 const SYSTEM_ERRORS: Record<string, [code: ErrorCode, nextStep: string]> = {
