@@ -36,6 +36,8 @@ export interface Resource {
   file?: OpenFile;
   /** The charset that its source declared. */
   encoding?: string;
+  /** How many archives it lies in. */
+  depth?: number;
 }
 
 export interface ConversionRequest {
@@ -46,18 +48,41 @@ export interface ConversionRequest {
   asPictures: boolean;
 }
 
+/** An image that a converted text refers to. */
+export interface Figure {
+  /** For the note that names those left out: "page 3". */
+  label: string;
+  /** The line of the text that stands for it. */
+  line: number;
+  /** Missing when there was no room for it. */
+  image?: Image;
+}
+
+export interface ConvertedText {
+  kind: Kind;
+  /** UTF-8. */
+  text: Uint8Array;
+  figures?: Figure[];
+  notes?: string[];
+}
+
 /** What a format makes of a resource: text to show, or a member, which is then read like any resource. */
 export type Conversion = {
   /** The end of the request's suffix that the format did not use. */
   suffix: string;
-} & ({ member: Resource } | { kind: Kind; text: ByteSource; images?: Image[]; notes?: string[] });
+} & ({ member: Resource } | ConvertedText);
+
+/** Gives undefined when a closer look shows the resource to be ordinary text. */
+export type Convert = (resource: Resource, request: ConversionRequest, call: Call) => Promise<Conversion | undefined>;
 
 export interface Format {
   /** For messages: "a PDF". */
   name: string;
   /** Whether the file is text itself, which `:raw` shows unconverted. */
   isText?: boolean;
+  /** A binary file with such a name, and the signature of no format, is taken for a damaged one of this format. */
+  extension?: RegExp;
   /** Runs on every read, so it must be quick and load nothing. */
   detect(head: Buffer, name: string): boolean;
-  convert(resource: Resource, request: ConversionRequest, call: Call): Promise<Conversion>;
+  convert: Convert;
 }

@@ -1,10 +1,14 @@
 import { ToolError } from "../errors.ts";
-import type { Image, Kind, Resource } from "../formats/format.ts";
-import { detectFormat } from "../formats/list.ts";
+import { imagesWithin } from "../formats/figures.ts";
+import type { ConversionRequest, ConvertedText, Format, Image, Kind, Resource } from "../formats/format.ts";
+import { detectFormat, PDF } from "../formats/list.ts";
 import { binaryFileError, codecFor, HEAD_BYTES, UTF8 } from "../text/encoding.ts";
+import type { LineRange } from "../text/ranges.ts";
 import { isSelector, parseSelector, type Selector } from "../text/selector.ts";
+import { memorySource } from "../text/source.ts";
 import { TextSource } from "../text/text-source.ts";
 import type { Call } from "../workspace/call.ts";
+import { perWorkspace } from "../workspace/workspace.ts";
 import { lineIndexFor } from "./line-indexes.ts";
 import type { Located } from "./schemes.ts";
 
@@ -24,50 +28,104 @@ export interface Content {
 }
 
 export interface ContentOptions {
+  /** Missing when the read goes on in the last file. */
+  file_path?: string;
   encoding?: string;
   pages?: string;
   mode?: string;
+  offset?: number;
+  limit?: number;
 }
 
-function plainText(resource: Resource, head: Buffer, { encoding, mode }: ContentOptions, call: Call): TextSource {
+type PdfView = Omit<ConversionRequest, "suffix">;
+
+const lastPdfOf = perWorkspace((): { path?: string; view?: PdfView } => ({}));
+
+/** A read that names neither a file nor pages goes on in the pages that were read last. */
+function pdfView({ path }: Resource, { file_path, pages, mode }: ContentOptions, call: Call): PdfView {
+  const last = lastPdfOf(call.workspace);
+  const before = file_path === undefined && pages === undefined && last.path === path ? last.view : undefined;
+  const view = { pages: pages ?? before?.pages, asPictures: mode ? mode === "image" : !!before?.asPictures };
+  call.remember(() => Object.assign(last, { path, view }));
+  return view;
+}
+
+function refusePdfOptions({ resource, kind }: Content, { pages, mode }: ContentOptions, call: Call): void {
+  if (kind === "pdf") return;
   const shown = call.workspace.roots.show(resource.path);
+  if (pages !== undefined) {
+    throw new ToolError("invalid_arguments", `pages is for PDFs, and ${shown} is none. Use offset and limit instead.`);
+  }
+  if (mode === "image" && kind !== "image") {
+    throw new ToolError("unsupported", `mode "image" shows PDF pages, and ${shown} is no PDF. Omit mode.`);
+  }
+}
+
+/** Merge conflicts are in the file's own lines, so looking for them reads it unconverted, as `:raw` does. */
+function staysUnconverted({ isText }: Format, suffix: string, { mode }: ContentOptions): boolean {
+  if (!isText || !isSelector(suffix)) return false;
+  const selector = parseSelector(suffix);
+  return selector.raw || (selector.mode ?? mode) === "conflicts";
+}
+
+function plainText(resource: Resource, head: Buffer, { encoding }: ContentOptions, call: Call): TextSource {
   const codec = codecFor(head, encoding ?? resource.encoding);
-  if (codec.isBinary(head)) throw binaryFileError(shown);
-  if (mode === "image")
-    throw new ToolError("unsupported", `mode "image" shows PDF pages, and ${shown} is text. Omit mode.`);
+  if (codec.isBinary(head)) throw binaryFileError(call.workspace.roots.show(resource.path));
   return new TextSource(resource.bytes, codec, lineIndexFor(resource, codec, call.workspace));
+}
+
+async function linesAsked({ selector, text }: Content, options: ContentOptions, call: Call): Promise<LineRange[]> {
+  const total = (await text.totalLines(call.pace)) ?? 0;
+  const most = options.limit || call.workspace.settings.lineLimit;
+  const ranges = selector.ranges ?? [{ start: options.offset || 1, end: Number.POSITIVE_INFINITY }];
+  return ranges.map(({ start, end }) => {
+    const first = start < 0 ? Math.max(1, total + start + 1) : start;
+    return { start: first, end: end > 0 && Number.isFinite(end) ? end : end < 0 ? total : first + most - 1 };
+  });
+}
+
+/** Images come with the lines that stand for them, so that paging sends each only once. */
+async function illustrated(
+  content: Content,
+  { figures }: ConvertedText,
+  options: ContentOptions,
+  call: Call,
+): Promise<Content> {
+  if (!figures?.length) return content;
+  const wayToSeeMore = content.kind === "pdf" ? "Ask for those pages alone." : "Read from that line to get them.";
+  const { images, notes } = imagesWithin(figures, await linesAsked(content, options, call), wayToSeeMore);
+  return { ...content, images, notes: [...content.notes, ...notes] };
 }
 
 /** Follows the suffix into containers, and converts what it ends at unless that is text. */
 export async function contentOf(located: Located, options: ContentOptions, call: Call): Promise<Content> {
   let { resource, suffix } = located;
   const found = (kind: Kind, text: TextSource, notes: string[] = []): Content => {
-    const inner = located.suffix.slice(0, located.suffix.length - suffix.length);
-    const origin = located.resource.path;
-    return {
+    const content = {
       resource,
       kind,
       text,
       selector: parseSelector(suffix),
-      origin,
-      inner,
+      origin: located.resource.path,
+      inner: located.suffix.slice(0, located.suffix.length - suffix.length),
       notes: [...located.notes, ...notes],
     };
+    refusePdfOptions(content, options, call);
+    return content;
   };
   if (located.kind) return found(located.kind, new TextSource(resource.bytes, UTF8));
   while (true) {
     const head = resource.bytes.read(0, HEAD_BYTES);
     const format = detectFormat(head, resource.name);
-    const unconverted = format?.isText && isSelector(suffix) && parseSelector(suffix).raw;
-    if (!format || unconverted) return found("text", plainText(resource, head, options, call));
-    const request = { suffix, pages: options.pages, asPictures: options.mode === "image" };
-    const conversion = await format.convert(resource, request, call);
+    const view = format === PDF ? pdfView(resource, options, call) : { pages: undefined, asPictures: false };
+    const converts = format && !staysUnconverted(format, suffix, options);
+    const conversion = converts && (await format.convert(resource, { suffix, ...view }, call));
+    if (!conversion) return found("text", plainText(resource, head, options, call));
     suffix = conversion.suffix;
     if ("member" in conversion) resource = conversion.member;
-    else
-      return {
-        ...found(conversion.kind, new TextSource(conversion.text, UTF8), conversion.notes),
-        images: conversion.images,
-      };
+    else {
+      const text = new TextSource(memorySource(conversion.text), UTF8);
+      return illustrated(found(conversion.kind, text, conversion.notes), conversion, options, call);
+    }
   }
 }

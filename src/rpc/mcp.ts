@@ -6,11 +6,12 @@ import { type Caller, errorForModel, lessSummary, textForModel } from "../tools/
 import { describe, toJsonSchema } from "../tools/schema.ts";
 import type { Tool } from "../tools/tool.ts";
 import { VERSION } from "../version.ts";
+import { Elicitor, RoundTrip } from "./elicitation.ts";
 import type { Method, Server } from "./face.ts";
 
-const HANDSHAKE_REVISIONS = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
+const HANDSHAKE_REVISIONS = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"] as const;
 const STATELESS_REVISION = "2026-07-28";
-const REVISIONS = [STATELESS_REVISION, ...HANDSHAKE_REVISIONS];
+const REVISIONS: string[] = [STATELESS_REVISION, ...HANDSHAKE_REVISIONS];
 const UNSUPPORTED_REVISION = -32022;
 const META = "io.modelcontextprotocol/";
 
@@ -52,16 +53,24 @@ function listing({ name, description, schema, readOnly }: Tool): object {
 
 function progressFor({ _meta: { progressToken } }: Params, { connection }: Server): Caller["progress"] {
   if (progressToken === undefined) return undefined;
-  return (progress, total) => connection.sendNotification("notifications/progress", { progressToken, progress, total });
+  return (progress, end) => {
+    const total = Number.isFinite(end) ? end : undefined;
+    connection.sendNotification("notifications/progress", { progressToken, progress, total });
+  };
 }
 
-async function callTool(params: Params, signal: AbortSignal, server: Server): Promise<object> {
+async function callTool(params: Params, signal: AbortSignal, server: Server, elicitor: Elicitor): Promise<object> {
   const { toolbox, runner } = server;
   const tool = toolbox.find(String(params.name));
   if (!tool) throw new ResponseError(ErrorCodes.InvalidParams, toolbox.explainMissing(String(params.name)));
+  const roundTrip =
+    params._meta[`${META}protocolVersion`] === STATELESS_REVISION
+      ? new RoundTrip(params._meta[`${META}clientCapabilities`], params.inputResponses)
+      : undefined;
   try {
     const result = await runner.run(tool, params.arguments, {
       signal,
+      ask: roundTrip ? roundTrip.ask : elicitor.askFor(signal),
       progress: progressFor(params, server),
       usableBudget: (budget) => lessSummary(Math.min(budget, Math.floor(LARGEST_BUDGET))),
     });
@@ -69,6 +78,7 @@ async function callTool(params: Params, signal: AbortSignal, server: Server): Pr
     // No structuredContent: some hosts then hide the text and the images.
     return { content: [{ type: "text", text: textForModel(tool, result, runner.workspace) }, ...images] };
   } catch (error) {
+    if (roundTrip?.inputRequired) return roundTrip.inputRequired;
     return { content: [{ type: "text", text: errorForModel(toToolError(error)) }], isError: true };
   }
 }
@@ -77,16 +87,18 @@ async function callTool(params: Params, signal: AbortSignal, server: Server): Pr
 export function mcpMethods(server: Server): Record<string, Method> {
   const { roots } = server.runner.workspace;
   const instructions = [`Relative paths start at ${roots.first}.`, ...server.notes].join("\n");
+  const elicitor = new Elicitor(server);
   return {
     initialize(params) {
-      const asked = isRecord(params) ? params.protocolVersion : undefined;
+      const { protocolVersion: asked, capabilities }: Record<string, unknown> = isRecord(params) ? params : {};
       const protocolVersion = HANDSHAKE_REVISIONS.find((revision) => revision === asked) ?? HANDSHAKE_REVISIONS[0];
+      elicitor.greeted(capabilities, protocolVersion);
       return { protocolVersion, capabilities: CAPABILITIES, serverInfo: SERVER_INFO, instructions };
     },
     "server/discover": inAnyRevision(() =>
       stateless({ supportedVersions: REVISIONS, capabilities: CAPABILITIES, instructions, ...CACHING }),
     ),
     "tools/list": inAnyRevision(() => ({ tools: server.toolbox.offered.map(listing) }), CACHING),
-    "tools/call": inAnyRevision((params, signal) => callTool(params, signal, server)),
+    "tools/call": inAnyRevision((params, signal) => callTool(params, signal, server, elicitor)),
   };
 }

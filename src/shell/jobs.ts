@@ -27,6 +27,11 @@ export function labelOf(text: string): string {
   return forTerminal(clip(text.trim(), 100).replace(/\s+/g, " "));
 }
 
+export interface Written extends Excerpt {
+  /** The end of it, where it is kept apart and the command has not succeeded. */
+  stderr?: string;
+}
+
 export interface JobOptions {
   timeoutMs?: number;
   /** Work that belongs to the job but follows its command. It must not throw. */
@@ -56,9 +61,8 @@ export class Job {
     return this.#state;
   }
 
-  /** The output so far and, where it is kept apart, the end of stderr. */
-  written(budget: number): Excerpt & { stderr?: string } {
-    const stderr = this.stderr?.tail(Math.floor(budget / 4));
+  written(budget: number): Written {
+    const stderr = this.#state.exit_code === 0 ? undefined : this.stderr?.tail(Math.floor(budget / 4));
     return { ...this.stdout.excerpt(budget - Buffer.byteLength(stderr ?? "")), stderr };
   }
 

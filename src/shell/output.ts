@@ -6,7 +6,7 @@ import { Cleaner } from "./clean.ts";
 import { headAndTail, tailOf } from "./excerpt.ts";
 
 /** The most that one result shows, whatever its budget. */
-export const MOST_SHOWN_BYTES = 16 * MIB;
+const MOST_SHOWN_BYTES = 16 * MIB;
 
 export interface Excerpt {
   output: string;
@@ -30,6 +30,7 @@ export class Output {
   constructor(
     private readonly workspace: Workspace,
     held: number,
+    private readonly options: { onlyTail?: boolean } = {},
   ) {
     this.#held = Math.min(held, MOST_SHOWN_BYTES);
   }
@@ -73,7 +74,7 @@ export class Output {
   #add(text: string): void {
     if (text === "") return;
     const bytes = Buffer.from(text);
-    if (this.#size + bytes.length > this.#held) this.save();
+    if (this.#size + bytes.length > this.#held && !this.options.onlyTail) this.save();
     this.#artifact?.write(bytes);
     if (this.#size <= this.#held) this.#start.push(bytes);
     this.#size += bytes.length;

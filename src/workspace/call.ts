@@ -9,6 +9,7 @@ export interface Call {
   /** The most bytes of text that the result may carry. */
   readonly budget: number;
   readonly pace: Pace;
+  /** `total` is infinite where there is no telling. */
   progress(done: number, total: number): void;
   /** Queues an update to the session. It runs in arrival order, and only if the call succeeds. */
   remember(update: () => void): void;
@@ -16,10 +17,24 @@ export interface Call {
   readonly ask?: Ask;
 }
 
-export type Ask = (form: { message: string; schema: object }) => Promise<{
+/** Text, one choice or several, as MCP's elicitation schemas spell them. */
+export type Field = { title: string; description: string } & (
+  | { type: "string"; enum?: string[] }
+  | { type: "array"; items: { type: "string"; enum: string[] } }
+);
+
+export interface Form {
+  message: string;
+  fields: Record<string, Field>;
+}
+
+export interface FormReply {
   action: "accept" | "decline" | "cancel";
-  content?: Record<string, unknown>;
-}>;
+  content: Record<string, unknown>;
+}
+
+/** A call may ask once, and before it has any effect: a stateless host runs it again from the start with the reply. */
+export type Ask = (form: Form) => Promise<FormReply>;
 
 const TURN_MS = 5;
 
@@ -30,6 +45,7 @@ export function createPace(signal: AbortSignal, progress: Call["progress"]): Pac
     turnEnds ??= performance.now() + TURN_MS;
     if (performance.now() < turnEnds) return undefined;
     turnEnds = undefined;
+    /** `total` is infinite where there is no telling. */
     progress(done, total);
     return new Promise((resolve) => setImmediate(resolve));
   };

@@ -2,6 +2,7 @@ import * as v from "valibot";
 import { DEFAULT_TIMEOUT_MS, LONGEST_TIMEOUT_MS, runBash } from "../../shell/bash.ts";
 import { boolean, hidden, integer, string } from "../schema.ts";
 import { defineTool, type Tool } from "../tool.ts";
+import { withWritten } from "./written.ts";
 
 export const bash: Tool = defineTool({
   name: "bash",
@@ -24,9 +25,8 @@ To read, search or change files, prefer the file tools. Read a file again before
   readOnly: false,
   order: () => "apart",
   run: runBash,
-  present({ exit_code, timed_out, job_id, cwd, artifact, output }, { roots }) {
+  present({ exit_code, timed_out, job_id, cwd, ...written }, { roots }) {
     const state = job_id ? `started ${job_id}; see it with jobs` : timed_out ? "timed out" : `exit ${exit_code}`;
-    const parts = [state, `cwd ${roots.show(cwd)}`, artifact && `all output at ${artifact}`];
-    return parts.filter(Boolean).join(" | ") + (output && `\n${output}`);
+    return withWritten(`${state} | cwd ${roots.show(cwd)}`, written);
   },
 });

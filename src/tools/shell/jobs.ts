@@ -4,6 +4,7 @@ import { type JobState, jobsOf, type ListedJob, stateInWords } from "../../shell
 import { counted } from "../../text/wording.ts";
 import { oneOf, string } from "../schema.ts";
 import { defineTool, type Tool } from "../tool.ts";
+import { withWritten } from "./written.ts";
 
 interface Summary extends JobState {
   job_id: string;
@@ -38,8 +39,6 @@ export const jobs: Tool = defineTool({
   },
   present(result) {
     if (result.jobs) return [counted(result.jobs.length, "job"), ...result.jobs.map(inWords)].join("\n");
-    const { artifact, output, stderr } = result;
-    const summary = inWords(result) + (artifact ? ` | all output at ${artifact}` : "");
-    return [summary, output, stderr && `The end of stderr:\n${stderr}`].filter(Boolean).join("\n");
+    return withWritten(inWords(result), result);
   },
 });

@@ -1,0 +1,109 @@
+// A tar, gzipped or not, and a gzip of a single file. None has an index, so each is read as a stream.
+import { posix } from "node:path";
+import { pipeline, Readable } from "node:stream";
+import { createGunzip } from "node:zlib";
+import { createTarDecoder, type ParsedTarEntry, type TarHeader } from "modern-tar";
+import { LIMITS, MIB } from "../../limits.ts";
+import { type Job, requireDocumentSize, tooLarge } from "../job.ts";
+import { isGzip, isTar } from "../signatures.ts";
+import { type Entry, plainName } from "./entry.ts";
+
+export interface TarEntry extends Entry {
+  /** How many entries come before it. */
+  position: number;
+}
+
+type Chunks = AsyncIterable<Uint8Array>;
+
+const CHUNK_BYTES = MIB;
+const HEADER_BYTES = 512;
+
+function unpacked({ bytes, progress }: Job): Chunks {
+  async function* stored(): Chunks {
+    for (let at = 0; at < bytes.size; at += CHUNK_BYTES) {
+      if (at % (32 * CHUNK_BYTES) === 0) progress(at, bytes.size);
+      yield bytes.read(at, CHUNK_BYTES);
+    }
+  }
+  if (!isGzip(bytes.read(0, 3))) return stored();
+  // An error also reaches whoever reads the last stream.
+  return pipeline(Readable.from(stored(), { highWaterMark: 1 }), createGunzip({ chunkSize: CHUNK_BYTES }), () => {});
+}
+
+async function* entriesOf(job: Job): AsyncGenerator<ParsedTarEntry> {
+  const chunks = unpacked(job)[Symbol.asyncIterator]();
+  const source = new ReadableStream<Uint8Array>({
+    async pull(controller) {
+      const { done, value } = await chunks.next();
+      if (done) controller.close();
+      else controller.enqueue(value);
+    },
+    cancel: async () => void (await chunks.return?.()),
+  });
+  yield* source.pipeThrough(createTarDecoder({ strict: true })) as unknown as AsyncIterable<ParsedTarEntry>;
+}
+
+/** Up to the first chunk that passes `mostBytes`. */
+async function gather(chunks: Chunks, mostBytes: number): Promise<Buffer> {
+  const parts: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of chunks) {
+    parts.push(chunk);
+    size += chunk.length;
+    if (size > mostBytes) break;
+  }
+  return Buffer.concat(parts);
+}
+
+/** A gzip's stated size wraps at 4 GiB and can lie, so it is measured before any memory is taken for it. */
+async function gunzipped(job: Job): Promise<Buffer> {
+  let size = 0;
+  for await (const chunk of unpacked(job)) {
+    size += chunk.length;
+    if (size > LIMITS.document_bytes) throw tooLarge(`Unpacked, ${job.shown}`);
+  }
+  return filled(unpacked(job), size);
+}
+
+async function filled(chunks: Chunks, size: number): Promise<Buffer> {
+  const bytes = Buffer.alloc(size);
+  let at = 0;
+  for await (const chunk of chunks) {
+    bytes.set(chunk, at);
+    at += chunk.length;
+  }
+  return bytes;
+}
+
+function toEntry({ name: stored, type = "file", size, linkname = "" }: TarHeader, position: number): TarEntry {
+  const name = plainName(stored);
+  if (type === "link") return { name, position, size, type, target: plainName(linkname) };
+  if (type === "symlink") {
+    const target = linkname.startsWith("/") ? linkname : posix.join(posix.dirname(name), linkname);
+    return { name, position, size, type: "link", target };
+  }
+  return { name, position, size, type: type === "file" ? type : type === "directory" ? "folder" : "special" };
+}
+
+/** Reads to the end, so that damage anywhere is found. A gzip that holds no tar gives its one file instead. */
+export async function tarEntries(job: Job): Promise<TarEntry[] | Uint8Array> {
+  const head = await gather(unpacked(job), HEADER_BYTES);
+  const isEmptyTar = /\.(tar|tgz|tar\.gz)$/i.test(job.shown) && head.subarray(0, HEADER_BYTES).every((byte) => !byte);
+  if (isGzip(job.bytes.read(0, 3)) && !isTar(head) && !isEmptyTar) return gunzipped(job);
+  const entries: TarEntry[] = [];
+  for await (const { header, body } of entriesOf(job)) {
+    entries.push(toEntry(header, entries.length));
+    await body.cancel();
+  }
+  return entries;
+}
+
+export async function tarMember(job: Job, { name, position, size }: TarEntry): Promise<Uint8Array> {
+  requireDocumentSize(`Unpacked, ${job.shown}:${name}`, size);
+  let passed = 0;
+  for await (const { body } of entriesOf(job)) {
+    if (passed++ === position) return filled(body as unknown as Chunks, size);
+    await body.cancel();
+  }
+  throw new Error(`it ends before ${name}`);
+}

@@ -1,0 +1,165 @@
+import { htmlBlocks } from "../html.ts";
+import type { Block, Marks, Run } from "../markdown.ts";
+import * as markdown from "../markdown.ts";
+import { parseHtml, type XmlElement } from "../xml.ts";
+import type { WordStyles } from "./docx-styles.ts";
+import { graphicBlocks, mathText, oneAlternative } from "./drawing.ts";
+import { linkOfField } from "./field.ts";
+import type { Package, Part } from "./package.ts";
+
+/** Gives the label under which a footnote, endnote or comment will be listed. */
+export type Cite = (type: string, id: string) => string;
+
+/** A paragraph's text, and the text boxes and charts that hang from it. */
+interface Collected {
+  runs: Run[];
+  floating: Block[];
+}
+
+const UNSEEN = new Set(["del", "moveFrom", "pPr", "rPr", "sdtPr", "sdtEndPr", "tcPr", "sectPr", "rt"]);
+const CHARACTERS: Record<string, string> = { tab: "\t", ptab: "\t", br: "\n", cr: "\n", noBreakHyphen: "-" };
+
+function importedBlocks(files: Package, name: string | undefined): Block[] {
+  if (name && /\.x?html?$/i.test(name) && files.has(name)) return htmlBlocks(parseHtml(files.bytes(name)));
+  return markdown.paragraph(`[Embedded content, in the member ${name}]`);
+}
+
+/** One flow of text in a Word document: the body, a header, or the notes. */
+export class Story {
+  /** The fields that are open. They can nest, and run over paragraphs. */
+  readonly #fields: { instruction: string; inResult: boolean }[] = [];
+
+  constructor(
+    readonly part: Part,
+    readonly styles: WordStyles,
+    readonly cite: Cite,
+  ) {}
+
+  blocks(element: XmlElement | undefined): Block[] {
+    if (!element || UNSEEN.has(element.name)) return [];
+    if (element.name === "p") return this.#paragraph(element);
+    if (element.name === "tbl") return this.#table(element);
+    if (element.name === "AlternateContent") return this.blocks(oneAlternative(element));
+    if (element.name === "altChunk") return importedBlocks(this.part.files, this.part.target(element.prefixed("id")));
+    return element.children().flatMap((child) => this.blocks(child));
+  }
+
+  #table(table: XmlElement): Block[] {
+    const rows = table.all("tr").filter((row) => !row.child("trPr")?.child("del"));
+    return markdown.tableOfBlocks(
+      rows.map((row) => [
+        ...markdown.spanned([], `${Number(row.child("trPr")?.value("gridBefore") ?? 0) + 1}`).slice(1),
+        ...row.all("tc").flatMap((cell) => markdown.spanned(this.blocks(cell), cell.child("tcPr")?.value("gridSpan"))),
+      ]),
+    );
+  }
+
+  #paragraph(paragraph: XmlElement): Block[] {
+    const found: Collected = { runs: [], floating: [] };
+    this.#collect(paragraph, {}, found);
+    const { runs, floating } = found;
+    const properties = paragraph.child("pPr");
+    // A deleted list item takes no number.
+    if (runs.length === 0 && properties?.child("rPr")?.child("del")) return floating;
+    const { heading, list, quote, code } = this.styles.roleOf(properties);
+    if (heading && markdown.plain(runs).trim()) {
+      const number = list && list.marker !== "-" ? `${list.marker} ` : "";
+      return [...markdown.heading(heading, [{ text: number }, ...runs]), ...floating];
+    }
+    if (code) return [{ text: markdown.plain(runs), type: "code" }, ...floating];
+    const text = markdown.inline(runs);
+    const blocks = list ? markdown.listItem(list.level, list.marker, text) : markdown.paragraph(text);
+    return [...(quote ? markdown.quote(blocks) : blocks), ...floating];
+  }
+
+  /** Undefined for hidden text. */
+  #marksOf(own: XmlElement | undefined, outer: Marks): Marks | undefined {
+    if (!own) return outer;
+    const styles = this.styles.lineage(own.value("rStyle"));
+    const properties = [own, ...styles.map((style) => style.child("rPr"))];
+    const isOn = (name: string): boolean => {
+      const setting = properties.find((each) => each?.child(name));
+      return !!setting && !/^(0|false|off)$/.test(setting.value(name) ?? "");
+    };
+    if (isOn("vanish")) return undefined;
+    const raised = own.value("vertAlign") === "superscript";
+    const code = /verbatim|code/i.test(styles[0]?.value("name") ?? "");
+    return {
+      link: outer.link,
+      bold: isOn("b"),
+      italic: isOn("i"),
+      strike: isOn("strike") || isOn("dstrike"),
+      raised,
+      code,
+    };
+  }
+
+  #collect(parent: XmlElement | undefined, marks: Marks | undefined, found: Collected): void {
+    if (!marks) return;
+    for (const element of parent?.children() ?? []) {
+      if (!UNSEEN.has(element.name)) this.#visit(element, marks, found);
+    }
+  }
+
+  #write(text: string, marks: Marks, { runs }: Collected): void {
+    if (this.#fields.some(({ inResult }) => !inResult)) return;
+    const link = marks.link ?? this.#fields.map(({ instruction }) => linkOfField(instruction)).find(Boolean);
+    runs.push({ ...marks, link, text });
+  }
+
+  #visit(element: XmlElement, marks: Marks, found: Collected): void {
+    const { name } = element;
+    const field = this.#fields.at(-1);
+    switch (name) {
+      case "t":
+        return this.#write(element.text, marks, found);
+      case "r":
+        return this.#collect(element, this.#marksOf(element.child("rPr"), marks), found);
+      case "hyperlink":
+        return this.#collect(element, { ...marks, link: this.part.target(element.prefixed("id")) }, found);
+      case "fldSimple":
+        return this.#collect(element, { ...marks, link: linkOfField(element.attribute("instr") ?? "") }, found);
+      case "AlternateContent":
+        return this.#collect(oneAlternative(element), marks, found);
+      case "fldChar":
+        return this.#stepField(element);
+      case "instrText":
+        if (field) field.instruction += element.text;
+        return;
+      case "footnoteReference":
+      case "endnoteReference":
+      case "commentReference":
+        return this.#write(`[^${this.cite(name.replace("Reference", ""), element.attribute("id") ?? "")}]`, {}, found);
+      case "oMath":
+        return this.#write(`$${mathText(element)}$`, {}, found);
+      case "txbxContent":
+        found.floating = found.floating.concat(this.blocks(element));
+        return;
+      case "graphicData":
+        found.floating = found.floating.concat(graphicBlocks(element, this.part));
+        return this.#collect(element, marks, found);
+      case "inline":
+      case "anchor":
+      case "shape":
+        this.#write(this.#picture(element), { link: marks.link }, found);
+        return this.#collect(element, marks, found);
+      default:
+        if (CHARACTERS[name]) return this.#write(CHARACTERS[name], marks, found);
+        return this.#collect(element, marks, found);
+    }
+  }
+
+  #stepField(mark: XmlElement): void {
+    const [type, field] = [mark.attribute("fldCharType"), this.#fields.at(-1)];
+    if (type === "begin") this.#fields.push({ instruction: "", inResult: false });
+    else if (type === "end") this.#fields.pop();
+    else if (field) field.inResult = true;
+  }
+
+  #picture(drawing: XmlElement): string {
+    const id = drawing.first("blip")?.attribute("embed") ?? drawing.child("imagedata")?.prefixed("id");
+    if (!id || drawing.first("txbxContent")) return "";
+    const description = drawing.child("docPr")?.attribute("descr") ?? drawing.attribute("alt");
+    return markdown.picture(description, this.part.files.picture(this.part.target(id)));
+  }
+}

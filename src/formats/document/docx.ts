@@ -1,0 +1,53 @@
+import { type Block, cellText, footnote, paragraph } from "../markdown.ts";
+import { type Cite, Story } from "./docx-story.ts";
+import { WordStyles } from "./docx-styles.ts";
+import { Part } from "./package.ts";
+
+const NOTE_PREFIXES: Record<string, string> = { footnote: "", endnote: "e", comment: "c" };
+
+export function readDocx(main: Part): Block[] {
+  const { files } = main;
+  files.requireRoomFor([main.name]);
+  const styles = new WordStyles(main);
+  /** Labels by type and id. Notes are numbered as they are cited, and one whose citation was deleted is left out. */
+  const cited = new Map(Object.keys(NOTE_PREFIXES).map((type) => [type, new Map<string, string>()]));
+  const cite: Cite = (type, id) => {
+    const labels = cited.get(type) as Map<string, string>;
+    if (!labels.has(id)) labels.set(id, `${NOTE_PREFIXES[type]}${labels.size + 1}`);
+    return labels.get(id) as string;
+  };
+  const storyOf = (name: string): Story => new Story(new Part(files, name), styles, cite);
+
+  const body = new Story(main, styles, cite);
+  const blocks: Block[] = [];
+  const root = files.xml(main.name, (element, parent) => {
+    if (parent.name !== "body") return false;
+    for (const block of body.blocks(element)) blocks.push(block);
+    return true;
+  });
+  if (!root.child("body")) throw new Error(`${main.name} has no body`);
+
+  const margins = ["Header", "Footer"].flatMap((label) => {
+    const texts = main.related(label.toLowerCase()).map((name) => cellText(storyOf(name).blocks(files.xml(name))));
+    // A page number alone says nothing here.
+    return [...new Set(texts)].filter((text) => /\p{L}/u.test(text)).flatMap((text) => paragraph(`${label}: ${text}`));
+  });
+
+  const notes = [...cited].flatMap(([type, labels]) => {
+    if (labels.size === 0) return [];
+    const name = main.companion(`${type}s`);
+    const story = storyOf(name);
+    const byId = new Map(
+      files
+        .optionalXml(name)
+        ?.children(type)
+        .map((note) => [note.attribute("id"), note]),
+    );
+    return [...labels].map(([id, label]) => {
+      const author = byId.get(id)?.attribute("author");
+      const text = cellText(story.blocks(byId.get(id)));
+      return footnote(label, paragraph(author ? `Comment by ${author}: ${text}` : text));
+    });
+  });
+  return [...blocks, ...margins, ...notes];
+}

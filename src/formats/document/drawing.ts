@@ -1,0 +1,85 @@
+// What Word, PowerPoint and Excel share: charts, diagrams, equations, and content that is saved twice.
+import { type Block, listItem, paragraph, table } from "../markdown.ts";
+import type { XmlElement } from "../xml.ts";
+import type { Part } from "./package.ts";
+
+const MOST_POINTS = 100_000;
+
+/** New features are saved beside a fallback for old readers, and only one of the two must be read. */
+export function oneAlternative(alternatives: XmlElement): XmlElement | undefined {
+  return alternatives.child("Choice") ?? alternatives.child("Fallback");
+}
+
+export function drawingText(element: XmlElement | undefined): string {
+  const paragraphs = element?.all("p") ?? [];
+  return paragraphs
+    .map((each) =>
+      each
+        .all("t")
+        .map(({ text }) => text)
+        .join(""),
+    )
+    .join(" ")
+    .trim();
+}
+
+function points(values: XmlElement | undefined): string[] {
+  const list: string[] = [];
+  for (const point of values?.all("pt") ?? []) {
+    const index = Number(point.attribute("idx"));
+    if (index < MOST_POINTS) list[index] ??= point.child("v")?.text ?? "";
+  }
+  return list;
+}
+
+/** A chart as the table of the values that it plots. */
+function chartBlocks(chart: XmlElement): Block[] {
+  const series = chart.all("ser");
+  const categories = points(series[0]?.child("cat") ?? series[0]?.child("xVal"));
+  const columns = [categories, ...series.map((each) => points(each.child("val") ?? each.child("yVal")))];
+  const names = series.map((each, index) => each.child("tx")?.first("v")?.text ?? `Series ${index + 1}`);
+  const length = Math.max(...columns.map((column) => column.length));
+  const rows = Array.from({ length }, (_, index) => columns.map((column) => column[index]));
+  const title = drawingText(chart.child("chart")?.child("title"));
+  return [...paragraph(title ? `Chart: ${title}` : "Chart:"), ...table([["", ...names], ...rows], columns.length)];
+}
+
+/** The text of a chart or a SmartArt diagram, which is in a part of its own. */
+export function graphicBlocks(graphic: XmlElement, part: Part): Block[] {
+  const chart = part.files.optionalXml(part.target(graphic.child("chart")?.prefixed("id")));
+  if (chart) return chartBlocks(chart);
+  const diagram = part.files.optionalXml(part.target(graphic.child("relIds")?.attribute("dm")));
+  return diagram?.all("pt").flatMap((point) => listItem(0, "-", drawingText(point))) ?? [];
+}
+
+/** An equation on one line, with the signs that its layout stood for. */
+export function mathText(element: XmlElement): string {
+  const part = (name: string, before = ""): string => {
+    const text = element.children(name).map(mathText).join(", ");
+    return text && before + (/^[\p{L}\p{N}.]+$/u.test(text) ? text : `(${text})`);
+  };
+  const sign = (name: string, usual: string): string => element.child(`${element.name}Pr`)?.value(name) ?? usual;
+  const body = (): string => element.children("e").map(mathText).join(", ");
+  switch (element.name) {
+    case "t":
+      return element.text;
+    case "del":
+      return "";
+    case "f":
+      return `${part("num")}/${part("den")}`;
+    case "sSup":
+    case "sSub":
+    case "sSubSup":
+      return body() + part("sub", "_") + part("sup", "^");
+    case "rad":
+      return `${part("deg")}√${part("e")}`;
+    case "d":
+      return sign("begChr", "(") + body() + sign("endChr", ")");
+    case "nary":
+      return `${sign("chr", "∫")}${part("sub", "_")}${part("sup", "^")} ${body()}`;
+    case "mr":
+      return `[${body()}]`;
+    default:
+      return element.children().map(mathText).join("");
+  }
+}

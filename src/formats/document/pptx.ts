@@ -1,0 +1,116 @@
+import type { Block, Run } from "../markdown.ts";
+import * as markdown from "../markdown.ts";
+import type { XmlElement } from "../xml.ts";
+import { drawingText, graphicBlocks, mathText, oneAlternative } from "./drawing.ts";
+import { Counters, numberLike } from "./numbering.ts";
+import { Part } from "./package.ts";
+
+const TITLES = new Set(["title", "ctrTitle"]);
+/** What every slide repeats, and a notes page's picture of its slide. */
+const FURNITURE = new Set(["sldNum", "dt", "hdr", "sldImg"]);
+const SAMPLES = { alphaLc: "a", alphaUc: "A", romanLc: "i", romanUc: "I" };
+
+/** The type of the placeholder that a shape fills, if any. */
+function placeholderOf(shape: XmlElement): string | undefined {
+  const placeholder = shape.child("nvSpPr")?.first("ph");
+  return placeholder && (placeholder.attribute("type") ?? "obj");
+}
+
+function runsOf(paragraph: XmlElement | undefined, part: Part): Run[] {
+  return (paragraph?.children() ?? []).flatMap((element): Run | Run[] => {
+    if (element.name === "br") return { text: "\n" };
+    if (element.name === "m") return { text: `$${mathText(element)}$` };
+    if (element.name === "AlternateContent") return runsOf(oneAlternative(element), part);
+    const properties = element.child("rPr");
+    const isOn = (name: string): boolean => /^(1|true|sngStrike|dblStrike)$/.test(properties?.attribute(name) ?? "");
+    const target = part.target(properties?.child("hlinkClick")?.prefixed("id"));
+    return {
+      text: element.child("t")?.text ?? "",
+      bold: isOn("b"),
+      italic: isOn("i"),
+      strike: isOn("strike"),
+      raised: Number.parseInt(properties?.attribute("baseline") ?? "0", 10) > 0,
+      link: target?.includes(":") ? target : undefined,
+    };
+  });
+}
+
+/** Text in a body placeholder has the master's bullets unless it says otherwise. */
+function textBlocks(body: XmlElement | undefined, part: Part, bulleted = false): Block[] {
+  const counters = new Counters();
+  return (body?.children("p") ?? []).flatMap((paragraph) => {
+    const text = markdown.inline(runsOf(paragraph, part));
+    if (text === "") return [];
+    const properties = paragraph.child("pPr");
+    const level = Math.min(8, Math.max(0, Number(properties?.attribute("lvl")) || 0));
+    const numbering = properties?.child("buAutoNum");
+    if (numbering) {
+      const sample = Object.entries(SAMPLES).find(([type]) => numbering.attribute("type")?.startsWith(type))?.[1];
+      const number = counters.next(level, Number(numbering.attribute("startAt") ?? 1));
+      return markdown.listItem(level, `${numberLike(sample, number)}.`, text);
+    }
+    counters.numbers.length = level;
+    const hasBullet =
+      properties?.child("buChar") ?? properties?.child("buBlip") ?? (bulleted && !properties?.child("buNone"));
+    return hasBullet ? markdown.listItem(level, "-", text) : markdown.paragraph(text);
+  });
+}
+
+function shapeBlocks(shape: XmlElement | undefined, part: Part, isSlide: boolean): Block[] {
+  if (!shape) return [];
+  switch (shape.name) {
+    case "sp": {
+      const type = placeholderOf(shape) ?? "";
+      if (FURNITURE.has(type) || (isSlide ? TITLES.has(type) : type === "ftr")) return [];
+      return textBlocks(shape.child("txBody"), part, isSlide && (type === "body" || type === "obj"));
+    }
+    case "pic": {
+      const path = part.files.picture(part.target(shape.first("blip")?.attribute("embed")));
+      return markdown.paragraph(markdown.picture(shape.first("cNvPr")?.attribute("descr"), path));
+    }
+    case "tbl":
+      return markdown.tableOfBlocks(
+        shape.children("tr").map((row) => row.children("tc").map((cell) => textBlocks(cell.child("txBody"), part))),
+      );
+    case "AlternateContent":
+      return shapeBlocks(oneAlternative(shape), part, isSlide);
+    default: {
+      const inside = shape.children().flatMap((child) => shapeBlocks(child, part, isSlide));
+      return shape.name === "graphicData" ? [...graphicBlocks(shape, part), ...inside] : inside;
+    }
+  }
+}
+
+function slideBlocks(part: Part, number: number): Block[] {
+  const { files } = part;
+  const slide = files.xml(part.name);
+  const title = slide
+    .all("sp")
+    .filter((shape) => TITLES.has(placeholderOf(shape) ?? ""))
+    .flatMap((shape) => shape.all("p").map((paragraph) => markdown.plain(runsOf(paragraph, part))))
+    .join(" ")
+    .trim();
+  const hidden = /^(0|false)$/.test(slide.attribute("show") ?? "") ? " (hidden)" : "";
+  const notes = part
+    .related("notesSlide")
+    .flatMap((name) => shapeBlocks(files.xml(name).child("cSld"), new Part(files, name), false));
+  const comments = part
+    .related("comments")
+    .flatMap((name) => files.xml(name).children("cm"))
+    .flatMap((comment) => markdown.paragraph(`Comment: ${comment.child("text")?.text ?? drawingText(comment)}`));
+  return [
+    ...markdown.heading(2, [{ text: `Slide ${number}${hidden}${title && `: ${title}`}` }]),
+    ...shapeBlocks(slide.child("cSld"), part, true),
+    ...(notes.length > 0 ? [{ text: "### Speaker notes" }, ...notes] : []),
+    ...comments,
+  ];
+}
+
+export function readPptx(main: Part): Block[] {
+  const { files } = main;
+  // The order of the slides is this list's, not that of their names.
+  const ids = files.xml(main.name).child("sldIdLst")?.children("sldId") ?? [];
+  const names = ids.map((slide, index) => main.target(slide.prefixed("id")) ?? `slide ${index + 1}`);
+  files.requireRoomFor(names);
+  return names.flatMap((name, index) => slideBlocks(new Part(files, name), index + 1));
+}

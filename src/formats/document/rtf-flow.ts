@@ -1,0 +1,64 @@
+import type { Block, Run } from "../markdown.ts";
+import * as markdown from "../markdown.ts";
+
+export interface ParagraphFormat {
+  heading?: number;
+  inTable?: boolean;
+  inList?: boolean;
+  level?: number;
+}
+
+/** Gathers one flow of RTF text, such as the body or a footnote, into blocks. RTF marks only where things end. */
+export class Flow {
+  runs: Run[] = [];
+  /** The bullet or number that the writer rendered for this paragraph. */
+  marker: string | undefined;
+  #blocks: Block[] = [];
+  #cell: Block[] = [];
+  #row: Block[][] = [];
+  #rows: Block[][][] = [];
+
+  endParagraph(format: ParagraphFormat): void {
+    const blocks = this.#takeParagraph(format);
+    if (format.inTable) this.#cell.push(...blocks);
+    else {
+      this.#endTable();
+      this.#blocks.push(...blocks);
+    }
+  }
+
+  endCell(format: ParagraphFormat): void {
+    this.#row.push([...this.#cell, ...this.#takeParagraph(format)]);
+    this.#cell = [];
+  }
+
+  endRow(): void {
+    if (this.#cell.length > 0) this.#row.push(this.#cell);
+    if (this.#row.length > 0) this.#rows.push(this.#row);
+    this.#cell = [];
+    this.#row = [];
+  }
+
+  finish(format: ParagraphFormat = {}): Block[] {
+    this.endParagraph({ ...format, inTable: false });
+    return this.#blocks;
+  }
+
+  #endTable(): void {
+    this.endRow();
+    for (const block of markdown.tableOfBlocks(this.#rows)) this.#blocks.push(block);
+    this.#rows = [];
+  }
+
+  #takeParagraph({ heading, inList, level = 0 }: ParagraphFormat): Block[] {
+    const { runs, marker } = this;
+    this.runs = [];
+    this.marker = undefined;
+    if (markdown.plain(runs).trim() === "") return [];
+    // Bullets are letters of a symbol font, "o" among them.
+    const number = marker && /\d|\p{L}[.)]/u.test(marker) ? marker : undefined;
+    if (heading) return markdown.heading(heading, [{ text: `${number ?? ""} ` }, ...runs]);
+    const text = markdown.inline(runs);
+    return marker || inList ? markdown.listItem(Math.max(0, level), number ?? "-", text) : markdown.paragraph(text);
+  }
+}

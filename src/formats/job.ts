@@ -1,0 +1,88 @@
+// What a converter gets in the child process, and the errors that all converters share.
+import { statSync } from "node:fs";
+import { systemCode, ToolError } from "../errors.ts";
+import { LIMITS } from "../limits.ts";
+import { clip } from "../text/characters.ts";
+import { type ByteSource, memorySource } from "../text/source.ts";
+import { sizeInWords } from "../text/wording.ts";
+import { openFile } from "../workspace/open-file.ts";
+import { reviseStats } from "../workspace/revision.ts";
+
+/** The bytes themselves, or a file too large to send, which must still be at this revision. */
+export type Payload = Uint8Array | { path: string; revision: string };
+
+export interface JobMessage<Options> {
+  payload: Payload;
+  shown: string;
+  options: Options;
+}
+
+export interface Job {
+  bytes: ByteSource;
+  /** The resource's name, for messages. */
+  shown: string;
+  progress(done: number, total: number): void;
+}
+
+export function damaged(shown: string, cause: string, nextStep = "Get a fresh copy."): ToolError {
+  return new ToolError("unreadable", `${shown} is damaged: ${clip(cause, 200).replace(/[.\s]+$/, "")}. ${nextStep}`, {
+    reason: "damaged",
+  });
+}
+
+export function passwordProtected(shown: string): ToolError {
+  return new ToolError("unreadable", `${shown} is password-protected. Ask for a copy saved without a password.`, {
+    reason: "password",
+  });
+}
+
+export function tooLarge(what: string, size?: number): ToolError {
+  const limit = LIMITS.document_bytes;
+  const amount = size === undefined ? "over" : `${sizeInWords(size)}, over`;
+  const message = `${what} is ${amount} the limit of ${sizeInWords(limit)}. Split or unpack it with another program.`;
+  return new ToolError("too_large", message, { size, limit });
+}
+
+export function requireDocumentSize(what: string, size: number): void {
+  if (size > LIMITS.document_bytes) throw tooLarge(what, size);
+}
+
+export function wholeOf(bytes: ByteSource): Buffer {
+  return bytes.whole ?? bytes.read(0, bytes.size);
+}
+
+async function withBytes<T>(payload: Payload, shown: string, use: (bytes: ByteSource) => T): Promise<Awaited<T>> {
+  if (payload instanceof Uint8Array) return await use(memorySource(payload));
+  const file = openFile(payload.path);
+  const requireRevision = (revision: string): void => {
+    if (revision === payload.revision) return;
+    throw new ToolError("io_error", `${shown} changed while it was being read. Read it again.`);
+  };
+  try {
+    requireRevision(file.revision);
+    const output = await use(file.bytes);
+    requireRevision(reviseStats(statSync(payload.path, { bigint: true })).revision);
+    return output;
+  } finally {
+    file.close();
+  }
+}
+
+export type Task<Options, Output> = (message: JobMessage<Options>, progress: Job["progress"]) => Promise<Output>;
+
+/** Makes a task of a converter, which is loaded on first use. Whatever a parser throws is blamed on the file. */
+export function task<Options, Output>(
+  load: () => Promise<(job: Job, options: Options) => Output | Promise<Output>>,
+): Task<Options, Output> {
+  return async ({ payload, shown, options }, progress) => {
+    const convert = await load();
+    try {
+      return await withBytes(payload, shown, (bytes) => convert({ bytes, shown, progress }, options));
+    } catch (error) {
+      if (error instanceof ToolError || systemCode(error)) throw error;
+      const cause = (error as Error | undefined)?.message ?? String(error);
+      if (!/out of memory|allocation failed/i.test(cause)) throw damaged(shown, cause);
+      throw new ToolError("too_large", `${shown} needs more memory than there is. Split it with another program.`);
+    }
+  };
+}

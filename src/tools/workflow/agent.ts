@@ -1,0 +1,33 @@
+import * as v from "valibot";
+import { stateInWords } from "../../shell/jobs.ts";
+import { runAgent } from "../../workflow/agents.ts";
+import { boolean, oneOf, string } from "../schema.ts";
+import { withWritten } from "../shell/written.ts";
+import { defineTool, type Tool } from "../tool.ts";
+
+export function agentTool(types: string[]): Tool {
+  return defineTool({
+    name: "agent",
+    description: `Hand a task to a sub-agent and get its answer. It sees nothing of this conversation, so give it all that it needs in prompt. Calls sent together run side by side.
+With read_file, agent://ID is its latest answer, history://ID its transcript, and history:// the list of agents. jobs shows or stops one that runs in the background.`,
+    schema: v.strictObject({
+      prompt: string("The whole task"),
+      subagent_type: v.optional(oneOf(types, `Default ${types[0]}`)),
+      description: v.optional(string("A few words on the task")),
+      name: v.optional(string("Usable in place of its ID")),
+      mode: v.optional(string("Passed to the agent's command, such as plan")),
+      run_in_background: v.optional(boolean("Return its ID at once")),
+      isolation: v.optional(
+        oneOf(["worktree"], "Work in a new git worktree of HEAD, without uncommitted changes. It is kept if changed"),
+      ),
+      resume: v.optional(string("The ID of a finished agent, to go on from its transcript")),
+    }),
+    readOnly: false,
+    order: () => "apart",
+    run: runAgent,
+    present(result) {
+      const next = result.status === "running" ? `; its answer will be at agent://${result.agent_id}` : "";
+      return withWritten(`${result.agent_id} | ${stateInWords(result)}${next}`, result);
+    },
+  });
+}
