@@ -1,0 +1,83 @@
+import { expect, test } from "bun:test";
+import { isAbsolute } from "node:path";
+import { Client } from "../scripts/client.ts";
+import { afterTest } from "./support/cleanup.ts";
+import { scratch } from "./support/scratch.ts";
+import { run } from "./support/server.ts";
+
+// Each host's format, the key that holds its servers, and whether it starts them in the project.
+const HOSTS = {
+  "claude-code": { parse: JSON.parse, key: "mcpServers", type: "stdio", file: ".mcp.json", inProject: true },
+  "claude-desktop": { parse: JSON.parse, key: "mcpServers", file: "claude_desktop_config.json" },
+  cursor: { parse: JSON.parse, key: "mcpServers", type: "stdio", file: ".cursor/mcp.json" },
+  vscode: { parse: JSON.parse, key: "servers", type: "stdio", file: ".vscode/mcp.json" },
+  zed: { parse: JSON.parse, key: "context_servers", file: ".zed/settings.json" },
+  codex: { parse: Bun.TOML.parse, key: "mcp_servers", file: "config.toml", inProject: true },
+  gemini: { parse: JSON.parse, key: "mcpServers", file: ".gemini/settings.json", inProject: true },
+};
+
+function entryFor(host, folder, args = [], options = {}) {
+  const { status, stdout, stderr } = run(folder, ["config", host, ...args], options);
+  expect(status).toBe(0);
+  expect(stderr).toContain(HOSTS[host].file);
+  return HOSTS[host].parse(stdout)[HOSTS[host].key].filewright;
+}
+
+function launch({ command, args }, cwd, project) {
+  const expanded = args.map((arg) => arg.replace(/\$\{workspaceFolder}/, project));
+  const client = new Client([command, ...expanded], { cwd, env: { ...process.env, XDG_CACHE_HOME: scratch().root } });
+  afterTest(() => client.stop());
+  return client;
+}
+
+test.each(Object.keys(HOSTS))("the snippet for %s serves the project as pasted", async (host) => {
+  const project = scratch();
+  const entry = entryFor(host, project);
+  expect(entry.type).toBe(HOSTS[host].type);
+  expect(isAbsolute(entry.command)).toBe(true);
+  const server = launch(entry, HOSTS[host].inProject ? project.root : "/", project.root);
+  expect((await server.call("server_info")).roots).toEqual([project.root]);
+});
+
+test.each(["codex", "vscode"])("%s gets absolute folders and the options, whatever they hold", async (host) => {
+  const odd = 'a "b" \\ é\x7f';
+  const folder = scratch({ [`${odd}/x.key`]: "", "docs/a.txt": "a\n", "notes/n": "" });
+  const options = ["--allow-read=docs", "--read-only", "--deny", "*.key", "--mount", "memory=notes"];
+  const entry = entryFor(host, folder, [odd, ...options]);
+  expect(entry.args.slice(entry.args.indexOf("serve") + 1)).toEqual([
+    folder.path(odd),
+    ...["--allow-read", folder.path("docs"), "--read-only", "--deny", "*.key"],
+    ...["--mount", `memory=${folder.path("notes")}`],
+  ]);
+  const server = launch(entry, "/");
+  expect((await server.call("read_file", { file_path: folder.path("docs/a.txt:raw") })).content).toBe("a\n");
+  expect((await server.fail("read_file", { file_path: "x.key" })).code).toBe("denied");
+});
+
+test("in the home folder, only a host that needs a fixed root asks for one", () => {
+  const home = scratch({ "app/a": "" });
+  const options = { env: { HOME: home.root } };
+  expect(entryFor("codex", home, [], options).args.at(-1)).toBe("serve");
+  expect(entryFor("claude-desktop", home, ["--root", "app"], options).args.slice(-3)).toEqual([
+    "serve",
+    "--root",
+    home.path("app"),
+  ]);
+  expect(run(home, ["config", "claude-desktop"], options)).toMatchObject({ status: 2, stdout: "" });
+});
+
+test.each([[[]], [["emacs"]], [["constructor"]]])("config %j lists the hosts", (args) => {
+  const { status, stdout, stderr } = run(scratch(), ["config", ...args]);
+  expect([status, stdout]).toEqual([2, ""]);
+  expect(stderr).toContain(Object.keys(HOSTS).join(", "));
+});
+
+test.each([
+  [["missing"], "not a folder"],
+  [["--read-only", "--enable", "shell"], "--read-only"],
+  [["--enable", "web", "--search-url", "nowhere"], "--search-url"],
+])("config refuses %j, as the server would", (args, cause) => {
+  const { status, stdout, stderr } = run(scratch(), ["config", "zed", ...args]);
+  expect([status, stdout]).toEqual([2, ""]);
+  expect(stderr).toContain(cause);
+});
