@@ -1,0 +1,86 @@
+import * as v from "valibot";
+import { ToolError } from "../../errors.ts";
+import type { Call } from "../../workspace/call.ts";
+import { type WebConfig, webConfigOf } from "../config.ts";
+import { parseWebUrl, under, withService } from "../hosts.ts";
+import { DOWNLOAD_BYTES, tooLarge } from "../http/body.ts";
+import { type Download, download } from "../http/download.ts";
+import { isoTime, isSuccess, retryTime, statusFailure } from "../http/failures.ts";
+import { parseReply } from "../http/json.ts";
+
+const HEADERS = { accept: "application/vnd.github+json", "x-github-api-version": "2022-11-28" };
+const CHECK_URL = "Check GITHUB_API_URL.";
+/** Of 100 items each: far more than GitHub lets a thread have. */
+const MOST_PAGES = 200;
+
+/** The order of the signs is that of GitHub's "Best practices for using the REST API". */
+function rateLimit(reply: Download, hasToken: boolean): ToolError | undefined {
+  const { status, headers, bytes } = reply;
+  if (status !== 403 && status !== 429) return undefined;
+  const isSpent = headers["x-ratelimit-remaining"] === "0";
+  const stated = retryTime(reply) ?? (isSpent ? isoTime(Number(headers["x-ratelimit-reset"]) * 1000) : undefined);
+  if (!stated && status === 403 && !bytes.includes("rate limit")) return undefined;
+  const reset = stated ?? isoTime(Date.now() + 60_000);
+  const advice = hasToken ? "" : ", or set GITHUB_TOKEN for a higher limit";
+  const message = `GitHub's rate limit is used up, and resets at ${reset}. Try again then${advice}.`;
+  return new ToolError("network", message, { status, reset });
+}
+
+function nextStepAfter({ status, redirected }: Download, hasToken: boolean): string | undefined {
+  if (![401, 403, 404].includes(status)) return undefined;
+  if (redirected && hasToken) return "It has moved, and the token does not follow a redirect. Use its new name.";
+  if (status === 401) return "Set GITHUB_TOKEN to a valid token.";
+  const access = hasToken ? "that GITHUB_TOKEN may read the repository" : "set GITHUB_TOKEN if it is private";
+  return `Check the name and number, and ${access}.`;
+}
+
+/** The requests for one thread, in one repository. They go one at a time, as GitHub asks. */
+export class RepositoryApi {
+  readonly #config: WebConfig;
+  #bytes = 0;
+
+  constructor(
+    private readonly repository: string,
+    private readonly call: Call,
+  ) {
+    this.#config = webConfigOf(call.workspace);
+  }
+
+  async one<T>(path: string, schema: v.GenericSchema<unknown, T>): Promise<T> {
+    return parseReply(await this.#get(this.#url(path)), schema, CHECK_URL);
+  }
+
+  /** Every page of a list. */
+  async all<T>(path: string, schema: v.GenericSchema<unknown, T>): Promise<T[]> {
+    const pages: T[][] = [];
+    let url: URL | undefined = this.#url(path);
+    url.searchParams.set("per_page", "100");
+    while (url) {
+      if (pages.length === MOST_PAGES) {
+        throw new ToolError("network", `The list at ${path} goes on past ${MOST_PAGES} pages. ${CHECK_URL}`);
+      }
+      const reply: Download = await this.#get(url);
+      pages.push(parseReply(reply, v.array(schema), CHECK_URL));
+      const next = /<([^<>]+)>;\s*rel="next"/.exec(String(reply.headers.link))?.[1];
+      url = next ? parseWebUrl(next, reply.url) : undefined;
+    }
+    return pages.flat();
+  }
+
+  #url(path: string): URL {
+    return under(this.#config.githubApi, `repos/${this.repository}/${path}`);
+  }
+
+  async #get(url: URL): Promise<Download> {
+    const { githubApi, githubToken, trusts } = this.#config;
+    // A link to the next page is the server's word, and may lead anywhere.
+    const authorization = githubToken && url.origin === githubApi.origin ? `Bearer ${githubToken}` : undefined;
+    const options = { trusts: withService(trusts, githubApi), signal: this.call.signal, headers: HEADERS };
+    const reply = await download(url, { ...options, authorization });
+    this.#bytes += reply.bytes.length;
+    if (this.#bytes > DOWNLOAD_BYTES) throw tooLarge("The thread is");
+    if (isSuccess(reply)) return reply;
+    const hasToken = githubToken !== undefined;
+    throw rateLimit(reply, hasToken) ?? statusFailure(reply, nextStepAfter(reply, hasToken));
+  }
+}

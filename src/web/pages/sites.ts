@@ -1,0 +1,96 @@
+// Rules for the sites that the extractor gets wrong. Each knows its site by the markup, so sister sites and mirrors
+// are covered too.
+import { blocks, facts, oneLine } from "../markdown.ts";
+import { markdownOf } from "./extract.ts";
+
+interface SiteRule {
+  /** A selector that only this site's pages match. */
+  mark: string;
+  write(document: Document, url: string): Promise<string>;
+}
+
+function textAt(within: ParentNode, selector: string): string {
+  return oneLine(within.querySelector(selector)?.textContent);
+}
+
+function textsAt(within: ParentNode, selector: string): string {
+  return [...new Set([...within.querySelectorAll(selector)].map((each) => oneLine(each.textContent)))].join(", ");
+}
+
+async function stackPost(post: Element, heading: string, url: string): Promise<string> {
+  const score = post.getAttribute("data-score") ?? textAt(post, ".js-vote-count");
+  const author = textAt(post, '[itemprop="author"] [itemprop="name"]');
+  const date = post.querySelector('time[itemprop="dateCreated"]')?.getAttribute("datetime")?.slice(0, 10);
+  const comments: string[] = [];
+  for (const comment of post.querySelectorAll(".comment")) {
+    const text = oneLine(await markdownOf(comment.querySelector(".comment-copy")?.innerHTML, url));
+    if (text) comments.push(`- ${textAt(comment, ".comment-user") || "Comment"}: ${text}`);
+  }
+  return blocks([
+    `## ${facts([heading, score && `score ${score}`, author, date])}`,
+    await markdownOf(post.querySelector(".js-post-body")?.innerHTML, url),
+    comments.length > 0 && `Comments:\n${comments.join("\n")}`,
+  ]);
+}
+
+/** The extractor keeps one post, or runs them together without their scores. */
+const stackExchange: SiteRule = {
+  mark: "#question .js-post-body",
+  async write(document, url) {
+    const tags = textsAt(document, "#question .post-tag");
+    const parts = [`# ${textAt(document, "#question-header h1") || document.title}`, tags && `Tags: ${tags}`];
+    for (const post of document.querySelectorAll("#question, .answer")) {
+      const answer = post.classList.contains("accepted-answer") ? "Accepted answer" : "Answer";
+      parts.push(await stackPost(post, post.id === "question" ? "Question" : answer, url));
+    }
+    const next = document.querySelector('.pager-answers a[rel="next"]')?.getAttribute("href");
+    return blocks([...parts, next && `More answers: ${URL.parse(next, url)}`]);
+  },
+};
+
+/** The extractor loses the authors and the link to the paper. */
+const arxiv: SiteRule = {
+  mark: "#abs blockquote.abstract",
+  async write(document) {
+    for (const label of document.querySelectorAll("#abs .descriptor")) label.remove();
+    const pdf = document.querySelector('meta[name="citation_pdf_url"]')?.getAttribute("content");
+    const details = [...document.querySelectorAll("#abs .metatable tr")].map((row) =>
+      [...row.children]
+        .map((cell) => oneLine(cell.textContent))
+        .join(" ")
+        .trim(),
+    );
+    return blocks([
+      `# ${textAt(document, "#abs h1.title")}`,
+      facts([textAt(document, "#abs .authors"), textAt(document, "#abs .dateline")]),
+      [...details, pdf && `PDF: ${pdf}`]
+        .filter(Boolean)
+        .map((line) => `- ${line}`)
+        .join("\n"),
+      "## Abstract",
+      // As text, which keeps its TeX from being escaped.
+      textAt(document, "#abs blockquote.abstract"),
+    ]);
+  },
+};
+
+const NPM_FACTS = /^(Version|License|Repository|Homepage|Last publish)$/;
+
+/** The extractor loses the version and licence beside the README. */
+const npm: SiteRule = {
+  mark: "#tabpanel-readme #readme",
+  async write(document, url) {
+    const readme = document.querySelector("#readme") as Element;
+    readme.remove();
+    const details = [...document.querySelectorAll("h3")]
+      .map(({ textContent, nextElementSibling: value }) => ({
+        label: oneLine(textContent),
+        value: value?.querySelector('a[href^="http"]')?.getAttribute("href") ?? oneLine(value?.textContent),
+      }))
+      .filter(({ label }) => NPM_FACTS.test(label))
+      .map(({ label, value }) => `- ${label}: ${value}`);
+    return blocks([`# ${oneLine(document.title)}`, details.join("\n"), await markdownOf(readme.innerHTML, url)]);
+  },
+};
+
+export const SITE_RULES: SiteRule[] = [stackExchange, arxiv, npm];
