@@ -1,4 +1,5 @@
 import { expect, test } from "bun:test";
+import { zipSync } from "fflate";
 import { numberedLines, scratch } from "../support/scratch.ts";
 import { run, serve } from "../support/server.ts";
 import { functions, splitOutline } from "./samples.ts";
@@ -140,4 +141,13 @@ test("the command line prints an outline", () => {
   const folder = scratch({ "a.js": functions(1) });
   const { status, stdout } = run(folder, ["call", "read_file", "a.js:outline"]);
   expect([status, stdout.split("\n")[1]]).toEqual([0, "1\tfunction f0(a) { …"]);
+});
+
+test("an archive's member has an outline, whose selector reads it, and symbols", async () => {
+  const { server } = serve({ "a.zip": zipSync({ "src/a.js": Buffer.from(functions(2)) }) });
+  const { rows, selector } = splitOutline(await outlineOf(server, "a.zip:src/a.js"));
+  expect([rows, selector]).toEqual(["1 function f0(a) { …\n5 function f1(a) { …", "a.zip:src/a.js:2-4,6-8"]);
+  expect((await server.call("read_file", { file_path: selector })).end_line).toBe(8);
+  expect((await server.call("read_file", { file_path: "a.zip:src/a.js", symbol: "f1" })).start_line).toBe(5);
+  expect((await server.fail("read_file", { file_path: "a.zip", mode: "outline" })).code).toBe("unsupported");
 });
