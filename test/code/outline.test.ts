@@ -151,3 +151,20 @@ test("an archive's member has an outline, whose selector reads it, and symbols",
   expect((await server.call("read_file", { file_path: "a.zip:src/a.js", symbol: "f1" })).start_line).toBe(5);
   expect((await server.fail("read_file", { file_path: "a.zip", mode: "outline" })).code).toBe("unsupported");
 });
+
+test("a converted document goes by its headings", async () => {
+  const heading = (text) => `<w:p><w:pPr><w:pStyle w:val="Heading1"/></w:pPr><w:r><w:t>${text}</w:t></w:r></w:p>`;
+  const namespace = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"';
+  const body = `${heading("One")}<w:p><w:r><w:t>Text.</w:t></w:r></w:p>${heading("Two")}`;
+  const parts = {
+    "[Content_Types].xml": "<Types/>",
+    "word/document.xml": `<w:document ${namespace}><w:body>${body}</w:body></w:document>`,
+    "word/styles.xml": `<w:styles ${namespace}><w:style w:type="paragraph" w:styleId="Heading1"><w:name w:val="heading 1"/></w:style></w:styles>`,
+  };
+  const docx = zipSync(Object.fromEntries(Object.entries(parts).map(([name, xml]) => [name, Buffer.from(xml)])));
+  const { server } = serve({ "a.docx": docx });
+  expect(await rowsOf(server, "a.docx")).toBe("1 # One …\n5 # Two");
+  expect((await server.call("read_file", { file_path: "a.docx", symbol: "One" })).content).toBe(
+    "1\t# One\n2\t\n3\tText.",
+  );
+});
