@@ -1,11 +1,38 @@
+import { entryLine } from "../search/entry-line.ts";
+import type { ListedEntry } from "../search/listing.ts";
+import { counted } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 import type { LocatedFolder } from "./locate.ts";
-import { NO_LINES, type ReadResult } from "./result.ts";
+import type { ReadResult } from "./result.ts";
 
+const DEPTH = 2;
+
+/** A listing read like a file, with an entry for a line. */
 export async function readFolder(
   { folder, notes }: LocatedFolder,
-  _request: { offset?: number; limit?: number },
-  _call: Call,
-): Promise<ReadResult> {
-  return { path: folder, kind: "directory", revision: null, ...NO_LINES, total_lines: 0, notes };
+  { offset, limit }: { offset?: number; limit?: number },
+  call: Call,
+): Promise<ReadResult & { entries: ListedEntry[] }> {
+  const { roots, settings } = call.workspace;
+  const { listPage } = await import("../search/listing.ts");
+  const { entries, skipped, total } = await listPage(folder, DEPTH, offset || 1, limit || settings.lineLimit, call);
+  const end = skipped + entries.length;
+  if (entries.length === 0) {
+    notes.push(
+      total ? `That is past the end: there are ${counted(total, "entry", "entries")}.` : "The folder is empty.",
+    );
+  }
+  return {
+    path: folder,
+    kind: "directory",
+    revision: null,
+    start_line: entries.length > 0 ? skipped + 1 : 0,
+    end_line: entries.length > 0 ? end : 0,
+    total_lines: total,
+    next_offset: end < total ? end + 1 : null,
+    truncated: (end < total && entries.length !== limit) || undefined,
+    content: entries.map((entry) => entryLine(entry, roots)).join("\n"),
+    entries,
+    notes,
+  };
 }

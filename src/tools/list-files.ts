@@ -1,0 +1,23 @@
+import * as v from "valibot";
+import { entryLine } from "../search/entry-line.ts";
+import { counted } from "../text/wording.ts";
+import { integer, string } from "./schema.ts";
+import { includeIgnoredArgument } from "./searching.ts";
+import { defineTool, type Tool } from "./tool.ts";
+
+export const listFiles: Tool = defineTool({
+  name: "list_files",
+  description: "List a folder with file sizes, breadth first. Ignored folders are named but not entered.",
+  schema: v.strictObject({
+    path: v.optional(string(), "."),
+    depth: v.optional(integer("", 1), 1),
+    include_ignored: includeIgnoredArgument,
+  }),
+  readOnly: true,
+  order: () => "read",
+  run: async (args, call) => (await import("../search/listing.ts")).listFiles(args, call),
+  present({ path, entries, truncated }, { roots }) {
+    const summary = `${roots.show(path)} | ${counted(entries.length, "entry", "entries")}`;
+    return [summary + (truncated ? " | truncated" : ""), ...entries.map((entry) => entryLine(entry, roots))].join("\n");
+  },
+});

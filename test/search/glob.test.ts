@@ -1,0 +1,53 @@
+import { expect, test } from "bun:test";
+import { utimesSync } from "node:fs";
+import { finding, REPOSITORY } from "./support.ts";
+
+test("gives the newest first, a page at a time", async () => {
+  const { folder, server, glob } = finding({ "a.json": "", "b.json": "", "c.json": "", "d/e.json": "" });
+  for (const [name, time] of Object.entries({ a: 1, b: 3, c: 2 })) utimesSync(folder.path(`${name}.json`), time, time);
+  expect(await glob("*.json")).toEqual(["b.json", "c.json", "a.json"]);
+  expect(await server.call("glob", { pattern: "**/*.json", head_limit: 1, offset: 1 })).toEqual({
+    files: [folder.path("b.json")],
+    total: 4,
+    truncated: true,
+    next_offset: 2,
+    notes: [],
+  });
+});
+
+test("understands the ways that patterns are written", async () => {
+  const names = [".env", "app/(auth)/a+b.ts", "app/[id]/p.ts", "src/a.ts", "src/lib/b.tsx"];
+  const { folder, glob } = finding(Object.fromEntries(names.map((name) => [name, ""])));
+  const cases = [
+    ["*", [0]],
+    ["src/**/*.{ts,tsx}", [3, 4]],
+    ["./src/?.ts", [3]],
+    ["src/[!b].ts", [3]],
+    ["{src,src/lib}/*", [3, 4]],
+    ["app/(auth)/a+b.*", [1]],
+    ["app/[id]/*.ts", [2]],
+    ["app/\\[id\\]/*.ts", [2]],
+    [`${folder.root}/src/**`, [3, 4]],
+    [`${folder.root}/app/[id]/p.ts`, [2]],
+    [`${folder.root}/*/lib/*`, [4]],
+  ];
+  for (const [pattern, at] of cases) {
+    expect([pattern, (await glob(pattern)).sort()]).toEqual([pattern, at.map((index) => names[index])]);
+  }
+  expect(await glob("*.ts", { path: "src" })).toEqual(["src/a.ts"]);
+  expect(await glob("../*.ts", { path: "src/lib" })).toEqual(["src/a.ts"]);
+});
+
+test("leaves ignored files out, and says so", async () => {
+  const { server, glob } = finding({ ...REPOSITORY, ".gitignore": "gen/\n", "gen/a.ts": "" });
+  expect((await server.call("glob", { pattern: "**/*.ts" })).notes).toEqual([expect.stringContaining("ignored")]);
+  expect(await glob("**/*.ts", { include_ignored: true })).toEqual(["gen/a.ts"]);
+  expect(await glob("*.ts", { path: "gen" })).toEqual(["gen/a.ts"]);
+});
+
+test("refuses patterns that lead outside or could run away", async () => {
+  const { server } = finding({ ["a".repeat(200)]: "" });
+  expect((await server.fail("glob", { pattern: "../*" })).code).toBe("outside_roots");
+  expect((await server.fail("glob", { pattern: "/*/x" })).code).toBe("outside_roots");
+  expect((await server.fail("glob", { pattern: `${"*a".repeat(12)}*[b]` })).code).toBe("invalid_arguments");
+});

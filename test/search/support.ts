@@ -1,0 +1,39 @@
+import { spawnSync } from "node:child_process";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { relative } from "node:path";
+import { serve } from "../support/server.ts";
+
+/** ripgrep reads .gitignore only in a repository. */
+export const REPOSITORY = { ".git/HEAD": "ref: refs/heads/main\n" };
+
+export function makeFifo(path) {
+  if (spawnSync("mkfifo", [path]).status !== 0) throw new Error("mkfifo failed");
+}
+
+export function writeMany(folder, name, count, content = "") {
+  mkdirSync(folder.path(name), { recursive: true });
+  for (let index = 0; index < count; index++) writeFileSync(folder.path(`${name}/${index}.txt`), content);
+}
+
+/** A server on `files`, with calls that give paths from the root. */
+export function finding(files, args, options) {
+  const { folder, server } = serve(files, args, options);
+  const short = (path) => relative(folder.root, path);
+  const filesFrom = async (tool, params) => (await server.call(tool, params)).files.map(short);
+  return {
+    folder,
+    server,
+    short,
+    grep: (pattern, more) => filesFrom("grep", { pattern, ...more }),
+    glob: (pattern, more) => filesFrom("glob", { pattern, ...more }),
+    async lines(pattern, more) {
+      const { matches } = await server.call("grep", { pattern, output_mode: "content", ...more });
+      return matches.map(({ path, line, text, context }) => [short(path), line, text].join(context ? "-" : ":"));
+    },
+    async found(query, more) {
+      const { results } = await server.call("search_local", { query, ...more });
+      return results.map(({ path, line }) => short(path) + (line ? `:${line}` : ""));
+    },
+    list: async (params) => (await server.call("list_files", params)).entries.map(({ path }) => short(path)),
+  };
+}
