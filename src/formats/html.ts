@@ -2,12 +2,13 @@
 
 import type { Block, Marks, Run } from "./markdown.ts";
 import * as markdown from "./markdown.ts";
+import { mathmlText } from "./mathml.ts";
 import type { XmlElement, XmlNode } from "./xml.ts";
 
 /** Gives the path to show for an image's `src`. */
 type LocateImage = (source: string) => string | undefined;
 
-const UNSEEN = new Set(["head", "title", "script", "style", "template", "rp", "annotation", "annotation-xml"]);
+const UNSEEN = new Set(["head", "title", "script", "style", "template", "rp"]);
 const BLOCKS = new Set(
   "address article aside body caption center dd details div dl dt figcaption figure footer header hgroup html legend li main nav p section summary".split(
     " ",
@@ -64,6 +65,7 @@ class HtmlWriter {
       this.#endParagraph();
       for (const block of blocks) this.#blocks.push(block);
     } else if (name === "br") this.#runs.push({ text: "\n" });
+    else if (name === "math") this.#runs.push({ text: mathmlText(node) });
     else if (name === "rt") this.#runs.push({ text: `(${node.text})` });
     else if (name === "img" || name === "image") {
       const source = node.attribute("src") ?? node.attribute("href") ?? "";

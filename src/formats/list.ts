@@ -1,6 +1,7 @@
 import { codecFor } from "../text/encoding.ts";
 import type { Convert, Format } from "./format.ts";
 import * as signatures from "./signatures.ts";
+import { UNREAD } from "./unread.ts";
 
 function lazily(load: () => Promise<Convert>): Convert {
   return async (resource, request, call) => (await load())(resource, request, call);
@@ -46,6 +47,7 @@ const FORMATS: Format[] = [
     convert: lazily(async () => (await import("./sqlite/read.ts")).readSqlite),
   },
   { name: "a binary Office file", detect: signatures.isCompoundFile, convert: byTask("compoundFile") },
+  UNREAD,
   { name: "an RTF document", isText: true, detect: signatures.isRtf, convert: byTask("rtf") },
   { name: "a notebook", isText: true, detect: signatures.isNotebook, convert: byTask("notebook") },
 ];

@@ -7,7 +7,6 @@ export interface Marks {
   italic?: boolean;
   strike?: boolean;
   code?: boolean;
-  /** Set so that 10² does not read as 102. */
   raised?: boolean;
   link?: string;
 }
@@ -26,7 +25,6 @@ const DELIMITERS = [
   ["strike", "~~"],
   ["bold", "**"],
   ["italic", "*"],
-  ["raised", "^"],
   ["code", "`"],
 ] as const;
 /** Short rows of a wider table are not filled out, which could multiply the size of a sparse sheet. */
@@ -44,6 +42,12 @@ function stretches<T>(items: T[], keyOf: (item: T) => unknown): [T, ...T[]][] {
   return groups;
 }
 
+/** So that 10² does not read as 102. Raised letters, as in 4th, read well as they are. */
+export function superscript(text: string): string {
+  if (/\p{L}{2}|\[\^/u.test(text)) return text;
+  return text.replace(/[\d+−-]/g, (sign) => "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻".charAt("0123456789+−-".indexOf(sign)));
+}
+
 /** Markdown wants blanks outside the delimiters. */
 function enclose(text: string, open: string, close: string): string {
   const core = text.trim();
@@ -54,8 +58,8 @@ function enclose(text: string, open: string, close: string): string {
 
 function marked(runs: Run[], depth = 0): string {
   const [mark, delimiter = ""] = DELIMITERS[depth] ?? [];
-  if (!mark || runs.every((run) => !run.bold && !run.italic && !run.strike && !run.raised && !run.code)) {
-    return plain(runs);
+  if (!mark || runs.every((run) => !run.bold && !run.italic && !run.strike && !run.code)) {
+    return runs.map(({ text, raised }) => (raised ? superscript(text) : text)).join("");
   }
   return stretches(runs, (run) => !!run[mark])
     .map((group) =>
@@ -94,7 +98,9 @@ export function heading(level: number, runs: Run[]): Block[] {
 export function listItem(depth: number, marker: string, text: string): Block[] {
   if (text.trim() === "") return [];
   const indent = "    ".repeat(Math.min(depth, 12));
-  return [{ text: `${indent}${marker} ${text.replaceAll("\n", `\n${indent}  `)}`, type: "item" }];
+  return [
+    { text: `${indent}${marker} ${text.replaceAll("\n", `\n${indent}    `).replace(/^ +$/gm, "")}`, type: "item" },
+  ];
 }
 
 export function quote(blocks: Block[]): Block[] {

@@ -11,6 +11,7 @@ import { type JobMessage, type Payload, requireDocumentSize, wholeOf } from "./j
 
 type Tasks = typeof import("./tasks.ts");
 type JobName = Exclude<keyof Tasks, "sqlite">;
+type OptionsOf<Name extends JobName> = Parameters<Tasks[Name]>[0]["options"];
 type OutputOf<Name extends keyof Tasks> = Awaited<ReturnType<Tasks[Name]>>;
 
 const CACHE_BYTES = 96 * MIB;
@@ -57,19 +58,20 @@ function payloadOf({ file, bytes, revision }: Resource): Payload {
   return file && !bytes.whole ? { path: file.path, revision } : wholeOf(bytes);
 }
 
-export function runJob<Name extends JobName>(
+export function runUncached<Name extends JobName>(
   name: Name,
   resource: Resource,
-  options: Parameters<Tasks[Name]>[0]["options"],
+  options: OptionsOf<Name>,
   call: Call,
 ): Promise<OutputOf<Name>> {
-  return cached(resource, [name, options], call, () => {
-    const shown = shownName(resource, call);
-    const message: JobMessage<unknown> = { payload: payloadOf(resource), shown, options };
-    const { signal, progress } = call;
-    return runInChild<OutputOf<Name>>(`formats/${name}`, message, { signal, progress, doing: `Reading ${shown}` });
-  });
+  const shown = shownName(resource, call);
+  const message: JobMessage<unknown> = { payload: payloadOf(resource), shown, options };
+  const { signal, progress } = call;
+  return runInChild(`formats/${name}`, message, { signal, progress, doing: `Reading ${shown}` });
 }
+
+export const runJob: typeof runUncached = (name, resource, options, call) =>
+  cached(resource, [name, options], call, () => runUncached(name, resource, options, call));
 
 /** The conversion of a format that has no members, by the task of that name. */
 export function convertBy(name: "image" | "pdf" | "notebook" | "rtf" | "compoundFile"): Convert {

@@ -5,6 +5,7 @@ import { cancelled, ToolError } from "../errors.ts";
 import { LIMITS, MIB } from "../limits.ts";
 import { onMessage, sendMessage, type TaskReply } from "./child-messages.ts";
 import { onExit } from "./exit.ts";
+import { residentBytes } from "./memory.ts";
 import { selfCommand } from "./runtime.ts";
 import { Slots } from "./slots.ts";
 
@@ -12,6 +13,9 @@ const MOST_CHILDREN = 4;
 const IDLE_MS = 60_000;
 /** A wasm heap never shrinks, so a child that has grown past this is not kept. */
 const MOST_KEPT_MEMORY = 512 * MIB;
+/** A stream inside a PDF can inflate without end. The largest image that is allowed needs less than this. */
+const MOST_MEMORY = 2560 * MIB;
+const WATCH_MS = 100;
 
 export interface TaskOptions {
   signal: AbortSignal;
@@ -70,6 +74,7 @@ function supervise(
     const finish = (keep: boolean): void => {
       child.listener = undefined;
       clearTimeout(timer);
+      clearInterval(watch);
       signal.removeEventListener("abort", abort);
       if (keep) child.rest();
       else child.stop();
@@ -82,6 +87,10 @@ function supervise(
     const timer = setTimeout(() => {
       fail(new ToolError("timeout", `${doing} took over ${timeoutMs / 1000} s and was stopped. Ask for less at once.`));
     }, timeoutMs);
+    const watch = setInterval(() => {
+      if (residentBytes(child.process.pid) < MOST_MEMORY) return;
+      fail(new ToolError("too_large", `${doing} took too much memory and was stopped. Ask for less at once.`));
+    }, WATCH_MS);
     signal.addEventListener("abort", abort);
     child.listener = (reply) => {
       if (!reply) fail(new ToolError("unreadable", `${doing} crashed: the input is damaged, or memory ran out.`));

@@ -6,7 +6,7 @@ import { isSelector } from "../../text/selector.ts";
 import { memorySource } from "../../text/source.ts";
 import type { Call } from "../../workspace/call.ts";
 import type { Conversion, Convert, Resource } from "../format.ts";
-import { runJob, shownName } from "../run-job.ts";
+import { cached, runJob, runUncached, shownName } from "../run-job.ts";
 import { Contents } from "./contents.ts";
 import type { Entry } from "./entry.ts";
 
@@ -68,7 +68,7 @@ export const readZip: Convert = async (resource, { suffix }, call) => {
 
 export const readTar: Convert = async (resource, { suffix }, call) => {
   requireDepth(resource, call);
-  const entries = await runJob("tarEntries", resource, undefined, call);
+  const entries = await cached(resource, "tarEntries", call, () => runUncached("tarEntries", resource, suffix, call));
   if (entries instanceof Uint8Array) {
     return { member: memberOf(resource, resource.path, resource.name.replace(/\.t?gz$/i, ""), entries), suffix };
   }

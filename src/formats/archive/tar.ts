@@ -85,14 +85,20 @@ function toEntry({ name: stored, type = "file", size, linkname = "" }: TarHeader
   return { name, position, size, type: type === "file" ? type : type === "directory" ? "folder" : "special" };
 }
 
-/** Reads to the end, so that damage anywhere is found. A gzip that holds no tar gives its one file instead. */
-export async function tarEntries(job: Job): Promise<TarEntry[] | Uint8Array> {
+/**
+ * Reads to the end, so that damage anywhere is found, unless `suffix` asks for a member that is too large. A gzip that
+ * holds no tar gives its one file instead.
+ */
+export async function tarEntries(job: Job, suffix: string): Promise<TarEntry[] | Uint8Array> {
   const head = await gather(unpacked(job), HEADER_BYTES);
   const isEmptyTar = /\.(tar|tgz|tar\.gz)$/i.test(job.shown) && head.subarray(0, HEADER_BYTES).every((byte) => !byte);
   if (isGzip(job.bytes.read(0, 3)) && !isTar(head) && !isEmptyTar) return gunzipped(job);
   const entries: TarEntry[] = [];
+  const wanted = `${plainName(suffix.slice(1))}:`;
   for await (const { header, body } of entriesOf(job)) {
-    entries.push(toEntry(header, entries.length));
+    const entry = toEntry(header, entries.length);
+    if (wanted.startsWith(`${entry.name}:`)) requireDocumentSize(`Unpacked, ${job.shown}:${entry.name}`, entry.size);
+    entries.push(entry);
     await body.cancel();
   }
   return entries;

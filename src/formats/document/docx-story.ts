@@ -57,6 +57,8 @@ export class Story {
   #paragraph(paragraph: XmlElement): Block[] {
     const found: Collected = { runs: [], floating: [] };
     this.#collect(paragraph, {}, found);
+    // A field whose closing marks were lost must not hide the rest of the document.
+    for (const field of this.#fields) field.inResult = true;
     const { runs, floating } = found;
     const properties = paragraph.child("pPr");
     // A deleted list item takes no number.

@@ -90,7 +90,9 @@ export class WordStyles {
     }
     counters.next(level, startAt(level));
     const format = formatAt(level);
-    if (!format || format.value("numFmt") === "bullet") return "-";
+    if (!format) return "-";
+    // A blank bullet marks a further paragraph of the item before.
+    if (format.value("numFmt") === "bullet") return format.value("lvlText") === " " ? undefined : "-";
     const label = (format.value("lvlText") ?? `%${level + 1}.`).replace(/%([1-9])/g, (_, digit) => {
       const index = Number(digit) - 1;
       const style = formatAt(index)?.value("numFmt") ?? "";

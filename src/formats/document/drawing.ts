@@ -1,5 +1,6 @@
 // What Word, PowerPoint and Excel share: charts, diagrams, equations, and content that is saved twice.
 import { type Block, listItem, paragraph, table } from "../markdown.ts";
+import { asTerm } from "../mathml.ts";
 import type { XmlElement } from "../xml.ts";
 import type { Part } from "./package.ts";
 
@@ -56,7 +57,7 @@ export function graphicBlocks(graphic: XmlElement, part: Part): Block[] {
 export function mathText(element: XmlElement): string {
   const part = (name: string, before = ""): string => {
     const text = element.children(name).map(mathText).join(", ");
-    return text && before + (/^[\p{L}\p{N}.]+$/u.test(text) ? text : `(${text})`);
+    return text && before + asTerm(text);
   };
   const sign = (name: string, usual: string): string => element.child(`${element.name}Pr`)?.value(name) ?? usual;
   const body = (): string => element.children("e").map(mathText).join(", ");

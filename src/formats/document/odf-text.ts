@@ -1,8 +1,9 @@
 import type { Block, Marks, Run } from "../markdown.ts";
 import * as markdown from "../markdown.ts";
+import { mathmlText } from "../mathml.ts";
 import type { XmlElement } from "../xml.ts";
 import { Counters, numberLike } from "./numbering.ts";
-import type { Package } from "./package.ts";
+import { type Package, resolvePart } from "./package.ts";
 
 /** Deleted text is kept in `tracked-changes`. The rest are templates, settings, and descriptions of shapes. */
 const UNSEEN = /^(tracked-changes|forms|notes|number|title|desc|ruby-text|creator|date|binary-data|.*-(decls|source))$/;
@@ -39,7 +40,7 @@ export class OdfText {
     if (name === "p" || name === "h") return this.#paragraph(element);
     if (name === "list") return this.#list(element, list);
     if (name === "table") return this.#table(element);
-    if (name === "frame") return [...markdown.paragraph(this.#picture(element)), ...this.inside(element)];
+    if (name === "frame") return this.#frame(element);
     return this.inside(element);
   }
 
@@ -96,9 +97,11 @@ export class OdfText {
       else if (node.name === "a") {
         const href = node.attribute("href");
         this.#collect(node, { ...marks, link: href?.startsWith("#") ? undefined : href }, runs, floating);
+      } else if (node.name === "frame" && this.#objectOf(node)?.name === "math") {
+        runs.push({ text: mathmlText(this.#objectOf(node) as XmlElement) });
       } else if (/^(frame|custom-shape|g|rect|ellipse|p|list)$/.test(node.name)) {
         for (const block of this.blocks(node)) floating.push(block);
-      } else if (node.name !== "number" && node.name !== "ruby-text") this.#collect(node, marks, runs, floating);
+      } else if (!/^(number|page-number|ruby-text)$/.test(node.name)) this.#collect(node, marks, runs, floating);
     }
   }
 
@@ -110,6 +113,18 @@ export class OdfText {
     const lead = note.name === "annotation" ? `Comment${author ? ` by ${author}` : ""}: ` : "";
     this.notes.push(markdown.footnote(label, markdown.paragraph(lead + text)));
     return `[^${label}]`;
+  }
+
+  /** An equation or a chart, which is a small document in a folder of its own. */
+  #objectOf(frame: XmlElement): XmlElement | undefined {
+    const folder = frame.child("object")?.attribute("href");
+    return this.files.optionalXml(folder && resolvePart("", `${folder}/content.xml`));
+  }
+
+  #frame(frame: XmlElement): Block[] {
+    const object = this.#objectOf(frame);
+    if (object?.name === "math") return markdown.paragraph(mathmlText(object));
+    return [...markdown.paragraph(this.#picture(frame)), ...this.inside(object?.first("chart")), ...this.inside(frame)];
   }
 
   #picture(frame: XmlElement): string {

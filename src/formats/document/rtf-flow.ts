@@ -59,6 +59,9 @@ export class Flow {
     const number = marker && /\d|\p{L}[.)]/u.test(marker) ? marker : undefined;
     if (heading) return markdown.heading(heading, [{ text: `${number ?? ""} ` }, ...runs]);
     const text = markdown.inline(runs);
+    // Simple writers type the bullet, and a tab after it.
+    const typed = /^[•·–]\t/.test(text);
+    if (typed) return markdown.listItem(0, "-", text.slice(2));
     return marker || inList ? markdown.listItem(Math.max(0, level), number ?? "-", text) : markdown.paragraph(text);
   }
 }

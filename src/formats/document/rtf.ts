@@ -10,6 +10,7 @@ import { CHARSET_PAGES, decodeBytes, type Token, tokensOf } from "./rtf-tokens.t
 interface State {
   /** Missing in a group that is skipped. */
   flow: Flow | undefined;
+  unicodeFlow?: Flow;
   table?: "fonttbl" | "stylesheet";
   marks: Marks & { hidden?: boolean; deleted?: boolean };
   format: ParagraphFormat;
@@ -23,7 +24,7 @@ interface State {
 }
 
 const SKIPPED = new Set(
-  "colortbl info pict objdata listtable listoverridetable revtbl filetbl nonshppict nonesttables shprslt sp pn xe tc txe ftnsep ftnsepc aftnsep aftnsepc".split(
+  "colortbl info pict objdata listtable listoverridetable revtbl filetbl nonshppict nonesttables shprslt sp pn xe tc txe ftnsep ftnsepc aftnsep aftnsepc mmathPict mlimLoc msubHide msupHide mdegHide mtype mgrow mjc".split(
     " ",
   ),
 );
@@ -36,6 +37,8 @@ const KNOWN_OPTIONAL = new Set([
   "listtext",
   "pntext",
   "nesttableprops",
+  "moMath",
+  "moMathPara",
 ]);
 const CHARACTERS = new Map(
   Object.entries({
@@ -55,6 +58,8 @@ const CHARACTERS = new Map(
     nestcell: "\t",
   }),
 );
+/** What stands for the layout of an equation's parts. */
+const MATH_OPENERS = new Map(Object.entries({ mnum: "(", mden: "/(", msup: "^(", msub: "_(" }));
 const TOGGLES = new Map(
   Object.entries({ b: "bold", i: "italic", strike: "strike", super: "raised", v: "hidden", deleted: "deleted" }),
 );
@@ -130,7 +135,10 @@ class RtfReader {
     const state = this.#state;
     const unknown = this.#optional && !KNOWN_OPTIONAL.has(word);
     this.#optional = word === "*";
-    if (unknown || SKIPPED.has(word)) state.flow = undefined;
+    // `\upr` holds its text twice: in the code page, and then under `\ud` in Unicode.
+    if (word === "upr") Object.assign(state, { flow: undefined, unicodeFlow: state.flow });
+    else if (word === "ud") state.flow ??= state.unicodeFlow;
+    else if (unknown || SKIPPED.has(word)) state.flow = undefined;
     if (!state.flow) return;
     const [character, toggle] = [CHARACTERS.get(word), TOGGLES.get(word)];
     if (character) this.#write(character);
@@ -176,7 +184,10 @@ class RtfReader {
     } else if (word === "cell") flow.endCell(format);
     else if (word === "row") flow.endRow();
     else if (word === "field") state.field = {};
-    else if (word === "fldinst") {
+    else if (MATH_OPENERS.has(word)) {
+      this.#write(MATH_OPENERS.get(word) as string);
+      state.onClose = () => this.#write(")");
+    } else if (word === "fldinst") {
       this.#divert(({ runs }) => Object.assign(field ?? {}, { link: linkOfField(plain(runs)) }));
     } else if (word === "listtext" || word === "pntext") {
       this.#divert(({ runs }) => Object.assign(flow, { marker: plain(runs).trim() }));

@@ -20,7 +20,7 @@ export class Sheet {
     if (this.#rows.at(-1)?.number !== number) this.#rows.push({ number, columns: [], texts: [] });
     const row = this.#rows.at(-1);
     row?.columns.push(column);
-    row?.texts.push(text);
+    row?.texts.push(text.trimEnd());
     this.#used.add(column);
   }
 

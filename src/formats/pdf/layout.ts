@@ -1,5 +1,6 @@
 // Puts a page's pieces of text in reading order. Most PDFs draw them in that order, which alone keeps the lines of a
 // table's cell together, so it is kept except where the geometry contradicts it.
+import { superscript } from "../markdown.ts";
 
 /** Text on one baseline. `y` grows downward. */
 export interface Span {
@@ -8,6 +9,10 @@ export interface Span {
   right: number;
   y: number;
   size: number;
+  /** Whether a space was drawn before it, however narrow. */
+  spaced: boolean;
+  /** The width of one character, in a font where all have the same. */
+  pitch?: number;
 }
 
 /** A line's spans, left to right, with wide gaps between them: the cells of a table's row. */
@@ -28,6 +33,8 @@ const PARAGRAPH_STEP = 1.7;
 const BLOCK_STEP = 2.6;
 /** Ordering compares every pair, and a page with more is a map or a chart. */
 const MOST_ORDERED_BLOCKS = 1500;
+const MOST_INDENT = 32;
+const DOT_LEADER = / ?(?:\. ?){8,}/g;
 const RIGHT_TO_LEFT = /[\p{Script=Arabic}\p{Script=Hebrew}]/u;
 
 const last = <T>(items: T[]): T => items.at(-1) as T;
@@ -48,7 +55,9 @@ function extend(line: Line, span: Span): boolean {
   if (gap < -size) return false;
   if (gap > CELL_GAP * size) line.push({ ...span });
   else {
-    end.text += (gap > WORD_GAP * size ? " " : "") + span.text;
+    const raised = span.size < 0.85 * end.size && end.y - span.y > 0.2 * end.size;
+    end.text += (span.spaced || gap > WORD_GAP * size ? " " : "") + (raised ? superscript(span.text) : span.text);
+    if (!span.pitch) end.pitch = undefined;
     end.left = Math.min(end.left, span.left);
     end.right = Math.max(end.right, span.right);
     // A raised footnote mark must not set the baseline.
@@ -121,12 +130,26 @@ function inReadingOrder(blocks: Block[], rightToLeft: boolean): Block[] {
   return ordered;
 }
 
+/** Indents each run of lines in a typewriter font from its leftmost, since in code that carries meaning. */
+function indentCode(lines: Line[]): void {
+  for (let start = 0, end = 0; start < lines.length; start = ++end) {
+    while (lines[end]?.every(({ pitch }) => pitch)) end++;
+    const firsts = lines.slice(start, end).map(([first]) => first);
+    const margin = firsts.reduce((least, { left }) => Math.min(least, left), Number.POSITIVE_INFINITY);
+    for (const span of firsts) {
+      const columns = Math.round((span.left - margin) / (span.pitch as number));
+      if (columns <= MOST_INDENT) span.text = " ".repeat(columns) + span.text;
+    }
+  }
+}
+
 /** Lines of text, with a tab between cells and a blank line between paragraphs. */
 export function layOut(spans: Span[]): string {
   const rightToLeft = spans.filter(({ text }) => RIGHT_TO_LEFT.test(text)).length > spans.length / 2;
   const blocks = inReadingOrder(toBlocks(separateColumns(toLines(spans))), rightToLeft);
   // Ordering can bring the pieces of one line together, so lines are formed again.
   const lines = toLines(blocks.flatMap((block) => block.lines.flat()));
+  indentCode(lines);
   const steps = lines.map((line, index) => (line[0].y - (lines[index - 1]?.[0].y ?? line[0].y)) / line[0].size);
   const downward = steps.filter((step) => step > 0.5).sort((a, b) => a - b);
   // Double-spaced text has no paragraph at each line.
@@ -134,8 +157,10 @@ export function layOut(spans: Span[]): string {
   return lines
     .map((line, index) => {
       const step = steps[index] as number;
-      const startsParagraph = step > paragraphStep || step < -2 * BLOCK_STEP;
-      return (startsParagraph ? "\n" : "") + line.map(({ text }) => text.replace(/ +/g, " ")).join("\t");
+      const isNextRow = line.length > 1 && (lines[index - 1]?.length ?? 0) > 1 && step < BLOCK_STEP;
+      const startsParagraph = (step > paragraphStep && !isNextRow) || step < -2 * BLOCK_STEP;
+      return (startsParagraph ? "\n" : "") + line.map(({ text }) => text).join("\t");
     })
-    .join("\n");
+    .join("\n")
+    .replace(DOT_LEADER, " … ");
 }

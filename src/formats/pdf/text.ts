@@ -12,21 +12,25 @@ export async function pageText(page: Page): Promise<string> {
   const directions = new Map<number, Span[]>();
   let all = 0;
   let mapped = 0;
+  let before = "";
   for (const item of items) {
     if (!("str" in item)) continue;
     const text = item.str.replaceAll("\t", " ").replace(UNMAPPED, "").trim();
     all += item.str.trim().length;
     mapped += text.length;
+    const spaced = /\s$/.test(before) || /^\s/.test(item.str);
+    before = item.str || before;
     if (text === "") continue;
     const [a, b, c, d, e, f] = multiply(transform, item.transform);
-    const vertical = styles[item.fontName]?.vertical;
+    const { vertical, fontFamily } = styles[item.fontName] ?? {};
     const turn = (Math.round(Math.atan2(b, a) / (Math.PI / 2)) + (vertical ? 5 : 4)) % 4;
     const [cos, sin] = [Math.cos((turn * Math.PI) / 2), Math.sin((turn * Math.PI) / 2)];
     const left = e * cos + f * sin;
     const right = left + (vertical ? item.height : item.width) * page.userUnit;
     const spans = directions.get(turn) ?? [];
     directions.set(turn, spans);
-    spans.push({ text, left, right, y: f * cos - e * sin, size: Math.hypot(c, d) || 1 });
+    const pitch = fontFamily === "monospace" ? (right - left) / item.str.length : undefined;
+    spans.push({ text, left, right, spaced, pitch, y: f * cos - e * sin, size: Math.hypot(c, d) || 1 });
   }
   if (mapped < all / 2) return "";
   const texts = [...directions.values()].map(layOut);

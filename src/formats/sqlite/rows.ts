@@ -27,11 +27,14 @@ export function showValue(value: SQLOutputValue): string {
   return `x'${Buffer.from(value).toString("hex")}'`;
 }
 
+function isBlank(sql: string): boolean {
+  return sql.replace(/--[^\n]*|\/\*.*?(\*\/|$)|[;\s]/gs, "") === "";
+}
+
 /** One statement that gives rows as arrays, so that columns may share a name, and integers whole. */
 export function prepare(database: DatabaseSync, sql: string): StatementSync {
-  const statement = database.prepare(sql);
-  const rest = sql.slice(statement.sourceSQL.length).replace(/--.*|\/\*.*?\*\/|[;\s]/g, "");
-  if (rest !== "" || statement.columns().length === 0) {
+  const statement = isBlank(sql) ? undefined : database.prepare(sql);
+  if (!statement || !isBlank(sql.slice(statement.sourceSQL.length)) || statement.columns().length === 0) {
     throw new ToolError("invalid_arguments", "Databases are only read here, one statement a call. Pass one SELECT.");
   }
   statement.setReadBigInts(true);

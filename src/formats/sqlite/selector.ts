@@ -31,7 +31,7 @@ export function asTyped(value: string): string {
 
 /** Splits at each `&name=` that is not inside an SQL string or a quoted name. */
 function splitOptions(query: string): string[] {
-  const starts = [...query.matchAll(/'[^']*'|"[^"]*"|&(?=\w+=|$)/g)].filter(([found]) => found === "&");
+  const starts = [...query.matchAll(/'[^']*'|"[^"]*"|&(?=[a-z]\w*=|$)/g)].filter(([found]) => found === "&");
   const cuts = [-1, ...starts.map(({ index }) => index)];
   return cuts.map((cut, index) => query.slice(cut + 1, cuts[index + 1])).filter(Boolean);
 }

@@ -45,7 +45,6 @@ function overview(database: DatabaseSync): string[] {
 }
 
 function query(database: DatabaseSync, sql: string): string[] {
-  if (sql.trim() === "") throw badSelector("q is empty.");
   const { lines, count, more } = tabulate(prepare(database, sql), MOST_ROWS);
   const summary = more
     ? `Only the first ${count} rows are shown. Use LIMIT and OFFSET for more.`
@@ -62,7 +61,7 @@ function findTable(database: DatabaseSync, suffix: string, shown: string): [tabl
     const table = tables.find((each) => each.name.toLowerCase() === name.toLowerCase());
     if (table) return [table, rest];
   }
-  if (isSelector(suffix)) throw badSelector(`${shown} is a database, which takes no line selectors.`);
+  if (isSelector(suffix)) throw badSelector(`${shown} takes no line selectors.`);
   const names = tables.map(({ name }) => name);
   const known = names.length > 0 ? `It has ${listed(names, 50)}.` : "It has none.";
   throw new ToolError("not_found", `${shown} has no table ${quoted(splits.at(-1)?.[0] ?? named)}. ${known}`);

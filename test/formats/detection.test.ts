@@ -1,0 +1,80 @@
+import { expect, test } from "bun:test";
+import fc from "fast-check";
+import { docx, wordParagraph, zip } from "../../scripts/samples/office.ts";
+import { pdf, textAt } from "../../scripts/samples/pdf.ts";
+import { detectFormat } from "../../src/formats/list.ts";
+import { bytes } from "../support/scratch.ts";
+import { codeCell, cornered, database, jpeg, notebook, reader } from "./support.ts";
+
+test("text that begins like a format, or is named like one, is text", async () => {
+  const files = {
+    "g.py": "GIFTS = 1\n",
+    "gif.txt": "GIF89a is a format\n",
+    "pk.txt": "PK is the primary key\n",
+    "bm.txt": "BM25 ranks\n",
+    "pdf.md": "%PDF-1.7\nis how a PDF begins\n",
+    "grid.json": '{"cells": [{"cell_type": "code", "value": 1}]}\n',
+    "other.ipynb": '{"metadata": 1}\n',
+    "page.html": "<h1>Hi</h1>\n",
+    "pointer.pdf": "version https://git-lfs.github.com/spec/v1\n",
+    "notes.db": "not a database\n",
+    "wide.docx": Buffer.from("\ufeffplain\n", "utf16le"),
+  };
+  const { read } = reader(files);
+  for (const name of Object.keys(files)) expect([name, (await read(name)).kind]).toEqual([name, "text"]);
+});
+
+test("no printable text is taken for a format", () => {
+  const starts = fc.constantFrom("", "GIF87a", "RIFF1234WEBPVP8 ", "PK", "%PDF-", "SQLite format 3", "{", "BZh91AY&SY");
+  const names = fc.constantFrom("a.txt", "a.json", "a.png", "a.zip", "a.tar", "a.db");
+  const property = fc.property(
+    starts,
+    fc.oneof(fc.string({ size: "large" }), fc.json()),
+    names,
+    (start, rest, name) => {
+      expect(detectFormat(Buffer.from(start + rest), name)).toBeUndefined();
+    },
+  );
+  fc.assert(property, { seed: 1, numRuns: 500 });
+});
+
+test("the content decides the type, whatever the name", async () => {
+  const { read } = reader({
+    "a.png": jpeg(cornered(16, 16)),
+    "b.txt": pdf([textAt(72, 700, "hello")]),
+    "c.zip": docx(wordParagraph("hello")),
+    "d.pdf": zip({ "a.txt": "a" }),
+    e: database("CREATE TABLE t (a)"),
+    "f.doc": String.raw`{\rtf1\ansi hello}`,
+    "g.json": notebook([codeCell("1")]),
+  });
+  expect((await read("a.png")).images[0].mime_type).toBe("image/jpeg");
+  const kinds = await Promise.all(["b.txt", "c.zip", "d.pdf", "e", "f.doc", "g.json"].map((name) => read(name)));
+  expect(kinds.map(({ kind }) => kind)).toEqual(["pdf", "document", "archive", "sqlite", "document", "notebook"]);
+});
+
+test("files that are not read say what they are and what to do", async () => {
+  const compound = (stream) =>
+    Buffer.concat([bytes("\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"), Buffer.alloc(504), Buffer.from(stream, "utf16le")]);
+  const { fail } = reader({
+    "old.doc": compound("WordDocument"),
+    "locked.xlsx": compound("EncryptedPackage"),
+    "photo.jpg": bytes("\0\0\0\x18ftypheic\0\0\0\0"),
+    "junk.docx": Buffer.alloc(100),
+    "junk.sqlite": Buffer.alloc(100),
+  });
+  const error = (code, words) => ({ code, message: expect.stringContaining(words) });
+  expect(await fail("old.doc")).toMatchObject(error("unsupported", "Save it as .docx"));
+  expect(await fail("locked.xlsx")).toMatchObject(error("unreadable", "password-protected"));
+  expect(await fail("photo.jpg")).toMatchObject(error("unsupported", "HEIC"));
+  expect(await fail("junk.docx")).toMatchObject(error("unreadable", "damaged"));
+  expect(await fail("junk.sqlite")).toMatchObject(error("unreadable", "no SQLite header"));
+});
+
+test("pages and mode image are refused for what is no PDF", async () => {
+  const { fail } = reader({ "a.txt": "a\n", "a.docx": docx(wordParagraph("a")) });
+  for (const name of ["a.txt", "a.docx"]) {
+    expect((await fail(name, { pages: "1" })).code).toBe("invalid_arguments");
+    expect((await fail(name, { mode: "image" })).code).toBe("unsupported");
+  }
+});

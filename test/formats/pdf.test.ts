@@ -1,0 +1,153 @@
+import { expect, test } from "bun:test";
+import fc from "fast-check";
+import { pdf, textAt } from "../../scripts/samples/pdf.ts";
+import { layOut } from "../../src/formats/pdf/layout.ts";
+import { cornered, imageBytes, lines, noise, reader, redQuarters } from "./support.ts";
+
+const numbered = (count) => pdf(Array.from({ length: count }, (_, index) => textAt(72, 700, `text ${index + 1}`)));
+const column = (x, texts, font) => texts.map((text, index) => textAt(x, 700 - 12 * index, text, font));
+const drawn = (matrix) => `q ${matrix} cm /Picture Do Q\n`;
+
+test("text comes under page headings, numbered in plain style", async () => {
+  const { read } = reader({ "a.pdf": numbered(2) });
+  const { kind, content, images } = await read("a.pdf");
+  expect([kind, images]).toEqual(["pdf", undefined]);
+  expect(content).toBe("1\t## Page 1 of 2\n2\ttext 1\n3\t\n4\t## Page 2 of 2\n5\ttext 2");
+});
+
+test("pages are required above 10, and limited to 20", async () => {
+  const { read, text, fail } = reader({ "ten.pdf": numbered(10), "a.pdf": numbered(30) });
+  expect(await text("ten.pdf", { pages: "" })).toContain("text 10");
+  for (const pages of [undefined, "1-21", "31", "0", "3-2", "x", "1,,2"]) {
+    const message = expect.stringContaining("30 pages");
+    expect(await fail("a.pdf", { pages })).toMatchObject({ code: "invalid_arguments", total_pages: 30, message });
+  }
+  expect((await text("a.pdf", { pages: "7, 2-3,3" })).match(/text \d+/g)).toEqual(["text 2", "text 3", "text 7"]);
+  expect((await text("a.pdf", { pages: "29-99" })).match(/text \d+/g)).toEqual(["text 29", "text 30"]);
+  await read("a.pdf", { pages: "12-13", limit: 2 });
+  expect(await text(undefined, { offset: 4 })).toBe(lines("## Page 13 of 30", "text 13"));
+});
+
+test("text is in reading order, however it was drawn", async () => {
+  const left = [
+    "the left column has a sentence",
+    "that runs on for four lines",
+    "and is drawn row by row",
+    "with the other one here",
+  ];
+  const right = left.map((line) =>
+    line.replace("left", "right").replace("four", "4").replace("row by", "line by").replace("other", "first"),
+  );
+  const [leftOps, rightOps] = [column(72, left), column(320, right)];
+  const { text } = reader({
+    "backward.pdf": pdf([
+      [textAt(72, 50, "footer"), ...rightOps, ...leftOps.toReversed(), textAt(72, 750, "title")].join(""),
+    ]),
+    "rows.pdf": pdf([leftOps.map((each, index) => each + rightOps[index]).join("")]),
+    "turned.pdf": pdf([{ content: [...leftOps, ...rightOps].join(""), extra: "/Rotate 90" }]),
+  });
+  const read = async (name) => (await text(name)).split("\n").filter(Boolean).slice(1);
+  expect((await read("backward.pdf")).filter((line) => line !== "footer")).toEqual(["title", ...left, ...right]);
+  expect(await read("rows.pdf")).toEqual([...left, ...right]);
+  expect(await read("turned.pdf")).toEqual([...left, ...right]);
+});
+
+test("tables keep their rows, code its indentation, and a footnote mark stays out of a number", async () => {
+  const table = [
+    textAt(72, 700, "Oslo"),
+    textAt(200, 700, "700"),
+    textAt(217, 704, "1", "F", 6),
+    textAt(72, 688, "Rome"),
+    textAt(200, 688, "2800"),
+  ];
+  const code = [textAt(72, 700, "if a:", "Code"), textAt(96, 688, "b = 1", "Code")];
+  const { text } = reader({ "a.pdf": pdf([table.join(""), code.join("")]) });
+  expect(await text("a.pdf")).toBe(
+    lines("## Page 1 of 2", "Oslo\t700¹", "Rome\t2800", "", "## Page 2 of 2", "if a:", "    b = 1"),
+  );
+});
+
+test("CJK text in a font that needs a character map", async () => {
+  const { text } = reader({ "a.pdf": pdf(["BT /Japanese 12 Tf 72 700 Td <93FA967B8CEA> Tj ET"]) });
+  expect(await text("a.pdf")).toContain("日本語");
+});
+
+test("filled-in fields, comments and links are shown", async () => {
+  const annotation = (entries) => `<< /Type /Annot /Rect [0 0 9 9] ${entries} >>`;
+  const annotations = [
+    annotation("/Subtype /Widget /FT /Tx /T (City) /V (Oslo)"),
+    annotation("/Subtype /Text /Contents (Check this)"),
+    annotation("/Subtype /Link /A << /S /URI /URI (https://example.com/a) >>"),
+  ];
+  const { text } = reader({
+    "a.pdf": pdf([{ content: textAt(72, 700, "Form"), extra: `/Annots [${annotations.join(" ")}]` }]),
+  });
+  const shown = (await text("a.pdf")).split("\n");
+  expect(shown).toEqual(
+    expect.arrayContaining(["[Field City: Oslo]", "[Comment: Check this]", "[Link: https://example.com/a]"]),
+  );
+});
+
+test("an embedded image comes once, as it stands on the page", async () => {
+  const file = (...matrices) =>
+    pdf(
+      matrices.map((matrix) => textAt(72, 700, "text") + drawn(matrix)),
+      { picture: cornered(64, 32) },
+    );
+  const { read } = reader({
+    "twice.pdf": file("64 0 0 32 99 99", "64 0 0 32 99 99"),
+    "flipped.pdf": file("64 0 0 -32 99 99"),
+    "turned.pdf": file("0 64 -32 0 99 99"),
+  });
+  const quarters = async (name) => Promise.all((await read(name)).images.map(redQuarters));
+  expect(await quarters("twice.pdf")).toEqual(["R..."]);
+  expect(await quarters("flipped.pdf")).toEqual(["..R."]);
+  expect(await quarters("turned.pdf")).toEqual(["..R."]);
+});
+
+test("a page with no text comes as an image, and mode image draws any page", async () => {
+  const content = drawn("612 0 0 792 0 0");
+  const { read } = reader({ "a.pdf": pdf([content, content + textAt(9, 9, "text")], { picture: cornered(8, 8) }) });
+  const scan = await read("a.pdf", { pages: "1" });
+  expect(scan.content).toContain("no text");
+  for (const { images } of [scan, await read("a.pdf", { pages: "2", mode: "image" })]) {
+    expect(images).toMatchObject([{ width: 1212, height: 1568 }]);
+    expect(await redQuarters(images[0])).toBe("R...");
+  }
+});
+
+test("pages that do not fit are named in a note", async () => {
+  const picture = { width: 160, height: 160, data: noise(160 * 160 * 3) };
+  const page = { content: drawn("612 0 0 150 0 0"), extra: "/CropBox [0 0 612 150]" };
+  const { read } = reader({ "a.pdf": pdf(Array(12).fill(page), { picture }) });
+  const { images, notes } = await read("a.pdf", { pages: "1-12" });
+  expect(imageBytes(images)).toBeLessThanOrEqual(700_000);
+  expect(notes).toEqual([expect.stringContaining(`room: page ${images.length + 1} `)]);
+});
+
+test("damaged and password-protected files say which they are", async () => {
+  const key = `<${"ab".repeat(32)}>`;
+  const trailer = `/ID [<00> <00>] /Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O ${key} /U ${key} >>`;
+  const { fail, text } = reader({
+    "locked.pdf": pdf([""], { trailer }),
+    "cut.pdf": numbered(2).subarray(0, 300),
+    "mailed.pdf": Buffer.concat([Buffer.from("X-Junk: 1\r\n"), numbered(1)]),
+  });
+  expect(await fail("locked.pdf")).toMatchObject({ code: "unreadable", message: expect.stringContaining("password") });
+  expect(await fail("cut.pdf")).toMatchObject({ code: "unreadable", message: expect.stringContaining("damaged") });
+  expect(await text("mailed.pdf")).toContain("text 1");
+});
+
+test("layout loses no text and repeats none, wherever it lies", () => {
+  const place = fc.record({
+    left: fc.nat(600),
+    y: fc.nat(200),
+    width: fc.nat(200),
+    size: fc.integer({ min: 4, max: 30 }),
+  });
+  const property = fc.property(fc.array(place, { maxLength: 60 }), (places) => {
+    const spans = places.map((each, index) => ({ ...each, right: each.left + each.width, text: `<word${index}>` }));
+    expect((layOut(spans).match(/<word\d+>/g) ?? []).sort()).toEqual(spans.map(({ text }) => text).sort());
+  });
+  fc.assert(property, { seed: 1 });
+});
