@@ -77,6 +77,7 @@ test("mistakes are named", async () => {
       ":t?where=nope=1",
       "?q=",
       "?q=SELEC",
+      "?q=SELECT json(iif(id < 3, id, name)) FROM t",
       "?q=-- a",
       "?limit=1",
     ],

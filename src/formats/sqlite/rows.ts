@@ -1,6 +1,7 @@
 import type { DatabaseSync, SQLInputValue, SQLOutputValue, StatementSync } from "node:sqlite";
 import { ToolError } from "../../errors.ts";
 import { MIB } from "../../limits.ts";
+import { iterateRows } from "../../platform/sqlite-rows.ts";
 import { clip } from "../../text/characters.ts";
 import { sizeInWords } from "../../text/wording.ts";
 import { tableRow, tableRule } from "../markdown.ts";
@@ -43,7 +44,7 @@ export function prepare(database: DatabaseSync, sql: string): StatementSync {
 }
 
 export function rowsOf(statement: StatementSync, ...parameters: SQLInputValue[]): Iterable<SQLOutputValue[]> {
-  return statement.iterate(...parameters) as Iterable<unknown> as Iterable<SQLOutputValue[]>;
+  return iterateRows(statement, parameters) as Iterable<SQLOutputValue[]>;
 }
 
 export function tabulate(statement: StatementSync, mostRows: number, mostCellCharacters = MOST_CHARACTERS): Rows {
