@@ -1,8 +1,8 @@
-import { type Dirent, readdirSync } from "node:fs";
 import { basename, join } from "node:path";
-import { systemCode, ToolError } from "../errors.ts";
-import { locateIn } from "../read/locate.ts";
+import { ToolError } from "../errors.ts";
+import { type LocatedFolder, locateIn } from "../read/locate.ts";
 import type { Located, Scheme } from "../read/schemes.ts";
+import { childrenOf } from "../search/listing.ts";
 import { splitSelector } from "../text/selector.ts";
 import { isWithin, lstatIfPresent, pathFrom } from "../workspace/paths.ts";
 import { Roots } from "../workspace/roots.ts";
@@ -12,15 +12,6 @@ import { madeText } from "./made-text.ts";
 interface Entry {
   path: string;
   isFolder: boolean;
-}
-
-export function childrenOf(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch (error) {
-    if (systemCode(error)) return [];
-    throw error;
-  }
 }
 
 /** A folder that is read by address, and confined like a root. */
@@ -43,21 +34,12 @@ export class Mount extends Roots {
     return super.denies(path, isFolder) || this.workspace.roots.denies(path, isFolder);
   }
 
-  override forReading(input: string): string {
-    try {
-      return super.forReading(input);
-    } catch (error) {
-      throw error instanceof ToolError && error.code === "outside_roots" ? this.#leadsOut() : error;
-    }
-  }
-
   /** Finds what follows the prefix in an address. The caller closes the file. */
   open(rest: string): Located {
     const [bare, selector] = splitSelector(rest);
     // A selector may follow a folder too, unless a file has that whole name.
     const afterFolder = !lstatIfPresent(this.#inside(rest)) && lstatIfPresent(this.#inside(bare))?.isDirectory();
-    const path = this.#inside(afterFolder ? bare : rest);
-    const located = locateIn(this, path);
+    const located = this.#locate(this.#inside(afterFolder ? bare : rest));
     if ("folder" in located) {
       const address = this.relative(located.folder).replace(/(?<!\/)$/, "/");
       return madeText(address, afterFolder ? selector : "", "directory", this.#list(located.folder), located.notes);
@@ -68,6 +50,18 @@ export class Mount extends Roots {
       return { ...located, resource: { ...resource, path: this.relative(resource.path) } };
     resource.file?.close();
     throw this.#leadsOut();
+  }
+
+  /** The usual next steps, `--allow-read` and `glob`, are no help here. */
+  #locate(path: string): Located | LocatedFolder {
+    try {
+      return locateIn(this, path);
+    } catch (error) {
+      if (!(error instanceof ToolError)) throw error;
+      if (error.code === "outside_roots") throw this.#leadsOut();
+      if (error.code !== "not_found" || (error.details.suggestions as string[]).length > 0) throw error;
+      throw new ToolError("not_found", `${this.show(path)} does not exist. Read ${this.prefix} to see what does.`);
+    }
   }
 
   /** After the prefix, `/etc` and `~` are names like any other. */

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { ToolError } from "../errors.ts";
 import { MIB } from "../limits.ts";
 import type { Scheme } from "../read/schemes.ts";
+import { childrenOf } from "../search/listing.ts";
 import { firstBytes } from "../text/characters.ts";
 import { codecFor } from "../text/encoding.ts";
 import { splitSelector } from "../text/selector.ts";
@@ -10,7 +11,7 @@ import type { Call } from "../workspace/call.ts";
 import { lstatIfPresent, realPath } from "../workspace/paths.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { madeText } from "./made-text.ts";
-import { childrenOf, Mount } from "./mount.ts";
+import { Mount } from "./mount.ts";
 import { parseSkill, type SkillFile } from "./skill-file.ts";
 
 const SKILL_FILE = "SKILL.md";

@@ -1,5 +1,7 @@
+import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
 import { symlinkSync } from "node:fs";
+import { zipSync } from "fflate";
 import { scratch } from "../support/scratch.ts";
 import { run, serve } from "../support/server.ts";
 
@@ -20,6 +22,31 @@ test("files are read by address, with selectors, and become the last file", asyn
   expect((await server.call("tail_file", { lines: 1 })).content).toBe("3\t3$");
   expect(await server.call("md5_file")).toMatchObject({ path: "memory://a b.md", size: 6 });
   expect((await read("MEMORY://log:1")).content).toBe("exact\n");
+});
+
+test("archives and databases read as they do in a root", async () => {
+  const { outer, read } = mounted({ "m/a.zip": zipSync({ "d/f.txt": Buffer.from("1\n2\n") }) });
+  const database = new Database(outer.path("m/a.db"));
+  database.run("CREATE TABLE t (name); INSERT INTO t VALUES ('kept')");
+  database.close();
+  expect(await read("memory://a.zip:d/f.txt:2")).toMatchObject({ path: "memory://a.zip:d/f.txt", content: "2\n" });
+  expect((await read("memory://a.db?q=SELECT name FROM t")).content).toContain("kept");
+});
+
+test("nothing in a mount can be changed", async () => {
+  const { outer, server, read } = mounted({ "m/a": "old\n" });
+  const file_path = "memory://a";
+  await read(file_path);
+  const changes = {
+    write_file: { content: "new" },
+    edit_file: { old_str: "old", new_str: "new" },
+    move_file: { destination: "a" },
+    delete_file: {},
+  };
+  for (const [tool, args] of Object.entries(changes)) {
+    expect([tool, (await server.fail(tool, { file_path, ...args })).code]).toEqual([tool, "denied"]);
+  }
+  expect(outer.text("m/a")).toBe("old\n");
 });
 
 test("the bare name and sub-folders are listed", async () => {
@@ -49,6 +76,7 @@ test("a mount is confined like a root, and opens nothing by its real path", asyn
     expect([path, (await fail(path)).code]).toEqual([path, "outside_roots"]);
   }
   expect((await fail(`memory://${outer.path("m2/secret")}`)).code).toBe("not_found");
+  expect((await fail("memory://zzz")).message).toContain("Read memory://");
   expect(await fail("memory://notes.md")).toMatchObject({
     code: "not_found",
     message: expect.stringContaining("memory://note.md"),
