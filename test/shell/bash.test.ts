@@ -82,6 +82,18 @@ describe("a command", () => {
     expect(isRunning(await pidIn(folder, "wrote"))).toBe(true);
   });
 
+  test("sees the changes sent before it, and leaves a file stale for an edit and fresh for a search", async () => {
+    const { folder, server, bash } = shell();
+    const found = async () => (await server.call("grep", { pattern: "needle" })).files;
+    server.call("write_file", { file_path: "a", content: "one\n" });
+    expect((await bash("cat a")).output).toBe("one\n");
+    expect(await found()).toEqual([]);
+    await bash("echo needle >> a");
+    expect(await found()).toEqual([folder.path("a")]);
+    const edit = { file_path: "a", old_str: "one", new_str: "two" };
+    expect((await server.fail("edit_file", edit)).code).toBe("stale_revision");
+  });
+
   test("holds up no other call", async () => {
     const { folder, server, bash } = shell({ a: "x\n" });
     const waiting = bash(`cd . && ${waitFor("go")}`);
