@@ -25,7 +25,8 @@ function entryFor(host, folder, args = [], options = {}) {
 
 function launch({ command, args }, cwd, project) {
   const expanded = args.map((arg) => arg.replace(/\$\{workspaceFolder}/, project));
-  const client = new Client([command, ...expanded], { cwd, env: { ...process.env, XDG_CACHE_HOME: scratch().root } });
+  const env = { ...process.env, XDG_CACHE_HOME: scratch().root, DENO_NO_UPDATE_CHECK: "1" };
+  const client = new Client([command, ...expanded], { cwd, env });
   afterTest(() => client.stop());
   return client;
 }

@@ -8,6 +8,8 @@ export type Markup = "html" | "feed" | "json";
 
 export interface Media {
   markup?: Markup;
+  /** Whether it is one of the formats that local files have too, such as an archive. */
+  isFormat?: boolean;
   /** The charset that the header or the text declares. */
   encoding?: string;
 }
@@ -48,10 +50,10 @@ function declaredEncoding(bytes: Buffer, charset: string | undefined, isHtml: bo
 /** The content has the last word: a PDF served as text/html is a PDF. */
 export function mediaOf(bytes: Buffer, contentType: string | undefined, name: string): Media {
   const head = bytes.subarray(0, HEAD_BYTES);
+  if (detectFormat(head, name)) return { isFormat: true };
   const type = parseType(contentType);
   const charset = type?.params.get("charset") ?? undefined;
   const codec = codecFor(head, declaredEncoding(head, charset, false));
-  const isOurs = !detectFormat(head, name) && !codec.isBinary(head);
-  const markup = isOurs ? markupOf(codec.decode(head).trimStart(), type?.essence) : undefined;
+  const markup = codec.isBinary(head) ? undefined : markupOf(codec.decode(head).trimStart(), type?.essence);
   return { markup, encoding: declaredEncoding(bytes, charset, markup === "html") };
 }

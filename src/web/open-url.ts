@@ -54,7 +54,7 @@ async function convert(page: Fetched, { signal }: Call): Promise<Fetched> {
 export async function openUrl(address: string, call: Call): Promise<Located> {
   const { workspace, signal } = call;
   const cache = cacheOf(workspace);
-  const { url, suffix } = splitUrl(address, ({ href }) => cache.get(href)?.bytes.subarray(0, 512).includes(0) ?? false);
+  const { url, suffix } = splitUrl(address, ({ href }) => cache.get(href)?.isFormat ?? false);
   const path = addressOf(url);
   const thread = threadAtUrl(url, webConfigOf(workspace).githubApi);
   if (thread) return locatedAt(path, suffix, await fetchThread(thread, call));

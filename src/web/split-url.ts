@@ -4,7 +4,8 @@ import { quoted } from "../text/wording.ts";
 import { parseWebUrl } from "./hosts.ts";
 
 const LONGEST_URL = 16_384;
-const AUTHORITY = /^[a-z]+:\/\/[^/?#]*/i;
+const MOST_COLONS_TRIED = 8;
+const AUTHORITY = /^[a-z]+:\/\/[^/?#]+/i;
 const DATABASE = /^[^?#]*?\.(?:sqlite3?|db3?)(?=:|\?q=)/i;
 const ARCHIVE = /^[^?#]*?\.(?:zip|jar|whl|tar|tgz|tar\.gz|crate)(?:\?[^:#]*)?(?=:)/i;
 
@@ -15,31 +16,34 @@ export interface SplitUrl {
   suffix: string;
 }
 
-function withoutFragment(text: string): URL | undefined {
-  return parseWebUrl(text.replace(/#.*/s, ""));
+function invalidUrl(address: string): ToolError {
+  const form = "Write it as https://host/path; a selector goes after the path, as in https://host/:50-100.";
+  return new ToolError("invalid_arguments", `${quoted(address)} is not a valid URL. ${form}`);
 }
 
 /**
- * A server cannot be probed as a disk can. So a member follows a name that looks like a container's, or a URL that
- * `isContainer` knows to be one; otherwise only a trailing selector is split off.
+ * Where the URL ends in what follows its authority. A server cannot be probed as a disk can, so a member follows a URL
+ * that is known to be a container, or a name that looks like one's. Otherwise only a trailing selector is split off.
  */
+function endOfUrl(rest: string, isContainer: (start: string) => boolean): number {
+  const [beforeSelector] = splitSelector(rest);
+  if (beforeSelector.endsWith("#")) return beforeSelector.length;
+  const colons = [...rest.replace(/#.*/s, "").matchAll(/:/g)].slice(0, MOST_COLONS_TRIED);
+  const known = colons.find(({ index }) => isContainer(rest.slice(0, index)));
+  return known?.index ?? ((DATABASE.exec(rest) ?? ARCHIVE.exec(rest))?.[0] ?? beforeSelector).length;
+}
+
 export function splitUrl(address: string, isContainer: (url: URL) => boolean = () => false): SplitUrl {
-  const invalid = (): ToolError =>
-    new ToolError(
-      "invalid_arguments",
-      `${quoted(address)} is not a valid URL. Write it as https://host/path; a selector goes after the path, as in https://host/:50-100.`,
-    );
-  if (address.length > LONGEST_URL) throw invalid();
-  const authority = AUTHORITY.exec(address)?.[0] ?? "";
-  const rest = address.trimEnd().slice(authority.length);
-  const known = [...rest.matchAll(/(?<!#.*):/g)].slice(0, 8).find(({ index }) => {
-    const url = withoutFragment(authority + rest.slice(0, index));
-    return url && isContainer(url);
-  });
-  const end = known?.index ?? (DATABASE.exec(rest) ?? ARCHIVE.exec(rest) ?? splitSelector(rest))[0].length;
-  const url = authority.endsWith("//") ? undefined : withoutFragment(authority + rest.slice(0, end));
-  if (!url) throw invalid();
-  return { url, suffix: rest.slice(end) };
+  const authority = AUTHORITY.exec(address)?.[0];
+  if (!authority || address.length > LONGEST_URL) throw invalidUrl(address);
+  const urlOf = (start: string): URL => {
+    const url = parseWebUrl(authority + start.replace(/#.*/s, ""));
+    if (!url) throw invalidUrl(address);
+    return url;
+  };
+  const rest = address.slice(authority.length).trimEnd();
+  const end = endOfUrl(rest, (start) => isContainer(urlOf(start)));
+  return { url: urlOf(rest.slice(0, end)), suffix: rest.slice(end) };
 }
 
 /** A URL as an address that splits back into it: an empty fragment shields an ending such as `John_3:16`. */

@@ -14,6 +14,8 @@ for (const name of Object.keys(process.env)) {
     delete process.env[name];
   }
 }
+// Deno itself would otherwise ask its makers' site for a newer version.
+process.env.DENO_NO_UPDATE_CHECK = "1";
 
 async function listen(server, host = "127.0.0.1") {
   const sockets = new Set();
