@@ -39,7 +39,7 @@ test("Stack Overflow: the question and every answer, with scores and comments", 
     "## Accepted answer | score 40 | user40",
     "## Answer | score -1 | user-1",
   ]);
-  for (const part of ["Tags: python", "if a:\n    a[::-1]\n```", "Do not.", "- user0: Try `n40`"])
+  for (const part of ["Tags: python", "```py\nif a:\n    a[::-1]\n```", "Do not.", "- user0: Try `n40`"])
     expect(text).toContain(part);
 });
 
@@ -82,7 +82,7 @@ test("npm: the README, with the version and licence", async () => {
   expect(text).toStartWith(
     "# tiny-queue - npm\n\n- Repository: https://code.test/q\n- Version: 2.0.3\n- License: ISC\n\nA queue",
   );
-  expect(text).toContain("queue.push(1)\n```");
+  expect(text).toContain("```js\nqueue.push(1)\n```");
 });
 
 test("arXiv: the title, authors, abstract and the way to the paper", async () => {
@@ -102,4 +102,20 @@ Author One, Author Two | [Submitted on 2 Mar 2024]\n
 - PDF: https://arxiv.org/pdf/0000.00000\n
 ## Abstract\n
 We bound $q_i \\le n$.\n`);
+});
+
+test("a page too large for the extractor keeps its text, code and links", async () => {
+  const body = `<h1>All</h1><pre>a<br>  b</pre><p><a href="x">link</a></p><script>CHROME</script><h2>End</h2>`;
+  const { text, notes } = await articleText(
+    page("<title>Manual</title>", `<nav>${"<i></i>".repeat(40_000)}</nav>${body}`),
+    "http://a.test/",
+  );
+  expect(text).toStartWith("# Manual\n\n## All\n\n```\na\n  b\n```\n\n[link](http://a.test/x)\n\n## End\n");
+  expect(notes.join()).toContain("too large");
+});
+
+test("variants of an example stay on lines of their own", async () => {
+  expect(
+    await textOf("http://a.test/", "", `<p>${PROSE}</p><pre><code>import a;</code><code>require(a);</code></pre>`),
+  ).toMatch(/import a;\n+require/);
 });

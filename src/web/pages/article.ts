@@ -1,7 +1,12 @@
+import { Defuddle } from "defuddle/node";
 import { blocks, facts, oneLine } from "../markdown.ts";
 import type { Converted } from "../tasks.ts";
-import { extract, parseDocument } from "./extract.ts";
+import { parseDocument } from "./document.ts";
 import { SITE_RULES } from "./sites.ts";
+import { elementMarkdown } from "./to-markdown.ts";
+
+/** Past this, as in a whole manual on one page, the extractor would not finish within the time limit. */
+const MOST_ELEMENTS = 40_000;
 
 /** Documentation sites move pages with a refresh tag in place of a redirect. */
 function refreshTarget(document: Document, url: string): URL | null {
@@ -13,9 +18,14 @@ function refreshTarget(document: Document, url: string): URL | null {
 export async function articleText(html: string, url: string): Promise<Converted> {
   const document = parseDocument(html);
   const rule = SITE_RULES.find(({ mark }) => document.querySelector(mark));
-  if (rule) return { text: `${await rule.write(document, url)}\n`, notes: [] };
+  if (rule) return { text: `${rule.write(document, url)}\n`, notes: [] };
+  if (document.querySelectorAll("*").length > MOST_ELEMENTS) {
+    const text = `# ${oneLine(document.title)}\n\n${elementMarkdown(document.body, url)}\n`;
+    return { text, notes: ["The page is too large to pick its article out, so this is all of its text."] };
+  }
   const target = refreshTarget(document, url);
-  const { title, author, published, content } = await extract(document, url);
+  // Without useAsync: false, the extractor makes requests of its own, past the address rule.
+  const { title, author, published, content } = await Defuddle(document, url, { markdown: true, useAsync: false });
   const notes = target ? [`The page sends browsers on to ${target}.`] : [];
   if (!content.trim() && !target) notes.push("The page has no text; it may need JavaScript. :raw shows its source.");
   const text = blocks([title && `# ${oneLine(title)}`, facts([author, published]), content.trim()]);

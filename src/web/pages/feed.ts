@@ -1,7 +1,7 @@
 import { type AnyFeed, parseFeed } from "feedsmith";
 import { blocks, facts, oneLine } from "../markdown.ts";
 import type { Converted } from "../tasks.ts";
-import { markdownOf } from "./extract.ts";
+import { htmlMarkdown } from "./to-markdown.ts";
 
 interface Entry {
   title?: string;
@@ -57,7 +57,7 @@ function commonForm({ format, feed }: AnyFeed): Feed {
   return { title: feed.title, description: feed.description, entries };
 }
 
-export async function feedText(source: string, url: string): Promise<Converted> {
+export function feedText(source: string, url: string): Converted {
   let feed: Feed;
   try {
     feed = commonForm(parseFeed(source));
@@ -70,7 +70,7 @@ export async function feedText(source: string, url: string): Promise<Converted> 
     parts.push(
       `## ${oneLine(title) || "Untitled"}`,
       facts([page, author, date, attachment]),
-      (await markdownOf(html, page ?? url)) || (text?.trim() ?? ""),
+      htmlMarkdown(html, page ?? url) || (text?.trim() ?? ""),
     );
   }
   return { text: `${blocks(parts)}\n`, notes: [] };

@@ -1,12 +1,12 @@
 // Rules for the sites that the extractor gets wrong. Each knows its site by the markup, so sister sites and mirrors
 // are covered too.
 import { blocks, facts, oneLine } from "../markdown.ts";
-import { markdownOf } from "./extract.ts";
+import { elementMarkdown } from "./to-markdown.ts";
 
 interface SiteRule {
   /** A selector that only this site's pages match. */
   mark: string;
-  write(document: Document, url: string): Promise<string>;
+  write(document: Document, url: string): string;
 }
 
 function textAt(within: ParentNode, selector: string): string {
@@ -17,18 +17,18 @@ function textsAt(within: ParentNode, selector: string): string {
   return [...new Set([...within.querySelectorAll(selector)].map((each) => oneLine(each.textContent)))].join(", ");
 }
 
-async function stackPost(post: Element, heading: string, url: string): Promise<string> {
+function stackPost(post: Element, heading: string, url: string): string {
   const score = post.getAttribute("data-score") ?? textAt(post, ".js-vote-count");
   const author = textAt(post, '[itemprop="author"] [itemprop="name"]');
   const date = post.querySelector('time[itemprop="dateCreated"]')?.getAttribute("datetime")?.slice(0, 10);
   const comments: string[] = [];
   for (const comment of post.querySelectorAll(".comment")) {
-    const text = oneLine(await markdownOf(comment.querySelector(".comment-copy")?.innerHTML, url));
+    const text = oneLine(elementMarkdown(comment.querySelector(".comment-copy"), url));
     if (text) comments.push(`- ${textAt(comment, ".comment-user") || "Comment"}: ${text}`);
   }
   return blocks([
     `## ${facts([heading, score && `score ${score}`, author, date])}`,
-    await markdownOf(post.querySelector(".js-post-body")?.innerHTML, url),
+    elementMarkdown(post.querySelector(".js-post-body"), url),
     comments.length > 0 && `Comments:\n${comments.join("\n")}`,
   ]);
 }
@@ -36,12 +36,12 @@ async function stackPost(post: Element, heading: string, url: string): Promise<s
 /** The extractor keeps one post, or runs them together without their scores. */
 const stackExchange: SiteRule = {
   mark: "#question .js-post-body",
-  async write(document, url) {
+  write(document, url) {
     const tags = textsAt(document, "#question .post-tag");
     const parts = [`# ${textAt(document, "#question-header h1") || document.title}`, tags && `Tags: ${tags}`];
     for (const post of document.querySelectorAll("#question, .answer")) {
       const answer = post.classList.contains("accepted-answer") ? "Accepted answer" : "Answer";
-      parts.push(await stackPost(post, post.id === "question" ? "Question" : answer, url));
+      parts.push(stackPost(post, post.id === "question" ? "Question" : answer, url));
     }
     const next = document.querySelector('.pager-answers a[rel="next"]')?.getAttribute("href");
     return blocks([...parts, next && `More answers: ${URL.parse(next, url)}`]);
@@ -51,7 +51,7 @@ const stackExchange: SiteRule = {
 /** The extractor loses the authors and the link to the paper. */
 const arxiv: SiteRule = {
   mark: "#abs blockquote.abstract",
-  async write(document) {
+  write(document) {
     for (const label of document.querySelectorAll("#abs .descriptor")) label.remove();
     const pdf = document.querySelector('meta[name="citation_pdf_url"]')?.getAttribute("content");
     const details = [...document.querySelectorAll("#abs .metatable tr")].map((row) =>
@@ -79,7 +79,7 @@ const NPM_FACTS = /^(Version|License|Repository|Homepage|Last publish)$/;
 /** The extractor loses the version and licence beside the README. */
 const npm: SiteRule = {
   mark: "#tabpanel-readme #readme",
-  async write(document, url) {
+  write(document, url) {
     const readme = document.querySelector("#readme") as Element;
     readme.remove();
     const details = [...document.querySelectorAll("h3")]
@@ -89,7 +89,7 @@ const npm: SiteRule = {
       }))
       .filter(({ label }) => NPM_FACTS.test(label))
       .map(({ label, value }) => `- ${label}: ${value}`);
-    return blocks([`# ${oneLine(document.title)}`, details.join("\n"), await markdownOf(readme.innerHTML, url)]);
+    return blocks([`# ${oneLine(document.title)}`, details.join("\n"), elementMarkdown(readme, url)]);
   },
 };
 
