@@ -33,7 +33,7 @@ function stackPost(post: Element, heading: string, url: string): string {
   ]);
 }
 
-/** The extractor keeps one post, or runs them together without their scores. */
+/** The extractor runs the posts together, and loses scores and the accepted mark. */
 const stackExchange: SiteRule = {
   mark: "#question .js-post-body",
   write(document, url) {
@@ -48,7 +48,7 @@ const stackExchange: SiteRule = {
   },
 };
 
-/** The extractor loses the authors and the link to the paper. */
+/** The extractor keeps the boilerplate, escapes the TeX, and loses the link to the paper. */
 const arxiv: SiteRule = {
   mark: "#abs blockquote.abstract",
   write(document) {
