@@ -1,7 +1,6 @@
 // A small line-framed client, shared by the tests, the soak and the benchmark.
 import { type ChildProcessWithoutNullStreams, type SpawnOptionsWithoutStdio, spawn } from "node:child_process";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
 
 const project = join(import.meta.dirname, "..");
 
@@ -29,7 +28,13 @@ export class Client {
     this.process.stderr.setEncoding("utf8").on("data", (text: string) => {
       this.stderr += text;
     });
-    createInterface({ input: this.process.stdout }).on("line", (line) => this.#receive(JSON.parse(line)));
+    let unfinished = "";
+    this.process.stdout.setEncoding("utf8").on("data", (text: string) => {
+      const lines = text.split("\n");
+      lines[0] = unfinished + lines[0];
+      unfinished = lines.pop() ?? "";
+      for (const line of lines) this.#receive(JSON.parse(line));
+    });
     this.exited = new Promise((resolve) => this.process.on("close", resolve));
     this.exited.then(() => {
       for (const { reject } of this.#waiting.values()) reject(new Error(`The server exited. ${this.stderr}`));

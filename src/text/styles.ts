@@ -5,23 +5,27 @@ import type { Line } from "./line-reader.ts";
 export const STYLES = ["visible", "plain", "raw"] as const;
 export type Style = (typeof STYLES)[number];
 
-const CONTROL = /\p{Cc}/gu;
-const CONTROL_BUT_LAYOUT = /[^\P{Cc}\t\n]/gu;
-
-function controlMark(character: string): string {
-  const code = character.charCodeAt(0);
-  // `cat -A` shows a C1 control as its two UTF-8 bytes.
+// `cat -A` shows a C1 control as its two UTF-8 bytes.
+const MARKS = Array.from({ length: 0xa0 }, (_, code) => {
   return `${code >= 0x80 ? "M-BM-" : ""}^${String.fromCharCode((code & 0x7f) ^ 0x40)}`;
-}
+});
 
-/** Control characters as `cat -A` shows them. */
+/** Control characters as `cat -A` shows them. A loop, since a regex with a callback was a third of a read's time. */
 export function visible(text: string): string {
-  return text.replace(CONTROL, controlMark);
+  let shown = "";
+  let from = 0;
+  for (let index = 0; index < text.length; index++) {
+    const code = text.charCodeAt(index);
+    if (code >= 0x20 && (code < 0x7f || code >= 0xa0)) continue;
+    shown += text.slice(from, index) + MARKS[code];
+    from = index + 1;
+  }
+  return shown + text.slice(from);
 }
 
 /** Text that cannot drive a terminal. */
 export function forTerminal(text: string): string {
-  return text.replace(CONTROL_BUT_LAYOUT, controlMark);
+  return text.replace(/[^\P{Cc}\t\n]/gu, visible);
 }
 
 export interface Row {

@@ -64,16 +64,17 @@ class Page {
   cutAny = false;
   /** Where a raw line was cut. */
   nextColumn: number | undefined;
-  #bytes = 0;
+  /** The size of the first rows, and the most that all of them can come to. */
+  #measured = { rows: 0, bytes: 0 };
+  #mostBytes = 0;
 
   constructor(readonly options: WindowOptions) {}
 
   /** Returns whether the line is done with: if not, the page is full and the next one starts in this line. */
   add(line: Line, number: number): boolean {
-    const { style, budget } = this.options;
+    const { style } = this.options;
     let row = wholeRow(line, number, style);
-    this.#bytes += Buffer.byteLength(row.text) + (this.rows.length > 0 ? separatorOf(style).length : 0);
-    if (this.#bytes > budget) {
+    if (!this.#hasRoomFor(row.text)) {
       if (this.rows.length > 0) return false;
       row = rowCutToBudget(line, number, this.options);
     }
@@ -84,6 +85,18 @@ class Page {
     else this.shown.push({ start: number, end: number });
     if (style === "raw") this.nextColumn = row.cutAt;
     return this.nextColumn === undefined;
+  }
+
+  /** Most reads are far below the budget, so rows are measured only once they might reach it. */
+  #hasRoomFor(row: string): boolean {
+    const { style, budget } = this.options;
+    const gap = separatorOf(style).length;
+    this.#mostBytes += 3 * row.length + gap;
+    if (this.#mostBytes <= budget) return true;
+    const measured = this.#measured;
+    while (measured.rows < this.rows.length)
+      measured.bytes += Buffer.byteLength(this.rows[measured.rows++] ?? "") + gap;
+    return measured.bytes + Buffer.byteLength(row) <= budget;
   }
 
   /** Adds the lines of a range that starts at `position`. Returns the line that did not fit, if any. */
