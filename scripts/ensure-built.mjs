@@ -1,6 +1,6 @@
 // Installs and builds whatever is missing or out of date. Plain Node, because Bun is one of the things it installs.
 import { spawnSync } from "node:child_process";
-import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -26,10 +26,27 @@ function run(command, args, options) {
   process.exit(1);
 }
 
+function npm(...args) {
+  // During `npm install -g`, npm passes its own `global` setting down to us.
+  run("npm", [...args, "--global=false", "--loglevel=warn"], { shell: process.platform === "win32" });
+}
+
+function isInstalled() {
+  const packagesOf = (lockfile) => JSON.parse(readFileSync(join(project, lockfile), "utf8")).packages;
+  // Until its install script has run, Bun's executable is a small placeholder.
+  if (!existsSync(join(project, "node_modules/.package-lock.json")) || !existsSync(bun) || statSync(bun).size < 1e6)
+    return false;
+  const installed = packagesOf("node_modules/.package-lock.json");
+  return Object.entries(packagesOf("package-lock.json")).every(
+    ([path, { version, optional }]) => path === "" || optional || installed[path]?.version === version,
+  );
+}
+
 export function ensureBuilt() {
-  const installedAt = changedAt(join(project, "node_modules/.package-lock.json"));
-  if (!existsSync(bun) || installedAt < changedAt(join(project, "package-lock.json"))) {
-    run("npm", ["ci", "--include=dev", "--global=false", "--loglevel=warn"], { shell: process.platform === "win32" });
+  if (!isInstalled()) {
+    // Only the two runtimes need their install scripts; the grammars' would compile native code that we never load.
+    npm("ci", "--include=dev", "--ignore-scripts");
+    npm("rebuild", "bun", "deno", "--ignore-scripts=false");
   }
   const builtAt = changedAt(binary);
   if (BUILD_INPUTS.some((input) => changedAt(join(project, input)) > builtAt)) run(bun, ["scripts/build.ts"]);

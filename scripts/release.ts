@@ -1,0 +1,64 @@
+// bun scripts/release.ts [PLATFORM-ARCH...]
+// Builds a binary for each platform into dist/release, with checksums and the licences of what they bundle.
+import { execFileSync } from "node:child_process";
+import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { build, project } from "./build.ts";
+import { licenceNotices } from "./licences.ts";
+
+/** Bun's package for each platform. */
+const TARGETS: Record<string, string> = {
+  "linux-x64": "bun-linux-x64",
+  "linux-arm64": "bun-linux-aarch64",
+  "darwin-arm64": "bun-darwin-aarch64",
+  "darwin-x64": "bun-darwin-x64",
+  "win32-x64": "bun-windows-x64",
+};
+
+const output = join(project, "dist/release");
+const packages = join(project, "dist/platform-packages");
+const lockfile = JSON.parse(readFileSync(join(project, "package-lock.json"), "utf8"));
+
+function digest(algorithm: "sha256" | "sha512", path: string, encoding: "hex" | "base64"): string {
+  return new Bun.CryptoHasher(algorithm).update(readFileSync(path)).digest(encoding);
+}
+
+/** npm installs only this platform's packages, so the others are fetched here, and held to the lockfile. */
+function unpack(name: string): string {
+  const { version, integrity } = lockfile.packages[`node_modules/${name}`];
+  const folder = join(packages, "node_modules", name);
+  const tarball = join(packages, `${name.slice(1).replace("/", "-")}-${version}.tgz`);
+  mkdirSync(folder, { recursive: true });
+  if (!existsSync(tarball)) {
+    execFileSync("npm", ["pack", `${name}@${version}`, "--loglevel=error"], {
+      cwd: packages,
+      stdio: ["ignore", "ignore", 2],
+    });
+  }
+  if (`sha512-${digest("sha512", tarball, "base64")}` !== integrity)
+    throw new Error(`${tarball} is not what the lockfile names.`);
+  execFileSync("tar", ["-xzf", tarball, "--strip-components=1", "-C", folder]);
+  return folder;
+}
+
+const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(TARGETS);
+const unknown = wanted.find((name) => !TARGETS[name]);
+if (unknown) throw new Error(`There is no target ${unknown}. Choose from ${Object.keys(TARGETS).join(", ")}.`);
+
+rmSync(output, { recursive: true, force: true });
+const bundled: string[] = [];
+const files = wanted.map((name) => {
+  const [platform = "", arch = ""] = name.split("-");
+  const exe = platform === "win32" ? ".exe" : "";
+  unpack(`@vscode/ripgrep-${name}`);
+  const bun = join(unpack(`@oven/${TARGETS[name]}`), `bin/bun${exe}`);
+  const outfile = join(output, `filewright-${name}${exe}`);
+  bundled.push(...build({ platform, arch, outfile, cross: { bun, packages } }));
+  console.log(`${basename(outfile)}: ${Math.round(statSync(outfile).size / 1e6)} MB`);
+  return outfile;
+});
+
+const licences = join(output, "LICENSES.txt");
+writeFileSync(licences, licenceNotices(bundled));
+const sums = [...files, licences].map((file) => `${digest("sha256", file, "hex")}  ${basename(file)}\n`);
+writeFileSync(join(output, "SHA256SUMS"), sums.join(""));
