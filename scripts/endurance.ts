@@ -16,11 +16,27 @@ const root = join(scratch, "root");
 cpSync(join(import.meta.dirname, "../src"), root, { recursive: true });
 writeFileSync(join(root, "counter.ts"), "export const counter = 0;\n");
 writeFileSync(join(root, "large.log"), "a line of a log\n".repeat(2_500_000));
-writeFileSync(join(root, "n.ipynb"), JSON.stringify({ cells: [{ cell_type: "raw", metadata: {}, source: "" }], metadata: {}, nbformat: 4, nbformat_minor: 4 }));
+writeFileSync(
+  join(root, "n.ipynb"),
+  JSON.stringify({
+    cells: [{ cell_type: "raw", metadata: {}, source: "" }],
+    metadata: {},
+    nbformat: 4,
+    nbformat_minor: 4,
+  }),
+);
 execFileSync("tar", ["-czf", "a.tgz", "text"], { cwd: root });
 
 const command = commandFor(process.env.FILEWRIGHT_TEST_RUNTIME ?? "bun");
-const server = new Client([...command, root, "--enable", "shell", "--allow-unread", "--state-dir", join(scratch, "state")]);
+const server = new Client([
+  ...command,
+  root,
+  "--enable",
+  "shell",
+  "--allow-unread",
+  "--state-dir",
+  join(scratch, "state"),
+]);
 
 /** Every name is new, so that nothing can stay flat merely by being cached. */
 async function round(number: number): Promise<void> {
@@ -55,7 +71,9 @@ async function round(number: number): Promise<void> {
 
 function usage(): { memory: number; files: number; children: number } {
   const proc = `/proc/${server.process.pid}`;
-  const children = readdirSync(`${proc}/task`).flatMap((task) => readFileSync(`${proc}/task/${task}/children`, "utf8").match(/\d+/g) ?? []);
+  const children = readdirSync(`${proc}/task`).flatMap(
+    (task) => readFileSync(`${proc}/task/${task}/children`, "utf8").match(/\d+/g) ?? [],
+  );
   return { memory: Math.round(memoryOf(server)), files: readdirSync(`${proc}/fd`).length, children: children.length };
 }
 

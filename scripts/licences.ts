@@ -17,13 +17,17 @@ function noticeOf(folder: string): string {
     .filter((file) => NOTICE_FILE.test(file) && !/node_modules|\.(m?[jt]s|map)$/.test(file))
     .sort()
     .map((file) => `[${file}]\n${readFileSync(join(folder, file), "utf8").trim()}`);
-  const also = Object.entries(ALSO_HOLDS).flatMap(([prefix, what]) => (name.startsWith(prefix) ? `Also holds ${what}` : []));
+  const also = Object.entries(ALSO_HOLDS).flatMap(([prefix, what]) =>
+    name.startsWith(prefix) ? `Also holds ${what}` : [],
+  );
   return [`${name} ${version} (${license})`, ...also, ...texts].join("\n\n");
 }
 
 /** The licences of filewright, Bun, and every package that one of these files belongs to. */
 export function licenceNotices(bundledFiles: string[]): string {
-  const folders = bundledFiles.flatMap((file) => /^.*[\\/]node_modules[\\/](@[^\\/]+[\\/])?[^\\/]+/.exec(file)?.[0] ?? []);
+  const folders = bundledFiles.flatMap(
+    (file) => /^.*[\\/]node_modules[\\/](@[^\\/]+[\\/])?[^\\/]+/.exec(file)?.[0] ?? [],
+  );
   const bun = readFileSync(join(project, "node_modules/bun-types/docs/project/license.mdx"), "utf8");
   const notices = [
     `filewright\n\n${readFileSync(join(project, "LICENSE"), "utf8").trim()}`,

@@ -8,8 +8,20 @@ import { commandFor } from "./client.ts";
 /** Options under which every tool is offered. Their skill is written into `folder`. */
 export function everyToolOptions(folder: string): string[] {
   mkdirSync(join(folder, "example"), { recursive: true });
-  writeFileSync(join(folder, "example/SKILL.md"), "---\nname: example\ndescription: Stands for your own skills.\n---\nText.\n");
-  return ["--enable", "shell,web,workflow", "--skills", folder, "--agent", "example=cat", "--search-url", "http://127.0.0.1:9"];
+  writeFileSync(
+    join(folder, "example/SKILL.md"),
+    "---\nname: example\ndescription: Stands for your own skills.\n---\nText.\n",
+  );
+  return [
+    "--enable",
+    "shell,web,workflow",
+    "--skills",
+    folder,
+    "--agent",
+    "example=cat",
+    "--search-url",
+    "http://127.0.0.1:9",
+  ];
 }
 
 export function toolReference([command = "", ...args]: string[]): string {

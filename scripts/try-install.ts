@@ -26,8 +26,12 @@ function folder(name: string): string {
 
 /** The user's own environment, without what `npm run` has added to it. */
 const environment = {
-  ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^npm_(?!config_(registry|cafile))/.test(name))),
-  PATH: process.env.PATH?.split(delimiter).filter((path) => !path.includes("node_modules")).join(delimiter),
+  ...Object.fromEntries(
+    Object.entries(process.env).filter(([name]) => !/^npm_(?!config_(registry|cafile))/.test(name)),
+  ),
+  PATH: process.env.PATH?.split(delimiter)
+    .filter((path) => !path.includes("node_modules"))
+    .join(delimiter),
 };
 
 function run(cwd: string, command: string, ...args: string[]): string {
@@ -39,7 +43,8 @@ function use(binary: string, how: string): void {
   const [cwd, home] = [folder("work"), folder(`home of ${how}`)];
   writeFileSync(join(cwd, "a.py"), "def greet(name):\n    text = 'hello'\n    return text + name\n");
   writeFileSync(join(cwd, "a.pdf"), PDF);
-  const call = (...args: string[]): string => execFileSync(binary, ["call", ...args], { cwd, env: { PATH: "", HOME: home }, encoding: "utf8" });
+  const call = (...args: string[]): string =>
+    execFileSync(binary, ["call", ...args], { cwd, env: { PATH: "", HOME: home }, encoding: "utf8" });
   assert.match(call("search_local", "greet"), /a\.py/);
   assert.match(call("read_file", "a.py:outline"), /def greet\(name\)/);
   assert.match(call("read_file", "a.pdf"), /Words in print/);

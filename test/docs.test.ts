@@ -38,7 +38,11 @@ test("every error code is documented, and every link leads somewhere", () => {
   const protocol = readFileSync(join(docs, "protocol.md"), "utf8");
   expect(ERROR_CODES.filter((code) => !protocol.includes(`\`${code}\``))).toEqual([]);
   const broken = [...pages, "../README.md"].flatMap((page) =>
-    [...readFileSync(join(docs, page), "utf8").replace(/```.*?```|`[^`\n]*`/gs, "").matchAll(/\]\((?!https?:)([^)#]+)/g)]
+    [
+      ...readFileSync(join(docs, page), "utf8")
+        .replace(/```.*?```|`[^`\n]*`/gs, "")
+        .matchAll(/\]\((?!https?:)([^)#]+)/g),
+    ]
       .map(([, target]) => join(docs, dirname(page), target))
       .filter((path) => !existsSync(path)),
   );
@@ -51,10 +55,17 @@ test("filewright:// serves every page, with selectors, and no group on", async (
   for (const page of pages) {
     const address = `filewright://${page.replace(".md", "")}`;
     expect(content).toContain(address);
-    expect((await server.call("read_file", { file_path: `${address}:raw` })).content).toBe(readFileSync(join(docs, page), "utf8"));
+    expect((await server.call("read_file", { file_path: `${address}:raw` })).content).toBe(
+      readFileSync(join(docs, page), "utf8"),
+    );
   }
-  expect((await server.call("read_file", { file_path: "filewright://reading.md:1+1" })).content).toBe("1\t# Reading text");
+  expect((await server.call("read_file", { file_path: "filewright://reading.md:1+1" })).content).toBe(
+    "1\t# Reading text",
+  );
   expect((await server.call("read_file", { offset: 2, limit: 1 })).path).toBe("filewright://reading");
   expect((await server.fail("read_file", { file_path: "filewright://../package" })).code).toBe("not_found");
-  expect(await server.fail("read_file", { file_path: "nope://x" })).toMatchObject({ code: "unsupported", message: expect.stringContaining("filewright://") });
+  expect(await server.fail("read_file", { file_path: "nope://x" })).toMatchObject({
+    code: "unsupported",
+    message: expect.stringContaining("filewright://"),
+  });
 });

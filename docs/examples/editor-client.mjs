@@ -11,7 +11,14 @@ connection.listen();
 
 const { content, revision } = await connection.sendRequest("read_file", { file_path, style: "raw" });
 const [firstLine] = content.split(/\r?\n/);
-const edit = { file_path, revision, command: "replace_lines", start_line: 1, end_line: 1, new_str: firstLine.toUpperCase() };
+const edit = {
+  file_path,
+  revision,
+  command: "replace_lines",
+  start_line: 1,
+  end_line: 1,
+  new_str: firstLine.toUpperCase(),
+};
 
 appendFileSync(file_path, "Added by someone else.\n");
 
