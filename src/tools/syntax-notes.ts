@@ -1,5 +1,6 @@
+import type { SyntaxFault } from "../code/added-fault.ts";
 import { hasSyntaxCheck } from "../code/languages.ts";
-import { ToolError } from "../errors.ts";
+import { ToolError, toToolError } from "../errors.ts";
 import { LIMITS } from "../limits.ts";
 import { codecFor } from "../text/encoding.ts";
 import type { Call } from "../workspace/call.ts";
@@ -17,7 +18,14 @@ export async function syntaxNotes(change: Change, refuse: boolean, call: Call): 
   const codec = change.codec ?? codecFor(after);
   const text = (bytes: Buffer): string => codec.decode(bytes).replace(/^\ufeff/, "");
   const { addedSyntaxError } = await import("../code/syntax.ts");
-  const found = await addedSyntaxError(path, before && text(before), text(after), call);
+  let found: SyntaxFault | undefined;
+  try {
+    found = await addedSyntaxError(path, before && text(before), text(after), call);
+  } catch (error) {
+    // The check is advice, unless the caller has made it a condition.
+    if (refuse || call.signal.aborted) throw error;
+    return [`The syntax was not checked: ${toToolError(error).message}`];
+  }
   if (!found) return [];
   const { line, column, message } = found;
   const where = `a syntax error at line ${line}, column ${column} (${message})`;

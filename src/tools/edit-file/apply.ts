@@ -43,7 +43,7 @@ export async function applyEdit(path: string, plan: Plan, options: ApplyOptions,
 
     const document = older ? textDocument(older, encoding, shown) : present;
     const distrust = (line: number): ToolError | undefined => (revision ? undefined : distrustLine(path, line, call));
-    const splices = await splicesFor(await plan({ path, document, distrust, call }), document);
+    const splices = await splicesFor(await plan({ path, document, distrust, call, notes }), document);
     if (!expected || !older) return stageSplices(stage, path, splices, document.codec);
 
     const { codec } = present;

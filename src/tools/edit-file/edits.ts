@@ -68,6 +68,8 @@ export interface PlanContext {
   document: TextDocument;
   distrust: Distrust;
   call: Call;
+  /** Takes remarks for the result. */
+  notes: string[];
 }
 
 export type Plan = (context: PlanContext) => Replacement[] | Promise<Replacement[]>;
@@ -126,9 +128,11 @@ function planPatch(edit: Edit): Plan {
 
 function planReplaceSymbol(edit: Edit): Plan {
   const [symbol, text] = [required(edit, "symbol", "replace_symbol"), required(edit, "new_str", "replace_symbol")];
-  return async ({ path, document, call }) => {
+  return async ({ path, document, call, notes }) => {
     const { findSymbol } = await import("../../code/symbols.ts");
-    return [replaceLines(document, await findSymbol(path, document.text.slice(document.start), symbol, call), text)];
+    const found = await findSymbol(path, document.text.slice(document.start), symbol, call);
+    notes.push(...found.notes);
+    return [replaceLines(document, found, text)];
   };
 }
 
