@@ -20,6 +20,8 @@ const FLAGS = [
   "--bytecode",
   "--format=esm",
   "--splitting",
+  // Leaves out the parts of Bun that nothing here calls, which is a third of the binary.
+  "--trim",
   // Otherwise the binary loads the .env and runs the bunfig.toml preload of whatever folder it starts in.
   "--no-compile-autoload-dotenv",
   "--no-compile-autoload-bunfig",
