@@ -2,6 +2,9 @@
 import { type ChildProcessWithoutNullStreams, type SpawnOptionsWithoutStdio, spawn } from "node:child_process";
 import { join } from "node:path";
 
+// Deno would otherwise ask its makers' server for news of a release.
+process.env.DENO_NO_UPDATE_CHECK = "1";
+
 const project = join(import.meta.dirname, "..");
 
 export function commandFor(runtime: string): string[] {
@@ -23,7 +26,7 @@ export class Client {
   #lastId = 0;
 
   constructor([command = "", ...args]: string[], options: SpawnOptionsWithoutStdio = {}) {
-    this.process = spawn(command, args, options);
+    this.process = spawn(command, args, { env: process.env, ...options });
     this.process.stdin.on("error", () => {});
     this.process.stderr.setEncoding("utf8").on("data", (text: string) => {
       this.stderr += text;

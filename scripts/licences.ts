@@ -1,8 +1,8 @@
-import { readdirSync, readFileSync, realpathSync } from "node:fs";
+import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { project } from "./build.ts";
 
-const NOTICE_FILE = /(^|\/)(licen[cs]e|copying|notice)[^/]*$/i;
+const NOTICE_FILE = /(^|\/)(licen[cs]e|copying|notice)/i;
 
 /** What a package holds that its own licence files do not cover. */
 const ALSO_HOLDS: Record<string, string> = {
@@ -14,7 +14,10 @@ const ALSO_HOLDS: Record<string, string> = {
 function noticeOf(folder: string): string {
   const { name, version, license } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
   const texts = (readdirSync(folder, { recursive: true }) as string[])
-    .filter((file) => NOTICE_FILE.test(file) && !/node_modules|\.(m?[jt]s|map)$/.test(file))
+    .filter(
+      (file) =>
+        NOTICE_FILE.test(file) && statSync(join(folder, file)).isFile() && !/node_modules|\.(m?[jt]s|map)$/.test(file),
+    )
     .sort()
     .map((file) => `[${file}]\n${readFileSync(join(folder, file), "utf8").trim()}`);
   const also = Object.entries(ALSO_HOLDS).flatMap(([prefix, what]) =>

@@ -9,6 +9,7 @@ export const LIMITS = {
   replacements: 2_000_000,
   syntax_check_bytes: MIB,
   document_bytes: 256 * MIB,
+  download_bytes: 64 * MIB,
   image_pixels: 150_000_000,
   archive_depth: 3,
   work_ms: 30_000,

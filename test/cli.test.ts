@@ -59,6 +59,7 @@ test.each([
   [["--style", "fancy"], "visible, plain, raw"],
   [["--max-output-bytes"], "needs a value"],
   [["--enable", "shell", "--read-only"], "--read-only"],
+  [["--mount", "memory=."], "--enable workflow"],
   [["tools", "nothing"], 'no tool "nothing"'],
 ])("bad usage %j has status 2", (args, cause) => {
   expect(run(scratch(), args)).toEqual({ status: 2, stdout: "", stderr: expect.stringContaining(cause) });

@@ -21,6 +21,7 @@ const CLEAR_LINE = "\r\x1b[K";
 async function runShowingProgress(runner: Runner, tool: Tool, input: object, caller: Caller): Promise<ToolResult> {
   let shown = false;
   const progress = (done: number, total: number): void => {
+    if (!Number.isFinite(total)) return;
     shown = true;
     writeErrorOutput(`${CLEAR_LINE}${tool.name}: ${Math.floor((100 * done) / total)}%`);
   };

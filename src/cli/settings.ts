@@ -6,8 +6,16 @@ import { isTerminal } from "../platform/stdio.ts";
 import { STYLES } from "../text/styles.ts";
 import { quoted } from "../text/wording.ts";
 import { absolutePath, lstatIfPresent, realPath } from "../workspace/paths.ts";
-import { GROUPS, type Settings } from "../workspace/settings.ts";
+import { GROUPS, type GroupName, type Settings } from "../workspace/settings.ts";
 import type { CommandLine, OptionName } from "./options.ts";
+
+const NEEDS_GROUP: [OptionName, GroupName][] = [
+  ["allow-host", "web"],
+  ["search-url", "web"],
+  ["skills", "workflow"],
+  ["agent", "workflow"],
+  ["mount", "workflow"],
+];
 
 function choice<T extends string>(option: OptionName, value: string, choices: readonly T[]): T {
   if (choices.includes(value as T)) return value as T;
@@ -55,6 +63,10 @@ export function settingsFrom({ flags }: CommandLine, namedRoots: string[], worki
   );
   if (on("read-only") && groups.includes("shell")) {
     throw new UsageError("--read-only cannot hold with the shell, which can change anything. Drop one of them.");
+  }
+  for (const [option, group] of NEEDS_GROUP) {
+    if (on(option) && !groups.includes(group))
+      throw new UsageError(`--${option} does nothing without --enable ${group}.`);
   }
   return {
     roots: [firstRoot, ...otherRoots],

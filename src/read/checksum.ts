@@ -18,7 +18,8 @@ export function checksum(input: string | undefined, call: Call): Promise<Checksu
   return withLocation(input, call, async (located) => {
     if ("folder" in located) throw folderIsNoFile(located, call);
     const { resource, suffix, notes } = located;
-    const { path, bytes, revision } = resource;
+    const { path, revision } = resource;
+    const bytes = located.original ?? resource.bytes;
     if (suffix && input !== undefined) {
       throw new ToolError(
         "invalid_arguments",

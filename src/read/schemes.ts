@@ -1,5 +1,6 @@
 import { ToolError } from "../errors.ts";
 import type { Kind, Resource } from "../formats/format.ts";
+import type { ByteSource } from "../text/source.ts";
 import { listed } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 import { perWorkspace, type Workspace } from "../workspace/workspace.ts";
@@ -11,6 +12,8 @@ export interface Located {
   suffix: string;
   /** Set when the bytes are UTF-8 text that has been converted already, such as an article or a listing. */
   kind?: Kind;
+  /** What that text was converted from. */
+  original?: ByteSource;
   notes: string[];
 }
 

@@ -3,6 +3,7 @@ import { ToolError } from "../errors.ts";
 import { runInChild } from "../platform/child-pool.ts";
 import type { Located } from "../read/schemes.ts";
 import { isSelector, parseSelector } from "../text/selector.ts";
+import { memorySource } from "../text/source.ts";
 import type { Call } from "../workspace/call.ts";
 import { reviseBytes } from "../workspace/revision.ts";
 import { webConfigOf } from "./config.ts";
@@ -61,5 +62,6 @@ export async function openUrl(address: string, call: Call): Promise<Located> {
   const page = await cache.load(url.href, signal, () => fetchPage(url, call));
   if (!page.markup || (isSelector(suffix) && parseSelector(suffix).raw)) return locatedAt(path, suffix, page);
   // The time in the key ties the text to this download of the page.
-  return locatedAt(path, suffix, await cache.load(`${page.fetchedAt} ${url.href}`, signal, () => convert(page, call)));
+  const text = await cache.load(`${page.fetchedAt} ${url.href}`, signal, () => convert(page, call));
+  return { ...locatedAt(path, suffix, text), original: memorySource(page.bytes) };
 }

@@ -1,9 +1,10 @@
 import * as v from "valibot";
 import { ToolError } from "../../errors.ts";
+import { LIMITS } from "../../limits.ts";
 import type { Call } from "../../workspace/call.ts";
 import { type WebConfig, webConfigOf } from "../config.ts";
 import { parseWebUrl, under, withService } from "../hosts.ts";
-import { DOWNLOAD_BYTES, tooLarge } from "../http/body.ts";
+import { tooLarge } from "../http/body.ts";
 import { type Download, download } from "../http/download.ts";
 import { isoTime, isSuccess, retryTime, statusFailure } from "../http/failures.ts";
 import { parseReply } from "../http/json.ts";
@@ -78,7 +79,7 @@ export class RepositoryApi {
     const options = { trusts: withService(trusts, githubApi), signal: this.call.signal, headers: HEADERS };
     const reply = await download(url, { ...options, authorization });
     this.#bytes += reply.bytes.length;
-    if (this.#bytes > DOWNLOAD_BYTES) throw tooLarge("The thread is");
+    if (this.#bytes > LIMITS.download_bytes) throw tooLarge("The thread is");
     if (isSuccess(reply)) return reply;
     const hasToken = githubToken !== undefined;
     throw rateLimit(reply, hasToken) ?? statusFailure(reply, nextStepAfter(reply, hasToken));

@@ -2,10 +2,8 @@ import type { IncomingMessage } from "node:http";
 import { Readable, type Transform } from "node:stream";
 import { createBrotliDecompress, createUnzip, createZstdDecompress } from "node:zlib";
 import { ToolError } from "../../errors.ts";
-import { MIB } from "../../limits.ts";
+import { LIMITS } from "../../limits.ts";
 import { quoted, sizeInWords } from "../../text/wording.ts";
-
-export const DOWNLOAD_BYTES = 64 * MIB;
 
 const DECODERS = new Map<string, () => Transform>([
   ["gzip", createUnzip],
@@ -16,8 +14,8 @@ const DECODERS = new Map<string, () => Transform>([
 ]);
 
 export function tooLarge(subject: string): ToolError {
-  const message = `${subject} over ${sizeInWords(DOWNLOAD_BYTES)}, where downloads stop. Save it to a file another way, and read that.`;
-  return new ToolError("too_large", message, { limit: DOWNLOAD_BYTES });
+  const message = `${subject} over ${sizeInWords(LIMITS.download_bytes)}, where downloads stop. Save it to a file another way, and read that.`;
+  return new ToolError("too_large", message, { limit: LIMITS.download_bytes });
 }
 
 async function collect(stream: Readable, subject: string, onBytes?: (size: number) => void): Promise<Buffer> {
@@ -25,7 +23,7 @@ async function collect(stream: Readable, subject: string, onBytes?: (size: numbe
   let size = 0;
   for await (const chunk of stream) {
     size += chunk.length;
-    if (size > DOWNLOAD_BYTES) throw tooLarge(subject);
+    if (size > LIMITS.download_bytes) throw tooLarge(subject);
     chunks.push(chunk);
     onBytes?.(size);
   }
@@ -52,7 +50,7 @@ export async function readBody(
   progress?: (done: number, total: number) => void,
 ): Promise<Buffer> {
   const length = Number(response.headers["content-length"]);
-  if (length > DOWNLOAD_BYTES) throw tooLarge(`${name} is ${sizeInWords(length)}, which is`);
+  if (length > LIMITS.download_bytes) throw tooLarge(`${name} is ${sizeInWords(length)}, which is`);
   let bytes = await collect(response, `${name} is`, (size) => length && progress?.(size, length));
   const codings = response.headers["content-encoding"]?.toLowerCase().split(",") ?? [];
   for (const coding of codings.reverse()) bytes = await unpack(bytes, coding.trim(), name);
