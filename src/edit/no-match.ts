@@ -73,6 +73,9 @@ function showNearest({ line, column, lines }: Nearest, missing: string): string 
 /** The error for text that is not in the file: the cause, where that can be told, and the nearest text. */
 export function noMatch(document: TextDocument, missing: string, what: string): ToolError {
   if (!isAscii(missing) && document.hasUnknownEncoding) return unknownEncodingError();
+  if (document.text.length === document.start) {
+    return new ToolError("no_match", `${what} is not in the file, which is empty. Use insert or write_file.`);
+  }
   const isPresent = (text: string): boolean =>
     text !== missing && text !== "" && !document.find(text, { overlapping: false }).next().done;
   const slip = COPYING_SLIPS.find(([, mend]) => isPresent(mend(missing)));

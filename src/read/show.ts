@@ -1,4 +1,5 @@
 import { firstMovedBetween } from "../edit/moved-lines.ts";
+import { HEAD_BYTES } from "../text/encoding.ts";
 import { formatRanges, type LineRange } from "../text/ranges.ts";
 import type { Style } from "../text/styles.ts";
 import { readWindow, type TextWindow, type WindowOptions } from "../text/window.ts";
@@ -42,6 +43,9 @@ function windowNotes({ text, kind }: Content, window: TextWindow): string[] {
   if (window.shown.length === 0) {
     const total = window.totalLines;
     notes.push(total ? `That is past the end: the file has ${counted(total, "line")}.` : "The file is empty.");
+  }
+  if (window.totalLines === 1 && /\r[^\n]/.test(text.codec.decode(text.bytes.read(0, HEAD_BYTES)))) {
+    notes.push("Its lines end in CR alone, so it counts as one line. To match across them, write \\r.");
   }
   const { whole } = text.bytes;
   if (kind === "text" && window.content.includes("\ufffd") && !(whole && text.codec.isValid(whole))) {

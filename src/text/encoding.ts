@@ -87,6 +87,6 @@ export function codecFor(head: Uint8Array, label?: string): Codec {
 export function binaryFileError(name: string): ToolError {
   return new ToolError(
     "unsupported",
-    `${name} is binary, not text. md5_file gives its size and revision. If it is UTF-16 without a BOM, pass encoding "utf-16le" or "utf-16be".`,
+    `${name} is binary: it has a NUL near its start. md5_file gives its size and revision. If it is UTF-16 without a BOM, pass encoding "utf-16le" or "utf-16be".`,
   );
 }

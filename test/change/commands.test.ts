@@ -116,6 +116,7 @@ cases("no_match shows the nearest text and names the cause", [
     replace("function needle(b)", ""),
     refused("no_match", "function needle(a)"),
   ],
+  ["", replace("a", ""), refused("no_match", "empty")],
   ["a\n", replace("nothing like it", ""), refused("no_match", "No line is like it")],
 ]);
 

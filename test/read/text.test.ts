@@ -12,6 +12,7 @@ test("lines end at LF", async () => {
     Object.keys(files).map(async (file_path) => (await server.call("read_file", { file_path })).total_lines),
   );
   expect(totals).toEqual([0, 1, 1, 2, 1, 0]);
+  expect((await server.call("read_file", { file_path: "d" })).notes).toEqual([expect.stringContaining("CR alone")]);
 });
 
 test("the three styles", async () => {
