@@ -2,6 +2,8 @@ import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { project } from "./build.ts";
 
+/** Stops at an installed package, since some keep copies of others under a node_modules of their own dist. */
+const PACKAGE_FOLDER = /^.*?(\/node_modules\/(@[^/]+\/)?[^/]+)+/;
 const NOTICE_FILE = /(^|\/)(licen[cs]e|copying|notice)/i;
 
 /** What a package holds that its own licence files do not cover. */
@@ -28,9 +30,7 @@ function noticeOf(folder: string): string {
 
 /** The licences of filewright, Bun, and every package that one of these files belongs to. */
 export function licenceNotices(bundledFiles: string[]): string {
-  const folders = bundledFiles.flatMap(
-    (file) => /^.*[\\/]node_modules[\\/](@[^\\/]+[\\/])?[^\\/]+/.exec(file)?.[0] ?? [],
-  );
+  const folders = bundledFiles.flatMap((file) => PACKAGE_FOLDER.exec(file.replaceAll("\\", "/"))?.[0] ?? []);
   const bun = readFileSync(join(project, "node_modules/bun-types/docs/project/license.mdx"), "utf8");
   const notices = [
     `filewright\n\n${readFileSync(join(project, "LICENSE"), "utf8").trim()}`,
