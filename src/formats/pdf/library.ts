@@ -30,6 +30,8 @@ export async function openPdf(bytes: Buffer, { shown }: Job): Promise<Pdf> {
       cMapPacked: true,
       useWorkerFetch: false,
       useSystemFonts: true,
+      // Otherwise listing a page's images also works out the outline of every glyph.
+      disableFontFace: false,
       isOffscreenCanvasSupported: false,
       isImageDecoderSupported: false,
       maxImageSize: LIMITS.image_pixels,
