@@ -80,6 +80,8 @@ export function task<Options, Output>(
       return await withBytes(payload, shown, (bytes) => convert({ bytes, shown, progress }, options));
     } catch (error) {
       if (error instanceof ToolError || systemCode(error)) throw error;
+      // A wasm decoder aborts in the same way on bad data and on a failed allocation.
+      if (error instanceof WebAssembly.RuntimeError) throw damaged(shown, "its decoder gave up, unless memory ran out");
       const cause = (error as Error | undefined)?.message ?? String(error);
       if (!/out of memory|allocation failed/i.test(cause)) throw damaged(shown, cause);
       throw new ToolError("too_large", `${shown} needs more memory than there is. Split it with another program.`);

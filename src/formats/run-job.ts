@@ -45,9 +45,11 @@ export async function cached<T>(resource: Resource, key: unknown, call: Call, ma
   if (file && !file.bytes.whole && !hasSettled(file.stats)) return make();
   const cache = cacheOf(call.workspace);
   const fullKey = JSON.stringify([revision, path, depth, key]);
-  const kept = cache.get(fullKey) ?? { output: await make() };
-  cache.set(fullKey, kept);
-  return kept.output as T;
+  const kept = cache.get(fullKey);
+  if (kept) return kept.output as T;
+  const output = await make();
+  cache.set(fullKey, { output });
+  return output;
 }
 
 export function shownName({ path }: Resource, call: Call): string {

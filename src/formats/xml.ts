@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { Parser } from "htmlparser2";
 import { MIB } from "../limits.ts";
 import { codecFor } from "../text/encoding.ts";
@@ -81,8 +82,8 @@ function treeBuilder(xmlMode: boolean, consume?: Consume): { parser: Parser; ope
 
 function decoderFor(bytes: Buffer): TextDecoder {
   const declared = /^<\?xml[^>]*encoding=["']([\w-]+)/.exec(bytes.toString("latin1", 0, 100))?.[1];
-  // A declaration that can be read as ASCII is not in UTF-16, whatever it says.
-  return new TextDecoder(codecFor(bytes, /^utf/i.test(declared ?? "") ? undefined : declared).name);
+  // Writers declare "utf-16" or "Cp1252" over UTF-8, so the declaration counts only where the bytes need one.
+  return new TextDecoder(declared && !isUtf8(bytes) ? declared : codecFor(bytes).name);
 }
 
 /** The root element. No DTD is read, so no entity can expand or reach outside. */

@@ -123,7 +123,7 @@ test("tars with long names and links, and a gzip of one file", async () => {
   };
   const { text, fail } = reader({
     "pax.tar": await tar({ [long]: "pax\n" }),
-    "gnu.tar": gnu,
+    "gnu.tar": gnu.subarray(0, -1024),
     "links.tar": await tar(links),
     "a.log.gz": gzipSync(numberedLines(9)),
   });
@@ -141,11 +141,12 @@ test("damaged and encrypted archives are unreadable", async () => {
     "cut.tgz": cut(gzipSync(await tar(members))),
     "cut.tar": cut(await tar(members)),
     "cut.zip": cut(zip(members)),
+    "end.tar": (await tar(members)).subarray(0, -1536),
     "crc.zip": patched({ "a.txt": "a\n" }, (entry) => entry.writeUInt32LE(1, 16)),
     "lying.zip": patched({ "a.txt": "a".repeat(1e6) }, (entry) => entry.writeUInt32LE(9, 24)),
     "locked.zip": patched({ "a.txt": "a\n" }, (entry) => entry.writeUInt16LE(1, 8)),
   });
-  for (const name of ["cut.tgz", "cut.tar", "cut.zip", "crc.zip", "lying.zip"]) {
+  for (const name of ["cut.tgz", "cut.tar", "end.tar", "cut.zip", "crc.zip", "lying.zip"]) {
     expect(await fail(`${name}:a.txt`)).toMatchObject({ code: "unreadable", reason: "damaged" });
   }
   expect(await text("locked.zip")).toContain("encrypted");

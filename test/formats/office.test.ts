@@ -104,6 +104,18 @@ test("a document pages, follows its file, and says when it is empty or damaged",
   expect((await fail("cut.docx")).code).toBe("unreadable");
 });
 
+test("XML parts in other encodings, and under a wrong declaration", async () => {
+  const part = (encoding) =>
+    `<?xml version="1.0" encoding="${encoding}"?><d:document><d:body>${p("café")}</d:body></d:document>`;
+  const parts = [
+    Buffer.from(`\ufeff${part("UTF-16")}`, "utf16le"),
+    Buffer.from(part("ISO-8859-1"), "latin1"),
+    part("utf-16"),
+  ];
+  const { text } = reader(parts.map((each) => docx("", { "word/document.xml": each })));
+  for (const name of parts.keys()) expect(await text(String(name))).toBe("café\n");
+});
+
 test("PPTX slides come in their order, with notes and charts", async () => {
   const shape = (placeholder, text, properties = "") =>
     `<p:sp><p:nvSpPr><p:nvPr><p:ph ${placeholder}/></p:nvPr></p:nvSpPr><p:txBody><a:p><a:pPr ${properties}/><a:r><a:t>${text}</a:t></a:r></a:p></p:txBody></p:sp>`;

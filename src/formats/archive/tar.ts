@@ -35,8 +35,9 @@ async function* entriesOf(job: Job): AsyncGenerator<ParsedTarEntry> {
   const source = new ReadableStream<Uint8Array>({
     async pull(controller) {
       const { done, value } = await chunks.next();
+      // Some writers leave out the two empty blocks at the end. A member that is cut short uses them up, and still fails.
+      controller.enqueue(done ? new Uint8Array(2 * HEADER_BYTES) : value);
       if (done) controller.close();
-      else controller.enqueue(value);
     },
     cancel: async () => void (await chunks.return?.()),
   });

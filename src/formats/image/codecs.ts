@@ -39,7 +39,13 @@ function asInput(bytes: Buffer): ArrayBuffer {
 }
 
 async function decodePng(bytes: Buffer): Promise<Decoded> {
-  return (await png()).decode(bytes);
+  const { decode } = await png();
+  try {
+    return decode(bytes);
+  } catch (error) {
+    // The decoder's own message names only a line of Rust.
+    throw error instanceof WebAssembly.RuntimeError ? error : new Error("the PNG data cannot be decoded");
+  }
 }
 
 async function decodeJpeg(bytes: Buffer, { cmyk }: Header): Promise<Decoded> {
