@@ -1,9 +1,7 @@
 import { ToolError } from "../errors.ts";
-import { imagesWithin } from "../formats/figures.ts";
-import type { ConversionRequest, ConvertedText, Format, Image, Kind, Resource } from "../formats/format.ts";
+import type { ConversionRequest, Figure, Format, Kind, Resource } from "../formats/format.ts";
 import { detectFormat, PDF } from "../formats/list.ts";
 import { binaryFileError, codecFor, HEAD_BYTES, UTF8 } from "../text/encoding.ts";
-import type { LineRange } from "../text/ranges.ts";
 import { isSelector, parseSelector, type Selector } from "../text/selector.ts";
 import { memorySource } from "../text/source.ts";
 import { TextSource } from "../text/text-source.ts";
@@ -23,7 +21,7 @@ export interface Content {
   origin: string;
   /** The part of the suffix that named a member or a table. */
   inner: string;
-  images?: Image[];
+  figures?: Figure[];
   notes: string[];
 }
 
@@ -33,8 +31,6 @@ export interface ContentOptions {
   encoding?: string;
   pages?: string;
   mode?: string;
-  offset?: number;
-  limit?: number;
 }
 
 type PdfView = Omit<ConversionRequest, "suffix">;
@@ -74,29 +70,6 @@ function plainText(resource: Resource, head: Buffer, { encoding }: ContentOption
   return new TextSource(resource.bytes, codec, lineIndexFor(resource, codec, call.workspace));
 }
 
-async function linesAsked({ selector, text }: Content, options: ContentOptions, call: Call): Promise<LineRange[]> {
-  const total = (await text.totalLines(call.pace)) ?? 0;
-  const most = options.limit || call.workspace.settings.lineLimit;
-  const ranges = selector.ranges ?? [{ start: options.offset || 1, end: Number.POSITIVE_INFINITY }];
-  return ranges.map(({ start, end }) => {
-    const first = start < 0 ? Math.max(1, total + start + 1) : start;
-    return { start: first, end: end > 0 && Number.isFinite(end) ? end : end < 0 ? total : first + most - 1 };
-  });
-}
-
-/** Images come with the lines that stand for them, so that paging sends each only once. */
-async function illustrated(
-  content: Content,
-  { figures }: ConvertedText,
-  options: ContentOptions,
-  call: Call,
-): Promise<Content> {
-  if (!figures?.length) return content;
-  const wayToSeeMore = content.kind === "pdf" ? "Ask for those pages alone." : "Read from that line to get them.";
-  const { images, notes } = imagesWithin(figures, await linesAsked(content, options, call), wayToSeeMore);
-  return { ...content, images, notes: [...content.notes, ...notes] };
-}
-
 /** Follows the suffix into containers, and converts what it ends at unless that is text. */
 export async function contentOf(located: Located, options: ContentOptions, call: Call): Promise<Content> {
   let { resource, suffix } = located;
@@ -125,7 +98,7 @@ export async function contentOf(located: Located, options: ContentOptions, call:
     if ("member" in conversion) resource = conversion.member;
     else {
       const text = new TextSource(memorySource(conversion.text), UTF8);
-      return illustrated(found(conversion.kind, text, conversion.notes), conversion, options, call);
+      return { ...found(conversion.kind, text, conversion.notes), figures: conversion.figures };
     }
   }
 }

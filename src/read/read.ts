@@ -40,10 +40,11 @@ function askedRanges({ selector }: Content, { offset, limit }: ReadRequest, call
   return mergeRanges(ranges.map(({ start, end }) => ({ start, end: Number.isFinite(end) ? end : start + most - 1 })));
 }
 
-export async function unchanged(content: Content, revision: string, call: Call): Promise<ReadResult | undefined> {
+async function unchanged(content: Content, revision: string, call: Call): Promise<ReadResult | undefined> {
   const { resource, origin, inner, kind, text, notes } = content;
   const current = resource.file ?? { revision: resource.revision, fullRevision: resource.revision };
-  if (!isRevisionOf(parseRevision(revision), current)) return undefined;
+  // A commit that is still in a database's WAL leaves its revision as it was.
+  if (!isRevisionOf(parseRevision(revision), current) || kind === "sqlite") return undefined;
   rememberRead(content, { shown: [], whole: false }, call);
   const total_lines = await text.totalLines(call.pace);
   return { path: origin + inner, kind, revision: resource.revision, ...NO_LINES, total_lines, unchanged: true, notes };

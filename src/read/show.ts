@@ -1,4 +1,5 @@
 import { firstMovedBetween } from "../edit/moved-lines.ts";
+import { imagesWithin } from "../formats/figures.ts";
 import { HEAD_BYTES } from "../text/encoding.ts";
 import { formatRanges, type LineRange } from "../text/ranges.ts";
 import type { Style } from "../text/styles.ts";
@@ -63,10 +64,16 @@ export async function show(
   options: WindowOptions,
   call: Call,
 ): Promise<ReadResult> {
-  const { resource, kind, images, origin, inner, selector } = content;
+  const { resource, kind, figures = [], origin, inner, selector } = content;
   const window = await readWindow(content.text, ranges, options);
   const { shown, rest } = window;
   rememberRead(content, window, call);
+  // Images come with the lines that stand for them, so that paging sends each only once.
+  const pictures = imagesWithin(
+    figures,
+    shown,
+    kind === "pdf" ? "Ask for those pages alone." : "Read from that line to get them.",
+  );
   return {
     path: origin + inner,
     kind,
@@ -79,7 +86,7 @@ export async function show(
     next_ranges: selector.ranges && (rest[0]?.start ?? 0) > 0 ? formatRanges(rest) : undefined,
     truncated: rest.length > 0 || undefined,
     content: window.content,
-    images,
-    notes: [...content.notes, ...windowNotes(content, window)],
+    images: pictures.images,
+    notes: [...content.notes, ...pictures.notes, ...windowNotes(content, window)],
   };
 }
