@@ -1,11 +1,12 @@
 // Finds syntax errors quickly, by parsing only what differs from the last text of the same file.
 import { Edit, type Parser, type Tree } from "web-tree-sitter";
 import { differenceBetween, type Fault } from "./fault.ts";
+import { parsable } from "./grammar-gaps.ts";
 import type { CodeLanguage } from "./languages.ts";
 import { Lines, type Span } from "./lines.ts";
 import { parse, parserFor } from "./parser.ts";
-import { withoutMarkingMacros } from "./preprocessor.ts";
 import { indentFaults } from "./python-indents.ts";
+import { strayClosers } from "./stray-closers.ts";
 import { faultsIn } from "./tree-faults.ts";
 
 const MOST_KEPT = 8;
@@ -55,16 +56,17 @@ export async function codeChecker(
   const parser = await parserFor(language);
   const deadline = performance.now() + mostMs;
   const key = `${language} ${name}`;
-  const check = (lines: Lines, tree: Tree, changed: Span): Fault[] => {
-    const faults = [...faultsIn(tree), ...(language === "Python" ? indentFaults(tree, lines, changed) : [])];
-    if (faults.length === 0) keep(key, { lines, tree });
-    else tree.delete();
-    return faults.sort((a, b) => a.from - b.from);
-  };
   return (text) => {
-    const lines = new Lines(language === "C" || language === "C++" ? withoutMarkingMacros(text) : text);
+    const lines = new Lines(parsable(language, text));
+    const check = (tree: Tree, changed: Span): Fault[] => {
+      const indents = language === "Python" ? indentFaults(tree, lines, changed) : [];
+      const faults = [...faultsIn(tree, text), ...strayClosers(tree, text, language), ...indents];
+      if (faults.length === 0) keep(key, { lines, tree });
+      else tree.delete();
+      return faults.sort((a, b) => a.from - b.from);
+    };
     const last = kept.get(key);
-    if (last && check(lines, ...reparse(parser, last, lines, deadline)).length === 0) return [];
-    return check(lines, parse(parser, lines.text, { deadline }), { from: 0, to: text.length });
+    if (last && check(...reparse(parser, last, lines, deadline)).length === 0) return [];
+    return check(parse(parser, lines.text, { deadline }), { from: 0, to: text.length });
   };
 }

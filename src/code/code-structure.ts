@@ -1,6 +1,7 @@
 // The structure of a file of code, as much of it as can be told where it does not parse.
 import type { Parser } from "web-tree-sitter";
 import { declarationsUnder } from "./declarations.ts";
+import { parsable } from "./grammar-gaps.ts";
 import type { CodeLanguage } from "./languages.ts";
 import { paragraphsOf } from "./layout.ts";
 import { Lines, type Span } from "./lines.ts";
@@ -24,7 +25,7 @@ function find(parser: Parser, rules: Rules, lines: Lines, part?: Span): Found {
   };
   const tree = parse(parser, lines.text, { only });
   try {
-    return { ...declarationsUnder(tree.rootNode, rules, lines), faults: [...faultsIn(tree)] };
+    return { ...declarationsUnder(tree.rootNode, rules, lines), faults: [...faultsIn(tree, lines.text)] };
   } finally {
     tree.delete();
   }
@@ -53,7 +54,18 @@ function withBodiesClosed(text: string, broken: Declaration[]): string {
   return closed + text.slice(closed.length);
 }
 
-/** One error can derail the parser for the rest of the file, so it gets two more tries at what follows. */
+/** Only what stands at the margin, and the comments. With a block left open inside it, a declaration parses only so. */
+function marginOf({ text }: Lines, comments: Span[]): Lines {
+  let margin = "";
+  for (const { 0: line, index } of text.matchAll(/^[ \t].*/gm)) {
+    for (const { from, to } of without({ from: index, to: index + line.length }, comments)) {
+      margin += text.slice(margin.length, from) + " ".repeat(to - from);
+    }
+  }
+  return new Lines(margin + text.slice(margin.length));
+}
+
+/** One error can derail the parser for the rest of the file, so it gets more tries at what follows. */
 function recovered(found: Found, lines: Lines, parser: Parser, rules: Rules): Declaration[] {
   const { faults, comments, declarations } = found;
   const places: Places = new Map(declarations.map((each) => [each.nameAt, each]));
@@ -63,10 +75,17 @@ function recovered(found: Found, lines: Lines, parser: Parser, rules: Rules): De
   if (closed !== lines.text) merge(places, find(parser, rules, new Lines(closed)));
   for (const each of broken) places.set(each.nameAt, each);
   const derailed = [...faults, ...unsure].filter(({ from, to }) => lines.numberAt(from) < lines.numberAt(to));
+  const margin = marginOf(lines, comments);
   for (const paragraph of paragraphsOf(lines.text)) {
     const inComment = without({ from: paragraph.from - 1, to: paragraph.from }, comments).length === 0;
     const isDerailed = derailed.some(({ from, to }) => from < paragraph.to && paragraph.from < to);
-    if (isDerailed && !inComment) merge(places, find(parser, rules, lines, paragraph));
+    if (!isDerailed || inComment) continue;
+    const alone = find(parser, rules, lines, paragraph);
+    merge(places, alone);
+    if (alone.faults.length === 0) continue;
+    for (const each of find(parser, rules, margin, paragraph).declarations) {
+      if (each.kind === "function" && !places.has(each.nameAt)) places.set(each.nameAt, { ...each, unsure: true });
+    }
   }
   return [...places.values()].sort((a, b) => a.from - b.from);
 }
@@ -75,7 +94,7 @@ export async function structureOfCode(language: CodeLanguage, text: string): Pro
   const parser = await parserFor(language);
   const rules = RULES[language];
   const lines = new Lines(text);
-  const prepared = rules.prepare ? new Lines(rules.prepare(text)) : lines;
+  const prepared = new Lines(parsable(language, text));
   const found = find(parser, rules, prepared);
   const { comments, faults } = found;
   if (!faults[0]) return { lines, comments, declarations: found.declarations };

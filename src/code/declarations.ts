@@ -97,10 +97,13 @@ function findDeclarations(nodes: Node[], rules: Rules, lines: Lines): Declaratio
     const found = declared(node, reading, scope?.name ?? "", rules, lines);
     for (const declaration of found) declarations.push(declaration);
     const { name, to, kind } = found[0] as Declaration;
+    for (const member of reading.members ?? []) {
+      declarations.push(...declared(member, { kind: "member", names: [member] }, name, rules, lines));
+    }
     const holdsLocals = kind === "function" || (name !== "" && LOCAL_KINDS.includes(kind));
     scopes.push({ name: name || (scope?.name ?? ""), to, holdsLocals });
   }
-  return declarations;
+  return declarations.sort((a, b) => a.from - b.from);
 }
 
 /** What follows the first line of each attribute, such as a table of test cases. */

@@ -21,7 +21,12 @@ export function structureOfMarkdown(text: string): Structure {
     const { from } = block;
     closeDownTo(level, from);
     const isUnderlined = block.name.startsWith("Setext");
-    const heading = lines.trimmed({ from, to: isUnderlined ? lines.around(block.to).from : block.to });
+    const comment =
+      block.lastChild?.name === "Comment" && block.lastChild.to === block.to ? block.lastChild : undefined;
+    const heading = lines.trimmed({
+      from,
+      to: isUnderlined ? lines.around(block.to).from : (comment?.from ?? block.to),
+    });
     const title = dotted(lines.slice(heading)).replace(/^#+ ?| #+$/g, "");
     const name = [open.at(-1)?.section.name, title].filter(Boolean).join(".");
     const section: Declaration = { ...heading, name, kind: "type", signature: [heading], nameAt: from };

@@ -31,9 +31,7 @@ export async function syntaxNotes(change: Change, refuse: boolean, call: Call): 
   const where = `a syntax error at line ${line}, column ${column} (${message})`;
   if (!refuse) return [`This adds ${where}.`];
   const shown = call.workspace.roots.show(path);
-  throw new ToolError("syntax_error", `This would give ${shown} ${where}. Nothing was written; mend the new text.`, {
-    path,
-    line,
-    column,
-  });
+  const next = "Mend the new text or, if it is valid syntax that the grammar lacks, omit validate_syntax.";
+  const refusal = `This would give ${shown} ${where}. Nothing was written. ${next}`;
+  throw new ToolError("syntax_error", refusal, { path, line, column });
 }

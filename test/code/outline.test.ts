@@ -71,6 +71,29 @@ test.each([
   expect(result.notes.join()).toContain("does not parse");
 });
 
+test("the line that does not parse is not the first of the file, merely because the parser gave up on all of it", async () => {
+  const { server } = serve({ "a.rs": "use a;\n\nfn a() {}\n\nfn b() {\n    if x {\n}\n\nfn c() {\n    1\n}\n" });
+  expect((await outlineOf(server, "a.rs")).notes).toEqual([expect.stringContaining("Line 5 does not parse")]);
+});
+
+test.each([
+  [
+    "a.tsx",
+    "const A = forwardRef<B, C>(\n  (props, ref) => {\n    const go = useCallback((e) => {\n    }, []);\n    return <a>R&D</a>;\n  },\n);\n",
+    "1 const A = forwardRef<B, C>(\n2   (props, ref) => { …\n3     const go = useCallback((e) => { …",
+  ],
+  ["a.ts", "type F<\n  T,\n> = (a: T) => T;\n", "1 type F<\n2   T,\n3 > = …"],
+  ["a.go", "package a\ntype S []struct {\n\ta int\n}\n", "2 type S []struct { …"],
+  ["a.c", '#define URL "http://a" // why\n', '1 #define URL "http://a"'],
+  ["a.c", "struct s {\n\tunion {\n\t\tint a;\n\t} u;\n};\n", "1 struct s { …"],
+  ["a.c", "void f(void)\n{\n\tfor_each_cpu(a) {\n\t}\n}\n", "1 void f(void) …"],
+  ["a.md", "# Use <!-- omit in toc -->\n", "1 # Use …"],
+])("%s: whole signatures show, and no bodies or comments", async (name, text, rows) => {
+  const { server } = serve({ [name]: text });
+  const result = await outlineOf(server, name);
+  expect([splitOutline(result).rows, result.notes]).toEqual([rows, []]);
+});
+
 test("a language with no grammar is unsupported, and a script goes by its #! line", async () => {
   const { server } = serve({ "a.lua": "function f() end\n", tool: "#!/usr/bin/env python3\ndef f(): pass\n" });
   for (const more of [{ mode: "outline" }, { symbol: "f" }]) {
@@ -90,13 +113,13 @@ test("line numbers hold in a legacy encoding, and past characters of two UTF-16 
   expect([splitOutline(result).rows, result.notes]).toEqual(["301 fn f() { …", []]);
 });
 
-test("minified code gives one bounded row, and a long interface is folded", async () => {
+test("minified code gives one bounded row, and a long interface lists every method", async () => {
   const members = numberedLines(40, "  m").replaceAll("\n", "(): void;\n");
   const { server } = serve({ "a.js": functions(3000).replaceAll("\n", ""), "a.ts": `interface I {\n${members}}\n` });
   const row = await rowsOf(server, "a.js");
   expect(row).toStartWith("1 function f0(a) { … function f1(a) { …");
   expect(row.length).toBeLessThan(2010);
-  expect(await rowsOf(server, "a.ts")).toBe("1 interface I { …");
+  expect((await rowsOf(server, "a.ts")).split("\n")).toHaveLength(41);
   expect((await server.call("read_file", { file_path: "a.ts", symbol: "I.m7" })).start_line).toBe(8);
 });
 

@@ -31,6 +31,21 @@ test.each([
   },
 );
 
+test.each([
+  ["a.ts", "enum E {\n  A = 1,\n  B,\n}\n", "E.B", "  B,\n"],
+  ["a.ts", "const b = 1;\nconst { a = b } = c;\n", "b", "const b = 1;\n"],
+  ["a.py", "A, B = 1, 2\n", "B", "A, B = 1, 2\n"],
+  ["a.rs", "impl T for W<fn() -> u8> {\n    fn f() {}\n}\n", "W.f", "    fn f() {}\n"],
+  [
+    "a.jsx",
+    "const A = () => (\n  <a href='?b&c'>\n    R&D\n  </a>\n);\n",
+    "A",
+    "const A = () => (\n  <a href='?b&c'>\n    R&D\n  </a>\n);\n",
+  ],
+])("%s: a less usual declaration is a symbol", async (name, text, symbol, content) => {
+  expect(await reader(name, text).read(symbol)).toMatchObject({ content, notes: [] });
+});
+
 test("a definition wins over its prototype, which a note names", async () => {
   const result = await reader("a.c", "int f(void);\nint f(void) {\n}\n").read("f");
   expect(result).toMatchObject({ content: "int f(void) {\n}\n", notes: ['Also of this name: "f#1" at line 1.'] });
@@ -52,6 +67,9 @@ test("a declaration that shares a line with other code says so", async () => {
 
 test.each([
   ["a.js", "function broken() {\n  if (x) {\n}\n", "\n/**\n * About next.\n */\nfunction next() {\n}\n"],
+  ["a.rs", "#[inline]\nfn broken(a: u8) {\n    if a {\n        g();\n    a\n}\n", "\nfn next() {\n    1\n}\n"],
+  ["a.rb", "def broken(a)\n  if a\n    1\nend\n", "\ndef next\n  1\nend\n"],
+  ["a.sh", "broken() {\n  if a; then\n    b\n}\n", "\nnext() {\n  a\n}\n"],
   ["a.c", "int broken(void)\n{\n\tif (x) {\nout:\n\treturn 1;\n}\n", "\nint next(void)\n{\n}\n"],
   [
     "a.py",

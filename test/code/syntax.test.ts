@@ -78,6 +78,35 @@ test("errors that were there do not count, and do not hide new ones", () => {
   ]);
 });
 
+test("everyday code that a grammar lacks is no error", () => {
+  const added = (name, text) => [name, "//\n", "//", text, null];
+  return expectRefusals([
+    added("a.tsx", 'const a = <a href="?b=1&c=2">Terms & conditions</a>;'),
+    added("a.jsx", "const a = b && <a>R&D</a>;"),
+    added("a.ts", 'export type * from "a";\nlet a: import("a").B<C>;\nf<typeof import("a")>();\nsql<Row[]>`a`;'),
+    added("a.h", '#ifdef __cplusplus\nextern "C" {\n#endif\nAPI_EXPORT int f(void);\n#ifdef __cplusplus\n}\n#endif'),
+    added("a.c", "int a[] = {\n#ifdef A\n1,\n#endif\n2};\nstatic struct b c __read_mostly = {};"),
+    added("a.c", "void f(void) {\n\tlist_for_each(a, b)\n\t\tg(container_of(a, struct b, c), va_arg(d, char *));\n}"),
+    added("a.c", "int f(void) {\n\treturn a &&\n\t\tbus_for_each_dev(b);\n}"),
+  ]);
+});
+
+test("an error is still found in such code, and quoted as it was written", async () => {
+  await expectRefusals([["a.c", "#if A\nint a;\n#endif\n", "#endif\n", "", 2]]);
+  const { server } = serve({});
+  const { notes } = await server.call("write_file", { file_path: "a.js", content: "let a = 1; &&\n" });
+  expect(notes.join()).toContain('"&&"');
+});
+
+test("a closing word too many is an error in Ruby and Bash", () =>
+  expectRefusals([
+    ["a.rb", "def f\n  if a\n    b\n  end\nend\n", "  if a\n", "", 4],
+    ["a.rb", "a\n", "a", "puts <<~T\n  end\nT", null],
+    ["a.sh", "if a; then\n  b\nfi\n", "if a; then\n", "", 2],
+    ["a.sh", "f() {\n  a\n}\n", "  a\n", "  a\n}\n", 4],
+    ["a.sh", "a\n", "a", "cat <<T\ndone\nT", null],
+  ]));
+
 test("JSON takes comments only where they belong", () =>
   expectRefusals([
     ["package.json", '{\n"a": 1\n}', "1", "1 // why", 2],

@@ -1,5 +1,4 @@
 import type { Node } from "web-tree-sitter";
-import { withoutConditionals, withoutMarkingMacros } from "../preprocessor.ts";
 import type { Kind } from "../structure.ts";
 import { childOfType, field, isOneOf, type Reading, type Rules, withoutArguments } from "./rule.ts";
 
@@ -64,7 +63,9 @@ function statement(plainKind: Kind): (node: Node) => Reading | undefined {
     const names = declared.map(({ name }) => name);
     const type = field(node, "type");
     const body = isOneOf(type, ...RECORDS) ? field(type, "body") : null;
-    if (body) return { kind: "type", names: [...names, field(type, "name")], spell, body };
+    const tag = field(type, "name");
+    // A field whose type has no name is a field all the same.
+    if (body && (tag || plainKind !== "member")) return { kind: "type", names: [...names, tag], spell, body };
     const isPrototype = declared[0]?.isFunction && node.type !== "type_definition";
     return names.length > 0 ? { kind: isPrototype ? "prototype" : plainKind, names, spell } : undefined;
   };
@@ -91,5 +92,4 @@ export const C: Rules = {
     concept_definition: "value",
   },
   wrappers: ["template_declaration", "linkage_specification", "friend_declaration"],
-  prepare: (text) => withoutMarkingMacros(withoutConditionals(text)),
 };

@@ -23,8 +23,9 @@ function valueSpec({ parent }: Node): Reading {
 function typeSpec(node: Node): Reading {
   const first = isGroup(node.parent) ? undefined : (node.parent ?? undefined);
   const type = field(node, "type");
-  const body = isOneOf(type, "struct_type", "interface_type") ? type?.child(1) : null;
-  return { kind: "type", first, body };
+  // A struct may also be the element of a slice or a map.
+  const record = isOneOf(type, "interface_type") ? type : type?.descendantsOfType("struct_type")[0];
+  return { kind: "type", first, body: record?.endIndex === node.endIndex ? record.child(1) : null };
 }
 
 export const GO: Rules = {

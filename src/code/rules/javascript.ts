@@ -4,13 +4,23 @@ import { field, isOneOf, type Reading, type Rules } from "./rule.ts";
 const FUNCTIONS = ["arrow_function", "function_expression", "generator_function"];
 const WRAPPERS = ["export_statement", "ambient_declaration", "lexical_declaration", "variable_declaration"];
 
-/** A longer interface, its comments counted, is folded like a struct: to list it would be to show all of it. */
-const MOST_LISTED_MEMBERS = 24;
+/** React's ways to declare a component or a handler. */
+const FUNCTION_WRAPPER = /^(React\.)?(memo|forwardRef|useCallback)$/;
 
 const unquoted = (name: string): string => name.replace(/^(["'])(.*)\1$/, "$2");
 
+/** A value without what only adorns it: `(…) satisfies T`, `memo(…)`. */
+function bare(value: Node | null): Node | null {
+  if (isOneOf(value, "parenthesized_expression", "satisfies_expression", "as_expression")) {
+    return bare(value?.firstNamedChild ?? null);
+  }
+  const callee = isOneOf(value, "call_expression") ? field(value, "function") : null;
+  return FUNCTION_WRAPPER.test(callee?.text ?? "") ? bare(field(value, "arguments")?.firstNamedChild ?? null) : value;
+}
+
 /** A name that is given a function or a class. */
-function named(name: Node | null, value: Node | null): Reading | undefined {
+function named(name: Node | null, given: Node | null): Reading | undefined {
+  const value = bare(given);
   const kind = isOneOf(value, ...FUNCTIONS) ? "function" : isOneOf(value, "class") ? "type" : undefined;
   return kind && { kind, names: [name], spell: unquoted, body: field(value, "body") };
 }
@@ -27,7 +37,9 @@ function variable(node: Node): Reading | undefined {
   const reading = named(name, value);
   if (reading || !isInModule(node)) return reading;
   const isImport = /^require\(/.test(isOneOf(value, "call_expression", "member_expression") ? `${value?.text}` : "");
-  const names = name?.descendantsOfType(["identifier", "shorthand_property_identifier_pattern"]);
+  const names = name
+    ?.descendantsOfType(["identifier", "shorthand_property_identifier_pattern"])
+    .filter((each) => !field(each.parent, "right")?.equals(each));
   return { kind: isImport ? "member" : "value", names };
 }
 
@@ -63,8 +75,13 @@ function namedExpression(node: Node): Reading | undefined {
 /** The members of an interface or an alias, and not of a type that is spelled out in a signature. */
 function typeMember({ parent, type }: Node): Reading | undefined {
   if (isOneOf(parent, "object_type") && !isOneOf(parent?.parent, "type_alias_declaration")) return undefined;
-  const isFolded = !isOneOf(parent, "class_body") && (parent?.namedChildCount ?? 0) > MOST_LISTED_MEMBERS;
-  return { kind: type === "property_signature" || isFolded ? "member" : "function", spell: unquoted };
+  return { kind: type === "property_signature" ? "member" : "function", spell: unquoted };
+}
+
+function typeAlias(node: Node): Reading {
+  const body = field(node, "value");
+  const hasLongHead = (field(node, "type_parameters")?.endPosition.row ?? 0) > node.startPosition.row;
+  return isOneOf(body, "object_type") || hasLongHead ? { kind: "type", body } : { kind: "value" };
 }
 
 /** For JavaScript, TypeScript and TSX. */
@@ -77,18 +94,15 @@ export const JAVASCRIPT: Rules = {
     class_declaration: "type",
     abstract_class_declaration: "type",
     interface_declaration: "type",
-    enum_declaration: "type",
+    enum_declaration: (node) => ({ kind: "type", members: field(node, "body")?.childrenForFieldName("name") }),
     internal_module: "type",
     module: () => ({ kind: "type", spell: unquoted }),
-    type_alias_declaration: (node) => {
-      const body = field(node, "value");
-      return isOneOf(body, "object_type") ? { kind: "type", body } : { kind: "value" };
-    },
+    type_alias_declaration: typeAlias,
     method_definition: () => ({ kind: "function", spell: unquoted }),
     abstract_method_signature: "function",
     method_signature: typeMember,
     property_signature: typeMember,
-    enum_assignment: "member",
+    enum_assignment: () => ({ kind: "member", spell: unquoted }),
     field_definition: classField,
     public_field_definition: classField,
     variable_declarator: variable,

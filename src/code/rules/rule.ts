@@ -10,6 +10,8 @@ export interface Reading {
   spell?: (name: string) => string;
   /** Where folding starts. By default, its `body` field. */
   body?: Node | null;
+  /** Members that are a bare name, and so have no node type of their own to go by. */
+  members?: Node[];
   /** The first and last nodes of its text, where these are not the node itself. */
   first?: Node;
   last?: Node;
@@ -25,8 +27,6 @@ export interface Rules {
   wrappers?: string[];
   /** Decorators and attributes. Those just before a declaration are part of it. */
   attributes?: string[];
-  /** Blanks what would mislead the grammar. */
-  prepare?: (text: string) => string;
 }
 
 export function field(node: Node | null | undefined, name: string): Node | null {

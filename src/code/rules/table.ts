@@ -1,7 +1,6 @@
 // Each language's rules. Those that need more than a few lines have a file of their own.
 import type { Node } from "web-tree-sitter";
 import type { CodeLanguage } from "../languages.ts";
-import { withoutConditionals } from "../preprocessor.ts";
 import { C } from "./c.ts";
 import { GO } from "./go.ts";
 import { JAVASCRIPT } from "./javascript.ts";
@@ -14,7 +13,9 @@ const PYTHON: Rules = {
     type_alias_statement: (node) => ({ kind: "value", names: [field(node, "left")], spell: withoutArguments }),
     assignment: (node) => {
       const left = field(node, "left");
-      return isOneOf(left, "identifier") ? { kind: "member", names: [left] } : undefined;
+      const targets = isOneOf(left, "pattern_list", "tuple_pattern") ? left?.namedChildren : [left];
+      const names = targets?.filter((target) => isOneOf(target, "identifier"));
+      return names?.length ? { kind: "member", names } : undefined;
     },
   },
   wrappers: ["decorated_definition"],
@@ -33,7 +34,7 @@ const RUST: Rules = {
     impl_item: (node) => ({
       kind: "extension",
       names: [field(node, "type")],
-      spell: (type) => withoutArguments(type).replace(/^(&('\w+ )?|\*const |\*?mut |dyn )+/, ""),
+      spell: (type) => withoutArguments(type.replaceAll("->", "")).replace(/^(&('\w+ )?|\*const |\*?mut |dyn )+/, ""),
     }),
     macro_definition: (node) => ({ kind: "function", body: field(node, "name")?.nextSibling }),
     const_item: "value",
@@ -105,7 +106,6 @@ const C_SHARP: Rules = {
     event_field_declaration: sharpField,
     enum_member_declaration: "member",
   },
-  prepare: withoutConditionals,
   attributes: ["attribute_list"],
 };
 
