@@ -1,6 +1,8 @@
+import { resolve } from "node:path";
 import { cancelled, ToolError } from "../errors.ts";
 import { randomHex } from "../platform/hash.ts";
 import type { Call } from "../workspace/call.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import { directoryOf } from "./directory.ts";
 import { Job, jobsOf, labelOf } from "./jobs.ts";
 import { type Excerpt, Output } from "./output.ts";
@@ -23,10 +25,21 @@ export interface BashResult extends Excerpt {
   job_id?: string;
 }
 
+function start(
+  script: string,
+  cwd: string,
+  stdout: Output,
+  timeoutMs: number | undefined,
+  workspace: Workspace,
+): Promise<Job> {
+  // The server's own OLDPWD would send `cd -` to wherever its host had last been.
+  return Job.start({ script, cwd, stdout, env: { OLDPWD: directoryOf(workspace).previous } }, { timeoutMs });
+}
+
 async function inBackground(request: BashRequest, cwd: string, { workspace, budget }: Call): Promise<BashResult> {
   const { command: script, description = script, timeout } = request;
   const stdout = new Output(workspace, Math.max(budget, workspace.settings.maxOutputBytes));
-  const job = await Job.start({ script, cwd, stdout }, { timeoutMs: timeout });
+  const job = await start(script, cwd, stdout, timeout, workspace);
   const id = `job-${randomHex(8)}`;
   jobsOf(workspace).add({ id, description: labelOf(description), job });
   stdout.save();
@@ -41,13 +54,17 @@ async function inForeground(
 ): Promise<BashResult> {
   const directory = directoryOf(call.workspace);
   const stdout = new Output(call.workspace, call.budget);
-  const job = await Job.start({ script, cwd, stdout }, { timeoutMs: timeout });
+  const job = await start(script, cwd, stdout, timeout, call.workspace);
   const ending = await job.wait(call);
   const { exit_code, status } = job.state;
   const timed_out = status === "timed_out";
   const excerpt = stdout.excerpt(call.budget);
   if (timed_out) excerpt.notes.push(`Stopped after ${timeout} ms. Pass a longer timeout, or run_in_background.`);
   else if (ending.cwd) moveTo(ending.cwd);
+  const endedIn = resolve(cwd, (!timed_out && ending.cwd) || ".");
+  if (endedIn !== directory.path) {
+    excerpt.notes.push(`This ran in ${endedIn}. A command that ran beside it has moved the working directory.`);
+  }
   const change = directory.recover();
   if (change) excerpt.notes.push(change);
   return { exit_code, cwd: directory.path, timed_out, ...excerpt };

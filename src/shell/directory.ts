@@ -3,8 +3,8 @@ import { isAbsolute, resolve } from "node:path";
 import { ToolError } from "../errors.ts";
 import { perWorkspace, type Workspace } from "../workspace/workspace.ts";
 
-const MAY_MOVE = /(?<![\w./-])(cd|pushd)(?![\w./-])/;
-const LONGEST_WAIT_MS = 1000;
+/** One `cd`, with no second command, substitution or redirection that could take time. */
+const ONLY_MOVES = /^cd(?:[ \t](?:"[^"`$]*"|'[^']*'|[^"'`;&|(<>\n])*)?;?$/;
 
 function isFolder(path: string): boolean {
   try {
@@ -17,7 +17,8 @@ function isFolder(path: string): boolean {
 /** The working directory that `bash` calls share. */
 class WorkingDirectory {
   #path: string;
-  /** Settles when the commands so far that may change it have had their chance. */
+  #previous: string | undefined;
+  /** Settles when every lone `cd` so far has ended. */
   #moves: Promise<unknown> = Promise.resolve();
   #arrivals = 0;
   #lastMover = 0;
@@ -30,25 +31,24 @@ class WorkingDirectory {
     return this.#path;
   }
 
-  /**
-   * Runs `work` in the directory. Commands run side by side, but `cd sub` and `make` sent together must not race: so a
-   * command with a `cd` in it holds later ones until it ends, or for a second if it is a long one.
-   */
+  /** Where `cd -` leads. */
+  get previous(): string | undefined {
+    return this.#previous;
+  }
+
+  /** Runs `work` in the directory. No command waits for another, but for a lone `cd`, which ends at once. */
   use<T>(script: string, work: (cwd: string, moveTo: (path: string) => void) => Promise<T>): Promise<T> {
     const arrival = ++this.#arrivals;
-    const turn = this.#moves;
-    const result = turn.then(() => {
+    const result = this.#moves.then(() => {
       const cwd = this.#existing();
       return work(cwd, (path) => {
         if (!isAbsolute(path) || resolve(path) === cwd || arrival < this.#lastMover) return;
+        this.#previous = cwd;
         this.#path = resolve(path);
         this.#lastMover = arrival;
       });
     });
-    if (MAY_MOVE.test(script)) {
-      const longest = turn.then(() => new Promise((resolve) => setTimeout(resolve, LONGEST_WAIT_MS)));
-      this.#moves = Promise.race([result.catch(() => {}), longest]);
-    }
+    if (ONLY_MOVES.test(script.trim())) this.#moves = result.catch(() => {});
     return result;
   }
 

@@ -136,9 +136,26 @@ describe("the working directory", () => {
   });
 
   test("follows calls that are sent together", async () => {
-    const { folder, bash } = shell({ "a/b/f": "" });
-    const results = await Promise.all([bash("cd a"), bash("pwd"), bash("cd b"), bash("pwd")]);
-    expect([results[1].output, results[3].output]).toEqual([`${folder.path("a")}\n`, `${folder.path("a/b")}\n`]);
+    const { folder, bash } = shell({ "a/b (1)/f": "" });
+    const results = await Promise.all([bash("cd a"), bash("pwd"), bash('cd "b (1)"\n'), bash("pwd")]);
+    expect([results[1].output, results[3].output]).toEqual([`${folder.path("a")}\n`, `${folder.path("a/b (1)")}\n`]);
+  });
+
+  test("holds no command behind one that does more than cd, and says where each ran", async () => {
+    const { folder, bash } = shell({ "a/f": "" });
+    const started = [bash("cd a && sleep 0.2"), bash(`pwd; ${waitFor("done")}`)];
+    await started[0];
+    for (const name of ["done", "a/done"]) folder.write(name, "");
+    const notes = [expect.stringContaining(`ran in ${folder.root}.`)];
+    expect(await started[1]).toMatchObject({ output: `${folder.root}\n`, cwd: folder.path("a"), notes });
+  });
+
+  test("goes back on cd -, and never to where the host has been", async () => {
+    const { folder, bash } = shell({ "a/f": "" }, { env: { OLDPWD: scratch().root } });
+    expect(await bash("cd -")).toMatchObject({ exit_code: 1, cwd: folder.root });
+    await bash("cd a");
+    expect((await bash("cd -")).cwd).toBe(folder.root);
+    expect((await bash("cd -")).cwd).toBe(folder.path("a"));
   });
 
   test("is not put back by an earlier call that ends later, or moved by a background job", async () => {

@@ -24,6 +24,17 @@ describe("background jobs", () => {
     expect(await server.call("jobs", { action: "stop", job_id })).toMatchObject({ status: "exited", exit_code: 2 });
   });
 
+  test("are listed within the budget, the running ones before the others", async () => {
+    const { server } = shell();
+    const ids = [];
+    for (const command of ["sleep 600", "true", "true"]) {
+      ids.push((await background(server, command, { description: "x".repeat(100) })).job_id);
+    }
+    for (const id of ids.slice(1)) await finished(server, id);
+    const { jobs, truncated } = await server.call("jobs", { max_output_bytes: 300 });
+    expect([jobs.map(({ job_id }) => job_id), truncated]).toEqual([[ids[0], ids[2]], true]);
+  });
+
   test("stop politely first, so that a clean-up runs and is heard", async () => {
     const { folder, server } = shell();
     const { job_id } = await background(server, "trap 'echo cleaned; exit' TERM; sleep 600 & echo $$ > pid; wait");

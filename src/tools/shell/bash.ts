@@ -6,7 +6,7 @@ import { withWritten } from "./written.ts";
 
 export const bash: Tool = defineTool({
   name: "bash",
-  description: `Run a bash command; stdout and stderr come back together. The working directory persists between calls; variables do not. There is no stdin, terminal or pager, so pass flags such as -y.
+  description: `Run a bash command; stdout and stderr come back together. The working directory persists between calls; variables do not. Calls sent together run side by side, so join dependent steps with &&. There is no stdin, terminal or pager, so pass flags such as -y.
 Long output keeps its head and tail; read the rest with read_file at the artifact:// address given. For servers and long work use run_in_background, then jobs.
 To read, search or change files, prefer the file tools. Read a file again before editing it if a command changed it.`,
   schema: v.strictObject({

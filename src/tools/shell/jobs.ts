@@ -19,6 +19,19 @@ function inWords(summary: Summary): string {
   return `${summary.job_id} | ${stateInWords(summary)} | ${summary.description}`;
 }
 
+/** In the order that they started. Where the budget is short, running jobs come before finished, and new before old. */
+function listWithin(all: Summary[], budget: number): { jobs: Summary[]; truncated?: true; notes: string[] } {
+  const byInterest = all.toReversed().sort((a, b) => Number(b.status === "running") - Number(a.status === "running"));
+  let room = budget;
+  const kept = byInterest.filter((summary) => {
+    room -= Buffer.byteLength(inWords(summary)) + 1;
+    return room >= 0;
+  });
+  if (kept.length === all.length) return { jobs: all, notes: [] };
+  const notes = [`The output budget left out ${counted(all.length - kept.length, "job")}.`];
+  return { jobs: all.filter((summary) => kept.includes(summary)), truncated: true, notes };
+}
+
 export const jobs: Tool = defineTool({
   name: "jobs",
   description:
@@ -31,14 +44,14 @@ export const jobs: Tool = defineTool({
   order: () => "apart",
   async run({ job_id, action = job_id ? "output" : "list" }, { workspace, budget }) {
     const table = jobsOf(workspace);
-    if (action === "list") return { jobs: table.all.map(summaryOf), notes: [] };
+    if (action === "list") return listWithin(table.all.map(summaryOf), budget);
     if (!job_id) throw new ToolError("invalid_arguments", `${action} needs job_id. The action list shows the ids.`);
     const entry = table.get(job_id);
     if (action === "stop") await entry.job.stop();
     return { ...summaryOf(entry), ...entry.job.written(budget) };
   },
   present(result) {
-    if (result.jobs) return [counted(result.jobs.length, "job"), ...result.jobs.map(inWords)].join("\n");
+    if ("jobs" in result) return [counted(result.jobs.length, "job"), ...result.jobs.map(inWords)].join("\n");
     return withWritten(inWords(result), result);
   },
 });
