@@ -78,6 +78,7 @@ export class Mount extends Roots {
 
   #entriesIn(folder: string): Entry[] {
     return childrenOf(folder)
+      .filter((child) => child.isFile() || child.isDirectory() || child.isSymbolicLink())
       .map((child) => ({ path: join(folder, child.name), isFolder: child.isDirectory() }))
       .filter(({ path, isFolder }) => !this.denies(path, isFolder))
       .sort((a, b) => (a.path < b.path ? -1 : 1));

@@ -1,5 +1,6 @@
 import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
+import { execFileSync } from "node:child_process";
 import { symlinkSync } from "node:fs";
 import { zipSync } from "fflate";
 import { scratch } from "../support/scratch.ts";
@@ -50,7 +51,8 @@ test("nothing in a mount can be changed", async () => {
 });
 
 test("the bare name and sub-folders are listed", async () => {
-  const { read } = mounted({ "m/z.md": "", "m/d/e/f.md": "", "m/.git/HEAD": "" });
+  const { outer, read } = mounted({ "m/z.md": "", "m/d/e/f.md": "", "m/.git/HEAD": "" });
+  execFileSync("mkfifo", [outer.path("m/pipe")]);
   expect(await read("memory://")).toMatchObject({
     path: "memory://",
     kind: "directory",
