@@ -1,5 +1,6 @@
 import { ToolError } from "../errors.ts";
 import { runInChild } from "../platform/child-pool.ts";
+import { readByStructure } from "../read/by-structure.ts";
 import { type Content, contentOf } from "../read/convert.ts";
 import { withLocation } from "../read/locate.ts";
 import type { ReadResult } from "../read/result.ts";
@@ -51,7 +52,9 @@ export function fetchPage({ url, prompt }: { url: string; prompt?: string }, cal
       if (!(error instanceof ToolError && error.code === "invalid_arguments")) throw error;
       throw error.within("Use read_file for this URL");
     });
-    const { ranges } = content.selector;
+    const { ranges, mode } = content.selector;
+    const structured = mode && (await readByStructure(content, { context_before: 0, context_after: 0 }, call));
+    if (structured) return structured;
     const asked = ranges ? mergeRanges(ranges) : [{ start: 1, end: Number.POSITIVE_INFINITY }];
     const page = await show(content, asked, windowOptions(content, { style: "raw" }, call), call);
     if (!page.truncated || !prompt || ranges) return page;

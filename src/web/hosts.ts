@@ -1,4 +1,5 @@
 import { UsageError } from "../errors.ts";
+import { clip } from "../text/characters.ts";
 import { quoted } from "../text/wording.ts";
 
 /** A host in one spelling: `Example.COM.` and `example.com` are the same, and so are `127.1` and `127.0.0.1`. */
@@ -25,9 +26,13 @@ export function parseWebUrl(text: string, base?: URL): URL | undefined {
   return url && /^https?:$/.test(url.protocol) ? url : undefined;
 }
 
-/** For messages, which must not give away a password. */
-export function shownUrl(url: URL): string {
+export function withoutPassword(url: URL): string {
   return url.origin + url.pathname + url.search;
+}
+
+/** For notes and errors. A signed address, such as downloads redirect to, runs to kilobytes. */
+export function shownUrl(url: URL): string {
+  return clip(withoutPassword(url), 250);
 }
 
 /** The URL of `path` under a service's base URL, which may have a path of its own. */

@@ -10,7 +10,7 @@ import { webConfigOf } from "./config.ts";
 import { cacheOf, type Fetched, locatedAt } from "./fetched.ts";
 import { threadAtUrl } from "./github/address.ts";
 import { fetchThread } from "./github/thread.ts";
-import { shownUrl } from "./hosts.ts";
+import { shownUrl, withoutPassword } from "./hosts.ts";
 import { type Download, download } from "./http/download.ts";
 import { isSuccess, statusFailure } from "./http/failures.ts";
 import { mediaOf } from "./media.ts";
@@ -34,20 +34,21 @@ async function fetchPage(asked: URL, call: Call): Promise<Fetched> {
   if (url.href !== asked.href) notes.unshift(`This came from ${shownUrl(url)}.`);
   const { revision } = reviseBytes(bytes);
   const media = mediaOf(bytes, headers["content-type"], name);
-  return { ...media, bytes, revision, url: shownUrl(url), name, converted: false, fetchedAt: Date.now(), notes };
+  return { ...media, bytes, revision, url: withoutPassword(url), name, converted: false, fetchedAt: Date.now(), notes };
 }
 
 async function convert(page: Fetched, { signal }: Call): Promise<Fetched> {
   const { bytes, markup, encoding, url } = page;
+  const doing = `Converting ${shownUrl(new URL(url))}`;
   try {
     const input = { bytes, markup, encoding, url };
-    const { text, notes } = await runInChild<Converted>("web/convert", input, { signal, doing: `Converting ${url}` });
+    const { text, notes } = await runInChild<Converted>("web/convert", input, { signal, doing });
     return { ...page, bytes: Buffer.from(text), converted: true, notes: [...page.notes, ...notes] };
   } catch (error) {
     if (!(error instanceof ToolError) || error.code === "cancelled") throw error;
     const [code, cause] =
       error.code === "timeout" ? (["timeout", "took too long"] as const) : (["unreadable", "failed"] as const);
-    throw new ToolError(code, `Converting ${url} ${cause}. Add :raw to read its source.`, { cause: error.message });
+    throw new ToolError(code, `${doing} ${cause}. Add :raw to read its source.`, { cause: error.message });
   }
 }
 

@@ -26,6 +26,34 @@ test("an article becomes Markdown with its code and tables, and without its menu
   expect(result.content).not.toMatch(/Pricing|Cookie|track|QUJD/);
 });
 
+test("highlighted code keeps the numbers that start its lines", async () => {
+  const blocks = [
+    '<span class="line"><span style="color:#05c">  11</span><span style="color:#222">,</span></span>',
+    '<span class="token-line"><span class="token number">22</span><span class="token punctuation">,</span></span>',
+    '<span class="hljs-params">(<span class="hljs-number">33</span>, <span class="hljs-number">4</span>)</span>',
+  ].map((code) => `<p>${PROSE}</p><pre><code>${code}</code></pre>`);
+  const { origin } = await site({ "/": html(`<article>${blocks.join("")}</article>`) });
+  expect(await webServer().text(origin)).toMatch(/11,.*22,.*\(33, 4\)/s);
+});
+
+test("a page that never closes its tags is converted whole", async () => {
+  const posts = Array.from({ length: 1000 }, (_, n) => `<div>Post ${n}`);
+  const { origin } = await site({ "/": html(`<base href="/forum/"><a href="next">Next</a>${posts.join("")}`) });
+  const { content, notes } = await webServer().read(origin, { style: "raw", limit: 5000 });
+  expect(content).toStartWith(`[Next](${origin}/forum/next)`);
+  expect([content.match(/Post \d+/g).length, notes]).toEqual([1000, [expect.stringContaining("all of its text")]]);
+});
+
+test("a reply may have large headers, and a long signed address stays out of the budget", async () => {
+  const { origin } = await site({
+    "/asset": redirect(`/signed?key=${"k".repeat(5000)}`),
+    "/signed": reply("found\n", "text/plain", { "content-security-policy": "a".repeat(40_000) }),
+  });
+  const forModel = await webServer().server.text("web_fetch", { url: `${origin}/asset`, max_output_bytes: 2000 });
+  expect(forModel).toEndWith("\nfound\n");
+  expect(Buffer.byteLength(forModel)).toBeLessThanOrEqual(2000);
+});
+
 test("selectors, :raw, the last file and calls sent together are served from one download", async () => {
   const { origin, requests } = await site({ "/": html(ARTICLE) });
   const { server, read, text } = webServer();

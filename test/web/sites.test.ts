@@ -114,6 +114,20 @@ test("a page too large for the extractor keeps its text, code and links", async 
   expect(notes.join()).toContain("too large");
 });
 
+test("a reference keeps the entries that are mostly links", async () => {
+  const entry = `<section><a href="/src">Source</a> <h3>impl <a href="/send">Send</a> for <a href="/barrier">Barrier</a></h3></section>`;
+  const prose = `<section><p>${PROSE.repeat(15)}</p></section>`;
+  expect(await textOf("http://a.test/", "", `<main>${prose}${entry}${prose}</main>`)).toContain("Barrier");
+});
+
+test("a table with merged cells is Markdown too, and one that lays out the page is taken apart", async () => {
+  const data = `<table><tr><th rowspan=2>Kind<th colspan=2>Cost<th>Note<tr><td>Put<td>Take<td>Size</table>`;
+  const layout = `<table><tr><td colspan=2><h2>Use</h2><tr><td>Q.<td><pre>a\n  b</pre></table>`;
+  const text = await textOf("http://a.test/", "", `<article><p>${PROSE}</p>${data}${layout}<p>${PROSE}</p></article>`);
+  expect(text).toContain("| Kind | Cost |  | Note |\n| --- | --- | --- | --- |\n|  | Put | Take | Size |");
+  expect(text).toMatch(/^## Use\n\nQ\.\n\n```\na\n {2}b\n```/m);
+});
+
 test("variants of an example stay on lines of their own", async () => {
   expect(
     await textOf("http://a.test/", "", `<p>${PROSE}</p><pre><code>import a;</code><code>require(a);</code></pre>`),

@@ -27,6 +27,14 @@ describe("web_fetch", () => {
     expect(forModel).toMatch(/continue with read_file offset=\d+\nNote: .*no part.*\n# Manual/);
   });
 
+  test("takes the selectors that read_file does", async () => {
+    const url = `${(await site(routes)).origin}/manual`;
+    const { server } = webServer();
+    expect((await server.call("web_fetch", { url: `${url}:1-1` })).content).toBe("# Manual\n");
+    const { kind, content } = await server.call("web_fetch", { url: `${url}:outline` });
+    expect([kind, content.includes("## Retries"), content.includes("backoff")]).toEqual(["outline", true, false]);
+  });
+
   test("takes a URL as it was pasted, and no file", async () => {
     const { origin } = await site({ "/John_3:16": reply("verse\n") });
     const { server } = webServer();

@@ -9,7 +9,7 @@ import { defineTool, type Tool } from "../tool.ts";
 function present(result: PageResult, workspace: Workspace): string {
   const { path, revision, sections, total_lines, content } = result;
   if (!sections) return presentRead(result, workspace).replace(/^(.*\| continue with )/, "$1read_file ");
-  const chosen = `${total_lines ?? "too many"} lines, over budget: the ${counted(sections.length, "section")} nearest the prompt`;
+  const chosen = `${total_lines === null ? "" : `${counted(total_lines, "line")}, `}over budget: the ${counted(sections.length, "section")} nearest the prompt`;
   return `${path} | ${revision} | ${chosen} | read others with read_file, offset and limit\n${content}`;
 }
 

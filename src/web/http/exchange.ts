@@ -26,6 +26,8 @@ export interface ExchangeOptions {
 }
 
 const REDIRECTS = [301, 302, 303, 307, 308];
+/** What browsers take. Cookies and security policies pass the runtimes' own 16 KiB. */
+const MOST_HEADER_BYTES = 256 * 1024;
 
 function headersFor(url: URL, given: Record<string, string>): Record<string, string> {
   const authorization = basicCredentials(url);
@@ -49,7 +51,12 @@ export async function exchange(route: Route, options: ExchangeOptions): Promise<
     const socket = await connect(route, signal);
     clearTimeout(timer);
     const path = url.pathname + url.search;
-    const asking = request({ path, headers: headersFor(url, options.headers), createConnection: () => socket });
+    const asking = request({
+      path,
+      headers: headersFor(url, options.headers),
+      maxHeaderSize: MOST_HEADER_BYTES,
+      createConnection: () => socket,
+    });
     const [response] = (await once(asking.on("error", () => {}).end(), "response", { signal })) as [IncomingMessage];
     const { statusCode: status = 0, headers } = response.on("error", () => {});
     if (REDIRECTS.includes(status) && headers.location) {

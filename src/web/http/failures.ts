@@ -1,7 +1,7 @@
 import { STATUS_CODES } from "node:http";
 import { ToolError } from "../../errors.ts";
 import { quoted } from "../../text/wording.ts";
-import { shownUrl } from "../hosts.ts";
+import { shownUrl, withoutPassword } from "../hosts.ts";
 import type { Download } from "./download.ts";
 import type { Route } from "./route.ts";
 
@@ -57,5 +57,5 @@ export function statusFailure(download: Download, nextStep: string = nextStepAft
   const said = /json|text\/plain/.test(headers["content-type"] ?? "") ? bytes.toString("utf8", 0, 1000).trim() : "";
   const answer = [status, STATUS_CODES[status]].filter(Boolean).join(" ") + (said && `: ${quoted(said)}`);
   const code = status === 404 || status === 410 ? "not_found" : "network";
-  return new ToolError(code, `${shownUrl(url)} answered ${answer}. ${nextStep}`, { status, url: shownUrl(url) });
+  return new ToolError(code, `${shownUrl(url)} answered ${answer}. ${nextStep}`, { status, url: withoutPassword(url) });
 }
