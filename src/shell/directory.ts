@@ -4,7 +4,7 @@ import { ToolError } from "../errors.ts";
 import { perWorkspace, type Workspace } from "../workspace/workspace.ts";
 
 /** One `cd`, with no second command, substitution or redirection that could take time. */
-const ONLY_MOVES = /^cd(?:[ \t](?:"[^"`$]*"|'[^']*'|[^"'`;&|(<>\n])*)?;?$/;
+const ONLY_MOVES = /^cd(?:[ \t](?:"(?:[^"`$]|\$(?!\())*"|'[^']*'|[^"'`;&|(<>\n])*)?;?$/;
 
 function isFolder(path: string): boolean {
   try {

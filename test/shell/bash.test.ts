@@ -137,7 +137,7 @@ describe("the working directory", () => {
 
   test("follows calls that are sent together", async () => {
     const { folder, bash } = shell({ "a/b (1)/f": "" });
-    const results = await Promise.all([bash("cd a"), bash("pwd"), bash('cd "b (1)"\n'), bash("pwd")]);
+    const results = await Promise.all([bash("cd a"), bash("pwd"), bash('cd "$PWD/b (1)"\n'), bash("pwd")]);
     expect([results[1].output, results[3].output]).toEqual([`${folder.path("a")}\n`, `${folder.path("a/b (1)")}\n`]);
   });
 
