@@ -1,7 +1,7 @@
-import { diffArrays } from "diff";
 import type { Codec } from "../text/encoding.ts";
 import { lineEndAt, lineStartAt } from "../text/newlines.ts";
 import { byteLines } from "./byte-lines.ts";
+import { differences } from "./line-diff.ts";
 import type { Splice } from "./splice.ts";
 
 /** Whole lines that differ, as `byteLines`. `start` is a byte offset in the old file. */
@@ -11,31 +11,17 @@ export interface Block {
   added: string[];
 }
 
-/** Past these, a region is shown as all removed and all added, which is still a correct diff. */
-const EFFORT = { maxEditLength: 2000, timeout: 250 };
-
 export function lengthOf(lines: string[]): number {
   return lines.reduce((sum, line) => sum + line.length, 0);
 }
 
 function* refine(from: number, oldLines: string[], newLines: string[]): Generator<Block> {
-  const shorter = Math.min(oldLines.length, newLines.length);
-  let head = 0;
-  while (head < shorter && oldLines[head] === newLines[head]) head++;
-  let tail = 0;
-  while (tail < shorter - head && oldLines.at(-1 - tail) === newLines.at(-1 - tail)) tail++;
-  const removed = oldLines.slice(head, oldLines.length - tail);
-  const added = newLines.slice(head, newLines.length - tail);
-  let start = from + lengthOf(oldLines.slice(0, head));
-  const parts = removed.length * added.length > 1 ? diffArrays(removed, added, EFFORT) : undefined;
-  if (!parts) {
-    if (removed.length + added.length > 0) yield { start, removed, added };
-    return;
-  }
-  for (const part of parts) {
-    if (part.removed) yield { start, removed: part.value, added: [] };
-    if (part.added) yield { start, removed: [], added: part.value };
-    else start += lengthOf(part.value);
+  let start = from;
+  let passed = 0;
+  for (const { oldStart, oldEnd, newStart, newEnd } of differences(oldLines, newLines)) {
+    start += lengthOf(oldLines.slice(passed, oldStart));
+    passed = oldStart;
+    yield { start, removed: oldLines.slice(oldStart, oldEnd), added: newLines.slice(newStart, newEnd) };
   }
 }
 

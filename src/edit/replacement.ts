@@ -2,6 +2,7 @@ import { ToolError } from "../errors.ts";
 import { BOM } from "../text/encoding.ts";
 import { endingOf, splitLines, withoutEnding } from "../text/newlines.ts";
 import type { Span, TextDocument } from "./document.ts";
+import { differences } from "./line-diff.ts";
 
 /** What a command wants in place of a span of a document. */
 export interface Replacement extends Span {
@@ -62,24 +63,25 @@ function settleFinalNewline(sorted: Replacement[], document: TextDocument): void
   else tail.start -= endingOf(lastLine).length;
 }
 
-/** Each line break takes the ending of the line where it lands; lines that stay as they were keep their own. */
-function withFittedEndings({ start, end, text, landing }: Replacement, document: TextDocument): string {
-  if (!text.includes("\n")) return text;
+/**
+ * Splits a replacement into the lines that really differ, so that the others keep their bytes. In those, each line
+ * break takes the ending of the line where it lands.
+ */
+function byDifferingLines(replacement: Replacement, document: TextDocument): Replacement[] {
+  const { start, end, text, landing = start } = replacement;
+  if (!text.includes("\n")) return [replacement];
   const old = splitLines(document.text.slice(start, end));
   const lines = splitLines(text);
-  const same = (a: string | undefined, b: string | undefined): boolean =>
-    a !== undefined && b !== undefined && withoutEnding(a) === withoutEnding(b);
-  let kept = 0;
-  while (same(old.at(-1 - kept), lines.at(-1 - kept))) kept++;
-  const fallback = document.endingAt(old.length > 0 ? end - 1 : (landing ?? start));
-  return lines
-    .map((line, index) => {
-      if (!line.endsWith("\n")) return line;
-      const fromEnd = lines.length - index;
-      const landsOn = fromEnd <= kept ? old.at(-fromEnd) : old[Math.min(index, Math.max(0, old.length - kept - 1))];
-      return withoutEnding(line) + (endingOf(landsOn ?? "") || fallback || endingOf(line));
-    })
-    .join("");
+  const starts = [start];
+  for (const line of old) starts.push((starts.at(-1) ?? 0) + line.length);
+  const withLf = (line: string): string => line.replace(/\r\n$/, "\n");
+  return differences(old.map(withLf), lines.map(withLf)).map(({ oldStart, oldEnd, newStart, newEnd }) => {
+    const fitted = lines.slice(newStart, newEnd).map((line, index) => {
+      const landsAt = starts[Math.min(oldStart + index, oldEnd - 1)] ?? landing;
+      return line.endsWith("\n") ? withoutEnding(line) + (document.endingAt(landsAt) ?? endingOf(line)) : line;
+    });
+    return { start: starts[oldStart] ?? end, end: starts[oldEnd] ?? end, text: fitted.join("") };
+  });
 }
 
 function isTrailSurrogate(text: string, index: number): boolean {
@@ -87,7 +89,7 @@ function isTrailSurrogate(text: string, index: number): boolean {
 }
 
 /** Leaves out what is the same at either end, whose bytes then stay as they are even if they would not round-trip. */
-function narrowed({ start, end }: Span, text: string, { text: old }: TextDocument): Replacement {
+function narrowed({ start, end, text }: Replacement, { text: old }: TextDocument): Replacement {
   const most = Math.min(end - start, text.length);
   let prefix = 0;
   while (prefix < most && old.charCodeAt(start + prefix) === text.charCodeAt(prefix)) prefix++;
@@ -111,11 +113,12 @@ export function settle(replacements: Replacement[], document: TextDocument): Rep
   );
   settleFinalNewline(sorted, document);
   return sorted
-    .map((replacement) => {
-      if (replacement.verbatim) return narrowed(replacement, replacement.text, document);
-      const text = withFittedEndings(replacement, document);
-      const doublesBom = document.start > 0 && replacement.start === document.start && text.startsWith(BOM);
-      return narrowed(replacement, doublesBom ? text.slice(1) : text, document);
+    .flatMap((replacement) => {
+      const { start, text, verbatim } = replacement;
+      if (verbatim) return replacement;
+      const doublesBom = document.start > 0 && start === document.start && text.startsWith(BOM);
+      return byDifferingLines(doublesBom ? { ...replacement, text: text.slice(1) } : replacement, document);
     })
+    .map((replacement) => narrowed(replacement, document))
     .filter(({ start, end, text }) => start < end || text !== "");
 }

@@ -80,6 +80,14 @@ export function toSplices(replacements: Replacement[], document: TextDocument, e
   }
   if (!allAscii && document.hasUnknownEncoding) throw unknownEncodingError();
   const settled = settle(replacements, document);
+  const rewritesInvalid = ({ start, end, text }: Replacement): boolean =>
+    text.includes("\ufffd") && document.text.slice(start, end).includes("\ufffd");
+  if (settled.some(rewritesInvalid) && !document.codec.isValid(document.bytes)) {
+    throw new ToolError(
+      "encoding",
+      "The new text has \ufffd in place of invalid bytes, which would be lost. Pass the right encoding, or edit either side of them.",
+    );
+  }
   const offsetOf = byteOffsets(document);
   const encoded = new Map<string, Buffer>();
   const splices = settled.map(({ start, end, text }): Splice => {

@@ -1,4 +1,4 @@
-import { firstMovedBetween } from "../edit/moved-lines.ts";
+import { linesThatMayDiffer } from "../edit/moved-lines.ts";
 import { imagesWithin } from "../formats/figures.ts";
 import { HEAD_BYTES } from "../text/encoding.ts";
 import { formatRanges, type LineRange } from "../text/ranges.ts";
@@ -30,10 +30,7 @@ export function rememberRead(content: Content, seen: { shown: LineRange[]; whole
       revision,
       shown,
       whole: seen.whole && inner === "",
-      firstMovedSince(older) {
-        const before = history.contentOf(path, older);
-        return before && bytes ? firstMovedBetween(before, bytes, text.codec) : 1;
-      },
+      movedSince: (older) => linesThatMayDiffer(history.contentOf(path, older), bytes, text.codec),
     });
     if (bytes && content.kind === "text") history.hold(path, revision, bytes);
   });

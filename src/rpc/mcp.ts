@@ -2,7 +2,7 @@ import { ErrorCodes, ResponseError } from "vscode-jsonrpc";
 import { toToolError } from "../errors.ts";
 import { MIB } from "../limits.ts";
 import { isRecord } from "../tools/arguments.ts";
-import { type Caller, errorForModel, lessSummary, textForModel } from "../tools/runner.ts";
+import { type Caller, cutIfFarOver, errorForModel, lessSummary, textForModel } from "../tools/runner.ts";
 import { describe, toJsonSchema } from "../tools/schema.ts";
 import type { Tool } from "../tools/tool.ts";
 import { VERSION } from "../version.ts";
@@ -20,7 +20,7 @@ const CAPABILITIES = { tools: {} };
 /** The tools are fixed for the life of a process, but differ between processes. */
 const CACHING = { ttlMs: 3_600_000, cacheScope: "private" };
 /** Official clients drop the connection at 10 MiB a message, and JSON may spend six bytes on one. */
-const LARGEST_BUDGET = 1.4 * MIB;
+const LARGEST_BUDGET = Math.floor(1.4 * MIB);
 
 type Params = Record<string, unknown> & { _meta: Record<string, unknown> };
 
@@ -61,8 +61,15 @@ function progressFor({ _meta: { progressToken } }: Params, { connection }: Serve
 
 async function callTool(params: Params, signal: AbortSignal, server: Server, elicitor: Elicitor): Promise<object> {
   const { toolbox, runner } = server;
-  const tool = toolbox.find(String(params.name));
-  if (!tool) throw new ResponseError(ErrorCodes.InvalidParams, toolbox.explainMissing(String(params.name)));
+  const name = typeof params.name === "string" ? params.name : "";
+  const tool = toolbox.find(name);
+  if (!tool) throw new ResponseError(ErrorCodes.InvalidParams, toolbox.explainMissing(name));
+  let budget = runner.workspace.settings.maxOutputBytes;
+  const usableBudget = (asked: number): number => {
+    budget = Math.min(asked, LARGEST_BUDGET);
+    return lessSummary(budget);
+  };
+  const textBlock = (text: string): object => ({ type: "text", text: cutIfFarOver(text, budget) });
   const roundTrip =
     params._meta[`${META}protocolVersion`] === STATELESS_REVISION
       ? new RoundTrip(params._meta[`${META}clientCapabilities`], params.inputResponses)
@@ -72,14 +79,14 @@ async function callTool(params: Params, signal: AbortSignal, server: Server, eli
       signal,
       ask: roundTrip ? roundTrip.ask : elicitor.askFor(signal),
       progress: progressFor(params, server),
-      usableBudget: (budget) => lessSummary(Math.min(budget, Math.floor(LARGEST_BUDGET))),
+      usableBudget,
     });
     const images = result.images?.map(({ mime_type, data }) => ({ type: "image", mimeType: mime_type, data })) ?? [];
     // No structuredContent: some hosts then hide the text and the images.
-    return { content: [{ type: "text", text: textForModel(tool, result, runner.workspace) }, ...images] };
+    return { content: [textBlock(textForModel(tool, result, runner.workspace)), ...images] };
   } catch (error) {
     if (roundTrip?.inputRequired) return roundTrip.inputRequired;
-    return { content: [{ type: "text", text: errorForModel(toToolError(error)) }], isError: true };
+    return { content: [textBlock(errorForModel(toToolError(error)))], isError: true };
   }
 }
 

@@ -53,6 +53,9 @@ function sectionsOf(patch: string, revisions: { file_path: string; revision: str
     });
     const to = destination ? targetOf(destination, call, { entry: true }) : undefined;
     const staysPut = action === "update" && destination && targetOf(destination, call) === targetOf(section.path, call);
+    if (action === "update" && to && !staysPut && path !== targetOf(section.path, call, { entry: true })) {
+      throw new ToolError("unsupported", `${section.path} is a symlink. Update it and move it in separate sections.`);
+    }
     return { ...section, path, destination: staysPut ? undefined : to, revision: given.get(path) };
   });
   const stray = [...given.keys()].find((path) => !sections.some((section) => section.path === path));

@@ -1,6 +1,6 @@
 // A change as the model sees it, and as a person watching stderr does. Both are made from its diff.
 import { writeErrorOutput } from "../platform/stdio.ts";
-import { clip } from "../text/characters.ts";
+import { clip, countCharacters } from "../text/characters.ts";
 import { forTerminal, numberedRow } from "../text/styles.ts";
 import type { ChangeResult } from "../workspace/commit.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -17,21 +17,41 @@ interface Preview {
   removed: number;
 }
 
+/** Where to start showing a long line so that its change is in view. */
+function startNearChange(line: string, old = ""): number {
+  let same = 1;
+  while (same < old.length && line[same] === old[same]) same++;
+  return same > MOST_CHARACTERS - 50 ? same - 100 : 0;
+}
+
 function previewOf(diff: string, { settings }: Workspace): Preview {
   const preview: Preview = { rows: [], added: 0, removed: 0 };
   const style = settings.style === "visible" ? "visible" : "plain";
   let number: number | undefined;
+  const replaced: string[] = [];
   for (const line of diff.split("\n")) {
     const start = /^@@ -\S+ \+(\d+)/.exec(line)?.[1];
     if (start) {
       if (number !== undefined) preview.rows.push("…");
       number = Number(start);
-    } else if (number !== undefined && line.startsWith("-")) preview.removed++;
-    else if (number !== undefined && /^[ +]/.test(line)) {
+    } else if (number !== undefined && line.startsWith("-")) {
+      preview.removed++;
+      replaced.push(line);
+    } else if (number !== undefined && /^[ +]/.test(line)) {
       if (line.startsWith("+")) preview.added++;
-      const text = line.slice(1).replace(/^\ufeff|\r$/g, "");
+      else replaced.length = 0;
+      const whole = line.slice(1).replace(/^\ufeff|\r$/g, "");
+      const from = startNearChange(line, replaced.shift());
+      const text = from > 0 ? `…${whole.slice(from).toWellFormed()}` : whole;
       const ending = line.endsWith("\r") ? "\r\n" : "\n";
-      preview.rows.push(numberedRow({ text, ending, skipped: 0, omitted: 0 }, number++, style, MOST_CHARACTERS).text);
+      preview.rows.push(
+        numberedRow(
+          { text, ending, skipped: from && countCharacters(whole.slice(0, from)) - 1, omitted: 0 },
+          number++,
+          style,
+          MOST_CHARACTERS,
+        ).text,
+      );
     }
   }
   return preview;
@@ -53,7 +73,10 @@ export function presentChange(result: ChangeResult, workspace: Workspace): strin
   if (result.dry_run) return `${summary}\n${diff}${diff_truncated ? "[the diff is cut here]" : ""}`.trimEnd();
   const { rows } = previewOf(diff, workspace);
   const most = action === "created" ? MOST_ROWS_OF_NEW_FILE : MOST_ROWS;
-  const more = rows.length > most || (diff_truncated && rows.length > 0) ? ["[more was changed than is shown]"] : [];
+  const more =
+    rows.length > most || (diff_truncated && diff !== "" && action !== "deleted")
+      ? ["[more was changed than is shown]"]
+      : [];
   return [summary, ...rows.slice(0, most), ...more].join("\n");
 }
 

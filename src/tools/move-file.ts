@@ -45,6 +45,12 @@ export const moveFile: Tool = defineTool({
     const to = targetOf(args.destination, call, { entry: true });
     return changeOne([from, to], args, call, (stage) => {
       if (stage.existing(from).type === "folder") checkFolderMove(from, to, call.workspace.roots);
+      else if (args.destination.endsWith("/")) {
+        throw new ToolError(
+          "invalid_arguments",
+          "destination ends in a slash. Give the file's whole new path, with its name.",
+        );
+      }
       if (args.revision !== undefined) stage.requireBasis(from, { revision: args.revision });
       if (from === to) stage.requireAbsent(to, "It is the file being moved; choose another destination.");
       stage.move(from, to);

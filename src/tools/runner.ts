@@ -1,4 +1,5 @@
 import { type ToolError, toToolError } from "../errors.ts";
+import { firstBytes } from "../text/characters.ts";
 import { type Ask, type Call, createPace } from "../workspace/call.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { parseArguments } from "./arguments.ts";
@@ -60,8 +61,10 @@ export class Runner {
 }
 
 /** Room in the budget for the summary line and the notes. */
+const SUMMARY_BYTES = 600;
+
 export function lessSummary(budget: number): number {
-  return budget - Math.min(600, Math.floor(budget / 2));
+  return budget - Math.min(SUMMARY_BYTES, Math.floor(budget / 2));
 }
 
 /** Notes follow the summary line, where a host that cuts the middle or the end still leaves them. */
@@ -70,6 +73,13 @@ export function textForModel(tool: Tool, result: ToolResult, workspace: Workspac
   if (result.notes.length === 0) return text;
   const summaryEnd = text.includes("\n") ? text.indexOf("\n") : text.length;
   return text.slice(0, summaryEnd) + result.notes.map((note) => `\nNote: ${note}`).join("") + text.slice(summaryEnd);
+}
+
+/** Tools keep the budget, but for a summary line. This stops what they cannot foresee, such as a patch of a thousand files. */
+export function cutIfFarOver(text: string, budget: number): string {
+  if (Buffer.byteLength(text) <= budget + SUMMARY_BYTES) return text;
+  const start = firstBytes(text, Math.max(budget, SUMMARY_BYTES));
+  return `${start.includes("\n") ? start.slice(0, start.lastIndexOf("\n")) : start}\n[the rest is over the output budget]`;
 }
 
 export function errorForModel({ code, message, details }: ToolError): string {

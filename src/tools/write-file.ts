@@ -29,6 +29,12 @@ export const writeFile: Tool = defineTool({
     if (file_path.endsWith("/"))
       throw new ToolError("invalid_arguments", "file_path ends in a slash. Name a file; its folders are made for it.");
     const path = targetOf(file_path, call);
+    if (path.endsWith(".ipynb") && /^(\d+\t)?# %% \[\w+] cell:/m.test(content.slice(0, 500))) {
+      throw new ToolError(
+        "invalid_arguments",
+        "content is a read's view of a notebook, not its JSON. Change cells with notebook_edit.",
+      );
+    }
     const notes = checkForPastedRead(content);
     const result = await changeOne([path], args, call, async (stage) => {
       if (args.create_only) stage.requireAbsent(path, "To overwrite it, read it and omit create_only.");

@@ -6,6 +6,13 @@ import { openFile, requireRegularFile } from "./open-file.ts";
 import { lstatIfPresent } from "./paths.ts";
 import { type Revised, reviseBytes, reviseStats } from "./revision.ts";
 
+/** What a new file in another's place must match. */
+export interface Inode {
+  uid: number;
+  gid: number;
+  links: number;
+}
+
 export interface FileEntry extends Revised {
   readonly type: "file";
   /** Undefined for a file too large to edit. */
@@ -13,7 +20,7 @@ export interface FileEntry extends Revised {
   /** Permission bits. Undefined leaves them as they are, or to the umask for a new file. */
   readonly mode: number | undefined;
   /** Present if this was read from the disk. */
-  readonly stats?: BigIntStats;
+  readonly inode?: Inode;
 }
 
 /** What a path holds, before or after a change. */
@@ -29,7 +36,7 @@ export function fileEntry(bytes: Buffer, mode?: number): FileEntry {
   return { type: "file", bytes, mode, ...reviseBytes(bytes) };
 }
 
-export function permissionsOf(stats: BigIntStats): number {
+function permissionsOf(stats: BigIntStats): number {
   return Number(stats.mode) & 0o7777;
 }
 
@@ -41,7 +48,8 @@ export function readEntry(path: string, shown: string): Entry {
   requireRegularFile(found, shown);
   const { bytes, stats, revision, fullRevision, close } = openFile(path);
   close();
-  return { type: "file", bytes: bytes.whole, mode: permissionsOf(stats), stats, revision, fullRevision };
+  const inode = { uid: Number(stats.uid), gid: Number(stats.gid), links: Number(stats.nlink) };
+  return { type: "file", bytes: bytes.whole, mode: permissionsOf(stats), inode, revision, fullRevision };
 }
 
 export function revisionOf(entry: Entry): string | null {

@@ -65,8 +65,15 @@ export class History {
     while (this.lastStep(path)) this.popStep(path);
   }
 
+  forgetReads(path: string): void {
+    const { reads = [], steps = [] } = this.#files.get(path) ?? {};
+    while (reads.length > 0) this.#drop(reads[0]);
+    if (steps.length === 0) this.#files.delete(path);
+  }
+
   move(from: string, to: string): void {
     this.forgetSteps(to);
+    this.forgetReads(to);
     moveKeys(this.#files, from, to);
   }
 

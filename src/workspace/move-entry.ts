@@ -4,19 +4,17 @@ import {
   cpSync,
   fsyncSync,
   lchownSync,
-  linkSync,
   lstatSync,
   openSync,
   readdirSync,
   renameSync,
   rmSync,
-  unlinkSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { systemCode, ToolError } from "../errors.ts";
 import { syncFolder } from "../platform/durability.ts";
 import { randomHex } from "../platform/hash.ts";
-import type { Entry } from "./entry.ts";
+import { tryExclusiveRename } from "../platform/rename.ts";
 import { lstatIfPresent } from "./paths.ts";
 
 export function alreadyExists(shown: string, nextStep = "Choose another name, or delete it first."): ToolError {
@@ -32,25 +30,9 @@ export function isSameEntry(a: string, b: string): boolean {
   );
 }
 
-function tryLink(from: string, to: string): boolean {
-  try {
-    linkSync(from, to);
-    return true;
-  } catch {
-    return false;
-  }
-}
-
-/** A link fails if the name is taken, where a rename would replace the file. Without links, it looks first. */
-export function renameWithoutOverwriting(from: string, to: string, type: Entry["type"]): void {
-  if (type === "file" && tryLink(from, to)) {
-    try {
-      return unlinkSync(from);
-    } catch (error) {
-      unlinkSync(to);
-      throw error;
-    }
-  }
+/** Where the system cannot do that in one step, it looks first. */
+export function renameWithoutOverwriting(from: string, to: string): void {
+  if (tryExclusiveRename(from, to)) return;
   if (lstatIfPresent(to) && !isSameEntry(from, to)) throw alreadyExists(to);
   renameSync(from, to);
 }
@@ -72,12 +54,12 @@ function finishCopy(original: string, copy: string): void {
 }
 
 /** Between file systems, the original goes only once a whole copy has its new name. */
-function copyThenRemove(from: string, to: string, type: Entry["type"]): void {
+function copyThenRemove(from: string, to: string): void {
   const temporary = join(dirname(to), `.filewright-${randomHex(12)}.tmp`);
   try {
     cpSync(from, temporary, { recursive: true, preserveTimestamps: true, verbatimSymlinks: true });
     finishCopy(from, temporary);
-    renameWithoutOverwriting(temporary, to, type);
+    renameWithoutOverwriting(temporary, to);
   } catch (error) {
     rmSync(temporary, { recursive: true, force: true });
     throw error;
@@ -86,11 +68,11 @@ function copyThenRemove(from: string, to: string, type: Entry["type"]): void {
   rmSync(from, { recursive: true });
 }
 
-export function moveEntry(from: string, to: string, type: Entry["type"]): void {
+export function moveEntry(from: string, to: string): void {
   try {
-    renameWithoutOverwriting(from, to, type);
+    renameWithoutOverwriting(from, to);
   } catch (error) {
     if (systemCode(error) !== "EXDEV") throw error;
-    copyThenRemove(from, to, type);
+    copyThenRemove(from, to);
   }
 }

@@ -7,14 +7,17 @@ import { staleRevision } from "./basis.ts";
 import type { Call } from "./call.ts";
 import { type Entry, identityOf, isStillOnDisk, readEntry } from "./entry.ts";
 import { moveEntry } from "./move-entry.ts";
-import { lstatIfPresent } from "./paths.ts";
+import { lstatIfPresent, realPathOfEntry } from "./paths.ts";
 import { Recovery } from "./recovery.ts";
 import type { Change } from "./stage.ts";
 import { createFile, replaceFile } from "./write-file.ts";
 
-export function changesContent({ before, after }: Change): boolean {
-  const modeDiffers = before.type === "file" && after.type === "file" && (after.mode ?? before.mode) !== before.mode;
-  return identityOf(before) !== identityOf(after) || modeDiffers;
+export function changesMode({ before, after }: Change): boolean {
+  return before.type === "file" && after.type === "file" && (after.mode ?? before.mode) !== before.mode;
+}
+
+export function changesContent(change: Change): boolean {
+  return identityOf(change.before) !== identityOf(change.after) || changesMode(change);
 }
 
 /** Removes those that are still empty, innermost first. */
@@ -40,11 +43,18 @@ class Performance {
 
   async make(change: Change): Promise<void> {
     const { origin, path, before, after } = change;
+    // The paths were checked when they were real ones. A symlink put in since could lead anywhere.
+    const diverted = [...new Set([origin, path])].find((each) => realPathOfEntry(each) !== each);
+    if (diverted)
+      throw new ToolError(
+        "denied",
+        `A symlink has appeared on the way to ${diverted}. Nothing was changed; try again.`,
+      );
     if (after.type !== "absent" && (before.type === "absent" || origin !== path)) this.#makeFolders(change);
     this.touchedFolders.add(dirname(origin)).add(dirname(path));
     if (origin !== path && before.type !== "absent") {
-      moveEntry(origin, path, before.type);
-      this.#reversals.push(() => moveEntry(path, origin, before.type));
+      moveEntry(origin, path);
+      this.#reversals.push(() => moveEntry(path, origin));
     }
     if (!changesContent(change)) return;
     await this.#turn(path, before, after);
@@ -70,11 +80,6 @@ class Performance {
   #makeFolders(change: Change): void {
     const missing: string[] = [];
     for (let folder = dirname(change.path); !lstatIfPresent(folder); folder = dirname(folder)) missing.unshift(folder);
-    const parent = dirname(missing[0] ?? change.path);
-    if (!lstatIfPresent(parent)?.isDirectory()) {
-      const shown = this.call.workspace.roots.show(parent);
-      throw new ToolError("already_exists", `${shown} is a file, so it cannot hold others. Choose another path.`);
-    }
     this.#reversals.push(() => removeFolders(missing));
     this.madeFolders.set(change, missing);
     for (const folder of missing) this.touchedFolders.add(dirname(folder));
@@ -87,7 +92,7 @@ class Performance {
       throw staleRevision({ path, expected: from.revision, current: readEntry(path, path) }, this.call);
     };
     if (from.type === "file" && to.type === "file" && to.bytes) {
-      const content = { bytes: to.bytes, mode: to.mode ?? from.mode, like: from.stats };
+      const content = { bytes: to.bytes, mode: to.mode ?? from.mode, like: from.inode };
       const damaged = (): void => {
         this.#damaged = true;
       };
@@ -98,7 +103,7 @@ class Performance {
     else if (from.type !== "absent") unlinkSync(path);
     if (to.type === "folder") mkdirSync(path, { mode: to.mode });
     else if (to.type === "symlink") symlinkSync(to.target, path);
-    else if (to.type === "file" && to.bytes) await createFile(path, { bytes: to.bytes, mode: to.mode, like: to.stats });
+    else if (to.type === "file" && to.bytes) await createFile(path, { bytes: to.bytes, mode: to.mode, like: to.inode });
   }
 }
 

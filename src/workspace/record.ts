@@ -1,8 +1,7 @@
-import { firstMovedLine } from "../edit/moved-lines.ts";
-import { spliceBetween } from "../edit/splice.ts";
+import { linesShiftedBy, linesThatMayDiffer } from "../edit/moved-lines.ts";
 import { UTF8 } from "../text/encoding.ts";
-import { bytesOf, identityOf } from "./entry.ts";
-import { changesContent, removeFolders } from "./perform.ts";
+import { bytesOf, identityOf, revisionOf } from "./entry.ts";
+import { changesContent, changesMode, removeFolders } from "./perform.ts";
 import type { Change } from "./stage.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -12,10 +11,7 @@ function recordUndo(change: Change, madeFolders: string[], { history }: Workspac
     removeFolders(history.lastStep(path)?.madeFolders ?? []);
     history.popStep(path);
   } else if (before.type === "file" && !before.bytes) history.forgetSteps(path);
-  else {
-    const changedMode = before.type === "file" && after.type === "file" && (after.mode ?? before.mode) !== before.mode;
-    history.pushStep(path, { before, after: identityOf(after), changedMode, madeFolders });
-  }
+  else history.pushStep(path, { before, after: identityOf(after), changedMode: changesMode(change), madeFolders });
 }
 
 /** Brings the session and the history up to date with a change that has been made. */
@@ -26,11 +22,19 @@ export function record(change: Change, madeFolders: string[], workspace: Workspa
   // A move alone tells the caller nothing of the content.
   if (how === undefined) return;
   if (changesContent(change)) recordUndo(change, madeFolders, workspace);
-  if (after.type !== "file") return session.forget(path);
+  if (after.type !== "file") {
+    history.forgetReads(path);
+    return session.forget(path);
+  }
   session.lastFile = { path, inner: "" };
   if (after.bytes) history.hold(path, after.revision, after.bytes);
   const old = bytesOf(before);
   if (how === "written" || !old || !after.bytes) return session.knowsWhole(path, after.revision);
-  const splices = change.splices ?? [spliceBetween(old, after.bytes, codec.newline.length)];
-  session.edited(path, after.revision, firstMovedLine(old, splices, codec));
+  const known = session.knowledgeOf(path)?.revision;
+  session.edited(path, after.revision);
+  // A revision from a search or an error says nothing of where the lines that were read have gone.
+  if (known && known !== revisionOf(before))
+    session.doubt(path, linesThatMayDiffer(history.contentOf(path, known), old, codec));
+  const { splices } = change;
+  session.doubt(path, splices ? linesShiftedBy(splices, old, codec) : linesThatMayDiffer(old, after.bytes, codec));
 }

@@ -16,8 +16,8 @@ export interface Sighting {
   /** The lines shown with their true numbers. */
   shown: LineRange[];
   whole: boolean;
-  /** The first line whose number may differ from that in an older revision. */
-  firstMovedSince(revision: string): number | undefined;
+  /** The lines whose numbers may differ from those in an older revision. */
+  movedSince(revision: string): LineRange | undefined;
 }
 
 export interface LastFile {
@@ -25,10 +25,6 @@ export interface LastFile {
   path: string;
   /** The member or table within it, from its `:` or `?` on. */
   inner: string;
-}
-
-function doubtFrom(doubtful: LineRange[], line: number | undefined): LineRange[] {
-  return line === undefined ? doubtful : mergeRanges([...doubtful, { start: line, end: Number.POSITIVE_INFINITY }]);
 }
 
 /** The memory of one conversation. Under `--stateless` it forgets everything at once. */
@@ -50,32 +46,34 @@ export class Session {
     return this.#files.get(path);
   }
 
-  saw(path: string, { revision, shown, whole, firstMovedSince }: Sighting): void {
+  saw(path: string, { revision, shown, whole, movedSince }: Sighting): void {
     const known = this.#files.get(path);
     if (!known || whole) return this.knowsWhole(path, revision);
     if (known.revision !== revision) {
-      this.missedChange(path, known.revision, firstMovedSince(known.revision));
+      this.missedChange(path, known.revision);
+      this.doubt(path, movedSince(known.revision));
       known.revision = revision;
     }
     known.doubtful = subtractRanges(known.doubtful, shown);
   }
 
   /** Someone else changed the file after `revision`, and the caller has not seen all of it. */
-  missedChange(path: string, revision: string, firstMovedLine: number | undefined): void {
+  missedChange(path: string, revision: string): void {
     const known = this.#files.get(path);
-    if (!known) return;
-    known.beforeUnseenChange ??= revision;
-    known.doubtful = doubtFrom(known.doubtful, firstMovedLine);
+    if (known) known.beforeUnseenChange ??= revision;
+  }
+
+  doubt(path: string, lines: LineRange | undefined): void {
+    const known = this.#files.get(path);
+    if (known && lines) known.doubtful = mergeRanges([...known.doubtful, lines]);
   }
 
   knowsWhole(path: string, revision: string): void {
     if (!this.stateless) this.#files.set(path, { revision, doubtful: [] });
   }
 
-  edited(path: string, revision: string, firstMovedLine: number | undefined): void {
-    if (this.stateless) return;
-    const known = this.#files.get(path);
-    this.#files.set(path, { ...known, revision, doubtful: doubtFrom(known?.doubtful ?? [], firstMovedLine) });
+  edited(path: string, revision: string): void {
+    if (!this.stateless) this.#files.set(path, { doubtful: [], ...this.#files.get(path), revision });
   }
 
   forget(path: string): void {

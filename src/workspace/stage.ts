@@ -1,4 +1,5 @@
 import { accessSync, constants } from "node:fs";
+import { dirname } from "node:path";
 import type { Splice } from "../edit/splice.ts";
 import { ToolError } from "../errors.ts";
 import type { Codec } from "../text/encoding.ts";
@@ -7,6 +8,7 @@ import type { Call } from "./call.ts";
 import { ABSENT, type Entry, type FileEntry, readEntry } from "./entry.ts";
 import { notFound } from "./look-alikes.ts";
 import { alreadyExists, isSameEntry } from "./move-entry.ts";
+import { lstatIfPresent } from "./paths.ts";
 
 /** How new content was made, which decides what the session and the undo history make of it. */
 export interface Derivation {
@@ -22,6 +24,11 @@ export interface Change extends Partial<Derivation> {
   path: string;
   before: Entry;
   after: Entry;
+}
+
+function typeOnDisk(path: string): Entry["type"] {
+  const stats = lstatIfPresent(path);
+  return !stats ? "absent" : stats.isDirectory() ? "folder" : "file";
 }
 
 /** The files as they would be after the changes so far. Plans work on this, under the lock; nothing here writes. */
@@ -76,6 +83,7 @@ export class Stage {
   }
 
   put(path: string, after: Entry, derivation: Derivation): void {
+    if (after.type !== "absent" && this.read(path).type === "absent") this.#requireFolderFor(path);
     const change = this.#changeAt(path);
     if (change.before.type === "file") this.#requireWritable(change.origin, change.before);
     // Splices describe a change only from the bytes on disk.
@@ -86,7 +94,14 @@ export class Stage {
   move(from: string, to: string): void {
     this.existing(from);
     if (!isSameEntry(from, to)) this.requireAbsent(to);
+    this.#requireFolderFor(to);
     const change = this.#changeAt(from);
+    if (change.origin !== from && this.#byPath.has(change.origin)) {
+      throw new ToolError(
+        "unsupported",
+        `One patch cannot swap ${this.#show(change.origin)} with another file. Use move_file.`,
+      );
+    }
     this.#byPath.delete(from);
     this.#onDisk.set(from, ABSENT);
     this.#byPath.set(to, Object.assign(change, { path: to }));
@@ -101,6 +116,18 @@ export class Stage {
     this.#byPath.set(path, change);
     this.#changes.add(change);
     return change;
+  }
+
+  /** The nearest thing above a new path must be a folder, also once the changes so far are made. */
+  #requireFolderFor(path: string): void {
+    const folder = dirname(path);
+    const type = this.#byPath.get(folder)?.after.type ?? this.#onDisk.get(folder)?.type ?? typeOnDisk(folder);
+    if (type === "absent") return this.#requireFolderFor(folder);
+    if (type === "folder") return;
+    throw new ToolError(
+      "already_exists",
+      `${this.#show(folder)} is a ${type}, so it cannot hold others. Choose another path.`,
+    );
   }
 
   /** Checked here because a rename would replace a read-only file, and root may write to anything. */

@@ -1,6 +1,5 @@
 // The two ways that bytes reach a file: a new file renamed into place, or, where that would lose something, in place.
 import {
-  type BigIntStats,
   closeSync,
   constants,
   fchmodSync,
@@ -16,13 +15,14 @@ import { dirname, join } from "node:path";
 import { systemCode } from "../errors.ts";
 import { hasExtendedAttributes, syncFile, writeAt } from "../platform/durability.ts";
 import { randomHex } from "../platform/hash.ts";
+import type { Inode } from "./entry.ts";
 import { renameWithoutOverwriting } from "./move-entry.ts";
 
 export interface Content {
   bytes: Buffer;
   mode: number | undefined;
   /** The file whose owner it should have. */
-  like: BigIntStats | undefined;
+  like: Inode | undefined;
 }
 
 /** A rename is refused for a folder that is not ours to write, an owner that we cannot give, or a mounted file. */
@@ -37,9 +37,8 @@ async function withTemporary(
   const descriptor = openSync(temporary, "wx", mode === undefined ? 0o666 : 0o600);
   try {
     try {
-      const made = like && fstatSync(descriptor, { bigint: true });
-      if (made && (made.uid !== like.uid || made.gid !== like.gid))
-        fchownSync(descriptor, Number(like.uid), Number(like.gid));
+      const made = like && fstatSync(descriptor);
+      if (made && (made.uid !== like.uid || made.gid !== like.gid)) fchownSync(descriptor, like.uid, like.gid);
       writeAt(descriptor, bytes, 0);
       // Last, because a change of owner or content clears the set-id bits.
       if (mode !== undefined) fchmodSync(descriptor, mode);
@@ -55,7 +54,7 @@ async function withTemporary(
 }
 
 export async function createFile(path: string, content: Content): Promise<void> {
-  const install = (temporary: string): void => renameWithoutOverwriting(temporary, path, "file");
+  const install = (temporary: string): void => renameWithoutOverwriting(temporary, path);
   try {
     await withTemporary(path, content, install);
   } catch (error) {
@@ -110,7 +109,7 @@ async function writeInPlace(path: string, { bytes, mode }: Content, precautions:
 
 /** Replaces the content of the file `content.like`, keeping its mode, owner, links and attributes. */
 export async function replaceFile(path: string, content: Content, precautions: Precautions): Promise<void> {
-  if (content.like?.nlink === 1n && !hasExtendedAttributes(path)) {
+  if (content.like?.links === 1 && !hasExtendedAttributes(path)) {
     try {
       return await withTemporary(path, content, (temporary) => {
         precautions.checkUnchanged();

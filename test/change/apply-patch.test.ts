@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { chmodSync, readdirSync, statSync } from "node:fs";
+import { chmodSync, readdirSync, statSync, symlinkSync } from "node:fs";
 import { git } from "../support/git.ts";
 import { scratch } from "../support/scratch.ts";
 import { connect, serve } from "../support/server.ts";
@@ -149,4 +149,44 @@ test("each file needs its revision, given or remembered, and each can be undone"
   await server.call("apply_patch", { patch, revisions: [{ file_path: "./b", revision }] });
   for (const file_path of ["a", "b"]) await server.call("edit_file", { file_path, command: "undo_edit" });
   expect(contents(folder)).toEqual({ a: "a\n", b: "b\n" });
+});
+
+test("a symlink that the patch moves leads nothing out of the root", async () => {
+  const folder = scratch({ "root/deep/keep": "", "out/keep": "" });
+  symlinkSync("..", folder.path("root/deep/up"));
+  const patch = envelope("*** Update File: deep/up", "*** Move to: up", "*** Add File: up/out/x", "+x");
+  expect((await connect(folder, ["./root"]).fail("apply_patch", { patch })).message).toContain("up is a symlink");
+  expect([readdirSync(folder.path("out")), readdirSync(folder.path("root"))]).toEqual([["keep"], ["deep"]]);
+});
+
+test("wrong counts swallow no header, and a name is never shortened by guesswork", async () => {
+  const { folder, server } = serve({ p: "1\n2\n", q: "q\n", r: "r\n", "lib/i": "i\n", i: "i\n" }, ["--allow-unread"]);
+  const sections = [
+    "--- a/p\n+++ b/p\n@@ -1,3 +1,3 @@\n 1\n-2\n+two",
+    "--- a/q\n+++ b/q\n@@ -1,7 +1,7 @@\n-q\n+Q",
+    "--- a/r\n+++ /dev/null",
+    "--- src/i\n+++ lib/i\n@@\n-i\n+I",
+  ];
+  await server.call("apply_patch", { patch: sections.join("\n") });
+  expect(contents(folder)).toEqual({ p: "1\ntwo\n", q: "Q\n", "lib/i": "I\n", i: "i\n" });
+});
+
+test("a dry run refuses what the real one would, and a huge patch keeps the budget", async () => {
+  const { server } = serve({ a: "a\n", b: "b\n" });
+  const move = (from, to) => `*** Update File: ${from}\n*** Move to: ${to}`;
+  expect(
+    (
+      await server.fail("apply_patch", {
+        patch: envelope(move("a", "t"), move("b", "a"), move("t", "b")),
+        dry_run: true,
+      })
+    ).code,
+  ).toBe("unsupported");
+  expect((await server.fail("write_file", { file_path: "a/x/y", content: "", dry_run: true })).code).toBe(
+    "already_exists",
+  );
+  const patch = envelope(...Array.from({ length: 1500 }, (_, index) => `*** Add File: f${index}\n+x`));
+  expect((await server.text("apply_patch", { patch, dry_run: true, max_output_bytes: 2000 })).length).toBeLessThan(
+    2100,
+  );
 });

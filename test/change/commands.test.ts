@@ -36,6 +36,7 @@ cases("line endings", [
   ["p\r\nq\n10%\r20%\nz", replace("z", "Z"), "p\r\nq\n10%\r20%\nZ"],
   ["p\r\nq\nr\r\n", replace("p\nq\nr\n", "P\nQ\nR\n"), "P\r\nQ\nR\r\n"],
   ["p\r\nq\nr\r\n", replace("p\nq\nr", "p\nX\nq\nr"), "p\r\nX\r\nq\nr\r\n"],
+  ["a\r\nb\nc\r\nd\ne\r\n", replace("a\nb\nc\nd\ne", "N\na\nb\nc\nd\nE"), "N\r\na\r\nb\nc\r\nd\nE\r\n"],
   ["a\r\nb", replace("b", "b\nc"), "a\r\nb\r\nc"],
 ]);
 
@@ -74,6 +75,8 @@ cases("encodings", [
   ["\x96\x7B{", replace("{", "(", { encoding: "shift_jis" }), "\x96\x7B("],
   ["\x87\x90a", replace("≒a", "≒b", { encoding: "shift_jis" }), "\x87\x90b"],
   ["\x1b$BF|K\\\x1b(B\n", replace("本", "語", { encoding: "iso-2022-jp" }), "\x1b$BF|8l\x1b(B\n"],
+  ["a\n\xE9\nb\n", replace("a\n\ufffd\nb", "A\n\ufffd\nB", { encoding: "utf-8" }), "A\n\xE9\nB\n"],
+  ["a\xE9b\n", replace("a\ufffdb", "A\ufffdB", { encoding: "utf-8" }), refused("encoding", "would be lost")],
   ["a\n", replace("a", "\ud83d"), refused("encoding", "well-formed")],
   ["\xF0\x9F\x98\x80", replace("\ud83d", ""), refused("encoding", "well-formed")],
   ["\xF0\x9F\x98\x80", replace("😀", "😁"), "\xF0\x9F\x98\x81"],
@@ -154,6 +157,12 @@ cases("patches of one file", [
   ["-- a\nb\n", patch("@@ -1 +1 @@\n--- a\n+++ b\n@@ -2 +2 @@\n-b\n+B\n"), "++ b\nB\n"],
   ["a\nb\n", patch("@@ -1 +1 @@\n-a\n+A\n@@ -2 +2 @@\n-c\n+C\n"), refused("no_match", "hunk 2 (line 4", { hunk: 2 })],
   ["a\nb\n", patch("@@ -1,2 +1,2 @@\n-a\nb\n+A\n"), refused("invalid_arguments", "line 3, in hunk 1")],
+  ["a\n```\nb\n", patch("@@ -1,3 +1,3 @@\n-a\n+A\n```\n-b\n+B\n"), refused("invalid_arguments", "line 5")],
+  ["1\n2\n", patch("@@ -1,9 +1,9 @@\n 1\n-2\n+two\n\n"), "1\ntwo\n"],
+  ["1\n2\n", patch("@@ -X,Y +X,Y @@\n-1\n+one\n@@ -2,1 +2,1\n-2\n+two\n"), "one\ntwo\n"],
+  ["class A:\nclass B:\n", patch("@@\n class A:\n@@\n+  z\n"), "class A:\n  z\nclass B:\n"],
+  ["def a():\n x\ndef b():\n x\n", patch("@@ -2,1 +2,1 @@ def b():\n- x\n+ y\n"), "def a():\n x\ndef b():\n y\n"],
+  ["a\n", patch("--- a/f0\n+++ b/f0\n@@\n-a\n+b\n"), refused("invalid_arguments", "headed f0")],
   ["a\n", patch("just words"), refused("invalid_arguments")],
 ]);
 
@@ -188,6 +197,12 @@ describe("results", () => {
     expect((await server.text("edit_file", { file_path: "long", ...insert(1, "y") })).length).toBeLessThan(1000);
     const huge = replace("x", "y".repeat(1000), { replace_all: true });
     expect((await server.fail("edit_file", { file_path: "long", ...huge })).code).toBe("too_large");
+  });
+
+  test("the model sees a change far along a line, and is warned of one that may split a character", async () => {
+    const { server } = serve({ long: `${"x".repeat(900)} old\n`, sjis: bytes("\x96{\n") }, ["--allow-unread"]);
+    expect(await server.text("edit_file", { file_path: "long", ...replace("old", "new") })).toMatch(/\n1\t…x+ new\$$/);
+    expect(await server.text("edit_file", { file_path: "sjis", ...replace("{", "(") })).toContain("pass encoding");
   });
 
   test("the search for near text is bounded", async () => {

@@ -90,6 +90,7 @@ describe("move_file", () => {
     expect((await server.fail("move_file", { file_path: "a", destination: "c", revision: "0".repeat(16) })).code).toBe(
       "stale_revision",
     );
+    expect((await server.fail("move_file", { file_path: "a", destination: "x/" })).code).toBe("invalid_arguments");
     await server.call("move_file", { file_path: "a", destination: "x/y", dry_run: true });
     expect(existsSync(folder.path("x"))).toBe(false);
     expect(await server.call("move_file", { file_path: "a", destination: "x/y" })).toMatchObject({

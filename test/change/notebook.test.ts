@@ -99,6 +99,8 @@ test("it is a change like any other, and bad input changes nothing", async () =>
     code: "unsupported",
     message: expect.stringContaining("notebook_edit"),
   });
+  const { content } = await server.call("read_file", { file_path });
+  expect((await server.fail("write_file", { file_path, content })).code).toBe("invalid_arguments");
   await server.call("notebook_edit", { file_path, cell_number: 0, edit_mode: "delete" });
   await server.call("edit_file", { file_path, command: "undo_edit" });
   expect(folder.text(file_path)).toBe(text);

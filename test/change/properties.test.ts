@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { spawnSync } from "node:child_process";
 import fc from "fast-check";
+import { insertAfter, replaceAll, replaceLines } from "../../src/edit/commands.ts";
 import { TextDocument } from "../../src/edit/document.ts";
 import { addedContent, applyHunks } from "../../src/edit/patch/apply.ts";
 import { parsePatch } from "../../src/edit/patch/parse.ts";
@@ -8,7 +9,7 @@ import { rebase } from "../../src/edit/rebase.ts";
 import { applySplices } from "../../src/edit/splice.ts";
 import { toSplices } from "../../src/edit/to-splices.ts";
 import { ToolError } from "../../src/errors.ts";
-import { UTF8 } from "../../src/text/encoding.ts";
+import { codecFor, UTF8 } from "../../src/text/encoding.ts";
 import { git } from "../support/git.ts";
 import { bytes, scratch } from "../support/scratch.ts";
 import { serve } from "../support/server.ts";
@@ -203,4 +204,28 @@ test("a mutated patch either applies or gives a coded error", () => {
   );
   check(property, 5000);
   expect([...outcomes]).toEqual(expect.arrayContaining(["applied", "invalid_arguments", "no_match"]));
+});
+
+test("whatever the endings, an edit gives the text that it would in a file of LF lines", () => {
+  const withLf = (text) => text.replace(/^\ufeff/, "").replaceAll("\r\n", "\n");
+  const linesOf = (text) => (text === "" ? [] : withLf(text).replace(/\n$/, "").split("\n"));
+  const piece = text.map((each) => each.replace("\ufeff", ""));
+  const property = fc.property(text, piece, fc.nat(), fc.nat(4), (before, added, pick, length) => {
+    const document = new TextDocument(Buffer.from(before), codecFor(Buffer.from(before)));
+    const edited = (replacements) =>
+      applySplices(document.bytes, toSplices(replacements, document, Buffer.from)).toString();
+    const lines = linesOf(before.replace("\ufeff", ""));
+    const at = pick % (lines.length + 1);
+    const count = Math.min(length, lines.length - at);
+    const whole = edited([
+      count ? replaceLines(document, { start: at + 1, end: at + count }, added) : insertAfter(document, at, added),
+    ]);
+    expect(linesOf(whole.replace("\ufeff", ""))).toEqual(lines.toSpliced(at, count, ...linesOf(added)));
+    expect(whole.startsWith("\ufeff")).toBe(before.startsWith("\ufeff"));
+
+    const old = [...withLf(before)].slice(pick % 20, (pick % 20) + 3 * length).join("");
+    fc.pre(old !== "");
+    expect(withLf(edited(replaceAll(document, old, added)))).toBe(withLf(before).split(old).join(withLf(added)));
+  });
+  check(property, 2000);
 });

@@ -129,6 +129,27 @@ describe("line numbers", () => {
     ).toEqual([5, 10, 15]);
   });
 
+  test("lines that shift within a change are in doubt, though its line count holds", async () => {
+    const shifts = [
+      ["edit_file", replace("line 2\nline 3\nline 4\nline 5\n", "x\nline 2\nline 3\nline 4\n")],
+      ["apply_patch", { patch: "--- a\n+++ a\n@@\n line 1\n+x\n--- a\n+++ a\n@@\n-line 5\n" }],
+    ];
+    for (const [tool, args] of shifts) {
+      const { server } = await afterRead(numberedLines(9));
+      await server.call(tool, args);
+      expect((await server.fail("edit_file", setLine(4))).code).toBe("stale_revision");
+      expect((await server.call("edit_file", setLine(8))).changed).toBe(true);
+    }
+  });
+
+  test("a revision from elsewhere does not vouch for the numbers of an older read", async () => {
+    const { folder, server } = await afterRead(numberedLines(9));
+    folder.write("a", `theirs\n${numberedLines(9)}`);
+    const { revision } = await server.call("md5_file");
+    await server.call("edit_file", replace("line 9", "nine", { revision }));
+    expect((await server.fail("edit_file", setLine(5))).code).toBe("stale_revision");
+  });
+
   test("edits from the bottom up need no read between them", async () => {
     const { folder, server } = await afterRead(numberedLines(4));
     for (const line of [4, 3, 2])

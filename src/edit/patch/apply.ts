@@ -37,7 +37,8 @@ function knowsEndings(old: HunkLine[], lines: string[], at: number, fromGit: boo
 }
 
 function replacementsFor(hunk: Hunk, document: TextDocument, locator: HunkLocator, fromGit: boolean): Replacement[] {
-  const start = locator.locate(hunk);
+  // Git's numbers are right, and its heading is only a guess.
+  const start = locator.locate(fromGit ? { ...hunk, heading: undefined } : hunk);
   const old = hunk.lines.filter(({ sign }) => sign !== "+");
   const verbatim = knowsEndings(old, locator.lines, start, fromGit);
   const unterminated = hunk.lines.filter(({ text }) => !text.endsWith("\n"));

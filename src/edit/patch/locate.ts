@@ -14,12 +14,30 @@ function bare(line: string): string {
   return withoutEnding(line).replace(/^\ufeff/, "");
 }
 
+function preferFrom(first: number, places: number[]): number[] {
+  const later = places.filter((at) => at >= first);
+  return later.length > 0 ? later : places;
+}
+
+/** For each mark, the first place at least `gap` lines on. Both lists rise. */
+function firstAfterEach(marks: number[], places: number[], gap: number): number[] {
+  let next = 0;
+  const firsts = marks.flatMap((mark) => {
+    while ((places[next] ?? Number.POSITIVE_INFINITY) < mark + gap) next++;
+    return places[next] ?? [];
+  });
+  return [...new Set(firsts)];
+}
+
 /** Places the hunks of one file, in turn, by their content. */
 export class HunkLocator {
   /** The document's lines, with their endings and any BOM. */
   readonly lines: string[];
   readonly #table: LineTable;
-  /** The end of the hunk before. */
+  #trimmed: LineTable | undefined;
+  /** Whether the hunk before was only context, and so only said where to go on. */
+  #pointedAtCursor = false;
+  /** The end of the hunk before. Hunks come in the order of the file, as a rule. */
   #cursor = 0;
   /** How far the hunk before was from where its header said. */
   #drift = 0;
@@ -38,6 +56,7 @@ export class HunkLocator {
     const at =
       hunk.expectedAt === undefined ? this.#byContext(hunk, block) : this.#byNumber(hunk, block, hunk.expectedAt);
     this.#cursor = at + block.length;
+    this.#pointedAtCursor = hunk.lines.every(({ sign }) => sign === " ");
     this.#drift = at - (hunk.expectedAt ?? at);
     return at;
   }
@@ -60,14 +79,16 @@ export class HunkLocator {
   #byNumber(hunk: Hunk, block: string[], headerAt: number): number {
     const expected = headerAt + this.#drift;
     const doubt = this.distrust(block.length > 0 ? headerAt + 1 : headerAt);
-    if (!doubt && this.#fits(hunk, block, expected)) return expected;
+    // Models make up the numbers, but get the name after them right.
+    const [earliest = 0] = hunk.heading ? this.#linesReading(hunk.heading) : [];
+    if (!doubt && expected >= earliest && this.#fits(hunk, block, expected)) return expected;
     if (block.length === 0) {
       throw (
         doubt ??
         new ToolError("no_match", `It has no context, and line ${expected} is not the place. Add context lines.`)
       );
     }
-    const places = this.#places(hunk, block);
+    const places = preferFrom(earliest, this.#places(hunk, block));
     if (places.length > 1 && doubt) throw doubt;
     const least = places.reduce((best, at) => Math.min(best, Math.abs(at - expected)), Number.POSITIVE_INFINITY);
     return this.#only(places.filter((at) => Math.abs(at - expected) === least));
@@ -76,16 +97,13 @@ export class HunkLocator {
   #byContext(hunk: Hunk, block: string[]): number {
     const anchors = this.#anchorPlaces(hunk.anchors);
     if (block.length === 0) {
-      return hunk.atEndOfFile || !anchors ? this.lines.length : this.#only(anchors) + 1;
+      if (anchors && !hunk.atEndOfFile) return this.#only(anchors) + 1;
+      return this.#pointedAtCursor && !hunk.atEndOfFile ? this.#cursor : this.lines.length;
     }
     const places = this.#places(hunk, block);
-    if (!anchors) return this.#only(this.#preferLater(places));
-    let next = 0;
-    const firsts = anchors.flatMap((anchor) => {
-      while ((places[next] ?? anchor) < anchor) next++;
-      return places[next] ?? [];
-    });
-    if (firsts.length > 0) return this.#only([...new Set(firsts)]);
+    if (!anchors) return this.#only(preferFrom(this.#cursor, places));
+    const firsts = firstAfterEach(anchors, places, 0);
+    if (firsts.length > 0) return this.#only(firsts);
     throw new ToolError(
       "no_match",
       `Its old text is in the file, but not after ${quoted(hunk.anchors.at(-1) ?? "")}. Mend the @@ line.`,
@@ -96,20 +114,17 @@ export class HunkLocator {
   #anchorPlaces(anchors: string[]): number[] | undefined {
     let places: number[] | undefined;
     for (const anchor of anchors) {
-      const where = (test: (line: string) => boolean): number[] =>
-        this.#table.lines.flatMap((line, index) => (test(line) ? index : []));
-      const whole = where((line) => line.trim() === anchor);
-      const found = whole.length > 0 ? whole : where((line) => line.includes(anchor));
-      places = places ? [...new Set(places.flatMap((outer) => found.find((at) => at > outer) ?? []))] : found;
+      let found = this.#linesReading(anchor);
+      if (found.length === 0) found = this.#table.lines.flatMap((line, index) => (line.includes(anchor) ? index : []));
+      places = places ? firstAfterEach(places, found, 1) : found;
       if (places.length === 0) throw noMatch(this.document, anchor, "The text after its @@");
     }
-    return places && this.#preferLater(places);
+    return places && preferFrom(this.#cursor, places);
   }
 
-  /** Hunks come in the order of the file, as a rule. */
-  #preferLater(places: number[]): number[] {
-    const later = places.filter((at) => at >= this.#cursor);
-    return later.length > 0 ? later : places;
+  #linesReading(trimmed: string): number[] {
+    this.#trimmed ??= new LineTable(this.#table.lines.map((line) => line.trim()));
+    return this.#trimmed.candidatesFor([trimmed]);
   }
 
   #only(places: number[]): number {

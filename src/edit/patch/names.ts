@@ -32,14 +32,15 @@ export function splitNames(text: string): [string, string] {
   return [text.slice(0, at), text.slice(at + 1)];
 }
 
-/** Drops `a/` and `b/`, or any other first folders that are all that tells the two names apart. */
+/** Drops `a/` and `b/`, or, where a program compared two trees, any first folders that alone tell the names apart. */
 export function withoutPrefixes(
   oldName: string | undefined,
   newName: string | undefined,
+  comparesTrees: boolean,
 ): [string | undefined, string | undefined] {
   const rest = (name: string | undefined): string | undefined => name?.slice(name.indexOf("/") + 1);
   const conventional = (oldName ?? "a/").startsWith("a/") && (newName ?? "b/").startsWith("b/");
   const twoTrees =
     oldName !== newName && rest(oldName) === rest(newName) && !!oldName?.includes("/") && !!newName?.includes("/");
-  return conventional || twoTrees ? [rest(oldName), rest(newName)] : [oldName, newName];
+  return conventional || (comparesTrees && twoTrees) ? [rest(oldName), rest(newName)] : [oldName, newName];
 }

@@ -3,7 +3,7 @@ import { splitLines, withoutEnding } from "../../text/newlines.ts";
 import { quoted } from "../../text/wording.ts";
 import type { Hunk, HunkLine } from "./types.ts";
 
-const NUMBERED_HEADER = /^@@ -(\d+)(?:,(\d+))? \+\d+(?:,(\d+))? @@/;
+const NUMBERED_HEADER = /^@@ -(\d+)(?:,(\d+))? \+\d+(?:,(\d+))?(?: @@(.*)|\s*$)/s;
 
 /** The lines of a patch, and the hunk syntax that both kinds of patch share. */
 export class PatchReader {
@@ -52,21 +52,24 @@ export class PatchReader {
     const name = `hunk ${number} (line ${this.#index + 1} of the patch)`;
     const hunk: Hunk = { name, lines: [], anchors: [], atEndOfFile: false };
     const left = { old: Number.NaN, new: Number.NaN };
-    const [numbered, start, oldCount = "1", newCount = "1"] = NUMBERED_HEADER.exec(this.peek() ?? "") ?? [];
+    const [numbered, start, oldCount = "1", newCount = "1", heading = ""] =
+      NUMBERED_HEADER.exec(this.peek() ?? "") ?? [];
     if (numbered) {
       this.skip();
+      hunk.heading = heading.trim();
       Object.assign(left, { old: Number(oldCount), new: Number(newCount) });
     } else this.#anchors(hunk);
 
     let trailingBlanks = 0;
     while (this.peek() !== undefined && !startsNextFile(left) && this.#hunkLine(hunk)) {
       const sign = this.peek()?.[0] ?? " ";
-      trailingBlanks = this.peek() === "" && !(left.old > 0) ? trailingBlanks + 1 : 0;
+      trailingBlanks = this.peek() === "" ? trailingBlanks + 1 : 0;
       if (sign === " " || sign === "-") left.old--;
       if (sign === " " || sign === "+") left.new--;
       this.skip();
     }
-    hunk.lines.length -= trailingBlanks;
+    // They may only separate files, and as context they change nothing.
+    if (!this.peek()?.startsWith("*** End of File")) hunk.lines.length -= trailingBlanks;
     if (hunk.lines.length === 0) throw this.malformed("A hunk needs lines that start with a space, - or +.");
     if (numbered) hunk.expectedAt = Math.max(0, Number(start) - Number(oldCount !== "0"));
     return hunk;
@@ -75,7 +78,7 @@ export class PatchReader {
   #anchors(hunk: Hunk): void {
     while (this.peek()?.startsWith("@@") && !NUMBERED_HEADER.test(this.peek() ?? "")) {
       const anchor = (this.take("@@") ?? "").replace(/\s@@\s*$/, "").trim();
-      if (!/^(\.{3}|@@|)$/.test(anchor)) hunk.anchors.push(anchor);
+      if (!/^(\.{3}|@@|-\S* \+\S*|)$/.test(anchor)) hunk.anchors.push(anchor);
     }
   }
 

@@ -10,6 +10,8 @@ export interface Hunk {
   lines: HunkLine[];
   /** The index of its first old line, if its header has numbers. */
   expectedAt?: number;
+  /** The text after those numbers: the start of the declaration that it lies in. */
+  heading?: string;
   /** Lines that it follows, from headers such as `@@ class A`, outermost first. */
   anchors: string[];
   atEndOfFile: boolean;

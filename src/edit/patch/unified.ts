@@ -6,7 +6,10 @@ import type { FilePatch, Hunk } from "./types.ts";
 const GIT_HEADER =
   /^(old mode|new mode|deleted file mode|new file mode|rename from|rename to|copy from|copy to|similarity index|dissimilarity index|index) (.*)$/;
 /** What tools and chat put between the files of a patch. */
-const BETWEEN_FILES = /^(\s*$|```|diff |Index: |={3,}|Only in |From |commit |-- $)/;
+const BETWEEN_FILES = /^(\s*$|```|diff |Index: |={3,}|Only in )/;
+/** A mail's signature or a commit's header, after which anything may come until the next file. */
+const STARTS_PROSE = /^(-- $|(From|commit) [0-9a-f]{40})/;
+const NOT_A_HUNK_LINE = "Each line of a hunk starts with a space, - or +.";
 
 function atFileNames(reader: PatchReader): boolean {
   return !!reader.peek()?.startsWith("--- ") && !!reader.peek(1)?.startsWith("+++ ");
@@ -16,20 +19,26 @@ function atSection(reader: PatchReader): boolean {
   return !!reader.peek()?.startsWith("diff --git ") || atFileNames(reader) || !!reader.peek()?.startsWith("@@");
 }
 
-function readHunks(reader: PatchReader): Hunk[] {
+/** Removing "-- a" and adding "++ b" looks just like a file's header. Git's counts tell; others' may be wrong. */
+function startsNextFile(reader: PatchReader, left: { old: number; new: number }, fromGit: boolean): boolean {
+  const complete = left.old === 0 && left.new === 0;
+  if (reader.peek() === "-- ") return complete;
+  if (!atFileNames(reader)) return false;
+  if (complete || fromGit) return complete;
+  const [oldName, newName] = [0, 1].map((ahead) => unquoteName(reader.peek(ahead)?.slice(4) ?? ""));
+  if (oldName === newName || (/^(a\/|\/dev\/null$)/.test(oldName ?? "") && /^(b\/|\/dev\/null$)/.test(newName ?? "")))
+    return true;
+  return !(left.old === 1 && left.new === 1) && !!reader.peek(2)?.startsWith("@@");
+}
+
+function readHunks(reader: PatchReader, fromGit: boolean): Hunk[] {
   const hunks: Hunk[] = [];
-  const startsNextFile = (left: { old: number; new: number }): boolean => {
-    const complete = left.old === 0 && left.new === 0;
-    if (reader.peek() === "-- ") return complete;
-    // Removing "-- a" and adding "++ b" looks just like a file's header; only the counts can tell.
-    const endsHunk = left.old === 1 && left.new === 1;
-    return atFileNames(reader) && !endsHunk && !!reader.peek(2)?.startsWith("@@");
-  };
-  while (reader.peek()?.startsWith("@@")) hunks.push(reader.hunk(hunks.length + 1, startsNextFile));
-  if (reader.peek() !== undefined && !atSection(reader) && !BETWEEN_FILES.test(reader.peek() ?? "")) {
-    throw reader.malformed("Each line of a hunk starts with a space, - or +.");
+  while (reader.peek()?.startsWith("@@")) {
+    hunks.push(reader.hunk(hunks.length + 1, (left) => startsNextFile(reader, left, fromGit)));
   }
-  return hunks;
+  const next = reader.peek() ?? "";
+  if (atSection(reader) || BETWEEN_FILES.test(next) || STARTS_PROSE.test(next)) return hunks;
+  throw reader.malformed(NOT_A_HUNK_LINE);
 }
 
 function readGitHeader(reader: PatchReader): Map<string, string> {
@@ -66,14 +75,15 @@ function refuseUnlessText(reader: PatchReader, header: Map<string, string>, name
 
 function readSection(reader: PatchReader): FilePatch {
   reader.startFile();
+  const comparesTrees = !!reader.peek(-1)?.startsWith("diff ");
   const gitLine = reader.take("diff --git ");
-  const gitNames = gitLine === undefined ? undefined : withoutPrefixes(...splitNames(gitLine));
+  const gitNames = gitLine === undefined ? undefined : withoutPrefixes(...splitNames(gitLine), true);
   const header = readGitHeader(reader);
   refuseUnlessText(reader, header, gitNames?.[1]);
   const names = readFileNames(reader);
   if (names && !names[0] && !names[1]) throw reader.malformed("The --- and +++ lines before this name no file.");
-  const [oldName, newName] = gitNames ?? withoutPrefixes(names?.[0], names?.[1]);
-  const hunks = readHunks(reader);
+  const [oldName, newName] = gitNames ?? withoutPrefixes(names?.[0], names?.[1], comparesTrees);
+  const hunks = readHunks(reader, header.has("index"));
   const mode = header.get("new mode") ?? header.get("new file mode");
   const common = {
     hunks,
@@ -96,9 +106,18 @@ function readSection(reader: PatchReader): FilePatch {
 
 export function parseUnified(reader: PatchReader): FilePatch[] {
   const sections: FilePatch[] = [];
-  while (reader.peek() !== undefined) {
-    if (atSection(reader)) sections.push(readSection(reader));
-    else reader.skip();
+  let inProse = true;
+  for (let line = reader.peek(); line !== undefined; line = reader.peek()) {
+    if (atSection(reader)) {
+      sections.push(readSection(reader));
+      inProse = false;
+      continue;
+    }
+    inProse ||= STARTS_PROSE.test(line);
+    // Passing over it would silently drop the rest of a hunk.
+    if (!inProse && /^[-+]/.test(line))
+      throw reader.malformed(`A line above this one has ended its hunk. ${NOT_A_HUNK_LINE}`);
+    reader.skip();
   }
   return sections;
 }

@@ -1,6 +1,7 @@
 import { basename } from "node:path";
-import { firstMovedBetween } from "../../edit/moved-lines.ts";
+import type { TextDocument } from "../../edit/document.ts";
 import { rebase } from "../../edit/rebase.ts";
+import type { Splice } from "../../edit/splice.ts";
 import { ToolError } from "../../errors.ts";
 import { detectFormat } from "../../formats/list.ts";
 import { codecFor, HEAD_BYTES } from "../../text/encoding.ts";
@@ -26,6 +27,11 @@ function refuseConverted(bytes: Buffer, path: string, shown: string): void {
   );
 }
 
+/** The second byte of a legacy character can look like ASCII. */
+function mayCutCharacter(splices: Splice[], document: TextDocument): boolean {
+  return splices.some(({ start }) => (document.bytes[start - 1] ?? 0) >= 0x80) && document.hasUnknownEncoding;
+}
+
 /** Plans the edit in the revision that the caller saw, and moves it to the present one if that differs. */
 export async function applyEdit(path: string, plan: Plan, options: ApplyOptions, call: Call): Promise<ChangeResult> {
   const { revision, encoding } = options;
@@ -44,6 +50,11 @@ export async function applyEdit(path: string, plan: Plan, options: ApplyOptions,
     const document = older ? textDocument(older, encoding, shown) : present;
     const distrust = (line: number): ToolError | undefined => (revision ? undefined : distrustLine(path, line, call));
     const splices = await splicesFor(await plan({ path, document, distrust, call, notes }), document);
+    if (mayCutCharacter(splices, document)) {
+      notes.push(
+        "The file is not UTF-8, and a change follows an invalid byte. In an encoding such as shift_jis that may have split a character: undo_edit, and pass encoding.",
+      );
+    }
     if (!expected || !older) return stageSplices(stage, path, splices, document.codec);
 
     const { codec } = present;
@@ -58,7 +69,7 @@ export async function applyEdit(path: string, plan: Plan, options: ApplyOptions,
     stageSplices(stage, path, moved, codec);
     // The caller has not seen all that it was rebased over, unless that was the work of this session.
     if (options.dry_run || session.knowledgeOf(path)?.revision === current.revision) return;
-    call.remember(() => session.missedChange(path, expected, firstMovedBetween(older, bytes, codec)));
+    call.remember(() => session.missedChange(path, expected));
   });
   return { ...result, notes: [...notes, ...result.notes] };
 }

@@ -1,4 +1,5 @@
 // One edit: its arguments, and the command that each combination of them stands for.
+import { basename } from "node:path";
 import * as v from "valibot";
 import {
   insertAfter,
@@ -16,6 +17,7 @@ import { parsePatch } from "../../edit/patch/parse.ts";
 import type { Replacement } from "../../edit/replacement.ts";
 import { ToolError } from "../../errors.ts";
 import type { Call } from "../../workspace/call.ts";
+import { lstatIfPresent, realPath } from "../../workspace/paths.ts";
 import { boolean, integer, literalText, oneOf, string } from "../schema.ts";
 
 const COMMANDS = ["view", "str_replace", "insert", "replace_lines", "patch", "replace_symbol", "undo_edit"] as const;
@@ -123,7 +125,21 @@ function planPatch(edit: Edit): Plan {
   if (!section || another || section.action !== "update" || section.destination) {
     throw invalid("patch takes the hunks of this one file. To add, move, delete or change several, use apply_patch.");
   }
-  return ({ document, distrust }) => applyHunks(section, document, distrust);
+  return ({
+    path,
+    document,
+    distrust,
+    call: {
+      workspace: { roots },
+    },
+  }) => {
+    // Names such as "original" mean nothing, but that of another real file shows a slip.
+    const named = realPath(roots.absolute(section.path ?? path));
+    if (named !== path && basename(named) !== basename(path) && roots.canRead(named) && lstatIfPresent(named)) {
+      throw invalid(`The patch is headed ${roots.show(named)}, but file_path is ${roots.show(path)}. Make them agree.`);
+    }
+    return applyHunks(section, document, distrust);
+  };
 }
 
 function planReplaceSymbol(edit: Edit): Plan {
