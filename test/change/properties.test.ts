@@ -80,7 +80,8 @@ test("a diff that git made applies to give git's bytes", async () => {
   const { folder, server } = serve({}, ["--allow-unread", "--stateless"]);
   const pair = scratch();
   const property = fc.asyncProperty(versions, fc.nat(3), async ([before, after], context) => {
-    fc.pre(before !== after);
+    // Git would push a BOM down the file, where we keep it first.
+    fc.pre(before !== after && after.lastIndexOf("\ufeff") <= 0);
     pair.write("a/f", before);
     pair.write("b/f", after);
     const patch = spawnSync("git", ["diff", "--no-index", "--no-prefix", `-U${context}`, "a/f", "b/f"], {
@@ -209,8 +210,10 @@ test("a mutated patch either applies or gives a coded error", () => {
 test("whatever the endings, an edit gives the text that it would in a file of LF lines", () => {
   const withLf = (text) => text.replace(/^\ufeff/, "").replaceAll("\r\n", "\n");
   const linesOf = (text) => (text === "" ? [] : withLf(text).replace(/\n$/, "").split("\n"));
-  const piece = text.map((each) => each.replace("\ufeff", ""));
-  const property = fc.property(text, piece, fc.nat(), fc.nat(4), (before, added, pick, length) => {
+  // A lone CR that comes to stand before an LF would look like an ending to `withLf`.
+  const file = text.map((each) => each.replaceAll("d\re", "de"));
+  const piece = file.map((each) => each.replace("\ufeff", ""));
+  const property = fc.property(file, piece, fc.nat(), fc.nat(4), (before, added, pick, length) => {
     const document = new TextDocument(Buffer.from(before), codecFor(Buffer.from(before)));
     const edited = (replacements) =>
       applySplices(document.bytes, toSplices(replacements, document, Buffer.from)).toString();
