@@ -1,5 +1,7 @@
 // Which files a search has to look at.
-import { nameGlobOf } from "./globs.ts";
+import { type Matcher, nameGlobOf } from "./globs.ts";
+import { indexesOf } from "./index/root-index.ts";
+import { indexedCandidates, indexedFiles } from "./indexed.ts";
 import { type Pattern, patternFlags } from "./pattern.ts";
 import { splitRecords } from "./ripgrep.ts";
 import type { Scope } from "./scope.ts";
@@ -13,6 +15,8 @@ export interface Candidates {
   confirmed: boolean;
 }
 
+const START_DELAY_MS = 5;
+
 /** Spares ripgrep the files that `glob` will drop. It goes as a type, since `--glob` would override ignore rules. */
 function typeFlags({ selection: { type, glob = "" } }: Search): string[] {
   if (type) return [`--type=${type}`];
@@ -20,21 +24,40 @@ function typeFlags({ selection: { type, glob = "" } }: Search): string[] {
   return names ? [`--type-add=named:${names}`, "--type=named"] : [];
 }
 
+/** The index starts once this search is over, so that the first search does not share the cores with it. */
+function indexAfter({ call: { workspace }, signal }: Search, { root }: Scope): void {
+  if (!workspace.settings.index) return;
+  signal.addEventListener("abort", () => setTimeout(() => indexesOf(workspace).start(root), START_DELAY_MS).unref());
+}
+
 async function walk(search: Search, scope: Scope, flags: string[]): Promise<string[]> {
+  indexAfter(search, scope);
+  const { roots } = search.call.workspace;
   const files: string[] = [];
   const rules = search.selection.include_ignored ? [SKIP_GIT, "--no-ignore"] : [SKIP_GIT];
-  const collect = splitRecords("\0", (path) => search.admits(scope, path) && files.push(path));
-  await search.ripgrep([...flags, "--null", ...rules, ...typeFlags(search), "--", scope.path], collect, scope.root);
+  const collect = splitRecords("\0", (path) => {
+    if (search.fitsGlob(scope, path) && !roots.denies(path, false)) files.push(path);
+  });
+  await search.ripgrep([...flags, ...rules, ...typeFlags(search), "--", scope.path], collect, scope.root);
   return files;
 }
 
-/** The files of one scope, in no order. Some may lie deeper than `depth`. */
-export async function filesIn(search: Search, scope: Scope, depth = Number.POSITIVE_INFINITY): Promise<string[]> {
-  return scope.isFile ? [scope.path] : walk(search, scope, ["--files", ...depthFlags(depth)]);
+/** The files of one scope that are `wanted`, in no order. None of those lies deeper than `depth`. */
+export async function filesIn(
+  search: Search,
+  scope: Scope,
+  wanted: Matcher,
+  depth = Number.POSITIVE_INFINITY,
+): Promise<{ path: string; mtimeMs?: number }[]> {
+  const indexed = scope.isFile ? undefined : await indexedFiles(search, scope, wanted);
+  if (indexed) return indexed;
+  const paths = scope.isFile ? [scope.path] : await walk(search, scope, ["--files", ...depthFlags(depth)]);
+  return paths.filter(wanted).map((path) => ({ path }));
 }
 
 async function candidatesIn(search: Search, scope: Scope, pattern: Pattern): Promise<Candidates> {
-  if (scope.isFile) return { files: [scope.path], confirmed: false };
+  const files = scope.isFile ? [scope.path] : await indexedCandidates(search, scope, pattern);
+  if (files) return { files, confirmed: false };
   return { files: await walk(search, scope, ["--files-with-matches", ...patternFlags(pattern)]), confirmed: true };
 }
 

@@ -1,12 +1,13 @@
-import { basename, isAbsolute, resolve } from "node:path";
+import { dirname, isAbsolute, resolve } from "node:path";
 import { ToolError } from "../errors.ts";
 import type { Call } from "../workspace/call.ts";
 import { lstatIfPresent, pathFrom } from "../workspace/paths.ts";
 import type { Roots } from "../workspace/roots.ts";
 import { filesIn } from "./candidates.ts";
-import { globMatcher } from "./globs.ts";
+import { globMatcher, longestLiteral } from "./globs.ts";
 import { Page, type Paged } from "./page.ts";
 import { runSearch, type Search } from "./search.ts";
+import { statsOf } from "./stamp.ts";
 
 export interface GlobRequest {
   pattern: string;
@@ -43,13 +44,15 @@ function splitPattern({ pattern, path }: GlobRequest, roots: Roots): { pattern: 
 async function matchingFiles(search: Search, pattern: string): Promise<Dated[]> {
   const matches = globMatcher(pattern);
   const depth = pattern.includes("**") ? Number.POSITIVE_INFINITY : pattern.split("/").length;
+  const literal = longestLiteral(pattern);
   const found: Dated[] = [];
   for (const scope of search.scopes) {
-    const files = await filesIn(search, scope, depth);
-    for (const [done, path] of files.entries()) {
-      if (!matches(scope.isFile ? basename(path) : pathFrom(scope.path, path))) continue;
-      found.push({ path, modifiedAt: Number(lstatIfPresent(path)?.mtimeMs ?? 0) });
-      await search.call.pace(done, files.length);
+    const base = scope.isFile ? dirname(scope.path) : scope.path;
+    const wanted = (path: string): boolean => path.includes(literal) && matches(pathFrom(base, path));
+    const files = await filesIn(search, scope, wanted, depth);
+    for (const { path, mtimeMs } of files) {
+      found.push({ path, modifiedAt: mtimeMs ?? statsOf(path)?.mtimeMs ?? 0 });
+      if (mtimeMs === undefined) await search.call.pace(0, 1);
     }
   }
   return found.sort((a, b) => b.modifiedAt - a.modifiedAt || (a.path < b.path ? -1 : 1));

@@ -25,8 +25,10 @@ function check(glob: string): void {
 }
 
 /** Text that every match holds. Looking for it first is many times quicker than the expression. */
-function longestLiteral(glob: string): string {
-  const literals = glob.replace(/[[{\\].*[\]}]|\\.*/gs, "*").split(/[*?/[\]{}]/);
+export function longestLiteral(glob: string): string {
+  const literals = glob
+    .replace(/^(\.\/+)+|[[{\\].*/gs, (text) => `*${/[\]}]([^\]}\\]*)$/.exec(text)?.[1] ?? ""}`)
+    .split(/[*?/[\]{}]/);
   return literals.reduce((longest, each) => (each.length >= longest.length ? each : longest));
 }
 

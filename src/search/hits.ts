@@ -94,8 +94,9 @@ class Ranking {
 
   async namedFiles(): Promise<Hit[]> {
     const hits: Hit[] = [];
+    const longest = new RegExp(escapeRegex(this.query.words[0]?.split("/").at(-1) ?? ""), "i");
     for (const scope of this.search.scopes) {
-      for (const path of await filesIn(this.search, scope)) {
+      for (const { path } of await filesIn(this.search, scope, (each) => longest.test(each))) {
         const score = nameKind(pathFrom(scope.root, path), this.query);
         if (score !== undefined) hits.push({ path, score });
       }

@@ -17,9 +17,14 @@ function threadsFor(batch: string[]): string[] {
   return batch.length <= FEW_FILES ? ["--threads=1"] : [];
 }
 
-export async function matchingAmong(search: Search, pattern: Pattern, batch: string[]): Promise<string[]> {
+export async function matchingAmong(
+  search: Search,
+  pattern: Pattern,
+  batch: string[],
+  reach = targets,
+): Promise<string[]> {
   const matching = new Set<string>();
-  const args = ["--files-with-matches", ...threadsFor(batch), ...patternFlags(pattern), ...targets(batch)];
+  const args = ["--files-with-matches", ...threadsFor(batch), ...patternFlags(pattern), ...reach(batch)];
   await search.ripgrep(
     args,
     splitRecords("\0", (path) => matching.add(path)),

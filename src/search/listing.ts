@@ -2,10 +2,10 @@ import { type Dirent, readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { systemCode } from "../errors.ts";
 import type { Call } from "../workspace/call.ts";
-import { lstatIfPresent } from "../workspace/paths.ts";
 import { Page } from "./page.ts";
 import type { Scope } from "./scope.ts";
 import { runSearch, type Search } from "./search.ts";
+import { statsOf } from "./stamp.ts";
 import { survey } from "./survey.ts";
 
 export interface ListedEntry {
@@ -76,14 +76,7 @@ async function* walkLevels(search: Search, scope: Scope, depth: number): AsyncGe
 }
 
 function withSize(entry: ListedEntry): ListedEntry {
-  if (entry.type !== "file") return entry;
-  try {
-    const size = lstatIfPresent(entry.path)?.size;
-    return { ...entry, size: size === undefined ? null : Number(size) };
-  } catch {
-    // A folder may let its names be read and nothing more.
-    return entry;
-  }
+  return entry.type === "file" ? { ...entry, size: statsOf(entry.path)?.size ?? null } : entry;
 }
 
 export function listFiles({ path, depth, include_ignored }: ListRequest, call: Call): Promise<ListResult> {

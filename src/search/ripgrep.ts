@@ -8,7 +8,7 @@ import { perWorkspace, type Workspace } from "../workspace/workspace.ts";
 
 const ASSET = `node_modules/@vscode/ripgrep-${process.platform}-${process.arch}/bin/rg${isWindows ? ".exe" : ""}`;
 /** With messages about single files off, anything on stderr is a refusal of the whole run. */
-const ALWAYS = ["--no-config", "--no-messages", "--no-ignore-messages", "--no-mmap", "--hidden"];
+const ALWAYS = ["--no-config", "--no-messages", "--no-ignore-messages", "--no-mmap", "--hidden", "--null"];
 const LOG_PREFIX = "rg: DEBUG|";
 const LONGEST_COMPLAINT = 2000;
 

@@ -22,7 +22,7 @@ export interface Selection {
 const slots = new Slots(4);
 const PROGRESS_EVERY_MS = 250;
 
-/** One search under way. Its signal ends it on a cancel, or at the time limit. */
+/** One search under way. Its signal fires on a cancel, at the time limit, or when it is over. */
 export class Search {
   readonly notes: string[] = [];
   readonly scopes: Scope[];
@@ -44,10 +44,8 @@ export class Search {
     this.#filter = glob === undefined ? undefined : fileFilter(glob);
   }
 
-  /** Whether a file that a walk of `scope` met may be reported. */
-  admits(scope: Scope, path: string): boolean {
-    const spellings = (): string[] => [pathFrom(scope.path, path), pathFrom(scope.root, path)];
-    return (this.#filter?.(spellings()) ?? true) && !this.call.workspace.roots.denies(path, false);
+  fitsGlob(scope: Scope, path: string): boolean {
+    return this.#filter?.([pathFrom(scope.path, path), pathFrom(scope.root, path)]) ?? true;
   }
 
   ripgrep(args: string[], onOutput: ProgramOptions["onOutput"], cwd = this.scopes[0]?.root ?? ""): Promise<void> {

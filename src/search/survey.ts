@@ -28,7 +28,7 @@ export function depthFlags(depth: number): string[] {
 /** Walks a folder as a search would. Only the debug log tells an ignored folder from an empty one. */
 export async function survey(workspace: Workspace, place: Place, depth: number, signal: AbortSignal): Promise<Survey> {
   const found: Survey = { files: [], ignored: new Set(), ruleFiles: [] };
-  await ripgrep(workspace, ["--files", "--null", "--debug", SKIP_GIT, ...depthFlags(depth), "--", place.path], {
+  await ripgrep(workspace, ["--files", "--debug", SKIP_GIT, ...depthFlags(depth), "--", place.path], {
     cwd: place.root,
     signal,
     onOutput: splitRecords("\0", (path) => found.files.push(path)),

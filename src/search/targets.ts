@@ -26,11 +26,15 @@ export function walkTo(files: string[]): string[] {
 
 /** Arguments that search one batch. Binary files have been left out by now, unless one was named outright. */
 export function targets(batch: string[]): string[] {
-  return ["--text", "--with-filename", "--null", ...(batch.some(isUnspellable) ? walkTo(batch) : ["--", ...batch])];
+  return ["--text", "--with-filename", ...(batch.some(isUnspellable) ? walkTo(batch) : ["--", ...batch])];
 }
 
 /** Cuts `files` into runs that fit a command line. They start small, as the first may already fill the page. */
-export function* batchesOf(files: string[], first = Number.POSITIVE_INFINITY): Generator<string[]> {
+export function* batchesOf(
+  files: string[],
+  first = Number.POSITIVE_INFINITY,
+  largest = Number.POSITIVE_INFINITY,
+): Generator<string[]> {
   let batch: string[] = [];
   let bytes = 0;
   let most = first;
@@ -38,7 +42,7 @@ export function* batchesOf(files: string[], first = Number.POSITIVE_INFINITY): G
     const apart = isUnspellable(file) !== isUnspellable(batch[0] ?? file);
     if (batch.length >= most || bytes >= BATCH_BYTES || apart) {
       yield batch;
-      [batch, bytes, most] = [[], 0, most * BATCH_GROWTH];
+      [batch, bytes, most] = [[], 0, Math.min(largest, most * BATCH_GROWTH)];
     }
     batch.push(file);
     bytes += file.length + 1;

@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { relative } from "node:path";
+import { until } from "../support/scratch.ts";
 import { serve } from "../support/server.ts";
 
 /** ripgrep reads .gitignore only in a repository. */
@@ -37,3 +38,14 @@ export function finding(files, args, options) {
     list: async (params) => (await server.call("list_files", params)).entries.map(({ path }) => short(path)),
   };
 }
+
+export const TRACE = { FILEWRIGHT_INDEX_TRACE: "1" };
+
+/** Makes the first search, and waits for the index that it starts. */
+export async function warm(server) {
+  await server.call("grep", { pattern: "first" });
+  await until(() => /index: (ready|off)/.test(server.stderr));
+}
+
+/** How many times the index, and not a walk, has supplied a search's files. */
+export const indexAnswers = (server) => server.stderr.match(/index: (narrowed|listed)/g)?.length ?? 0;
