@@ -1,5 +1,5 @@
 // Change events, read from inotify when asked for. `fs.watch` delivers them later and drops some without a word.
-import { closeSync, openSync, readFileSync, statfsSync } from "node:fs";
+import { readFileSync, statfsSync } from "node:fs";
 import { join } from "node:path";
 import { bindLibc, cString } from "./libc.ts";
 import { isLinux } from "./runtime.ts";
@@ -37,6 +37,7 @@ const WANTED = Object.values(IN).reduce((mask, event) => mask | event);
 const IN_Q_OVERFLOW = 0x4000;
 const IN_ONLYDIR_DONT_FOLLOW = 0x3000000;
 const IN_NONBLOCK_CLOEXEC = 0x80800;
+const O_CLOEXEC = 0x80000;
 const POLLPRI = 0x2;
 const EVENT_BYTES = 16;
 
@@ -49,6 +50,7 @@ const bound = bindLibc({
   inotify_rm_watch: [["i32", "i32"], "i32"],
   read: [["i32", "buffer", "i64"], "i64"],
   poll: [["buffer", "i64", "i32"], "i32"],
+  open: [["buffer", "i32"], "i32"],
   close: [["i32"], "i32"],
 });
 
@@ -84,13 +86,15 @@ class Inotify implements Watcher {
   readonly #buffer = Buffer.alloc(64 * 1024);
   /** The user's editor needs watches too. */
   readonly #share = Number(readFileSync("/proc/sys/fs/inotify/max_user_watches", "utf8")) / 2;
-  readonly #mounts = openSync("/proc/self/mounts", "r");
+  readonly #mounts: number;
 
   constructor(
     private readonly libc: NonNullable<ReturnType<typeof bound>>,
     private readonly descriptor: number,
     private readonly most: number,
-  ) {}
+  ) {
+    this.#mounts = libc.open(cString("/proc/self/mounts"), O_CLOEXEC);
+  }
 
   add(folder: string): boolean {
     if (this.#watches.size >= Math.min(this.most, this.#share) || !isLocal(folder)) return false;
@@ -130,7 +134,7 @@ class Inotify implements Watcher {
 
   close(): void {
     this.libc.close(this.descriptor);
-    closeSync(this.#mounts);
+    this.libc.close(this.#mounts);
   }
 
   #read(): number {

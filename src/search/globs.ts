@@ -74,7 +74,5 @@ export function fileFilter(text: string): (spellings: string[]) => boolean {
 
 /** A glob for file names that is no narrower than `text`, if it is plain enough to mean the same to ripgrep. */
 export function nameGlobOf(text: string): string | undefined {
-  return (
-    /^(?:[\w.*/-]*\/)?([\w.-]*\*?[\w.-]*(?:\{\w+(?:,\w+)+})?)$/.exec(text.slice(0, LONGEST_GLOB))?.[1] || undefined
-  );
+  return /^(?:[\w.*/-]*\/)?([\w.-]*\*?[\w.-]*(?:\{\w+(?:,\w+)+})?)$/.exec(text)?.[1] || undefined;
 }

@@ -4,9 +4,10 @@ import { candidatesFor, filesIn } from "./candidates.ts";
 import { matchingAmong, rowsAmong } from "./judge.ts";
 import { escapeRegex, type Pattern } from "./pattern.ts";
 import {
-  canDefine,
   definitionSource,
+  definitionTest,
   KIND,
+  LONGEST_DECLARATION,
   lineScorer,
   nameKind,
   pathScore,
@@ -26,7 +27,7 @@ export interface Hit {
 
 /** Each word takes a pass of its own, so a longer query is found only as a phrase. */
 const MOST_WORDS_APART = 24;
-const LONGEST_NAME = 200;
+/** A file with more is searched again, for just the lines that could beat them. */
 const LINES_PER_FILE = 50;
 
 function anyCase(source: string): Pattern {
@@ -44,17 +45,19 @@ class Ranking {
     this.#scoreLine = lineScorer(query);
   }
 
-  /** Keeps the best line of each file, and the first of equals. */
-  async addLines(files: string[], source: string, kind: number, counts = (_row: Row) => true): Promise<void> {
+  /** Keeps the best line of each file, and the first of equals. Returns the files that may have more lines. */
+  async addLines(files: string[], source: string, kindOf: (row: Row) => number): Promise<string[]> {
+    const seen = new Map<string, number>();
     for (const batch of batchesOf(files)) {
       await rowsAmong(this.search, anyCase(source), batch, [`--max-count=${LINES_PER_FILE}`], (row) => {
-        const score = kind + this.#scoreLine(row);
-        if (score > (this.best.get(row.path)?.score ?? -1) && counts(row)) {
-          this.best.set(row.path, { path: row.path, score, row });
-        }
+        const { path } = row;
+        const score = kindOf(row) + this.#scoreLine(row);
+        if (score > (this.best.get(path)?.score ?? -1)) this.best.set(path, { path, score, row });
+        seen.set(path, (seen.get(path) ?? 0) + 1);
         return false;
       });
     }
+    return files.filter((path) => seen.get(path) === LINES_PER_FILE);
   }
 
   async filesWith(files: string[], source: string): Promise<string[]> {
@@ -65,23 +68,22 @@ class Ranking {
 
   async addPhrase(files: string[]): Promise<void> {
     const phrase = phraseSource(this.query);
-    const declarable = this.query.phrase.length <= LONGEST_NAME ? files : [];
-    await Promise.all([
-      this.addLines(files, phrase, KIND.phrase),
-      this.addLines(declarable, definitionSource(phrase), KIND.definition, canDefine),
-    ]);
+    const defines = definitionTest(phrase);
+    const kindOf = (row: Row): number => (defines(row) ? KIND.definition : KIND.phrase);
+    const crowded = await this.addLines(files, phrase, kindOf);
+    if (phrase.length <= LONGEST_DECLARATION) await this.addLines(crowded, definitionSource(phrase), kindOf);
   }
 
   async addWordsApart(candidates: string[]): Promise<void> {
     const { phrase, words } = this.query;
     let files = candidates.filter((path) => !this.best.has(path));
     for (const word of words) files = await this.filesWith(files, escapeRegex(word));
+    // "load user" also stands for loadUser and load_user.
     const inOrder = phrase.split(" ").map(escapeRegex);
-    await this.addLines(files, words.map(escapeRegex).join("|"), KIND.wordsApart);
-    // The best line may lie past the many that have one word.
-    await this.addLines(files, inOrder.join(".*"), KIND.wordsApart);
-    if (phrase.length > LONGEST_NAME) return;
-    await this.addLines(files, definitionSource(inOrder.join("_?")), KIND.wordsApart + 1000, canDefine);
+    const defines = definitionTest(inOrder.join("_?"));
+    const kindOf = (row: Row): number => (defines(row) ? KIND.joinedDefinition : KIND.wordsApart);
+    const crowded = await this.addLines(files, words.map(escapeRegex).join("|"), kindOf);
+    await this.addLines(crowded, inOrder.join(".*"), kindOf);
   }
 
   async addContents(limit: number): Promise<void> {

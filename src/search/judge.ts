@@ -51,7 +51,8 @@ export function rowsAmong(
 ): Promise<void> {
   const walked = batch.some(isUnspellable);
   const ours: RowReceiver = walked ? (row) => batch.includes(row.path) && receive(row) : receive;
-  const form = pattern.multiline ? ["--json"] : ROW_FLAGS;
+  // Without --text, a NUL would put the line numbers out, or have ripgrep print a warning in place of the lines.
+  const form = ["--text", ...(pattern.multiline ? ["--json"] : ROW_FLAGS)];
   const args = [walked ? "--sort=path" : "--threads=1", ...form, ...flags, ...patternFlags(pattern), ...targets(batch)];
   return search.ripgrep(args, pattern.multiline ? multilineRows(ours) : lineRows(ours));
 }

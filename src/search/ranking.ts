@@ -11,7 +11,17 @@ export interface Query {
 }
 
 /** No sum of the bonuses below lifts a hit over one of a higher kind. */
-export const KIND = { wholeName: 5000, definition: 4000, phrase: 3000, wordsApart: 1000, name: 0 } as const;
+export const KIND = {
+  wholeName: 5000,
+  definition: 4000,
+  phrase: 3000,
+  joinedDefinition: 2000,
+  wordsApart: 1000,
+  name: 0,
+} as const;
+
+/** Also what bounds the backtracking in `definitionTest`. */
+export const LONGEST_DECLARATION = 300;
 
 const KEYWORDS =
   "class|struct|enum|union|interface|trait|type|typedef|record|object|module|namespace|protocol|" +
@@ -35,7 +45,7 @@ export function phraseSource({ phrase }: Query): string {
   return phrase.split(" ").map(escapeRegex).join("[ \\t]+");
 }
 
-/** Lines that look like the declaration of a name holding `name`, in the common languages. Case is ignored. */
+/** Lines that look like the declaration of a name holding `name`, in the common languages. JavaScript reads it too. */
 export function definitionSource(name: string): string {
   const declared = `${NAME}${name}${NAME}`;
   const forms = [
@@ -55,8 +65,11 @@ export function definitionSource(name: string): string {
   return (startsWithKeyword ? forms.slice(-1) : forms.slice(0, -1)).join("|");
 }
 
-export function canDefine({ path, text }: Row): boolean {
-  return !COMMENT.test(text) && !STATEMENT.test(text) && !/\.(txt|log)$/.test(path);
+export function definitionTest(name: string): (row: Row) => boolean {
+  if (name.length > LONGEST_DECLARATION) return () => false;
+  const expression = new RegExp(definitionSource(name), "i");
+  const isCode = ({ path, text }: Row): boolean => !COMMENT.test(text) && !/\.(txt|log)$/.test(path);
+  return (row) => isCode(row) && !STATEMENT.test(row.text) && expression.test(row.text.slice(0, LONGEST_DECLARATION));
 }
 
 /** Scores a line within its kind, from 0 to under 700. */

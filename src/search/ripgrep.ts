@@ -15,7 +15,7 @@ const LONGEST_COMPLAINT = 2000;
 const NEXT_STEPS: [complaint: RegExp, nextStep: string][] = [
   [/--multiline/, "Pass multiline: true to match across lines."],
   [/--pcre2/, "Rewrite the pattern without it."],
-  [/--text/, "Name the binary file as path to search it."],
+  [/--text/, "NUL marks a file as binary, so leave it out of the pattern."],
   [/file type/, "Use a type such as ts, py, go or rust, or pass glob instead."],
   [/unknown encoding/, "Pass another encoding."],
   [/regex/, "Escape special characters with \\, or pass literal: true."],

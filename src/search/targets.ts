@@ -24,9 +24,9 @@ export function walkTo(files: string[]): string[] {
   return ["--no-ignore", `--max-depth=${depth}`, ...names, "--", ...folders];
 }
 
-/** Arguments that search one batch. Binary files have been left out by now, unless one was named outright. */
+/** Arguments that search one batch. A file named outright is searched even if it is binary. */
 export function targets(batch: string[]): string[] {
-  return ["--text", "--with-filename", ...(batch.some(isUnspellable) ? walkTo(batch) : ["--", ...batch])];
+  return ["--with-filename", ...(batch.some(isUnspellable) ? walkTo(batch) : ["--no-ignore", "--", ...batch])];
 }
 
 /** Cuts `files` into runs that fit a command line. They start small, as the first may already fill the page. */

@@ -6,8 +6,9 @@ import type { Requirement } from "./requirement.ts";
 const LANES = 32;
 const ALL_LANES = -1;
 const SMALLEST_BITS = 256;
-/** Sizes round up to a power of two, so a gram has this many bits or up to twice that. */
-const BITS_PER_GRAM = 2;
+const BITS_PER_GRAM = 1.25;
+/** A large file costs more when it passes by mistake, so it gets more bits. */
+const BITS_PER_BYTE = 0.05;
 
 export interface Block<Owner> {
   readonly words: Int32Array;
@@ -19,13 +20,18 @@ export interface Block<Owner> {
 /** The lanes of a block that may meet a requirement. */
 type Test = (words: Int32Array) => number;
 
+function shiftFor(words: Int32Array): number {
+  return HASH_BITS - (31 - Math.clz32(words.length));
+}
+
 function compile(requirement: Requirement): Test {
   if (typeof requirement === "string") {
     const grams = gramsOf(requirement);
     return (words) => {
+      const shift = shiftFor(words);
       let lanes = ALL_LANES;
       for (let at = 0; at < grams.length && lanes !== 0; at++) {
-        lanes &= words[(grams[at] as number) & (words.length - 1)] as number;
+        lanes &= words[(grams[at] as number) >> shift] as number;
       }
       return lanes;
     };
@@ -40,7 +46,7 @@ export interface Allowance {
   bytes: number;
 }
 
-export class Filters<Owner> {
+export class Filters<Owner extends { size: number }> {
   readonly #blocks: Block<Owner>[] = [];
   /** The blocks that have a free lane. */
   readonly #open = new Set<Block<Owner>>();
@@ -49,13 +55,14 @@ export class Filters<Owner> {
 
   /** Gives the block that now holds the filter, or undefined if there is no room for it. */
   add(owner: Owner, grams: Int32Array): Block<Owner> | undefined {
-    const wanted = 2 ** Math.ceil(Math.log2(Math.max(SMALLEST_BITS, grams.length * BITS_PER_GRAM)));
+    const bits = grams.length * BITS_PER_GRAM + owner.size * BITS_PER_BYTE;
+    const wanted = 2 ** Math.ceil(Math.log2(Math.max(SMALLEST_BITS, bits)));
     const block = this.#blockOf(Math.min(wanted, 1 << HASH_BITS));
     if (!block) return undefined;
     const lane = block.owners.indexOf(undefined);
     const { words } = block;
-    const [bit, mask] = [1 << lane, words.length - 1];
-    for (let at = 0; at < grams.length; at++) (words[(grams[at] as number) & mask] as number) |= bit;
+    const [bit, shift] = [1 << lane, shiftFor(words)];
+    for (let at = 0; at < grams.length; at++) (words[(grams[at] as number) >> shift] as number) |= bit;
     block.owners[lane] = owner;
     block.used |= bit;
     if (block.used === ALL_LANES) this.#open.delete(block);

@@ -1,11 +1,12 @@
-// A gram is a run of a few bytes, with ASCII letters in lower case, hashed.
-const GRAM_BYTES = 3;
+// A gram is a run of four bytes, with ASCII letters in lower case, hashed. Every large file holds most of the runs of
+// three that names are made of, so those would leave ripgrep many times as much to read.
+const GRAM_BYTES = 4;
 export const GRAM_OVERLAP = GRAM_BYTES - 1;
 export const HASH_BITS = 18;
 
 const LOWER = Uint8Array.from({ length: 256 }, (_, byte) => (byte >= 0x41 && byte <= 0x5a ? byte + 0x20 : byte));
-/** The golden ratio, shifted so that bytes before the gram fall off the top. */
-const MULTIPLIER = 0x9e3779b1 << (32 - 8 * GRAM_BYTES);
+/** The golden ratio. Only the top bits of the product depend on every byte. */
+const MULTIPLIER = 0x9e3779b1 | 0;
 
 export function gramsOf(text: string): number[] {
   let window = 0;

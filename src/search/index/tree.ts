@@ -79,10 +79,8 @@ export class Tree {
     const replaced = new Set([...tops].filter((path) => folders.has(path)));
     const isReplaced = underAny(replaced);
     if (replaced.size > 0 || this.#ignored.size > MOST_REMEMBERED_IGNORED) this.#ignored.clear();
-    if (replaced.size > 0) {
-      folders.drop(isReplaced);
-      this.#rules.forget(isReplaced);
-    }
+    if (replaced.size > 0) folders.drop(isReplaced);
+    this.#rules.forget(underAny(tops));
     const listed = await this.#list(tops);
     if (listed.length + (tops.has(root) ? 0 : files.byPath.size) > MOST_FILES) {
       throw new Unindexable(`it has over ${MOST_FILES} files`);

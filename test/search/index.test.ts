@@ -1,0 +1,98 @@
+import { expect, test } from "bun:test";
+import * as fs from "node:fs";
+import { scratch, until } from "../support/scratch.ts";
+import { connect } from "../support/server.ts";
+import { finding, indexAnswers, REPOSITORY, TRACE, warm, writeMany } from "./support.ts";
+
+async function indexed(files, env = {}) {
+  const found = finding(files, [], { env: { ...TRACE, ...env } });
+  await warm(found.server);
+  return found;
+}
+
+/** Repeats a check until the index, and not a scan, has passed it. A slow index is not waited for by a search. */
+async function byIndex(server, check) {
+  const before = indexAnswers(server);
+  await until(async () => {
+    await check();
+    return indexAnswers(server) > before;
+  });
+}
+
+test("starts with the first search, and then leaves ripgrep few files to open", async () => {
+  const { folder, server, grep } = finding({ f: "a rare_identifier\n" }, [], { env: TRACE });
+  writeMany(folder, "d", 200, "something else\n");
+  await server.call("list_files", { depth: 2 });
+  expect(server.stderr).toBe("");
+  await warm(server);
+  await byIndex(server, async () => expect(await grep("\\w+ (rare_id|RARE)entifier$")).toEqual(["f"]));
+  expect(server.stderr).toContain("narrowed to 1 files");
+});
+
+test("past the memory cap, the rest is scanned", async () => {
+  const { server, grep } = await indexed({ f: "needle", g: "other" }, { FILEWRIGHT_INDEX_MIB: "0" });
+  await byIndex(server, async () => expect(await grep("needle")).toEqual(["f"]));
+  expect(server.stderr).toContain("narrowed to 2 files");
+});
+
+test("sees the server's own changes, sent without waiting", async () => {
+  const { server, grep } = await indexed({ f: "before" });
+  const replies = await Promise.all([
+    server.call("write_file", { file_path: "new/g", content: "needle" }),
+    grep("needle"),
+    server.call("move_file", { file_path: "new", destination: "moved" }),
+    grep("needle"),
+  ]);
+  expect([replies[1], replies[3]]).toEqual([["new/g"], ["moved/g"]]);
+});
+
+test("sees a write through a hard link outside the tree, and through a descriptor still open", async () => {
+  const outside = scratch({ link: "old text" });
+  const { folder, server, grep } = finding({ open: "" }, [], { env: TRACE });
+  fs.linkSync(outside.path("link"), folder.path("linked"));
+  await warm(server);
+  const descriptor = fs.openSync(folder.path("open"), "a");
+  fs.writeSync(descriptor, "new text");
+  outside.write("link", "new text");
+  await byIndex(server, async () => expect(await grep("new text")).toEqual(["linked", "open"]));
+  fs.closeSync(descriptor);
+});
+
+test("misses nothing when the queue of events overflows", async () => {
+  const { folder, server, grep } = await indexed({ a: "", b: "", f: "old text" });
+  for (let count = 0; count < 20_000; count++) fs.utimesSync(folder.path(count % 2 ? "a" : "b"), 1, 1);
+  folder.write("f", "new text");
+  folder.write("d/g", "new text");
+  await byIndex(server, async () => expect(await grep("new text")).toEqual(["d/g", "f"]));
+});
+
+test("follows a root that is replaced, and a repository that appears above it", async () => {
+  const top = scratch({ "up/root/old": "needle" });
+  const server = connect(top, ["serve", "up/root"], { env: TRACE });
+  const expectFiles = (...names) =>
+    byIndex(server, async () => {
+      const { files } = await server.call("grep", { pattern: "needle" });
+      expect(files).toEqual(names.map((name) => top.path(`up/root/${name}`)));
+    });
+  await warm(server);
+  fs.renameSync(top.path("up"), top.path("gone"));
+  for (const name of ["a", "b"]) top.write(`up/root/${name}`, "needle");
+  top.write("up/root/.gitignore", "b\n");
+  await expectFiles("a", "b");
+  for (const [name, text] of Object.entries(REPOSITORY)) top.write(name, text);
+  await expectFiles("a");
+});
+
+test("keeps to --deny, and refuses a bad pattern that no file could match", async () => {
+  const { folder, server, grep, glob } = finding(
+    { f: "needle", "keys/a": "needle" },
+    ["--deny", "keys", "--deny", "*.env"],
+    { env: TRACE },
+  );
+  await warm(server);
+  for (const name of ["keys/b", "new/keys/c", "new/d.env", "e.env"]) folder.write(name, "needle");
+  await byIndex(server, async () => expect([await grep("needle"), await glob("**")]).toEqual([["f"], ["f"]]));
+  await byIndex(server, async () =>
+    expect((await server.fail("grep", { pattern: "absent\\q" })).code).toBe("invalid_arguments"),
+  );
+});
