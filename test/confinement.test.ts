@@ -79,6 +79,14 @@ test("--allow-read reads, and never writes, even inside a root", async () => {
   expect((await server.call("write_file", { file_path: "mine", content: "x" })).changed).toBe(true);
 });
 
+test("an address is for reading alone", async () => {
+  const { server } = serve();
+  expect(await codesFor(server, "filewright://tools", changes)).toEqual(["denied"]);
+  expect(await codesFor(server, "filewright://tools", (name) => /list|glob|grep|search/.test(name))).toEqual([
+    "unsupported",
+  ]);
+});
+
 test("--read-only offers no tool that changes anything", async () => {
   const { server } = serve({}, ["--read-only"]);
   expect((await server.call("server_info")).tools.filter(changes)).toEqual([]);

@@ -1,8 +1,7 @@
 import { closeSync, fsync, fsyncSync, openSync, writeSync } from "node:fs";
 import { systemCode } from "../errors.ts";
 import { MIB } from "../limits.ts";
-import { bindLibc, cString } from "./libc.ts";
-import { isLinux, isWindows } from "./runtime.ts";
+import { isWindows } from "./runtime.ts";
 
 export function writeAt(descriptor: number, bytes: Buffer, position: number): void {
   for (let done = 0; done < bytes.length; ) {
@@ -28,13 +27,4 @@ export function syncFolder(folder: string): void {
   } finally {
     if (descriptor !== undefined) closeSync(descriptor);
   }
-}
-
-const libc = bindLibc({ listxattr: [["buffer", "buffer", "i64"], "i64"] });
-
-/** Whether a file has an ACL or attributes that a new file in its place would lack. Known on Linux only. */
-export function hasExtendedAttributes(path: string): boolean {
-  const names = Buffer.alloc(1024);
-  const length = isLinux ? Number(libc()?.listxattr(cString(path), names, BigInt(names.length)) ?? 0) : 0;
-  return length > 0 && /(^|\0)(user|system)\./.test(names.toString("latin1", 0, length));
 }

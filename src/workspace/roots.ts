@@ -1,6 +1,6 @@
 import { basename, join, sep } from "node:path";
 import { ToolError } from "../errors.ts";
-import { listed } from "../text/wording.ts";
+import { listed, quoted } from "../text/wording.ts";
 import { DenyList } from "./deny.ts";
 import { absolutePath, isWithin, lstatIfPresent, pathFrom, realPath, realPathOfEntry, schemeOf } from "./paths.ts";
 
@@ -64,6 +64,8 @@ export class Roots {
 
   /** The real path of something that may be read. It need not exist. */
   forReading(input: string): string {
+    if (schemeOf(input))
+      throw new ToolError("unsupported", `${quoted(input)} is no local path. Only read_file takes addresses.`);
     const named = this.absolute(input);
     const real = realPath(named);
     if (!this.canRead(real)) {

@@ -13,8 +13,9 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { systemCode } from "../errors.ts";
-import { hasExtendedAttributes, syncFile, writeAt } from "../platform/durability.ts";
+import { syncFile, writeAt } from "../platform/durability.ts";
 import { randomHex } from "../platform/hash.ts";
+import { hasExtendedAttributes } from "../platform/permissions.ts";
 import type { Inode } from "./entry.ts";
 import { renameWithoutOverwriting } from "./move-entry.ts";
 
