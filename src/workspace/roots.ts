@@ -35,6 +35,8 @@ export class Roots {
   }
 
   absolute(input: string): string {
+    if (schemeOf(input))
+      throw new ToolError("unsupported", `${quoted(input)} is no local path. Only read_file takes addresses.`);
     return absolutePath(input, this.first);
   }
 
@@ -64,8 +66,6 @@ export class Roots {
 
   /** The real path of something that may be read. It need not exist. */
   forReading(input: string): string {
-    if (schemeOf(input))
-      throw new ToolError("unsupported", `${quoted(input)} is no local path. Only read_file takes addresses.`);
     const named = this.absolute(input);
     const real = realPath(named);
     if (!this.canRead(real)) {
