@@ -22,7 +22,7 @@ export async function readFolder(
       total ? `That is past the end: there are ${counted(total, "entry", "entries")}.` : "The folder is empty.",
     );
   }
-  return {
+  const result: ReadResult = {
     path: folder,
     kind: "directory",
     revision: null,
@@ -30,9 +30,8 @@ export async function readFolder(
     end_line: entries.length > 0 ? end : 0,
     total_lines: total,
     next_offset: end < total ? end + 1 : null,
-    truncated: (end < total && entries.length !== limit) || undefined,
     content: entries.map((entry) => entryLine(entry, roots)).join("\n"),
-    entries,
     notes,
   };
+  return Object.assign(result, { entries, truncated: end < total && entries.length !== limit });
 }

@@ -40,7 +40,11 @@ test("read_file gives a folder two levels deep, by offset and limit", async () =
   const { server } = finding(TREE);
   const read = (more) => server.call("read_file", { file_path: ".", ...more });
   const whole = await read();
-  expect(whole).toMatchObject({ kind: "directory", content: "a/\nm/\nz\t5 B\na/b/\na/f\t0 B\nm/g\t0 B" });
+  expect(whole).toMatchObject({
+    kind: "directory",
+    truncated: false,
+    content: "a/\nm/\nz\t5 B\na/b/\na/f\t0 B\nm/g\t0 B",
+  });
   expect(whole.entries).toEqual((await server.call("list_files", { depth: 2 })).entries);
   expect(await read({ offset: 2, limit: 1 })).toMatchObject({ content: "m/", start_line: 2, next_offset: 3 });
   expect(await read({ offset: -1 })).toMatchObject({ content: "m/g\t0 B", end_line: 6, next_offset: null });

@@ -7,9 +7,6 @@ import type { Allowance } from "./filters.ts";
 /** What one file costs besides its filter, near enough. */
 const RECORD_BYTES = 400;
 
-/** The tree is one that the index cannot hold. */
-export class Unindexable extends Error {}
-
 export class Files {
   readonly byPath = new Map<string, IndexedFile>();
   /** Checked by their times: they have several links, or their folder is not watched. */

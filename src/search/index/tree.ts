@@ -7,7 +7,7 @@ import { childrenOf } from "../listing.ts";
 import { statsOf } from "../stamp.ts";
 import { type Survey, survey } from "../survey.ts";
 import { isUnspellable } from "../targets.ts";
-import { type Files, Unindexable } from "./files.ts";
+import type { Files } from "./files.ts";
 import { Folders, underAny } from "./folders.ts";
 import { isRuleName, Rules } from "./rules.ts";
 
@@ -83,14 +83,14 @@ export class Tree {
     this.#rules.forget(underAny(tops));
     const listed = await this.#list(tops);
     if (listed.length + (tops.has(root) ? 0 : files.byPath.size) > MOST_FILES) {
-      throw new Unindexable(`it has over ${MOST_FILES} files`);
+      throw new Error(`it has over ${MOST_FILES} files`);
     }
     if (replaced.size > 0) {
       const kept = new Set(listed);
       for (const file of files.byPath.values()) if (!kept.has(file.path) && isReplaced(file.path)) files.remove(file);
     }
     for (const path of listed) {
-      if (isUnspellable(path)) throw new Unindexable("a name in it is not UTF-8");
+      if (isUnspellable(path)) throw new Error("a name in it is not UTF-8");
       if (!this.workspace.roots.denies(path, false)) files.admit(path, folders.isWatched(dirname(path)));
       const turn = this.#pace(0, 1);
       if (turn) await turn;
@@ -124,7 +124,7 @@ export class Tree {
     const met = [top];
     for (const folder of met) {
       if (first.ignored.has(folder) || this.workspace.roots.denies(folder, true)) continue;
-      if (isUnspellable(folder)) throw new Unindexable("a name in it is not UTF-8");
+      if (isUnspellable(folder)) throw new Error("a name in it is not UTF-8");
       this.folders.add(folder);
       for (const child of childrenOf(folder)) {
         if (isRuleName(child.name)) this.#rules.track(join(folder, child.name));
