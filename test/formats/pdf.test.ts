@@ -105,6 +105,22 @@ test("an embedded image comes once, as it stands on the page", async () => {
   expect(await quarters("turned.pdf")).toEqual(["..R."]);
 });
 
+test("an embedded image is upright on a turned page", async () => {
+  const content = textAt(72, 700, "text") + drawn("64 0 0 32 99 99");
+  const pages = [90, 180, 270].map((angle) => ({ content, extra: `/Rotate ${angle}` }));
+  const { read } = reader({ "a.pdf": pdf(pages, { picture: cornered(64, 32) }) });
+  const quarters = async (number) => redQuarters((await read("a.pdf", { pages: number })).images[0]);
+  expect(await Promise.all(["1", "2", "3"].map(quarters))).toEqual([".R..", "...R", "..R."]);
+});
+
+test("an image that cannot be drawn is named, and its page keeps its text", async () => {
+  const picture = { width: 20_000, height: 20_000, data: Buffer.alloc(3) };
+  const { read } = reader({ "a.pdf": pdf([textAt(72, 700, "text") + drawn("64 0 0 32 99 99")], { picture }) });
+  const { content, images } = await read("a.pdf");
+  expect(content).toMatch(/text\n.*\[Image 1, but it is damaged or too large/);
+  expect(images).toBeUndefined();
+});
+
 test("a page with no text comes as an image, and mode image draws any page", async () => {
   const content = drawn("612 0 0 792 0 0");
   const { read } = reader({ "a.pdf": pdf([content, content + textAt(9, 9, "text")], { picture: cornered(8, 8) }) });

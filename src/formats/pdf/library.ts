@@ -1,5 +1,4 @@
 import { getDocumentProxy } from "unpdf";
-import { LIMITS } from "../../limits.ts";
 import { type Job, passwordProtected } from "../job.ts";
 import { packageFile } from "../package-file.ts";
 
@@ -30,11 +29,6 @@ export async function openPdf(bytes: Buffer, { shown }: Job): Promise<Pdf> {
       cMapPacked: true,
       useWorkerFetch: false,
       useSystemFonts: true,
-      // Otherwise listing a page's images also works out the outline of every glyph.
-      disableFontFace: false,
-      isOffscreenCanvasSupported: false,
-      isImageDecoderSupported: false,
-      maxImageSize: LIMITS.image_pixels,
       verbosity: 0,
     });
   } catch (error) {

@@ -1,5 +1,4 @@
 import { extractOutline } from "unpdf";
-import { sha256 } from "../../platform/hash.ts";
 import { clip } from "../../text/characters.ts";
 import { listed } from "../../text/wording.ts";
 import { bytesOf, MOST_IMAGE_BYTES, shareOf } from "../figures.ts";
@@ -10,15 +9,16 @@ import type { Pixels } from "../image/pixels.ts";
 import { type Job, wholeOf } from "../job.ts";
 import { openPdf, type Pdf } from "./library.ts";
 import { choosePages, MOST_PAGES_UNASKED, pagesError } from "./pages.ts";
-import { embeddedImages, mayHoldImages, PageRenderer } from "./pictures.ts";
+import { Pictures } from "./pictures.ts";
 import { annotationLines, pageText } from "./text.ts";
 
 type Options = Omit<ConversionRequest, "suffix">;
 
 interface Picture {
   caption: string;
-  /** Called only if the result still has room. */
-  draw(): Pixels | Promise<Pixels>;
+  isPhoto?: boolean;
+  /** Called only if the result still has room. Undefined if it cannot be drawn. */
+  draw(): Pixels | undefined | Promise<Pixels | undefined>;
 }
 
 interface PageContent {
@@ -31,8 +31,6 @@ interface PageContent {
 const MOST_IMAGES_A_PAGE = 8;
 /** With less room than this, a picture would show nothing. */
 const LEAST_ROOM_BYTES = 50_000;
-/** Decoded images wait in memory until the room is shared out. Those past this would get none. */
-const MOST_WAITING_PIXELS = 30_000_000;
 
 async function pagesToRead(pdf: Pdf, asked: string | undefined, shown: string): Promise<number[]> {
   const count = pdf.numPages;
@@ -48,44 +46,30 @@ async function pagesToRead(pdf: Pdf, asked: string | undefined, shown: string): 
 
 class PageReader {
   readonly #seen = new Set<string>();
-  readonly #hasImages: boolean;
-  #waitingPixels = 0;
 
   constructor(
     readonly pdf: Pdf,
-    readonly renderer: PageRenderer,
-  ) {
-    this.#hasImages = mayHoldImages(renderer.bytes);
-  }
+    readonly pictures: Pictures,
+  ) {}
 
   drawn(number: number, caption: string, text = ""): PageContent {
-    return { number, text, pictures: [{ caption, draw: () => this.renderer.render(number) }] };
+    return { number, text, pictures: [{ caption, draw: () => this.pictures.drawPage(number) }] };
   }
 
   async read(number: number): Promise<PageContent> {
     const page = await this.pdf.getPage(number);
     const body = await pageText(page);
     const text = [body, ...(await annotationLines(page, body))].filter(Boolean).join("\n");
-    if (body === "") return this.drawn(number, "This page has no text, so it comes as an image", text);
-    const images = this.#hasImages ? await embeddedImages(this.pdf, page) : [];
     page.cleanup();
+    if (body === "") return this.drawn(number, "This page has no text, so it comes as an image", text);
+    const images = await this.pictures.imagesOn(number, MOST_IMAGES_A_PAGE + 1);
     if (images.length > MOST_IMAGES_A_PAGE) {
-      return this.drawn(number, `This page has ${images.length} images, so it comes whole as one`, text);
+      return this.drawn(number, `This page has over ${MOST_IMAGES_A_PAGE} images, so it comes whole as one`, text);
     }
-    return { number, text, pictures: images.flatMap((image) => (this.#isNew(image) ? this.#hold(image, number) : [])) };
-  }
-
-  /** A logo on every page is shown once. */
-  #isNew({ data }: Pixels): boolean {
-    const digest = sha256(new Uint8Array(data.buffer, data.byteOffset, data.length));
-    return this.#seen.size < this.#seen.add(digest).size;
-  }
-
-  #hold(image: Pixels, number: number): Picture {
-    this.#waitingPixels += image.width * image.height;
-    const caption = `Image ${this.#seen.size}`;
-    if (this.#waitingPixels > MOST_WAITING_PIXELS) return { caption, draw: () => this.renderer.render(number) };
-    return { caption, draw: () => image };
+    // A logo on every page is shown once.
+    const unseen = images.filter(({ key }) => !this.#seen.has(key));
+    const pictures = unseen.map((image) => ({ ...image, caption: `Image ${this.#seen.add(image.key).size}` }));
+    return { number, text, pictures };
   }
 }
 
@@ -96,10 +80,14 @@ async function compose(pages: PageContent[], count: number): Promise<ConvertedTe
   for (const { number, text, pictures } of pages) {
     output.addHeading(`## Page ${number} of ${count}`);
     if (text) output.add(text);
-    for (const { caption, draw } of pictures) {
-      const image = room < LEAST_ROOM_BYTES ? undefined : await fitPixels(await draw(), shareOf(room, picturesLeft--));
+    for (const { caption, isPhoto, draw } of pictures) {
+      const hasRoom = room >= LEAST_ROOM_BYTES;
+      const share = shareOf(room, picturesLeft--);
+      const pixels = hasRoom ? await draw() : undefined;
+      const image = pixels && (await fitPixels(pixels, share, isPhoto));
       room -= image ? bytesOf(image) : 0;
-      output.addFigure(caption, `page ${number}`, image);
+      if (hasRoom && !image) output.add(`[${caption}, but it is damaged or too large to draw]`);
+      else output.addFigure(caption, `page ${number}`, image);
     }
   }
   return output.finish("pdf");
@@ -108,7 +96,7 @@ async function compose(pages: PageContent[], count: number): Promise<ConvertedTe
 export async function convertPdf(job: Job, { pages: asked, asPictures }: Options): Promise<ConvertedText> {
   const bytes = wholeOf(job.bytes);
   const pdf = await openPdf(bytes, job);
-  const reader = new PageReader(pdf, new PageRenderer(bytes));
+  const reader = new PageReader(pdf, new Pictures(bytes));
   try {
     const numbers = await pagesToRead(pdf, asked, job.shown);
     const pages: PageContent[] = [];
@@ -124,7 +112,7 @@ export async function convertPdf(job: Job, { pages: asked, asPictures }: Options
     }
     return await compose(pages, pdf.numPages);
   } finally {
-    reader.renderer.close();
+    await reader.pictures.close();
     await pdf.loadingTask.destroy();
   }
 }
