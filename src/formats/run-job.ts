@@ -18,6 +18,10 @@ const CACHE_BYTES = 96 * MIB;
 /** No result is charged more, so that the newest is kept whatever its size, but never two that are huge. */
 const MOST_CHARGE = 0.6 * CACHE_BYTES;
 const KEPT_MS = 10 * 60_000;
+/** A stream in a PDF does not state its size and can inflate without end, so only its memory gives it away. */
+const MOST_PDF_MEMORY = 768 * MIB;
+/** The file itself is held as read, by each of two libraries, and once more as its streams. */
+const PDF_COPIES = 4;
 
 /** About how much memory a child's reply takes. */
 function weigh(value: unknown): number {
@@ -69,7 +73,8 @@ export function runUncached<Name extends JobName>(
   const shown = shownName(resource, call);
   const message: JobMessage<unknown> = { payload: payloadOf(resource), shown, options };
   const { signal, progress } = call;
-  return runInChild(`formats/${name}`, message, { signal, progress, doing: `Reading ${shown}` });
+  const mostMemory = name === "pdf" ? MOST_PDF_MEMORY + PDF_COPIES * resource.bytes.size : undefined;
+  return runInChild(`formats/${name}`, message, { signal, progress, mostMemory, doing: `Reading ${shown}` });
 }
 
 export const runJob: typeof runUncached = (name, resource, options, call) =>

@@ -13,7 +13,7 @@ const MOST_CHILDREN = 4;
 const IDLE_MS = 60_000;
 /** A wasm heap never shrinks, so a child that has grown past this is not kept. */
 const MOST_KEPT_MEMORY = 512 * MIB;
-/** A stream inside a PDF can inflate without end. The largest image that is allowed needs less than this. */
+/** The largest image that is allowed needs less than this. */
 const MOST_MEMORY = 2560 * MIB;
 const WATCH_MS = 100;
 
@@ -23,12 +23,16 @@ export interface TaskOptions {
   doing: string;
   progress?: (done: number, total: number) => void;
   timeoutMs?: number;
+  /** How many bytes the task may add to the child's memory. */
+  mostMemory?: number;
 }
 
 class Child {
   /** Gets each reply to the running task, or undefined when the process has died. */
   listener: ((reply: TaskReply | undefined) => void) | undefined;
   idleTimer: ReturnType<typeof setTimeout> | undefined;
+  /** What it held after its last result. */
+  memory = 0;
   readonly process: ChildProcessByStdio<Writable, Readable, null>;
 
   constructor() {
@@ -68,7 +72,7 @@ function takeChild(): Child {
 
 function supervise(
   child: Child,
-  { signal, doing, progress, timeoutMs = LIMITS.work_ms }: TaskOptions,
+  { signal, doing, progress, timeoutMs = LIMITS.work_ms, mostMemory = MOST_MEMORY }: TaskOptions,
 ): Promise<unknown> {
   return new Promise((resolve, reject) => {
     const finish = (keep: boolean): void => {
@@ -87,17 +91,21 @@ function supervise(
     const timer = setTimeout(() => {
       fail(new ToolError("timeout", `${doing} took over ${timeoutMs / 1000} s and was stopped. Ask for less at once.`));
     }, timeoutMs);
-    const watch = setInterval(() => {
-      if (residentBytes(child.process.pid) < MOST_MEMORY) return;
+    const outOfMemory = (): void =>
       fail(new ToolError("too_large", `${doing} took too much memory and was stopped. Ask for less at once.`));
+    const watch = setInterval(() => {
+      if (residentBytes(child.process.pid) - child.memory > mostMemory) outOfMemory();
     }, WATCH_MS);
     signal.addEventListener("abort", abort);
     child.listener = (reply) => {
-      if (!reply) fail(new ToolError("unreadable", `${doing} crashed: the input is damaged, or memory ran out.`));
+      // That is how the system ends a process when memory runs out.
+      if (!reply && child.process.signalCode === "SIGKILL") outOfMemory();
+      else if (!reply) fail(new ToolError("unreadable", `${doing} crashed: the input is damaged, or memory ran out.`));
       else if ("progress" in reply) progress?.(...reply.progress);
       else if ("error" in reply) {
         fail(new ToolError(reply.error.code, reply.error.message, reply.error.details), !reply.crashed);
       } else {
+        child.memory = reply.memory;
         finish(reply.memory < MOST_KEPT_MEMORY);
         resolve(reply.output);
       }

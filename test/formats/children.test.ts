@@ -69,6 +69,19 @@ test("the timeout stops a task", async () => {
   await expect(runInChild("formats/sqlite", job, options)).rejects.toMatchObject({ code: "timeout" });
 });
 
+onLinux("a task that takes too much memory, or that the system kills for it, is too large", async () => {
+  const { runInChild } = await import("../../src/platform/child-pool.ts");
+  const job = { source: { bytes: database("CREATE TABLE t (a)") }, shown: "f.db", suffix: ENDLESS.slice(4) };
+  const options = { signal: new AbortController().signal, doing: "Querying", mostMemory: 1 };
+  await expect(runInChild("formats/sqlite", job, options)).rejects.toMatchObject({ code: "too_large" });
+
+  const { server, fail } = reader({ "f.db": job.source.bytes });
+  const killed = fail(ENDLESS);
+  await until(() => childrenOf(server).length > 0);
+  process.kill(childrenOf(server)[0], "SIGKILL");
+  expect((await killed).code).toBe("too_large");
+});
+
 /** Repeatable damage: every third copy is cut short, and the others have bytes changed. */
 function damage(sample, seed) {
   const random = noise(24, seed * 7919);
