@@ -85,6 +85,13 @@ test("RTF structure, without deleted text or embedded data", async () => {
   ]);
 });
 
+test("RTF characters in a symbol font", async () => {
+  const fonts = String.raw`{\fonttbl{\f0 Arial;}{\f1\fcharset2{\*\panose 05}Symbol{\*\falt Arial};}}`;
+  const field = String.raw`{\field{\*\fldinst SYMBOL 177 \\f "Symbol" \\s 12}{\fldrslt\f1}}`;
+  const { text } = reader({ "a.rtf": String.raw`{\rtf1${fonts}{\f1\'a3}5 {\f1 m}g ${field}{\f1\u${-3999}?} m}` });
+  expect(await text("a.rtf")).toBe("≤5 μg ±α m\n");
+});
+
 test("RTF is text with :raw, and unreadable when cut short", async () => {
   const { read, fail } = reader({ "a.rtf": lines(String.raw`{\rtf1\ansi some te`) });
   expect(await read("a.rtf:raw")).toMatchObject({ kind: "text", content: expect.stringContaining("\\ansi") });

@@ -72,6 +72,17 @@ test("DOCX keeps what a reader sees, once, and nothing deleted", async () => {
   ]);
 });
 
+test("DOCX symbols, emoji and the choices of a form", async () => {
+  const symbol = (font, code) => `<w:r><w:sym w:font="${font}" w:char="${code}"/></w:r>`;
+  const form = (data) =>
+    `<w:r><w:fldChar w:fldCharType="begin"><w:ffData>${data}</w:ffData></w:fldChar><w:fldChar w:fldCharType="end"/></w:r>`;
+  const body = `<w:p>${symbol("Symbol", "F0A3")}${run("5 ")}${run("m", '<w:rFonts w:ascii="Symbol"/>')}${run("g ")}${symbol("Wingdings", "F0FC")}
+    <w:r><mc:AlternateContent><mc:Choice><w16se:symEx w16se:char="1F60A"/></mc:Choice><mc:Fallback><w:t>😊</w:t></mc:Fallback></mc:AlternateContent></w:r>
+    ${form('<w:checkBox><w:default w:val="0"/><w:checked/></w:checkBox>')}${form('<w:checkBox><w:default w:val="0"/></w:checkBox>')}
+    ${form('<w:ddList><w:result w:val="1"/><w:listEntry w:val="no"/><w:listEntry w:val="yes"/></w:ddList>')}</w:p>`;
+  expect(await converted(docx(body))).toBe("≤5 μg ✓😊☒☐yes\n");
+});
+
 test("a document's pictures and parts can be read as members", async () => {
   const drawing =
     '<w:p><w:r><w:drawing><wp:inline><wp:docPr descr="Logo"/><a:blip r:embed="i"/></wp:inline></w:drawing></w:r></w:p>';
@@ -195,6 +206,18 @@ test("XLSX values of every type", async () => {
     { ...styles, "xl/sharedStrings.xml": strings },
   );
   expect(await converted(file)).toContain(`| ${cells.map(([, shown]) => shown).join(" | ")} |`);
+});
+
+test("XLSX links, and a thread of comments without its notice for old readers", async () => {
+  const notice = "[Threaded comment]\n\nLearn more: https://go.microsoft.com/fwlink/?linkid=870924\n\nComment:\n    ";
+  const parts = {
+    "xl/sheet0.xml": '<worksheet><sheetData/><hyperlinks><hyperlink ref="A1" r:id="l"/></hyperlinks></worksheet>',
+    "xl/_rels/sheet0.xml.rels": relations({ l: ["hyperlink", "https://example.com"], c: ["comments", "c.xml"] }),
+    "xl/c.xml": `<comments><comment ref="B2"><text><t>${notice}Why?</t></text></comment></comments>`,
+  };
+  expect(await converted(xlsx({ S: "" }, parts))).toEndWith(
+    "- Link on A1: https://example.com\n- Comment on B2: Why?\n",
+  );
 });
 
 test("a sheet with cells in far corners stays small", async () => {

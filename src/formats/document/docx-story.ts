@@ -1,11 +1,14 @@
 import { htmlBlocks } from "../html.ts";
-import type { Block, Marks, Run } from "../markdown.ts";
+import type { Block, Run } from "../markdown.ts";
 import * as markdown from "../markdown.ts";
 import { parseHtml, type XmlElement } from "../xml.ts";
 import type { WordStyles } from "./docx-styles.ts";
 import { graphicBlocks, mathText, oneAlternative } from "./drawing.ts";
 import { linkOfField } from "./field.ts";
 import type { Package, Part } from "./package.ts";
+import { asShownIn } from "./symbols.ts";
+
+type Marks = markdown.Marks & { font?: string };
 
 /** Gives the label under which a footnote, endnote or comment will be listed. */
 export type Cite = (type: string, id: string) => string;
@@ -22,6 +25,24 @@ const CHARACTERS: Record<string, string> = { tab: "\t", ptab: "\t", br: "\n", cr
 function importedBlocks(files: Package, name: string | undefined): Block[] {
   if (name && /\.x?html?$/i.test(name) && files.has(name)) return htmlBlocks(parseHtml(files.bytes(name)));
   return markdown.paragraph(`[Embedded content, in the member ${name}]`);
+}
+
+/** A character of a symbol font, or an emoji. */
+function symbolOf(symbol: XmlElement): string {
+  const code = Number.parseInt(symbol.attribute("char") ?? "", 16);
+  return code <= 0x10ffff ? asShownIn(symbol.attribute("font"), String.fromCodePoint(Math.abs(code))) : "";
+}
+
+/** What has been chosen in a form's tick box or list, which has no text of its own. */
+function choiceOf(form: XmlElement | undefined): string {
+  const [box, list] = [form?.child("checkBox"), form?.child("ddList")];
+  if (box) return isSet(box.child("checked") ?? box.child("default")) ? "☒" : "☐";
+  const chosen = Number(list?.value("result") ?? list?.value("default") ?? 0);
+  return list?.children("listEntry")[chosen]?.attribute("val") ?? "";
+}
+
+function isSet(toggle: XmlElement | undefined): boolean {
+  return !!toggle && !/^(0|false|off)$/.test(toggle.attribute("val") ?? "");
 }
 
 /** One flow of text in a Word document: the body, a header, or the notes. */
@@ -79,15 +100,13 @@ export class Story {
     if (!own) return outer;
     const styles = this.styles.lineage(own.value("rStyle"));
     const properties = [own, ...styles.map((style) => style.child("rPr"))];
-    const isOn = (name: string): boolean => {
-      const setting = properties.find((each) => each?.child(name));
-      return !!setting && !/^(0|false|off)$/.test(setting.value(name) ?? "");
-    };
+    const isOn = (name: string): boolean => isSet(properties.find((each) => each?.child(name))?.child(name));
     if (isOn("vanish")) return undefined;
     const raised = own.value("vertAlign") === "superscript";
     const code = /verbatim|code/i.test(styles[0]?.value("name") ?? "");
     return {
       link: outer.link,
+      font: own.child("rFonts")?.attribute("ascii"),
       bold: isOn("b"),
       italic: isOn("i"),
       strike: isOn("strike") || isOn("dstrike"),
@@ -114,7 +133,10 @@ export class Story {
     const field = this.#fields.at(-1);
     switch (name) {
       case "t":
-        return this.#write(element.text, marks, found);
+        return this.#write(asShownIn(marks.font, element.text), marks, found);
+      case "sym":
+      case "symEx":
+        return this.#write(symbolOf(element), marks, found);
       case "r":
         return this.#collect(element, this.#marksOf(element.child("rPr"), marks), found);
       case "hyperlink":
@@ -124,6 +146,7 @@ export class Story {
       case "AlternateContent":
         return this.#collect(oneAlternative(element), marks, found);
       case "fldChar":
+        if (element.child("ffData")) this.#write(choiceOf(element.child("ffData")), marks, found);
         return this.#stepField(element);
       case "instrText":
         if (field) field.instruction += element.text;

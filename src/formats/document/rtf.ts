@@ -1,10 +1,11 @@
 import type { ConvertedText } from "../format.ts";
 import { damaged, type Job, wholeOf } from "../job.ts";
 import { type Block, cellText, footnote, type Marks, paragraph, plain } from "../markdown.ts";
-import { linkOfField } from "./field.ts";
+import { linkOfField, symbolOfField } from "./field.ts";
 import { finishDocument } from "./finish.ts";
 import { Flow, type ParagraphFormat } from "./rtf-flow.ts";
 import { CHARSET_PAGES, decodeBytes, type Token, tokensOf } from "./rtf-tokens.ts";
+import { asShownIn, isSymbolFont } from "./symbols.ts";
 
 /** What a group inherits, and its closing brace restores. */
 interface State {
@@ -18,7 +19,7 @@ interface State {
   style?: number;
   /** How many characters follow each `\u`, for readers that do not know it. */
   fallbackLength: number;
-  field?: { link?: string };
+  field?: { link?: string; symbol?: string };
   /** Not inherited. */
   onClose?: () => void;
 }
@@ -69,6 +70,7 @@ class RtfReader {
   readonly #margins = new Set<string>();
   readonly #notes: Block[] = [];
   readonly #fontPages = new Map<number | undefined, number | undefined>();
+  readonly #fontNames = new Map<number | undefined, string>();
   readonly #headingStyles = new Map<number | undefined, number>();
   readonly #outer: State[] = [];
   #state: State = { flow: this.#body, marks: {}, format: {}, fallbackLength: 1 };
@@ -111,8 +113,11 @@ class RtfReader {
 
   #flush(): void {
     if (this.#bytes === "") return;
-    const page = this.#fontPages.get(this.#state.font ?? this.#defaultFont) ?? this.#page;
-    this.#write(decodeBytes(this.#bytes, page));
+    const { font = this.#defaultFont, table } = this.#state;
+    const name = this.#fontNames.get(font);
+    if (table === "fonttbl") this.#fontNames.set(font, name || this.#bytes.replace(/;.*/s, "").trim());
+    else if (isSymbolFont(name)) this.#write(asShownIn(name, this.#bytes));
+    else this.#write(decodeBytes(this.#bytes, this.#fontPages.get(font) ?? this.#page));
     this.#bytes = "";
   }
 
@@ -121,7 +126,9 @@ class RtfReader {
     if (table === "stylesheet") {
       const level = /^\s*(?:heading (\d)|title)\s*;/i.exec(text);
       if (level && style) this.#headingStyles.set(style, Number(level[1] ?? 1));
-    } else if (!table && !marks.hidden && !marks.deleted) flow?.runs.push({ ...marks, link: field?.link, text });
+    } else if (!table && !marks.hidden && !marks.deleted && !field?.symbol) {
+      flow?.runs.push({ ...marks, link: field?.link, text });
+    }
   }
 
   /** Sends the rest of this group to a flow of its own. */
@@ -144,7 +151,8 @@ class RtfReader {
     if (character) this.#write(character);
     else if (toggle) state.marks = { ...state.marks, [toggle]: value !== 0 };
     else if (word === "u") {
-      this.#write(String.fromCharCode(value ?? 0xfffd));
+      const text = String.fromCharCode(value ?? 0xfffd);
+      this.#write(text >= "\uf000" ? asShownIn(this.#fontNames.get(state.font), text) : text);
       this.#toSkip = state.fallbackLength;
     } else if (!this.#setting(word, value) && !state.table) this.#structure(word, state.flow);
   }
@@ -188,7 +196,11 @@ class RtfReader {
       this.#write(MATH_OPENERS.get(word) as string);
       state.onClose = () => this.#write(")");
     } else if (word === "fldinst") {
-      this.#divert(({ runs }) => Object.assign(field ?? {}, { link: linkOfField(plain(runs)) }));
+      this.#divert(({ runs }) => {
+        const symbol = symbolOfField(plain(runs));
+        if (symbol) flow.runs.push({ ...marks, text: symbol });
+        Object.assign(field ?? {}, { link: linkOfField(plain(runs)), symbol });
+      });
     } else if (word === "listtext" || word === "pntext") {
       this.#divert(({ runs }) => Object.assign(flow, { marker: plain(runs).trim() }));
     } else if (word === "footnote" || word === "annotation") {

@@ -44,10 +44,11 @@ function columnOf(reference: string): number {
   return Math.max(0, column - 1);
 }
 
-function readCells(part: Part, workbook: Workbook): Sheet {
+/** Gives the rest of the sheet's XML too. */
+function readCells(part: Part, workbook: Workbook): { sheet: Sheet; rest: XmlElement } {
   const sheet = new Sheet();
   let number = 0;
-  part.files.xml(part.name, (row) => {
+  const rest = part.files.xml(part.name, (row) => {
     if (row.name !== "row") return false;
     // A row or cell with no reference follows the one before.
     number = Number(row.attributes.r) || number + 1;
@@ -58,17 +59,28 @@ function readCells(part: Part, workbook: Workbook): Sheet {
     }
     return true;
   });
-  return sheet;
+  return { sheet, rest };
 }
 
-/** Comments and text boxes, which lie over the cells. */
-function annotations(part: Part): Block[] {
+/** For older readers, a thread is also saved as a note, after a notice in the author's language that ends in a link. */
+function commentText(comment: XmlElement): string {
+  return richText(comment.child("text"))
+    .replace(/^\[.*?linkid=870924\s*(?:[^\n]*[:：]\s*\n)?/s, "")
+    .trim();
+}
+
+/** Links, comments and text boxes, which lie over the cells. */
+function annotations(part: Part, sheet: XmlElement): Block[] {
+  const links = sheet.all("hyperlink").flatMap((link) => {
+    const address = part.target(link.prefixed("id"));
+    return address ? listItem(0, "-", `Link on ${link.attribute("ref")}: ${address}`) : [];
+  });
   const within = (type: string, name: string): XmlElement[] =>
     part.related(type).flatMap((target) => part.files.xml(target).all(name));
   const comments = within("comments", "comment").flatMap((comment) =>
-    listItem(0, "-", `Comment on ${comment.attribute("ref")}: ${richText(comment.child("text")).trim()}`),
+    listItem(0, "-", `Comment on ${comment.attribute("ref")}: ${commentText(comment)}`),
   );
-  return [...comments, ...within("drawing", "txBody").flatMap((box) => paragraph(drawingText(box)))];
+  return [...links, ...comments, ...within("drawing", "txBody").flatMap((box) => paragraph(drawingText(box)))];
 }
 
 export function readXlsx(main: Part): Block[] {
@@ -86,6 +98,7 @@ export function readXlsx(main: Part): Block[] {
   return sheets.flatMap(({ title, name }, index) => {
     files.job.progress(index, sheets.length);
     const part = new Part(files, name);
-    return [...readCells(part, workbook).blocks(title), ...annotations(part)];
+    const { sheet, rest } = readCells(part, workbook);
+    return [...sheet.blocks(title), ...annotations(part, rest)];
   });
 }
