@@ -134,6 +134,12 @@ test("tars with long names and links, and a gzip of one file", async () => {
   expect(await text("a.log.gz:-1")).toBe("line 9\n");
 });
 
+test("what follows the end of a tar is ignored", async () => {
+  const signed = Buffer.concat([await tar({ a: "a\n", b: "b\n" }), Buffer.from("signature")]);
+  const { text } = reader({ "a.tar": signed, "a.tgz": gzipSync(signed) });
+  expect([await text("a.tar:b"), await text("a.tgz:b")]).toEqual(["b\n", "b\n"]);
+});
+
 test("damaged and encrypted archives are unreadable", async () => {
   const members = { "./a.txt": "a\n", big: noise(50_000) };
   const cut = (archive) => archive.subarray(0, archive.length / 2);

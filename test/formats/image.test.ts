@@ -1,7 +1,11 @@
 import { expect, test } from "bun:test";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import fc from "fast-check";
 import { shrink, upright } from "../../src/formats/image/pixels.ts";
+import { afterTest } from "../support/cleanup.ts";
 import { scratch } from "../support/scratch.ts";
+import { command } from "../support/server.ts";
 import { cornered, exif, gif, imageBytes, jpeg, noise, png, pngChunk, reader, redQuarters, webp } from "./support.ts";
 
 test("a small, upright image keeps its bytes", async () => {
@@ -64,10 +68,23 @@ test("an image past the pixel limit is refused from its header", async () => {
   expect(await fail("a.png")).toMatchObject({ code: "too_large", width: 20_000 });
 });
 
-test("MCP gets an image block after the text", async () => {
-  const { server } = reader({ "a.png": png(cornered(8, 8)) });
-  const { content } = await server.call("tools/call", { name: "read_file", arguments: { file_path: "a.png" } });
-  expect(content).toMatchObject([{ type: "text" }, { type: "image", mimeType: "image/png" }]);
+test("a PNG that fails its checksum is not passed on", async () => {
+  const bytes = png(cornered(8, 8));
+  bytes[bytes.length - 13] ^= 1;
+  expect(await reader({ "a.png": bytes }).fail("a.png")).toMatchObject({ code: "unreadable", reason: "damaged" });
+});
+
+test("the official MCP client gets an image block after the text", async () => {
+  const bytes = png(cornered(8, 8));
+  const client = new Client({ name: "test", version: "1" });
+  const args = [...command.slice(1), scratch({ "a.png": bytes }).root, "--state-dir", scratch().root];
+  await client.connect(new StdioClientTransport({ command: command[0], args }));
+  afterTest(() => client.close());
+  const { content } = await client.callTool({ name: "read_file", arguments: { file_path: "a.png" } });
+  expect(content).toMatchObject([
+    { type: "text" },
+    { type: "image", mimeType: "image/png", data: bytes.toString("base64") },
+  ]);
 });
 
 test("in the temporary folder only images can be read", async () => {

@@ -132,6 +132,16 @@ test("a live writer's commits are seen at once, and its open transaction is not"
   expect(await text("f.db")).toStartWith("t\t2 rows");
 });
 
+test("if_changed does not hide a commit that is still in the WAL", async () => {
+  const { read, folder } = reader({});
+  const live = writer(folder.path("f.db"), "PRAGMA journal_mode = WAL; CREATE TABLE t (a); INSERT INTO t VALUES (1)");
+  const { revision } = await read("f.db");
+  live.exec("INSERT INTO t VALUES (2)");
+  const again = await read("f.db", { if_changed: revision });
+  expect(again).toMatchObject({ revision, content: expect.stringContaining("2 rows") });
+  expect(again.unchanged).toBeUndefined();
+});
+
 test("full-text tables can be searched, and a damaged file is unreadable", async () => {
   const fullText = database("CREATE VIRTUAL TABLE d USING fts5(body); INSERT INTO d VALUES ('red fox'), ('dog')");
   const { text, fail } = reader({ "a.db": fullText, "cut.db": FILE.subarray(0, 6000) });

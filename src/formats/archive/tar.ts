@@ -30,7 +30,8 @@ function unpacked({ bytes, progress }: Job): Chunks {
   return pipeline(Readable.from(stored(), { highWaterMark: 1 }), createGunzip({ chunkSize: CHUNK_BYTES }), () => {});
 }
 
-async function* entriesOf(job: Job): AsyncGenerator<ParsedTarEntry> {
+/** `strict` checks every header, and that the archive is whole. */
+async function* entriesOf(job: Job, strict: boolean): AsyncGenerator<ParsedTarEntry> {
   const chunks = unpacked(job)[Symbol.asyncIterator]();
   const source = new ReadableStream<Uint8Array>({
     async pull(controller) {
@@ -41,7 +42,7 @@ async function* entriesOf(job: Job): AsyncGenerator<ParsedTarEntry> {
     },
     cancel: async () => void (await chunks.return?.()),
   });
-  yield* source.pipeThrough(createTarDecoder({ strict: true })) as unknown as AsyncIterable<ParsedTarEntry>;
+  yield* source.pipeThrough(createTarDecoder({ strict })) as unknown as AsyncIterable<ParsedTarEntry>;
 }
 
 /** Up to the first chunk that passes `mostBytes`. */
@@ -86,17 +87,10 @@ function toEntry({ name: stored, type = "file", size, linkname = "" }: TarHeader
   return { name, position, size, type: type === "file" ? type : type === "directory" ? "folder" : "special" };
 }
 
-/**
- * Reads to the end, so that damage anywhere is found, unless `suffix` asks for a member that is too large. A gzip that
- * holds no tar gives its one file instead.
- */
-export async function tarEntries(job: Job, suffix: string): Promise<TarEntry[] | Uint8Array> {
-  const head = await gather(unpacked(job), HEADER_BYTES);
-  const isEmptyTar = /\.(tar|tgz|tar\.gz)$/i.test(job.shown) && head.subarray(0, HEADER_BYTES).every((byte) => !byte);
-  if (isGzip(job.bytes.read(0, 3)) && !isTar(head) && !isEmptyTar) return gunzipped(job);
+async function listEntries(job: Job, suffix: string, strict: boolean): Promise<TarEntry[]> {
   const entries: TarEntry[] = [];
   const wanted = `${plainName(suffix.slice(1))}:`;
-  for await (const { header, body } of entriesOf(job)) {
+  for await (const { header, body } of entriesOf(job, strict)) {
     const entry = toEntry(header, entries.length);
     if (wanted.startsWith(`${entry.name}:`)) requireDocumentSize(`Unpacked, ${job.shown}:${entry.name}`, entry.size);
     entries.push(entry);
@@ -105,10 +99,26 @@ export async function tarEntries(job: Job, suffix: string): Promise<TarEntry[] |
   return entries;
 }
 
+/**
+ * Reads to the end, so that damage anywhere is found, unless `suffix` asks for a member that is too large. A gzip that
+ * holds no tar gives its one file instead.
+ */
+export async function tarEntries(job: Job, suffix: string): Promise<TarEntry[] | Uint8Array> {
+  const head = await gather(unpacked(job), HEADER_BYTES);
+  const isEmptyTar = /\.(tar|tgz|tar\.gz)$/i.test(job.shown) && head.subarray(0, HEADER_BYTES).every((byte) => !byte);
+  if (isGzip(job.bytes.read(0, 3)) && !isTar(head) && !isEmptyTar) return gunzipped(job);
+  return listEntries(job, suffix, true).catch((error) => {
+    // All was sound up to the archive's end, and tar itself ignores what follows that, such as a signature.
+    if (error?.message === "Invalid EOF.") return listEntries(job, suffix, false);
+    throw error;
+  });
+}
+
 export async function tarMember(job: Job, { name, position, size }: TarEntry): Promise<Uint8Array> {
   requireDocumentSize(`Unpacked, ${job.shown}:${name}`, size);
   let passed = 0;
-  for await (const { body } of entriesOf(job)) {
+  // The listing has checked the archive.
+  for await (const { body } of entriesOf(job, false)) {
     if (passed++ === position) return filled(body as unknown as Chunks, size);
     await body.cancel();
   }

@@ -1,4 +1,5 @@
 // What must be known before decoding: the size, to refuse a huge image unread, and which way is up.
+import { crc32 } from "node:zlib";
 import { hasAt, type ImageType } from "../signatures.ts";
 
 export interface Header {
@@ -35,8 +36,14 @@ function exifOrientation(exif: Buffer | undefined): number {
 function pngHeader(bytes: Buffer): Header {
   const chunks = new Map<string, Buffer>();
   for (let at = 8; !chunks.has("IEND"); at += 12 + bytes.readUInt32BE(at)) {
-    if (at + 12 > bytes.length) throw new Error("the PNG data ends early");
-    chunks.set(bytes.toString("latin1", at + 4, at + 8), bytes.subarray(at + 8, at + 8 + bytes.readUInt32BE(at)));
+    const end = at + 12 > bytes.length ? bytes.length : at + 8 + bytes.readUInt32BE(at);
+    if (end + 4 > bytes.length) throw new Error("the PNG data ends early");
+    const name = bytes.toString("latin1", at + 4, at + 8);
+    // The decoder checks no checksum, but a host's does, and would refuse the whole result.
+    if (/^(IHDR|PLTE|IDAT)$/.test(name) && crc32(bytes.subarray(at + 4, end)) !== bytes.readUInt32BE(end)) {
+      throw new Error("the PNG data fails its checksum");
+    }
+    chunks.set(name, bytes.subarray(at + 8, end));
   }
   return { ...pngSize(bytes), orientation: exifOrientation(chunks.get("eXIf")), animated: chunks.has("acTL") };
 }
