@@ -63,7 +63,7 @@ export class Rules {
 
   /** Forgets the rules that govern only folders for which `isDropped` holds. */
   forget(isDropped: (folder: string) => boolean): void {
-    for (const path of this.#states.keys()) if (isDropped(this.#governedBy(path))) this.#states.delete(path);
+    for (const path of this.#states.keys()) if (isDropped(this.governedBy(path))) this.#states.delete(path);
   }
 
   /** The folders whose rules are no longer as they were when first tracked. */
@@ -71,13 +71,13 @@ export class Rules {
     const folders: string[] = [];
     for (const [path, known] of this.#states) {
       const state = stateOf(path, known);
-      if (state.content === known.content) known.stamp = state.stamp;
-      else folders.push(this.#governedBy(path));
+      if (state.content === known.content && state.stamp?.mtimeMs === known.stamp?.mtimeMs) known.stamp = state.stamp;
+      else folders.push(this.governedBy(path));
     }
     return folders;
   }
 
-  #governedBy(path: string): string {
+  governedBy(path: string): string {
     return isRuleName(path) && isWithin(this.root, dirname(path)) ? dirname(path) : this.root;
   }
 }

@@ -2,6 +2,7 @@
 import { dirname, join } from "node:path";
 import type { Watcher } from "../../platform/watcher.ts";
 import { createPace } from "../../workspace/call.ts";
+import { isWithin } from "../../workspace/paths.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { childrenOf } from "../listing.ts";
 import { statsOf } from "../stamp.ts";
@@ -48,13 +49,18 @@ export class Tree {
     this.#rootIdentity = identity;
     for (const folder of this.#rules.changedFolders()) this.#doubtful.add(folder);
     for (const path of paths) this.#examine(path);
+    // A rule may have come and gone while a walk read it.
+    for (const path of paths) if (isRuleName(path)) this.#doubtful.add(dirname(path));
     for (const file of fleeting ? files.byPath.values() : files.polled) {
       files.check(file, statsOf(file.path));
       const turn = this.#pace(0, 1);
       if (turn) await turn;
     }
     for (const path of this.folders.poll((each) => files.byPath.has(each))) this.#examine(path);
-    if (this.#doubtful.size > 0) await this.#relist();
+    if (this.#doubtful.size > 0) {
+      await this.#relist();
+      for (const folder of this.#rules.changedFolders()) this.#doubtful.add(folder);
+    }
     files.pollLinked();
     return this.#doubtful.size === 0;
   }
@@ -120,7 +126,8 @@ export class Tree {
   /** A first walk says which folders to watch. Only a second, made under watch, can be trusted to miss no file. */
   async #enter(top: string): Promise<string[]> {
     const first = await this.#survey(top, Number.POSITIVE_INFINITY);
-    for (const path of first.ruleFiles) this.#rules.track(path);
+    // A new rule above `top` also governs folders that are not being listed, so it must still count as new below.
+    for (const path of first.ruleFiles) if (isWithin(top, this.#rules.governedBy(path))) this.#rules.track(path);
     const met = [top];
     for (const folder of met) {
       if (first.ignored.has(folder) || this.workspace.roots.denies(folder, true)) continue;
@@ -134,7 +141,8 @@ export class Tree {
     }
     const second = await this.#survey(top, Number.POSITIVE_INFINITY);
     const agree = met.every((folder) => first.ignored.has(folder) === second.ignored.has(folder));
-    if (second.ruleFiles.filter((path) => this.#rules.track(path)).length > 0 || !agree) this.#doubtful.add(top);
+    if (!agree) this.#doubtful.add(top);
+    for (const path of second.ruleFiles) if (this.#rules.track(path)) this.#doubtful.add(this.#rules.governedBy(path));
     return second.files;
   }
 
