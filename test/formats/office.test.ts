@@ -152,9 +152,9 @@ test("PPTX slides come in their order, with notes and charts", async () => {
   ]);
 });
 
-const FORMATS = [0, 14, 22, 21, 10, 46, 164, 165, 166];
+const FORMATS = [0, 14, 22, 21, 10, 46, 164, 165, 166, 45, 47, 167];
 const styles = {
-  "xl/styles.xml": `<styleSheet><numFmts><numFmt numFmtId="164" formatCode="0.0 &quot;days&quot;"/><numFmt numFmtId="165" formatCode="00000"/><numFmt numFmtId="166" formatCode="[$-409]d\\-mmm\\-yy;@"/></numFmts>
+  "xl/styles.xml": `<styleSheet><numFmts><numFmt numFmtId="164" formatCode="0.0 &quot;days&quot;"/><numFmt numFmtId="165" formatCode="00000"/><numFmt numFmtId="166" formatCode="[$-409]d\\-mmm\\-yy;@"/><numFmt numFmtId="167" formatCode="yyyy-mm-dd hh:mm:ss.000"/></numFmts>
     <cellXfs>${FORMATS.map((id) => `<xf numFmtId="${id}"/>`).join("")}</cellXfs></styleSheet>`,
 };
 
@@ -196,6 +196,9 @@ test("XLSX values of every type", async () => {
     [number(21, 0.5), "12:00:00"],
     [number(10, 0.125), "12.5%"],
     [number(46, 1.5), "36:00:00"],
+    [number(45, 107 / 86_400), "00:01:47"],
+    [number(47, 106.7 / 86_400), "00:01:46.7"],
+    [number(167, 45292.5 + 0.123 / 86_400), "2024-01-01T12:00:00.123"],
     [number(164, 3), "3"],
     [number(165, 501), "00501"],
     [number(166, 45351), "2024-02-29"],
@@ -218,6 +221,16 @@ test("XLSX links, and a thread of comments without its notice for old readers", 
   expect(await converted(xlsx({ S: "" }, parts))).toEndWith(
     "- Link on A1: https://example.com\n- Comment on B2: Why?\n",
   );
+});
+
+test("a sheet that holds only a chart names it", async () => {
+  const parts = {
+    "xl/_rels/sheet0.xml.rels": relations({ d: ["drawing", "d.xml"] }),
+    "xl/d.xml": "<wsDr/>",
+    "xl/_rels/d.xml.rels": relations({ c: ["chart", "c.xml"] }),
+    "xl/c.xml": "<chartSpace><chart><title><p><t>Sales</t></p></title></chart></chartSpace>",
+  };
+  expect(await converted(xlsx({ S: "" }, parts))).toEndWith("\nChart: Sales\n");
 });
 
 test("a sheet with cells in far corners stays small", async () => {

@@ -33,6 +33,10 @@ function points(values: XmlElement | undefined): string[] {
   return list;
 }
 
+export function chartCaption(chart: XmlElement): Block[] {
+  return paragraph(`Chart: ${drawingText(chart.child("chart")?.child("title"))}`.trim());
+}
+
 /** A chart as the table of the values that it plots. */
 function chartBlocks(chart: XmlElement): Block[] {
   const series = chart.all("ser");
@@ -41,8 +45,7 @@ function chartBlocks(chart: XmlElement): Block[] {
   const names = series.map((each, index) => each.child("tx")?.first("v")?.text ?? `Series ${index + 1}`);
   const length = Math.max(...columns.map((column) => column.length));
   const rows = Array.from({ length }, (_, index) => columns.map((column) => column[index]));
-  const title = drawingText(chart.child("chart")?.child("title"));
-  return [...paragraph(title ? `Chart: ${title}` : "Chart:"), ...table([["", ...names], ...rows], columns.length)];
+  return [...chartCaption(chart), ...table([["", ...names], ...rows], columns.length)];
 }
 
 /** The text of a chart or a SmartArt diagram, which is in a part of its own. */

@@ -1,6 +1,6 @@
 import { type Block, listItem, paragraph } from "../markdown.ts";
 import type { XmlElement } from "../xml.ts";
-import { drawingText } from "./drawing.ts";
+import { chartCaption, drawingText } from "./drawing.ts";
 import { Part } from "./package.ts";
 import { Sheet } from "./sheet.ts";
 import { numberShowers, type ShowNumber, showPlain } from "./xlsx-numbers.ts";
@@ -69,7 +69,7 @@ function commentText(comment: XmlElement): string {
     .trim();
 }
 
-/** Links, comments and text boxes, which lie over the cells. */
+/** Links, comments, charts and text boxes, which lie over the cells. */
 function annotations(part: Part, sheet: XmlElement): Block[] {
   const links = sheet.all("hyperlink").flatMap((link) => {
     const address = part.target(link.prefixed("id"));
@@ -80,7 +80,17 @@ function annotations(part: Part, sheet: XmlElement): Block[] {
   const comments = within("comments", "comment").flatMap((comment) =>
     listItem(0, "-", `Comment on ${comment.attribute("ref")}: ${commentText(comment)}`),
   );
-  return [...links, ...comments, ...within("drawing", "txBody").flatMap((box) => paragraph(drawingText(box)))];
+  // What a chart plots is in the cells already.
+  const charts = part
+    .related("drawing")
+    .flatMap((name) => new Part(part.files, name).related("chart"))
+    .flatMap((name) => chartCaption(part.files.xml(name)));
+  return [
+    ...links,
+    ...comments,
+    ...charts,
+    ...within("drawing", "txBody").flatMap((box) => paragraph(drawingText(box))),
+  ];
 }
 
 export function readXlsx(main: Part): Block[] {
