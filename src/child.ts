@@ -21,7 +21,8 @@ async function perform({ task, input }: TaskRequest): Promise<TaskReply> {
   } catch (thrown) {
     const { code, message, details } = toToolError(thrown);
     // A library that threw may have left its wasm heap in any state, so the pool replaces this child.
-    return { error: { code, message, details }, crashed: !(thrown instanceof ToolError) || code === "unreadable" };
+    const crashed = !(thrown instanceof ToolError) || code === "unreadable" || code === "too_large";
+    return { error: { code, message, details }, crashed };
   }
 }
 

@@ -68,6 +68,13 @@ test("an image past the pixel limit is refused from its header", async () => {
   expect(await fail("a.png")).toMatchObject({ code: "too_large", width: 20_000 });
 });
 
+test("a GIF with damaged codes is unreadable", async () => {
+  const bytes = gif(24, 16);
+  const copies = Array.from({ length: 12 }, (_, index) => Buffer.from(bytes).fill(0xff, 32 + index, 34 + index));
+  const { fail } = reader({ ...copies });
+  for (const name of copies.keys()) expect(await fail(`${name}`)).toMatchObject({ code: "unreadable" });
+});
+
 test("a PNG that fails its checksum is not passed on", async () => {
   const bytes = png(cornered(8, 8));
   bytes[bytes.length - 13] ^= 1;

@@ -43,8 +43,8 @@ async function decodePng(bytes: Buffer): Promise<Decoded> {
   try {
     return decode(bytes);
   } catch (error) {
-    // The decoder's own message names only a line of Rust.
-    throw error instanceof WebAssembly.RuntimeError ? error : new Error("the PNG data cannot be decoded");
+    // The decoder aborts when it cannot allocate. For bad data it throws, naming only a line of Rust.
+    throw new Error(error instanceof WebAssembly.RuntimeError ? "out of memory" : "the PNG data cannot be decoded");
   }
 }
 
@@ -59,15 +59,6 @@ async function decodeJpeg(bytes: Buffer, { cmyk }: Header): Promise<Decoded> {
   const pixels = await decode(asInput(bytes)).catch(() => undefined);
   if (pixels && !/premature end|bad huffman|instead of RST/i.test(jpegComplaint ?? "")) return pixels;
   throw new Error(jpegComplaint ?? "the JPEG data cannot be decoded");
-}
-
-async function decodeGif(bytes: Buffer, { width, height }: Header): Promise<Decoded> {
-  const gif = new (await import("omggif")).GifReader(bytes);
-  const frame = gif.frameInfo(0);
-  if (frame.x + frame.width > width || frame.y + frame.height > height) throw new Error("a frame lies outside the GIF");
-  const data = new Uint8Array(width * height * 4);
-  gif.decodeAndBlitFrameRGBA(0, data);
-  return { data, width, height, animated: gif.numFrames() > 1 };
 }
 
 /** The decoder takes no animations, so the first frame is wrapped as a file of its own. */
@@ -86,7 +77,7 @@ async function decodeWebp(bytes: Buffer, { animated }: Header): Promise<Decoded>
 export const DECODERS: Record<ImageType, (bytes: Buffer, header: Header) => Promise<Decoded>> = {
   png: decodePng,
   jpeg: decodeJpeg,
-  gif: decodeGif,
+  gif: async (bytes, header) => (await import("./gif.ts")).decodeGif(bytes, header),
   webp: decodeWebp,
 };
 
