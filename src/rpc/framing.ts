@@ -2,13 +2,13 @@
 import { LIMITS } from "../limits.ts";
 
 /** A message's bytes, or what was wrong with it. */
-export type Frame = Buffer | { fault: "too_large"; head: Buffer } | { fault: "broken"; why: string };
+export type Frame = Buffer | { fault: "too_large"; ends: Buffer } | { fault: "broken"; why: string };
 
 const LF = 0x0a;
 const HEAD_BYTES = 1024;
 const HEADER_NAME = /^\s*content-(length|type)\s*:/i;
 
-/** The bytes of one line or body. Past the limit it keeps only their start, where the id usually is. */
+/** The bytes of one line or body. Past the limit it keeps only their two ends, where the id usually is. */
 class Pending {
   #chunks: Buffer[] = [];
   #size = 0;
@@ -18,11 +18,11 @@ class Pending {
   }
 
   add(chunk: Buffer): void {
-    const wasWithinLimit = this.#size <= LIMITS.request_bytes;
     this.#size += chunk.length;
-    if (!wasWithinLimit) return;
     this.#chunks.push(chunk);
-    if (this.#size > LIMITS.request_bytes) this.#chunks = [Buffer.concat(this.#chunks, HEAD_BYTES)];
+    if (this.#size <= LIMITS.request_bytes) return;
+    const tail = Buffer.concat(this.#chunks.slice(-2)).subarray(-HEAD_BYTES);
+    this.#chunks = [Buffer.concat(this.#chunks, HEAD_BYTES), tail];
   }
 
   take(): Frame {
@@ -30,7 +30,7 @@ class Pending {
     const tooLarge = this.#size > LIMITS.request_bytes;
     this.#chunks = [];
     this.#size = 0;
-    return tooLarge ? { fault: "too_large", head: bytes } : bytes;
+    return tooLarge ? { fault: "too_large", ends: bytes } : bytes;
   }
 }
 

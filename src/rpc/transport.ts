@@ -45,13 +45,18 @@ function requestProblem({ jsonrpc, method, id, params }: Record<string, unknown>
   return undefined;
 }
 
-function tooLarge(head: Buffer): object {
-  const [beforeParams = ""] = head.toString().split('"params"');
-  const id = /"id"\s*:\s*(-?\d+|"[^"\\\p{Cc}]*")/u.exec(beforeParams)?.[1] ?? "null";
+/** The id of a request that was not kept whole: it stands before `params`, or last of all. */
+function idIn(ends: Buffer): Id {
+  const field = String.raw`"id"\s*:\s*(-?\d+|"[\w .:/-]*")`;
+  const text = ends.toString();
+  const found = new RegExp(`^[^{]*\\{[^{]*?${field}`).exec(text) ?? new RegExp(`${field}[^{}]*\\}\\s*$`).exec(text);
+  if (!found?.[1]) return null;
+  return found[1].startsWith('"') ? found[1].slice(1, -1) : Number(found[1]);
+}
+
+function tooLarge(ends: Buffer): object {
   const message = `The request is over ${sizeInWords(LIMITS.request_bytes)}. Send it in smaller parts.`;
-  return failure(id.startsWith('"') ? id.slice(1, -1) : id === "null" ? null : Number(id), -32010, message, {
-    code: "too_large",
-  });
+  return failure(idIn(ends), -32010, message, { code: "too_large" });
 }
 
 class Reader extends AbstractMessageReader {
@@ -102,7 +107,7 @@ export class Transport {
   #receiveFrame(frame: Frame): void {
     if (!Buffer.isBuffer(frame)) {
       return this.#send(
-        frame.fault === "broken" ? failure(null, ErrorCodes.ParseError, frame.why) : tooLarge(frame.head),
+        frame.fault === "broken" ? failure(null, ErrorCodes.ParseError, frame.why) : tooLarge(frame.ends),
       );
     }
     let parsed: unknown;

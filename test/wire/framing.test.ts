@@ -95,6 +95,17 @@ describe("Content-Length framing", () => {
     expect(stdout).toBe(["é", 2].map((id) => framed(JSON.stringify({ jsonrpc: "2.0", id, result: {} }))).join(""));
   });
 
+  test("a body over 64 MiB is refused under its id, even one that comes last, as the MCP clients put it", () => {
+    const huge = JSON.stringify({
+      method: "ping",
+      params: { id: 1, text: "x".repeat(64 * 1024 * 1024) },
+      jsonrpc: "2.0",
+      id: 7,
+    });
+    const { stdout } = run(scratch(), [], { input: framed(huge) + framed(ping(8)) });
+    expect(stdout).toMatch(/"id":7,"error".*too_large.*"id":8,"result"/s);
+  });
+
   test("input that ends inside a body is an error, not a hang", () => {
     const { status, stdout } = run(scratch(), [], { input: `${framed(ping(1))}Content-Length: 99\r\n\r\n{` });
     expect(status).toBe(0);
