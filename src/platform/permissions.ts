@@ -6,11 +6,12 @@ const access = bindLibc({ access: [["buffer", "i32"], "i32"] });
 const attributes = bindLibc({ listxattr: [["buffer", "buffer", "i64"], "i64"] });
 
 /** Asks the system itself where it can: Deno's `access` goes by the mode bits, and forgets root, groups and ACLs. */
-export function mayWrite(path: string): boolean {
+export function may(action: "read" | "write", path: string): boolean {
+  const mode = action === "read" ? constants.R_OK : constants.W_OK;
   const libc = access();
-  if (libc) return libc.access(cString(path), constants.W_OK) === 0;
+  if (libc) return libc.access(cString(path), mode) === 0;
   try {
-    accessSync(path, constants.W_OK);
+    accessSync(path, mode);
     return true;
   } catch {
     return false;

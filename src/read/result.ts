@@ -12,8 +12,8 @@ export interface ReadResult {
   next_column?: number;
   /** The rest of a selector's ranges, when the budget cut them short. */
   next_ranges?: string;
-  /** Present when the budget, and not the range, ended the content. */
-  truncated?: true;
+  /** True when the budget, and not the range, ended the content. */
+  truncated?: boolean;
   unchanged?: true;
   content: string;
   images?: Image[];

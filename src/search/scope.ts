@@ -1,5 +1,6 @@
-import { accessSync, constants } from "node:fs";
 import { dirname } from "node:path";
+import { ToolError } from "../errors.ts";
+import { may } from "../platform/permissions.ts";
 import { lookAlike, notFound } from "../workspace/look-alikes.ts";
 import { requireRegularFile } from "../workspace/open-file.ts";
 import { isWithin, lstatIfPresent } from "../workspace/paths.ts";
@@ -26,7 +27,8 @@ export function scopeOf(input: string, workspace: Workspace, notes: string[]): S
   if (named !== exact) notes.push(`Nothing has that exact name, so this is its look-alike ${roots.show(named)}.`);
   const isFile = !stats.isDirectory();
   if (isFile) requireRegularFile(stats, roots.show(path));
-  accessSync(path, constants.R_OK);
+  if (!may("read", path))
+    throw new ToolError("denied", `${roots.show(path)} may not be read. Check its permissions.`, { path });
   return { ...placeOf(isFile ? dirname(path) : path, workspace), path, isFile };
 }
 

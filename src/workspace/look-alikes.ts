@@ -1,8 +1,7 @@
-import { readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { ToolError } from "../errors.ts";
 import { nearNames } from "../text/wording.ts";
-import { lstatIfPresent, realPath } from "./paths.ts";
+import { lstatIfPresent, namesIn, realPath } from "./paths.ts";
 import type { Roots } from "./roots.ts";
 
 /** What is left of a name once the differences that nobody can see or type are gone. */
@@ -11,14 +10,6 @@ function plainName(name: string): string {
     .normalize("NFC")
     .replace(/[\u00a0\u2007\u202f]/g, " ")
     .replace(/[\u2018\u2019\u02bc]/g, "'");
-}
-
-function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch {
-    return [];
-  }
 }
 
 /** The one existing path that looks just like this missing one, if there is exactly one. */

@@ -1,11 +1,12 @@
 // Recovery copies, in the form that docs/changes.md describes. Users may hold these, so that form only ever grows.
-import { closeSync, copyFileSync, mkdirSync, openSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { closeSync, copyFileSync, mkdirSync, openSync, readFileSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { ToolError, toToolError } from "../errors.ts";
 import { syncFile, syncFolder, writeAt } from "../platform/durability.ts";
 import { randomHex } from "../platform/hash.ts";
 import { isRunning } from "../platform/host.ts";
 import { firstBytes } from "../text/characters.ts";
+import { namesIn } from "./paths.ts";
 import type { Change } from "./stage.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -88,9 +89,7 @@ function describeSet(folder: string): string {
 /** Names the copies that dead processes have left. */
 export function leftoverCopies({ settings }: Workspace): string[] {
   const parent = join(settings.stateDir, "recovery");
-  if (!statSync(settings.stateDir, { throwIfNoEntry: false })?.isDirectory()) return [];
-  if (!statSync(parent, { throwIfNoEntry: false })) return [];
-  return readdirSync(parent).flatMap((name) => {
+  return namesIn(parent).flatMap((name) => {
     const folder = join(parent, name);
     const pid = Number(/^\w+-(\d+)-\w+$/.exec(name)?.[1]);
     const stats = statSync(folder, { throwIfNoEntry: false });

@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import type { Splice } from "../edit/splice.ts";
 import { ToolError } from "../errors.ts";
-import { mayWrite } from "../platform/permissions.ts";
+import { may } from "../platform/permissions.ts";
 import type { Codec } from "../text/encoding.ts";
 import { type Basis, outdatedBasis, staleRevision } from "./basis.ts";
 import type { Call } from "./call.ts";
@@ -132,7 +132,7 @@ export class Stage {
 
   /** Checked here because a rename would replace a read-only file, and root may write to anything. */
   #requireWritable(path: string, { mode = 0 }: FileEntry): void {
-    if (mode & 0o222 && mayWrite(path)) return;
+    if (mode & 0o222 && may("write", path)) return;
     throw new ToolError("denied", `${this.#show(path)} is read-only. If it should change, make it writable first.`, {
       path,
     });
