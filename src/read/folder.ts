@@ -22,7 +22,7 @@ export async function readFolder(
       total ? `That is past the end: there are ${counted(total, "entry", "entries")}.` : "The folder is empty.",
     );
   }
-  const result: ReadResult = {
+  return {
     path: folder,
     kind: "directory",
     revision: null,
@@ -31,7 +31,8 @@ export async function readFolder(
     total_lines: total,
     next_offset: end < total ? end + 1 : null,
     content: entries.map((entry) => entryLine(entry, roots)).join("\n"),
+    entries,
+    truncated: end < total && entries.length !== limit,
     notes,
   };
-  return Object.assign(result, { entries, truncated: end < total && entries.length !== limit });
 }

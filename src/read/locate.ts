@@ -1,3 +1,4 @@
+import type { BigIntStats } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename } from "node:path";
 import { ToolError } from "../errors.ts";
@@ -20,12 +21,15 @@ interface Named {
   path: string;
   suffix: string;
   notes: string[];
+  /** What is at `path` itself, where that has been looked up. */
+  stats?: BigIntStats;
 }
 
 /** An exact name wins, then a file with a suffix, then a look-alike of either. */
 function interpret(input: string, roots: Roots): Named {
   const exact = roots.absolute(input);
-  if (lstatIfPresent(exact)) return { path: exact, suffix: "", notes: [] };
+  const stats = lstatIfPresent(exact);
+  if (stats) return { path: exact, suffix: "", notes: [], stats };
   const split = splitAfterFile(input, (path) => roots.absolute(path));
   if (split) return { path: roots.absolute(split[0]), suffix: split[1], notes: [] };
   for (const [path, suffix] of [[input, ""] as const, ...possibleSplits(input)]) {
@@ -54,7 +58,7 @@ function temporaryImage(path: string, roots: Roots): string | undefined {
 
 /** Finds a local file or folder within `roots`. The caller closes the file. */
 export function locateIn(roots: Roots, input: string): Located | LocatedFolder {
-  const { path, suffix, notes } = interpret(input, roots);
+  const { path, suffix, notes, stats: known } = interpret(input, roots);
   let real: string | undefined;
   try {
     real = roots.forReading(path);
@@ -62,7 +66,7 @@ export function locateIn(roots: Roots, input: string): Located | LocatedFolder {
     if (error instanceof ToolError && error.code === "outside_roots") real = temporaryImage(path, roots);
     if (!real) throw error;
   }
-  const stats = lstatIfPresent(real);
+  const stats = (real === path && known) || lstatIfPresent(real);
   if (!stats) throw notFound(real, roots);
   if (stats.isDirectory()) return { folder: real, notes };
   requireRegularFile(stats, roots.show(real));

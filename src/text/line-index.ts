@@ -1,11 +1,11 @@
+import { countingBuffer } from "./count-lf.ts";
 import type { Codec } from "./encoding.ts";
 import { countNewlines, nextNewline } from "./newlines.ts";
 import type { ByteSource, Pace } from "./source.ts";
 
 const BLOCK_BYTES = 32 * 1024;
-const SCAN_BYTES = 8 * BLOCK_BYTES;
-
-let scratch: Buffer | undefined;
+/** Within a block, this much is counted at a time before single lines are looked for. */
+const STRIDE_BYTES = 2048;
 
 /** Finds lines by number. It keeps one count for each block, and reads no further than it has been asked to. */
 export class LineIndex {
@@ -30,7 +30,7 @@ export class LineIndex {
     while (this.#totalLines === null && this.#newlinesSeen < newlines) {
       await pace(this.#scan(source), source.size);
     }
-    if (this.#newlinesSeen < newlines) return undefined;
+    if (this.#newlinesSeen < newlines || line > (this.#totalLines ?? line)) return undefined;
     const position = newlines === 0 ? this.codec.bomLength : this.#after(source, newlines);
     return position < source.size ? position : undefined;
   }
@@ -42,13 +42,13 @@ export class LineIndex {
   /** Counts the next few blocks, and returns the position reached. */
   #scan(source: ByteSource): number {
     const start = (this.#newlinesBefore.length - 1) * BLOCK_BYTES;
-    if (!source.whole) scratch ??= Buffer.allocUnsafeSlow(SCAN_BYTES);
-    const bytes = source.read(start, SCAN_BYTES, scratch);
+    const scratch = countingBuffer();
+    const bytes = source.read(start, scratch.length, scratch);
     for (let at = 0; at < bytes.length; at += BLOCK_BYTES) {
       this.#newlinesBefore.push(this.#newlinesSeen + countNewlines(bytes.subarray(at, at + BLOCK_BYTES), this.codec));
     }
     const end = start + bytes.length;
-    if (bytes.length < SCAN_BYTES || end >= source.size) {
+    if (bytes.length < scratch.length || end >= source.size) {
       const unterminated = end > this.codec.bomLength && !endsWithNewline(source, this.codec);
       this.#totalLines = this.#newlinesSeen + Number(unterminated);
     }
@@ -63,11 +63,15 @@ export class LineIndex {
       if ((this.#newlinesBefore[middle] ?? 0) < nth) block = middle;
       else past = middle;
     }
-    const bytes = source.read(block * BLOCK_BYTES, BLOCK_BYTES, scratch);
+    const bytes = source.read(block * BLOCK_BYTES, BLOCK_BYTES, countingBuffer());
     let position = 0;
-    for (let seen = this.#newlinesBefore[block] ?? 0; seen < nth; seen++) {
-      position = nextNewline(bytes, position, this.codec) + this.codec.newline.length;
+    let seen = this.#newlinesBefore[block] ?? 0;
+    for (; position < bytes.length; position += STRIDE_BYTES) {
+      const inStride = countNewlines(bytes.subarray(position, position + STRIDE_BYTES), this.codec);
+      if (seen + inStride >= nth) break;
+      seen += inStride;
     }
+    for (; seen < nth; seen++) position = nextNewline(bytes, position, this.codec) + this.codec.newline.length;
     return block * BLOCK_BYTES + position;
   }
 }

@@ -19,10 +19,13 @@ export interface LineOptions {
   keep: number;
   /** Whether to read such a line to its end to count it. If not, it is the last line given. */
   measure: boolean;
+  /** About how many lines will be taken, so that a short read decodes little. */
+  expected?: number;
   pace: Pace;
 }
 
-const FIRST_CHUNK_BYTES = 16 * 1024;
+const TYPICAL_LINE_BYTES = 128;
+const LARGEST_FIRST_CHUNK_BYTES = 16 * 1024;
 const LARGEST_CHUNK_BYTES = 256 * 1024;
 
 class UnfinishedLine implements Line {
@@ -62,12 +65,12 @@ export async function* readLines(
   source: ByteSource,
   codec: Codec,
   position: number,
-  { skip, keep, measure, pace }: LineOptions,
+  { skip, keep, measure, expected = Number.POSITIVE_INFINITY, pace }: LineOptions,
 ): AsyncGenerator<Line[]> {
   const decoder = codec.decoder();
   let open = new UnfinishedLine(skip, keep);
   let heldReturn = "";
-  let chunkBytes = FIRST_CHUNK_BYTES;
+  let chunkBytes = Math.min((expected + 1) * TYPICAL_LINE_BYTES, LARGEST_FIRST_CHUNK_BYTES);
   for (let at = position, atEnd = false; !atEnd; chunkBytes = Math.min(chunkBytes * 2, LARGEST_CHUNK_BYTES)) {
     const bytes = source.read(at, chunkBytes);
     at += bytes.length;

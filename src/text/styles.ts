@@ -5,22 +5,20 @@ import type { Line } from "./line-reader.ts";
 export const STYLES = ["visible", "plain", "raw"] as const;
 export type Style = (typeof STYLES)[number];
 
-// `cat -A` shows a C1 control as its two UTF-8 bytes.
-const MARKS = Array.from({ length: 0xa0 }, (_, code) => {
-  return `${code >= 0x80 ? "M-BM-" : ""}^${String.fromCharCode((code & 0x7f) ^ 0x40)}`;
-});
+const CONTROL = /[^ -~\xa0-\uffff]/;
+const CONTROLS = new RegExp(CONTROL, "g");
 
-/** Control characters as `cat -A` shows them. A loop, since a regex with a callback was a third of a read's time. */
+function controlMark(character: string): string {
+  const code = character.charCodeAt(0);
+  // `cat -A` shows a C1 control as its two UTF-8 bytes.
+  return `${code >= 0x80 ? "M-BM-" : ""}^${String.fromCharCode((code & 0x7f) ^ 0x40)}`;
+}
+
+/** Control characters as `cat -A` shows them. Tabs go first and by themselves, which spares most lines the callback. */
 export function visible(text: string): string {
-  let shown = "";
-  let from = 0;
-  for (let index = 0; index < text.length; index++) {
-    const code = text.charCodeAt(index);
-    if (code >= 0x20 && (code < 0x7f || code >= 0xa0)) continue;
-    shown += text.slice(from, index) + MARKS[code];
-    from = index + 1;
-  }
-  return shown + text.slice(from);
+  if (!CONTROL.test(text)) return text;
+  const withTabs = text.replaceAll("\t", "^I");
+  return CONTROL.test(withTabs) ? withTabs.replace(CONTROLS, controlMark) : withTabs;
 }
 
 /** Text that cannot drive a terminal. */

@@ -51,10 +51,9 @@ function separatorOf(style: Style): string {
   return style === "raw" ? "" : "\n";
 }
 
-function linesAt(text: TextSource, position: number, skip: number, options: WindowOptions): AsyncGenerator<Line[]> {
-  const measure = options.style !== "raw";
-  const keep = measure ? LIMITS.line_characters : options.budget + 1;
-  return readLines(text.bytes, text.codec, position, { skip, keep, measure, pace: options.pace });
+/** How much of one line a page could show. */
+function charactersToKeep({ style, budget }: WindowOptions): number {
+  return style === "raw" ? budget + 1 : LIMITS.line_characters;
 }
 
 /** Collects rows until the budget is spent. */
@@ -62,6 +61,8 @@ class Page {
   readonly rows: string[] = [];
   readonly shown: LineRange[] = [];
   cutAny = false;
+  /** Whether a line has been seen after the last one shown. */
+  seenToGoOn = false;
   /** Where a raw line was cut. */
   nextColumn: number | undefined;
   /** The size of the first rows, and the most that all of them can come to. */
@@ -101,11 +102,22 @@ class Page {
 
   /** Adds the lines of a range that starts at `position`. Returns the line that did not fit, if any. */
   async fill(text: TextSource, position: number, { start, end }: LineRange): Promise<number | undefined> {
+    const { style, column, pace } = this.options;
+    const reading = {
+      skip: this.rows.length ? 0 : column - 1,
+      keep: charactersToKeep(this.options),
+      measure: style !== "raw",
+      expected: end - start + 1,
+      pace,
+    };
     let number = start;
-    for await (const lines of linesAt(text, position, this.rows.length ? 0 : this.options.column - 1, this.options)) {
+    this.seenToGoOn = false;
+    for await (const lines of readLines(text.bytes, text.codec, position, reading)) {
       for (const line of lines) {
         if (!this.add(line, number)) return number;
-        if (++number > end) return undefined;
+        if (++number <= end) continue;
+        this.seenToGoOn = line !== lines.at(-1);
+        return undefined;
       }
     }
     return undefined;
@@ -119,9 +131,10 @@ async function locate(text: TextSource, range: LineRange, pace: Pace): Promise<[
   return [count > 0 ? position : undefined, { start: line, end: line + length - 1 }];
 }
 
-async function lineAfter(text: TextSource, line: number | undefined, pace: Pace): Promise<number | null> {
+async function lineAfter(text: TextSource, { shown, seenToGoOn, options }: Page): Promise<number | null> {
+  const line = shown.at(-1)?.end;
   if (line === undefined || line === -1) return null;
-  return line < 0 || (await text.seek(line + 1, pace)) !== undefined ? line + 1 : null;
+  return line < 0 || seenToGoOn || (await text.seek(line + 1, options.pace)) !== undefined ? line + 1 : null;
 }
 
 /** Renders sorted, merged ranges of lines, as far as the budget goes. */
@@ -138,7 +151,7 @@ export async function readWindow(text: TextSource, ranges: LineRange[], options:
     break;
   }
   const { rows, shown, nextColumn, cutAny } = page;
-  const nextOffset = rest[0]?.start ?? (await lineAfter(text, shown.at(-1)?.end, pace));
+  const nextOffset = rest[0]?.start ?? (await lineAfter(text, page));
   const totalLines = await text.totalLines(pace);
   const content = rows.join(separatorOf(options.style));
   return { content, shown, rest, nextOffset, nextColumn, totalLines, whole: rows.length === totalLines && !cutAny };
@@ -154,8 +167,8 @@ export async function tailRange(text: TextSource, most: number, options: WindowO
     return floor > budget;
   });
   const sizes: number[] = [];
-  const keep = style === "raw" ? budget + 1 : LIMITS.line_characters;
-  for await (const lines of readLines(text.bytes, text.codec, position, { skip: 0, keep, measure: true, pace })) {
+  const reading = { skip: 0, keep: charactersToKeep(options), measure: true, expected: count, pace };
+  for await (const lines of readLines(text.bytes, text.codec, position, reading)) {
     for (const each of lines) sizes.push(Buffer.byteLength(wholeRow(each, line + sizes.length, style).text));
   }
   let fitting = 1;

@@ -38,6 +38,12 @@ function descriptorSource(descriptor: number, size: number): ByteSource {
   };
 }
 
+/** Asking for one byte more shows a file that has grown, or whose size means nothing, as in /proc. */
+function readWhole(descriptor: number, size: number): Buffer {
+  const bytes = Buffer.allocUnsafeSlow(size + 1);
+  return readSync(descriptor, bytes, 0, bytes.length, 0) === size ? bytes.subarray(0, size) : readFileSync(descriptor);
+}
+
 /** Opens a real path that `Roots` has allowed and that `requireRegularFile` has passed. */
 export function openFile(path: string): OpenFile {
   const descriptor = openSync(path, READ_FLAGS);
@@ -46,7 +52,7 @@ export function openFile(path: string): OpenFile {
     const stats = fstatSync(descriptor, { bigint: true });
     requireRegularFile(stats, path);
     if (stats.size <= LIMITS.edit_bytes) {
-      const bytes = readFileSync(descriptor);
+      const bytes = readWhole(descriptor, Number(stats.size));
       return { path, stats, bytes: memorySource(bytes), ...reviseBytes(bytes), close: () => {} };
     }
     keptOpen = true;

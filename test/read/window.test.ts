@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { countLf } from "../../src/text/count-lf.ts";
+import { countingBuffer, countLf } from "../../src/text/count-lf.ts";
 import { codecFor } from "../../src/text/encoding.ts";
 import { memorySource } from "../../src/text/source.ts";
 import { TextSource } from "../../src/text/text-source.ts";
@@ -71,7 +71,8 @@ test("any line, from either end, is the one that splitting gives", async () => {
 test("the SIMD count agrees with a plain one at any length", () => {
   const property = fc.property(fc.uint8Array({ max: 12, minLength: 1 }), fc.nat(140_000), (pattern, length) => {
     const bytes = Buffer.alloc(length, pattern);
-    expect(countLf(bytes)).toBe(bytes.filter((byte) => byte === 10).length);
+    const inPlace = countingBuffer().subarray(0, bytes.copy(countingBuffer(), 0, 0, length & ~63));
+    for (const each of [bytes, inPlace]) expect(countLf(each)).toBe(each.filter((byte) => byte === 10).length);
   });
   fc.assert(property, { seed: 3 });
 });

@@ -17,6 +17,15 @@ test("at the end of input it answers what it has received, then exits 0", async 
   expect(readdirSync(folder.root)).toHaveLength(51);
 });
 
+test("a host that writes everything before it reads anything is not deadlocked", () => {
+  const folder = scratch({ a: "x".repeat(20_000) });
+  const request = { jsonrpc: "2.0", id: 1, method: "read_file", params: { file_path: "a", style: "raw" } };
+  folder.write("requests", `${JSON.stringify(request).padEnd(2000)}\n`.repeat(500));
+  const script = 'mkfifo in out; "$@" <in >out & exec 4>in 3<out; cat requests >&4; exec 4>&-; wc -l <&3';
+  const options = { cwd: folder.root, encoding: "utf8", timeout: 50_000 };
+  expect(Number(spawnSync("sh", ["-c", script, "sh", ...command], options).stdout)).toBe(500);
+});
+
 test("it exits when the host closes stdout, even with nothing to write", async () => {
   const { server } = serve();
   await server.call("ping");
