@@ -68,13 +68,14 @@ export const section: Section = async function* ({ scratch }) {
   const server = await startMcp(FILEWRIGHT, [scratch]);
   try {
     await lineOf(server, log, WANTED);
-    const nearby = (round: number): number => WANTED - 1000 * round;
-    const later = await sideBySide(
-      15,
-      (round) => lineOf(server, log, nearby(round)),
-      (round) => sed(log, nearby(round)),
-      (ours, theirs) => assert.equal(ours, theirs),
-    );
+    // Not in turns: a call straight after the third of a second that sed takes mostly measures a core waking up.
+    const visits: { ms: number; value: string }[] = [];
+    for (let round = 1; round <= 200; round++)
+      visits.push(await timed(() => lineOf(server, log, WANTED - 997 * round)));
+    const rivals: typeof visits = [];
+    for (let round = 1; round <= 7; round++) rivals.push(await timed(() => sed(log, WANTED - 997 * round)));
+    for (const [index, { value }] of rivals.entries()) assert.equal(visits[index]?.value, value);
+    const later: [number, number] = [median(visits.map(({ ms }) => ms)), median(rivals.map(({ ms }) => ms))];
     yield speedRow("The same, later visits", later, "`sed -n`", 300);
 
     const tail = async (file_path: string): Promise<string> =>
