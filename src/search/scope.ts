@@ -12,12 +12,12 @@ export interface Scope extends Place {
   isFile: boolean;
 }
 
-export function placeOf(folder: string, { settings }: Workspace): Place {
+function placeOf(folder: string, { settings }: Workspace): Place {
   const holders = settings.roots.filter((root) => isWithin(root, folder));
   return { root: holders.sort((a, b) => a.length - b.length)[0] ?? folder, path: folder };
 }
 
-export function scopeOf(input: string, workspace: Workspace, notes: string[]): Scope {
+function scopeOf(input: string, workspace: Workspace, notes: string[]): Scope {
   const { roots } = workspace;
   const exact = roots.absolute(input);
   const named = lookAlike(exact) ?? exact;

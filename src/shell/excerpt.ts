@@ -22,7 +22,7 @@ export function firstWholeCharacters(bytes: Buffer, most: number): Buffer {
 }
 
 /** The first `most` bytes or fewer: whole lines, unless that would give up half of them. */
-export function headOf(bytes: Buffer, most: number): Buffer {
+function headOf(bytes: Buffer, most: number): Buffer {
   const head = firstWholeCharacters(bytes, most);
   const lines = head.lastIndexOf(LF) + 1;
   return bytes.length > most && lines > most / 2 ? head.subarray(0, lines) : head;

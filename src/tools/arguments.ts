@@ -68,7 +68,7 @@ function indexDetail(place: string): { edit_index?: number } {
   return index ? { edit_index: Number(index) } : {};
 }
 
-export function unknownArgument(given: string, parameter: Parameter, owner: string, details = {}): ToolError {
+function unknownArgument(given: string, parameter: Parameter, owner: string, details = {}): ToolError {
   const valid = advertised(parameter).map(([name]) => name);
   const [near] = nearNames(given, valid);
   const message = `${owner} has no argument ${quoted(given)}.${near ? ` Did you mean ${near}?` : ""} Valid: ${valid.join(", ")}.`;

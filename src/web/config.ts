@@ -17,7 +17,7 @@ function serviceUrl(source: string, text: string, example: string): URL {
 }
 
 /** Throws a `UsageError` for a value that cannot work. */
-export function webConfigFrom({ allowHosts, searchUrl }: Settings): WebConfig {
+function webConfigFrom({ allowHosts, searchUrl }: Settings): WebConfig {
   const api = process.env.GITHUB_API_URL || "https://api.github.com";
   const githubToken = process.env.GITHUB_TOKEN?.trim() || undefined;
   if (githubToken && /[^!-~]/.test(githubToken)) {

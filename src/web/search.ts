@@ -50,7 +50,7 @@ function domainFrom(given: string): string {
   throw new ToolError("invalid_arguments", `${quoted(given)} is no domain. Give one such as python.org, with no path.`);
 }
 
-export function domainFilter({ allowed_domains = [], blocked_domains = [] }: SearchRequest): (url: URL) => boolean {
+function domainFilter({ allowed_domains = [], blocked_domains = [] }: SearchRequest): (url: URL) => boolean {
   const allowed = allowed_domains.map(domainFrom);
   const blocked = blocked_domains.map(domainFrom);
   return (url) => {

@@ -5,7 +5,7 @@ export const MOST_COLUMNS = 16_384;
 const MOST_EMPTY_COLUMNS = 26;
 
 /** 0 is A. */
-export function columnName(index: number): string {
+function columnName(index: number): string {
   return (index >= 26 ? columnName(Math.floor(index / 26) - 1) : "") + String.fromCharCode(65 + (index % 26));
 }
 

@@ -1,7 +1,7 @@
 import { ToolError } from "../../errors.ts";
 import { quoted } from "../../text/wording.ts";
 
-export const FORMS =
+const FORMS =
   "f.db, f.db:table, f.db:table:KEY, f.db:table?limit=50&offset=100&where=…&order=col:desc or f.db?q=SELECT …";
 
 export interface RowOptions {

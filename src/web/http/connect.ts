@@ -48,7 +48,7 @@ export function basicCredentials({ username, password }: URL): string | undefine
 }
 
 /** The proxy is given the checked address and not the name, which it might resolve to another. */
-export function tunnelTarget({ url, addresses }: Route): string {
+function tunnelTarget({ url, addresses }: Route): string {
   const chosen = addresses.find(({ family }) => family === 4) ?? addresses[0];
   const host = chosen?.family === 6 ? `[${chosen.address}]` : (chosen?.address ?? url.hostname);
   return `${host}:${portOf(url)}`;
