@@ -43,12 +43,12 @@ test.each(Object.keys(HOSTS))("the snippet for %s serves the project as pasted",
 test.each(["codex", "vscode"])("%s gets absolute folders and the options, whatever they hold", async (host) => {
   const odd = 'a "b" \\ é\x7f';
   const folder = scratch({ [`${odd}/x.key`]: "", "docs/a.txt": "a\n", "notes/n": "" });
-  const options = ["--allow-read=docs", "--read-only", "--deny", "*.key", "--mount", "memory=notes"];
+  const options = ["--allow-read=docs", "--read-only", "--deny", "*.key", "--enable=workflow", "--mount=memory=notes"];
   const entry = entryFor(host, folder, [odd, ...options]);
   expect(entry.args.slice(entry.args.indexOf("serve") + 1)).toEqual([
     folder.path(odd),
     ...["--allow-read", folder.path("docs"), "--read-only", "--deny", "*.key"],
-    ...["--mount", `memory=${folder.path("notes")}`],
+    ...["--enable", "workflow", "--mount", `memory=${folder.path("notes")}`],
   ]);
   const server = launch(entry, "/");
   expect((await server.call("read_file", { file_path: folder.path("docs/a.txt:raw") })).content).toBe("a\n");
