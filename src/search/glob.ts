@@ -1,11 +1,12 @@
-import { dirname, isAbsolute, resolve } from "node:path";
+import { dirname, isAbsolute, join, resolve } from "node:path";
 import { ToolError } from "../errors.ts";
 import type { Call } from "../workspace/call.ts";
-import { lstatIfPresent, pathFrom } from "../workspace/paths.ts";
+import { lstatIfPresent, pathFrom, realPath } from "../workspace/paths.ts";
 import type { Roots } from "../workspace/roots.ts";
 import { filesIn } from "./candidates.ts";
 import { globMatcher, longestLiteral } from "./globs.ts";
 import { Page, type Paged } from "./page.ts";
+import type { Scope } from "./scope.ts";
 import { runSearch, type Search } from "./search.ts";
 import { statsOf } from "./stamp.ts";
 
@@ -58,6 +59,11 @@ async function matchingFiles(search: Search, pattern: string): Promise<Dated[]> 
   return found.sort((a, b) => b.modifiedAt - a.modifiedAt || (a.path < b.path ? -1 : 1));
 }
 
+function namesFolder(scope: Scope, pattern: string, roots: Roots): boolean {
+  const path = join(scope.path, pattern);
+  return statsOf(path)?.isDirectory() === true && roots.canRead(realPath(path)) && !roots.denies(realPath(path), true);
+}
+
 export function glob(request: GlobRequest, call: Call): Promise<GlobResult> {
   const { pattern, path } = splitPattern(request, call.workspace.roots);
   if (pattern === "" || pattern.endsWith("/")) {
@@ -71,7 +77,9 @@ export function glob(request: GlobRequest, call: Call): Promise<GlobResult> {
     const page = new Page<string>(request.offset, request.head_limit, call.budget);
     found.some((file) => page.add(file.path));
     if (found.length === 0) {
-      if (!pattern.includes("/"))
+      if (search.scopes.some((scope) => namesFolder(scope, pattern, call.workspace.roots)))
+        search.notes.push("That is a folder, and glob finds only files. Put /** after it, or use list_files.");
+      else if (!pattern.includes("/"))
         search.notes.push("That pattern matches the top level only; put **/ before it for any depth.");
       search.noteIgnoreRules();
     } else if (page.items.length === 0 && page.pastTheEnd) search.notes.push(page.pastTheEnd);

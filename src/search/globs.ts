@@ -1,6 +1,8 @@
+import { sep } from "node:path";
 import picomatch from "picomatch";
 import { ToolError } from "../errors.ts";
 import { quoted } from "../text/wording.ts";
+import { escapeRegex } from "./pattern.ts";
 
 export type Matcher = (path: string) => boolean;
 
@@ -44,10 +46,22 @@ export function globMatcher(given: string): Matcher {
   return (path) => path.includes(literal) && (expression.test(path) || path === glob);
 }
 
-/** Models write several globs as `*.ts,*.js` or `*.ts !*.test.ts`. */
+/** Names hold spaces often, so only globs that are plainly globs are parted by one. */
+function splitAtSpaces(text: string): string[] {
+  const pieces = text.match(/(?:\{[^}]*}|\[[^\]]*]|\\.|\S)+/gs) ?? [];
+  return pieces.every((piece) => /^!|\*/.test(piece)) ? pieces : [text.trim()];
+}
+
+/** Models write several globs as `*.ts,package.json` or `*.ts !*.test.ts`. The whole may also be a name with a comma. */
 function splitGlobs(text: string): string[] {
-  const pieces = text.match(/(?:\{[^}]*}|\[[^\]]*]|\\.|[^\s,])+/gs) ?? [];
-  return pieces.length > 0 && pieces.every((piece) => /^!|\*/.test(piece)) ? pieces : [text];
+  const pieces = (text.match(/(?:\{[^}]*}|\[[^\]]*]|\\.|[^,])+/gs) ?? []).flatMap(splitAtSpaces);
+  return pieces.some((piece) => piece.startsWith("!")) ? pieces : [...new Set([...pieces, text])];
+}
+
+/** Turns each glob that is an absolute path under `root` into one anchored there. */
+function fromRoot(text: string, root: string): string {
+  const start = new RegExp(`(?<=^|[\\s,!])${escapeRegex(root.replaceAll(sep, "/"))}(?=/)`, "g");
+  return text.replace(start, "");
 }
 
 /** As in ripgrep and gitignore, a glob with no slash matches at any depth. */
@@ -55,11 +69,14 @@ function anchored(glob: string): string {
   return /\/./s.test(glob) ? glob.replace(/^\//, "") : `**/${glob}`;
 }
 
-/** The `glob` argument of a search. It takes the spellings of one path, and any of them may match. */
-export function fileFilter(text: string): (spellings: string[]) => boolean {
+/** Takes the spellings of one path, and any of them may match. */
+export type FileFilter = (spellings: string[]) => boolean;
+
+/** The `glob` argument of a search under `root`. */
+export function fileFilter(text: string, root: string): FileFilter {
   const wanted: Matcher[] = [];
   const unwanted: Matcher[] = [];
-  for (const piece of splitGlobs(text)) {
+  for (const piece of splitGlobs(fromRoot(text, root))) {
     const negated = piece.startsWith("!");
     const glob = anchored(negated ? piece.slice(1) : piece);
     const list = negated ? unwanted : wanted;

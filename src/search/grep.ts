@@ -49,10 +49,10 @@ async function fill<Item>(
   }
 }
 
-function summarize(page: Page<unknown>, search: Search): Paged & { notes: string[] } {
+function summarize(page: Page<unknown>, search: Search, pattern: Pattern): Paged & { notes: string[] } {
   if (page.items.length === 0) {
     if (page.pastTheEnd) search.notes.push(page.pastTheEnd);
-    else search.noteIgnoreRules();
+    else search.noteWhatWasMissed(pattern.source);
   }
   return { ...page.paging, notes: search.notes };
 }
@@ -71,7 +71,11 @@ async function grepLines(search: Search, pattern: Pattern, request: GrepRequest)
     sift = !candidates.confirmed;
   }
   if (page.lacksContext) search.notes.push("The output budget cut the last match's context short.");
-  return { matches: page.items, line_numbers: request.line_numbers ? undefined : false, ...summarize(page, search) };
+  return {
+    matches: page.items,
+    line_numbers: request.line_numbers ? undefined : false,
+    ...summarize(page, search, pattern),
+  };
 }
 
 export function grep(request: GrepRequest, call: Call): Promise<GrepResult> {
@@ -80,14 +84,16 @@ export function grep(request: GrepRequest, call: Call): Promise<GrepResult> {
   checkPattern(pattern.source, "pattern");
   return runSearch(request, call, async (search) => {
     if (output_mode === "content") return grepLines(search, pattern, request);
+    if (request.context || request.before || request.after)
+      search.notes.push('Context lines come only with output_mode: "content".');
     const candidates = await candidatesFor(search, pattern);
     if (output_mode === "count") {
       const page = new Page<Count>(offset, head_limit, call.budget);
       await fill(page, candidates, (batch) => countsAmong(search, pattern, batch));
-      return { counts: page.items, ...summarize(page, search) };
+      return { counts: page.items, ...summarize(page, search, pattern) };
     }
     const page = new Page<string>(offset, head_limit, call.budget);
     await fill(page, candidates, (batch) => (candidates.confirmed ? batch : matchingAmong(search, pattern, batch)));
-    return { files: page.items, ...summarize(page, search) };
+    return { files: page.items, ...summarize(page, search, pattern) };
   });
 }

@@ -109,7 +109,7 @@ export function searchLocal(request: LocalRequest, call: Call): Promise<LocalRes
     let [page, changing] = await attempt(search, request);
     for (let tried = 1; changing && tried < ATTEMPTS; tried++) [page, changing] = await attempt(search, request);
     if (changing) search.notes.push("A file that kept changing during the search is left out. grep will find it.");
-    if (page.items.length === 0) search.noteIgnoreRules();
+    if (page.items.length === 0) search.noteWhatWasMissed(request.query);
     return { results: page.items, truncated: page.truncated, notes: search.notes };
   });
 }

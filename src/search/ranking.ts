@@ -91,11 +91,16 @@ export function pathScore(relative: string, { words }: Query): number {
   return 40 * named + central + Math.max(0, 10 - relative.split("/").length);
 }
 
-/** The kind of hit that a path is by itself, if any: it has every word, and one of them reaches into its name. */
+/**
+ * The kind of hit that a path is by itself, if any: it has every word, and one of them reaches into its name or is
+ * plainly a path. A word such as `src` alone would bring up every file under it.
+ */
 export function nameKind(relative: string, { phrase, words }: Query): number | undefined {
   const path = `/${relative.toLowerCase()}`;
   if (!words.every((word) => path.includes(word))) return undefined;
   if (path.endsWith(`/${phrase.toLowerCase()}`) && /[./]/.test(phrase)) return KIND.wholeName;
   const nameAt = path.lastIndexOf("/") + 1;
-  return words.some((word) => path.lastIndexOf(word) + word.length > nameAt) ? KIND.name : undefined;
+  return words.some((word) => word.includes("/") || path.lastIndexOf(word) + word.length > nameAt)
+    ? KIND.name
+    : undefined;
 }

@@ -10,6 +10,8 @@ import type { Place } from "./survey.ts";
 /** A real path that a search covers: a folder to walk, or one file named outright. */
 export interface Scope extends Place {
   isFile: boolean;
+  /** How the caller named it, from the first root, if that was through a symlink. */
+  link?: string;
 }
 
 function placeOf(folder: string, { settings }: Workspace): Place {
@@ -29,7 +31,8 @@ function scopeOf(input: string, workspace: Workspace, notes: string[]): Scope {
   if (isFile) requireRegularFile(stats, roots.show(path));
   if (!may("read", path))
     throw new ToolError("denied", `${roots.show(path)} may not be read. Check its permissions.`, { path });
-  return { ...placeOf(isFile ? dirname(path) : path, workspace), path, isFile };
+  const link = named === path ? undefined : roots.relative(named);
+  return { ...placeOf(isFile ? dirname(path) : path, workspace), path, isFile, link };
 }
 
 /** With no path given, a search covers every root. */

@@ -2,10 +2,11 @@ import { cancelled, ToolError } from "../errors.ts";
 import { LIMITS } from "../limits.ts";
 import type { ProgramOptions } from "../platform/run-program.ts";
 import { Slots } from "../platform/slots.ts";
+import { isAscii } from "../text/characters.ts";
 import { encodingName } from "../text/encoding.ts";
 import type { Call } from "../workspace/call.ts";
 import { pathFrom } from "../workspace/paths.ts";
-import { fileFilter } from "./globs.ts";
+import { type FileFilter, fileFilter } from "./globs.ts";
 import { ripgrep } from "./ripgrep.ts";
 import { type Scope, scopesOf } from "./scope.ts";
 
@@ -28,7 +29,7 @@ export class Search {
   readonly scopes: Scope[];
   /** Undefined for UTF-8, which is searched as the bytes that it is. */
   readonly encoding: string | undefined;
-  readonly #filter: ((spellings: string[]) => boolean) | undefined;
+  readonly #filters = new Map<Scope, FileFilter>();
 
   constructor(
     readonly selection: Selection,
@@ -41,16 +42,27 @@ export class Search {
     }
     this.scopes = scopesOf(path, call.workspace, this.notes);
     this.encoding = encodingName(encoding) === "utf-8" ? undefined : encodingName(encoding);
-    this.#filter = glob === undefined ? undefined : fileFilter(glob);
+    if (glob !== undefined) for (const scope of this.scopes) this.#filters.set(scope, fileFilter(glob, scope.root));
   }
 
   fitsGlob(scope: Scope, path: string): boolean {
-    return this.#filter?.([pathFrom(scope.path, path), pathFrom(scope.root, path)]) ?? true;
+    const filter = this.#filters.get(scope);
+    if (!filter) return true;
+    const inScope = pathFrom(scope.path, path);
+    const spellings = [inScope, pathFrom(scope.root, path)];
+    return filter(scope.link ? [...spellings, `${scope.link}/${inScope}`] : spellings);
   }
 
   ripgrep(args: string[], onOutput: ProgramOptions["onOutput"], cwd = this.scopes[0]?.root ?? ""): Promise<void> {
     const encoding = this.encoding ? [`--encoding=${this.encoding}`] : [];
     return ripgrep(this.call.workspace, [...encoding, ...args], { cwd, signal: this.signal, onOutput });
+  }
+
+  /** Why a search for `text` may have found nothing, though a file holds it. */
+  noteWhatWasMissed(text: string): void {
+    this.noteIgnoreRules();
+    if (this.selection.encoding || isAscii(text)) return;
+    this.notes.push("Files without a BOM were searched as UTF-8. For others, pass encoding.");
   }
 
   /** What an empty result has to say about the files that were not looked at. */

@@ -28,7 +28,7 @@ function present(result: GrepResult, workspace: Workspace): string {
   if (!counts) return presentMatches(result, workspace);
   const total = counts.reduce((sum, { count }) => sum + count, 0);
   const lines = counts.map(({ path, count }) => `${roots.show(path)}:${count}`);
-  return withSummary(`${counted(total, "match", "matches")} in ${counted(counts.length, "file")}`, result, lines);
+  return withSummary(`${counted(total, "matching line")} in ${counted(counts.length, "file")}`, result, lines);
 }
 
 export const grep: Tool = defineTool({

@@ -2,8 +2,8 @@ import * as v from "valibot";
 import type { LocalHit } from "../search/local.ts";
 import { counted } from "../text/wording.ts";
 import type { Roots } from "../workspace/roots.ts";
-import { boolean, encodingArgument, hidden, integer, literalText } from "./schema.ts";
-import { globArgument, pathArgument } from "./searching.ts";
+import { encodingArgument, integer, literalText } from "./schema.ts";
+import { globArgument, includeIgnoredArgument, pathArgument } from "./searching.ts";
 import { defineTool, type Tool } from "./tool.ts";
 
 function presentHit({ path, line, match_id, revision, snippet }: LocalHit, roots: Roots): string {
@@ -21,7 +21,7 @@ export const searchLocal: Tool = defineTool({
     glob: globArgument,
     limit: v.optional(integer("", 1), 10),
     encoding: encodingArgument,
-    include_ignored: v.optional(hidden(boolean())),
+    include_ignored: includeIgnoredArgument,
   }),
   readOnly: true,
   order: () => "read",

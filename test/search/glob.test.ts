@@ -51,3 +51,9 @@ test("refuses patterns that lead outside or could run away", async () => {
   expect((await server.fail("glob", { pattern: "/*/x" })).code).toBe("outside_roots");
   expect((await server.fail("glob", { pattern: `${"*a".repeat(12)}*[b]` })).code).toBe("invalid_arguments");
 });
+
+test("says so when the pattern is a folder, unless that is denied", async () => {
+  const { server } = finding({ "src/a.ts": "", "secret/b": "" }, ["--deny", "secret/"]);
+  expect((await server.call("glob", { pattern: "src" })).notes[0]).toContain("is a folder");
+  expect((await server.call("glob", { pattern: "secret" })).notes.join()).not.toContain("folder");
+});

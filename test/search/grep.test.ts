@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { bytes, numberedLines } from "../support/scratch.ts";
 import { finding, REPOSITORY, writeMany } from "./support.ts";
 
@@ -135,8 +135,14 @@ test("ignored and binary files are searched only when asked for", async () => {
 
 test("glob and type narrow the files", async () => {
   const names = ["a.ts", "b.go", "src/c.test.ts", "src/d.js", "src/lib/e.ts"];
-  const { grep } = finding(Object.fromEntries(names.map((name) => [name, "x"])));
+  const { folder, grep } = finding(Object.fromEntries(names.map((name) => [name, "x"])));
+  symlinkSync("src", folder.path("link"));
   const cases = [
+    [{ glob: `${folder.root}/src/*.ts` }, [2]],
+    [{ glob: `*.ts,!${folder.root}/src/lib` }, [0, 2]],
+    [{ glob: "*.js, b.go" }, [1, 3]],
+    [{ glob: "a.ts,b.go" }, [0, 1]],
+    [{ glob: "link/*.ts", path: "link" }, [2]],
     [{ glob: "*.ts" }, [0, 2, 4]],
     [{ glob: "/*.ts" }, [0]],
     [{ glob: "*.{go,js}" }, [1, 3]],
@@ -168,4 +174,18 @@ test.each([
     code: "invalid_arguments",
     message: expect.stringContaining(reason),
   });
+});
+
+test("a glob may be one name with spaces or commas", async () => {
+  const { grep } = finding({ "Smith, J.md": "x", "final draft.md": "x", "other.md": "x" });
+  expect(await grep("x", { glob: "Smith, J.md" })).toEqual(["Smith, J.md"]);
+  expect(await grep("x", { glob: "final *.md" })).toEqual(["final draft.md"]);
+});
+
+test("notes name the argument that the caller lacked", async () => {
+  const { server } = finding({ a: Buffer.from("caf\xe9\n", "latin1") });
+  const notes = async (params) => (await server.call("grep", params)).notes.join();
+  expect(await notes({ pattern: "café" })).toContain("pass encoding");
+  expect(await notes({ pattern: "tea" })).not.toContain("encoding");
+  expect(await notes({ pattern: "caf", context: 2 })).toContain("output_mode");
 });

@@ -74,3 +74,9 @@ test("gives hits in any encoding, and in a line of any length", async () => {
 test("an empty query is refused", async () => {
   expect((await finding().server.fail("search_local", { query: " " })).code).toBe("invalid_arguments");
 });
+
+test("a folder's path finds the files in it, but a bare folder name does not", async () => {
+  const { found } = finding({ "src/lib/a.ts": "", "src/b.ts": "" });
+  expect(await found("src/lib")).toEqual(["src/lib/a.ts"]);
+  expect(await found("src")).toEqual([]);
+});
