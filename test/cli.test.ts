@@ -77,6 +77,12 @@ test("tools prints the reference from the schemas", () => {
   const { stdout } = run(scratch(), ["tools", "tail_file"]);
   expect(stdout).toStartWith("## tail_file");
   expect(stdout).toContain("| `lines` | integer | Default 20 |");
+  expect(run(scratch(), ["call", "tail_file", "--help"]).stdout).toBe(stdout);
+});
+
+test("under --stateless, edit_file does not advise omitting the revision", () => {
+  expect(run(scratch(), ["tools", "edit_file"]).stdout).toContain("Omit revision");
+  expect(run(scratch(), ["tools", "edit_file", "--stateless"]).stdout).toContain("Always pass the revision");
 });
 
 test("--help says that the shell is not confined, and --version gives one line", () => {

@@ -34,6 +34,8 @@ const COMMANDS = new Map<string, Command>([
 function dispatch(args: string[], workingDirectory: string): Promise<number> {
   const [first = "", ...rest] = args;
   if (args.length === 2 && rest[0] === "--help") return printHelp(rest, workingDirectory);
+  const asksAboutTool = first === "call" && rest.length === 2 && rest[1] === "--help";
+  if (asksAboutTool) return dispatch(["tools", ...rest.slice(0, 1)], workingDirectory);
   const command = COMMANDS.get(first);
   if (command) return command(rest, workingDirectory);
   // A mistyped command must not start a server that waits for ever.

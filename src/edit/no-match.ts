@@ -88,7 +88,7 @@ export function noMatch(document: TextDocument, missing: string, what: string): 
   const text = showNearest(nearest, meant);
   return new ToolError(
     "no_match",
-    `${opening}Copy it exactly from the nearest text (^I is a tab, $ a line end):\n${text}`,
+    `${opening}Copy it from the nearest text, without the numbers and marks (^I is a tab, $ a line end):\n${text}`,
     {
       nearest: { line: nearest.line, text },
     },

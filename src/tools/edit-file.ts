@@ -5,16 +5,15 @@ import type { ChangeResult } from "../workspace/commit.ts";
 import { presentChange } from "./change-text.ts";
 import { changeArguments, targetOf, validateArgument } from "./changing.ts";
 import { applyEdit } from "./edit-file/apply.ts";
-import { COMMAND_ARGUMENTS, commandOf, editSchema, invalid, planOf, planOfBatch } from "./edit-file/edits.ts";
+import { COMMAND_ARGUMENTS, COMMANDS, commandOf, editSchema, invalid, planOf, planOfBatch } from "./edit-file/edits.ts";
 import { undoEdit } from "./edit-file/undo.ts";
 import { view } from "./edit-file/view.ts";
 import { orderOfRead, presentRead } from "./reading.ts";
 import { boolean, encodingArgument, hidden, integer, list, literalText, oneOf, string } from "./schema.ts";
 import { defineTool, type Tool } from "./tool.ts";
 
-export const editFile: Tool = defineTool({
-  name: "edit_file",
-  description: `Edit a text file that you have read. Matching is exact: strip line numbers and the ^I ^M $ marks first. Line endings and encoding are kept. The result shows the changed lines, so do not re-read. Omit revision to chain edits; they apply in order, and an outside change is refused with its diff.
+function description(aboutRevision: string): string {
+  return `Edit a text file that you have read. Matching is exact: strip line numbers and the ^I ^M $ marks first. Line endings and encoding are kept. The result shows the changed lines, so do not re-read. ${aboutRevision}, and an outside change is refused with its diff.
 Commands:
 str_replace (default): unique old_str to new_str; or replace_all, or occurrence (from 1).
 insert: new_str as lines after insert_line (0 is the top), or before or after a unique anchor text.
@@ -23,10 +22,17 @@ replace_symbol: a whole declaration (name or Class.method) becomes new_str.
 patch: a unified diff.
 undo_edit: one step back.
 view: view_range [start, end], anchor or symbol.
-edits: several edits as one, all or none; each sees the original text and line numbers.`,
+edits: several edits as one, all or none; each sees the original text and line numbers.`;
+}
+
+export const editFile: Tool = defineTool({
+  name: "edit_file",
+  description: description("Omit revision to chain edits; they apply in order"),
+  statelessDescription: description("Always pass the revision from your last read or change of the file"),
   schema: v.strictObject({
     file_path: string(),
     ...editSchema.entries,
+    command: v.optional(oneOf(COMMANDS)),
     edits: v.optional(list(editSchema)),
     view_range: v.optional(list(integer("", -1))),
     anchor: v.optional(literalText()),
@@ -37,7 +43,7 @@ edits: several edits as one, all or none; each sees the original text and line n
     encoding: encodingArgument,
     validate_syntax: validateArgument,
     ...changeArguments,
-    revision: v.optional(string("Default: the last one you got")),
+    revision: v.optional(string("Default: from your last read or change")),
   }),
   readOnly: false,
   order: (args, workspace) => (args.command === "view" ? orderOfRead(args, workspace) : "change"),
@@ -52,7 +58,7 @@ edits: several edits as one, all or none; each sees the original text and line n
     const command = commandOf(args);
     if (command === "view") return view(args, call);
     if (command === "undo_edit") return undoEdit(targetOf(file_path, call), args, call);
-    return applyEdit(targetOf(file_path, call), planOf(args), args, call);
+    return applyEdit(targetOf(file_path, call), planOf({ ...args, command }), args, call);
   },
   present: (result, workspace) =>
     "kind" in result ? presentRead(result, workspace) : presentChange(result, workspace),

@@ -1,8 +1,9 @@
 import { readdirSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import * as v from "valibot";
 import { ToolError } from "../errors.ts";
-import { afterMove, isWithin } from "../workspace/paths.ts";
+import { isSameEntry } from "../workspace/move-entry.ts";
+import { afterMove, isWithin, lstatIfPresent } from "../workspace/paths.ts";
 import type { Roots } from "../workspace/roots.ts";
 import { presentChange } from "./change-text.ts";
 import { changeArguments, changeOne, targetOf } from "./changing.ts";
@@ -53,6 +54,10 @@ export const moveFile: Tool = defineTool({
       }
       if (args.revision !== undefined) stage.requireBasis(from, { revision: args.revision });
       if (from === to) stage.requireAbsent(to, "It is the file being moved; choose another destination.");
+      if (lstatIfPresent(to)?.isDirectory() && !isSameEntry(from, to)) {
+        const inside = call.workspace.roots.show(join(to, basename(from)));
+        stage.requireAbsent(to, `It is a folder. To move into it, give the whole new path: ${inside}.`);
+      }
       stage.move(from, to);
     });
   },

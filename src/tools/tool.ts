@@ -25,6 +25,8 @@ export interface ToolResult {
 export interface Tool<Schema extends ArgumentsSchema = ArgumentsSchema, Result extends ToolResult = ToolResult> {
   name: string;
   description: string;
+  /** In its place under `--stateless`, if it relies on what the session remembers. */
+  statelessDescription?: string;
   /** Its first entry is the one that `filewright call` takes without a name. */
   schema: Schema;
   aliases?: Record<string, string>;

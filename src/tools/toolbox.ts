@@ -1,7 +1,7 @@
 import { manual } from "../read/manual.ts";
 import { schemesOf } from "../read/schemes.ts";
 import { quoted } from "../text/wording.ts";
-import type { GroupName } from "../workspace/settings.ts";
+import type { GroupName, Settings } from "../workspace/settings.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { applyPatch } from "./apply-patch.ts";
 import { deleteFile } from "./delete-file.ts";
@@ -40,9 +40,13 @@ export class Toolbox {
 
   private constructor(
     private readonly all: Tool[],
-    readOnly: boolean,
+    { readOnly, stateless }: Settings,
   ) {
-    this.offered = all.filter((tool) => tool.readOnly || !readOnly);
+    this.offered = all
+      .filter((tool) => tool.readOnly || !readOnly)
+      .map((tool) =>
+        stateless && tool.statelessDescription ? { ...tool, description: tool.statelessDescription } : tool,
+      );
   }
 
   static async open(workspace: Workspace): Promise<Toolbox> {
@@ -53,7 +57,7 @@ export class Toolbox {
       tools.push(...group.tools);
       for (const scheme of group.schemes) schemesOf(workspace).set(scheme.name, scheme);
     }
-    return new Toolbox(tools, workspace.settings.readOnly);
+    return new Toolbox(tools, workspace.settings);
   }
 
   find(name: string): Tool | undefined {

@@ -84,6 +84,7 @@ describe("move_file", () => {
     symlinkSync("missing", folder.path("dangling"));
     for (const destination of ["b", "d", "a", "dangling"])
       expect((await server.fail("move_file", { file_path: "a", destination })).code).toBe("already_exists");
+    expect((await server.fail("move_file", { file_path: "a", destination: "d" })).message).toContain("path: d/a.");
     expect((await server.fail("move_file", { file_path: "d", destination: "d/inside" })).code).toBe(
       "invalid_arguments",
     );

@@ -20,11 +20,14 @@ import type { Call } from "../../workspace/call.ts";
 import { lstatIfPresent, realPath } from "../../workspace/paths.ts";
 import { boolean, integer, literalText, oneOf, string } from "../schema.ts";
 
-const COMMANDS = ["view", "str_replace", "insert", "replace_lines", "patch", "replace_symbol", "undo_edit"] as const;
+/** The commands that make new content, and so may be items of `edits`. */
+const EDITING_COMMANDS = ["str_replace", "insert", "replace_lines", "patch", "replace_symbol"] as const;
+export const COMMANDS = ["view", ...EDITING_COMMANDS, "undo_edit"] as const;
+type EditingCommand = (typeof EDITING_COMMANDS)[number];
 type Command = (typeof COMMANDS)[number];
 
 export const editSchema = v.strictObject({
-  command: v.optional(oneOf(COMMANDS)),
+  command: v.optional(oneOf(EDITING_COMMANDS)),
   old_str: v.optional(literalText()),
   new_str: v.optional(literalText()),
   replace_all: v.optional(boolean()),
@@ -56,7 +59,9 @@ export function invalid(message: string): ToolError {
 }
 
 /** Another command's argument is refused: ignoring a `start_line` meant to narrow a replacement would edit the wrong place. */
-export function commandOf(edit: Edit & Record<string, unknown>): Command {
+export function commandOf<Given extends Command>(
+  edit: { command?: Given } & Record<string, unknown>,
+): Given | "str_replace" {
   const command = edit.command ?? (edit.old_str === undefined ? undefined : "str_replace");
   if (!command) throw invalid(`Give old_str and new_str, or edits, or a command: ${COMMANDS.join(", ")}.`);
   const own = ARGUMENTS_OF[command];
@@ -152,7 +157,7 @@ function planReplaceSymbol(edit: Edit): Plan {
   };
 }
 
-const PLANNERS: Partial<Record<Command, (edit: Edit) => Plan>> = {
+const PLANNERS: Record<EditingCommand, (edit: Edit) => Plan> = {
   str_replace: planStrReplace,
   insert: planInsert,
   replace_lines: planReplaceLines,
@@ -162,10 +167,7 @@ const PLANNERS: Partial<Record<Command, (edit: Edit) => Plan>> = {
 
 /** Checks an edit's arguments now, and gives what to do once the file is at hand. */
 export function planOf(edit: Edit): Plan {
-  const command = commandOf(edit);
-  const planner = PLANNERS[command];
-  if (planner) return planner(edit);
-  throw invalid(`${command} cannot be part of edits. Make it a call of its own.`);
+  return PLANNERS[commandOf(edit)](edit);
 }
 
 export function planOfBatch(edits: Edit[]): Plan {
