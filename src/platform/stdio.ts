@@ -4,6 +4,8 @@ import { systemCode } from "../errors.ts";
 import { exit } from "./exit.ts";
 import { isDeno } from "./runtime.ts";
 
+declare const Deno: { stdout: { writable: WritableStream<Uint8Array> } };
+
 /** Passes on standard input as it comes, never before the caller's next `await`. Settles at its end. */
 export async function readInput(receive: (chunk: Buffer) => void): Promise<void> {
   const chunks: AsyncIterator<Uint8Array> = (isDeno ? process.stdin : Bun.stdin.stream())[Symbol.asyncIterator]();
@@ -28,8 +30,9 @@ function outputFailed(error: unknown): Promise<never> {
 
 function openOutput(): Write {
   if (isDeno) {
-    process.stdout.on("error", outputFailed);
-    return (text) => new Promise((resolve) => process.stdout.write(text, resolve));
+    // Deno's `process.stdout` blocks on a full pipe, and would then read no more from a host that writes first.
+    const writer = Deno.stdout.writable.getWriter();
+    return (text) => writer.write(Buffer.from(text)).catch(outputFailed);
   }
   const sink = Bun.stdout.writer();
   return async (text) => {
