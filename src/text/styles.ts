@@ -5,8 +5,8 @@ import type { Line } from "./line-reader.ts";
 export const STYLES = ["visible", "plain", "raw"] as const;
 export type Style = (typeof STYLES)[number];
 
-const CONTROL = /[^ -~\xa0-\uffff]/;
-const CONTROLS = new RegExp(CONTROL, "g");
+// biome-ignore lint/suspicious/noControlCharactersInRegex: a plain class is scanned several times faster than \p{Cc}
+const CONTROL_BUT_TAB = /[\0-\x08\n-\x1f\x7f-\x9f]/;
 
 function controlMark(character: string): string {
   const code = character.charCodeAt(0);
@@ -14,11 +14,16 @@ function controlMark(character: string): string {
   return `${code >= 0x80 ? "M-BM-" : ""}^${String.fromCharCode((code & 0x7f) ^ 0x40)}`;
 }
 
-/** Control characters as `cat -A` shows them. Tabs go first and by themselves, which spares most lines the callback. */
+/** Control characters as `cat -A` shows them. Most lines have only tabs, which this loop marks quicker than `replaceAll`. */
 export function visible(text: string): string {
-  if (!CONTROL.test(text)) return text;
-  const withTabs = text.replaceAll("\t", "^I");
-  return CONTROL.test(withTabs) ? withTabs.replace(CONTROLS, controlMark) : withTabs;
+  if (CONTROL_BUT_TAB.test(text)) return text.replace(/\p{Cc}/gu, controlMark);
+  let marked = "";
+  let from = 0;
+  for (let tab = text.indexOf("\t"); tab >= 0; tab = text.indexOf("\t", from)) {
+    marked += `${text.slice(from, tab)}^I`;
+    from = tab + 1;
+  }
+  return marked + text.slice(from);
 }
 
 /** Text that cannot drive a terminal. */

@@ -45,7 +45,6 @@ export function createPace(signal: AbortSignal, progress: Call["progress"]): Pac
     turnEnds ??= performance.now() + TURN_MS;
     if (performance.now() < turnEnds) return undefined;
     turnEnds = undefined;
-    /** `total` is infinite where there is no telling. */
     progress(done, total);
     return new Promise((resolve) => setImmediate(resolve));
   };
