@@ -24,12 +24,13 @@ export async function matchingAmong(
   reach = targets,
 ): Promise<string[]> {
   const matching = new Set<string>();
-  const args = ["--files-with-matches", ...threadsFor(batch), ...patternFlags(pattern), ...reach(batch)];
+  const names = batch.map((path) => search.shortened(path));
+  const args = ["--files-with-matches", ...threadsFor(batch), ...patternFlags(pattern), ...reach(names)];
   await search.ripgrep(
     args,
     splitRecords("\0", (path) => matching.add(path)),
   );
-  return batch.filter((path) => matching.has(path));
+  return batch.filter((path) => matching.has(search.shortened(path)));
 }
 
 export async function countsAmong(search: Search, pattern: Pattern, batch: string[]): Promise<Count[]> {

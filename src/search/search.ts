@@ -1,3 +1,4 @@
+import { sep } from "node:path";
 import { cancelled, ToolError } from "../errors.ts";
 import { LIMITS } from "../limits.ts";
 import type { ProgramOptions } from "../platform/run-program.ts";
@@ -53,7 +54,16 @@ export class Search {
     return filter(scope.link ? [...spellings, `${scope.link}/${inScope}`] : spellings);
   }
 
-  ripgrep(args: string[], onOutput: ProgramOptions["onOutput"], cwd = this.scopes[0]?.root ?? ""): Promise<void> {
+  get #cwd(): string {
+    return this.scopes[0]?.root ?? "";
+  }
+
+  /** `path` from where ripgrep runs. It resolves each path that it prints, at one system call for each folder in it. */
+  shortened(path: string): string {
+    return path.startsWith(this.#cwd + sep) ? `.${path.slice(this.#cwd.length)}` : path;
+  }
+
+  ripgrep(args: string[], onOutput: ProgramOptions["onOutput"], cwd = this.#cwd): Promise<void> {
     const encoding = this.encoding ? [`--encoding=${this.encoding}`] : [];
     return ripgrep(this.call.workspace, [...encoding, ...args], { cwd, signal: this.signal, onOutput });
   }

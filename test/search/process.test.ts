@@ -7,11 +7,12 @@ import { finding } from "./support.ts";
 const onLinux = test.skipIf(process.platform !== "linux");
 const compiled = test.skipIf(runtime !== "bun");
 
-/** A server with a sparse file that takes ripgrep minutes. */
+/** A server with a sparse file that takes ripgrep minutes, under a name that no other command line holds. */
 function slow() {
-  const found = finding({ huge: "", small: "hit" });
-  truncateSync(found.folder.path("huge"), 2 ** 38);
-  return { ...found, search: { pattern: "hit", path: "huge" } };
+  const path = `huge-${crypto.randomUUID()}`;
+  const found = finding({ [path]: "", small: "hit" });
+  truncateSync(found.folder.path(path), 2 ** 38);
+  return { ...found, search: { pattern: "hit", path } };
 }
 
 function searchesOf(path) {
@@ -26,25 +27,25 @@ function searchesOf(path) {
 }
 
 onLinux("a long search sends progress, holds up nothing, and ends on a cancel", async () => {
-  const { folder, server, grep, search } = slow();
+  const { server, grep, search } = slow();
   const reply = server.request("tools/call", { name: "grep", arguments: search, _meta: { progressToken: "p" } });
   const requestId = server.lastId;
   reply.catch(() => {});
-  await until(() => server.unsolicited.length > 0 && searchesOf(folder.path("huge")).length > 0);
+  await until(() => server.unsolicited.length > 0 && searchesOf(search.path).length > 0);
   expect(server.unsolicited[0]).toMatchObject({ method: "notifications/progress", params: { progressToken: "p" } });
   expect(await grep("hit", { path: "small" })).toEqual(["small"]);
   server.notify("notifications/cancelled", { requestId });
-  await until(() => searchesOf(folder.path("huge")).length === 0);
+  await until(() => searchesOf(search.path).length === 0);
 });
 
 onLinux("only a few ripgreps run at once, and none outlives the server", async () => {
-  const { folder, server, search } = slow();
+  const { server, search } = slow();
   for (let count = 0; count < 10; count++) server.request("grep", search).catch(() => {});
-  await until(() => searchesOf(folder.path("huge")).length >= 4);
+  await until(() => searchesOf(search.path).length >= 4);
   await server.call("ping");
-  expect(searchesOf(folder.path("huge"))).toHaveLength(4);
+  expect(searchesOf(search.path)).toHaveLength(4);
   await server.stop();
-  await until(() => searchesOf(folder.path("huge")).length === 0);
+  await until(() => searchesOf(search.path).length === 0);
 });
 
 compiled("servers that race to unpack ripgrep all search, and a damaged or deleted copy is replaced", async () => {
