@@ -1,6 +1,6 @@
 import { toToolError, UsageError } from "../errors.ts";
 import { MIB } from "../limits.ts";
-import { flushOutput, isTerminal, writeErrorOutput, writeOutput } from "../platform/stdio.ts";
+import { flushBothOutputs, isTerminal, writeErrorOutput, writeOutput } from "../platform/stdio.ts";
 import { forTerminal } from "../text/styles.ts";
 import { BUDGET_ARGUMENT, parseArguments } from "../tools/arguments.ts";
 import { type Caller, errorForModel, lessSummary, Runner, textForModel } from "../tools/runner.ts";
@@ -29,6 +29,7 @@ async function runShowingProgress(runner: Runner, tool: Tool, input: object, cal
     return await runner.run(tool, input, { ...caller, progress: isTerminal(2) ? progress : undefined });
   } finally {
     if (shown) writeErrorOutput(CLEAR_LINE);
+    await flushBothOutputs();
   }
 }
 
@@ -77,7 +78,7 @@ export async function callCommand(args: string[], workingDirectory: string): Pro
       const parsed: Record<string, unknown> = parseArguments(tool, input).args;
       if (json) writeOutput(`${JSON.stringify(result)}\n`);
       else print(tool, result, parsed, workspace);
-      await flushOutput();
+      await flushBothOutputs();
       input = paged ? tool.nextPage?.(result, parsed) : undefined;
     }
     return 0;

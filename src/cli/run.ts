@@ -1,6 +1,6 @@
 import { toToolError, UsageError } from "../errors.ts";
 import { exit, exitOnSignals } from "../platform/exit.ts";
-import { flushOutput, writeErrorOutput, writeOutput } from "../platform/stdio.ts";
+import { flushBothOutputs, writeErrorOutput, writeOutput } from "../platform/stdio.ts";
 import { forTerminal } from "../text/styles.ts";
 import { quoted } from "../text/wording.ts";
 import { VERSION } from "../version.ts";
@@ -53,6 +53,6 @@ export async function runCommand(args: string[], workingDirectory: string): Prom
     writeErrorOutput(forTerminal(`filewright: ${message}\nSee filewright --help.\n`));
     status = 2;
   }
-  await flushOutput();
+  await flushBothOutputs();
   return exit(status);
 }

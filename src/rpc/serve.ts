@@ -1,7 +1,7 @@
 import { type CancellationToken, createMessageConnection, ErrorCodes, RAL, ResponseError } from "vscode-jsonrpc";
 import { exit } from "../platform/exit.ts";
 import { onHostGone } from "../platform/host.ts";
-import { flushOutput, readInput, writeOutput } from "../platform/stdio.ts";
+import { flushOutput, ownOutputIfHosted, readInput, writeOutput } from "../platform/stdio.ts";
 import { Runner } from "../tools/runner.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -35,6 +35,7 @@ function signalOf(token: CancellationToken): AbortSignal {
 /** Serves both faces on stdio until the input ends or the host is gone. */
 export async function serve(workspace: Workspace, toolbox: Toolbox, notes: string[]): Promise<never> {
   installTimers();
+  ownOutputIfHosted();
   const transport = new Transport(writeOutput);
   const connection = createMessageConnection(transport.reader, transport.writer);
   const inputEnded = readInput((chunk) => transport.push(chunk));
