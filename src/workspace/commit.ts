@@ -13,6 +13,9 @@ import { record } from "./record.ts";
 import { type Change, Stage } from "./stage.ts";
 
 const MOST_DIFF_BYTES = 32_000;
+/** Planning reads no input, so after a long plan there is a pause in which a cancel or a signal can arrive. */
+const LONG_PLAN_MS = 50;
+const LISTEN_MS = 10;
 
 export interface ChangeResult extends Diff {
   path: string;
@@ -98,8 +101,10 @@ export async function commit({ paths, dryRun, plan, inspect }: CommitRequest, ca
   const notes: string[][] = [];
   const stage = new Stage(call);
   try {
+    const start = performance.now();
     await plan(stage);
     for (const change of stage.changes) notes.push(await inspect(change));
+    if (performance.now() - start > LONG_PLAN_MS) await new Promise((resolve) => setTimeout(resolve, LISTEN_MS));
     // The last moment to cancel: from here on the change is finished, even if the host has gone.
     if (call.signal.aborted) throw cancelled();
     if (!dryRun) await beforeAnyExit(() => write(stage.changes, call));

@@ -70,3 +70,14 @@ test("an MCP request that is cancelled gets no reply", async () => {
   await server.call("write_file", { file_path: "new", content: "x" });
   expect(server.unsolicited).toEqual([]);
 });
+
+test("a cancel that arrives while an edit is planned stops it", async () => {
+  const content = "0123456789abcdefghi\n".repeat(1_000_000);
+  const { folder, server } = serve({ a: content }, ["--allow-unread"]);
+  await server.call("ping");
+  const editing = server.fail("edit_file", { file_path: "a", old_str: "abc", new_str: "X\nY", replace_all: true });
+  await Bun.sleep(100);
+  server.notify("$/cancelRequest", { id: server.lastId });
+  expect((await editing).code).toBe("cancelled");
+  expect(folder.text("a") === content).toBe(true);
+});
