@@ -2,6 +2,7 @@
 import { Edit, type Parser, type Tree } from "web-tree-sitter";
 import { differenceBetween, type Fault } from "./fault.ts";
 import { parsable } from "./grammar-gaps.ts";
+import { tagFaults } from "./jsx-tags.ts";
 import type { CodeLanguage } from "./languages.ts";
 import { Lines, type Span } from "./lines.ts";
 import { parse, parserFor } from "./parser.ts";
@@ -57,10 +58,11 @@ export async function codeChecker(
   const deadline = performance.now() + mostMs;
   const key = `${language} ${name}`;
   return (text) => {
-    const lines = new Lines(parsable(language, text));
+    const lines = new Lines(parsable(language, text), text);
     const check = (tree: Tree, changed: Span): Fault[] => {
       const indents = language === "Python" ? indentFaults(tree, lines, changed) : [];
-      const faults = [...faultsIn(tree, text), ...strayClosers(tree, text, language), ...indents];
+      const tags = language === "TSX" || language === "JavaScript" ? tagFaults(tree, lines, changed) : [];
+      const faults = [...faultsIn(tree, text), ...strayClosers(tree, text, language), ...indents, ...tags];
       if (faults.length === 0) keep(key, { lines, tree });
       else tree.delete();
       return faults.sort((a, b) => a.from - b.from);

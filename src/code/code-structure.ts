@@ -55,14 +55,14 @@ function withBodiesClosed(text: string, broken: Declaration[]): string {
 }
 
 /** Only what stands at the margin, and the comments. With a block left open inside it, a declaration parses only so. */
-function marginOf({ text }: Lines, comments: Span[]): Lines {
+function marginOf({ text, written }: Lines, comments: Span[]): Lines {
   let margin = "";
   for (const { 0: line, index } of text.matchAll(/^[ \t].*/gm)) {
     for (const { from, to } of without({ from: index, to: index + line.length }, comments)) {
       margin += text.slice(margin.length, from) + " ".repeat(to - from);
     }
   }
-  return new Lines(margin + text.slice(margin.length));
+  return new Lines(margin + text.slice(margin.length), written);
 }
 
 /** One error can derail the parser for the rest of the file, so it gets more tries at what follows. */
@@ -72,7 +72,7 @@ function recovered(found: Found, lines: Lines, parser: Parser, rules: Rules): De
   const unsure = declarations.filter((each) => each.unsure);
   const broken = unsure.filter(({ kind }) => kind === "function");
   const closed = withBodiesClosed(lines.text, broken);
-  if (closed !== lines.text) merge(places, find(parser, rules, new Lines(closed)));
+  if (closed !== lines.text) merge(places, find(parser, rules, new Lines(closed, lines.written)));
   for (const each of broken) places.set(each.nameAt, each);
   const derailed = [...faults, ...unsure].filter(({ from, to }) => lines.numberAt(from) < lines.numberAt(to));
   const margin = marginOf(lines, comments);
@@ -94,7 +94,7 @@ export async function structureOfCode(language: CodeLanguage, text: string): Pro
   const parser = await parserFor(language);
   const rules = RULES[language];
   const lines = new Lines(text);
-  const prepared = new Lines(parsable(language, text));
+  const prepared = new Lines(parsable(language, text), text);
   const found = find(parser, rules, prepared);
   const { comments, faults } = found;
   if (!faults[0]) return { lines, comments, declarations: found.declarations };

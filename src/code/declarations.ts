@@ -77,7 +77,7 @@ function declared(node: Node, reading: Reading, scope: string, rules: Rules, lin
   }
   return (names.length > 0 ? names : [null]).map((name) => {
     const place = name ? spanOf(name) : { from: nameAt, to: nameAt };
-    const own = name ? dotted(spell(lines.slice(place))) : "";
+    const own = name ? dotted(spell(lines.written.slice(place.from, place.to))) : "";
     const signature = signatureOf(whole, kind, body, place, lines);
     return { ...whole, name: own && scope ? `${scope}.${own}` : own, kind, signature, nameAt: place.from, unsure };
   });

@@ -56,20 +56,35 @@ const C_FAMILY: Rewording[] = [
 /** JSX takes a bare `&` in text and attributes, and its grammar does not. In code, `|` fits wherever `&` does. */
 const withoutAmpersands: Rewording = (text) => text.replaceAll("&", "|");
 
+/** Makes a plain name of each match, which the grammar would take for a keyword. */
+function asName(pattern: RegExp): Rewording {
+  return (text) => text.replace(pattern, (word) => word.toUpperCase());
+}
+
+/** After a line with no semicolon, `in_stock` or a member named `in` is taken for the operator. */
+const namesLikeIn = asName(/\bin(?=(?:stanceof)?[_$\d]|\??:)/g);
+
 const TYPESCRIPT: Rewording[] = [
+  namesLikeIn,
+  // abstract: string, [symbol: string], n < unique.length
+  asName(/\b(?:(?:abstract|symbol)(?=\??:)|unique\b(?!\s+symbol))/g),
+  // interface A<in out T>
+  reword(/([<,] ?)(?:in out|in|out)(?= [A-Z]\w*(?:[,>]| =| extends))/g),
+  // export { default } from "a" with { type: "json" }
+  reword(/(\bfrom ["'][^"'\n]*["']) with \{[^{}]*\}/g),
   // export type * from "a"
   reword(/^(export )type(?= \*)/gm),
   // import("a").B<C>, f<typeof import("a")>()
   reword(/\bimport\((?:"[\w@./-]+"|'[\w@./-]+')\)/g, "_"),
-  // sql<Row[]>`…`, styled.div<Props>`…`
-  reword(/(\b(?:sql|css|styled\.\w+|styled\(\w+\)))<[^`<>]+>(?=`)/g),
+  // sql<Row[]>`…`, styled.div<{ onPick: () => void }>`…`
+  reword(/([\w)])<(?:[^`<>{}/]|\{[^`{}]*\}|<[^`<>{}]*>)+>(?=`)/g),
 ];
 
 const REWORDINGS: Partial<Record<CodeLanguage, Rewording[]>> = {
   C: [...C_FAMILY, reword(KERNEL_MARKS)],
   "C++": C_FAMILY,
   "C#": [withoutConditionals],
-  JavaScript: [withoutAmpersands],
+  JavaScript: [namesLikeIn, withoutAmpersands],
   TypeScript: TYPESCRIPT,
   TSX: [...TYPESCRIPT, withoutAmpersands],
 };

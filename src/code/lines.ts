@@ -19,7 +19,11 @@ export function countEarlier<T>(items: readonly T[], isEarlier: (item: T) => boo
 export class Lines {
   readonly #starts = [0];
 
-  constructor(readonly text: string) {
+  constructor(
+    readonly text: string,
+    /** The file's own text, where `text` has been reworded for a parser. */
+    readonly written: string = text,
+  ) {
     for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) this.#starts.push(at + 1);
   }
 

@@ -134,3 +134,41 @@ test("a check that reuses the last tree answers as a fresh one does", async () =
   });
   await fc.assert(property, { seed: 1, numRuns: 1000 });
 });
+
+test("JSX tags must match", () => {
+  const code = 'const C = () => (\n  <div className="card">\n    <A.B>x</A.B>\n    <></>\n  </div>\n);\n';
+  return expectRefusals(
+    ["a.tsx", "a.jsx"].flatMap((name) => [
+      [name, code, ">x<", ">y<", null],
+      [name, code, "<div ", "<section ", 5],
+      [name, code, "<div ", "<divs ", 5],
+      [name, code, "</A.B>", "</A.C>", 3],
+      [name, code, "</>", "</p>", 4],
+      [name, code.replace("</div>", "</p>"), ">x<", ">y<", null],
+    ]),
+  );
+});
+
+test("everyday TypeScript that the grammar lacks is no error", () => {
+  const valid = [
+    "interface P {\n  id: string\n  in_stock: boolean\n  in?: string\n  abstract: string\n}",
+    "let a = 1\nin_progress = 3",
+    "const X = styled.div.attrs({ a: 1 })<{ onPick: () => void }>`a:b`;",
+    "db.$queryRaw<Array<User>[]>`select 1`;",
+    // biome-ignore lint/suspicious/noTemplateCurlyInString: it is the code under test
+    "const html = `${a<b ? 1 : 2}<br>`;",
+    "type A = [symbol: string, b: symbol];\ndeclare const s: unique symbol;",
+    "if (n < unique.length) f();",
+    "interface A<in out T, out U> {}",
+    'export { default } from "./a.json" with { type: "json" };',
+  ];
+  return expectRefusals(["a.ts", "a.tsx"].flatMap((name) => valid.map((code) => [name, "f();\n", "f();", code, null])));
+});
+
+test("a name that is reworded for the parser is still a symbol, and ends no declaration", async () => {
+  const type = "interface P {\n  id: string\n  in_stock: boolean\n}\n";
+  const { server } = serve({ "a.ts": `${type}function in_range() {}\n` });
+  const view = async (symbol) => (await server.call("read_file", { file_path: "a.ts", symbol, style: "raw" })).content;
+  expect(await view("P")).toBe(type);
+  expect(await view("in_range")).toBe("function in_range() {}\n");
+});
