@@ -8,6 +8,8 @@ const MOST_COLONS_TRIED = 8;
 const AUTHORITY = /^[a-z]+:\/\/[^/?#]+/i;
 const DATABASE = /^[^?#]*?\.(?:sqlite3?|db3?)(?=:|\?q=)/i;
 const ARCHIVE = /^[^?#]*?\.(?:zip|jar|whl|tar|tgz|tar\.gz|crate)(?:\?[^:#]*)?(?=:)/i;
+/** A time of day that ends a query, as in `?since=2024-01-01T10:00:00`, is no line number. */
+const TIME_IN_QUERY = /^[^?#]*\?[^#]*(?:[=T+ ]|%20)[0-2]\d:[0-5]\d(?::[0-5]\d)?(?:[+-][01]\d(?::[0-5]\d)?)?(?=:|$)/;
 
 export interface SplitUrl {
   /** Without its fragment, which is never sent. */
@@ -26,7 +28,9 @@ function invalidUrl(address: string): ToolError {
  * that is known to be a container, or a name that looks like one's. Otherwise only a trailing selector is split off.
  */
 function endOfUrl(rest: string, isContainer: (start: string) => boolean): number {
-  const [beforeSelector] = splitSelector(rest);
+  const throughTime = TIME_IN_QUERY.exec(rest)?.[0] ?? "";
+  const [unshielded] = splitSelector(rest);
+  const beforeSelector = unshielded.length > throughTime.length ? unshielded : throughTime;
   if (beforeSelector.endsWith("#")) return beforeSelector.length;
   const colons = [...rest.replace(/#.*/s, "").matchAll(/:/g)].slice(0, MOST_COLONS_TRIED);
   const known = colons.find(({ index }) => isContainer(rest.slice(0, index)));

@@ -176,3 +176,19 @@ test("the group is off by default, and web_search is listed only with an instanc
   const tools = await toolsOf(webServer(["--read-only"]).server);
   expect(tools.filter((name) => name.startsWith("web_"))).toEqual(["web_fetch"]);
 });
+
+test("documentation keeps sections, callouts and tabs that look like furniture", async () => {
+  const parts = [
+    '<section id="file-menu"><h2>File menu</h2><p>Opens a window for editing.</p></section>',
+    '<section id="comments"><h2>Comments</h2><p>They start with a hash.</p></section>',
+    '<aside class="warning"><p>This deletes data.</p></aside>',
+    '<div role="tabpanel" hidden><pre><code>yarn add x</code></pre></div>',
+    '<aside class="sidebar"><p>Subscribe now</p></aside>',
+  ];
+  const prose = `<p>${PROSE.repeat(20)}</p>`;
+  const { origin } = await site({ "/": html(`<main><h1>Guide</h1>${prose}${parts.join("")}${prose}</main>`) });
+  const text = await webServer().text(`${origin}/`);
+  for (const kept of ["Opens a window", "with a hash", "> This deletes data", "yarn add x"])
+    expect(text).toContain(kept);
+  expect(text).not.toContain("Subscribe");
+});

@@ -127,3 +127,16 @@ test("a comment in code starts no section, and a prompt needs no spaces", () => 
   expect(splitSections(text, 100).map(({ start }) => start)).toEqual([1, 5]);
   expect(bestSections({ text, prompt: "如何修改超时设置", budget: 100 }).map(({ start }) => start)).toEqual([5]);
 });
+
+test.each([
+  ["/x?since=2024-01-01T10:00:00", ""],
+  ["/x?since=2024-01-01T10:00:00+01:00", ""],
+  ["/x?t=12:30", ""],
+  ["/x?t=12:30", ":5-9"],
+  ["/x?t=12:30&a=b", ":5"],
+  ["/x?page=12", ":30-40"],
+  ["/x?page=2", ":50"],
+])("a time of day in a query is no selector: %s%s", (path, suffix) => {
+  const split = splitUrl(`https://example.org${path}${suffix}`);
+  expect([split.url.href, split.suffix]).toEqual([`https://example.org${path}`, suffix]);
+});

@@ -2,6 +2,7 @@ import { Defuddle } from "defuddle/node";
 import { blocks, facts, oneLine } from "../markdown.ts";
 import type { Converted } from "../tasks.ts";
 import { parseDocument } from "./document.ts";
+import { keepContent } from "./keep-content.ts";
 import { SITE_RULES } from "./sites.ts";
 import { elementMarkdown } from "./to-markdown.ts";
 
@@ -30,8 +31,10 @@ export async function articleText(html: string, url: string): Promise<Converted>
     };
   }
   const target = refreshTarget(document, url);
+  const main = document.querySelector("main, [role=main]");
+  if (main) keepContent(main);
   // Blocks that are mostly links are menus, unless the page says where its content is: a reference is full of them.
-  const removeLowScoring = !document.querySelector("main, [role=main]");
+  const removeLowScoring = !main;
   // Without useAsync: false, the extractor makes requests of its own, past the address rule.
   const { title, author, published, content } = await Defuddle(document, url, {
     markdown: true,
