@@ -22,6 +22,7 @@ const MARKS: Record<string, Marks> = {
   s: { strike: true },
   del: { strike: true },
   sup: { raised: true },
+  sub: { lowered: true },
   code: { code: true },
   kbd: { code: true },
 };

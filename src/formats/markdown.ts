@@ -1,6 +1,7 @@
 // The Markdown that every converter writes. It is for a model to read, so only what would break a table is escaped.
 import { LIMITS } from "../limits.ts";
 import { tooLarge } from "./job.ts";
+import { asTerm } from "./mathml.ts";
 
 export interface Marks {
   bold?: boolean;
@@ -8,6 +9,7 @@ export interface Marks {
   strike?: boolean;
   code?: boolean;
   raised?: boolean;
+  lowered?: boolean;
   link?: string;
 }
 
@@ -48,6 +50,15 @@ export function superscript(text: string): string {
   return text.replace(/[\d+−-]/g, (sign) => "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻".charAt("0123456789+−-".indexOf(sign)));
 }
 
+/** H₂O reads well flat, and is searched for so, but 101₂ must not read as 1012, nor 2ⁿ as 2n. */
+function shifted({ text, raised, lowered }: Run, previous: Run | undefined): string {
+  const followsNumber = /\d$/.test(previous?.text.slice(-1) ?? "");
+  if (lowered && followsNumber && !previous?.lowered && /^\d/.test(text)) return `_${asTerm(text)}`;
+  if (!raised) return text;
+  const isFormula = /^(?=.*\p{L})(?!.*\p{L}{2})[\p{L}\d+−-]{1,20}$/u.test(text);
+  return isFormula && !previous?.raised ? `^${asTerm(text)}` : superscript(text);
+}
+
 /** Markdown wants blanks outside the delimiters. */
 function enclose(text: string, open: string, close: string): string {
   const core = text.trim();
@@ -59,7 +70,7 @@ function enclose(text: string, open: string, close: string): string {
 function marked(runs: Run[], depth = 0): string {
   const [mark, delimiter = ""] = DELIMITERS[depth] ?? [];
   if (!mark || runs.every((run) => !run.bold && !run.italic && !run.strike && !run.code)) {
-    return runs.map(({ text, raised }) => (raised ? superscript(text) : text)).join("");
+    return runs.map((run, index) => shifted(run, runs[index - 1])).join("");
   }
   return stretches(runs, (run) => !!run[mark])
     .map((group) =>

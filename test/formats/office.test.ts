@@ -245,3 +245,25 @@ test("a sheet with cells in far corners stays small", async () => {
     ),
   );
 });
+
+test("DOCX equations and shifted text keep their meaning on one line", async () => {
+  const m = (name, ...inner) => `<m:${name}>${inner.join("")}</m:${name}>`;
+  const t = (text) => m("r", m("t", text));
+  const power = (text) => m("sSup", m("e", t("e")), m("sup", t(text)));
+  const equations = {
+    "e^(2x)": power("2x"),
+    "e^2 x": power("2") + t("x"),
+    "1/(2a)": m("f", m("num", t("1")), m("den", t("2a"))),
+    "x^(1/3)": m("rad", m("deg", t("3")), m("e", t("x"))),
+    "n choose k": m("f", m("fPr", '<m:type m:val="noBar"/>'), m("num", t("n")), m("den", t("k"))),
+    "y\u0302": m("acc", m("e", t("y"))),
+  };
+  const shift = (way) => (text) => run(text, `<w:vertAlign w:val="${way}script"/>`);
+  const [up, down] = [shift("super"), shift("sub")];
+  const text = [run("2"), up("n+1"), run(" 101"), down("2"), run(" H"), down("2"), run("O 4"), up("th")].join("");
+  const body = [...Object.values(equations).map((each) => m("oMath", each)), text].map((each) => `<w:p>${each}</w:p>`);
+  expect((await converted(docx(body.join("")))).split("\n").filter(Boolean)).toEqual([
+    ...Object.keys(equations).map((each) => `$${each}$`),
+    "2^(n+1) 101_2 H2O 4th",
+  ]);
+});

@@ -102,7 +102,6 @@ export class Story {
     const properties = [own, ...styles.map((style) => style.child("rPr"))];
     const isOn = (name: string): boolean => isSet(properties.find((each) => each?.child(name))?.child(name));
     if (isOn("vanish")) return undefined;
-    const raised = own.value("vertAlign") === "superscript";
     const code = /verbatim|code/i.test(styles[0]?.value("name") ?? "");
     return {
       link: outer.link,
@@ -110,7 +109,8 @@ export class Story {
       bold: isOn("b"),
       italic: isOn("i"),
       strike: isOn("strike") || isOn("dstrike"),
-      raised,
+      raised: own.value("vertAlign") === "superscript",
+      lowered: own.value("vertAlign") === "subscript",
       code,
     };
   }

@@ -1,6 +1,6 @@
 // What Word, PowerPoint and Excel share: charts, diagrams, equations, and content that is saved twice.
 import { type Block, listItem, paragraph, table } from "../markdown.ts";
-import { asTerm } from "../mathml.ts";
+import { asTerm, fraction, joinTerms, root } from "../mathml.ts";
 import type { XmlElement } from "../xml.ts";
 import type { Part } from "./package.ts";
 
@@ -58,25 +58,34 @@ export function graphicBlocks(graphic: XmlElement, part: Part): Block[] {
 
 /** An equation on one line, with the signs that its layout stood for. */
 export function mathText(element: XmlElement): string {
-  const part = (name: string, before = ""): string => {
-    const text = element.children(name).map(mathText).join(", ");
+  const inner = (name: string): string => element.children(name).map(mathText).join(", ");
+  const part = (name: string, before: string): string => {
+    const text = inner(name);
     return text && before + asTerm(text);
   };
   const sign = (name: string, usual: string): string => element.child(`${element.name}Pr`)?.value(name) ?? usual;
-  const body = (): string => element.children("e").map(mathText).join(", ");
+  const body = (): string => inner("e");
   switch (element.name) {
     case "t":
       return element.text;
     case "del":
       return "";
     case "f":
-      return `${part("num")}/${part("den")}`;
+      return fraction(inner("num"), inner("den"), sign("type", "bar") !== "noBar");
     case "sSup":
     case "sSub":
     case "sSubSup":
       return body() + part("sub", "_") + part("sup", "^");
     case "rad":
-      return `${part("deg")}√${part("e")}`;
+      return root(body(), inner("deg"));
+    case "acc":
+      return asTerm(body()) + sign("chr", "\u0302");
+    case "bar":
+      return asTerm(body()) + (sign("pos", "bot") === "top" ? "\u0305" : "\u0332");
+    case "limLow":
+      return body() + part("lim", "_");
+    case "limUpp":
+      return body() + part("lim", "^");
     case "d":
       return sign("begChr", "(") + body() + sign("endChr", ")");
     case "nary":
@@ -84,6 +93,6 @@ export function mathText(element: XmlElement): string {
     case "mr":
       return `[${body()}]`;
     default:
-      return element.children().map(mathText).join("");
+      return joinTerms(element.children().map(mathText));
   }
 }

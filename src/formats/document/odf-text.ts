@@ -82,6 +82,7 @@ export class OdfText {
       italic: outer.italic || setting("font-style") === "italic",
       strike: outer.strike || setting("text-line-through-style") === "solid",
       raised: /^(super|[1-9])/.test(setting("text-position")),
+      lowered: /^(sub|-)/.test(setting("text-position")),
     };
   }
 

@@ -30,6 +30,7 @@ function runsOf(paragraph: XmlElement | undefined, part: Part): Run[] {
       italic: isOn("i"),
       strike: isOn("strike"),
       raised: Number.parseInt(properties?.attribute("baseline") ?? "0", 10) > 0,
+      lowered: properties?.attribute("baseline")?.startsWith("-"),
       link: target?.includes(":") ? target : undefined,
     };
   });

@@ -62,7 +62,15 @@ const CHARACTERS = new Map(
 /** What stands for the layout of an equation's parts. */
 const MATH_OPENERS = new Map(Object.entries({ mnum: "(", mden: "/(", msup: "^(", msub: "_(" }));
 const TOGGLES = new Map(
-  Object.entries({ b: "bold", i: "italic", strike: "strike", super: "raised", v: "hidden", deleted: "deleted" }),
+  Object.entries({
+    b: "bold",
+    i: "italic",
+    strike: "strike",
+    super: "raised",
+    sub: "lowered",
+    v: "hidden",
+    deleted: "deleted",
+  }),
 );
 
 class RtfReader {
@@ -171,7 +179,7 @@ class RtfReader {
     else if (word === "cpg") this.#fontPages.set(state.font, value);
     else if (word === "uc") state.fallbackLength = value;
     else if (word === "plain") Object.assign(state, { marks: {}, font: undefined });
-    else if (word === "nosupersub") state.marks = { ...state.marks, raised: false };
+    else if (word === "nosupersub") state.marks = { ...state.marks, raised: false, lowered: false };
     else if (word === "pard") state.format = {};
     else if (word === "intbl") format({ inTable: true });
     else if (word === "ls") format({ inList: value > 0 });
