@@ -9,12 +9,16 @@ export interface SkillFile {
 const FRONT_MATTER = /^\s*---[ \t]*\r?\n((?:[^\n]*\n)*?)---[ \t]*(?:\r?\n|$)/;
 /** `description: Use when: …` is not YAML, but many published skills have it, because some hosts take it. */
 const UNQUOTED_COLON = /^description:[ \t]+([^\s"'|>[{].*:(?:[ \t].*)?)$/m;
+/** Nor is `argument-hint: [file] [line]`. */
+const ARGUMENT_HINT = /^argument-hint:[ \t]+\[.*/m;
 
 function fieldsOf(yaml: string): Record<string, unknown> | null {
   const document = parseDocument(yaml);
   const [error] = document.errors;
   if (!error) return document.toJS();
-  const mended = parseDocument(yaml.replace(UNQUOTED_COLON, (_, text) => `description: ${JSON.stringify(text)}`));
+  const mended = parseDocument(
+    yaml.replace(ARGUMENT_HINT, "").replace(UNQUOTED_COLON, (_, text) => `description: ${JSON.stringify(text)}`),
+  );
   if (mended.errors.length === 0) return mended.toJS();
   throw new Error(`Its front matter is not YAML: ${error.message.replace(/:?\n.*/s, "")}.`);
 }

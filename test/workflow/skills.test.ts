@@ -116,3 +116,8 @@ test.each([
   expect(description).toContain(kept);
   expect(description).toContain("read_file skill:// has it whole");
 });
+
+test("unquoted brackets in argument-hint are forgiven", async () => {
+  const { load } = withSkills({ "a/SKILL.md": skillFile("Review.\nargument-hint: [number] [priority]") });
+  expect((await load("a")).description).toBe("Review.");
+});
