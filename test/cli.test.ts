@@ -30,6 +30,10 @@ describe("call", () => {
     expect(run(folder, ["call", "read_file", "a:1-499998:raw"]).stdout === numberedLines(499_998)).toBe(true);
   });
 
+  test("a raw view prints the content alone", () => {
+    expect(run(scratch({ a: "a\n" }), ["call", "edit_file", "a", "--command=view", "--style=raw"]).stdout).toBe("a\n");
+  });
+
   test("edits without a read, and takes a value that looks like a flag", () => {
     const folder = scratch({ a: "x x\n" });
     expect(

@@ -8,7 +8,7 @@ import { applyEdit } from "./edit-file/apply.ts";
 import { COMMAND_ARGUMENTS, COMMANDS, commandOf, editSchema, invalid, planOf, planOfBatch } from "./edit-file/edits.ts";
 import { undoEdit } from "./edit-file/undo.ts";
 import { view } from "./edit-file/view.ts";
-import { orderOfRead, presentRead } from "./reading.ts";
+import { orderOfRead, presentRead, rawContent } from "./reading.ts";
 import { boolean, encodingArgument, hidden, integer, list, literalText, oneOf, string } from "./schema.ts";
 import { defineTool, type Tool } from "./tool.ts";
 
@@ -62,4 +62,5 @@ export const editFile: Tool = defineTool({
   },
   present: (result, workspace) =>
     "kind" in result ? presentRead(result, workspace) : presentChange(result, workspace),
+  bare: (result, args, workspace) => ("kind" in result ? rawContent(result, args, workspace) : undefined),
 });

@@ -27,7 +27,7 @@ export interface Staleness {
 /** `explain` words the error, given the file's name and present revision. The diff is added where it can be. */
 export function staleRevision(
   { path, expected, current, encoding }: Staleness,
-  { workspace: { roots, history }, budget }: Call,
+  { workspace: { roots, history, session }, budget }: Call,
   explain?: (shown: string) => string,
 ): ToolError {
   const [then, now] = [history.contentOf(path, expected), bytesOf(current)];
@@ -45,10 +45,11 @@ export function staleRevision(
   const revision = revisionOf(current);
   if (now && revision) history.hold(path, revision, now);
   const retry = `retry with revision "${revision}"`;
+  const reread = session.knowledgeOf(path)?.beforeUnseenChange ? "Read all of it in one call" : "Read it again";
   const nextStep =
     diff && !diff.diff_truncated
       ? `If your change still fits after this diff, ${retry}.`
-      : `Read it again, or ${retry} if your change still fits.`;
+      : `${reread}, or ${retry} if your change still fits.`;
   const message =
     explain?.(roots.show(path)) ??
     `${roots.show(path)} has changed since ${expected}. Nothing was written. ${nextStep}`;

@@ -250,3 +250,13 @@ describe("undo", () => {
     expect((await server.fail("edit_file", undo)).code).toBe("nothing_to_undo");
   });
 });
+
+test("after a partial read of an outside change, the advice is to read all of it", async () => {
+  const { folder, server } = serve({ a: "old\n".repeat(3000) });
+  await server.call("read_file", { file_path: "a" });
+  folder.write("a", "new\n".repeat(3000));
+  await server.call("read_file", { file_path: "a" });
+  expect((await server.fail("write_file", { file_path: "a", content: "" })).message).toContain("all of it in one call");
+  await server.call("read_file", { file_path: "a", limit: 3000 });
+  expect((await server.call("write_file", { file_path: "a", content: "" })).changed).toBe(true);
+});
