@@ -52,7 +52,8 @@ export function superscript(text: string): string {
 
 /** H₂O reads well flat, and is searched for so, but 101₂ must not read as 1012, nor 2ⁿ as 2n. */
 function shifted({ text, raised, lowered }: Run, previous: Run | undefined): string {
-  const followsNumber = /\d$/.test(previous?.text.slice(-1) ?? "");
+  if (!raised && !lowered) return text;
+  const followsNumber = /\d/.test(previous?.text.at(-1) ?? "");
   if (lowered && followsNumber && !previous?.lowered && /^\d/.test(text)) return `_${asTerm(text)}`;
   if (!raised) return text;
   const isFormula = /^(?=.*\p{L})(?!.*\p{L}{2})[\p{L}\d+−-]{1,20}$/u.test(text);

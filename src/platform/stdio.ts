@@ -1,5 +1,6 @@
 // On Bun, `process.stdin` and `process.stdout` load Node's streams, which took half of the time to the first reply.
 import { fstatSync, write } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { systemCode } from "../errors.ts";
 import { exit, onExit } from "./exit.ts";
 import { isDeno } from "./runtime.ts";
@@ -23,10 +24,6 @@ const RETRY_MS = 2;
 const MOST_WAITING_ERROR_BYTES = 4 * 1024 * 1024;
 const ERROR_OUTPUT_GRACE_MS = 1000;
 
-function pause(ms: number): Promise<void> {
-  return new Promise((resolve) => setTimeout(resolve, ms));
-}
-
 /**
  * Writes from another thread. The runtimes' own streams will not do: Deno's stop the process on a full pipe, and Bun's
  * leave a pipe non-blocking, so that the next command of a script loses its output.
@@ -46,7 +43,7 @@ async function writeAll(descriptor: 1 | 2, bytes: Buffer): Promise<void> {
     } catch (error) {
       // Deno does not say how much it wrote before a non-blocking pipe filled, so trying again would repeat some.
       if (isDeno || systemCode(error) !== "EAGAIN") throw error;
-      await pause(RETRY_MS);
+      await sleep(RETRY_MS);
     }
   }
 }
@@ -65,7 +62,7 @@ let errorOutput: Promise<unknown> = output;
 let waitingErrorBytes = 0;
 
 onExit(async () => {
-  if (waitingErrorBytes > 0) await Promise.race([errorOutput, pause(ERROR_OUTPUT_GRACE_MS)]);
+  if (waitingErrorBytes > 0) await Promise.race([errorOutput, sleep(ERROR_OUTPUT_GRACE_MS)]);
 });
 
 /** A host built on Node gives a server two sockets of its own. There Bun's stream is safe, and a little quicker. */

@@ -61,7 +61,9 @@ async function matchingFiles(search: Search, pattern: string): Promise<Dated[]> 
 
 function namesFolder(scope: Scope, pattern: string, roots: Roots): boolean {
   const path = join(scope.path, pattern);
-  return statsOf(path)?.isDirectory() === true && roots.canRead(realPath(path)) && !roots.denies(realPath(path), true);
+  if (!statsOf(path)?.isDirectory()) return false;
+  const real = realPath(path);
+  return roots.canRead(real) && !roots.denies(real, true);
 }
 
 export function glob(request: GlobRequest, call: Call): Promise<GlobResult> {

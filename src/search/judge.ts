@@ -30,7 +30,7 @@ export async function matchingAmong(
     args,
     splitRecords("\0", (path) => matching.add(path)),
   );
-  return batch.filter((path) => matching.has(search.shortened(path)));
+  return batch.filter((_, index) => matching.has(names[index] as string));
 }
 
 export async function countsAmong(search: Search, pattern: Pattern, batch: string[]): Promise<Count[]> {

@@ -2,7 +2,6 @@ import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import * as v from "valibot";
 import { ToolError } from "../errors.ts";
-import { isSameEntry } from "../workspace/move-entry.ts";
 import { afterMove, isWithin, lstatIfPresent } from "../workspace/paths.ts";
 import type { Roots } from "../workspace/roots.ts";
 import { presentChange } from "./change-text.ts";
@@ -35,6 +34,11 @@ function checkFolderMove(from: string, to: string, roots: Roots): void {
   if (roots.deniesAnything) refuseIfHoldsDenied(from, from, to, roots);
 }
 
+function adviceIfFolder(from: string, to: string, roots: Roots): string | undefined {
+  if (!lstatIfPresent(to)?.isDirectory()) return undefined;
+  return `It is a folder. To move into it, give the whole new path: ${roots.show(join(to, basename(from)))}.`;
+}
+
 export const moveFile: Tool = defineTool({
   name: "move_file",
   description: "Move or rename a file or folder to its full new path. Needs no read, makes folders, never overwrites.",
@@ -54,11 +58,7 @@ export const moveFile: Tool = defineTool({
       }
       if (args.revision !== undefined) stage.requireBasis(from, { revision: args.revision });
       if (from === to) stage.requireAbsent(to, "It is the file being moved; choose another destination.");
-      if (lstatIfPresent(to)?.isDirectory() && !isSameEntry(from, to)) {
-        const inside = call.workspace.roots.show(join(to, basename(from)));
-        stage.requireAbsent(to, `It is a folder. To move into it, give the whole new path: ${inside}.`);
-      }
-      stage.move(from, to);
+      stage.move(from, to, adviceIfFolder(from, to, call.workspace.roots));
     });
   },
   present: presentChange,

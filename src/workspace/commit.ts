@@ -1,4 +1,5 @@
 // The one write path: lock, plan against the files as they are now, write, sync, remember.
+import { setTimeout as sleep } from "node:timers/promises";
 import { type Diff, type DiffSide, unifiedDiff } from "../edit/diff.ts";
 import { cancelled } from "../errors.ts";
 import { LIMITS } from "../limits.ts";
@@ -104,7 +105,7 @@ export async function commit({ paths, dryRun, plan, inspect }: CommitRequest, ca
     const start = performance.now();
     await plan(stage);
     for (const change of stage.changes) notes.push(await inspect(change));
-    if (performance.now() - start > LONG_PLAN_MS) await new Promise((resolve) => setTimeout(resolve, LISTEN_MS));
+    if (performance.now() - start > LONG_PLAN_MS) await sleep(LISTEN_MS);
     // The last moment to cancel: from here on the change is finished, even if the host has gone.
     if (call.signal.aborted) throw cancelled();
     if (!dryRun) await beforeAnyExit(() => write(stage.changes, call));

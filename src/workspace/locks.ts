@@ -1,4 +1,5 @@
 import { dirname } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { cancelled, ToolError } from "../errors.ts";
 import { LIMITS } from "../limits.ts";
 import { type Release, tryLockAll } from "../platform/lock.ts";
@@ -35,7 +36,7 @@ export async function lock(paths: string[], signal: AbortSignal): Promise<Releas
       const message = `Another process has held a lock on ${guards.join(" or ")} for ${LIMITS.work_ms / 1000} s. Nothing changed; try again.`;
       throw new ToolError("timeout", message);
     }
-    await new Promise((resolve) => setTimeout(resolve, 1 + 3 * Math.random()));
+    await sleep(1 + 3 * Math.random());
   }
   throw cancelled();
 }

@@ -91,9 +91,9 @@ export class Stage {
     Object.assign(change, derivation, { after, splices, how: change.how === "written" ? "written" : derivation.how });
   }
 
-  move(from: string, to: string): void {
+  move(from: string, to: string, nextStepIfTaken?: string): void {
     this.existing(from);
-    if (!isSameEntry(from, to)) this.requireAbsent(to);
+    if (!isSameEntry(from, to)) this.requireAbsent(to, nextStepIfTaken);
     this.#requireFolderFor(to);
     const change = this.#changeAt(from);
     if (change.origin !== from && this.#byPath.has(change.origin)) {

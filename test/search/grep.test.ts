@@ -183,7 +183,7 @@ test("a glob may be one name with spaces or commas", async () => {
 });
 
 test("notes name the argument that the caller lacked", async () => {
-  const { server } = finding({ a: Buffer.from("caf\xe9\n", "latin1") });
+  const { server } = finding({ a: bytes("caf\xe9\n") });
   const notes = async (params) => (await server.call("grep", params)).notes.join();
   expect(await notes({ pattern: "café" })).toContain("pass encoding");
   expect(await notes({ pattern: "tea" })).not.toContain("encoding");
