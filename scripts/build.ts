@@ -1,7 +1,19 @@
 // Compiles dist/filewright, with the files that each folder of src lists in its assets.json embedded.
 import { spawnSync } from "node:child_process";
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync } from "node:fs";
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { bundleClient } from "./build-client.ts";
 
 export const project: string = resolve(import.meta.dirname, "..");
 
@@ -9,19 +21,21 @@ export interface BuildTarget {
   platform: string;
   arch: string;
   outfile: string;
-  /** For another platform: its Bun, and a folder whose node_modules holds its packages. */
-  cross?: { bun: string; packages: string };
+  /** For another platform: its Bun, a folder whose node_modules holds its packages, and `musl` if it uses that. */
+  cross?: { bun: string; packages: string; libc?: string };
 }
 
 const FLAGS = [
   "--compile",
-  // Bytecode and split chunks make the first reply five times sooner.
+  // Bytecode and code splitting make the first reply five times faster.
   "--minify",
   "--bytecode",
   "--format=esm",
   "--splitting",
   // Leaves out the parts of Bun that nothing here calls, which is a third of the binary.
   "--trim",
+  // Nothing is formatted or sorted by locale, so only English is kept.
+  "--trim-locales=en",
   // Otherwise the binary loads the .env and runs the bunfig.toml preload of whatever folder it starts in.
   "--no-compile-autoload-dotenv",
   "--no-compile-autoload-bunfig",
@@ -34,6 +48,32 @@ function assetsOf({ platform, arch }: BuildTarget): string[] {
     .map((asset) => asset.replace("{exe}", platform === "win32" ? ".exe" : ""));
 }
 
+/** Higher levels take several times as long to save another 2%. */
+const ZSTD_LEVEL = 9;
+const COMPRESSED_CACHE = join(project, "node_modules/.cache/filewright-assets");
+
+/** Returns the path of a compressed copy, which is named after the content so that later builds find it. */
+function compressed(file: string): string {
+  const bytes = readFileSync(file);
+  const cached = join(COMPRESSED_CACHE, `${Bun.hash(bytes).toString(16)}-${ZSTD_LEVEL}.zst`);
+  if (existsSync(cached)) return cached;
+  mkdirSync(COMPRESSED_CACHE, { recursive: true });
+  const staged = `${cached}.${process.pid}`;
+  writeFileSync(staged, Bun.zstdCompressSync(bytes, { level: ZSTD_LEVEL }));
+  renameSync(staged, cached);
+  return cached;
+}
+
+/** Copies a file or a folder, with every file compressed as `readAsset` expects. */
+function copyCompressed(source: string, destination: string): void {
+  if (statSync(source).isDirectory()) {
+    for (const name of readdirSync(source)) copyCompressed(join(source, name), join(destination, name));
+  } else {
+    mkdirSync(dirname(destination), { recursive: true });
+    copyFileSync(compressed(source), destination);
+  }
+}
+
 /** Returns the path of every file that went into the binary. */
 export function build(target: BuildTarget): string[] {
   const { platform, arch, outfile, cross } = target;
@@ -43,14 +83,20 @@ export function build(target: BuildTarget): string[] {
     const assets = join(staging, "assets");
     const embedded = assetsOf(target).map((asset) => {
       const source = join(cross && existsSync(join(cross.packages, asset)) ? cross.packages : project, asset);
-      cpSync(source, join(assets, asset), { recursive: true, dereference: true });
+      copyCompressed(source, join(assets, asset));
+      if (asset.includes("/bin/")) {
+        const hash = Bun.SHA256.hash(readFileSync(source), "hex");
+        writeFileSync(join(assets, `${asset}.sha256`), Bun.zstdCompressSync(hash));
+      }
       return source;
     });
     const [staged, metafile] = [join(staging, basename(outfile)), join(staging, "inputs.json")];
     const flags = [...FLAGS, `--asset=${assets}`, `--outfile=${staged}`, `--metafile=${metafile}`];
+    // Bun itself is 10 MB larger on Windows. Less bytecode keeps that binary within the size limit, and slows its start a little.
+    if (platform === "win32") flags.push("--bytecode-depth=1");
     if (cross)
       flags.push(
-        `--target=bun-${platform.replace("win32", "windows")}-${arch}`,
+        `--target=bun-${platform.replace("win32", "windows")}-${arch}${cross.libc ? `-${cross.libc}` : ""}`,
         `--compile-executable-path=${cross.bun}`,
       );
     const { status } = spawnSync(process.execPath, ["build", ...flags, "src/main.ts"], {
@@ -68,6 +114,7 @@ export function build(target: BuildTarget): string[] {
 }
 
 if (import.meta.main) {
+  await bundleClient();
   const name = process.platform === "win32" ? "filewright.exe" : "filewright";
   build({ platform: process.platform, arch: process.arch, outfile: join(project, "dist", name) });
 }

@@ -1,68 +1,105 @@
-// bun scripts/check-code.ts [--files N] DIR...
-// Tries outlines and symbols on real code, through the built binary, on copies. Python's check needs python3.
+// Usage: bun scripts/check-code.ts [--files N] [--symbols N] [--language NAME]... [--verbose] DIR...
+// Checks syntax checks, outlines and symbols on copies of real code, through the built binary. Checking Python needs python3.
 import { spawnSync } from "node:child_process";
-import { copyFileSync, mkdtempSync, readFileSync, realpathSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { cpSync, mkdtempSync, readFileSync, realpathSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { structureOfCode } from "../src/code/code-structure.ts";
-import { type CodeLanguage, isCode, languageOf } from "../src/code/languages.ts";
+import { structureOf } from "../src/code/file-structure.ts";
+import { type Language, languageOf } from "../src/code/languages.ts";
+import { SymbolTable } from "../src/code/symbol-table.ts";
 import { Client, commandFor } from "./client.ts";
+import { damagedCopies } from "./damage-code.ts";
 
-/** Each symbol costs a pass over its file, so the time goes with the square of a file's size. */
-const LARGEST_FILE_BYTES = 300_000;
-const WHOLE = { max_output_bytes: 8_000_000 };
+/** Larger files are skipped: each symbol costs a pass over its file, so the time grows with the square of the size. */
+const MAX_FILE_BYTES = 300_000;
+const DAMAGED_COPIES = 2;
+const LARGE_BUDGET = { max_output_bytes: 8_000_000 };
 const PYTHON_DECLARATIONS = `import ast, sys
 kinds = ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef
 for node in ast.walk(ast.parse(open(sys.argv[1], "rb").read())):
     if isinstance(node, kinds): print(node.lineno, node.name)`;
 
 const { values, positionals } = parseArgs({
-  options: { files: { type: "string", default: "100" } },
+  options: {
+    files: { type: "string", default: "300" },
+    symbols: { type: "string", default: "Infinity" },
+    language: { type: "string", multiple: true },
+    verbose: { type: "boolean" },
+  },
   allowPositionals: true,
 });
 const scratch = realpathSync(mkdtempSync(join(tmpdir(), "filewright-check-")));
-const server = new Client([...commandFor("bun"), scratch, "--state-dir", join(scratch, "state")]);
+const server = new Client([...commandFor("bun"), scratch, "--allow-unread", "--state-dir", join(scratch, "state")]);
 
 function fail(path: string, what: string): void {
   console.error(`${path}: ${what}`);
   process.exitCode = 1;
 }
 
-/** Evenly spaced files of each language. */
-function sample(folder: string): [CodeLanguage, string[]][] {
-  const paths = [...new Bun.Glob("**/*").scanSync({ cwd: folder, absolute: true })].sort();
-  const groups = Map.groupBy(paths, (path) => languageOf(path));
+/** For what the figures count, but which is no failure. */
+function mention(path: string, what: string): void {
+  if (values.verbose) console.error(`${path}: ${what}`);
+}
+
+/** Up to `count` items, evenly spaced. */
+function spaced<Item>(items: Item[], count: number): Item[] {
+  const length = Math.min(count, items.length);
+  return Array.from({ length }, (_, index) => items[Math.floor((index * items.length) / length)] as Item);
+}
+
+/** Picks up to `--files` files of each language from all the folders. */
+function sample(): [Language, string[]][] {
+  const paths = positionals.flatMap((cwd) => [...new Bun.Glob("**/*").scanSync({ cwd, absolute: true })].sort());
+  const small = paths.filter((path) => languageOf(path) && statSync(path).size <= MAX_FILE_BYTES);
+  const groups = Map.groupBy(small, (path) => languageOf(path, /\.[hm]$/.test(path) ? readFileSync(path, "utf8") : ""));
   return [...groups].flatMap(([language, all]) => {
-    if (!isCode(language)) return [];
-    const small = all.filter((path) => statSync(path).size <= LARGEST_FILE_BYTES);
-    const step = Math.ceil(small.length / Number(values.files));
-    return [[language, small.filter((_, index) => index % step === 0)]];
+    const isWanted = language && language !== "Markdown" && (values.language?.includes(language) ?? true);
+    return isWanted ? [[language, spaced(all, Number(values.files))]] : [];
   });
 }
 
-/** Views each symbol and replaces it with that view. Returns how many there were. */
-async function roundTrips(path: string, file_path: string, original: Buffer): Promise<number> {
-  const text = new TextDecoder().decode(original);
-  const { declarations, lines } = await structureOfCode(languageOf(path, text) as CodeLanguage, text);
-  let count = 0;
-  for (const [name, namesakes] of Map.groupBy(declarations, (each) => each.name)) {
-    for (const [index, from] of name ? [...new Set(namesakes.map((each) => each.from))].entries() : []) {
-      const symbol = namesakes.length > 1 ? `${name}#${index + 1}` : name;
-      const view = await server.request("read_file", { file_path, symbol, style: "raw", ...WHOLE });
-      const new_str = view.result?.content;
-      const edit = await server.request("edit_file", { file_path, command: "replace_symbol", symbol, new_str });
-      const error = view.error ?? edit.error;
-      if (error) fail(path, `${symbol}: ${error.message}`);
-      else if (view.result.start_line !== lines.numberAt(from)) fail(path, `${symbol} reads another declaration`);
-      else if (!readFileSync(file_path).equals(original)) {
-        fail(path, `${symbol} changed the file`);
-        writeFileSync(file_path, original);
-      }
-      count++;
+/** What a write of `content` under `validate_syntax` says of its syntax. */
+async function verdictOn(file_path: string, content: string): Promise<{ isRefused: boolean; says?: string }> {
+  const { result, error } = await server.request("write_file", {
+    file_path,
+    content,
+    validate_syntax: true,
+    dry_run: true,
+  });
+  if (error && error.data.code !== "syntax_error") throw new Error(`${file_path}: ${error.message}`);
+  return {
+    isRefused: Boolean(error),
+    says: error?.message ?? result.notes.find((note: string) => note.includes("syntax error")),
+  };
+}
+
+/** Replaces symbols with their own text, and checks that no byte changes. */
+async function roundTrips(path: string, file_path: string, language: Language, total: Totals): Promise<void> {
+  const original = readFileSync(file_path);
+  const structure = await structureOf({ language, text: new TextDecoder().decode(original) });
+  const table = new SymbolTable(structure);
+  for (const declaration of spaced(
+    structure.declarations.filter(({ name }) => name),
+    Number(values.symbols),
+  )) {
+    const symbol = table.symbolOf(declaration);
+    const view = await server.request("read_file", { file_path, symbol, style: "raw", ...LARGE_BUDGET });
+    const new_str = view.result?.content;
+    const edit = await server.request("edit_file", { file_path, command: "replace_symbol", symbol, new_str });
+    const error = view.error ?? edit.error;
+    total.symbols++;
+    if (error?.data.code === "syntax_error") {
+      total.uncertain++;
+      mention(path, error.message);
+    } else if (error) fail(path, `${symbol}: ${error.message}`);
+    else if (view.result.start_line !== structure.lines.lineAt(declaration.start))
+      fail(path, `${symbol} reads another declaration`);
+    else if (!readFileSync(file_path).equals(original)) {
+      fail(path, `${symbol} changed the file`);
+      writeFileSync(file_path, original);
     }
   }
-  return count;
 }
 
 function compareWithAst(path: string, outline: string): number {
@@ -75,39 +112,84 @@ function compareWithAst(path: string, outline: string): number {
   const expected = stdout.split("\n");
   const rows = outline.matchAll(/^(\d+)\t\s*(?:async def|def|class) +([\p{L}\d_]+)/gmu);
   const found = new Set(rows.map(([, line, name]) => `${line} ${name}`));
-  const apart = found.symmetricDifference(new Set(expected.filter(Boolean)));
-  if (apart.size > 0) fail(path, `the outline and ast differ in ${[...apart].join(", ")}`);
+  const differences = found.symmetricDifference(new Set(expected.filter(Boolean)));
+  if (differences.size > 0) fail(path, `the outline and ast differ in ${[...differences].join(", ")}`);
   return found.size;
 }
 
-async function rowFor(paths: string[], language: CodeLanguage): Promise<string> {
-  const total = { symbols: 0, ast: 0, longFiles: 0, fileBytes: 0, outlineBytes: 0 };
-  for (const path of paths) {
-    const file_path = join(scratch, basename(path));
-    copyFileSync(path, file_path);
-    const original = readFileSync(file_path);
-    const outline = await server.call("read_file", { file_path, mode: "outline", ...WHOLE });
-    total.symbols += await roundTrips(path, file_path, original);
-    if (language === "Python") total.ast += compareWithAst(path, outline.content);
-    rmSync(file_path);
-    if (outline.total_lines <= 500 || outline.content === "") continue;
-    total.longFiles++;
-    total.fileBytes += original.length;
-    total.outlineBytes += Buffer.byteLength(outline.content);
+const COUNTS = [
+  "refused",
+  "doubted",
+  "damaged",
+  "noticed",
+  "caught",
+  "symbols",
+  "uncertain",
+  "ast",
+  "fileBytes",
+  "outlineBytes",
+] as const;
+type Totals = Record<(typeof COUNTS)[number], number>;
+
+async function checkFile(path: string, language: Language, total: Totals): Promise<void> {
+  // The folders' names can matter, as `.vscode` does.
+  const file_path = join(scratch, path);
+  const text = readFileSync(path, "utf8");
+  const asNew = await verdictOn(file_path, text);
+  if (asNew.says) mention(path, asNew.says);
+  if (asNew.says) total[asNew.isRefused ? "refused" : "doubted"]++;
+
+  cpSync(path, file_path);
+  for (const copy of await damagedCopies(language, text, DAMAGED_COPIES)) {
+    const { isRefused, says } = await verdictOn(file_path, copy.text);
+    // Without its first bracket, `"$(a)"` is still Bash.
+    if (!says && language === "Bash" && spawnSync("bash", ["-n"], { input: copy.text }).status === 0) {
+      mention(path, "a damaged copy is still valid");
+      continue;
+    }
+    total.damaged++;
+    total.noticed += Number(says !== undefined);
+    total.caught += Number(isRefused);
+    if (!says)
+      mention(
+        path,
+        `unnoticed: ${JSON.stringify(`${text.slice(Math.max(0, copy.at - 30), copy.at)}→${text.slice(copy.at, copy.at + 30)}`)}`,
+      );
   }
-  const { symbols, ast, longFiles, fileBytes, outlineBytes } = total;
-  const smaller = longFiles > 0 ? `${fileBytes} / ${outlineBytes} = ${(fileBytes / outlineBytes).toFixed(1)}×` : "";
-  return [language, paths.length, symbols, ast || "", longFiles, smaller].join(" | ");
+
+  const outline = await server.call("read_file", { file_path, mode: "outline", ...LARGE_BUDGET });
+  await roundTrips(path, file_path, language, total);
+  if (language === "Python") total.ast += compareWithAst(path, outline.content);
+  rmSync(file_path);
+  if (outline.total_lines <= 500 || outline.content === "") return;
+  total.fileBytes += Buffer.byteLength(text);
+  total.outlineBytes += Buffer.byteLength(outline.content);
+}
+
+async function rowFor(language: Language, paths: string[]): Promise<Record<string, string | number>> {
+  const total = Object.fromEntries(COUNTS.map((name) => [name, 0])) as Totals;
+  for (const path of paths) await checkFile(path, language, total);
+  const share = (count: number): string => (total.damaged ? `${((100 * count) / total.damaged).toFixed(1)}%` : "");
+  return {
+    Language: language,
+    Files: paths.length,
+    Refused: total.refused,
+    'Told "may"': total.doubted,
+    "Damage noticed": share(total.noticed),
+    "Damage refused": share(total.caught),
+    Symbols: total.symbols,
+    "End uncertain": total.uncertain,
+    "Compared with ast": total.ast || "",
+    "Long files / their outlines": total.outlineBytes ? `${(total.fileBytes / total.outlineBytes).toFixed(1)}×` : "",
+  };
 }
 
 try {
-  console.log(
-    "| Folder | Language | Files | Symbols replaced | Compared with ast | Files over 500 lines | Their bytes / outlines' |",
-  );
-  console.log("|---|---|---|---|---|---|---|");
-  for (const folder of positionals) {
-    for (const [language, paths] of sample(folder))
-      console.log(`| ${basename(folder)} | ${await rowFor(paths, language)} |`);
+  for (const [index, [language, paths]] of sample().entries()) {
+    const row = await rowFor(language, paths);
+    const names = Object.keys(row);
+    if (index === 0) console.log(`| ${names.join(" | ")} |\n|${"---|".repeat(names.length)}`);
+    console.log(`| ${Object.values(row).join(" | ")} |`);
   }
 } finally {
   await server.stop();

@@ -1,8 +1,10 @@
-// A small line-framed client, shared by the tests, the soak and the benchmark.
-import { type ChildProcessWithoutNullStreams, type SpawnOptionsWithoutStdio, spawn } from "node:child_process";
+// The client's connection, with what the tests and scripts need to see of the wire: ids, whole responses and stderr.
+import type { SpawnOptionsWithoutStdio } from "node:child_process";
 import { join } from "node:path";
+import { Message, ResponseError } from "vscode-jsonrpc/node";
+import { Connection } from "../src/client/connection.ts";
 
-// Deno would otherwise ask its makers' server for news of a release.
+// Stops Deno from checking online for a newer release.
 process.env.DENO_NO_UPDATE_CHECK = "1";
 
 const project = join(import.meta.dirname, "..");
@@ -15,82 +17,69 @@ export function commandFor(runtime: string): string[] {
 // biome-ignore lint/suspicious/noExplicitAny: callers look into replies of every shape
 export type Json = any;
 
-export class Client {
-  readonly process: ChildProcessWithoutNullStreams;
-  /** Settles with the exit status, or null after a signal. */
-  readonly exited: Promise<number | null>;
-  /** Messages that answer no request of this client's, such as notifications. */
+export class Client extends Connection {
+  /** Messages that answer no request of this client's, such as notifications. Requests among them get no reply. */
   readonly unsolicited: Json[] = [];
   stderr = "";
-  readonly #waiting = new Map<unknown, PromiseWithResolvers<Json>>();
-  #lastId = 0;
+  /** The id of the latest request. */
+  lastId = -1;
+  readonly #waiting = new Set<unknown>();
+  #stopped = false;
 
-  constructor([command = "", ...args]: string[], options: SpawnOptionsWithoutStdio = {}) {
-    this.process = spawn(command, args, { env: process.env, ...options });
-    this.process.stdin.on("error", () => {});
-    this.process.stderr.setEncoding("utf8").on("data", (text: string) => {
+  constructor(commandLine: string[], options?: SpawnOptionsWithoutStdio) {
+    super(commandLine, options);
+    this.process.stderr.on("data", (text: string) => {
       this.stderr += text;
     });
-    let unfinished = "";
-    this.process.stdout.setEncoding("utf8").on("data", (text: string) => {
-      const lines = text.split("\n");
-      lines[0] = unfinished + lines[0];
-      unfinished = lines.pop() ?? "";
-      for (const line of lines) this.#receive(JSON.parse(line));
-    });
-    this.exited = new Promise((resolve) => this.process.on("close", resolve));
-    this.exited.then(() => {
-      for (const { reject } of this.#waiting.values()) reject(new Error(`The server exited. ${this.stderr}`));
-    });
   }
 
-  get lastId(): number {
-    return this.#lastId;
+  /** Sends a request and returns the response's `result` or `error`. */
+  async request(method: string, params?: unknown): Promise<Json> {
+    try {
+      return { result: await this.send(method, params) };
+    } catch (error) {
+      if (error instanceof ResponseError) return { error: error.toJson() };
+      // A request that was left waiting on purpose must not fail the next test.
+      if (this.#stopped) return new Promise(() => {});
+      throw error;
+    }
   }
 
-  notify(method: string, params?: unknown): void {
-    this.process.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", method, params })}\n`);
-  }
-
-  /** The whole reply. */
-  request(method: string, params?: unknown): Promise<Json> {
-    const id = ++this.#lastId;
-    const reply = Promise.withResolvers<Json>();
-    this.#waiting.set(id, reply);
-    this.process.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", id, method, params })}\n`);
-    return reply.promise;
-  }
-
-  /** The result. An error reply throws. */
+  /** Sends a request and returns its result. Throws if the response is an error. */
   async call(method: string, params?: unknown): Promise<Json> {
     const { result, error } = await this.request(method, params);
     if (error) throw new Error(`${method}: ${JSON.stringify(error)}`);
     return result;
   }
 
-  /** The error's `data`, with its `message`. A result throws. */
+  /** Sends a request that should fail, and returns the error's `data` and `message`. Throws if it succeeds. */
   async fail(method: string, params?: unknown): Promise<Json> {
     const { result, error } = await this.request(method, params);
     if (!error) throw new Error(`${method} succeeded: ${JSON.stringify(result).slice(0, 500)}`);
     return { ...error.data, message: error.message };
   }
 
-  /** The text that a model would get. */
+  /** Calls a tool over MCP, and returns the text that a model would get. */
   async text(name: string, args?: unknown): Promise<string> {
     return (await this.call("tools/call", { name, arguments: args })).content[0].text;
   }
 
   async stop(): Promise<void> {
-    for (const { promise } of this.#waiting.values()) promise.catch(() => {});
-    this.#waiting.clear();
+    this.#stopped = true;
     this.process.kill("SIGTERM");
     await this.exited;
   }
 
-  #receive(message: Json): void {
-    const reply = "method" in message ? undefined : this.#waiting.get(message.id);
-    if (!reply) this.unsolicited.push(message);
-    else this.#waiting.delete(message.id);
-    reply?.resolve(message);
+  protected override write(message: Message): void {
+    if (Message.isRequest(message)) {
+      this.lastId = message.id as number;
+      this.#waiting.add(message.id);
+    }
+    super.write(message);
+  }
+
+  protected override receive(message: Message): void {
+    if (Message.isResponse(message) && this.#waiting.delete(message.id)) super.receive(message);
+    else this.unsolicited.push(message);
   }
 }

@@ -1,5 +1,6 @@
 // bun scripts/endurance.ts [CALLS]
-// Sends mixed calls through one process, and fails if its memory, open files or children grow. Linux only.
+// Sends mixed calls through one process, and fails if its memory, open files or children grow, or if it ends too large.
+// Linux only.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -10,6 +11,8 @@ import { Client, commandFor } from "./client.ts";
 
 const CALLS = Number(process.argv[2] ?? 100_000);
 const SAMPLES = 20;
+/** The target for the binary. Deno takes more by itself. */
+const MAX_MEGABYTES = 150;
 
 const scratch = mkdtempSync(join(tmpdir(), "filewright-endurance-"));
 const root = join(scratch, "root");
@@ -27,7 +30,8 @@ writeFileSync(
 );
 execFileSync("tar", ["-czf", "a.tgz", "text"], { cwd: root });
 
-const command = commandFor(process.env.FILEWRIGHT_TEST_RUNTIME ?? "bun");
+const runtime = process.env.FILEWRIGHT_TEST_RUNTIME ?? "bun";
+const command = commandFor(runtime);
 const server = new Client([
   ...command,
   root,
@@ -38,7 +42,7 @@ const server = new Client([
   join(scratch, "state"),
 ]);
 
-/** Every name is new, so that nothing can stay flat merely by being cached. */
+/** One round of calls. It uses new file names, so that a cache cannot hide a leak. */
 async function round(number: number): Promise<void> {
   const [file_path, moved] = [`made/${number}.txt`, `made/${number}.moved`];
   const { results } = await server.call("search_local", { query: "reviseBytes" });
@@ -89,9 +93,12 @@ try {
   const quarter = (which: number, key: keyof ReturnType<typeof usage>): number =>
     median(samples.slice((which * SAMPLES) / 4, ((which + 1) * SAMPLES) / 4).map((sample) => sample[key]));
   assert.ok(quarter(3, "memory") <= 1.2 * quarter(1, "memory"), "memory grew");
+  assert.ok(runtime !== "bun" || quarter(3, "memory") < MAX_MEGABYTES, `memory ended over ${MAX_MEGABYTES} MB`);
   assert.ok(quarter(3, "files") <= quarter(1, "files") + 8, "open files grew");
   assert.ok(quarter(3, "children") <= quarter(1, "children") + 2, "children grew");
   console.log("Memory, open files and children stayed flat.");
+  await Bun.sleep(5000);
+  console.log(`After a pause of 5 s: ${JSON.stringify(usage())}`);
 } finally {
   await server.stop();
   rmSync(scratch, { recursive: true, force: true });

@@ -6,9 +6,16 @@ import { fileURLToPath } from "node:url";
 
 export const project = fileURLToPath(new URL("..", import.meta.url));
 export const bun = join(project, "node_modules/bun/bin/bun.exe");
-export const binary = join(project, "dist", process.platform === "win32" ? "filewright.exe" : "filewright");
+const binary = join(project, "dist", process.platform === "win32" ? "filewright.exe" : "filewright");
 
-const BUILD_INPUTS = ["src", "docs", "scripts/build.ts", "package.json", "package-lock.json"];
+const BUILD_INPUTS = [
+  "src",
+  "docs",
+  "scripts/build.ts",
+  "scripts/build-client.ts",
+  "package.json",
+  "package-lock.json",
+];
 
 /** When anything at or under `path` last changed, or 0 if it is missing. */
 function changedAt(path) {
@@ -18,7 +25,7 @@ function changedAt(path) {
   return Math.max(stats.mtimeMs, ...children.map((name) => changedAt(join(path, name))));
 }
 
-function run(command, args, options) {
+export function run(command, args, options) {
   // stdin and stdout belong to the server that is about to start.
   const { status, error } = spawnSync(command, args, { cwd: project, stdio: ["ignore", 2, 2], ...options });
   if (status === 0) return;

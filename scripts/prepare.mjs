@@ -1,11 +1,12 @@
 // npm runs this before it packs the project, which an install from git does too.
 import { existsSync, mkdirSync, realpathSync, unlinkSync } from "node:fs";
 import { basename, join } from "node:path";
-import { ensureBuilt, project } from "./ensure-built.mjs";
+import { bun, ensureBuilt, project, run } from "./ensure-built.mjs";
 
 /**
- * For `npm install -g` from git, npm first runs an inner `npm install` in a temporary clone. That inherits `global`, so
- * it links the clone into the very place where npm then unpacks it, over itself. The link must become a folder again.
+ * For `npm install -g` from git, npm first runs an inner `npm install` in a temporary clone. That install inherits
+ * `global`, so it links the clone into the global folder, and npm would then unpack the package through the link, over
+ * the clone itself. This replaces the link with an empty folder.
  */
 function undoLinkToTemporaryClone() {
   const { npm_config_global, npm_config_global_prefix: prefix, _PACOTE_NO_PREPARE_: isInnerInstall } = process.env;
@@ -17,4 +18,5 @@ function undoLinkToTemporaryClone() {
 }
 
 ensureBuilt();
+run(bun, ["scripts/build-client.ts"]);
 undoLinkToTemporaryClone();

@@ -1,6 +1,7 @@
-// bun scripts/soak.ts [--short]
-// Tries to lose an edit or tear a file, with Bun and Deno servers mixed. Exits 1 if it manages to.
+// bun scripts/soak.ts [--short] [TRIAL...]
+// A stress test with Bun and Deno servers mixed. Exits 1 if an edit is lost or a file is left half-written.
 import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
 import { linkSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -10,6 +11,8 @@ const short = process.argv.includes("--short");
 const PROCESSES = 8;
 const EDITS = short ? 400 : 10_000;
 const KILLS = short ? 20 : 1000;
+const SAVES = short ? 100 : 10_000;
+const REPLACEMENTS = short ? 4 : 100;
 
 const scratch = mkdtempSync(join(tmpdir(), "filewright-soak-"));
 
@@ -91,8 +94,102 @@ async function failPartway(): Promise<string> {
   return "writes past ulimit -f left the old content, by rename and in place";
 }
 
+/** Saves a body of 1,000 lines every 20 ms. Before each save, it fails unless the file still ends with its last one. */
+const SAVER = `
+const fs = require("node:fs");
+const [how, saves] = process.argv.slice(1);
+const body = (save) => ("save " + save + "\\n").repeat(1000);
+for (let save = 1; save <= saves; save++) {
+  const target = how === "rename" ? "f.new" : "f";
+  const descriptor = fs.openSync(target, "w");
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, save % 4);
+  fs.writeSync(descriptor, body(save));
+  fs.closeSync(descriptor);
+  if (how === "rename") fs.renameSync(target, "f");
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);
+  // A swap that took out our file is taken back at once, unless that process has to wait for the CPU.
+  for (const until = Date.now() + 2000; !fs.readFileSync("f", "utf8").endsWith(body(save)); )
+    if (Date.now() > until) throw new Error("save " + save + " was lost");
+}`;
+
+async function insertDuringSaves(how: "place" | "rename"): Promise<string> {
+  const root = folder(`saved-${how}`);
+  writeFileSync(join(root, "f"), "first\n");
+  const servers = [0, 1].map((number) => start(number, root, ["--allow-unread", "--stateless"]));
+  await Promise.all(servers.map((server) => server.call("ping")));
+  const saver = spawn("node", ["-e", SAVER, how, `${SAVES}`], { cwd: root, stdio: "inherit" });
+  let [inserted, refused] = [0, 0];
+  while (saver.exitCode === null) {
+    const server = servers[(inserted + refused) % 2] as Client;
+    const { error } = await server.request("edit_file", {
+      file_path: "f",
+      command: "insert",
+      insert_line: 0,
+      new_str: "top",
+    });
+    if (error) assert.ok(error.data.code === "stale_revision" || error.data.kept, error.message);
+    if (error) refused++;
+    else inserted++;
+  }
+  await Promise.all(servers.map((server) => server.stop()));
+  assert.equal(saver.exitCode, 0, "a save was lost");
+  return `${SAVES} saves ${how === "place" ? "in place" : "by rename"} lost nothing to ${inserted} inserts (${refused} more were refused)`;
+}
+
+async function otherProgramsSave(): Promise<string> {
+  return (await Promise.all([insertDuringSaves("place"), insertDuringSaves("rename")])).join("\n");
+}
+
+/** A second process edits one of the files during each replacement. Every other replacement is killed and restored. */
+async function disturbReplacements(): Promise<string> {
+  const root = folder("replaced");
+  const names = Array.from({ length: 200 }, (_, index) => `f${String(index).padStart(3, "0")}`);
+  for (const name of names) writeFileSync(join(root, name), "v0.\n");
+  const textOf = (name: string): string => readFileSync(join(root, name), "utf8");
+  const other = start(2, root, ["--allow-unread", "--stateless"]);
+  let [version, restored] = [0, 0];
+  for (let round = 0; round < REPLACEMENTS; round++) {
+    const number = (round >> 1) % 2;
+    const server = start(number, root, ["--allow-unread"]);
+    const change = { pattern: `v${version}.`, replacement: `v${version + 1}.` };
+    const { plan } = await server.call("replace_in_files", { ...change, dry_run: true });
+    const replaced = server.request("replace_in_files", { ...change, plan });
+    const until = performance.now() + 10_000;
+    while (!textOf("f000").includes(change.replacement) && performance.now() < until) await Bun.sleep(0);
+    if (round % 2) {
+      replaced.catch(() => {});
+      server.process.kill("SIGKILL");
+      await server.exited;
+      const [command = "", ...args] = commandFor("bun");
+      execFileSync(command, [
+        ...args,
+        "recover",
+        "--restore",
+        "--root",
+        root,
+        "--state-dir",
+        join(scratch, `state-${number}`),
+      ]);
+    } else {
+      await other.call("edit_file", { file_path: "f199", command: "insert", insert_line: 0, new_str: `edit ${round}` });
+      assert.equal((await replaced).error, undefined);
+      await server.stop();
+    }
+    if (textOf("f000").includes(change.replacement)) version++;
+    else restored++;
+    assert.deepEqual(readdirSync(root).sort(), names);
+    for (const name of names) assert.ok(textOf(name).endsWith(`v${version}.\n`), `round ${round} left ${name} behind`);
+  }
+  await other.stop();
+  assert.equal(textOf("f199").match(/edit/g)?.length, REPLACEMENTS / 2);
+  return `${REPLACEMENTS} replacements in 200 files were all or none (${restored} were killed and restored), and lost no edit of a second process`;
+}
+
+const TRIALS = [contend, killDuringWrites, failPartway, otherProgramsSave, disturbReplacements];
+const named = TRIALS.filter(({ name }) => process.argv.includes(name));
+
 try {
-  for (const trial of [contend, killDuringWrites, failPartway]) console.log(await trial());
+  for (const trial of named.length > 0 ? named : TRIALS) console.log(await trial());
 } finally {
   rmSync(scratch, { recursive: true, force: true });
 }

@@ -14,13 +14,17 @@ export function everyToolOptions(folder: string): string[] {
   );
   return [
     "--enable",
-    "shell,web,workflow",
+    "shell,web,lsp,workflow",
     "--skills",
     folder,
     "--agent",
     "example=cat",
     "--search-url",
     "http://127.0.0.1:9",
+    "--vision-url",
+    "http://127.0.0.1:9",
+    "--vision-model",
+    "example",
   ];
 }
 
@@ -30,8 +34,8 @@ export function toolReference([command = "", ...args]: string[]): string {
     const tools = execFileSync(command, [...args, "tools", ...everyToolOptions(skills)], { encoding: "utf8" });
     return `# Tools
 
-\`npm run docs\` writes this page from the schemas, and \`filewright tools\` prints the same. The first 13 tools are on by
-default. The rest belong to the [shell](shell.md), [web](web.md) and [workflow](workflow.md) groups.
+\`npm run docs\` writes this page from the schemas, and \`filewright tools\` prints the same. The first 16 tools are on by
+default. The rest belong to the [shell](shell.md), [web](web.md), [lsp](lsp.md) and [workflow](workflow.md) groups.
 
 ${tools}`;
   } finally {

@@ -1,21 +1,16 @@
 // The other end of platform/child-pool.ts: `filewright --child` runs one task at a time.
 import { ToolError, toToolError } from "./errors.ts";
 import { onMessage, sendMessage, type TaskReply, type TaskRequest } from "./platform/child-messages.ts";
-import { dieWithParent } from "./platform/host.ts";
+import { dieWithParent } from "./platform/processes.ts";
+import { TASK_MODULES } from "./tasks.ts";
 
 type Task = (input: unknown, progress: (done: number, total: number) => void) => unknown;
 
-const FOLDERS: Record<string, () => Promise<object>> = {
-  code: () => import("./code/tasks.ts"),
-  formats: () => import("./formats/tasks.ts"),
-  web: () => import("./web/tasks.ts"),
-};
-
-async function perform({ task, input }: TaskRequest): Promise<TaskReply> {
+async function runTask({ task, input }: TaskRequest): Promise<TaskReply> {
   try {
-    const [folder = "", name = ""] = task.split("/");
-    const run = ((await FOLDERS[folder]?.()) as Record<string, Task> | undefined)?.[name];
-    if (!run) throw new Error(`There is no task ${task}`);
+    // The compiler has checked the name and the input at the call of `runInChild`.
+    const [layer, name] = task.split("/") as [keyof typeof TASK_MODULES, string];
+    const run: Task = Reflect.get(await TASK_MODULES[layer](), name);
     const output = await run(input, (done, total) => sendMessage(process.stdout, { progress: [done, total] }));
     return { output, memory: process.memoryUsage.rss() };
   } catch (thrown) {
@@ -30,6 +25,6 @@ export function serveTasks(): void {
   dieWithParent();
   // Libraries print warnings, and stdout carries the replies.
   for (const method of ["log", "info", "debug"] as const) console[method] = console.error;
-  onMessage<TaskRequest>(process.stdin, async (request) => sendMessage(process.stdout, await perform(request)));
+  onMessage<TaskRequest>(process.stdin, async (request) => sendMessage(process.stdout, await runTask(request)));
   process.stdin.on("end", () => process.exit(0));
 }

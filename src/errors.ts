@@ -35,6 +35,11 @@ export class ToolError extends Error {
     super(message);
   }
 
+  /** The same error, with the file that it is about among its details. */
+  about(path: string): ToolError {
+    return new ToolError(this.code, this.message, { ...this.details, path: this.details.path ?? path });
+  }
+
   /** The same error, placed in a larger call: the edit of a batch, or the file of a patch. */
   within(place: string, details: Record<string, unknown> = {}): ToolError {
     return new ToolError(this.code, `${place}: ${this.message}`, { ...this.details, ...details });
@@ -76,7 +81,12 @@ export function toToolError(error: unknown): ToolError {
   const message = error instanceof Error ? error.message : String(error);
   if (error instanceof Error && error.name === "AbortError") return cancelled();
   const errno = systemCode(error);
-  if (!errno) return new ToolError("internal_error", `${message}. This is a fault in filewright; please report it.`);
+  if (!errno) return new ToolError("internal_error", `${message}. This is a bug in filewright; please report it.`);
   const [code, nextStep] = SYSTEM_ERRORS[errno] ?? ["io_error", "Check the file and try again."];
   return new ToolError(code, `${message}. ${nextStep}`, { errno });
+}
+
+/** Names the file in an error from a change to many. An error with this path among its details names it already. */
+export function withinFile(error: unknown, path: string, shown: string): unknown {
+  return error instanceof ToolError && error.details.path !== path ? error.within(shown, { path }) : error;
 }

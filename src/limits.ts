@@ -5,16 +5,28 @@ export const LIMITS = {
   request_bytes: 64 * MIB,
   /** Also the size up to which a file is hashed for its revision, and its lines are counted. */
   edit_bytes: 32 * MIB,
-  /** Places that one `replace_all` changes. */
+  /** Places that one call changes. */
   replacements: 2_000_000,
+  /** Items in an argument that is a list, such as `edits`. */
+  list_items: 50_000,
+  patch_lines: 1_000_000,
   syntax_check_bytes: MIB,
   document_bytes: 256 * MIB,
+  /** The converted text that searches keep in the state folder. */
+  document_cache_bytes: 512 * MIB,
   download_bytes: 64 * MIB,
   image_pixels: 150_000_000,
   archive_depth: 3,
   work_ms: 30_000,
   held_bytes: 128 * MIB,
   undo_steps: 25,
+  /** Steps whose contents the `changes` tool holds. */
+  held_steps: 1000,
+  /** Files that it still lists, in the steps before those. */
+  listed_files: 2000,
+  /** What one `replace_in_files` may change. */
+  replaced_files: 10_000,
+  replaced_bytes: 64 * MIB,
   match_ids: 4096,
   line_characters: 2000,
 } as const;

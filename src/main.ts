@@ -4,4 +4,4 @@ const workingDirectory = leaveWorkingDirectory();
 const args = process.argv.slice(2);
 
 if (args[0] === "--child") (await import("./child.ts")).serveTasks();
-else await (await import("./cli/run.ts")).runCommand(args, workingDirectory);
+else await (await import("./cli/commands.ts")).runCommand(args, workingDirectory);

@@ -14,13 +14,15 @@ const HOSTS = {
   zed: { parse: JSON.parse, key: "context_servers", file: ".zed/settings.json" },
   codex: { parse: Bun.TOML.parse, key: "mcp_servers", file: "config.toml", inProject: true },
   gemini: { parse: JSON.parse, key: "mcpServers", file: ".gemini/settings.json", inProject: true },
+  opencode: { parse: JSON.parse, key: "mcp", type: "local", file: "opencode.json", inProject: true },
 };
 
 function entryFor(host, folder, args = [], options = {}) {
   const { status, stdout, stderr } = run(folder, ["config", host, ...args], options);
   expect(status).toBe(0);
   expect(stderr).toContain(HOSTS[host].file);
-  return HOSTS[host].parse(stdout)[HOSTS[host].key].filewright;
+  const entry = HOSTS[host].parse(stdout)[HOSTS[host].key].filewright;
+  return host === "opencode" ? { ...entry, command: entry.command[0], args: entry.command.slice(1) } : entry;
 }
 
 function launch({ command, args }, cwd, project) {
@@ -32,23 +34,66 @@ function launch({ command, args }, cwd, project) {
 }
 
 test.each(Object.keys(HOSTS))("the snippet for %s serves the project as pasted", async (host) => {
-  const project = scratch();
+  const project = scratch({ a: "\tx\n" });
   const entry = entryFor(host, project);
   expect(entry.type).toBe(HOSTS[host].type);
   expect(isAbsolute(entry.command)).toBe(true);
   const server = launch(entry, HOSTS[host].inProject ? project.root : "/", project.root);
   expect((await server.call("server_info")).roots).toEqual([project.root]);
+  expect((await server.call("read_file", { file_path: "a" })).content).toBe("1\t\tx");
+});
+
+/** The document on stdout, and the one for another file that ends stderr. */
+function printed(host, ...args) {
+  const { stdout, stderr } = run(scratch(), ["config", host, ...args]);
+  const [, file, other] = /Also put this in (\S+?)[ :].*?\n(.*)/s.exec(stderr) ?? [];
+  return {
+    main: HOSTS[host].parse(stdout),
+    other: file && (file.endsWith(".toml") ? Bun.TOML : JSON).parse(other),
+    stderr,
+  };
+}
+
+test("the settings show the tools, and let only the offered reads run unasked", () => {
+  const tools = ["--tools", "grep,edit_file"];
+  const claude = printed("claude-code", ...tools);
+  expect(claude.main.mcpServers.filewright.alwaysLoad).toBe(true);
+  expect(claude.other).toEqual({ permissions: { allow: ["mcp__filewright__grep"] } });
+  expect(printed("zed", ...tools).other).toEqual({
+    agent: { tool_permissions: { tools: { "mcp:filewright:grep": { default: "allow" } } } },
+  });
+  expect(printed("gemini").other.rule).toMatchObject([
+    { mcpName: "filewright", toolAnnotations: { readOnlyHint: true } },
+  ]);
+  expect(printed("codex").main.mcp_servers.filewright).toMatchObject({
+    omit_tools_from: expect.arrayContaining(["deferred"]),
+    default_tools_approval_mode: "writes",
+  });
+});
+
+test.each([
+  ["claude-code", ({ other }) => other.permissions.deny?.includes("Edit")],
+  ["codex", ({ main }) => main.features?.shell_tool === false],
+  ["gemini", ({ main }) => main.tools?.exclude.includes("ReadFileTool")],
+  ["opencode", ({ main }) => main.permission?.edit === "deny"],
+  ["zed", ({ other }) => other.agent.profiles?.filewright.enable_all_context_servers],
+  ["vscode", ({ stderr }) => stderr.includes("Configure Tools")],
+])("only --replace-builtins turns off the file tools of %s", (host, turnsOff) => {
+  expect(turnsOff(printed(host))).toBeFalsy();
+  const replacing = printed(host, "--replace-builtins");
+  expect(turnsOff(replacing)).toBe(true);
+  expect(JSON.stringify(replacing.main)).not.toContain("replace-builtins");
 });
 
 test.each(["codex", "vscode"])("%s gets absolute folders and the options, whatever they hold", async (host) => {
   const odd = 'a "b" \\ é\x7f';
   const folder = scratch({ [`${odd}/x.key`]: "", "docs/a.txt": "a\n", "notes/n": "" });
   const options = ["--allow-read=docs", "--read-only", "--deny", "*.key", "--enable=workflow", "--mount=memory=notes"];
-  const entry = entryFor(host, folder, [odd, ...options]);
+  const entry = entryFor(host, folder, [odd, ...options, "--style=raw"]);
   expect(entry.args.slice(entry.args.indexOf("serve") + 1)).toEqual([
     folder.path(odd),
     ...["--allow-read", folder.path("docs"), "--read-only", "--deny", "*.key"],
-    ...["--enable", "workflow", "--mount", `memory=${folder.path("notes")}`],
+    ...["--enable", "workflow", "--mount", `memory=${folder.path("notes")}`, "--style", "raw"],
   ]);
   const server = launch(entry, "/");
   expect((await server.call("read_file", { file_path: folder.path("docs/a.txt:raw") })).content).toBe("a\n");
@@ -58,8 +103,8 @@ test.each(["codex", "vscode"])("%s gets absolute folders and the options, whatev
 test("in the home folder, only a host that needs a fixed root asks for one", () => {
   const home = scratch({ "app/a": "" });
   const options = { env: { HOME: home.root } };
-  expect(entryFor("codex", home, [], options).args.at(-1)).toBe("serve");
-  expect(entryFor("claude-desktop", home, ["--root", "app"], options).args.slice(-3)).toEqual([
+  expect(entryFor("codex", home, [], options).args.slice(-3)).toEqual(["serve", "--style", "plain"]);
+  expect(entryFor("claude-desktop", home, ["--root", "app"], options).args.slice(-5, -2)).toEqual([
     "serve",
     "--root",
     home.path("app"),

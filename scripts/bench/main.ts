@@ -1,4 +1,4 @@
-// npm run bench -- [SECTION...] [--tree DIR]...
+// npm run bench -- [SECTION...] [--tree DIR]... [--labels FILE --checkouts DIR]
 // Runs each file of sections/ and prints the tables that docs/benchmarks.md holds.
 import { mkdtempSync, readdirSync, realpathSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
@@ -7,7 +7,11 @@ import { parseArgs } from "node:util";
 import type { Section } from "./measure.ts";
 
 const { values, positionals } = parseArgs({
-  options: { tree: { type: "string", multiple: true, default: [] } },
+  options: {
+    tree: { type: "string", multiple: true, default: [] },
+    labels: { type: "string" },
+    checkouts: { type: "string" },
+  },
   allowPositionals: true,
 });
 const available = readdirSync(join(import.meta.dirname, "sections")).map((file) => basename(file, ".ts"));
@@ -19,10 +23,10 @@ for (const name of positionals.length > 0 ? positionals : available.sort()) {
   const { section } = (await import(`./sections/${name}.ts`)) as { section: Section };
   const scratch = realpathSync(mkdtempSync(join(tmpdir(), "filewright-bench-")));
   try {
-    console.log(`\n### ${name}\n\n| Work | filewright | Beside | Result | Target |\n|---|---|---|---|---|`);
-    for await (const row of section({ scratch, trees: values.tree.map((tree) => realpathSync(tree)) })) {
+    console.log(`\n### ${name}\n\n| Work | filewright | Compared with | Result | Target |\n|---|---|---|---|---|`);
+    for await (const row of section({ ...values, scratch, trees: values.tree.map((tree) => realpathSync(tree)) })) {
       const target = row.target ? `${row.target}: ${row.met ? "met" : "**missed**"}` : "";
-      console.log(`| ${row.work} | ${row.ours} | ${row.beside ?? ""} | ${row.result ?? ""} | ${target} |`);
+      console.log(`| ${row.work} | ${row.ours} | ${row.baseline ?? ""} | ${row.result ?? ""} | ${target} |`);
     }
   } finally {
     rmSync(scratch, { recursive: true, force: true });

@@ -5,14 +5,19 @@ import { Client, commandFor } from "../client.ts";
 export interface Row {
   work: string;
   ours: string;
-  beside?: string;
+  baseline?: string;
   result?: string;
   target?: string;
   met?: boolean;
 }
 
 /** `scratch` is an empty folder that is removed afterwards; `trees` are the source trees named with --tree. */
-export type Section = (given: { scratch: string; trees: string[] }) => AsyncIterable<Row>;
+export type Section = (given: {
+  scratch: string;
+  trees: string[];
+  labels?: string;
+  checkouts?: string;
+}) => AsyncIterable<Row>;
 
 export const FILEWRIGHT: string[] = commandFor("bun");
 export const PEER: string[] = [
@@ -20,7 +25,7 @@ export const PEER: string[] = [
   join(import.meta.dirname, "../../node_modules/@modelcontextprotocol/server-filesystem/dist/index.js"),
 ];
 
-/** Starts an MCP server and shakes hands with it. */
+/** Starts an MCP server and completes the handshake. */
 export async function startMcp(command: string[], args: string[]): Promise<Client> {
   const client = new Client([...command, ...args]);
   const clientInfo = { name: "bench", version: "1" };
@@ -39,7 +44,10 @@ export async function timed<T>(work: () => T | Promise<T>): Promise<{ ms: number
   return { ms: performance.now() - start, value };
 }
 
-/** The median times of two sides, taken in turns so that both meet the same noise. `check` sees both answers. */
+/**
+ * Times two implementations alternately, so that both see the same noise, and returns their median times. `check` gets
+ * both results of each round.
+ */
 export async function sideBySide<A, B>(
   rounds: number,
   ours: (round: number) => A | Promise<A>,
@@ -57,26 +65,61 @@ export async function sideBySide<A, B>(
   return [median(times[0]), median(times[1])];
 }
 
-export function figure(value: number): string {
+export function formatNumber(value: number): string {
   return Number(value.toPrecision(3)).toLocaleString("en-US", { maximumFractionDigits: 3 });
 }
 
-/** A row whose target is to be at least `least` times as fast as `rival`. */
-export function speedRow(work: string, [ours, theirs]: [number, number], rival: string, least: number): Row {
-  const result = `${figure(theirs / ours)}× as fast`;
-  const beside = `${rival}: ${figure(theirs)} ms`;
-  return { work, ours: `${figure(ours)} ms`, beside, result, target: `${least}×`, met: theirs / ours >= least };
+/** A row whose target is to be at least `minRatio` times as fast as `other`. */
+export function speedRow(work: string, [ours, theirs]: [number, number], other: string, minRatio: number): Row {
+  const result = `${formatNumber(theirs / ours)}× as fast`;
+  const baseline = `${other}: ${formatNumber(theirs)} ms`;
+  return {
+    work,
+    ours: `${formatNumber(ours)} ms`,
+    baseline,
+    result,
+    target: `${minRatio}×`,
+    met: theirs / ours >= minRatio,
+  };
 }
 
-/** A row whose target is to take at most `most` times as long as `rival`. */
-export function costRow(work: string, [ours, theirs]: [number, number], rival: string, most: number): Row {
-  const result = `${figure(ours / theirs)}× the time`;
-  const beside = `${rival}: ${figure(theirs)} ms`;
-  return { work, ours: `${figure(ours)} ms`, beside, result, target: `at most ${most}×`, met: ours / theirs <= most };
+/** A row whose target is to take at most `maxRatio` times as long as `other`. */
+export function costRow(work: string, [ours, theirs]: [number, number], other: string, maxRatio: number): Row {
+  const result = `${formatNumber(ours / theirs)}× the time`;
+  const baseline = `${other}: ${formatNumber(theirs)} ms`;
+  return {
+    work,
+    ours: `${formatNumber(ours)} ms`,
+    baseline,
+    result,
+    target: `at most ${maxRatio}×`,
+    met: ours / theirs <= maxRatio,
+  };
 }
 
-/** Resident memory in MB, now or at its peak. Linux only. */
-export function memoryOf(client: Client, field: "VmRSS" | "VmHWM" = "VmRSS"): number {
+/** Pings the server until `work` is done, and gives the longest wait for an answer. */
+export async function whilePinging<T>(server: Client, work: Promise<T>): Promise<{ value: T; wait: number }> {
+  let [wait, isDone] = [0, false];
+  const stop = (): boolean => (isDone = true);
+  work.then(stop, stop);
+  while (!isDone) {
+    wait = Math.max(wait, (await timed(() => server.call("ping"))).ms);
+    await Bun.sleep(5);
+  }
+  return { value: await work, wait };
+}
+
+export function pingRow(work: string, wait: number): Row {
+  return {
+    work: `Longest wait for \`ping\` during ${work}`,
+    ours: `${formatNumber(wait)} ms`,
+    target: "under 200 ms",
+    met: wait < 200,
+  };
+}
+
+/** Resident memory in MB: all of it, its peak, or the private part, which leaves out mapped files. Linux only. */
+export function memoryOf(client: Client, field: "VmRSS" | "VmHWM" | "RssAnon" = "VmRSS"): number {
   const status = readFileSync(`/proc/${client.process.pid}/status`, "utf8");
   return (Number(new RegExp(`${field}:\\s*(\\d+)`).exec(status)?.[1]) * 1024) / 1e6;
 }

@@ -12,6 +12,10 @@ export interface SampleOptions {
   /** RGB bytes. */
   picture?: { width: number; height: number; data: Uint8Array };
   trailer?: string;
+  /** More entries for the catalog. */
+  catalog?: string;
+  /** More objects, which are numbered from 3. */
+  objects?: string[];
 }
 
 const JAPANESE_FONT = `<< /Type /Font /Subtype /Type0 /BaseFont /HeiseiMin-W3 /Encoding /90ms-RKSJ-H /DescendantFonts [
@@ -22,13 +26,16 @@ export function textAt(x: number, y: number, text: string, font = "F", size = 10
   return `BT /${font} ${size} Tf ${x} ${y} Td (${text}) Tj ET\n`;
 }
 
-function stream(entries: string, data: Uint8Array | string): string {
+export function stream(entries: string, data: Uint8Array | string): string {
   const packed = deflateSync(data).toString("latin1");
   return `<< ${entries} /Filter /FlateDecode /Length ${packed.length} >>\nstream\n${packed}\nendstream`;
 }
 
-export function pdf(pages: (string | SamplePage)[], { picture, trailer = "" }: SampleOptions = {}): Buffer {
-  const objects = ["<< /Type /Catalog /Pages 2 0 R >>", ""];
+export function pdf(
+  pages: (string | SamplePage)[],
+  { picture, trailer = "", catalog = "", objects: more = [] }: SampleOptions = {},
+): Buffer {
+  const objects = [`<< /Type /Catalog /Pages 2 0 R ${catalog} >>`, "", ...more];
   const add = (object: string): string => `${objects.push(object)} 0 R`;
   const font = (name: string): string => add(`<< /Type /Font /Subtype /Type1 /BaseFont /${name} >>`);
   const fonts = `/Font << /F ${font("Helvetica")} /Code ${font("Courier")} /Japanese ${add(JAPANESE_FONT)} >>`;

@@ -1,13 +1,15 @@
+// Turns the command line of `filewright call` into a tool's arguments.
 import { UsageError } from "../errors.ts";
 import { LIMITS } from "../limits.ts";
 import { readInput } from "../platform/stdio.ts";
 import { quoted, sizeInWords } from "../text/wording.ts";
-import { argumentName, BUDGET_ARGUMENT, isRecord } from "../tools/arguments.ts";
-import { advertised, describe } from "../tools/schema.ts";
-import type { Tool } from "../tools/tool.ts";
+import { argumentName, BUDGET_ARGUMENT, isRecord } from "../tools/core/arguments.ts";
+import { advertised, describe } from "../tools/core/schema.ts";
+import type { Tool } from "../tools/core/tool.ts";
 import { type Arity, type CommandLine, optionArity, parseCommandLine } from "./options.ts";
 
-function nameOfFlag(flag: string, tool: Tool): string | undefined {
+/** The tool argument that a flag sets, or undefined if the flag is not one of the tool's. */
+function argumentNameOfFlag(flag: string, tool: Tool): string | undefined {
   if (flag === BUDGET_ARGUMENT) return flag;
   return argumentName(flag.startsWith("-") ? flag : flag.replaceAll("-", "_"), describe(tool.schema), tool);
 }
@@ -15,7 +17,7 @@ function nameOfFlag(flag: string, tool: Tool): string | undefined {
 export function parseCallLine(args: string[], tool: Tool): CommandLine {
   const parameters = describe(tool.schema);
   const arityOf = (flag: string): Arity => {
-    const name = nameOfFlag(flag, tool);
+    const name = argumentNameOfFlag(flag, tool);
     if (name) return parameters.properties?.[name]?.type === "boolean" ? "boolean" : "value";
     return flag === "json" ? "switch" : optionArity(flag);
   };
@@ -26,7 +28,7 @@ export function parseCallLine(args: string[], tool: Tool): CommandLine {
   );
 }
 
-async function standardInput(): Promise<string> {
+async function readStdin(): Promise<string> {
   const chunks: Buffer[] = [];
   let size = 0;
   await new Promise((resolve, reject) => {
@@ -43,7 +45,7 @@ async function standardInput(): Promise<string> {
   }
 }
 
-function jsonObject(text: string): Record<string, unknown> {
+function parseJsonObject(text: string): Record<string, unknown> {
   let parsed: unknown;
   try {
     parsed = JSON.parse(text);
@@ -54,21 +56,23 @@ function jsonObject(text: string): Record<string, unknown> {
   throw new UsageError("The arguments must be a JSON object.");
 }
 
+/** The positional argument is `-` for JSON on stdin, a JSON object, or else the value of the tool's first argument. */
 async function fromPositional(arg: string | undefined, tool: Tool): Promise<Record<string, unknown>> {
   if (arg === undefined) return {};
-  if (arg === "-") return jsonObject(await standardInput());
+  if (arg === "-") return parseJsonObject(await readStdin());
   // A glob such as {a,b}.ts also starts with a brace.
-  if (/^\s*\{\s*("|\}\s*$)/.test(arg)) return jsonObject(arg);
+  if (/^\s*\{\s*("|\}\s*$)/.test(arg)) return parseJsonObject(arg);
   return { [Object.keys(tool.schema.entries)[0] ?? ""]: arg };
 }
 
+/** Combines the positional argument with the flags. A flag overrides it, and the last of a repeated flag wins. */
 export async function argumentsFrom({ positionals, flags }: CommandLine, tool: Tool): Promise<Record<string, unknown>> {
   const [arg, extra] = positionals;
   if (extra !== undefined)
     throw new UsageError(`${quoted(extra)} is one argument too many. Give the others as --name value.`);
   const input = await fromPositional(arg, tool);
   for (const [flag, values] of flags) {
-    const name = nameOfFlag(flag, tool);
+    const name = argumentNameOfFlag(flag, tool);
     if (name) input[name] = values.at(-1);
   }
   return input;

@@ -1,3 +1,4 @@
+// The command line's options, their parser and the help text.
 import { UsageError } from "../errors.ts";
 import { nearNames, quoted } from "../text/wording.ts";
 
@@ -12,29 +13,49 @@ export const OPTIONS = {
   root: { value: "DIR", help: "A root, as DIR is for serve. Repeatable." },
   "allow-read": { value: "DIR", help: "Also readable, never writable. / reads anywhere. Repeatable." },
   "read-only": { help: "Offer no tool that changes anything." },
+  tools: { value: "NAMES", help: "Offer only these tools, separated by commas." },
   deny: { value: "GLOB", help: "Paths that no file tool touches, in gitignore syntax. Repeatable." },
   style: { value: "STYLE", help: "How lines are shown: visible (the default), plain or raw." },
-  "max-output-bytes": { value: "N", help: "Text budget of one result. Default 60000; none for call." },
+  "max-output-bytes": {
+    value: "N",
+    help: "Text budget of one result. Default 38000 over MCP, else 60000; none for call.",
+  },
   "outline-over": { value: "N", help: "A code file of more than N lines, read with no range, gives its outline." },
   "allow-unread": { help: "Let a file that was never read be changed." },
   stateless: { help: "No last file and no remembered revisions, for hosts that mix conversations." },
   "no-index": { help: "Scan for every search." },
   diff: { help: "Show each change on stderr. On by default when that is a terminal." },
   "state-dir": { value: "DIR", help: "For caches, spilled output and recovery copies. Default: your cache folder." },
-  enable: { value: "GROUPS", help: "Turn on shell, web or workflow tools. Roots and --deny do not confine the shell." },
+  enable: {
+    value: "GROUPS",
+    help: "Turn on shell, web, lsp or workflow. Roots do not confine the shell, and lsp can run a project's code.",
+  },
   "allow-host": {
     value: "HOST",
     help: "web: a host that may be fetched though its address is not public. Repeatable.",
   },
   "search-url": { value: "URL", help: "web: the SearXNG instance for web_search." },
+  lsp: {
+    value: "EXTS=COMMAND",
+    help: "lsp: the language server for these extensions, as in rb,rake=ruby-lsp. Repeatable.",
+  },
   skills: { value: "DIR", help: "workflow: a folder of NAME/SKILL.md. Repeatable." },
   agent: { value: "TYPE=COMMAND", help: "workflow: the shell command for a type of agent. Repeatable." },
   mount: { value: "NAME=DIR", help: "workflow: serve DIR, read-only, as NAME://. Repeatable." },
+  mcp: { value: "NAME=COMMAND", help: "workflow: read another MCP server's resources as mcp://NAME/. Repeatable." },
+  "vision-url": {
+    value: "URL",
+    help: "workflow: the OpenAI-compatible API for inspect_image. Key: FILEWRIGHT_VISION_KEY.",
+  },
+  "vision-model": { value: "NAME", help: "workflow: the model that inspect_image asks." },
 } as const satisfies Record<string, Option>;
 
 export type OptionName = keyof typeof OPTIONS;
 
-/** Whether a flag takes a value, or may take `true` or `false`. Undefined for one that is not known. */
+/**
+ * How a flag is written. A `value` flag needs a value, a `switch` takes none, and a `boolean` may be followed by `true`
+ * or `false`. Undefined means that the flag is unknown.
+ */
 export type Arity = "value" | "switch" | "boolean" | undefined;
 
 export interface CommandLine {
@@ -49,8 +70,8 @@ export function optionArity(name: string): Arity {
 }
 
 /**
- * Not `util.parseArgs`: which flags there are depends on the tool named among them, and a value such as `-5` or
- * `--force` is data.
+ * Splits arguments into flags and positionals. `util.parseArgs` is not used because the valid flags depend on the tool
+ * that is named, and because a value such as `-5` or `--force` must be taken as a value.
  */
 export function parseCommandLine(
   args: string[],
@@ -86,4 +107,36 @@ function unknownOption(name: string, known: string[]): UsageError {
   const valid = known.length > 0 ? ` The tool takes --${known.join(", --")}.` : "";
   const flag = quoted(name.startsWith("-") ? name : `--${name}`);
   return new UsageError(`There is no option ${flag}.${near ? ` Did you mean --${near}?` : ""}${valid}`);
+}
+
+export function helpText(): string {
+  const options = Object.entries(OPTIONS).map(([name, option]) => {
+    const usage = `--${name}${"value" in option ? ` ${option.value}` : ""}`;
+    return `  ${usage.padEnd(23)} ${option.help}`;
+  });
+  return `filewright: file tools for coding agents, editors and scripts.
+
+Usage:
+  filewright [serve] [DIR...] [options]
+      Serve JSON-RPC and MCP on stdio. Each DIR is a root; the default is the working directory and the host's roots.
+  filewright call TOOL [ARG] [--name value ...] [--json] [options]
+      Make one call. ARG is a JSON object, - for one on stdin, or the tool's first argument.
+      Exits 1 if the tool fails, and 2 for bad usage.
+  filewright tools [TOOL]
+      Print the tool reference.
+  filewright config HOST [DIR...] [--replace-builtins] [options]
+      Print the set-up for claude-code, claude-desktop, cursor, vscode, zed, codex, gemini or opencode.
+      --replace-builtins adds the settings that turn the host's own file tools off.
+  filewright recover [--restore | --discard] [options]
+      List the roots' interrupted changes, put their files back, or drop their copies.
+  filewright --help | --version
+
+Options:
+${options.join("\n")}
+
+Examples:
+  filewright call read_file README.md:1-20
+  filewright call grep TODO --output_mode content
+  filewright call read_file filewright://        (the manual)
+`;
 }

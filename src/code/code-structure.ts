@@ -1,103 +1,132 @@
-// The structure of a file of code, as much of it as can be told where it does not parse.
-import type { Parser } from "web-tree-sitter";
+// Finds the declarations and comments in a file of code, including as many as possible in code that does not parse.
+import type { Parser, Tree } from "web-tree-sitter";
+import type { Span } from "../text/line-map.ts";
 import { declarationsUnder } from "./declarations.ts";
-import { parsable } from "./grammar-gaps.ts";
 import type { CodeLanguage } from "./languages.ts";
-import { paragraphsOf } from "./layout.ts";
-import { Lines, type Span } from "./lines.ts";
-import { parse, parserFor } from "./parser.ts";
-import { blank } from "./preprocessor.ts";
-import type { Rules } from "./rules/rule.ts";
-import { RULES } from "./rules/table.ts";
-import { type Declaration, type Structure, without } from "./structure.ts";
-import { faultsIn } from "./tree-faults.ts";
+import { type ParsedCode, parseCode } from "./parse-code.ts";
+import { errorsIn, parse } from "./parser.ts";
+import { endAtClosingBrace, paragraphsOf } from "./repair-spans.ts";
+import { RULES } from "./rules/by-language.ts";
+import type { LanguageRules } from "./rules/language-rules.ts";
+import { blank, SourceLines, subtractSpans } from "./source-lines.ts";
+import type { Declaration, Structure } from "./structure.ts";
 
-interface Found extends Pick<Structure, "declarations" | "comments"> {
-  faults: Span[];
+interface ParseResult extends Pick<Structure, "declarations" | "comments"> {
+  errors: Span[];
 }
 
-function find(parser: Parser, rules: Rules, lines: Lines, part?: Span): Found {
-  const only = part && {
-    startIndex: part.from,
-    endIndex: part.to,
-    startPosition: lines.pointAt(part.from),
-    endPosition: lines.pointAt(part.to),
-  };
-  const tree = parse(parser, lines.text, { only });
+/** Deletes the tree once it has been read. */
+function readTree(tree: Tree, rules: LanguageRules, lines: SourceLines): ParseResult {
   try {
-    return { ...declarationsUnder(tree.rootNode, rules, lines), faults: [...faultsIn(tree, lines.text)] };
+    return { ...declarationsUnder(tree.rootNode, rules, lines), errors: [...errorsIn(tree, lines.text)] };
   } finally {
     tree.delete();
   }
 }
 
-/** Declarations by where their names stand. */
-type Places = Map<number, Declaration>;
+function parseDeclarations(parser: Parser, rules: LanguageRules, lines: SourceLines, part?: Span): ParseResult {
+  const only = part && {
+    startIndex: part.start,
+    endIndex: part.end,
+    startPosition: lines.pointAt(part.start),
+    endPosition: lines.pointAt(part.end),
+  };
+  return readTree(parse(parser, lines.text, { only }), rules, lines);
+}
 
-/** Adds what a second parse has found, or has found better. */
-function merge(places: Places, again: Found): void {
+/** Declarations, keyed by the index at which each one's name starts. */
+type DeclarationsByNameStart = Map<number, Declaration>;
+
+/** Adds the declarations that another parse found, and replaces those whose end it found with more certainty. */
+function merge(known: DeclarationsByNameStart, again: ParseResult): void {
   for (const each of again.declarations) {
-    const first = places.get(each.nameAt);
-    if (!first && each.kind !== "member") places.set(each.nameAt, each);
-    if (first?.unsure && !each.unsure) places.set(each.nameAt, { ...each, name: first.name });
+    const first = known.get(each.nameStart);
+    if (!first && each.kind !== "member") known.set(each.nameStart, each);
+    if (first?.isEndUncertain && !each.isEndUncertain) known.set(each.nameStart, { ...each, name: first.name });
   }
 }
 
-/** The text with the bodies of broken functions emptied and closed, so that they cannot hide what follows them. */
+/** Empties and closes the bodies of broken functions, so that they cannot hide the code after them. */
 function withBodiesClosed(text: string, broken: Declaration[]): string {
   let closed = "";
-  for (const { signature, to } of broken) {
-    const inside = text.indexOf("{", (signature[0]?.to ?? to) - 1) + 1;
-    if (inside <= closed.length || inside >= to) continue;
-    closed += `${text.slice(closed.length, inside)}${blank(text.slice(inside, to - 1))}}`;
+  for (const { signature, end } of broken) {
+    const inside = text.indexOf("{", (signature[0]?.end ?? end) - 1) + 1;
+    if (inside <= closed.length || inside >= end) continue;
+    closed += `${text.slice(closed.length, inside)}${blank(text.slice(inside, end - 1))}}`;
   }
   return closed + text.slice(closed.length);
 }
 
-/** Only what stands at the margin, and the comments. With a block left open inside it, a declaration parses only so. */
-function marginOf({ text, written }: Lines, comments: Span[]): Lines {
-  let margin = "";
+/**
+ * Blanks every indented line, except for comments. A declaration that contains an unclosed block parses only this way.
+ */
+function unindentedLines({ text, original }: SourceLines, comments: Span[]): SourceLines {
+  let unindented = "";
   for (const { 0: line, index } of text.matchAll(/^[ \t].*/gm)) {
-    for (const { from, to } of without({ from: index, to: index + line.length }, comments)) {
-      margin += text.slice(margin.length, from) + " ".repeat(to - from);
+    for (const { start, end } of subtractSpans({ start: index, end: index + line.length }, comments)) {
+      unindented += text.slice(unindented.length, start) + " ".repeat(end - start);
     }
   }
-  return new Lines(margin + text.slice(margin.length), written);
+  return new SourceLines(unindented + text.slice(unindented.length), original);
 }
 
-/** One error can derail the parser for the rest of the file, so it gets more tries at what follows. */
-function recovered(found: Found, lines: Lines, parser: Parser, rules: Rules): Declaration[] {
-  const { faults, comments, declarations } = found;
-  const places: Places = new Map(declarations.map((each) => [each.nameAt, each]));
-  const unsure = declarations.filter((each) => each.unsure);
-  const broken = unsure.filter(({ kind }) => kind === "function");
+/**
+ * One syntax error can hide every declaration after it, so the text is parsed again in up to three ways:
+ * 1. With the bodies of the broken functions emptied.
+ * 2. One top-level paragraph at a time, wherever an error spans several lines.
+ * 3. If such a paragraph still has errors, with only its unindented lines.
+ */
+function recoverDeclarations(
+  found: ParseResult,
+  lines: SourceLines,
+  parser: Parser,
+  rules: LanguageRules,
+): Declaration[] {
+  const { errors, comments, declarations } = found;
+  const known: DeclarationsByNameStart = new Map(declarations.map((each) => [each.nameStart, each]));
+  const uncertain = declarations.filter((each) => each.isEndUncertain);
+  const broken = uncertain.filter(({ kind }) => kind === "function");
   const closed = withBodiesClosed(lines.text, broken);
-  if (closed !== lines.text) merge(places, find(parser, rules, new Lines(closed, lines.written)));
-  for (const each of broken) places.set(each.nameAt, each);
-  const derailed = [...faults, ...unsure].filter(({ from, to }) => lines.numberAt(from) < lines.numberAt(to));
-  const margin = marginOf(lines, comments);
+  if (closed !== lines.text) merge(known, parseDeclarations(parser, rules, new SourceLines(closed, lines.original)));
+  for (const each of broken) known.set(each.nameStart, each);
+  const multilineErrors = [...errors, ...uncertain].filter(({ start, end }) => lines.lineAt(start) < lines.lineAt(end));
+  const unindented = unindentedLines(lines, comments);
   for (const paragraph of paragraphsOf(lines.text)) {
-    const inComment = without({ from: paragraph.from - 1, to: paragraph.from }, comments).length === 0;
-    const isDerailed = derailed.some(({ from, to }) => from < paragraph.to && paragraph.from < to);
-    if (!isDerailed || inComment) continue;
-    const alone = find(parser, rules, lines, paragraph);
-    merge(places, alone);
-    if (alone.faults.length === 0) continue;
-    for (const each of find(parser, rules, margin, paragraph).declarations) {
-      if (each.kind === "function" && !places.has(each.nameAt)) places.set(each.nameAt, { ...each, unsure: true });
+    const inComment = subtractSpans({ start: paragraph.start - 1, end: paragraph.start }, comments).length === 0;
+    const overlapsError = multilineErrors.some(({ start, end }) => start < paragraph.end && paragraph.start < end);
+    if (!overlapsError || inComment) continue;
+    const alone = parseDeclarations(parser, rules, lines, paragraph);
+    merge(known, alone);
+    if (alone.errors.length === 0) continue;
+    for (const each of parseDeclarations(parser, rules, unindented, paragraph).declarations) {
+      if (each.kind === "function" && !known.has(each.nameStart))
+        known.set(each.nameStart, { ...each, isEndUncertain: true });
     }
   }
-  return [...places.values()].sort((a, b) => a.from - b.from);
+  return [...known.values()].sort((a, b) => a.start - b.start);
 }
 
-export async function structureOfCode(language: CodeLanguage, text: string): Promise<Structure> {
-  const parser = await parserFor(language);
+/** `inspect` gets the tree while it lives, so that a caller who needs more from it does not parse again. */
+export async function structureOfCode(
+  language: CodeLanguage,
+  text: string,
+  inspect?: (parsed: ParsedCode) => void,
+): Promise<Structure> {
   const rules = RULES[language];
-  const lines = new Lines(text);
-  const prepared = new Lines(parsable(language, text), text);
-  const found = find(parser, rules, prepared);
-  const { comments, faults } = found;
-  if (!faults[0]) return { lines, comments, declarations: found.declarations };
-  const declarations = recovered(found, prepared, parser, rules);
-  return { lines, comments, declarations, errorLine: lines.numberAt(Math.min(faults[0].from, text.length - 1)) };
+  const lines = new SourceLines(text);
+  const parsed = await parseCode(language, text);
+  const { parser, tree, lines: prepared, error, closers } = parsed;
+  inspect?.(parsed);
+  const found = readTree(tree, rules, prepared);
+  const { comments, errors } = found;
+  if (!errors[0]) return { lines, comments, declarations: found.declarations };
+  const declarations = recoverDeclarations(found, prepared, parser, rules);
+  if (closers) for (const each of declarations) endAtClosingBrace(each, closers, prepared);
+  // In code that may well be valid, a complaint within one line hides nothing and is not worth a note.
+  const first = error ? errors[0] : errors.find(({ start, end }) => lines.lineAt(start) < lines.lineAt(end - 1));
+  const unparsed = first && {
+    line: lines.lineAt(Math.min(first.start, text.length - 1)),
+    isCertain: error !== undefined,
+  };
+  return { lines, comments, declarations, unparsed };
 }

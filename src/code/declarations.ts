@@ -1,24 +1,30 @@
-// Applies a language's rules to its syntax tree.
+// Finds the declarations in a syntax tree by applying a language's rules to its nodes.
 import type { Node } from "web-tree-sitter";
-import { endsInDoubt, mendedBody, mendedEnd, mendedStart } from "./layout.ts";
-import type { Lines, Span } from "./lines.ts";
-import { field, type Reading, type Rules } from "./rules/rule.ts";
-import { type Declaration, dotted, type Kind, type Structure, without } from "./structure.ts";
+import type { Span } from "../text/line-map.ts";
+import { endsInError, isEndSuspect, repairedBody, repairedEnd, repairedStart } from "./repair-spans.ts";
+import { field, type LanguageRules, type NodeInfo } from "./rules/language-rules.ts";
+import type { SourceLines } from "./source-lines.ts";
+import { subtractSpans } from "./source-lines.ts";
+import {
+  type Declaration,
+  type DeclarationKind,
+  MAX_VALUE_LENGTH,
+  normalizeName,
+  type Structure,
+} from "./structure.ts";
 
-const COMMENTS = ["comment", "line_comment", "block_comment"];
-/** How much of a value's first line an outline shows after its name. */
-const VALUE_LENGTH = 80;
-/** These are declarations in a file or a type, and mere locals in a function. */
-const LOCAL_KINDS: Kind[] = ["value", "member", "prototype"];
+const COMMENTS = ["comment", "line_comment", "block_comment", "multiline_comment", "documentation_comment"];
+/** These kinds are declarations in a file or a type. In a function they are local variables, which are left out. */
+const LOCAL_KINDS: DeclarationKind[] = ["value", "member", "prototype"];
 
 interface Scope {
   name: string;
-  to: number;
-  holdsLocals: boolean;
+  end: number;
+  isLocal: boolean;
 }
 
 function spanOf(node: Node): Span {
-  return { from: node.startIndex, to: node.endIndex };
+  return { start: node.startIndex, end: node.endIndex };
 }
 
 function neighbour(node: Node, side: "previousNamedSibling" | "nextNamedSibling"): Node | null {
@@ -27,8 +33,8 @@ function neighbour(node: Node, side: "previousNamedSibling" | "nextNamedSibling"
   return next;
 }
 
-/** The node with its wrappers, but not one that it shares, as in `const a = 1, b = 2`. */
-function wrapped(node: Node, { wrappers }: Rules): Node {
+/** Widens a node to include its wrappers, except one that it shares with a sibling, as in `const a = 1, b = 2`. */
+function withWrappers(node: Node, { wrappers }: LanguageRules): Node {
   let outer = node;
   for (let { parent } = outer; parent && wrappers?.includes(parent.type); { parent } = outer) {
     const others = [neighbour(outer, "previousNamedSibling"), neighbour(outer, "nextNamedSibling")];
@@ -38,7 +44,7 @@ function wrapped(node: Node, { wrappers }: Rules): Node {
   return outer;
 }
 
-function firstAttribute(node: Node, rules: Rules): Node {
+function firstAttribute(node: Node, rules: LanguageRules): Node {
   let first = node;
   while (rules.attributes) {
     const previous = neighbour(first, "previousNamedSibling");
@@ -48,87 +54,122 @@ function firstAttribute(node: Node, rules: Rules): Node {
   return first;
 }
 
-function signatureOf(whole: Span, kind: Kind, body: Node | null, name: Span, lines: Lines): Span[] {
-  const { from } = whole;
+/** The parts of a declaration that an outline shows. */
+function signatureOf(whole: Span, kind: DeclarationKind, body: Node | null, name: Span, lines: SourceLines): Span[] {
+  const { start } = whole;
   if (kind === "value" || kind === "member") {
-    return [{ from, to: Math.min(whole.to, lines.around(name.to).to, name.to + VALUE_LENGTH) }];
+    return [{ start, end: Math.min(whole.end, lines.lineSpanAt(name.end).end, name.end + MAX_VALUE_LENGTH) }];
   }
   if (!body) return [whole];
-  const head = lines.trimmed({ from, to: body.startIndex });
-  // A brace on a line of its own would cost a row and say nothing.
-  const opens = lines.text[body.startIndex] === "{" && lines.numberAt(body.startIndex) === lines.numberAt(head.to);
-  if (opens) head.to = body.startIndex + 1;
-  return name.from < body.endIndex ? [head] : [head, { from: body.endIndex - 1, to: whole.to }];
+  const head = lines.trimEnd({ start, end: body.startIndex });
+  // An opening brace is shown only on the signature's line. On its own line it would add a row with no information.
+  const opens = lines.text[body.startIndex] === "{" && lines.lineAt(body.startIndex) === lines.lineAt(head.end);
+  if (opens) head.end = body.startIndex + 1;
+  return name.start < body.endIndex ? [head] : [head, { start: body.endIndex - 1, end: whole.end }];
 }
 
-function declared(node: Node, reading: Reading, scope: string, rules: Rules, lines: Lines): Declaration[] {
-  const { kind, spell = (name) => name } = reading;
-  const names = (reading.names ?? node.childrenForFieldName("name")).filter((name) => name && name.type !== ",");
-  const nameAt = (names[0] ?? node).startIndex;
-  const body = mendedBody(node, reading.body ?? field(node, "body"), nameAt);
-  const outer = wrapped(node, rules);
-  const first = reading.first ?? firstAttribute(outer, rules);
-  const whole = lines.trimmed({ from: first.startIndex, to: (reading.last ?? outer).endIndex });
-  let unsure = endsInDoubt(outer);
+function endMarkerLength({ start, end }: Span, { endMarker }: LanguageRules, lines: SourceLines): number {
+  if (!endMarker) return 0;
+  endMarker.lastIndex = end;
+  const [marker = "", indent] = endMarker.exec(lines.text) ?? [];
+  return indent === lines.slice({ start: lines.lineSpanAt(start).start, end: start }) ? marker.length : 0;
+}
+
+/** Makes one declaration for each name that a node declares. */
+function declarationsOf(
+  node: Node,
+  info: NodeInfo,
+  scope: string,
+  rules: LanguageRules,
+  lines: SourceLines,
+): Declaration[] {
+  const { kind, formatName = (name) => name } = info;
+  const names = (info.names ?? node.childrenForFieldName("name")).filter((name) => name && name.type !== ",");
+  const nameStart = (names[0] ?? node).startIndex;
+  const body = repairedBody(node, info.body ?? field(node, "body"), nameStart);
+  const outer = withWrappers(node, rules);
+  const first = info.first ?? firstAttribute(outer, rules);
+  const whole = lines.trimEnd({ start: first.startIndex, end: (info.last ?? outer).endIndex });
+  whole.end += endMarkerLength(whole, rules, lines);
+  const last = info.last ?? outer;
+  let isEndUncertain = endsInError(last) || (!info.global && isEndSuspect(last, whole, nameStart, lines));
   if (kind === "function" && body) {
-    const to = mendedEnd(outer, whole.to, nameAt, body.startIndex, lines);
-    unsure ||= to !== whole.to;
-    Object.assign(whole, { from: mendedStart(outer, whole.from, nameAt, lines), to });
+    const end = repairedEnd(last, whole.end, nameStart, body.startIndex, lines);
+    isEndUncertain ||= end !== whole.end;
+    Object.assign(whole, { start: repairedStart(outer, whole.start, nameStart, lines), end });
   }
   return (names.length > 0 ? names : [null]).map((name) => {
-    const place = name ? spanOf(name) : { from: nameAt, to: nameAt };
-    const own = name ? dotted(spell(lines.written.slice(place.from, place.to))) : "";
-    const signature = signatureOf(whole, kind, body, place, lines);
-    return { ...whole, name: own && scope ? `${scope}.${own}` : own, kind, signature, nameAt: place.from, unsure };
+    const nameSpan = name ? spanOf(name) : { start: nameStart, end: nameStart };
+    const own = name ? normalizeName(formatName(lines.original.slice(nameSpan.start, nameSpan.end))) : "";
+    const signature = signatureOf(whole, kind, body, nameSpan, lines);
+    return {
+      ...whole,
+      name: own && scope ? `${scope}.${own}` : own,
+      kind,
+      signature,
+      nameStart: nameSpan.start,
+      bodyStart: body?.startIndex,
+      isEndUncertain,
+    };
   });
 }
 
-function findDeclarations(nodes: Node[], rules: Rules, lines: Lines): Declaration[] {
+function findDeclarations(nodes: Node[], rules: LanguageRules, lines: SourceLines): Declaration[] {
   const declarations: Declaration[] = [];
   const scopes: Scope[] = [];
+  // Titles nest only in each other, so that a function inside a test has the name that it would have outside.
+  const titles: Declaration[] = [];
   for (const node of nodes) {
     const rule = rules.declarations[node.type];
     if (!rule || !node.isNamed) continue;
-    while ((scopes.at(-1)?.to ?? Number.POSITIVE_INFINITY) <= node.startIndex) scopes.pop();
-    const reading = typeof rule === "string" ? { kind: rule } : rule(node);
-    if (!reading) continue;
-    const scope = reading.global ? undefined : scopes.at(-1);
-    if (scope?.holdsLocals && LOCAL_KINDS.includes(reading.kind)) continue;
-    const found = declared(node, reading, scope?.name ?? "", rules, lines);
-    for (const declaration of found) declarations.push(declaration);
-    const { name, to, kind } = found[0] as Declaration;
-    for (const member of reading.members ?? []) {
-      declarations.push(...declared(member, { kind: "member", names: [member] }, name, rules, lines));
+    while ((scopes.at(-1)?.end ?? Number.POSITIVE_INFINITY) <= node.startIndex) scopes.pop();
+    const info = typeof rule === "string" ? { kind: rule } : rule(node);
+    if (!info) continue;
+    if (info.kind === "titled") {
+      while ((titles.at(-1)?.end ?? Number.POSITIVE_INFINITY) <= node.startIndex) titles.pop();
+      const [call] = declarationsOf(node, info, titles.at(-1)?.name ?? "", rules, lines) as [Declaration];
+      titles.push(call);
+      declarations.push(call);
+      continue;
     }
-    const holdsLocals = kind === "function" || (name !== "" && LOCAL_KINDS.includes(kind));
-    scopes.push({ name: name || (scope?.name ?? ""), to, holdsLocals });
+    const scope = info.global ? undefined : scopes.at(-1);
+    if (scope?.isLocal && LOCAL_KINDS.includes(info.kind)) continue;
+    const found = declarationsOf(node, info, scope?.name ?? "", rules, lines);
+    for (const declaration of found) declarations.push(declaration);
+    const { name, end, kind } = found[0] as Declaration;
+    for (const member of info.members ?? []) {
+      declarations.push(...declarationsOf(member, { kind: "member", names: [member] }, name, rules, lines));
+    }
+    const isLocal = kind === "function" || (name !== "" && LOCAL_KINDS.includes(kind));
+    scopes.push({ name: name || (scope?.name ?? ""), end, isLocal });
   }
-  return declarations.sort((a, b) => a.from - b.from);
+  return declarations.sort((a, b) => a.start - b.start);
 }
 
-/** What follows the first line of each attribute, such as a table of test cases. */
-function attributeTails(attributes: Node[], lines: Lines): Span[] {
+/** The lines after the first of each attribute, such as a table of test cases. Outlines leave them out. */
+function attributeTails(attributes: Node[], lines: SourceLines): Span[] {
   const tails: Span[] = [];
   for (const attribute of attributes) {
-    const [from, end] = [lines.around(attribute.startIndex).to, attribute.endIndex];
-    if (from >= end || from < (tails.at(-1)?.to ?? 0)) continue;
-    const endsLine = lines.slice({ from: end, to: lines.around(end).to }).trim() === "";
-    tails.push({ from, to: endsLine ? lines.around(end).to + 1 : end });
+    const [start, attributeEnd] = [lines.lineSpanAt(attribute.startIndex).end, attribute.endIndex];
+    if (start >= attributeEnd || start < (tails.at(-1)?.end ?? 0)) continue;
+    const endsLine = lines.slice({ start: attributeEnd, end: lines.lineSpanAt(attributeEnd).end }).trim() === "";
+    tails.push({ start, end: endsLine ? lines.lineSpanAt(attributeEnd).end + 1 : attributeEnd });
   }
   return tails;
 }
 
-/** `root` may stand for only a part of the text of `lines`. */
+/** Finds the declarations and comments under `root`, which may cover only a part of the text. */
 export function declarationsUnder(
   root: Node,
-  rules: Rules,
-  lines: Lines,
+  rules: LanguageRules,
+  lines: SourceLines,
 ): Pick<Structure, "declarations" | "comments"> {
   const { attributes = [] } = rules;
   const nodes = root.descendantsOfType([...Object.keys(rules.declarations), ...attributes, ...COMMENTS]);
   const ofType = (types: string[]): Node[] => nodes.filter((node) => types.includes(node.type));
   const tails = attributeTails(ofType(attributes), lines);
   const declarations = findDeclarations(nodes, rules, lines);
-  for (const each of declarations) each.signature = each.signature.flatMap((span) => without(span, tails));
-  return { declarations, comments: ofType(COMMENTS).map((comment) => lines.trimmed(spanOf(comment))) };
+  for (const each of declarations) each.signature = each.signature.flatMap((span) => subtractSpans(span, tails));
+  const comments = nodes.filter((node) => COMMENTS.includes(node.type) || rules.isDoc?.(node));
+  return { declarations, comments: comments.map((comment) => lines.trimEnd(spanOf(comment))) };
 }

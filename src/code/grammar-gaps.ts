@@ -1,11 +1,15 @@
-// Everyday code that a grammar rejects is reworded into code that it accepts. Offsets stay true.
+// Rewrites valid, everyday code that a grammar rejects into code that it accepts. Every rewrite keeps the length of the
+// text, so an index in the syntax tree also applies to the original.
+
+import type { Span } from "../text/line-map.ts";
+import { scriptsOnly } from "./components.ts";
 import type { CodeLanguage } from "./languages.ts";
-import { blank, withoutConditionals } from "./preprocessor.ts";
+import { blank } from "./source-lines.ts";
 
-type Rewording = (text: string) => string;
+type Rewrite = (text: string) => string;
 
-/** Puts `word` in place of each match, or of what follows its first group, and fills up with spaces. */
-function reword(pattern: RegExp, word = ""): Rewording {
+/** Replaces each match with `word`, padded with spaces. If the pattern has a group, that start of the match is kept. */
+function replaceWith(pattern: RegExp, word = ""): Rewrite {
   return (text) =>
     text.replace(pattern, (match, group) => {
       const kept = typeof group === "string" ? group : "";
@@ -13,8 +17,44 @@ function reword(pattern: RegExp, word = ""): Rewording {
     });
 }
 
+const CONDITIONAL = /^[ \t]*#[ \t]*(if|el|endif)(?:.*\\\r?\n)*(?:(?!\/\*).)*/gm;
+
+/** Whether a branch leaves a bracket or a signature open, so that the next branch opens it a second time. */
+function endsOpen(branch: string): boolean {
+  const count = (brackets: RegExp): number => branch.match(brackets)?.length ?? 0;
+  return count(/[{(]/g) !== count(/[})]/g) || /^[^#\n]*\)$/.test(branch.trimEnd().split("\n").at(-1) ?? "");
+}
+
+/**
+ * Blanks `#if`, `#else`, `#endif` and the like, which the grammars accept at best between whole statements.
+ * The code of every branch is kept, unless the branches cannot follow each other: then only the first is. An `#if` with
+ * no `#endif` is left in place, so that the parser reports it.
+ */
+function withoutConditionals(text: string): string {
+  const blanked: Span[] = [];
+  const open: { start: number; branchStart: number; skippedStart?: number }[] = [];
+  for (const { 0: directive, 1: word, index: start } of text.matchAll(CONDITIONAL)) {
+    const end = start + directive.length;
+    const current = word === "endif" ? open.pop() : open.at(-1);
+    if (word === "if") open.push({ start, branchStart: end });
+    if (word === "el" && current) {
+      if (endsOpen(text.slice(current.branchStart, start))) current.skippedStart ??= start;
+      current.branchStart = end;
+    }
+    const blankStart = word === "endif" ? (current?.skippedStart ?? start) : start;
+    while ((blanked.at(-1)?.start ?? -1) >= blankStart) blanked.pop();
+    blanked.push({ start: blankStart, end });
+  }
+  const unended = new Set(open.map(({ start }) => start));
+  const holes = blanked.filter(({ start }) => !unended.has(start));
+  const parts = holes.map(
+    ({ start, end }, at) => text.slice(holes[at - 1]?.end ?? 0, start) + blank(text.slice(start, end)),
+  );
+  return parts.join("") + text.slice(holes.at(-1)?.end ?? 0);
+}
+
 const MACRO = String.raw`(?:__[a-z]\w*|_?[A-Z][A-Z\d_]{2,})`;
-const MARKING_MACROS = new RegExp(
+const ATTRIBUTE_MACROS = new RegExp(
   [
     // int __init start(void), char __user *name
     String.raw`(?<=\b(?:void|bool|char|short|int|long|float|double) )${MACRO}(?=\s+(?:\w|\*+\w))`,
@@ -27,25 +67,27 @@ const MARKING_MACROS = new RegExp(
   ].join("|"),
   "gm",
 );
-/** Not for C++, whose standard library has variables of these names. */
-const KERNEL_MARKS =
+/** The Linux kernel's attribute macros. They are kept in C++, whose standard library has variables with these names. */
+const KERNEL_ATTRIBUTES =
   /(?<!define\s|undef\s)\b__(?:read_mostly|ro_after_init|init(?:data|const)?|exit|user|iomem|rcu|percpu|force|packed|visible|maybe_unused)\b(?!\()/g;
 
-const C_FAMILY: Rewording[] = [
+const C_FAMILY: Rewrite[] = [
   withoutConditionals,
   // API_EXPORT int f(void)
-  reword(
+  replaceWith(
     /^(?:[A-Z_][A-Z\d_]{4,}|__[a-z]\w{2,})(?=[ \t](?:void|bool|char|int|long|unsigned|double|const)\b)/gm,
     "const",
   ),
-  reword(MARKING_MACROS),
+  replaceWith(ATTRIBUTE_MACROS),
+  // int f(int count UNUSED)
+  replaceWith(/(\w[ *]+\w+ )(?:(?:[A-Z]+_)*UNUSED|__(?:[a-z]+_)?unused)(?=[,)])/g),
   // list_for_each(item, list) {
-  reword(/([;{}):/]\s*[ \t])\w*(?:for_?each|FOR_?EACH)\w*(?= ?\([^)])/g, "while"),
+  replaceWith(/([;{}):/]\s*[ \t])\w*(?:for_?each|FOR_?EACH)\w*(?= ?\([^)])/g, "while"),
   // container_of(item, struct node, link)
-  reword(/([(,]\s*)(?:struct|union|unsigned)(?= \w+,)/g),
+  replaceWith(/([(,]\s*)(?:struct|union|unsigned)(?= \w+,)/g),
   // va_arg(list, char *)
-  reword(/(\bva_arg ?\(\w+, ?)[\w *]+(?=\))/g, "_"),
-  // The grammar takes a `//` comment after a macro for part of its value.
+  replaceWith(/(\bva_arg ?\(\w+, ?)[\w *]+(?=\))/g, "_"),
+  // The grammar parses a `//` comment after a macro as part of the macro's value.
   (text) =>
     text.replace(
       /^([ \t]*#[ \t]*define(?:[^"\n/]|"[^"\n]*"|\/(?![/*]))*)\/\/..(.*)/gm,
@@ -53,43 +95,37 @@ const C_FAMILY: Rewording[] = [
     ),
 ];
 
-/** JSX takes a bare `&` in text and attributes, and its grammar does not. In code, `|` fits wherever `&` does. */
-const withoutAmpersands: Rewording = (text) => text.replaceAll("&", "|");
-
-/** Makes a plain name of each match, which the grammar would take for a keyword. */
-function asName(pattern: RegExp): Rewording {
-  return (text) => text.replace(pattern, (word) => word.toUpperCase());
-}
-
-/** After a line with no semicolon, `in_stock` or a member named `in` is taken for the operator. */
-const namesLikeIn = asName(/\bin(?=(?:stanceof)?[_$\d]|\??:)/g);
-
-const TYPESCRIPT: Rewording[] = [
-  namesLikeIn,
-  // abstract: string, [symbol: string], n < unique.length
-  asName(/\b(?:(?:abstract|symbol)(?=\??:)|unique\b(?!\s+symbol))/g),
-  // interface A<in out T>
-  reword(/([<,] ?)(?:in out|in|out)(?= [A-Z]\w*(?:[,>]| =| extends))/g),
-  // export { default } from "a" with { type: "json" }
-  reword(/(\bfrom ["'][^"'\n]*["']) with \{[^{}]*\}/g),
-  // export type * from "a"
-  reword(/^(export )type(?= \*)/gm),
-  // import("a").B<C>, f<typeof import("a")>()
-  reword(/\bimport\((?:"[\w@./-]+"|'[\w@./-]+')\)/g, "_"),
-  // sql<Row[]>`…`, styled.div<{ onPick: () => void }>`…`
-  reword(/([\w)])<(?:[^`<>{}/]|\{[^`{}]*\}|<[^`<>{}]*>)+>(?=`)/g),
+const CPP: Rewrite[] = [
+  // Qt's `Q_OBJECT` and `public slots:` would hide the method after them.
+  replaceWith(/(\b(?:public|protected|private) )(?:slots|Q_SLOTS)(?= ?:)|\bQ_OBJECT\b/g),
+  // void run(Options options = {})
+  replaceWith(/(= ?)\{\}(?=[,)])/g, "0"),
 ];
 
-const REWORDINGS: Partial<Record<CodeLanguage, Rewording[]>> = {
-  C: [...C_FAMILY, reword(KERNEL_MARKS)],
-  "C++": C_FAMILY,
+const OBJECTIVE_C: Rewrite[] = [
+  // NS_ASSUME_NONNULL_BEGIN, API_AVAILABLE(ios(13.0))
+  replaceWith(/^(?:NS_ASSUME_NONNULL_\w+|(?:API|NS)_\w*AVAILABLE\w*\(.*\)(?=\s*@))/gm),
+  // typedef NS_ENUM(NSInteger, Colour) {
+  (text) =>
+    text.replace(
+      /\btypedef (?:NS|CF)_\w*(?:ENUM|OPTIONS)\([\w ]+,( *\w+)\)/g,
+      (head, name) => `${"enum".padEnd(head.length - name.length - 1)}${name} `,
+    ),
+];
+
+const REWRITES: Partial<Record<CodeLanguage, Rewrite[]>> = {
+  C: [...C_FAMILY, replaceWith(KERNEL_ATTRIBUTES)],
+  "C++": [...C_FAMILY, ...CPP],
+  "Objective-C": [...OBJECTIVE_C, ...C_FAMILY],
   "C#": [withoutConditionals],
-  JavaScript: [namesLikeIn, withoutAmpersands],
-  TypeScript: TYPESCRIPT,
-  TSX: [...TYPESCRIPT, withoutAmpersands],
+  // The grammar takes every `&raw` for the start of `&raw const` or `&raw mut`.
+  Rust: [replaceWith(/(&)raw\b(?!\s+(?:const|mut)\b)/g, "Raw")],
+  Swift: [withoutConditionals],
+  Vue: [scriptsOnly],
+  Svelte: [scriptsOnly],
 };
 
 /** The text to hand to the language's parser. */
-export function parsable(language: CodeLanguage, text: string): string {
-  return (REWORDINGS[language] ?? []).reduce((reworded, next) => next(reworded), text);
+export function rewriteForParser(language: CodeLanguage, text: string): string {
+  return (REWRITES[language] ?? []).reduce((rewritten, next) => next(rewritten), text);
 }

@@ -1,7 +1,7 @@
-// Which language a file is in. Every read and change asks, so this loads nothing.
+// Detects a file's language. This runs on every read and change, so it must not import a parser.
 import { ToolError } from "../errors.ts";
 
-/** Each language's name, the file names that have it, and the interpreters that a `#!` line names for it. */
+/** For each language, the patterns that match its file names and the interpreter in a `#!` line. */
 const LANGUAGES = {
   TypeScript: { file: /\.[cm]?ts$/i, interpreter: /\b(deno|ts-node|tsx)\b/ },
   TSX: { file: /\.tsx$/i },
@@ -16,27 +16,49 @@ const LANGUAGES = {
   Ruby: { file: /\.(rb|rake|gemspec|ru)$|(^|[/\\:])(Rake|Gem)file$/i, interpreter: /\bruby/ },
   PHP: { file: /\.(php|phtml)$/i, interpreter: /\bphp/ },
   Bash: { file: /\.(sh|bash|bashrc|bash_profile)$/i, interpreter: /\b(ba|da)?sh\b/ },
+  Kotlin: { file: /\.kts?$/i },
+  Swift: { file: /\.swift$/i },
+  Scala: { file: /\.(scala|sbt)$/i },
+  Dart: { file: /\.dart$/i },
+  Lua: { file: /\.(lua|rockspec)$/i, interpreter: /\blua/ },
+  Elixir: { file: /\.exs?$/i, interpreter: /\belixir\b/ },
+  Zig: { file: /\.zig$/i },
+  "Objective-C": { file: /\.mm?$/ },
+  HCL: { file: /\.(hcl|tf|tfvars)$/i },
+  CSS: { file: /\.css$/i },
+  Vue: { file: /\.vue$/i },
+  Svelte: { file: /\.svelte$/i },
   Markdown: { file: /\.(md|markdown|mdx)$/i },
-} satisfies Record<string, Signs>;
+  JSON: { file: /\.jsonc?$/i },
+  YAML: { file: /\.ya?ml$/i },
+  TOML: { file: /\.toml$/i },
+} satisfies Record<string, Patterns>;
 
-interface Signs {
+interface Patterns {
   file: RegExp;
   interpreter?: RegExp;
 }
 
 export type Language = keyof typeof LANGUAGES;
-export type CodeLanguage = Exclude<Language, "Markdown">;
+export type DataLanguage = "JSON" | "YAML" | "TOML";
+export type CodeLanguage = Exclude<Language, DataLanguage | "Markdown">;
 
 const NAMES = Object.keys(LANGUAGES) as Language[];
 const CPP_ONLY = /^[ \t]*(namespace\b[\w :]*\s*\{|template ?<|class \w[\w ]*\s*[:;{]|(public|private):|using \w.*;)/m;
+const OBJECTIVE_C_ONLY = /^[ \t]*(#import\b|@(interface|implementation|protocol|import|class)\b)/m;
 
-/** `text` tells a C++ header from a C one, and gives the `#!` line of a script with no extension. */
+/**
+ * Goes by the file's name. `text` is used for the `#!` line of a script, and where languages share an extension: `.h`,
+ * and `.m`, which is also MATLAB's.
+ */
 export function languageOf(name: string, text = ""): Language | undefined {
+  if (name.endsWith(".h") && OBJECTIVE_C_ONLY.test(text)) return "Objective-C";
+  if (name.endsWith(".m") && text && !OBJECTIVE_C_ONLY.test(text)) return undefined;
   if (name.endsWith(".h") && CPP_ONLY.test(text)) return "C++";
   const named = NAMES.find((language) => LANGUAGES[language].file.test(name));
   if (named) return named;
   const shebang = /^#!.{0,200}/.exec(text)?.[0];
-  return shebang ? NAMES.find((language) => (LANGUAGES[language] as Signs).interpreter?.test(shebang)) : undefined;
+  return shebang ? NAMES.find((language) => (LANGUAGES[language] as Patterns).interpreter?.test(shebang)) : undefined;
 }
 
 export function requireLanguage(name: string, text: string): Language {
@@ -46,14 +68,15 @@ export function requireLanguage(name: string, text: string): Language {
   throw new ToolError("unsupported", message, { languages: NAMES });
 }
 
-export function isCode(language: Language | undefined): language is CodeLanguage {
-  return language !== undefined && language !== "Markdown";
+export function isData(language: Language | undefined): language is DataLanguage {
+  return language === "JSON" || language === "YAML" || language === "TOML";
 }
 
-export function isJson(name: string): boolean {
-  return /\.jsonc?$/i.test(name);
+export function isCode(language: Language | undefined): language is CodeLanguage {
+  return language !== undefined && language !== "Markdown" && !isData(language);
 }
 
 export function hasSyntaxCheck(name: string): boolean {
-  return isJson(name) || isCode(languageOf(name));
+  const language = languageOf(name);
+  return isCode(language) || isData(language);
 }

@@ -1,8 +1,9 @@
 // Turns a file's structure into the rows of its outline.
 import { LIMITS } from "../limits.ts";
 import { clip } from "../text/characters.ts";
-import type { Span } from "./lines.ts";
-import { type Structure, without } from "./structure.ts";
+import type { Span } from "../text/line-map.ts";
+import { subtractSpans } from "./source-lines.ts";
+import type { Structure, Unparsed } from "./structure.ts";
 
 export interface OutlineRow {
   line: number;
@@ -15,34 +16,34 @@ export interface OutlineRow {
 
 export interface Outline {
   rows: OutlineRow[];
-  errorLine?: number;
+  unparsed?: Unparsed;
 }
 
 const FOLD = " …";
-/** Text this short before a declaration is shown with it: `private def`, or `return function`. */
-const LEAD_IN_LENGTH = 60;
+/** Text up to this length before a declaration is shown with it, such as `private` in `private def`. */
+const MAX_PREFIX_LENGTH = 60;
 
 interface Piece extends Span {
   /** Whether more of its declaration follows. */
   folded: boolean;
 }
 
-/** The parts of the text to show, in order and apart. */
+/** The parts of the text to show, sorted and not overlapping. */
 function piecesOf({ declarations, lines }: Structure): Piece[] {
   const all = declarations
     .filter(({ kind }) => kind !== "member")
-    .flatMap(({ signature, to }) => signature.map((span) => ({ ...span, folded: span.to < to })))
-    .sort((a, b) => a.from - b.from);
+    .flatMap(({ signature, end }) => signature.map((span) => ({ ...span, folded: span.end < end })))
+    .sort((a, b) => a.start - b.start);
   const pieces: Piece[] = [];
   for (const piece of all) {
-    if (!piece.folded && /[;,]/.test(lines.text[piece.to] ?? "")) piece.to++;
+    if (!piece.folded && /[;,]/.test(lines.text[piece.end] ?? "")) piece.end++;
     const last = pieces.at(-1);
-    const lineStart = lines.around(piece.from).from;
-    if (!last || last.to <= lineStart) {
-      const leadIn = lines.slice({ from: lineStart, to: piece.from });
-      pieces.push(leadIn.trimStart().length <= LEAD_IN_LENGTH ? { ...piece, from: lineStart } : piece);
-    } else if (piece.from > last.to) pieces.push(piece);
-    else if (piece.to > last.to) Object.assign(last, { to: piece.to, folded: piece.folded });
+    const lineStart = lines.lineSpanAt(piece.start).start;
+    if (!last || last.end <= lineStart) {
+      const prefix = lines.slice({ start: lineStart, end: piece.start });
+      pieces.push(prefix.trimStart().length <= MAX_PREFIX_LENGTH ? { ...piece, start: lineStart } : piece);
+    } else if (piece.start > last.end) pieces.push(piece);
+    else if (piece.end > last.end) Object.assign(last, { end: piece.end, folded: piece.folded });
   }
   return pieces;
 }
@@ -52,14 +53,14 @@ function shownText(structure: Structure): Map<number, string> {
   const { lines, comments } = structure;
   const shown = new Map<number, string>();
   for (const piece of piecesOf(structure)) {
-    let lastLine = lines.numberAt(piece.from);
+    let lastLine = lines.lineAt(piece.start);
     // Minified code has thousands of declarations on a line, far more than a row shows.
     const isFull = (shown.get(lastLine)?.length ?? 0) > 2 * LIMITS.line_characters;
-    if (isFull && lines.numberAt(piece.to) === lastLine) continue;
+    if (isFull && lines.lineAt(piece.end) === lastLine) continue;
     if (shown.has(lastLine)) shown.set(lastLine, `${shown.get(lastLine)} `);
-    for (const span of without(piece, comments)) {
+    for (const span of subtractSpans(piece, comments)) {
       for (const [index, text] of lines.slice(span).split("\n").entries()) {
-        const line = lines.numberAt(span.from) + index;
+        const line = lines.lineAt(span.start) + index;
         shown.set(line, (shown.get(line) ?? "") + text);
         if (text.trim()) lastLine = line;
       }
@@ -70,15 +71,15 @@ function shownText(structure: Structure): Map<number, string> {
 }
 
 export function outlineOf(structure: Structure): Outline {
-  const { lines, errorLine } = structure;
+  const { lines, unparsed } = structure;
   const rows: OutlineRow[] = [];
   for (const [line, shown] of shownText(structure)) {
     const text = clip(shown.trimEnd().toWellFormed(), LIMITS.line_characters);
     if (text === "") continue;
-    const span = lines.span(line);
+    const span = lines.spanOfLine(line);
     const source = lines.slice(span).trimEnd();
-    const between = lines.slice({ from: lines.span((rows.at(-1)?.line ?? 0) + 1).from, to: span.from });
+    const between = lines.slice({ start: lines.spanOfLine((rows.at(-1)?.line ?? 0) + 1).start, end: span.start });
     rows.push({ line, text, partial: text !== source && text !== source + FOLD, afterFold: /\S/.test(between) });
   }
-  return { rows, errorLine };
+  return { rows, unparsed };
 }

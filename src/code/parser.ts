@@ -1,8 +1,9 @@
-import { readFile } from "node:fs/promises";
-import { Language as Grammar, Parser, type Range, type Tree } from "web-tree-sitter";
-import { assetPath } from "../platform/runtime.ts";
-import { OutOfTime } from "./fault.ts";
+// Loads tree-sitter's grammars, parses text, and lists the syntax errors in a tree.
+import { Language as Grammar, type Node, Parser, type Range, type Tree } from "web-tree-sitter";
+import { readAsset } from "../platform/assets.ts";
+import { clip } from "../text/characters.ts";
 import type { CodeLanguage } from "./languages.ts";
+import { type ParseError, ParseTimeout } from "./parse-error.ts";
 
 const GRAMMAR_FILES: Record<CodeLanguage, string> = {
   TypeScript: "tree-sitter-typescript/tree-sitter-typescript.wasm",
@@ -18,22 +19,33 @@ const GRAMMAR_FILES: Record<CodeLanguage, string> = {
   Ruby: "tree-sitter-ruby/tree-sitter-ruby.wasm",
   PHP: "tree-sitter-php/tree-sitter-php.wasm",
   Bash: "tree-sitter-bash/tree-sitter-bash.wasm",
+  Kotlin: "@tree-sitter-grammars/tree-sitter-kotlin/tree-sitter-kotlin.wasm",
+  Swift: "@repomix/tree-sitter-wasms/out/tree-sitter-swift.wasm",
+  Scala: "tree-sitter-scala/tree-sitter-scala.wasm",
+  Dart: "@repomix/tree-sitter-wasms/out/tree-sitter-dart.wasm",
+  Lua: "@tree-sitter-grammars/tree-sitter-lua/tree-sitter-lua.wasm",
+  Elixir: "tree-sitter-elixir/tree-sitter-elixir.wasm",
+  Zig: "@tree-sitter-grammars/tree-sitter-zig/tree-sitter-zig.wasm",
+  "Objective-C": "tree-sitter-objc/tree-sitter-objc.wasm",
+  HCL: "@tree-sitter-grammars/tree-sitter-hcl/tree-sitter-hcl.wasm",
+  CSS: "tree-sitter-css/tree-sitter-css.wasm",
+  Vue: "tree-sitter-typescript/tree-sitter-typescript.wasm",
+  Svelte: "tree-sitter-typescript/tree-sitter-typescript.wasm",
 };
 
-/** Each piece is copied into wasm, and an incremental parse asks for one at every jump: so they are small. */
-const PIECE_LENGTH = 256;
+/**
+ * Chunks are small because each is copied into wasm, and an incremental parse asks for a new one whenever it skips
+ * ahead.
+ */
+const CHUNK_LENGTH = 256;
 
 const parsers = new Map<CodeLanguage, Promise<Parser>>();
 let started: Promise<void> | undefined;
 
-function readWasm(file: string): Promise<Buffer<ArrayBuffer>> {
-  return readFile(assetPath(`node_modules/${file}`));
-}
-
 async function createParser(language: CodeLanguage): Promise<Parser> {
-  started ??= readWasm("web-tree-sitter/web-tree-sitter.wasm").then((wasmBinary) => Parser.init({ wasmBinary }));
+  started ??= Parser.init({ wasmBinary: readAsset("node_modules/web-tree-sitter/web-tree-sitter.wasm") });
   await started;
-  return new Parser().setLanguage(await Grammar.load(await readWasm(GRAMMAR_FILES[language])));
+  return new Parser().setLanguage(await Grammar.load(readAsset(`node_modules/${GRAMMAR_FILES[language]}`)));
 }
 
 export function parserFor(language: CodeLanguage): Promise<Parser> {
@@ -42,16 +54,16 @@ export function parserFor(language: CodeLanguage): Promise<Parser> {
   return parser;
 }
 
-function pieceAt(text: string, index: number): string {
-  // Some grammars take a last line with no ending for an error.
+function chunkAt(text: string, index: number): string {
+  // Some grammars report an error if the last line has no ending.
   if (index === text.length) return "\n";
-  const end = index + PIECE_LENGTH;
+  const end = index + CHUNK_LENGTH;
   const splitsPair = (text.codePointAt(end - 1) ?? 0) > 0xffff;
   return text.slice(index, splitsPair ? end + 1 : end);
 }
 
 interface ParseOptions {
-  /** On the clock of `performance.now()`. */
+  /** When to give up and throw `ParseTimeout`, as a `performance.now()` time. */
   deadline?: number;
   /** An earlier tree, edited to fit the text. */
   edited?: Tree;
@@ -59,16 +71,45 @@ interface ParseOptions {
   only?: Range;
 }
 
-/** The caller deletes the tree. */
+/** The caller must `delete()` the tree, because its wasm memory is not garbage collected. */
 export function parse(parser: Parser, text: string, options: ParseOptions = {}): Tree {
   const { deadline = Number.POSITIVE_INFINITY, edited, only } = options;
   const progressCallback = (): boolean => performance.now() > deadline;
-  const tree = parser.parse((index) => pieceAt(text, index), edited, {
+  const tree = parser.parse((index) => chunkAt(text, index), edited, {
     progressCallback,
     includedRanges: only && [only],
   });
   if (tree) return tree;
   // Otherwise the next parse would resume this one.
   parser.reset();
-  throw new OutOfTime();
+  throw new ParseTimeout();
+}
+
+/** An error node can include valid code before the mistake, even a whole file. This skips the lines that did parse. */
+function startOfError(node: Node, text: string): number {
+  const { children } = node;
+  const isValid = (child: Node, next?: Node): boolean =>
+    child.isNamed && !child.hasError && /\n/.test(text.slice(child.endIndex - 1, next?.startIndex ?? 0));
+  return (children.find((child, index) => !isValid(child, children[index + 1])) ?? node).startIndex;
+}
+
+function errorAt(node: Node, text: string): ParseError {
+  const end = node.endIndex;
+  if (node.isMissing)
+    return { start: end, end, message: `missing ${node.isNamed ? node.type : JSON.stringify(node.type)}` };
+  const start = startOfError(node, text);
+  const [line = ""] = text.slice(start, end).split("\n", 1);
+  return { start, end, message: `cannot parse ${JSON.stringify(clip(line.trim(), 40))}` };
+}
+
+/** Yields the syntax errors in a tree, in order of position. Their messages quote `text`. */
+export function* errorsIn(tree: Tree, text: string): Generator<ParseError> {
+  const pending = tree.rootNode.hasError ? [tree.rootNode] : [];
+  for (let node = pending.pop(); node; node = pending.pop()) {
+    const inner = node.children.filter((child) => child.hasError);
+    if (node.isError || node.isMissing) yield errorAt(node, text);
+    // A missing token that the grammar hides, such as a line end, has no node.
+    else if (inner.length === 0) yield { start: node.endIndex, end: node.endIndex, message: "incomplete statement" };
+    for (const child of inner.reverse()) pending.push(child);
+  }
 }

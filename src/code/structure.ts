@@ -1,5 +1,7 @@
-// What outlines and symbols are made from, whatever the language.
-import { countEarlier, type Lines, type Span } from "./lines.ts";
+// The language-independent description of a file, from which outlines and symbols are made.
+import type { Span } from "../text/line-map.ts";
+import type { Key } from "./data/format.ts";
+import type { SourceLines } from "./source-lines.ts";
 
 /**
  * - `function`, `type`: has a signature and a body. Classes, modules and headings are types.
@@ -7,45 +9,61 @@ import { countEarlier, type Lines, type Span } from "./lines.ts";
  * - `member`: a field or the like, which is folded with the body that holds it.
  * - `prototype`: announces a function that may be defined further on.
  * - `extension`: adds to a type that is declared elsewhere, as Rust's `impl` does.
+ * - `titled`: a call that takes a title and a function, such as a test or a route. The title is its name.
+ * - `key`: a key or an item in a data file.
  */
-export type Kind = "function" | "type" | "value" | "member" | "prototype" | "extension";
+export type DeclarationKind = "function" | "type" | "value" | "member" | "prototype" | "extension" | "titled" | "key";
 
 export interface Declaration extends Span {
-  /** With the names of what holds it, joined by dots. Empty for a group that has no name. */
+  /** The full dotted name, such as `Cart.add`. It is empty for a group that has no name. */
   name: string;
-  kind: Kind;
-  /** What an outline shows of it. */
+  kind: DeclarationKind;
+  /** The parts of the declaration that an outline shows. */
   signature: Span[];
-  /** Where its name stands. */
-  nameAt: number;
+  /** The index at which its name starts. */
+  nameStart: number;
+  /** The index at which its body starts, if it has one. */
+  bodyStart?: number;
   /** Whether the parser had to guess where it ends. */
-  unsure?: boolean;
+  isEndUncertain?: boolean;
+  /** In a data file, how it is laid out. */
+  key?: Key;
 }
+
+/** How much of a value's first line an outline shows. */
+export const MAX_VALUE_LENGTH = 80;
 
 export interface Structure {
-  lines: Lines;
-  /** In order of their starts. */
+  lines: SourceLines;
+  /** Sorted by start. */
   declarations: Declaration[];
-  /** In order, and apart from each other. */
+  /** Sorted, and not overlapping. */
   comments: Span[];
-  /** The first line that did not parse. */
-  errorLine?: number;
+  unparsed?: Unparsed;
 }
 
-/** What is left of `span` without `holes`, which are in order and apart. */
-export function without(span: Span, holes: readonly Span[]): Span[] {
-  const left: Span[] = [];
-  let { from } = span;
-  for (let index = countEarlier(holes, ({ to }) => to <= from); ; index++) {
-    const hole = holes[index];
-    const to = Math.min(hole?.from ?? span.to, span.to);
-    if (to > from) left.push({ from, to });
-    if (!hole || hole.to >= span.to) return left;
-    from = hole.to;
-  }
+/** The first line that did not parse. */
+export interface Unparsed {
+  line: number;
+  /** Whether the file has an error. Otherwise it may only have valid syntax that the grammar lacks. */
+  isCertain: boolean;
 }
 
-/** One spelling for `A::b`, `A\b`, `A#b` and `A.b`. */
-export function dotted(name: string): string {
+export function describeUnparsed({ line, isCertain }: Unparsed): string {
+  return isCertain ? `Line ${line} does not parse` : `The grammar cannot follow line ${line}`;
+}
+
+/** Turns `A::b`, `A\b` and `A#b` into `A.b`, and each run of white space into one space. */
+export function normalizeName(name: string): string {
   return name.replace(/::|\\|(?<=\w)#(?=[a-z_])/gi, ".").replace(/\s+/g, " ");
+}
+
+/** The last part of a dotted name. */
+export function ownName(name: string): string {
+  return name.slice(name.lastIndexOf(".") + 1);
+}
+
+/** Turns the forms `## Heading`, `run()` and Go's `(*List).Len` into plain names. */
+export function withoutDecoration(name: string): string {
+  return name.replace(/^#+ |\(\)$/g, "").replace(/^\(\*?(\w+)\)\./, "$1.");
 }

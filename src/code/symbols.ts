@@ -1,19 +1,49 @@
-// Outlines and symbols are worked out in a child, where a long parse holds up nothing and a deadline can end it.
+// The entry points for outlines and symbols. Both run in a child process, where a long parse blocks no other call and a
+// timeout can stop it.
 import { runInChild, type TaskOptions } from "../platform/child-pool.ts";
+import type { Span } from "../text/line-map.ts";
 import type { Call } from "../workspace/call.ts";
-import type { FoundSymbol } from "./choose-symbol.ts";
-import { requireLanguage } from "./languages.ts";
+import { isData, languageOf, requireLanguage } from "./languages.ts";
 import type { Outline } from "./outline.ts";
+import type { SymbolEdit, SymbolEditRequest } from "./replace-symbol.ts";
+import type { FoundSymbol, SymbolQuery } from "./symbol-lines.ts";
 
-function parsing(name: string, { signal }: Call): TaskOptions {
+function taskOptions(name: string, { signal }: Call): TaskOptions {
   return { signal, doing: `Parsing ${name}` };
 }
 
-/** The whole lines of one declaration. `text` is decoded, with no BOM. */
-export async function findSymbol(name: string, text: string, symbol: string, call: Call): Promise<FoundSymbol> {
-  return runInChild("code/symbol", { language: requireLanguage(name, text), text, symbol }, parsing(name, call));
+/** Finds the lines of one declaration. `text` must have no BOM. */
+export async function findSymbol(name: string, text: string, query: SymbolQuery, call: Call): Promise<FoundSymbol> {
+  return runInChild("code/symbol", { language: requireLanguage(name, text), text, ...query }, taskOptions(name, call));
+}
+
+/** Finds the index at which a declaration has its own name. */
+export async function findDeclaredName(name: string, text: string, symbol: string, call: Call): Promise<number> {
+  return runInChild(
+    "code/declaredName",
+    { language: requireLanguage(name, text), text, symbol },
+    taskOptions(name, call),
+  );
+}
+
+/** Works out what to change so that `newText` takes a declaration's place. */
+export async function planSymbolEdit(
+  name: string,
+  text: string,
+  edit: Omit<SymbolEditRequest, "language">,
+  call: Call,
+): Promise<SymbolEdit> {
+  const source = { language: requireLanguage(name, text), text };
+  return runInChild("code/symbolEdit", { ...source, ...edit }, taskOptions(name, call));
+}
+
+/** Finds the keys that the symbols name. Only a data file has any. */
+export async function findKeys(name: string, text: string, symbols: string[], call: Call): Promise<Span[]> {
+  const language = languageOf(name, text);
+  if (!language || !isData(language)) return [];
+  return runInChild("code/keySpans", { language, text, symbols }, taskOptions(name, call));
 }
 
 export async function findOutline(name: string, text: string, call: Call): Promise<Outline> {
-  return runInChild("code/outline", { language: requireLanguage(name, text), text }, parsing(name, call));
+  return runInChild("code/outline", { language: requireLanguage(name, text), text }, taskOptions(name, call));
 }

@@ -1,29 +1,33 @@
+// The entry point for syntax checks. It chooses where a check runs; syntax/added-error.ts does the checking.
 import type { Call } from "../workspace/call.ts";
-import { addedFault, type SyntaxFault } from "./added-fault.ts";
-import { OutOfTime } from "./fault.ts";
+import { ParseTimeout } from "./parse-error.ts";
+import { findAddedError, type SyntaxErrorReport } from "./syntax/added-error.ts";
 
-/** A check that is this small and this quick runs in the server, which saves the trip to a child. */
-const INLINE_LENGTH = 64 * 1024;
-const INLINE_MS = 25;
-/** A change waits for its check, so that gets less time than other work. */
-const CHILD_MS = 10_000;
+/** A check within both limits runs in the server, so that an ordinary edit does not wait for a child process. */
+const MAX_INLINE_LENGTH = 64 * 1024;
+const MAX_INLINE_MS = 25;
+/** The change waits for its check, so the check gets less time than other work in a child. */
+const CHILD_TIMEOUT_MS = 10_000;
 
-/** The first syntax error that `after` has and `before` had not. Throws `timeout` if that takes too long to tell. */
+/**
+ * Returns the first syntax error that is in `after` but was not in `before`. Throws `timeout` if the check takes too
+ * long.
+ */
 export async function addedSyntaxError(
   name: string,
   before: string | undefined,
   after: string,
   { signal }: Call,
-): Promise<SyntaxFault | undefined> {
+): Promise<SyntaxErrorReport | undefined> {
   const change = { name, before: before ?? "", after };
-  if (Math.max(change.before.length, after.length) <= INLINE_LENGTH) {
+  if (Math.max(change.before.length, after.length) <= MAX_INLINE_LENGTH) {
     try {
-      return await addedFault({ ...change, mostMs: INLINE_MS });
+      return await findAddedError({ ...change, maxMs: MAX_INLINE_MS, isInServer: true });
     } catch (error) {
-      if (!(error instanceof OutOfTime)) throw error;
+      if (!(error instanceof ParseTimeout)) throw error;
     }
   }
   const { runInChild } = await import("../platform/child-pool.ts");
-  const options = { signal, doing: `Checking the syntax of ${name}`, timeoutMs: CHILD_MS };
-  return runInChild("code/addedFault", { ...change, mostMs: 2 * CHILD_MS }, options);
+  const options = { signal, doing: `Checking the syntax of ${name}`, timeoutMs: CHILD_TIMEOUT_MS };
+  return runInChild("code/findAddedError", { ...change, maxMs: 2 * CHILD_TIMEOUT_MS }, options);
 }

@@ -1,33 +1,70 @@
 // Functions that run in a child process; see platform/child-pool.ts.
-import { chooseSymbol, type FoundSymbol } from "./choose-symbol.ts";
-import { structureOfCode } from "./code-structure.ts";
-import { structureOfMarkdown } from "./headings.ts";
-import type { Language } from "./languages.ts";
+
+import type { Span } from "../text/line-map.ts";
+import { chooseSymbol } from "./choose-symbol.ts";
+import { type Source, structureOf } from "./file-structure.ts";
+import { languageOf } from "./languages.ts";
+import type { NamedSource, SyntaxMatches } from "./matches.ts";
+import { wholeWords } from "./matches.ts";
 import { type Outline, outlineOf } from "./outline.ts";
-import type { Structure } from "./structure.ts";
+import { replaceSymbol, type SymbolEdit, type SymbolEditRequest, spansOfKeys } from "./replace-symbol.ts";
+import { ownName } from "./structure.ts";
+import { type FoundSymbol, linesOfSymbol, type SymbolQuery } from "./symbol-lines.ts";
+import { SymbolTable } from "./symbol-table.ts";
+import type { SyntaxSearch } from "./syntax-matches.ts";
 
-export { addedFault } from "./added-fault.ts";
-
-export interface Source {
-  language: Language;
-  text: string;
-}
-
-/** An outline is mostly followed by a symbol of the same file, and a view by a replacement. */
-let last: { language: Language; structure: Structure } | undefined;
-
-async function structureOf({ language, text }: Source): Promise<Structure> {
-  if (last?.language !== language || last.structure.lines.text !== text) {
-    const structure = language === "Markdown" ? structureOfMarkdown(text) : await structureOfCode(language, text);
-    last = { language, structure };
-  }
-  return last.structure;
-}
+export { findIdentifiers } from "./identifiers.ts";
+export { declarationsNamed, occurrences } from "./occurrences.ts";
+export { publicText } from "./public-text.ts";
+export { findAddedError } from "./syntax/added-error.ts";
 
 export async function outline(source: Source): Promise<Outline> {
   return outlineOf(await structureOf(source));
 }
 
-export async function symbol(source: Source & { symbol: string }): Promise<FoundSymbol> {
-  return chooseSymbol(await structureOf(source), source.symbol);
+export async function symbol(source: Source & SymbolQuery): Promise<FoundSymbol> {
+  return linesOfSymbol(await structureOf(source), source);
+}
+
+export async function symbolEdit(source: Source & SymbolEditRequest): Promise<SymbolEdit> {
+  return replaceSymbol(await structureOf(source), source);
+}
+
+export async function keySpans(source: Source & { symbols: string[] }): Promise<Span[]> {
+  return spansOfKeys(await structureOf(source), source.symbols);
+}
+
+/** The index of the last part of a symbol's name, in its declaration. */
+export async function declaredName(source: Source & SymbolQuery): Promise<number> {
+  const { name, nameStart, end } = chooseSymbol(await structureOf(source), source.symbol).declaration;
+  return nameStart + (wholeWords(source.text.slice(nameStart, end), ownName(name))[0]?.start ?? 0);
+}
+
+export async function findSyntax(search: SyntaxSearch): Promise<SyntaxMatches[]> {
+  return (await import("./syntax-matches.ts")).findSyntax(search);
+}
+
+/** Asks a question of each source's declarations. A source with no grammar has an empty answer. */
+async function askEach<Each extends NamedSource, Answer>(
+  sources: Each[],
+  ask: (table: SymbolTable, source: Each) => Answer[],
+): Promise<Answer[][]> {
+  const answers: Answer[][] = [];
+  for (const source of sources) {
+    const language = languageOf(source.name, source.text);
+    answers.push(language ? ask(new SymbolTable(await structureOf({ language, text: source.text })), source) : []);
+  }
+  return answers;
+}
+
+export function symbolsAt({
+  sources,
+}: {
+  sources: (NamedSource & { indices: number[] })[];
+}): Promise<(string | null)[][]> {
+  return askEach(sources, (table, { indices }) => indices.map((index) => table.symbolAt(index)));
+}
+
+export function topLevelNames({ sources }: { sources: NamedSource[] }): Promise<string[][]> {
+  return askEach(sources, (table) => table.topLevelNames());
 }

@@ -1,14 +1,16 @@
 // The edit commands, each a pure function from a document to replacements.
+
 import { ToolError } from "../errors.ts";
-import { LIMITS } from "../limits.ts";
 import { requireWellFormed, unknownEncodingError } from "../text/encoder.ts";
 import type { LineRange } from "../text/ranges.ts";
-import { counted, listed, sizeInWords } from "../text/wording.ts";
+import { counted, listed } from "../text/wording.ts";
 import type { Span, TextDocument } from "./document.ts";
 import { noMatch } from "./no-match.ts";
+import { type Paced, shouldYield } from "./paced.ts";
 import { asWholeLines, type Replacement } from "./replacement.ts";
+import { checkSizeOfEdit } from "./replacement-limits.ts";
 
-const MOST_LISTED = 1000;
+export const MAX_LISTED = 1000;
 
 function search(document: TextDocument, needle: string, what: string, overlapping: boolean): Generator<Span> {
   requireWellFormed(needle, what);
@@ -18,52 +20,58 @@ function search(document: TextDocument, needle: string, what: string, overlappin
 }
 
 export function ambiguousMatch(what: string, lines: number[], nextStep: string): ToolError {
-  const times = `${lines.length >= MOST_LISTED ? "at least " : ""}${lines.length} times`;
+  const times = `${lines.length >= MAX_LISTED ? "at least " : ""}${lines.length} times`;
   const distinct = [...new Set(lines)];
   const where = `${distinct.length === 1 ? "line" : "lines"} ${listed(distinct)}`;
   return new ToolError("ambiguous_match", `${what} matches ${times}, at ${where}. ${nextStep}`, {
-    lines: lines.slice(0, MOST_LISTED),
+    lines: lines.slice(0, MAX_LISTED),
   });
 }
 
-function onlyPlace(document: TextDocument, needle: string, what: string, nextStep: string): Span {
-  const places = [...search(document, needle, what, true).take(MOST_LISTED)];
-  if (places.length > 1)
+function uniqueMatch(document: TextDocument, needle: string, what: string, nextStep: string): Span {
+  const matches = [...search(document, needle, what, true).take(MAX_LISTED)];
+  if (matches.length > 1)
     throw ambiguousMatch(
       what,
-      places.map(({ start }) => document.lineAt(start)),
+      matches.map(({ start }) => document.lineAt(start)),
       nextStep,
     );
-  if (!places[0]) throw noMatch(document, needle, what);
-  return places[0];
+  if (!matches[0]) throw noMatch(document, needle, what);
+  return matches[0];
 }
 
 export function linesOfAnchor(document: TextDocument, anchor: string, what: string): LineRange {
-  const { start, end } = onlyPlace(document, anchor, what, "Make it longer, so that it is unique.");
+  const { start, end } = uniqueMatch(document, anchor, what, "Make it longer, so that it is unique.");
   return { start: document.lineAt(start), end: document.lineAt(end - 1) };
 }
 
 export function replaceOnly(document: TextDocument, old: string, text: string): Replacement {
   const nextStep = "Add text around it to make it unique, or pass occurrence or replace_all.";
-  return { ...onlyPlace(document, old, "old_str", nextStep), text };
+  return { ...uniqueMatch(document, old, "old_str", nextStep), text };
 }
 
-export function replaceOccurrence(document: TextDocument, old: string, text: string, occurrence: number): Replacement {
+export function* replaceOccurrence(
+  document: TextDocument,
+  old: string,
+  text: string,
+  occurrence: number,
+): Paced<Replacement[]> {
   let seen = 0;
-  for (const span of search(document, old, "old_str", true)) if (++seen === occurrence) return { ...span, text };
+  for (const span of search(document, old, "old_str", true)) {
+    if (++seen === occurrence) return [{ ...span, text }];
+    if (shouldYield(seen)) yield [span.start, document.text.length];
+  }
   if (seen === 0) throw noMatch(document, old, "old_str");
   const message = `old_str occurs ${counted(seen, "time")}, so there is no occurrence ${occurrence}. Pass 1 to ${seen}.`;
   throw new ToolError("no_match", message, { count: seen });
 }
 
-export function replaceAll(document: TextDocument, old: string, text: string): Replacement[] {
+export function* replaceAll(document: TextDocument, old: string, text: string): Paced<Replacement[]> {
   const replacements: Replacement[] = [];
   for (const { start, end } of search(document, old, "old_str", false)) {
     const count = replacements.push({ start, end, text });
-    if (count > LIMITS.replacements || count * text.length > LIMITS.request_bytes) {
-      const limit = `${LIMITS.replacements} places or write ${sizeInWords(LIMITS.request_bytes)}`;
-      throw new ToolError("too_large", `replace_all can change at most ${limit}. Use a longer old_str.`);
-    }
+    if (shouldYield(count)) yield [start, document.text.length];
+    checkSizeOfEdit(count, count * text.length);
   }
   if (replacements.length === 0) throw noMatch(document, old, "old_str");
   return replacements;
@@ -83,7 +91,7 @@ export function insertBefore(document: TextDocument, line: number, text: string)
 
 export function insertAfter(document: TextDocument, line: number, text: string): Replacement {
   requireLine(document, line, "insert_line");
-  return { ...insertBefore(document, line + 1, text), landing: document.startOfLine(line) };
+  return { ...insertBefore(document, line + 1, text), endingFrom: document.startOfLine(line) };
 }
 
 export function replaceLines(document: TextDocument, { start, end }: LineRange, text: string): Replacement {

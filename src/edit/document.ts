@@ -1,97 +1,91 @@
 import type { Codec } from "../text/encoding.ts";
+import { LineMap, partitionPoint, type Span } from "../text/line-map.ts";
+import { countNewlines } from "../text/newlines.ts";
+import { type Ending, endingsIn, indicesOfEndings, withEndings } from "./line-endings.ts";
+import { type Paced, runAtOnce } from "./paced.ts";
+import { TextSearch } from "./text-search.ts";
 
-/** String indices, from `start` up to `end`. */
-export interface Span {
-  start: number;
-  end: number;
+export type { Span };
+
+/** Up to this many characters, or lines, one pass over them is too short to need pacing. */
+const FEW = 500_000;
+
+/** How text with line breaks is searched. Where the endings are mixed, that is in a copy with each CRLF turned into LF. */
+type Endings = { only: Ending } | { search: TextSearch; crlfs: Uint32Array };
+
+function* endingsOf(text: string): Paced<Endings> {
+  const only = yield* endingsIn(text);
+  if (only !== "mixed") return { only };
+  return { search: new TextSearch(yield* withEndings(text, "\n")), crlfs: yield* indicesOfEndings(text, "\r\n") };
 }
 
-/** How many of the sorted `values` are below `limit`. */
-function countBelow(values: readonly number[], limit: number): number {
-  let low = 0;
-  for (let high = values.length; low < high; ) {
-    const middle = (low + high) >>> 1;
-    if ((values[middle] ?? 0) < limit) low = middle + 1;
-    else high = middle;
-  }
-  return low;
-}
-
-function* indicesOf(text: string, needle: string, from: number, step: number): Generator<number> {
+function* indicesOf(text: Pick<TextSearch, "indexOf">, needle: string, from: number, step: number): Generator<number> {
   for (let at = text.indexOf(needle, from); at >= 0; at = text.indexOf(needle, at + step)) yield at;
 }
 
-/** A file's bytes as text, in which edits are planned. Only the changed spans are ever encoded again. */
-export class TextDocument {
-  /** With the BOM, if there is one, so that indices map straight to bytes. */
-  readonly text: string;
-  /** Where line 1 starts. */
-  readonly start: number;
-  #newlines: number[] | undefined;
-  #withLf: { text: string; returns: number[] } | undefined;
+/**
+ * A file's bytes decoded as text, in which edits are planned. Only the changed spans are ever encoded again. `text`
+ * keeps the BOM, if there is one, so that its indices map straight to bytes.
+ */
+export class TextDocument extends LineMap {
+  #endingsCache: Endings | undefined;
+  readonly #search = new TextSearch(this.text);
 
   constructor(
     readonly bytes: Buffer,
     readonly codec: Codec,
   ) {
-    this.text = codec.decode(bytes);
-    this.start = codec.bomLength > 0 ? 1 : 0;
+    super(codec.decode(bytes), codec.bomLength > 0 ? 1 : 0);
   }
 
-  get isUnterminated(): boolean {
-    return this.text.length > this.start && !this.text.endsWith("\n");
-  }
-
-  /** Bytes that are not UTF-8, and no `encoding` to say what they are. */
+  /** Whether the bytes are not valid UTF-8 and the caller gave no `encoding` for them. */
   get hasUnknownEncoding(): boolean {
     return this.codec.isAssumedWrongly(this.bytes);
   }
 
-  get lineCount(): number {
-    return this.#lineEnds.length + Number(this.isUnterminated);
+  /** For a large text, works out in paced steps what would otherwise be worked out all at once, on first use. */
+  *prepare(): Paced<void> {
+    const { text, bytes, codec } = this;
+    if (text.length <= FEW) return;
+    yield [0, text.length];
+    this.#endingsCache = yield* endingsOf(text);
+    if (countNewlines(bytes, codec) > FEW) this.newlineCache = yield* indicesOfEndings(text, "\n");
   }
 
-  get #lineEnds(): number[] {
-    this.#newlines ??= [...indicesOf(this.text, "\n", 0, 1)];
-    return this.#newlines;
-  }
-
-  /** The end of the text, for a line past the last. */
-  startOfLine(line: number): number {
-    return line <= 1 ? this.start : (this.#lineEnds[line - 2] ?? this.text.length - 1) + 1;
-  }
-
-  lineAt(index: number): number {
-    return countBelow(this.#lineEnds, index) + 1;
-  }
-
-  /** The ending of the line at `index`, or for an unterminated line that of the one before. */
-  endingAt(index: number): "\n" | "\r\n" | undefined {
-    const newline = this.#lineEnds[this.lineAt(index) - 1] ?? this.#lineEnds.at(-1);
-    if (newline === undefined) return undefined;
-    return this.text[newline - 1] === "\r" ? "\r\n" : "\n";
-  }
-
-  /** Each place that holds `needle`, in which a line break stands for LF or CRLF. */
-  *find(needle: string, { overlapping }: { overlapping: boolean }): Generator<Span> {
-    if (!needle.includes("\n")) {
-      for (const start of indicesOf(this.text, needle, this.start, overlapping ? 1 : needle.length)) {
-        yield { start, end: start + needle.length };
+  /** Yields each occurrence of `needle`. A line break in `needle` matches either LF or CRLF. */
+  *find(needle: string, { overlapping, from = this.start }: { overlapping: boolean; from?: number }): Generator<Span> {
+    const endings = needle.includes("\n") ? this.#endings : ({ only: "\n" } as const);
+    if ("only" in endings) {
+      const exact = endings.only === "\n" ? needle.replaceAll("\r\n", "\n") : needle.replace(/\r?\n/g, "\r\n");
+      for (const start of indicesOf(this.#search, exact, from, overlapping ? 1 : exact.length)) {
+        yield { start, end: start + exact.length };
       }
       return;
     }
-    this.#withLf ??= {
-      text: this.text.replaceAll("\r\n", "\n"),
-      returns: [...indicesOf(this.text, "\r\n", 0, 2)].map((index, earlier) => index - earlier),
-    };
-    const { text, returns } = this.#withLf;
-    const original = (index: number): number => index + countBelow(returns, index);
+    const { search, crlfs } = endings;
+    const original = (index: number): number => index + partitionPoint(crlfs, (at, earlier) => at - earlier < index);
     // A final CR may be the first half of a CRLF, which is gone from the text being searched.
     const finalReturn = needle.endsWith("\r");
     const sought = (finalReturn ? needle.slice(0, -1) : needle).replaceAll("\r\n", "\n");
-    for (const at of indicesOf(text, sought, this.start, overlapping ? 1 : sought.length)) {
+    const first = from - partitionPoint(crlfs, (at) => at < from);
+    for (const at of indicesOf(search, sought, first, overlapping ? 1 : sought.length)) {
       const end = original(at + sought.length);
       if (!finalReturn || this.text[end] === "\r") yield { start: original(at), end: end + Number(finalReturn) };
     }
+  }
+
+  /** Yields the number of each line, from `first` on, in which an occurrence of `needle` starts. */
+  *linesWith(needle: string, first = 1): Generator<number> {
+    for (let line = first; line <= this.lineCount; line++) {
+      const [span] = this.find(needle, { overlapping: false, from: this.startOfLine(line) });
+      if (!span) return;
+      line = this.lineAt(span.start);
+      yield line;
+    }
+  }
+
+  get #endings(): Endings {
+    this.#endingsCache ??= runAtOnce(endingsOf(this.text));
+    return this.#endingsCache;
   }
 }

@@ -1,4 +1,7 @@
 import { diffArrays } from "diff";
+import { splitLines } from "../text/newlines.ts";
+import { hasMoreLinesThan } from "./line-endings.ts";
+import { type Paced, shouldYield } from "./paced.ts";
 
 /** Old lines from `oldStart` up to `oldEnd`, and the new lines that take their place. */
 export interface Difference {
@@ -8,32 +11,91 @@ export interface Difference {
   newEnd: number;
 }
 
-/** Past these, all that lies between the first and last difference counts as one, which is still correct. */
-const EFFORT = { maxEditLength: 2000, timeout: 250 };
+/** Past these limits, everything from the first difference to the last counts as one, which is coarse but correct. */
+const DIFF_LIMITS = { maxEditLength: 2000, timeout: 100 };
 
+/** The runs of lines that differ between two versions, in order. */
 export function differences(oldLines: string[], newLines: string[]): Difference[] {
   const shorter = Math.min(oldLines.length, newLines.length);
-  let head = 0;
-  while (head < shorter && oldLines[head] === newLines[head]) head++;
-  let tail = 0;
-  while (tail < shorter - head && oldLines.at(-1 - tail) === newLines.at(-1 - tail)) tail++;
-  const all = { oldStart: head, oldEnd: oldLines.length - tail, newStart: head, newEnd: newLines.length - tail };
-  const [removed, added] = [oldLines.slice(head, all.oldEnd), newLines.slice(head, all.newEnd)];
-  const parts = removed.length * added.length > 2 ? diffArrays(removed, added, EFFORT) : undefined;
+  let prefix = 0;
+  while (prefix < shorter && oldLines[prefix] === newLines[prefix]) prefix++;
+  let suffix = 0;
+  while (suffix < shorter - prefix && oldLines.at(-1 - suffix) === newLines.at(-1 - suffix)) suffix++;
+  const all = {
+    oldStart: prefix,
+    oldEnd: oldLines.length - suffix,
+    newStart: prefix,
+    newEnd: newLines.length - suffix,
+  };
+  const [removed, added] = [oldLines.slice(prefix, all.oldEnd), newLines.slice(prefix, all.newEnd)];
+  const parts = removed.length * added.length > 2 ? diffArrays(removed, added, DIFF_LIMITS) : undefined;
   if (!parts) return removed.length + added.length > 0 ? [all] : [];
 
   const found: Difference[] = [];
-  let open: Difference | undefined;
-  let [oldAt, newAt] = [head, head];
+  let current: Difference | undefined;
+  let [oldAt, newAt] = [prefix, prefix];
   for (const part of parts) {
-    if (!part.added && !part.removed) open = undefined;
-    else if (!open) {
-      open = { oldStart: oldAt, oldEnd: oldAt, newStart: newAt, newEnd: newAt };
-      found.push(open);
+    if (!part.added && !part.removed) current = undefined;
+    else if (!current) {
+      current = { oldStart: oldAt, oldEnd: oldAt, newStart: newAt, newEnd: newAt };
+      found.push(current);
     }
     if (!part.added) oldAt += part.count;
     if (!part.removed) newAt += part.count;
-    if (open) Object.assign(open, { oldEnd: oldAt, newEnd: newAt });
+    if (current) Object.assign(current, { oldEnd: oldAt, newEnd: newAt });
   }
   return found;
+}
+
+/** With more lines than this between the first difference and the last, a string for each takes too long to make. */
+const MAX_COMPARED_LINES = 100_000;
+
+const withLf = (line: string): string => (line.endsWith("\r\n") ? `${line.slice(0, -2)}\n` : line);
+const lineFrom = (text: string, start: number): string => text.slice(start, text.indexOf("\n", start) + 1 || undefined);
+const lineUpTo = (text: string, end: number): string =>
+  text.slice(end > 1 ? text.lastIndexOf("\n", end - 2) + 1 : 0, end);
+
+/** What is left of two texts without the lines that both start and end with. */
+function* withoutCommonLines(old: string, fresh: string): Paced<Difference> {
+  const rest = { oldStart: 0, oldEnd: old.length, newStart: 0, newEnd: fresh.length };
+  const isLeft = (): boolean => rest.oldStart < rest.oldEnd && rest.newStart < rest.newEnd;
+  for (let count = 0; isLeft(); count++) {
+    const [oldLine, newLine] = [lineFrom(old, rest.oldStart), lineFrom(fresh, rest.newStart)];
+    if (withLf(oldLine) !== withLf(newLine)) break;
+    rest.oldStart += oldLine.length;
+    rest.newStart += newLine.length;
+    if (shouldYield(count)) yield [rest.oldStart, old.length];
+  }
+  for (let count = 0; isLeft(); count++) {
+    const [oldLine, newLine] = [lineUpTo(old, rest.oldEnd), lineUpTo(fresh, rest.newEnd)];
+    if (withLf(oldLine) !== withLf(newLine)) break;
+    rest.oldEnd -= oldLine.length;
+    rest.newEnd -= newLine.length;
+    if (shouldYield(count)) yield [old.length - rest.oldEnd, old.length];
+  }
+  return rest;
+}
+
+function startsOf(lines: string[], first: number): number[] {
+  const starts = [first];
+  for (const line of lines) starts.push((starts.at(-1) as number) + line.length);
+  return starts;
+}
+
+/** As `differences`, for two texts, and with indices in them in place of line numbers. CRLF counts as LF. */
+export function* textDifferences(old: string, fresh: string): Paced<Difference[]> {
+  const rest = yield* withoutCommonLines(old, fresh);
+  const sides = [old.slice(rest.oldStart, rest.oldEnd), fresh.slice(rest.newStart, rest.newEnd)];
+  if (sides.every((side) => side === "")) return [];
+  if (sides.some((side) => side === "" || hasMoreLinesThan(side, MAX_COMPARED_LINES))) return [rest];
+  const [oldLines = [], newLines = []] = sides.map(splitLines);
+  const [oldStarts, newStarts] = [startsOf(oldLines, rest.oldStart), startsOf(newLines, rest.newStart)];
+  const compared = [oldLines.map(withLf), newLines.map(withLf)] as const;
+  if (oldLines.length + newLines.length > DIFF_LIMITS.maxEditLength) yield [rest.oldStart, old.length];
+  return differences(...compared).map(({ oldStart, oldEnd, newStart, newEnd }) => ({
+    oldStart: oldStarts[oldStart] as number,
+    oldEnd: oldStarts[oldEnd] as number,
+    newStart: newStarts[newStart] as number,
+    newEnd: newStarts[newEnd] as number,
+  }));
 }

@@ -1,42 +1,45 @@
+// Moves an edit that was planned on an older revision of a file to the current one, for `rebase: true`.
+//
+//  1. Each splice is widened to the whole lines that it changes, plus one line of context on each side. The start and
+//     the end of the file count as lines, so an edit of the first line is refused if a line has been added above it.
+//  2. Those lines must be in the current file byte for byte, at a place that `relocate.ts` can identify.
+//  3. The moved splices must still be in order, and must not overlap.
+//
+// If any splice fails, the whole rebase fails. Nothing is ever merged within a line.
 import type { Codec } from "../text/encoding.ts";
-import { byteLines } from "./byte-lines.ts";
+import { LineTable } from "./line-table.ts";
+import { type Paced, shouldYield } from "./paced.ts";
 import { Relocator } from "./relocate.ts";
 import type { Splice } from "./splice.ts";
 
-/** Stands before the first line and after the last, so that the file's edges are neighbours like any other. */
-const EDGE = "";
-
-function startsOf(lines: string[], first: number): number[] {
-  let position = first;
-  return lines.map((line) => {
-    position += line.length;
-    return position - line.length;
-  });
-}
-
-/**
- * Moves splices of `older` to the same lines in `current`. Gives undefined unless each one's lines, and one either
- * side, are there untouched and beyond doubt.
- */
-export function rebase(splices: readonly Splice[], older: Buffer, current: Buffer, codec: Codec): Splice[] | undefined {
-  const linesOf = (bytes: Buffer): string[] => [EDGE, ...byteLines(bytes.subarray(codec.bomLength), codec), EDGE];
-  const [oldLines, newLines] = [linesOf(older), linesOf(current)];
-  const [oldStarts, newStarts] = [startsOf(oldLines, codec.bomLength), startsOf(newLines, codec.bomLength)];
+/** Moves splices of `older` to the same lines in `current`. Returns undefined if that cannot be done safely. */
+export function* rebase(
+  splices: readonly Splice[],
+  older: Buffer,
+  current: Buffer,
+  codec: Codec,
+): Paced<Splice[] | undefined> {
+  const oldLines = yield* LineTable.of(older, codec);
+  const newLines = yield* LineTable.of(current, codec);
   const relocator = new Relocator(oldLines, newLines);
-  const newline = codec.newline.toString("latin1");
+  const startOf = (line: number): number => oldLines.starts[line] ?? 0;
+  const endsLine = (bytes: Buffer): boolean => bytes.subarray(-codec.newline.length).equals(codec.newline);
+  const sentinel = oldLines.length - 1;
+  // The end of an unterminated last line is still in that line.
+  const lastPossible = sentinel > 1 && !endsLine(older) ? sentinel - 1 : sentinel;
   const moved: Splice[] = [];
   let first = 1;
   for (const { start, end, bytes } of splices) {
-    // The line that holds `start`. The end of an unterminated last line is still in that line.
-    while (oldLines[first]?.endsWith(newline) && (oldStarts[first + 1] ?? 0) <= start) first++;
-    let past = first;
-    while (past < oldLines.length - 1 && (oldStarts[past] ?? 0) < end) past++;
-    const staysALineEnd = bytes.length > 0 ? bytes.toString("latin1").endsWith(newline) : start === oldStarts[first];
+    if (shouldYield(moved.length)) yield [moved.length, splices.length];
+    while (first < lastPossible && startOf(first + 1) <= start) first++;
+    let afterLast = first;
+    while (afterLast < sentinel && startOf(afterLast) < end) afterLast++;
+    const endsAtLineBreak = bytes.length > 0 ? endsLine(bytes) : start === startOf(first);
     // New text that does not end a line runs into the next one, and so changes it.
-    if (oldStarts[past] === end && !staysALineEnd && past < oldLines.length - 1) past++;
-    const found = relocator.find(first - 1, past + 1);
+    if (startOf(afterLast) === end && !endsAtLineBreak && afterLast < sentinel) afterLast++;
+    const found = yield* relocator.find(first - 1, afterLast + 1);
     if (found === undefined) return undefined;
-    const shift = (newStarts[found] ?? 0) - (oldStarts[first - 1] ?? 0);
+    const shift = (newLines.starts[found] ?? 0) - startOf(first - 1);
     if (start + shift < (moved.at(-1)?.end ?? 0)) return undefined;
     moved.push({ start: start + shift, end: end + shift, bytes });
   }

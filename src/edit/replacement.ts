@@ -1,20 +1,38 @@
+// Turns the replacements that commands ask for into the smallest changes to the text, with the right line endings.
+//
+// The policy for line endings:
+//  1. A line that the replacement leaves as it was keeps its bytes, including its ending.
+//  2. A changed line takes the ending of the line that it replaces, and any extra lines take that of the last line
+//     replaced. So a file with mixed endings keeps its mix.
+//  3. Inserted lines take the ending of the old line just above them within the replacement. If there is none, they
+//     take that of the line at `endingFrom`, which by default is the line where the replacement starts.
+//  4. A last line with no ending uses that of the line before. In a file with no line break, new text keeps its own.
+//  5. A replacement of whole lines keeps the file's final newline, or its lack of one, unless `finalNewline` says
+//     otherwise. An empty last line always keeps its newline, since it would not be a line without one.
+//  6. A `verbatim` replacement keeps its own endings.
+//
+// `whole-file.ts` has the policy for `write_file`.
 import { ToolError } from "../errors.ts";
 import { BOM } from "../text/encoding.ts";
-import { endingOf, splitLines, withoutEnding } from "../text/newlines.ts";
+import { endingOf, withoutEnding } from "../text/newlines.ts";
 import type { Span, TextDocument } from "./document.ts";
-import { differences } from "./line-diff.ts";
+import { textDifferences } from "./line-diff.ts";
+import { type Paced, shouldYield, sortPaced } from "./paced.ts";
+
+/** Comparing the lines of a longer span than this is a step of its own. */
+const LONG_SPAN = 256;
 
 /** What a command wants in place of a span of a document. */
 export interface Replacement extends Span {
   text: string;
-  /** `text` is terminated lines for whole lines, so at the end of the file the final newline needs settling. */
+  /** Whether the span and `text` are both whole lines. Each line of `text` then ends in a newline. */
   wholeLines?: boolean;
-  /** Whether the file should then end in a newline. By default, as it did before. */
+  /** With `wholeLines`, whether the file should end in a newline. By default it ends as it did before. */
   finalNewline?: boolean;
-  /** `text` has the very endings and BOM that it should have. */
+  /** Whether to write the line endings and any BOM in `text` exactly as they are. */
   verbatim?: boolean;
   /** An index in the line whose ending an insertion takes, if that is not the line at `start`. */
-  landing?: number;
+  endingFrom?: number;
   /** Which edit of a batch asked for it. */
   editIndex?: number;
 }
@@ -23,10 +41,19 @@ export function asWholeLines(text: string): string {
   return text === "" || text.endsWith("\n") ? text : `${text}\n`;
 }
 
-/** Stable, so insertions at one point keep their order, and go before a replacement that starts there. */
-function inOrder(replacements: Replacement[], document: TextDocument): Replacement[] {
-  const sorted = replacements.toSorted((a, b) => a.start - b.start || a.end - b.end);
+export function byPlace(a: Span, b: Span): number {
+  return a.start - b.start || a.end - b.end;
+}
+
+function doesAnything({ start, end, text }: Replacement): boolean {
+  return start < end || text !== "";
+}
+
+/** Sorts replacements and refuses overlaps. Insertions at one point keep their order, ahead of a replacement there. */
+function* sortWithoutOverlaps(replacements: Replacement[], document: TextDocument): Paced<Replacement[]> {
+  const sorted = yield* sortPaced(replacements.filter(doesAnything), byPlace);
   for (const [index, later] of sorted.entries()) {
+    if (shouldYield(index)) yield [index, sorted.length];
     const earlier = sorted[index - 1];
     if (!earlier || earlier.end <= later.start) continue;
     const [first, second] = [earlier.editIndex ?? 0, later.editIndex ?? 0].sort((a, b) => a - b);
@@ -40,8 +67,11 @@ function inOrder(replacements: Replacement[], document: TextDocument): Replaceme
   return sorted;
 }
 
-/** Lines added after an unterminated last line terminate it, and then the new last line is the unterminated one. */
-function settleFinalNewline(sorted: Replacement[], document: TextDocument): void {
+/**
+ * Carries out rule 5, changing `sorted` in place. When lines are added to a file with no final newline, the old last
+ * line gains a newline and the new last line loses its own.
+ */
+function fixFinalNewline(sorted: Replacement[], document: TextDocument): void {
   const { text } = document;
   const last = sorted.at(-1);
   if (!last?.wholeLines || last.end < text.length) return;
@@ -55,70 +85,92 @@ function settleFinalNewline(sorted: Replacement[], document: TextDocument): void
   let index = sorted.length - 1;
   while (sorted[index]?.text === "" && sorted[index - 1]?.end === sorted[index]?.start) index--;
   const tail = sorted[index] as Replacement;
-  const lastLine =
-    splitLines(tail.text || text.slice(document.startOfLine(document.lineAt(tail.start) - 1), tail.start)).at(-1) ?? "";
-  // An empty line exists only by its newline.
+  const lines = tail.text || text.slice(document.startOfLine(document.lineAt(tail.start) - 1), tail.start);
+  const lastLine = lines.slice(lines.slice(0, -1).lastIndexOf("\n") + 1);
+  // Removing the newline of an empty line would remove the line.
   if (withoutEnding(lastLine) === "" && (tail.wholeLines || tail.text === "")) return;
   if (tail.text) tail.text = withoutEnding(tail.text);
   else tail.start -= endingOf(lastLine).length;
 }
 
-/**
- * Splits a replacement into the lines that really differ, so that the others keep their bytes. In those, each line
- * break takes the ending of the line where it lands.
- */
-function byDifferingLines(replacement: Replacement, document: TextDocument): Replacement[] {
-  const { start, end, text, landing = start } = replacement;
-  if (!text.includes("\n")) return [replacement];
-  const old = splitLines(document.text.slice(start, end));
-  const lines = splitLines(text);
-  const starts = [start];
-  for (const line of old) starts.push((starts.at(-1) ?? 0) + line.length);
-  const withLf = (line: string): string => line.replace(/\r\n$/, "\n");
-  return differences(old.map(withLf), lines.map(withLf)).map(({ oldStart, oldEnd, newStart, newEnd }) => {
-    const fitted = lines.slice(newStart, newEnd).map((line, index) => {
-      const landsAt = starts[Math.min(oldStart + index, oldEnd - 1)] ?? landing;
-      return line.endsWith("\n") ? withoutEnding(line) + (document.endingAt(landsAt) ?? endingOf(line)) : line;
-    });
-    return { start: starts[oldStart] ?? end, end: starts[oldEnd] ?? end, text: fitted.join("") };
-  });
+/** Carries out rules 2 to 4: gives each line of `text` the ending of its counterpart in `old`, or else of the last one. */
+function* withOldEndings(text: string, old: Span, document: TextDocument): Paced<string> {
+  let result = "";
+  let lines: string[] = [];
+  let counterpart = document.lineAt(old.start);
+  let ending = document.endingAt(old.start);
+  for (let start = 0, end = 0; start < text.length; start = end) {
+    end = text.indexOf("\n", start) + 1 || text.length;
+    const line = text.slice(start, end);
+    lines.push(ending && line.endsWith("\n") ? withoutEnding(line) + ending : line);
+    const next = document.startOfLine(counterpart + 1);
+    if (next < old.end) ending = document.endingOfLine(++counterpart);
+    if (!shouldYield(lines.length)) continue;
+    result += lines.join("");
+    lines = [];
+    yield [end, text.length];
+  }
+  return result + lines.join("");
 }
 
-function isTrailSurrogate(text: string, index: number): boolean {
+/** Carries out rules 1 to 4: splits a replacement into the lines that differ, and gives those the file's endings. */
+function* splitIntoChangedLines(replacement: Replacement, document: TextDocument): Paced<Replacement[]> {
+  const { start, end, text, endingFrom = start } = replacement;
+  const parts: Replacement[] = [];
+  for (const { oldStart, oldEnd, newStart, newEnd } of yield* textDifferences(document.text.slice(start, end), text)) {
+    const span = { start: start + oldStart, end: start + oldEnd };
+    const above = oldStart > 0 ? span.start - 1 : endingFrom;
+    const old = oldStart < oldEnd ? span : { start: above, end: above };
+    parts.push({
+      start: span.start,
+      end: span.end,
+      text: yield* withOldEndings(text.slice(newStart, newEnd), old, document),
+    });
+  }
+  return parts;
+}
+
+export function isTrailSurrogate(text: string, index: number): boolean {
   return (text.charCodeAt(index) & 0xfc00) === 0xdc00;
 }
 
-/** Leaves out what is the same at either end, whose bytes then stay as they are even if they would not round-trip. */
-function narrowed({ start, end, text }: Replacement, { text: old }: TextDocument): Replacement {
-  const most = Math.min(end - start, text.length);
+/** Trims the common prefix and suffix, so that their bytes are kept even if they would not survive re-encoding. */
+function trimUnchanged(replacement: Replacement, { text: old }: TextDocument): Replacement {
+  const { start, end, text } = replacement;
+  const maxCommon = Math.min(end - start, text.length);
   let prefix = 0;
-  while (prefix < most && old.charCodeAt(start + prefix) === text.charCodeAt(prefix)) prefix++;
+  while (prefix < maxCommon && old.charCodeAt(start + prefix) === text.charCodeAt(prefix)) prefix++;
   if (prefix > 0 && isTrailSurrogate(text, prefix)) prefix--;
-  // Whole lines added or removed stay whole lines, though the next line may start like the first of them.
+  // Keep added or removed lines whole, even if the line after them starts with the same characters.
   const lineStart = prefix > 0 ? text.lastIndexOf("\n", prefix - 1) + 1 : 0;
   let suffix = 0;
-  while (suffix < most - lineStart && old.charCodeAt(end - 1 - suffix) === text.charCodeAt(text.length - 1 - suffix)) {
+  while (
+    suffix < maxCommon - lineStart &&
+    old.charCodeAt(end - 1 - suffix) === text.charCodeAt(text.length - 1 - suffix)
+  ) {
     suffix++;
   }
   if (suffix > 0 && isTrailSurrogate(text, text.length - suffix)) suffix--;
-  prefix = Math.min(prefix, most - suffix);
+  prefix = Math.min(prefix, maxCommon - suffix);
+  if (prefix + suffix === 0) return replacement;
   return { start: start + prefix, end: end - suffix, text: text.slice(prefix, text.length - suffix) };
 }
 
-/** Turns what the commands asked for into the exact, least changes to the text, in order. */
-export function settle(replacements: Replacement[], document: TextDocument): Replacement[] {
-  const sorted = inOrder(
-    replacements.filter(({ start, end, text }) => start < end || text !== ""),
-    document,
-  );
-  settleFinalNewline(sorted, document);
-  return sorted
-    .flatMap((replacement) => {
-      const { start, text, verbatim } = replacement;
-      if (verbatim) return replacement;
-      const doublesBom = document.start > 0 && start === document.start && text.startsWith(BOM);
-      return byDifferingLines(doublesBom ? { ...replacement, text: text.slice(1) } : replacement, document);
-    })
-    .map((replacement) => narrowed(replacement, document))
-    .filter(({ start, end, text }) => start < end || text !== "");
+/** Returns the smallest changes that have the effect of the replacements, in the order of the file. */
+export function* normalizeReplacements(replacements: Replacement[], document: TextDocument): Paced<Replacement[]> {
+  const sorted = yield* sortWithoutOverlaps(replacements, document);
+  fixFinalNewline(sorted, document);
+  const normalized: Replacement[] = [];
+  for (const [index, replacement] of sorted.entries()) {
+    const { start, end, text, verbatim } = replacement;
+    if (shouldYield(index) || end - start > LONG_SPAN) yield [index, sorted.length];
+    const doublesBom = document.start > 0 && start === document.start && text.startsWith(BOM);
+    const wanted = doublesBom && !verbatim ? { ...replacement, text: text.slice(1) } : replacement;
+    const parts = verbatim || !text.includes("\n") ? [wanted] : yield* splitIntoChangedLines(wanted, document);
+    for (const part of parts) {
+      const trimmed = trimUnchanged(part, document);
+      if (doesAnything(trimmed)) normalized.push(trimmed);
+    }
+  }
+  return normalized;
 }

@@ -1,25 +1,35 @@
+// Turns replacements of decoded text into splices of the original bytes. Only new text is encoded, because decoding and
+// encoding a whole file would alter invalid bytes, and characters that an encoding can write in more than one way.
 import { ToolError } from "../errors.ts";
 import { isAscii } from "../text/characters.ts";
 import { type Encoder, requireWellFormed, unknownEncodingError } from "../text/encoder.ts";
 import type { TextDocument } from "./document.ts";
-import { type Replacement, settle } from "./replacement.ts";
+import { type Paced, shouldYield } from "./paced.ts";
+import { isTrailSurrogate, normalizeReplacements, type Replacement } from "./replacement.ts";
 import { applySplices, type Splice, spliceBetween } from "./splice.ts";
 
-/** Gives the byte offset of a string index. Indices must be asked for in rising order. */
+/** Returns the byte offset of a string index. It must be called with indices in ascending order. */
 type ByteOffsets = (index: number) => number;
 
-const LONGEST_CHARACTER_BYTES = 4;
+const MAX_CHARACTER_BYTES = 4;
+/** How many characters are measured between two yields, on the way to a far replacement. */
+const STRIDE = 1 << 17;
+const MAX_ENCODED_TEXTS = 1024;
 
-/** For text in which bytes were replaced or have several spellings: skips whole lines, then decodes piece by piece. */
-function walkingOffsets({ text, bytes, codec }: TextDocument): ByteOffsets {
+/**
+ * Finds offsets in invalid UTF-8 or a legacy encoding, where the text does not tell how many bytes it came from. It
+ * skips to the right line, then decodes pieces of it that cannot reach past the index, down to single characters.
+ */
+function offsetsByDecoding({ text, bytes, codec }: TextDocument): ByteOffsets {
   let index = 0;
   let offset = 0;
   let newline = text.indexOf("\n");
   // A character ends where the bytes can be cut without changing how they read.
-  function step(): void {
-    const ahead = bytes.subarray(offset, offset + 2 * LONGEST_CHARACTER_BYTES);
+  function step(characters: number): void {
+    const least = Math.max(1, characters - 2 * MAX_CHARACTER_BYTES);
+    const ahead = bytes.subarray(offset, offset + least - 1 + 2 * MAX_CHARACTER_BYTES);
     const whole = codec.decode(ahead);
-    for (let size = 1; ; size++) {
+    for (let size = least; ; size++) {
       const piece = codec.decode(ahead.subarray(0, size));
       if (size < ahead.length && piece + codec.decode(ahead.subarray(size)) !== whole) continue;
       offset += size;
@@ -33,7 +43,7 @@ function walkingOffsets({ text, bytes, codec }: TextDocument): ByteOffsets {
       index = newline + 1;
     }
     while (index < target) {
-      if ((bytes[offset] ?? 0) >= 0x80) step();
+      if ((bytes[offset] ?? 0) >= 0x80) step(target - index);
       else [index, offset] = [index + 1, offset + 1];
     }
     return offset;
@@ -44,7 +54,7 @@ function byteOffsets(document: TextDocument): ByteOffsets {
   const { text, bytes, codec } = document;
   if (codec.newline.length === 2) return (index) => Math.min(2 * index, bytes.length);
   if (text.length === bytes.length) return (index) => index;
-  if (codec.name !== "utf-8" || !codec.isValid(bytes)) return walkingOffsets(document);
+  if (codec.name !== "utf-8" || !codec.isValid(bytes)) return offsetsByDecoding(document);
   let reached = 0;
   let offset = 0;
   return (index) => {
@@ -54,16 +64,35 @@ function byteOffsets(document: TextDocument): ByteOffsets {
   };
 }
 
-function textAfter({ text }: TextDocument, settled: Replacement[]): string {
-  const pieces = settled.map((each, index) => text.slice(settled[index - 1]?.end ?? 0, each.start) + each.text);
-  return pieces.join("") + text.slice(settled.at(-1)?.end ?? 0);
+function* textAfter({ text }: TextDocument, normalized: Replacement[]): Paced<string> {
+  let after = "";
+  let pieces: string[] = [];
+  for (const [index, each] of normalized.entries()) {
+    pieces.push(text.slice(normalized[index - 1]?.end ?? 0, each.start), each.text);
+    if (!shouldYield(index)) continue;
+    after += pieces.join("");
+    pieces = [];
+    yield [index, normalized.length];
+  }
+  return after + pieces.join("") + text.slice(normalized.at(-1)?.end ?? 0);
 }
 
-/** In a legacy encoding, new bytes can fuse with a stray lead byte, or land in another shift state. */
-function verified(splices: Splice[], settled: Replacement[], document: TextDocument, encode: Encoder): Splice[] {
+/**
+ * Checks that the spliced bytes decode to the intended text. In a legacy encoding they may not: new bytes can combine
+ * with a stray lead byte, or fall in another shift state. The whole text is then encoded again, if that loses nothing.
+ */
+function* verifySplices(
+  splices: Splice[],
+  normalized: Replacement[],
+  document: TextDocument,
+  encode: Encoder,
+): Paced<Splice[]> {
   const { bytes, codec, text } = document;
-  const wanted = textAfter(document, settled);
-  if (codec.decode(applySplices(bytes, splices)) === wanted) return splices;
+  const wanted = yield* textAfter(document, normalized);
+  yield [0, 2];
+  const spliced = yield* applySplices(bytes, splices);
+  yield [1, 2];
+  if (codec.decode(spliced) === wanted) return splices;
   if (codec.isValid(bytes) && encode(text).equals(bytes)) return [spliceBetween(bytes, encode(wanted))];
   throw new ToolError(
     "encoding",
@@ -72,17 +101,22 @@ function verified(splices: Splice[], settled: Replacement[], document: TextDocum
 }
 
 /** The splices of the original bytes that make the replacements. */
-export function toSplices(replacements: Replacement[], document: TextDocument, encode: Encoder): Splice[] {
+export function* toSplices(replacements: Replacement[], document: TextDocument, encode: Encoder): Paced<Splice[]> {
   let allAscii = true;
-  for (const text of new Set(replacements.map((replacement) => replacement.text))) {
+  let previous: string | undefined;
+  for (let index = 0; index < replacements.length; index++) {
+    if (shouldYield(index)) yield [index, replacements.length];
+    const { text } = replacements[index] as Replacement;
+    if (text === previous) continue;
+    previous = text;
     requireWellFormed(text, "The new text");
     allAscii &&= isAscii(text);
   }
   if (!allAscii && document.hasUnknownEncoding) throw unknownEncodingError();
-  const settled = settle(replacements, document);
+  const normalized = yield* normalizeReplacements(replacements, document);
   const rewritesInvalid = ({ start, end, text }: Replacement): boolean =>
     text.includes("\ufffd") && document.text.slice(start, end).includes("\ufffd");
-  if (settled.some(rewritesInvalid) && !document.codec.isValid(document.bytes)) {
+  if (!allAscii && normalized.some(rewritesInvalid) && !document.codec.isValid(document.bytes)) {
     throw new ToolError(
       "encoding",
       "The new text has \ufffd in place of invalid bytes, which would be lost. Pass the right encoding, or edit either side of them.",
@@ -90,10 +124,26 @@ export function toSplices(replacements: Replacement[], document: TextDocument, e
   }
   const offsetOf = byteOffsets(document);
   const encoded = new Map<string, Buffer>();
-  const splices = settled.map(({ start, end, text }): Splice => {
+  const splices: Splice[] = [];
+  let reached = 0;
+  function* strideTo(index: number): Paced<void> {
+    while (index - reached > STRIDE) {
+      reached += STRIDE + Number(isTrailSurrogate(document.text, reached + STRIDE));
+      yield [offsetOf(reached), document.bytes.length];
+    }
+  }
+  for (const { start, end, text } of normalized) {
+    if (shouldYield(splices.length)) yield [splices.length, normalized.length];
+    // Most replacements repeat a few texts. Millions of different ones would only fill the map.
+    if (encoded.size >= MAX_ENCODED_TEXTS) encoded.clear();
     const bytes = encoded.get(text) ?? encode(text);
     encoded.set(text, bytes);
-    return { start: offsetOf(start), end: offsetOf(end), bytes };
-  });
-  return document.codec.name.startsWith("utf-") ? splices : verified(splices, settled, document, encode);
+    if (start - reached > STRIDE) yield* strideTo(start);
+    const startOffset = offsetOf(start);
+    reached = start;
+    if (end - reached > STRIDE) yield* strideTo(end);
+    splices.push({ start: startOffset, end: offsetOf(end), bytes });
+    reached = end;
+  }
+  return document.codec.name.startsWith("utf-") ? splices : yield* verifySplices(splices, normalized, document, encode);
 }

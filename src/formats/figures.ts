@@ -1,23 +1,31 @@
+// The images that come with converted text: their limits, their place in the text, and which of them a read returns.
+
 import type { LineRange } from "../text/ranges.ts";
 import { listed } from "../text/wording.ts";
-import type { Figure, Image } from "./format.ts";
+import type { ConvertedText, Figure, Image, Kind } from "./format.ts";
 
-export const MOST_IMAGE_SIDE = 1568;
-/** For all the images of one result, before base64. */
-export const MOST_IMAGE_BYTES = 700_000;
-/** Below this a scanned page cannot be read, so it is better to leave some out. */
-const LEAST_SHARE_BYTES = 100_000;
+export const MAX_IMAGE_SIDE = 1568;
+/** The limit for all the images of one result together, before base64. */
+export const MAX_IMAGE_BYTES = 700_000;
+/**
+ * A scanned page is illegible in fewer bytes than this, so some images are omitted instead of shrinking all of them
+ * further.
+ */
+const MIN_IMAGE_BYTES = 100_000;
 
-/** The bytes that each of so many images may take. */
-export function shareOf(room: number, count: number): number {
-  return Math.min(room, Math.max(LEAST_SHARE_BYTES, Math.floor(room / count)));
+/** Divides `room` bytes among `count` images. */
+export function bytesPerImage(room: number, count: number): number {
+  return Math.min(room, Math.max(MIN_IMAGE_BYTES, Math.floor(room / count)));
 }
 
-export function bytesOf(image: Image): number {
+export function imageBytes(image: Image): number {
   return Buffer.byteLength(image.data, "base64");
 }
 
-/** The images that belong to these lines, as many as one result may hold, and a note on the rest. */
+/**
+ * Returns the images whose placeholder lines are in `ranges`, as many as fit in one result, and a note that names the
+ * rest.
+ */
 export function imagesWithin(
   figures: Figure[],
   ranges: LineRange[],
@@ -25,15 +33,41 @@ export function imagesWithin(
 ): { images?: Image[]; notes: string[] } {
   const images: Image[] = [];
   const leftOut: string[] = [];
-  let room = MOST_IMAGE_BYTES;
+  let room = MAX_IMAGE_BYTES;
   for (const { label, line, image } of figures) {
     if (!ranges.some(({ start, end }) => line >= start && line <= end)) continue;
-    // Once one is left out so are the rest, so that those sent keep the order of the text.
-    if (image && bytesOf(image) <= room && leftOut.length === 0) {
+    // After one image is omitted, all later ones are too, so that the images sent match the text's placeholders in
+    // order.
+    if (image && imageBytes(image) <= room && leftOut.length === 0) {
       images.push(image);
-      room -= bytesOf(image);
+      room -= imageBytes(image);
     } else leftOut.push(`${label} (line ${line})`);
   }
   const notes = leftOut.length > 0 ? [`Images left out for lack of room: ${listed(leftOut)}. ${wayToSeeMore}`] : [];
   return { images: images.length > 0 ? images : undefined, notes };
+}
+
+/** Builds converted text line by line, and records the placeholder line of each image. */
+export class TextWithFigures {
+  readonly #lines: string[] = [];
+  readonly #figures: Figure[] = [];
+
+  add(text: string): void {
+    for (const line of text.split("\n")) this.#lines.push(line);
+  }
+
+  /** Starts a page or a cell. */
+  addHeading(heading: string): void {
+    if (this.#lines.length > 0) this.#lines.push("");
+    this.#lines.push(heading);
+  }
+
+  addFigure(caption: string, label: string, image: Image | undefined): void {
+    this.#lines.push(`[${caption}]`);
+    this.#figures.push({ label, line: this.#lines.length, image });
+  }
+
+  finish(kind: Kind, notes: string[] = []): ConvertedText {
+    return { kind, text: Buffer.from(`${this.#lines.join("\n")}\n`), figures: this.#figures, notes };
+  }
 }

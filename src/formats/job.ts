@@ -5,10 +5,13 @@ import { LIMITS } from "../limits.ts";
 import { clip } from "../text/characters.ts";
 import { type ByteSource, memorySource } from "../text/source.ts";
 import { sizeInWords } from "../text/wording.ts";
-import { openFile } from "../workspace/open-file.ts";
-import { reviseStats } from "../workspace/revision.ts";
+import { openFile } from "../workspace/files/open-file.ts";
+import { reviseStats } from "../workspace/files/revision.ts";
+import type { Sheet } from "./document/sheet.ts";
 
-/** The bytes themselves, or a file too large to send, which must still be at this revision. */
+/**
+ * The bytes to convert. A large file is sent as its path instead, and the child checks that it still has this revision.
+ */
 export type Payload = Uint8Array | { path: string; revision: string };
 
 export interface JobMessage<Options> {
@@ -22,6 +25,8 @@ export interface Job {
   /** The resource's name, for messages. */
   shown: string;
   progress(done: number, total: number): void;
+  /** Set for a query, which takes a workbook's sheets as cells and needs no text made of them. */
+  takeSheet?(name: string, sheet: Sheet): void;
 }
 
 export function damaged(shown: string, cause: string, nextStep = "Get a fresh copy."): ToolError {
@@ -47,7 +52,7 @@ export function requireDocumentSize(what: string, size: number): void {
   if (size > LIMITS.document_bytes) throw tooLarge(what, size);
 }
 
-export function wholeOf(bytes: ByteSource): Buffer {
+export function readAll(bytes: ByteSource): Buffer {
   return bytes.whole ?? bytes.read(0, bytes.size);
 }
 
@@ -68,10 +73,13 @@ async function withBytes<T>(payload: Payload, shown: string, use: (bytes: ByteSo
   }
 }
 
-export type Task<Options, Output> = (message: JobMessage<Options>, progress: Job["progress"]) => Promise<Output>;
+type Task<Options, Output> = (message: JobMessage<Options>, progress: Job["progress"]) => Promise<Output>;
 
-/** Makes a task of a converter, which is loaded on first use. Whatever a parser throws is blamed on the file. */
-export function task<Options, Output>(
+/**
+ * Wraps a converter as a child task, and loads it on first use. An error from the converter is reported as a damaged
+ * file, unless it is a `ToolError`, a system error or a failed allocation.
+ */
+export function defineTask<Options, Output>(
   load: () => Promise<(job: Job, options: Options) => Output | Promise<Output>>,
 ): Task<Options, Output> {
   return async ({ payload, shown, options }, progress) => {

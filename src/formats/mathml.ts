@@ -1,11 +1,18 @@
+// Writes equations on one line. MathML is converted here, and Office's own equations use the same helpers.
 import type { XmlElement } from "./xml.ts";
 
-/** Brackets anything but one number, letter or sign, since on one line nothing else shows where it ends. */
-export function asTerm(text: string): string {
+/**
+ * Adds parentheses unless the text is one number, letter or sign. On a single line, nothing else shows where a term
+ * ends.
+ */
+export function parenthesize(text: string): string {
   return /^(?:[\d.]*|.\p{M}*)$/u.test(text) ? text : `(${text})`;
 }
 
-/** Puts terms side by side, with a space where the next would seem to go on in a power, an index or a divisor. */
+/**
+ * Joins terms. A space is added where the next term would otherwise look like part of an exponent, a subscript or a
+ * divisor.
+ */
 export function joinTerms(terms: string[]): string {
   const runsOn = (term: string, next = ""): boolean =>
     /[\^_/√][^\s()]+$/.test(term.slice(-20)) && /^[\p{L}\p{N}]/u.test(next);
@@ -15,31 +22,31 @@ export function joinTerms(terms: string[]): string {
     .join("");
 }
 
-/** A stack with no bar is a binomial coefficient. */
+/** A fraction with no bar is a binomial coefficient. */
 export function fraction(above: string, below: string, hasBar: boolean): string {
-  return `${asTerm(above)}${hasBar ? "/" : " choose "}${asTerm(below)}`;
+  return `${parenthesize(above)}${hasBar ? "/" : " choose "}${parenthesize(below)}`;
 }
 
 export function root(body: string, degree = ""): string {
-  return degree ? `${asTerm(body)}^(1/${asTerm(degree)})` : `√${asTerm(body)}`;
+  return degree ? `${parenthesize(body)}^(1/${parenthesize(degree)})` : `√${parenthesize(body)}`;
 }
 
-function linear(element: XmlElement): string {
+function linearize(element: XmlElement): string {
   if (element.name.startsWith("annotation")) return "";
-  const parts = element.children().map(linear);
+  const parts = element.children().map(linearize);
   const [first = "", second = "", third = ""] = parts;
   switch (element.name) {
     case "mfrac":
       return fraction(first, second, Number.parseFloat(element.attribute("linethickness") ?? "1") !== 0);
     case "msup":
     case "mover":
-      return `${first}^${asTerm(second)}`;
+      return `${first}^${parenthesize(second)}`;
     case "msub":
     case "munder":
-      return `${first}_${asTerm(second)}`;
+      return `${first}_${parenthesize(second)}`;
     case "msubsup":
     case "munderover":
-      return `${first}_${asTerm(second)}^${asTerm(third)} `;
+      return `${first}_${parenthesize(second)}^${parenthesize(third)} `;
     case "msqrt":
       return root(joinTerms(parts));
     case "mroot":
@@ -51,7 +58,7 @@ function linear(element: XmlElement): string {
   }
 }
 
-/** An equation on one line, with the signs that its layout stood for. */
+/** Converts MathML to one line, with `^`, `_` and `/` in place of its layout. */
 export function mathmlText(math: XmlElement): string {
-  return `$${linear(math).trim()}$`;
+  return `$${linearize(math).trim()}$`;
 }

@@ -1,22 +1,22 @@
+// Converts a Jupyter notebook, of version 3 or 4, to its cells' sources and outputs.
 import { stripVTControlCharacters } from "node:util";
 import { firstCharacters } from "../text/characters.ts";
 import { counted } from "../text/wording.ts";
-import { MOST_IMAGE_BYTES, shareOf } from "./figures.ts";
+import { bytesPerImage, MAX_IMAGE_BYTES, TextWithFigures } from "./figures.ts";
 import type { ConvertedText } from "./format.ts";
-import { htmlBlocks } from "./html.ts";
-import { IllustratedText } from "./illustrated-text.ts";
-import { fitImage } from "./image/fit.ts";
-import { damaged, type Job, wholeOf } from "./job.ts";
-import { joinBlocks } from "./markdown.ts";
+import { htmlBlocks } from "./html-blocks.ts";
+import { fitImage } from "./image/image.ts";
+import { damaged, type Job, readAll } from "./job.ts";
+import { joinBlocks } from "./markdown-writer.ts";
 import { parseHtml } from "./xml.ts";
 
 type Multiline = string | string[];
 /** Data by MIME type. Version 3 keeps it in the output itself, under short names. */
-type Bundle = Record<string, unknown>;
+type MimeBundle = Record<string, unknown>;
 
-interface Output extends Bundle {
+interface Output extends MimeBundle {
   output_type?: string;
-  data?: Bundle;
+  data?: MimeBundle;
   text?: Multiline;
   name?: string;
   stream?: string;
@@ -30,7 +30,7 @@ interface Cell {
   id?: string;
   source?: Multiline;
   outputs?: Output[];
-  attachments?: Record<string, Bundle>;
+  attachments?: Record<string, MimeBundle>;
   /** Version 3: a code cell's source, and a heading's depth. */
   input?: Multiline;
   level?: number;
@@ -42,22 +42,22 @@ interface Notebook {
   worksheets?: { cells?: Cell[] }[];
 }
 
-type Part = { label: string; text: string } | { label: string; base64: string };
+type CellOutput = { label: string; text: string } | { label: string; base64: string };
 
-const MOST_OUTPUT_CHARACTERS = 3000;
-const MOST_OUTPUT_LINES = 60;
-const MOST_TEXT_OUTPUTS = 12;
-/** Each is decoded, and a conversion has only so much time. */
-const MOST_PLOTS = 200;
+const MAX_OUTPUT_CHARACTERS = 3000;
+const MAX_OUTPUT_LINES = 60;
+const MAX_TEXT_OUTPUTS = 12;
+/** Every plot is decoded, so their number is limited to keep the conversion within its timeout. */
+const MAX_PLOTS = 200;
 const IMAGE_KEYS = ["image/png", "image/jpeg", "image/gif", "image/webp", "png", "jpeg"];
 
-function joined(value: unknown): string {
+function joinLines(value: unknown): string {
   const text = Array.isArray(value) ? value.join("") : typeof value === "string" ? value : "";
   return text.replaceAll("\r\n", "\n");
 }
 
-/** As a terminal would leave it: no colours, and of a progress bar only its last state. */
-function asDisplayed(text: string): string {
+/** Removes colour codes and control characters, and keeps only the last state of a progress bar. */
+function renderTerminalText(text: string): string {
   const lines = stripVTControlCharacters(text).split("\n");
   const visible = lines.map((line) => line.split("\r").findLast(Boolean) ?? "");
   return visible
@@ -66,79 +66,79 @@ function asDisplayed(text: string): string {
     .trimEnd();
 }
 
-/** The start and the end, where a traceback names its error. */
-function capped(text: string): string {
-  const [characters, lines] = [MOST_OUTPUT_CHARACTERS / 2, MOST_OUTPUT_LINES / 2];
+/** Keeps the start and the end of a long output. The end matters because a traceback names its error there. */
+function truncateMiddle(text: string): string {
+  const [characters, lines] = [MAX_OUTPUT_CHARACTERS / 2, MAX_OUTPUT_LINES / 2];
   const head = firstCharacters(text, characters).split("\n").slice(0, lines).join("\n");
   const tail = text.slice(-characters).split("\n").slice(-lines).join("\n").toWellFormed();
   const omitted = text.length - head.length - tail.length;
   return omitted > 100 ? `${head}\n[… ${omitted} characters of output left out; :raw has them]\n${tail}` : text;
 }
 
-function bundleText(bundle: Bundle): string {
-  const plain = joined(bundle["text/plain"] ?? bundle.text);
-  // Such as <IPython.core.display.HTML object>, which says nothing of what was displayed.
+function bundleText(bundle: MimeBundle): string {
+  const plain = joinLines(bundle["text/plain"] ?? bundle.text);
+  // Plain text such as <IPython.core.display.HTML object> says nothing, so a richer type is used in its place.
   if (plain && !/^<[^\n]*>$/.test(plain.trim())) return plain;
-  const html = joined(bundle["text/html"] ?? bundle.html);
+  const html = joinLines(bundle["text/html"] ?? bundle.html);
   const json = bundle["application/json"];
   return (
-    joined(bundle["text/markdown"] ?? bundle["text/latex"] ?? bundle.latex) ||
+    joinLines(bundle["text/markdown"] ?? bundle["text/latex"] ?? bundle.latex) ||
     joinBlocks(htmlBlocks(parseHtml(html))) ||
     (json === undefined ? plain : JSON.stringify(json)) ||
     `(${Object.keys(bundle).join(", ")}: not shown)`
   );
 }
 
-function bundlePart(label: string, bundle: Bundle): Part {
+function bundlePart(label: string, bundle: MimeBundle): CellOutput {
   const key = IMAGE_KEYS.find((each) => bundle[each]);
-  return key ? { label, base64: joined(bundle[key]) } : { label, text: bundleText(bundle) };
+  return key ? { label, base64: joinLines(bundle[key]) } : { label, text: bundleText(bundle) };
 }
 
-function outputPart(output: Output): Part {
+function outputPart(output: Output): CellOutput {
   const { output_type: type, ename, evalue, traceback = [] } = output;
-  if (type === "stream") return { label: output.name ?? output.stream ?? "stdout", text: joined(output.text) };
+  if (type === "stream") return { label: output.name ?? output.stream ?? "stdout", text: joinLines(output.text) };
   if (type !== "error" && type !== "pyerr") return bundlePart("output", output.data ?? output);
-  const trace = asDisplayed(traceback.join("\n"));
+  const trace = renderTerminalText(traceback.join("\n"));
   const summary = `${ename}: ${evalue}`;
   return { label: "error", text: trace.includes(summary.trim()) ? trace : `${trace}\n${summary}`.trim() };
 }
 
-function partsOf({ outputs = [], attachments }: Cell): Part[] {
+function partsOf({ outputs = [], attachments }: Cell): CellOutput[] {
   const parts = Object.entries(attachments ?? {}).map(([name, bundle]) => bundlePart(`attachment ${name}`, bundle));
   for (const output of outputs ?? []) {
     const [part, before] = [outputPart(output), parts.at(-1)];
-    // A stream is saved in as many pieces as it was flushed in.
-    const goesOn = output.output_type === "stream" && before?.label === part.label;
-    if (goesOn && "text" in before && "text" in part) before.text += part.text;
+    // A stream is saved as one output per flush, so adjacent pieces are joined.
+    const continuesStream = output.output_type === "stream" && before?.label === part.label;
+    if (continuesStream && "text" in before && "text" in part) before.text += part.text;
     else parts.push(part);
   }
   return parts;
 }
 
 class NotebookWriter {
-  readonly text = new IllustratedText();
+  readonly text = new TextWithFigures();
   #plots = 0;
 
   constructor(readonly plotBytes: number) {}
 
-  async addCell({ cell_type, id, source, input, level }: Cell, number: number, parts: Part[]): Promise<void> {
+  async addCell({ cell_type, id, source, input, level }: Cell, number: number, parts: CellOutput[]): Promise<void> {
     const isHeading = cell_type === "heading";
     this.text.addHeading(`# %% [${isHeading ? "markdown" : cell_type}] cell:${number}${id ? ` id:${id}` : ""}`);
-    const code = joined(source ?? input).replace(/\n$/, "");
+    const code = joinLines(source ?? input).replace(/\n$/, "");
     if (code) this.text.add(isHeading ? `${"#".repeat(Math.min(6, level ?? 1))} ${code}` : code);
     let texts = 0;
     for (const part of parts) {
       if ("base64" in part) await this.#addPlot(part.label, part.base64, number);
-      else if (++texts <= MOST_TEXT_OUTPUTS || part.label === "error") {
-        this.text.add(`[${part.label}]\n${capped(asDisplayed(part.text))}`.trimEnd());
+      else if (++texts <= MAX_TEXT_OUTPUTS || part.label === "error") {
+        this.text.add(`[${part.label}]\n${truncateMiddle(renderTerminalText(part.text))}`.trimEnd());
       }
     }
-    const omitted = texts - MOST_TEXT_OUTPUTS;
+    const omitted = texts - MAX_TEXT_OUTPUTS;
     if (omitted > 0) this.text.add(`[… ${counted(omitted, "more output")} left out; :raw has them]`);
   }
 
   async #addPlot(label: string, base64: string, cell: number): Promise<void> {
-    if (++this.#plots > MOST_PLOTS) return this.text.add(`[${label}: an image, past the first ${MOST_PLOTS} shown]`);
+    if (++this.#plots > MAX_PLOTS) return this.text.add(`[${label}: an image, past the first ${MAX_PLOTS} shown]`);
     try {
       const { image } = await fitImage(Buffer.from(base64, "base64"), this.plotBytes, "The image");
       this.text.addFigure(`${label}: image ${this.#plots}`, `cell ${cell}`, image);
@@ -150,20 +150,20 @@ class NotebookWriter {
 
 function parse({ bytes, shown }: Job): Notebook {
   try {
-    return JSON.parse(new TextDecoder().decode(wholeOf(bytes)));
+    return JSON.parse(new TextDecoder().decode(readAll(bytes)));
   } catch (error) {
     throw damaged(shown, `it is not valid JSON (${(error as Error).message})`, `Read ${shown}:raw to see its text.`);
   }
 }
 
-/** Undefined for JSON that is no notebook. */
+/** Returns undefined for JSON that is not a notebook. */
 export async function convertNotebook(job: Job): Promise<ConvertedText | undefined> {
   const notebook = parse(job);
   const cells = notebook.cells ?? notebook.worksheets?.flatMap((sheet) => sheet.cells ?? []);
   if (!Array.isArray(cells) || (!notebook.nbformat && !/\.ipynb$/i.test(job.shown))) return undefined;
   const parts = cells.map(partsOf);
   const plots = parts.flat().filter((part) => "base64" in part).length;
-  const writer = new NotebookWriter(shareOf(MOST_IMAGE_BYTES, plots));
+  const writer = new NotebookWriter(bytesPerImage(MAX_IMAGE_BYTES, plots));
   for (const [number, cell] of cells.entries()) await writer.addCell(cell, number, parts[number] ?? []);
   if (cells.length === 0) writer.text.add("[The notebook has no cells]");
   return writer.text.finish("notebook");

@@ -1,33 +1,48 @@
-// The server's side of a conversion: hand it to a child, and keep the result so that paging does not repeat it.
+// The server's side of a conversion: runs it in a child process, and caches the result so that paging does not repeat
+// it.
 import { LRUCache } from "lru-cache";
 import { MIB } from "../limits.ts";
 import { runInChild } from "../platform/child-pool.ts";
+import type { TaskInput, TaskOutput } from "../tasks.ts";
 import { parseSelector } from "../text/selector.ts";
 import type { Call } from "../workspace/call.ts";
-import { hasSettled } from "../workspace/revision.ts";
+import { hasReliableSignature } from "../workspace/files/revision.ts";
 import { perWorkspace } from "../workspace/workspace.ts";
-import type { Convert, ConvertedText, Resource } from "./format.ts";
-import { type JobMessage, type Payload, requireDocumentSize, wholeOf } from "./job.ts";
+import type { Conversion, ConversionRequest, ConvertedText, Resource } from "./format.ts";
+import { type JobMessage, type Payload, readAll, requireDocumentSize } from "./job.ts";
 
-type Tasks = typeof import("./tasks.ts");
-type JobName = Exclude<keyof Tasks, "sqlite">;
-type OptionsOf<Name extends JobName> = Parameters<Tasks[Name]>[0]["options"];
-type OutputOf<Name extends keyof Tasks> = Awaited<ReturnType<Tasks[Name]>>;
+type FormatTask = keyof typeof import("./tasks.ts");
+type Input<Name extends FormatTask> = TaskInput<`formats/${Name}`>;
+type Output<Name extends FormatTask> = TaskOutput<`formats/${Name}`>;
+
+/** The exports of tasks.ts that take a resource's bytes, which are those made by `defineTask`. */
+type JobName = { [Name in FormatTask]: Input<Name> extends JobMessage<unknown> ? Name : never }[FormatTask];
+type OptionsOf<Name extends JobName> = Input<Name> extends JobMessage<infer Options> ? Options : never;
+
+/** The jobs that convert a whole resource to text. A format's entry in the registry may name any of them. */
+export type ConverterName = {
+  [Name in JobName]: Output<Name> extends ConvertedText | undefined ? Name : never;
+}[JobName];
 
 const CACHE_BYTES = 96 * MIB;
-/** No result is charged more, so that the newest is kept whatever its size, but never two that are huge. */
-const MOST_CHARGE = 0.6 * CACHE_BYTES;
-const KEPT_MS = 10 * 60_000;
-/** A stream in a PDF does not state its size and can inflate without end, so only its memory gives it away. */
-const MOST_PDF_MEMORY = 768 * MIB;
-/** The file itself is held as read, by each of two libraries, and once more as its streams. */
+/**
+ * An entry counts as at most this size. So the cache always accepts the newest result, but never holds two huge ones.
+ */
+const MAX_ENTRY_BYTES = 0.6 * CACHE_BYTES;
+const CACHE_TTL_MS = 10 * 60_000;
+/**
+ * A PDF stream does not state its unpacked size, so a memory limit is the only way to stop one that inflates without
+ * end.
+ */
+const MAX_PDF_MEMORY = 768 * MIB;
+/** A PDF is in memory four times: as read, in PDF.js, in PDFium, and as its streams. */
 const PDF_COPIES = 4;
 
-/** About how much memory a child's reply takes. */
-function weigh(value: unknown): number {
+/** Estimates how much memory a child's reply takes. */
+function estimateBytes(value: unknown): number {
   if (typeof value === "string" || value instanceof Uint8Array) return 32 + value.length;
   if (typeof value !== "object" || value === null) return 8;
-  return Object.values(value).reduce((sum: number, part) => sum + weigh(part), 32);
+  return Object.values(value).reduce((sum: number, part) => sum + estimateBytes(part), 32);
 }
 
 const cacheOf = perWorkspace(
@@ -35,22 +50,24 @@ const cacheOf = perWorkspace(
     new LRUCache<string, { output: unknown }>({
       max: 256,
       maxSize: CACHE_BYTES,
-      sizeCalculation: (kept) => Math.ceil(Math.min(weigh(kept), MOST_CHARGE)),
-      ttl: KEPT_MS,
+      sizeCalculation: (entry) => Math.ceil(Math.min(estimateBytes(entry), MAX_ENTRY_BYTES)),
+      ttl: CACHE_TTL_MS,
       ttlAutopurge: true,
       updateAgeOnGet: true,
     }),
 );
 
-/** What `make` gives for these bytes and this key, from memory if it has been made before. */
+/** Returns the cached result for this resource and key, or calls `make` and caches its result. */
 export async function cached<T>(resource: Resource, key: unknown, call: Call, make: () => Promise<T>): Promise<T> {
-  const { file, revision, path, depth } = resource;
-  // A large file's revision comes from its times, which a change within the same tick leaves as they are.
-  if (file && !file.bytes.whole && !hasSettled(file.stats)) return make();
+  const { file, revision, path, depth, isUncached } = resource;
+  if (isUncached) return make();
+  // A large file's revision comes from its timestamps. A file written just now could change again with the same
+  // timestamps, so it is not cached.
+  if (file && !file.bytes.whole && !hasReliableSignature(file.stats)) return make();
   const cache = cacheOf(call.workspace);
   const fullKey = JSON.stringify([revision, path, depth, key]);
-  const kept = cache.get(fullKey);
-  if (kept) return kept.output as T;
+  const entry = cache.get(fullKey);
+  if (entry) return entry.output as T;
   const output = await make();
   cache.set(fullKey, { output });
   return output;
@@ -61,7 +78,7 @@ export function shownName({ path }: Resource, call: Call): string {
 }
 
 function payloadOf({ file, bytes, revision }: Resource): Payload {
-  return file && !bytes.whole ? { path: file.path, revision } : wholeOf(bytes);
+  return file && !bytes.whole ? { path: file.path, revision } : readAll(bytes);
 }
 
 export function runUncached<Name extends JobName>(
@@ -69,25 +86,29 @@ export function runUncached<Name extends JobName>(
   resource: Resource,
   options: OptionsOf<Name>,
   call: Call,
-): Promise<OutputOf<Name>> {
+): Promise<Output<Name>> {
   const shown = shownName(resource, call);
   const message: JobMessage<unknown> = { payload: payloadOf(resource), shown, options };
   const { signal, progress } = call;
-  const mostMemory = name === "pdf" ? MOST_PDF_MEMORY + PDF_COPIES * resource.bytes.size : undefined;
-  return runInChild(`formats/${name}`, message, { signal, progress, mostMemory, doing: `Reading ${shown}` });
+  const maxMemory = name.startsWith("pdf") ? MAX_PDF_MEMORY + PDF_COPIES * resource.bytes.size : undefined;
+  const limits = { signal, progress, maxMemory, doing: `Reading ${shown}` };
+  // The signature above has checked the options against this name, which the compiler cannot follow into the message.
+  return runInChild(`formats/${name}`, message as Input<Name>, limits);
 }
 
 export const runJob: typeof runUncached = (name, resource, options, call) =>
   cached(resource, [name, options], call, () => runUncached(name, resource, options, call));
 
-/** The conversion of a format that has no members, by the task of that name. */
-export function convertBy(name: "image" | "pdf" | "notebook" | "rtf" | "compoundFile"): Convert {
-  return async (resource, { suffix, pages, asPictures }, call) => {
-    // Refuses a bad selector before the work and not after it.
-    parseSelector(suffix);
-    requireDocumentSize(shownName(resource, call), resource.bytes.size);
-    const options = name === "pdf" ? { pages, asPictures } : undefined;
-    const converted: ConvertedText | undefined = await runJob(name, resource, options, call);
-    return converted && { ...converted, suffix };
-  };
+/** Converts a resource that has no members to text, with the task of that name. */
+export async function runConverter(
+  name: ConverterName,
+  resource: Resource,
+  { suffix, ...options }: ConversionRequest,
+  call: Call,
+): Promise<Conversion | undefined> {
+  // Parse the selector now, so that a bad one is refused before the slow work.
+  parseSelector(suffix);
+  requireDocumentSize(shownName(resource, call), resource.bytes.size);
+  const converted = await runJob(name, resource, options, call);
+  return converted && { ...converted, suffix };
 }

@@ -1,9 +1,9 @@
 // What the first bytes of each format look like. A signature that is printable needs further evidence, since a note
 // may well begin with "GIF89a" or "%PDF-1.7".
 
-export type ImageType = "png" | "jpeg" | "gif" | "webp";
+export type ImageType = "png" | "jpeg" | "gif" | "webp" | "tiff" | "bmp";
 
-export function hasAt(bytes: Buffer, at: number, signature: string): boolean {
+export function hasBytesAt(bytes: Buffer, at: number, signature: string): boolean {
   for (let index = 0; index < signature.length; index++) {
     if (bytes[at + index] !== signature.charCodeAt(index)) return false;
   }
@@ -11,14 +11,20 @@ export function hasAt(bytes: Buffer, at: number, signature: string): boolean {
 }
 
 export function imageTypeOf(head: Buffer): ImageType | undefined {
-  if (hasAt(head, 0, "\x89PNG\r\n\x1a\n")) return "png";
-  if (hasAt(head, 0, "\xff\xd8\xff")) return "jpeg";
-  if ((hasAt(head, 0, "GIF87a") || hasAt(head, 0, "GIF89a")) && head.includes(0)) return "gif";
-  if (hasAt(head, 0, "RIFF") && hasAt(head, 8, "WEBPVP8") && head.includes(0)) return "webp";
+  if (hasBytesAt(head, 0, "\x89PNG\r\n\x1a\n")) return "png";
+  if (hasBytesAt(head, 0, "\xff\xd8\xff")) return "jpeg";
+  if ((hasBytesAt(head, 0, "GIF87a") || hasBytesAt(head, 0, "GIF89a")) && head.includes(0)) return "gif";
+  if (hasBytesAt(head, 0, "RIFF") && hasBytesAt(head, 8, "WEBPVP8") && head.includes(0)) return "webp";
+  if (hasBytesAt(head, 0, "II*\0") || hasBytesAt(head, 0, "MM\0*")) return "tiff";
+  // A BMP's reserved field is empty, and the size of its second header fits in one byte.
+  if (hasBytesAt(head, 0, "BM") && hasBytesAt(head, 6, "\0\0\0\0") && hasBytesAt(head, 15, "\0\0\0")) return "bmp";
   return undefined;
 }
 
-/** Readers allow junk before the header, such as a mail gateway's. Only the name tells that from text about PDF. */
+/**
+ * PDF readers allow junk before the header. That is accepted only in a file named .pdf, since any other may be text
+ * about PDFs.
+ */
 export function isPdf(head: Buffer, name: string): boolean {
   const at = head.subarray(0, 1024).indexOf("%PDF-");
   if (at < 0) return false;
@@ -31,16 +37,36 @@ export function isPdf(head: Buffer, name: string): boolean {
 }
 
 export function isZip(head: Buffer): boolean {
-  return hasAt(head, 0, "PK\x03\x04") || hasAt(head, 0, "PK\x05\x06") || hasAt(head, 0, "PK\x07\x08");
+  return hasBytesAt(head, 0, "PK\x03\x04") || hasBytesAt(head, 0, "PK\x05\x06") || hasBytesAt(head, 0, "PK\x07\x08");
 }
 
-export function isGzip(head: Buffer): boolean {
-  return hasAt(head, 0, "\x1f\x8b\x08");
+export type Compression = "gzip" | "zstd" | "xz" | "bzip2";
+
+export const XZ_SIGNATURE = "\xfd7zXZ\0";
+
+export function compressionOf(head: Buffer): Compression | undefined {
+  if (hasBytesAt(head, 0, "\x1f\x8b\x08")) return "gzip";
+  // pzstd begins with a frame that only says how long the next is.
+  if (hasBytesAt(head, 0, "(\xb5/\xfd") || hasBytesAt(head, 0, "P*M\x18\x04\0\0\0")) return "zstd";
+  if (hasBytesAt(head, 0, XZ_SIGNATURE)) return "xz";
+  if (!hasBytesAt(head, 0, "BZh")) return undefined;
+  // A block's mark is printable, but after its checksum comes a number whose top bits are zero.
+  const hasBlock = hasBytesAt(head, 4, "1AY&SY") && (head[14] ?? 0xff) < 8;
+  return hasBlock || hasBytesAt(head, 4, "\x17rE8P\x90") ? "bzip2" : undefined;
 }
+
+export function is7zOrRar(head: Buffer): boolean {
+  return hasBytesAt(head, 0, "7z\xbc\xaf'\x1c") || hasBytesAt(head, 0, "Rar!\x1a\x07");
+}
+
+export const TAR_NAME = /\.(tar|(t|tar\.)(gz|zst|xz|bz2?))$/i;
 
 const TAR_BLOCK = 512;
 
-/** The oldest tars have no magic, but every header has a checksum, taken with spaces in its own place. */
+/**
+ * The oldest tars have no magic number, so the header's checksum is tested. It is computed with its own field read as
+ * spaces.
+ */
 export function isTar(head: Buffer): boolean {
   if (head.length < TAR_BLOCK || !head.subarray(0, TAR_BLOCK).includes(0)) return false;
   let sum = 0;
@@ -49,17 +75,21 @@ export function isTar(head: Buffer): boolean {
 }
 
 export function isSqlite(head: Buffer): boolean {
-  return hasAt(head, 0, "SQLite format 3\0");
+  return hasBytesAt(head, 0, "SQLite format 3\0");
+}
+
+export function isParquet(head: Buffer): boolean {
+  return hasBytesAt(head, 0, "PAR1") && head.includes(0);
 }
 
 /** The container of Office 97-2003 files, and of later ones that are encrypted. */
 export function isCompoundFile(head: Buffer): boolean {
-  return hasAt(head, 0, "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1");
+  return hasBytesAt(head, 0, "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1");
 }
 
 /** The first bytes after a UTF-8 BOM and blank space, if they begin with a brace. */
 function fromOpeningBrace(head: Buffer): string {
-  let at = hasAt(head, 0, "\xef\xbb\xbf") ? 3 : 0;
+  let at = hasBytesAt(head, 0, "\xef\xbb\xbf") ? 3 : 0;
   while (head[at] === 0x20 || head[at] === 0x0a || head[at] === 0x0d || head[at] === 0x09) at++;
   return head[at] === 0x7b ? head.toString("latin1", at) : "";
 }
@@ -68,7 +98,7 @@ export function isRtf(head: Buffer): boolean {
   return /^\{\\rtf\d?\s*[\\{]|^\{\\rtf1 /.test(fromOpeningBrace(head));
 }
 
-/** Under another name, only JSON that opens as notebook writers open it, and has their keys, is a notebook. */
+/** A file not named .ipynb is a notebook only if it starts as notebook writers start it and has a notebook's keys. */
 export function isNotebook(head: Buffer, name: string): boolean {
   const text = fromOpeningBrace(head);
   if (/\.ipynb$/i.test(name)) return /"(cells|worksheets|nbformat|metadata)"\s*:/.test(text);
@@ -79,5 +109,25 @@ export function isNotebook(head: Buffer, name: string): boolean {
     /"source"\s*:/.test(text) &&
     /"(nbformat|execution_count)"\s*:/.test(text) &&
     !/\.(jsonl|ndjson)$/i.test(name)
+  );
+}
+
+/** A patch made by git begins like an mbox, always with this date. */
+export function isMbox(head: Buffer): boolean {
+  if (!hasBytesAt(head, 0, "From ")) return false;
+  return /^From (?!\w+ Mon Sep 17 00:00:00 2001).*\d:\d\d.*\r?\n[!-9;-~]+:/.test(head.toString("latin1", 0, 400));
+}
+
+/** Under another name than .eml, an email needs the headers that a mail program adds. */
+export function isEmail(head: Buffer, name: string): boolean {
+  if (/\.(eml|mbox|mht|mhtml)$/i.test(name) || isMbox(head)) return true;
+  if (!/^[A-Z][\w-]*: /.test(head.toString("latin1", 0, 40))) return false;
+  const [headers = ""] = head.toString("latin1").split(/\n\r?\n/, 1);
+  return /^From: /m.test(headers) && /^(Message-ID|MIME-Version|Received): /im.test(headers);
+}
+
+export function isHtml(head: Buffer, name: string): boolean {
+  return (
+    /\.x?html?$/i.test(name) || /^(\xef\xbb\xbf)?\s*<(!doctype html|html[\s>])/i.test(head.toString("latin1", 0, 100))
   );
 }

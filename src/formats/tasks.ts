@@ -1,15 +1,25 @@
 // Functions that run in a child process; see platform/child-pool.ts. Each loads its libraries on first use.
-import { task } from "./job.ts";
-import type { SqliteJob } from "./sqlite/open.ts";
+import { defineTask } from "./job.ts";
+import type { SqliteJob } from "./sqlite/connection.ts";
 
-export const image = task(async () => (await import("./image/image.ts")).convertImage);
-export const pdf = task(async () => (await import("./pdf/pdf.ts")).convertPdf);
-export const notebook = task(async () => (await import("./notebook.ts")).convertNotebook);
-export const rtf = task(async () => (await import("./document/rtf.ts")).convertRtf);
-export const compoundFile = task(async () => (await import("./document/compound-file.ts")).refuseCompoundFile);
-export const packedDocument = task(async () => (await import("./document/packed.ts")).convertPackedDocument);
-export const zipEntries = task(async () => (await import("./archive/zip.ts")).zipEntries);
-export const zipMember = task(async () => (await import("./archive/zip.ts")).zipMember);
-export const tarEntries = task(async () => (await import("./archive/tar.ts")).tarEntries);
-export const tarMember = task(async () => (await import("./archive/tar.ts")).tarMember);
-export const sqlite = async (job: SqliteJob) => (await import("./sqlite/sqlite.ts")).convertSqlite(job);
+export const image = defineTask(async () => (await import("./image/image.ts")).convertImage);
+export const pdf = defineTask(async () => (await import("./pdf/pdf.ts")).convertPdf);
+export const pdfPageTexts = defineTask(async () => (await import("./pdf/pdf.ts")).pdfPageTexts);
+export const pdfEntries = defineTask(async () => (await import("./pdf/attachments.ts")).pdfEntries);
+export const pdfMember = defineTask(async () => (await import("./pdf/attachments.ts")).pdfMember);
+export const notebook = defineTask(async () => (await import("./notebook.ts")).convertNotebook);
+export const rtf = defineTask(async () => (await import("./document/rtf.ts")).convertRtf);
+export const html = defineTask(async () => (await import("./document/html.ts")).convertHtml);
+export const emails = defineTask(async () => (await import("./email/mime.ts")).parseEmails);
+export const compoundFile = defineTask(async () => (await import("./document/legacy-office.ts")).convertCompoundFile);
+export const zippedDocument = defineTask(
+  async () => (await import("./document/zipped-document.ts")).convertZippedDocument,
+);
+export const zipEntries = defineTask(async () => (await import("./archive/zip.ts")).zipEntries);
+export const zipMember = defineTask(async () => (await import("./archive/zip.ts")).zipMember);
+export const tarEntries = defineTask(async () => (await import("./archive/tar.ts")).tarEntries);
+export const tarMember = defineTask(async () => (await import("./archive/tar.ts")).tarMember);
+export const libarchiveEntries = defineTask(async () => (await import("./archive/libarchive.ts")).libarchiveEntries);
+export const libarchiveMember = defineTask(async () => (await import("./archive/libarchive.ts")).libarchiveMember);
+export const table = defineTask(async () => (await import("./table/load.ts")).loadTables);
+export const sqlite = async (job: SqliteJob) => (await import("./sqlite/query.ts")).convertSqlite(job);

@@ -20,7 +20,9 @@ export class XmlElement {
     return this.attributes[name] ?? this.prefixed(name);
   }
 
-  /** Tells `r:id` from a plain `id` beside it. */
+  /**
+   * Returns the attribute only if it has a namespace prefix, which tells `r:id` from a plain `id` on the same element.
+   */
   prefixed(name: string): string | undefined {
     for (const key in this.attributes) if (key !== name && localName(key) === name) return this.attributes[key];
     return undefined;
@@ -61,9 +63,9 @@ export class XmlElement {
 }
 
 /** Gets each element as it closes. Returning true drops it, so that a long part is never in memory as one tree. */
-export type Consume = (element: XmlElement, parent: XmlElement) => boolean;
+export type ElementHandler = (element: XmlElement, parent: XmlElement) => boolean;
 
-function treeBuilder(xmlMode: boolean, consume?: Consume): { parser: Parser; open: XmlElement[] } {
+function treeBuilder(xmlMode: boolean, consume?: ElementHandler): { parser: Parser; open: XmlElement[] } {
   const open = [new XmlElement("")];
   const parser = new Parser(
     {
@@ -82,12 +84,13 @@ function treeBuilder(xmlMode: boolean, consume?: Consume): { parser: Parser; ope
 
 function decoderFor(bytes: Buffer): TextDecoder {
   const declared = /^<\?xml[^>]*encoding=["']([\w-]+)/.exec(bytes.toString("latin1", 0, 100))?.[1];
-  // Writers declare "utf-16" or "Cp1252" over UTF-8, so the declaration counts only where the bytes need one.
+  // Some programs declare "utf-16" or "Cp1252" but write UTF-8, so the declaration is used only if the bytes are not
+  // valid UTF-8.
   return new TextDecoder(declared && !isUtf8(bytes) ? declared : codecFor(bytes).name);
 }
 
-/** The root element. No DTD is read, so no entity can expand or reach outside. */
-export function parseXml(bytes: Buffer, name: string, consume?: Consume): XmlElement {
+/** Returns the root element. DTDs are ignored, so custom and external entities are never expanded. */
+export function parseXml(bytes: Buffer, name: string, consume?: ElementHandler): XmlElement {
   const { parser, open } = treeBuilder(true, consume);
   const decoder = decoderFor(bytes);
   for (let at = 0; at < bytes.length; at += MIB) {
@@ -98,7 +101,7 @@ export function parseXml(bytes: Buffer, name: string, consume?: Consume): XmlEle
   return root;
 }
 
-/** HTML or XHTML, as forgivingly as a browser. */
+/** Parses HTML or XHTML, tolerating errors as a browser does. */
 export function parseHtml(source: Buffer | string): XmlElement {
   const { parser, open } = treeBuilder(false);
   parser.end(typeof source === "string" ? source : decoderFor(source).decode(source));

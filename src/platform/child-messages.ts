@@ -1,10 +1,11 @@
+// The messages between the server and the child processes of child-pool.ts.
 import type { Readable, Writable } from "node:stream";
 import { deserialize, serialize } from "node:v8";
 import type { ErrorCode } from "../errors.ts";
+import type { TaskName } from "../tasks.ts";
 
 export interface TaskRequest {
-  /** `folder/name`: a function exported by that folder's `tasks.ts`. */
-  task: string;
+  task: TaskName;
   input: unknown;
 }
 
@@ -15,7 +16,7 @@ export type TaskReply =
 
 const HEADER_BYTES = 4;
 
-/** Messages are structured clones behind a length, so that bytes cross without base64. */
+/** Writes a 4-byte length and then a structured clone of the message, so that binary data needs no base64. */
 export function sendMessage(stream: Writable, message: TaskRequest | TaskReply): void {
   const body = serialize(message);
   const header = Buffer.alloc(HEADER_BYTES);

@@ -1,21 +1,23 @@
-// Terminating a worker stops neither wasm nor SQLite, so work that can run away runs in children of this same binary.
+// Runs work that may take too long or use too much memory in child processes of this same binary. Worker threads would
+// not do, because terminating a worker stops neither wasm nor SQLite.
 import { type ChildProcessByStdio, spawn } from "node:child_process";
 import type { Readable, Writable } from "node:stream";
 import { cancelled, ToolError } from "../errors.ts";
 import { LIMITS, MIB } from "../limits.ts";
+import type { TaskInput, TaskName, TaskOutput } from "../tasks.ts";
 import { onMessage, sendMessage, type TaskReply } from "./child-messages.ts";
 import { onExit } from "./exit.ts";
-import { residentBytes } from "./memory.ts";
-import { selfCommand } from "./runtime.ts";
-import { Slots } from "./slots.ts";
+import { residentBytes } from "./processes.ts";
+import { SMALL_JIT_RESERVATION, selfCommand } from "./runtime.ts";
+import { Semaphore } from "./semaphore.ts";
 
-const MOST_CHILDREN = 4;
+const MAX_CHILDREN = 4;
 const IDLE_MS = 60_000;
-/** A wasm heap never shrinks, so a child that has grown past this is not kept. */
-const MOST_KEPT_MEMORY = 512 * MIB;
-/** The largest image that is allowed needs less than this. */
-const MOST_MEMORY = 2560 * MIB;
-const WATCH_MS = 100;
+/** A wasm heap never shrinks, so a child that has grown past this is stopped instead of reused. */
+const MAX_REUSABLE_MEMORY = 512 * MIB;
+/** The default for `maxMemory`. Decoding the largest allowed image needs less than this. */
+const MAX_MEMORY = 2560 * MIB;
+const MEMORY_CHECK_MS = 100;
 
 export interface TaskOptions {
   signal: AbortSignal;
@@ -24,23 +26,27 @@ export interface TaskOptions {
   progress?: (done: number, total: number) => void;
   timeoutMs?: number;
   /** How many bytes the task may add to the child's memory. */
-  mostMemory?: number;
+  maxMemory?: number;
 }
 
 class Child {
   /** Gets each reply to the running task, or undefined when the process has died. */
   listener: ((reply: TaskReply | undefined) => void) | undefined;
   idleTimer: ReturnType<typeof setTimeout> | undefined;
-  /** What it held after its last result. */
+  /** The child's memory use, in bytes, after its last result. */
   memory = 0;
   readonly process: ChildProcessByStdio<Writable, Readable, null>;
 
   constructor() {
     const [command, ...args] = selfCommand("--child");
-    this.process = spawn(command, args, { stdio: ["pipe", "pipe", "ignore"], windowsHide: true });
-    const forget = onExit(() => this.stop());
+    this.process = spawn(command, args, {
+      stdio: ["pipe", "pipe", "ignore"],
+      windowsHide: true,
+      env: { ...SMALL_JIT_RESERVATION, ...process.env },
+    });
+    const unregister = onExit(() => this.stop());
     const died = (): void => {
-      forget();
+      unregister();
       idle.delete(this);
       this.listener?.(undefined);
     };
@@ -49,7 +55,7 @@ class Child {
     onMessage<TaskReply>(this.process.stdout, (reply) => this.listener?.(reply));
   }
 
-  rest(): void {
+  returnToPool(): void {
     idle.add(this);
     this.idleTimer = setTimeout(() => this.stop(), IDLE_MS);
   }
@@ -61,7 +67,7 @@ class Child {
 }
 
 const idle = new Set<Child>();
-const slots = new Slots(MOST_CHILDREN);
+const semaphore = new Semaphore(MAX_CHILDREN);
 
 function takeChild(): Child {
   const child = [...idle].pop() ?? new Child();
@@ -70,17 +76,21 @@ function takeChild(): Child {
   return child;
 }
 
+/**
+ * Waits for the running task's result. The child is killed on a timeout, a cancel, a crash or too much memory. After a
+ * result or an ordinary error it returns to the pool.
+ */
 function supervise(
   child: Child,
-  { signal, doing, progress, timeoutMs = LIMITS.work_ms, mostMemory = MOST_MEMORY }: TaskOptions,
+  { signal, doing, progress, timeoutMs = LIMITS.work_ms, maxMemory = MAX_MEMORY }: TaskOptions,
 ): Promise<unknown> {
   return new Promise((resolve, reject) => {
     const finish = (keep: boolean): void => {
       child.listener = undefined;
       clearTimeout(timer);
-      clearInterval(watch);
+      clearInterval(memoryCheck);
       signal.removeEventListener("abort", abort);
-      if (keep) child.rest();
+      if (keep) child.returnToPool();
       else child.stop();
     };
     const fail = (error: ToolError, keep = false): void => {
@@ -93,12 +103,12 @@ function supervise(
     }, timeoutMs);
     const outOfMemory = (): void =>
       fail(new ToolError("too_large", `${doing} took too much memory and was stopped. Ask for less at once.`));
-    const watch = setInterval(() => {
-      if (residentBytes(child.process.pid) - child.memory > mostMemory) outOfMemory();
-    }, WATCH_MS);
+    const memoryCheck = setInterval(() => {
+      if (residentBytes(child.process.pid) - child.memory > maxMemory) outOfMemory();
+    }, MEMORY_CHECK_MS);
     signal.addEventListener("abort", abort);
     child.listener = (reply) => {
-      // That is how the system ends a process when memory runs out.
+      // SIGKILL is how the system ends a process when memory runs out.
       if (!reply && child.process.signalCode === "SIGKILL") outOfMemory();
       else if (!reply) fail(new ToolError("unreadable", `${doing} crashed: the input is damaged, or memory ran out.`));
       else if ("progress" in reply) progress?.(...reply.progress);
@@ -106,18 +116,22 @@ function supervise(
         fail(new ToolError(reply.error.code, reply.error.message, reply.error.details), !reply.crashed);
       } else {
         child.memory = reply.memory;
-        finish(reply.memory < MOST_KEPT_MEMORY);
+        finish(reply.memory < MAX_REUSABLE_MEMORY);
         resolve(reply.output);
       }
     };
   });
 }
 
-/** Runs `folder/name`, a function exported by that folder's `tasks.ts`, in a child that a timeout or cancel kills. */
-export function runInChild<Output>(task: string, input: unknown, options: TaskOptions): Promise<Output> {
-  return slots.run(options.signal, () => {
+/** Runs a task in a child process, which a timeout or a cancel kills. */
+export function runInChild<Name extends TaskName>(
+  task: Name,
+  input: TaskInput<Name>,
+  options: TaskOptions,
+): Promise<TaskOutput<Name>> {
+  return semaphore.run(options.signal, () => {
     const child = takeChild();
     sendMessage(child.process.stdin, { task, input });
-    return supervise(child, options) as Promise<Output>;
+    return supervise(child, options) as Promise<TaskOutput<Name>>;
   });
 }

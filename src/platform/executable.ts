@@ -1,16 +1,15 @@
-// A program embedded in the binary cannot run from there: it has to be put where the system can execute it.
-import { accessSync, constants, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+// A program embedded in the binary, such as ripgrep, must be copied out before the system can execute it.
+import { accessSync, constants, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
+import { assetOnDisk, readAsset } from "./assets.ts";
 import { onExit } from "./exit.ts";
-import { randomHex } from "./hash.ts";
-import { bindLibc, cString } from "./libc.ts";
-import { assetPath, isCompiled, isLinux } from "./runtime.ts";
+import { randomHex, sha256 } from "./hash.ts";
+import { MappedFile } from "./mapped-file.ts";
+import { openMemoryFile } from "./memory-file.ts";
+import { orElse } from "./processes.ts";
 
-const MFD_CLOEXEC = 1;
-const libc = bindLibc({ memfd_create: [["buffer", "u32"], "i32"] });
-
-/** Also false on a `noexec` mount. */
+/** Whether the file may be executed. It may not on a `noexec` mount. */
 export function canExecute(path: string): boolean {
   try {
     accessSync(path, constants.X_OK);
@@ -20,13 +19,17 @@ export function canExecute(path: string): boolean {
   }
 }
 
-/** Processes that race here each rename a whole copy into place, so none can run half a file. */
-function inFolder(folder: string, name: string, bytes: Buffer): string {
-  const path = join(folder, `${bytes.length}-${name}`);
-  if (canExecute(path) && readFileSync(path).equals(bytes)) return path;
+/**
+ * Writes a temporary copy and renames it into place, so that another process never runs a half-written file. An earlier
+ * copy is checked by the hash that the build took, which is several times as quick as unpacking the program to compare.
+ */
+function installInFolder(folder: string, asset: string): string {
+  const hash = String(readAsset(`${asset}.sha256`));
+  const path = join(folder, `${hash.slice(0, 16)}-${basename(asset)}`);
+  if (canExecute(path) && orElse(() => sha256(new MappedFile(path).bytes), "") === hash) return path;
   const staged = `${path}.${randomHex(8)}`;
   try {
-    writeFileSync(staged, bytes, { mode: 0o700, flag: "wx" });
+    writeFileSync(staged, readAsset(asset), { mode: 0o700, flag: "wx" });
     renameSync(staged, path);
   } finally {
     rmSync(staged, { force: true });
@@ -34,10 +37,10 @@ function inFolder(folder: string, name: string, bytes: Buffer): string {
   return path;
 }
 
-function inMemory(name: string, bytes: Buffer): string | undefined {
-  const descriptor = (isLinux ? libc()?.memfd_create(cString(name), MFD_CLOEXEC) : undefined) ?? -1;
-  if (descriptor < 0) return undefined;
-  writeFileSync(descriptor, bytes);
+function installInMemory(asset: string): string | undefined {
+  const descriptor = openMemoryFile(basename(asset));
+  if (descriptor === undefined) return undefined;
+  writeFileSync(descriptor, readAsset(asset));
   return `/proc/${process.pid}/fd/${descriptor}`;
 }
 
@@ -47,18 +50,22 @@ function temporaryFolder(): string {
   return folder;
 }
 
-/** A path from which an asset runs: in `folder`, or, if that is read-only or `noexec`, one that lasts until exit. */
+/**
+ * Returns a path from which an embedded program can be run. The first of these places that works is used:
+ * - `folder`, where the copy is kept for later processes;
+ * - on Linux, a file in memory, for when `folder` is read-only or `noexec`;
+ * - a temporary folder that is removed at exit.
+ */
 export function installExecutable(asset: string, folder: () => string): string {
-  if (!isCompiled) return assetPath(asset);
-  const name = basename(asset);
-  const bytes = readFileSync(assetPath(asset));
-  for (const place of [() => inFolder(folder(), name, bytes), () => inMemory(name, bytes)]) {
+  const onDisk = assetOnDisk(asset);
+  if (onDisk) return onDisk;
+  for (const place of [() => installInFolder(folder(), asset), () => installInMemory(asset)]) {
     try {
       const path = place();
       if (path && canExecute(path)) return path;
     } catch {
-      // The next place may do.
+      // Try the next place.
     }
   }
-  return inFolder(temporaryFolder(), name, bytes);
+  return installInFolder(temporaryFolder(), asset);
 }

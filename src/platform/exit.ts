@@ -1,15 +1,16 @@
+// Orderly exit: first wait for writes that are under way, then run the cleanups, then end the process.
 const cleanups = new Set<() => void | Promise<void>>();
 const unfinished = new Set<Promise<unknown>>();
 let exiting: Promise<never> | undefined;
 
-/** Runs `cleanup` before the process exits. Returns the way to withdraw it. */
+/** Runs `cleanup` before the process exits. Returns a function that unregisters it. */
 export function onExit(cleanup: () => void | Promise<void>): () => void {
   cleanups.add(cleanup);
   return () => cleanups.delete(cleanup);
 }
 
-/** Runs work that an exit must wait for. Once an exit has begun, such work no longer starts. */
-export async function beforeAnyExit<T>(work: () => Promise<T>): Promise<T> {
+/** Runs `work`, and makes any exit wait for it. If an exit has already begun, `work` never starts. */
+export async function delayExitDuring<T>(work: () => Promise<T>): Promise<T> {
   if (exiting) return exiting;
   const running = work();
   unfinished.add(running);
@@ -32,6 +33,6 @@ export function exit(status: number): Promise<never> {
 export function exitOnSignals(): void {
   const numbers = { SIGHUP: 1, SIGINT: 2, SIGTERM: 15 };
   for (const [signal, number] of Object.entries(numbers)) process.on(signal, () => exit(128 + number));
-  // Handled, a write past `ulimit -f` fails with EFBIG; unhandled, it kills the process.
+  // By default, a write past `ulimit -f` kills the process. With a handler, the write fails with EFBIG instead.
   if (process.platform !== "win32") process.on("SIGXFSZ", () => {});
 }

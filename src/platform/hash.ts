@@ -5,13 +5,19 @@ export interface Hasher {
   digest(encoding: "hex"): string;
 }
 
-/** Bun's own hasher saves loading `node:crypto` at start-up. */
+/** On Bun this uses the built-in hasher, which avoids loading `node:crypto` at start-up. */
 export function createHasher(algorithm: "sha256" | "md5"): Hasher {
   return isDeno ? process.getBuiltinModule("node:crypto").createHash(algorithm) : new Bun.CryptoHasher(algorithm);
 }
 
 export function sha256(bytes: Uint8Array): string {
   return createHasher("sha256").update(bytes).digest("hex");
+}
+
+/** Pass the checksum of the bytes before these as `previous`. */
+export function crc32(bytes: Uint8Array, previous = 0): number {
+  if (bytes.length === 0) return previous;
+  return (isDeno ? process.getBuiltinModule("node:zlib") : Bun.hash).crc32(bytes, previous);
 }
 
 export function randomHex(digits: number): string {

@@ -1,17 +1,20 @@
+// Calls C library functions through Bun's or Deno's foreign function interface (FFI).
 import { isDeno, isLinux, isWindows } from "./runtime.ts";
 
 type CType = "i32" | "u32" | "i64" | "buffer" | "pointer";
 type Signature = readonly [parameters: readonly CType[], result: CType];
-type CFunction = (...args: (number | bigint | Uint8Array | null)[]) => number;
+type CFunction = (...args: (number | bigint | Uint8Array | Uint32Array | null)[]) => number;
 
 interface Ffi {
   open(library: string, signatures: Record<string, Signature>): Record<string, CFunction>;
   readInt(pointer: unknown): number;
+  bufferAt(address: bigint, length: number): ArrayBuffer;
 }
 
 declare const Deno: {
   dlopen(library: string, symbols: object): { symbols: Record<string, CFunction> };
-  UnsafePointerView: new (pointer: unknown) => { getInt32(): number };
+  UnsafePointer: { create(address: bigint): unknown };
+  UnsafePointerView: new (pointer: unknown) => { getInt32(): number; getArrayBuffer(length: number): ArrayBuffer };
 };
 
 function mapSignatures<T>(signatures: Record<string, Signature>, to: (signature: Signature) => T): Record<string, T> {
@@ -23,6 +26,8 @@ function denoFfi(): Ffi {
   return {
     open: (library, signatures) => Deno.dlopen(library, mapSignatures(signatures, declare)).symbols,
     readInt: (pointer) => new Deno.UnsafePointerView(pointer).getInt32(),
+    bufferAt: (address, length) =>
+      new Deno.UnsafePointerView(Deno.UnsafePointer.create(address)).getArrayBuffer(length),
   };
 }
 
@@ -32,12 +37,15 @@ function bunFfi(): Ffi {
   return {
     open: (library, signatures) => ffi.dlopen(library, mapSignatures(signatures, declare)).symbols as never,
     readInt: (pointer) => ffi.read.i32(pointer as import("bun:ffi").Pointer),
+    bufferAt: (address, length) => ffi.toArrayBuffer(Number(address) as import("bun:ffi").Pointer, 0, length),
   };
 }
 
 export type Libc<Name extends string> = Record<Name, CFunction> & {
-  /** Why the last call failed. Ask at once: any other system call may overwrite it. */
+  /** The error number of the last call. Read it immediately, since any other system call may overwrite it. */
   errno(): number;
+  /** The memory at an address, which stays the caller's to free. */
+  bufferAt: Ffi["bufferAt"];
 };
 
 /**
@@ -47,12 +55,13 @@ export type Libc<Name extends string> = Record<Name, CFunction> & {
 export function bindLibc<Name extends string>(signatures: Record<Name, Signature>): () => Libc<Name> | undefined {
   function bind(): Libc<Name> | undefined {
     if (isWindows) return undefined;
+    // musl has no libc.so.6, but its loader takes any name that starts with "libc." to mean itself.
     const [library, errnoLocation] = isLinux ? ["libc.so.6", "__errno_location"] : ["libSystem.B.dylib", "__error"];
     try {
       const ffi = isDeno ? denoFfi() : bunFfi();
       const symbols = ffi.open(library, { ...signatures, [errnoLocation]: [[], "pointer"] });
       const location = symbols[errnoLocation]?.();
-      return { ...(symbols as Record<Name, CFunction>), errno: () => ffi.readInt(location) };
+      return { ...(symbols as Record<Name, CFunction>), errno: () => ffi.readInt(location), bufferAt: ffi.bufferAt };
     } catch {
       return undefined;
     }

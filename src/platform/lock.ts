@@ -1,9 +1,12 @@
-// Locks that every filewright process of a user meets, whatever its runtime or state folder, and that `kill -9` frees.
+// Locks between processes. All of a user's filewright processes share them, whatever their runtime or state folder, and
+// the system releases them when a process dies, even by `kill -9`.
 import { closeSync, constants, mkdirSync, openSync } from "node:fs";
 import { tmpdir, userInfo } from "node:os";
 import { join } from "node:path";
+import { systemCode } from "../errors.ts";
 import { bindLibc } from "./libc.ts";
 import { isLinux } from "./runtime.ts";
+import { isInLockedTree, lockTree, maxSeparateLocks } from "./tree-lock.ts";
 
 export type Release = () => void;
 
@@ -20,8 +23,9 @@ function tryFlock(path: string): Release | "busy" | "unsupported" {
   let descriptor: number;
   try {
     descriptor = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
-  } catch {
-    return "unsupported";
+  } catch (error) {
+    // Another process has a lease on the file, for a write in place.
+    return systemCode(error) === "EAGAIN" ? "busy" : "unsupported";
   }
   if (c.flock(descriptor, LOCK_EX | LOCK_NB) === 0) return () => closeSync(descriptor);
   const errno = c.errno();
@@ -29,7 +33,10 @@ function tryFlock(path: string): Release | "busy" | "unsupported" {
   return errno === EWOULDBLOCK ? "busy" : "unsupported";
 }
 
-/** Windows and NFS cannot lock a folder. There one SQLite transaction, outside every root, stands for all paths. */
+/**
+ * The fallback for Windows and NFS, which cannot lock a folder. It is a single lock for all of this user's paths: an
+ * exclusive SQLite transaction on a file in the system's temporary folder.
+ */
 function tryUserLock(): Release | "busy" {
   const folder = join(tmpdir(), `filewright-lock-${process.getuid?.() ?? userInfo().username}`);
   mkdirSync(folder, { recursive: true, mode: 0o700 });
@@ -44,7 +51,7 @@ function tryUserLock(): Release | "busy" {
   }
 }
 
-/** Locks all of these folders and files, or none, so that two processes never each hold what the other needs. */
+/** Locks all of these folders and files, or none of them, so that two processes cannot deadlock. */
 export function tryLockAll(paths: string[]): Release | undefined {
   const held: Release[] = [];
   const release = (): void => {
@@ -52,8 +59,12 @@ export function tryLockAll(paths: string[]): Release | undefined {
   };
   let hasUserLock = false;
   try {
+    const max = maxSeparateLocks();
+    const tree = paths.length > max ? lockTree(paths) : undefined;
+    if (tree) held.push(() => closeSync(tree.descriptor));
     for (const path of paths) {
       let lock = tryFlock(path);
+      const isFlock = lock !== "unsupported";
       if (lock === "unsupported") {
         if (hasUserLock) continue;
         hasUserLock = true;
@@ -63,7 +74,13 @@ export function tryLockAll(paths: string[]): Release | undefined {
         release();
         return undefined;
       }
-      held.push(lock);
+      // Under a tree lock, it is enough to have seen that nobody else holds this one.
+      if (tree && held.length >= max && isFlock) lock();
+      else held.push(lock);
+    }
+    if (isInLockedTree(paths, tree)) {
+      release();
+      return undefined;
     }
   } catch (error) {
     release();

@@ -1,3 +1,4 @@
+// Starts shell and agent commands in process groups, so that a command and everything it starts can be stopped.
 import { type ChildProcessWithoutNullStreams, execFile, spawn } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import type { Writable } from "node:stream";
@@ -5,18 +6,21 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { onExit } from "./exit.ts";
 import { isLinux, isWindows } from "./runtime.ts";
 
-/** Between SIGTERM and SIGKILL. Hosts wait about two seconds for a server to exit. */
+/** The time between SIGTERM and SIGKILL. Hosts wait about two seconds for a server to exit. */
 const GRACE_SECONDS = 1;
 const FIRST_PAUSE_MS = 10;
 const CHECK_LINGERING_MS = 1000;
 
-/** Is sent the list of groups whenever that changes. Its input ends when this process does, even by `kill -9`. */
+/**
+ * A shell script that kills our process groups if we die without doing so. We send it the list of groups whenever that
+ * changes. Its input ends when this process ends, even by `kill -9`, and it then kills the groups last listed.
+ */
 const REAPER = `
 while read -r line; do groups=$line; done
 end() { for id in $groups; do kill -s $1 -- -$id; pkill -$1 -s $id; done; }
 [ -z "$groups" ] || { end TERM; sleep ${GRACE_SECONDS}; end KILL; }`;
 
-const live = new Set<number>();
+const liveGroups = new Set<number>();
 let reaper: Writable | undefined;
 
 function tellReaper(): void {
@@ -28,10 +32,10 @@ function tellReaper(): void {
     };
     reaper = child.on("error", lost).on("exit", lost).stdin.on("error", lost);
   }
-  reaper.write(`${[...live].join(" ")}\n`);
+  reaper.write(`${[...liveGroups].join(" ")}\n`);
 }
 
-/** Whether the group had a process to take the signal. */
+/** Sends a signal to a process group. Returns false if no process received it. */
 function signalGroup(id: number, signal: NodeJS.Signals | 0): boolean {
   try {
     return process.kill(-id, signal);
@@ -51,8 +55,8 @@ function statusOf(pid: string): string[] {
 }
 
 /**
- * The groups that still run under a leader. Linux shows more than a signal can: the groups that `timeout` and `set -m`
- * make within the leader's session, and which processes are only zombies.
+ * The process groups that are still running under a leader. On Linux, /proc also reveals the groups that `timeout` and
+ * `set -m` create in the leader's session, and lets us skip zombies. Elsewhere only the leader's group is known.
  */
 function groupsUnder(leader: number): number[] {
   if (!isLinux) return signalGroup(leader, 0) ? [leader] : [];
@@ -63,7 +67,7 @@ function groupsUnder(leader: number): number[] {
   return [...new Set(groups)];
 }
 
-async function endGroups(leader: number): Promise<void> {
+async function terminateGroups(leader: number): Promise<void> {
   if (isWindows) {
     return new Promise((resolve) => execFile("taskkill", ["/T", "/F", "/PID", String(leader)], () => resolve()));
   }
@@ -77,7 +81,7 @@ async function endGroups(leader: number): Promise<void> {
   for (const id of new Set([leader, ...groups])) signalGroup(id, "SIGKILL");
 }
 
-/** A child with no terminal, and all that it starts. None of them outlives this process. */
+/** A child process with no terminal, together with every process that it starts. None of them outlives this process. */
 export class ProcessGroup {
   readonly leader: ChildProcessWithoutNullStreams;
   #stopping: Promise<void> | undefined;
@@ -86,15 +90,15 @@ export class ProcessGroup {
     this.leader = spawn(program, args, { ...options, detached: !isWindows, windowsHide: true });
     const id = this.leader.pid;
     if (id === undefined) return;
-    live.add(id);
+    liveGroups.add(id);
     tellReaper();
-    const withdraw = onExit(() => this.stop());
-    // An empty group's number may be given to a stranger, so it must be forgotten.
+    const unregister = onExit(() => this.stop());
+    // The system may reuse an empty group's id for an unrelated process, so we must stop tracking it.
     const forgetOnceEmpty = (): void => {
       if (signalGroup(id, 0)) return void setTimeout(forgetOnceEmpty, CHECK_LINGERING_MS).unref();
-      live.delete(id);
+      liveGroups.delete(id);
       tellReaper();
-      Promise.resolve(this.#stopping).then(withdraw);
+      Promise.resolve(this.#stopping).then(unregister);
     };
     this.leader.on("exit", forgetOnceEmpty);
   }
@@ -102,7 +106,7 @@ export class ProcessGroup {
   /** Asks every process to end, then kills those that have not. */
   async stop(): Promise<void> {
     const id = this.leader.pid;
-    if (id !== undefined && live.has(id)) this.#stopping ??= endGroups(id);
+    if (id !== undefined && liveGroups.has(id)) this.#stopping ??= terminateGroups(id);
     await this.#stopping;
   }
 }

@@ -1,31 +1,58 @@
+// Which runtime and system this is, and the small differences between Bun and Deno.
 import { join, parse } from "node:path";
+import type { SQLInputValue, StatementSync } from "node:sqlite";
 
 export const isDeno: boolean = "Deno" in globalThis;
 export const isCompiled: boolean = !isDeno && Bun.isStandaloneExecutable;
 export const isLinux: boolean = process.platform === "linux";
 export const isWindows: boolean = process.platform === "win32";
-/** Whether this system's usual file systems take `A` and `a` for one name. */
+/** Whether this system's usual file systems are case-insensitive. */
 export const namesIgnoreCase: boolean = isWindows || process.platform === "darwin";
 
-const here = import.meta.dirname;
-
-/** Where a file listed in an `assets.json` can be read, given its path from the top of the project. */
-export function assetPath(path: string): string {
-  return isCompiled ? join(here, "assets", path) : join(here, "../..", path);
-}
-
-/** The command line that starts another filewright of the same kind as this one. */
+/** The command line that starts another filewright process the way this one was started: as a binary or from source. */
 export function selfCommand(...args: string[]): [string, ...string[]] {
   if (isCompiled) return [process.execPath, ...args];
-  return [process.execPath, ...(isDeno ? ["run", "-A"] : []), join(here, "../main.ts"), ...args];
+  return [process.execPath, ...(isDeno ? ["run", "-A"] : []), join(import.meta.dirname, "../main.ts"), ...args];
 }
 
 /**
- * Returns the working directory and moves out of it: an import that was not bundled would otherwise load from the
- * `node_modules` of the project being served.
+ * For the environment of such a process. Bun reserves 1 GiB for compiled code, which counts against `ulimit -d`, and if
+ * that is refused it only interprets, at a twentieth of the speed. filewright's code takes about 10 MB.
+ */
+export const SMALL_JIT_RESERVATION = { BUN_JSC_jitMemoryReservationSize: `${128 * 1024 * 1024}` };
+
+/**
+ * Returns the working directory and changes to the file system's root. Otherwise an import that was not bundled would
+ * load from the `node_modules` of the project being served.
  */
 export function leaveWorkingDirectory(): string {
   const directory = process.cwd();
   process.chdir(parse(directory).root);
   return directory;
+}
+
+/**
+ * Forces a garbage collection, for use after work that allocated a lot. It does nothing on Deno, which has no such
+ * call.
+ */
+export function collectGarbage(): void {
+  if (!isDeno) Bun.gc(true);
+}
+
+/** Starts a collection that runs beside the program, and usually looks only at new objects. */
+export function collectYoungGarbage(): void {
+  if (!isDeno) Bun.gc(false);
+}
+
+/** Yields a SQLite statement's rows one at a time, and throws if the statement fails partway. */
+export function* iterateRows(statement: StatementSync, parameters: SQLInputValue[]): Generator<unknown> {
+  yield* statement.iterate(...parameters);
+  // Deno's iterator stops silently at an error, and only `all` reports it. Running `all` is affordable here, because
+  // the caller has already accepted every row.
+  if (isDeno) statement.all(...parameters);
+}
+
+export function numberFromEnv(name: string, fallback: number): number {
+  const text = process.env[name] ?? "";
+  return /^\d+$/.test(text) ? Number(text) : fallback;
 }

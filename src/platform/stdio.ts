@@ -1,4 +1,5 @@
-// On Bun, `process.stdin` and `process.stdout` load Node's streams, which took half of the time to the first reply.
+// Reads stdin and writes stdout and stderr. On Bun this avoids `process.stdin` and `process.stdout`, because they load
+// Node's streams, which doubles the time to the first reply.
 import { fstatSync, write } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { systemCode } from "../errors.ts";
@@ -7,26 +8,31 @@ import { isDeno } from "./runtime.ts";
 
 declare const Deno: Record<"stdout" | "stderr", { write(bytes: Uint8Array): Promise<number> }>;
 
-/** Passes on standard input as it comes, never before the caller's next `await`. Settles at its end. */
-export async function readInput(receive: (chunk: Buffer) => void): Promise<void> {
+/**
+ * Calls `receive` with each chunk of stdin, but never before the caller's next `await`, and waits for it before reading
+ * on. Resolves when stdin ends.
+ */
+export async function readInput(receive: (chunk: Buffer) => unknown): Promise<void> {
   const chunks: AsyncIterator<Uint8Array> = (isDeno ? process.stdin : Bun.stdin.stream())[Symbol.asyncIterator]();
   while (true) {
-    // Input that cannot be read any more has ended.
+    // A read error counts as the end of input.
     const next = await chunks.next().catch(() => undefined);
     if (!next || next.done) return;
     const { value } = next;
-    receive(Buffer.from(value.buffer, value.byteOffset, value.length));
+    await receive(Buffer.from(value.buffer, value.byteOffset, value.length));
   }
 }
 
 const RETRY_MS = 2;
-/** Hosts need not read stderr, so only this much waits for it, and an exit waits only this long. */
-const MOST_WAITING_ERROR_BYTES = 4 * 1024 * 1024;
+/** Past this much unwritten output, the reader has fallen behind. */
+const MAX_WAITING_CHARACTERS = 8 * 1024 * 1024;
+/** A host may never read stderr. So at most this much is queued for it, and an exit waits only briefly for it. */
+const MAX_WAITING_ERROR_BYTES = 4 * 1024 * 1024;
 const ERROR_OUTPUT_GRACE_MS = 1000;
 
 /**
- * Writes from another thread. The runtimes' own streams will not do: Deno's stop the process on a full pipe, and Bun's
- * leave a pipe non-blocking, so that the next command of a script loses its output.
+ * Writes on another thread. The runtimes' own streams are not used: Deno's block the process when a pipe is full, and
+ * Bun's leave the pipe non-blocking, which makes the next command of a script lose its output.
  */
 function writeSome(descriptor: 1 | 2, bytes: Buffer): Promise<number> {
   // Deno's `fs.write` is synchronous underneath.
@@ -48,7 +54,9 @@ async function writeAll(descriptor: 1 | 2, bytes: Buffer): Promise<void> {
   }
 }
 
-/** A reader that has gone is no fault, but output lost to a full disk is. */
+/**
+ * Exits after a failed write to stdout: with 0 if the reader has closed it, and with 1 otherwise, as for a full disk.
+ */
 function outputFailed(error: unknown): void {
   send = async () => {};
   const readerHasGone = ["EPIPE", "ECONNRESET"].includes(systemCode(error) ?? "");
@@ -59,49 +67,67 @@ function outputFailed(error: unknown): void {
 let send = (text: string): Promise<unknown> => writeAll(1, Buffer.from(text));
 let output: Promise<unknown> = Promise.resolve();
 let errorOutput: Promise<unknown> = output;
+let waitingCharacters = 0;
 let waitingErrorBytes = 0;
 
 onExit(async () => {
   if (waitingErrorBytes > 0) await Promise.race([errorOutput, sleep(ERROR_OUTPUT_GRACE_MS)]);
 });
 
-/** A host built on Node gives a server two sockets of its own. There Bun's stream is safe, and a little quicker. */
-export function ownOutputIfHosted(): void {
+/**
+ * Switches to Bun's own stdout writer when stdin and stdout are sockets, as they are under a host built on Node. No
+ * other program shares those sockets, so it is safe for Bun to make them non-blocking. This saves a trip to another
+ * thread for each reply: without it, the benchmark's ratio for a 200-line read falls by about 6%.
+ */
+export function useFastOutputOnSockets(): void {
   if (isDeno || !fstatSync(0).isSocket() || !fstatSync(1).isSocket()) return;
   const sink = Bun.stdout.writer();
   send = (text) => Promise.all([sink.write(text), sink.flush()]);
 }
 
-/** When nobody reads standard output any more, the process exits. */
+/** Queues text for stdout. If the write fails, the process exits. */
 export function writeOutput(text: string): void {
-  output = output.then(() => send(text)).catch(outputFailed);
+  const { length } = text;
+  waitingCharacters += length;
+  output = output
+    .then(() => send(text))
+    .catch(outputFailed)
+    .then(() => {
+      waitingCharacters -= length;
+    });
+}
+
+/** Resolves at once, unless the reader of stdout has fallen behind. Then it waits for the reader. */
+export async function roomForOutput(): Promise<void> {
+  while (waitingCharacters > MAX_WAITING_CHARACTERS) await output;
 }
 
 export async function flushOutput(): Promise<void> {
   await output;
 }
 
-/** It follows what has been written to standard output, since the two often share a pipe or a terminal. */
+/** Queues text for stderr. It is written after earlier stdout text, since the two often share a pipe or a terminal. */
 export function writeErrorOutput(text: string): void {
-  if (waitingErrorBytes > MOST_WAITING_ERROR_BYTES) return;
+  if (waitingErrorBytes > MAX_WAITING_ERROR_BYTES) return;
   const bytes = Buffer.from(text);
   waitingErrorBytes += bytes.length;
   errorOutput = Promise.all([errorOutput, output])
     .then(() => writeAll(2, bytes))
-    // A host that has closed stderr has not asked us to stop.
+    // A closed stderr is not a reason to exit.
     .catch(() => {})
     .then(() => {
       waitingErrorBytes -= bytes.length;
     });
 }
 
-/** For a command that is run once, whose stderr somebody is waiting for. */
+/** Waits for stdout and stderr with no time limit. One-off commands use this, since their stderr is being read. */
 export async function flushBothOutputs(): Promise<void> {
   await output;
   await errorOutput;
 }
 
 export function isTerminal(descriptor: 1 | 2): boolean {
-  // Asked first because `node:tty` loads the streams too, and hosts give a server pipes.
+  // The cheap check comes first, because `node:tty` also loads Node's streams and a server's stdio is rarely a
+  // terminal.
   return fstatSync(descriptor).isCharacterDevice() && process.getBuiltinModule("node:tty").isatty(descriptor);
 }

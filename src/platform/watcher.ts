@@ -1,23 +1,30 @@
-// Change events, read from inotify when asked for. `fs.watch` delivers them later and drops some without a word.
+// Reports changes in folders by reading inotify on demand. `fs.watch` will not do: it delivers events later, and drops
+// some silently.
 import { readFileSync, statfsSync } from "node:fs";
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { bindLibc, cString } from "./libc.ts";
+import { orElse } from "./processes.ts";
 import { isLinux } from "./runtime.ts";
+import { mayTakeWatch } from "./watch-allowance.ts";
 
 export interface Changes {
-  /** Watched folders, and entries in them, that something happened to. */
+  /** The watched folders, and the entries in them, that an event named. */
   paths: Set<string>;
   /** Events were dropped or the mounts changed, so anything may have happened. */
   lost: boolean;
-  /** A name came and went. It may have been a hard link, through which any file was written. */
-  fleeting: boolean;
+  /** A name was created and removed again. It may have been a hard link, through which any file could be written. */
+  hadTransientName: boolean;
 }
 
 export interface Watcher {
-  /** False where events cannot be had or trusted. The caller must then check the times in that folder itself. */
+  /**
+   * Starts watching a folder. Returns false if events are unavailable or unreliable there, and the caller must poll.
+   */
   add(folder: string): boolean;
   remove(folder: string): void;
-  /** Every change that was complete before this call, and that no earlier call gave. */
+  /** A file that is mounted into a folder sends its events to the folder that it came from, so it must be polled. */
+  holdsMountPoint(folder: string): boolean;
+  /** Returns every change that finished before this call and that no earlier call returned. */
   drain(): Changes;
   close(): void;
 }
@@ -44,7 +51,7 @@ const EVENT_BYTES = 16;
 /** File systems that only this kernel writes to: ext, XFS, Btrfs, F2FS, ZFS, bcachefs, tmpfs and overlay. */
 const LOCAL = new Set([0xef53, 0x58465342, 0x9123683e, 0xf2f52010, 0x2fc12fc1, 0xca451a4e, 0x01021994, 0x794c7630]);
 
-const bound = bindLibc({
+const loadLibc = bindLibc({
   inotify_init1: [["i32"], "i32"],
   inotify_add_watch: [["i32", "buffer", "u32"], "i32"],
   inotify_rm_watch: [["i32", "i32"], "i32"],
@@ -54,50 +61,57 @@ const bound = bindLibc({
   close: [["i32"], "i32"],
 });
 
-interface Event {
+interface InotifyEvent {
   path: string;
   mask: number;
   cookie: number;
 }
 
 /** Whether a name was made and is gone again, other than by a rename among the watched folders. */
-function hasFleetingName(events: Event[]): boolean {
+function hasTransientName(events: InotifyEvent[], ownNames: RegExp): boolean {
   const made = new Set<string>();
   const moving = new Set<number>();
   for (const { path, mask, cookie } of events) {
     if (mask & (IN.DELETE | IN.MOVED_TO) && made.has(path)) return true;
     if (mask & IN.MOVED_FROM && made.delete(path)) moving.add(cookie);
-    if (mask & IN.CREATE || (mask & IN.MOVED_TO && moving.delete(cookie))) made.add(path);
+    if (mask & IN.CREATE ? !ownNames.test(basename(path)) : mask & IN.MOVED_TO && moving.delete(cookie)) made.add(path);
   }
   return moving.size > 0;
 }
 
 function isLocal(folder: string): boolean {
-  try {
-    return LOCAL.has(statfsSync(folder).type >>> 0);
-  } catch {
-    return false;
-  }
+  return orElse(() => LOCAL.has(statfsSync(folder).type >>> 0), false);
+}
+
+/** The folders in which something is mounted. */
+function foldersWithMounts(): Set<string> {
+  const unescaped = (field: string): string =>
+    field.replace(/\\([0-7]{3})/g, (_, octal) => String.fromCharCode(Number.parseInt(octal, 8)));
+  const lines = readFileSync("/proc/self/mounts", "utf8").split("\n");
+  return new Set(lines.map((line) => dirname(unescaped(line.split(" ")[1] ?? ""))));
 }
 
 class Inotify implements Watcher {
   readonly #folders = new Map<number, string>();
   readonly #watches = new Map<string, number>();
   readonly #buffer = Buffer.alloc(64 * 1024);
-  /** The user's editor needs watches too. */
-  readonly #share = Number(readFileSync("/proc/sys/fs/inotify/max_user_watches", "utf8")) / 2;
+  #withMounts = foldersWithMounts();
   readonly #mounts: number;
 
   constructor(
-    private readonly libc: NonNullable<ReturnType<typeof bound>>,
+    private readonly libc: NonNullable<ReturnType<typeof loadLibc>>,
     private readonly descriptor: number,
-    private readonly most: number,
+    private readonly maxFolders: number,
+    private readonly ownNames: RegExp,
   ) {
     this.#mounts = libc.open(cString("/proc/self/mounts"), O_CLOEXEC);
   }
 
   add(folder: string): boolean {
-    if (this.#watches.size >= Math.min(this.most, this.#share) || !isLocal(folder)) return false;
+    const parent = dirname(folder);
+    const isOnWatchedFileSystem = this.#watches.has(parent) && !this.#withMounts.has(parent);
+    if (this.#watches.size >= this.maxFolders || !(isOnWatchedFileSystem || isLocal(folder)) || !mayTakeWatch())
+      return false;
     const watch = this.libc.inotify_add_watch(this.descriptor, cString(folder), WANTED | IN_ONLYDIR_DONT_FOLLOW);
     // A folder that is mounted twice has one watch, which can report only one of its paths.
     if (watch < 0 || this.#folders.has(watch)) return false;
@@ -114,9 +128,14 @@ class Inotify implements Watcher {
     this.#folders.delete(watch);
   }
 
+  holdsMountPoint(folder: string): boolean {
+    return this.#withMounts.has(folder);
+  }
+
   drain(): Changes {
-    const events: Event[] = [];
+    const events: InotifyEvent[] = [];
     let lost = this.libc.poll(new Uint8Array(Int32Array.of(this.#mounts, POLLPRI).buffer), 1n, 0) !== 0;
+    if (lost) this.#withMounts = foldersWithMounts();
     const buffer = this.#buffer;
     for (let length = this.#read(); length > 0; length = this.#read()) {
       for (let at = 0; at < length; at += EVENT_BYTES + buffer.readUInt32LE(at + 12)) {
@@ -129,7 +148,11 @@ class Inotify implements Watcher {
       // A read that had room to spare emptied the queue. Reading on could chase a busy writer for ever.
       if (length < buffer.length / 2) break;
     }
-    return { paths: new Set(events.map(({ path }) => path)), lost, fleeting: hasFleetingName(events) };
+    return {
+      paths: new Set(events.map(({ path }) => path)),
+      lost,
+      hadTransientName: hasTransientName(events, this.ownNames),
+    };
   }
 
   close(): void {
@@ -145,17 +168,18 @@ class Inotify implements Watcher {
 const NO_EVENTS: Watcher = {
   add: () => false,
   remove() {},
-  drain: () => ({ paths: new Set(), lost: false, fleeting: false }),
+  holdsMountPoint: () => false,
+  drain: () => ({ paths: new Set(), lost: false, hadTransientName: false }),
   close() {},
 };
 
-/** A watcher of up to `most` folders. */
-export function createWatcher(most: number): Watcher {
-  const libc = isLinux ? bound() : undefined;
+/** A watcher of up to `maxFolders` folders. A new file with one of `ownNames` is known not to be a hard link. */
+export function createWatcher(maxFolders: number, ownNames: RegExp): Watcher {
+  const libc = isLinux && maxFolders > 0 ? loadLibc() : undefined;
   const descriptor = libc?.inotify_init1(IN_NONBLOCK_CLOEXEC) ?? -1;
   if (!libc || descriptor < 0) return NO_EVENTS;
   try {
-    return new Inotify(libc, descriptor, most);
+    return new Inotify(libc, descriptor, maxFolders, ownNames);
   } catch {
     // There is no /proc.
     libc.close(descriptor);

@@ -1,10 +1,11 @@
-// Decides when a read is of an outline, a symbol or conflicts, and not of lines.
+// Decides whether a read returns an outline, a symbol or merge conflicts in place of a range of lines.
 import { isCode, languageOf } from "../code/languages.ts";
 import { ToolError, toToolError } from "../errors.ts";
 import { LIMITS } from "../limits.ts";
 import { HEAD_BYTES } from "../text/encoding.ts";
 import type { Call } from "../workspace/call.ts";
 import type { Content } from "./convert.ts";
+import type { LocatedFolder } from "./location.ts";
 import type { ReadRequest } from "./read.ts";
 import type { ReadResult } from "./result.ts";
 import { windowOptions } from "./show.ts";
@@ -14,7 +15,7 @@ function canOutline({ kind, resource, text: { bytes, codec } }: Content): boolea
   return isCode(languageOf(resource.name, codec.decode(bytes.read(codec.bomLength, HEAD_BYTES))));
 }
 
-/** The outline that `--outline-over` puts in place of a long file, unless it would say nothing. */
+/** The outline that `--outline-over` puts in place of a long file, unless that outline is empty. */
 async function defaultOutline(content: Content, request: ReadRequest, call: Call): Promise<ReadResult | undefined> {
   const { outlineOver } = call.workspace.settings;
   const { offset, limit, column } = request;
@@ -22,7 +23,7 @@ async function defaultOutline(content: Content, request: ReadRequest, call: Call
   if (windowOptions(content, request, call).style === "raw" || !canOutline(content)) return;
   if (((await content.text.totalLines(call.pace)) ?? 0) <= outlineOver) return;
   try {
-    const outline = await (await import("./code.ts")).readOutline(content, request, call);
+    const outline = await (await import("./outline-and-symbol.ts")).readOutline(content, request, call);
     outline.notes.push(
       `A file of over ${outlineOver} lines comes as its outline. For its text, pass symbol or offset.`,
     );
@@ -34,7 +35,7 @@ async function defaultOutline(content: Content, request: ReadRequest, call: Call
   }
 }
 
-/** Undefined if the read is one of lines after all. */
+/** Returns undefined if the request is for ordinary lines. */
 export async function readByStructure(
   content: Content,
   request: ReadRequest,
@@ -48,12 +49,28 @@ export async function readByStructure(
         "symbol chooses the lines itself. Pass it with no mode or line selector.",
       );
     }
-    return (await import("./code.ts")).readSymbol(content, request.symbol, request, call);
+    return (await import("./outline-and-symbol.ts")).readSymbol(content, request.symbol, request, call);
   }
-  if (mode === "outline") return (await import("./code.ts")).readOutline(content, request, call);
-  if (mode === "conflicts") return (await import("./conflicts.ts")).readConflicts(content, request, call);
+  call.ignore(["with_comment"], "only for a symbol");
+  // A PDF has already been converted to its outline.
+  if (content.kind === "outline") return undefined;
+  if (mode === "outline") return (await import("./outline-and-symbol.ts")).readOutline(content, request, call);
+  if (mode === "conflicts") return (await import("./merge-conflicts.ts")).readConflicts(content, request, call);
   const atMatch = request.file_path === undefined && request.match_id !== undefined;
   return atMatch ? undefined : defaultOutline(content, request, call);
+}
+
+/** Returns undefined if the request is for the folder's listing. */
+export async function readFolderByStructure(
+  located: LocatedFolder,
+  request: ReadRequest,
+  call: Call,
+): Promise<ReadResult | undefined> {
+  const mode = located.mode ?? request.mode;
+  if (mode !== "outline" && mode !== "conflicts") return undefined;
+  call.ignore(["column", "style", "pages", "region", "if_changed"], "not used for a folder");
+  if (mode === "outline") return (await import("./folder-outline.ts")).readFolderOutline(located, request, call);
+  return (await import("./merge-conflicts.ts")).readFolderConflicts(located, request, call);
 }
 
 /** Points to the outline when code was cut short, by the budget or by the default line limit. */

@@ -1,8 +1,7 @@
 import { ToolError } from "../errors.ts";
 import { createHasher } from "../platform/hash.ts";
 import type { Call } from "../workspace/call.ts";
-import { withLocation } from "./locate.ts";
-import { folderIsNoFile } from "./read.ts";
+import { notAFileError, withLocation } from "./location.ts";
 
 const CHUNK_BYTES = 256 * 1024;
 
@@ -16,7 +15,7 @@ export interface Checksum {
 
 export function checksum(input: string | undefined, call: Call): Promise<Checksum> {
   return withLocation(input, call, async (located) => {
-    if ("folder" in located) throw folderIsNoFile(located, call);
+    if ("folder" in located) throw notAFileError(located, call);
     const { resource, suffix, notes } = located;
     const { path, revision } = resource;
     const bytes = located.original ?? resource.bytes;

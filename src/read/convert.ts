@@ -1,12 +1,13 @@
 import { ToolError } from "../errors.ts";
-import type { ConversionRequest, Figure, Format, Kind, Resource } from "../formats/format.ts";
-import { detectFormat, PDF } from "../formats/list.ts";
-import { binaryFileError, codecFor, HEAD_BYTES, UTF8 } from "../text/encoding.ts";
+import type { Convert, Figure, Format, Kind, PageOptions, Region, Resource } from "../formats/format.ts";
+import { formatToRead, HTML, IMAGE, PDF, TABLE } from "../formats/registry.ts";
+import { BOM_DECIDES, binaryFileError, codecFor, HEAD_BYTES, UTF8 } from "../text/encoding.ts";
 import { isSelector, parseSelector, type Selector } from "../text/selector.ts";
 import { memorySource } from "../text/source.ts";
 import { TextSource } from "../text/text-source.ts";
 import type { Call } from "../workspace/call.ts";
-import { perWorkspace } from "../workspace/workspace.ts";
+import type { PdfView } from "../workspace/session/session.ts";
+import { documentMode } from "./document-mode.ts";
 import { lineIndexFor } from "./line-indexes.ts";
 import type { Located } from "./schemes.ts";
 
@@ -22,39 +23,62 @@ export interface Content {
   /** The part of the suffix that named a member or a table. */
   inner: string;
   figures?: Figure[];
+  /** Whether this is a text file that `mode: document` has converted. */
+  asDocument?: boolean;
   notes: string[];
 }
 
 export interface ContentOptions {
-  /** Missing when the read goes on in the last file. */
+  /** Missing when the read continues the last file. */
   file_path?: string;
   encoding?: string;
   pages?: string;
+  region?: number[];
   mode?: string;
+  /** Takes the place of the PDF's converter, for a search of all its pages. */
+  convertPdf?: Convert;
 }
 
-type PdfView = Omit<ConversionRequest, "suffix">;
-
-const lastPdfOf = perWorkspace((): { path?: string; view?: PdfView } => ({}));
-
-/** A read that names neither a file nor pages goes on in the pages that were read last. */
+/** A read that names neither a file nor pages reuses the last page range. */
 function pdfView({ path }: Resource, { file_path, pages, mode }: ContentOptions, call: Call): PdfView {
-  const last = lastPdfOf(call.workspace);
-  const before = file_path === undefined && pages === undefined && last.path === path ? last.view : undefined;
+  const { session } = call.workspace;
+  const goesOn = file_path === undefined && pages === undefined && session.lastPdf?.path === path;
+  const before = goesOn ? session.lastPdf : undefined;
   const view = { pages: pages ?? before?.pages, asPictures: mode ? mode === "image" : !!before?.asPictures };
-  call.remember(() => Object.assign(last, { path, view }));
+  call.remember(() => {
+    session.lastPdf = { path, ...view };
+  });
   return view;
 }
 
-function refusePdfOptions({ resource, kind }: Content, { pages, mode }: ContentOptions, call: Call): void {
-  if (kind === "pdf") return;
-  const shown = call.workspace.roots.show(resource.path);
-  if (pages !== undefined) {
-    throw new ToolError("invalid_arguments", `pages is for PDFs, and ${shown} is none. Use offset and limit instead.`);
+function regionOf({ region }: ContentOptions): Region | undefined {
+  if (!region?.length) return undefined;
+  if (region.length === 4) return region as Region;
+  throw new ToolError("invalid_arguments", "region takes four numbers: [left, top, width, height].");
+}
+
+/** Other formats get none of these, since they are part of the key under which a conversion is cached. */
+function pageOptions(
+  format: Format | undefined,
+  { resource, suffix }: Pick<Located, "resource" | "suffix">,
+  options: ContentOptions,
+  call: Call,
+): PageOptions {
+  if (format === PDF && isSelector(suffix)) {
+    if ((parseSelector(suffix).mode ?? options.mode) !== "outline") {
+      return { ...pdfView(resource, options, call), region: regionOf(options) };
+    }
+    call.ignore(["pages", "region"], "an outline is of the whole PDF");
+    return { pages: undefined, asPictures: false, asOutline: true };
   }
-  if (mode === "image" && kind !== "image") {
-    throw new ToolError("unsupported", `mode "image" shows PDF pages, and ${shown} is no PDF. Omit mode.`);
-  }
+  if (format === IMAGE) return { pages: options.pages, asPictures: false, region: regionOf(options) };
+  return { pages: undefined, asPictures: false };
+}
+
+function ignoreOtherFormatsOptions(kind: Kind, isPaged: boolean, { mode }: ContentOptions, call: Call): void {
+  if (kind === "pdf" || kind === "outline" || isPaged) return;
+  call.ignore(mode === "image" && kind !== "image" ? ["pages", "mode"] : ["pages"], "only for PDFs");
+  if (kind !== "image") call.ignore(["region"], "only for images and PDFs");
 }
 
 /** Merge conflicts are in the file's own lines, so looking for them reads it unconverted, as `:raw` does. */
@@ -66,14 +90,16 @@ function staysUnconverted({ isText }: Format, suffix: string, { mode }: ContentO
 
 function plainText(resource: Resource, head: Buffer, { encoding }: ContentOptions, call: Call): TextSource {
   const codec = codecFor(head, encoding ?? resource.encoding);
-  if (codec.isBinary(head)) throw binaryFileError(call.workspace.roots.show(resource.path));
+  if (codec.overrides(encoding)) call.ignore(["encoding"], BOM_DECIDES);
+  if (codec.isBinary(resource.bytes)) throw binaryFileError(call.workspace.roots.show(resource.path));
   return new TextSource(resource.bytes, codec, lineIndexFor(resource, codec, call.workspace));
 }
 
 /** Follows the suffix into containers, and converts what it ends at unless that is text. */
 export async function contentOf(located: Located, options: ContentOptions, call: Call): Promise<Content> {
   let { resource, suffix } = located;
-  const found = (kind: Kind, text: TextSource, notes: string[] = []): Content => {
+  let isDecoded = false;
+  const found = (kind: Kind, text: TextSource, notes: string[] = [], isPaged = false): Content => {
     const content = {
       resource,
       kind,
@@ -83,22 +109,28 @@ export async function contentOf(located: Located, options: ContentOptions, call:
       inner: located.suffix.slice(0, located.suffix.length - suffix.length),
       notes: [...located.notes, ...notes],
     };
-    refusePdfOptions(content, options, call);
+    if (kind !== "text" && !isDecoded) call.ignore(["encoding"], "only for text files");
+    ignoreOtherFormatsOptions(kind, isPaged, options, call);
     return content;
   };
   if (located.kind) return found(located.kind, new TextSource(resource.bytes, UTF8));
   while (true) {
     const head = resource.bytes.read(0, HEAD_BYTES);
-    const format = detectFormat(head, resource.name);
-    const view = format === PDF ? pdfView(resource, options, call) : { pages: undefined, asPictures: false };
+    const detected = formatToRead(head, resource.name, suffix);
+    const { format, notes } = detected ? { format: detected } : documentMode(resource, head, suffix, options, call);
+    const view = pageOptions(format, { resource, suffix }, options, call);
+    isDecoded = format === TABLE || format === HTML;
+    if (isDecoded && options.encoding) resource = { ...resource, encoding: options.encoding };
     const converts = format && !staysUnconverted(format, suffix, options);
-    const conversion = converts && (await format.convert(resource, { suffix, ...view }, call));
-    if (!conversion) return found("text", plainText(resource, head, options, call));
+    const convert = (format === PDF && options.convertPdf) || format?.convert;
+    const conversion = converts && (await convert?.(resource, { suffix, ...view }, call));
+    if (!conversion) return found("text", plainText(resource, head, options, call), notes);
     suffix = conversion.suffix;
     if ("member" in conversion) resource = conversion.member;
     else {
       const text = new TextSource(memorySource(conversion.text), UTF8);
-      return { ...found(conversion.kind, text, conversion.notes), figures: conversion.figures };
+      const content = found(conversion.kind, text, conversion.notes, conversion.isPaged);
+      return { ...content, figures: conversion.figures, asDocument: !detected };
     }
   }
 }

@@ -2,18 +2,19 @@ import { entryLine } from "../search/entry-line.ts";
 import type { ListedEntry } from "../search/listing.ts";
 import { counted } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
-import type { LocatedFolder } from "./locate.ts";
+import type { LocatedFolder } from "./location.ts";
 import type { ReadResult } from "./result.ts";
 
 const DEPTH = 2;
 
-/** A listing read like a file, with an entry for a line. */
+/** Reads a folder's listing as if it were a file in which each entry is one line. */
 export async function readFolder(
   { folder, notes }: LocatedFolder,
   { offset, limit }: { offset?: number; limit?: number },
   call: Call,
 ): Promise<ReadResult & { entries: ListedEntry[] }> {
   const { roots, settings } = call.workspace;
+  call.ignore(["column", "style", "encoding", "mode", "pages", "if_changed"], "not used for a folder");
   const { listPage } = await import("../search/listing.ts");
   const { entries, skipped, total } = await listPage(folder, DEPTH, offset || 1, limit || settings.lineLimit, call);
   const end = skipped + entries.length;

@@ -1,19 +1,25 @@
+import { LineTable } from "../edit/line-table.ts";
+import { runPaced } from "../edit/paced.ts";
 import { Relocator } from "../edit/relocate.ts";
+import { asWholeLines } from "../edit/replacement.ts";
 import { ToolError } from "../errors.ts";
-import { splitLines, withoutEnding } from "../text/newlines.ts";
+import { UTF8 } from "../text/encoding.ts";
 import { readWindow } from "../text/window.ts";
 import type { Call } from "../workspace/call.ts";
-import type { Match } from "../workspace/matches.ts";
+import type { Match } from "../workspace/session/matches.ts";
 import type { Content } from "./convert.ts";
 
-async function presentLine(match: Match, { text }: Content, call: Call): Promise<number | undefined> {
-  const linesOf = (bytes: Buffer): string[] =>
-    splitLines(text.codec.decode(bytes).replace(/^\ufeff/, "")).map(withoutEnding);
-  const then = call.workspace.history.contentOf(match.path, match.revision);
-  const now = text.bytes.whole;
-  if (then && now) {
-    const index = new Relocator(linesOf(then), linesOf(now)).find(match.line - 1, match.line);
-    return index === undefined ? undefined : index + 1;
+async function currentLine(match: Match, { text }: Content, call: Call): Promise<number | undefined> {
+  // A line is the same line whatever its ending.
+  const linesOf = (bytes: Buffer): Promise<LineTable> => {
+    const lines = asWholeLines(text.codec.decode(bytes).replace(/^\ufeff/, "")).replaceAll("\r\n", "\n");
+    return runPaced(LineTable.of(Buffer.from(lines), UTF8), call.pace);
+  };
+  const older = call.workspace.session.history.contentOf(match.path, match.revision);
+  const current = text.bytes.whole;
+  if (older && current) {
+    const relocator = new Relocator(await linesOf(older), await linesOf(current));
+    return runPaced(relocator.find(match.line, match.line + 1), call.pace);
   }
   // Without both versions, only a line that is still in its place can be trusted, as in a log that has grown.
   const options = { style: "raw", column: 1, budget: Buffer.byteLength(match.text) + 4, pace: call.pace } as const;
@@ -21,11 +27,11 @@ async function presentLine(match: Match, { text }: Content, call: Call): Promise
   return content.startsWith(match.text) ? match.line : undefined;
 }
 
-/** The line that a search hit is on now. */
+/** Finds the line that a search hit is on now, even if the file has changed since the search. */
 export async function followMatch(match: Match, content: Content, call: Call): Promise<number> {
   const { revision } = content.resource;
   if (revision === match.revision) return match.line;
-  const line = await presentLine(match, content, call);
+  const line = await currentLine(match, content, call);
   if (line === undefined) {
     const shown = call.workspace.roots.show(match.path);
     throw new ToolError(

@@ -1,28 +1,27 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename } from "node:path";
 import { ToolError } from "../errors.ts";
-import { assetPath } from "../platform/runtime.ts";
+import { listAssets, readAsset } from "../platform/assets.ts";
 import { splitSelector } from "../text/selector.ts";
 import { memorySource } from "../text/source.ts";
 import { quoted } from "../text/wording.ts";
-import { reviseBytes } from "../workspace/revision.ts";
+import { reviseBytes } from "../workspace/files/revision.ts";
 import type { Scheme } from "./schemes.ts";
 
 const PREFIX = "filewright://";
 
 function pageNames(): string[] {
-  const files = readdirSync(assetPath("docs")).filter((file) => file.endsWith(".md"));
+  const files = listAssets("docs").filter((file) => file.endsWith(".md"));
   return files.map((file) => basename(file, ".md")).sort();
 }
 
-function page(name: string): Buffer {
-  return readFileSync(join(assetPath("docs"), `${name}.md`));
+function readPage(name: string): Buffer {
+  return readAsset(`docs/${name}.md`);
 }
 
-function contents(): Buffer {
+function tableOfContents(): Buffer {
   const entries = pageNames().map((name) => {
     const [title, ...sections] =
-      page(name)
+      readPage(name)
         .toString()
         .replace(/^```.*?^```/gms, "")
         .match(/(?<=^##? ).*/gm) ?? [];
@@ -31,7 +30,7 @@ function contents(): Buffer {
   return Buffer.from(`The filewright manual. Read a page with read_file.\n${entries.join("")}`);
 }
 
-/** The pages of docs/, which the binary carries. */
+/** The `filewright://` scheme, which serves the pages of docs/ that are embedded in the binary. */
 export const manual: Scheme = {
   name: "filewright",
   async open(address) {
@@ -43,7 +42,7 @@ export const manual: Scheme = {
         `The manual has no page ${quoted(name)}. Its pages are ${pageNames().join(", ")}.`,
       );
     }
-    const bytes = name ? page(name) : contents();
+    const bytes = name ? readPage(name) : tableOfContents();
     const resource = {
       path: PREFIX + name,
       name: `${name}.md`,

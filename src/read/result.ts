@@ -1,6 +1,19 @@
 import type { Image, Kind } from "../formats/format.ts";
+import type { LineRange } from "../text/ranges.ts";
+
+/** What only a model's text needs. The key is a symbol, so JSON results leave it out. */
+export const LAYOUT = Symbol("layout");
+
+export interface Layout {
+  shown: LineRange[];
+  /** What the style does not show, such as "CRLF". */
+  traits: string[];
+  /** Whether all the lines that were asked for are there. */
+  isComplete: boolean;
+}
 
 export interface ReadResult {
+  [LAYOUT]?: Layout;
   path: string;
   kind: Kind;
   /** Null for a folder. */
@@ -19,5 +32,3 @@ export interface ReadResult {
   images?: Image[];
   notes: string[];
 }
-
-export const NO_LINES = { start_line: 0, end_line: 0, next_offset: null, content: "" } as const;

@@ -3,11 +3,16 @@ import { imagesWithin } from "../formats/figures.ts";
 import { HEAD_BYTES } from "../text/encoding.ts";
 import { formatRanges, type LineRange } from "../text/ranges.ts";
 import type { Style } from "../text/styles.ts";
+import type { TextSource } from "../text/text-source.ts";
 import { readWindow, type TextWindow, type WindowOptions } from "../text/window.ts";
 import { counted } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 import type { Content } from "./convert.ts";
-import type { ReadResult } from "./result.ts";
+import { LAYOUT, type ReadResult } from "./result.ts";
+import { Whitespace } from "./whitespace.ts";
+
+/** Room for the mark between two ranges. */
+const GAP_BYTES = 4;
 
 export function windowOptions(content: Content, asked: { style?: Style; column?: number }, call: Call): WindowOptions {
   let style = content.selector.raw ? "raw" : (asked.style ?? call.workspace.settings.style);
@@ -18,15 +23,18 @@ export function windowOptions(content: Content, asked: { style?: Style; column?:
 
 /** Makes this the last file, and its revision the remembered one. */
 export function rememberRead(content: Content, seen: { shown: LineRange[]; whole: boolean }, call: Call): void {
-  const { resource, origin: path, inner, text } = content;
-  const { session, history } = call.workspace;
+  const { resource, origin: path, inner, text, asDocument } = content;
+  const { session } = call.workspace;
+  const { history } = session;
   const { revision, file } = resource;
   // Only a file's own lines have numbers that an edit can use.
   const shown = file && text.bytes === file.bytes ? seen.shown : [];
   call.remember(() => {
     const bytes = file?.bytes.whole;
-    session.lastFile = { path, inner };
-    session.saw(path, {
+    session.lastFile = { path, inner, asDocument };
+    // The file can be edited, but these are not its lines.
+    if (asDocument) return;
+    session.recordRead(path, {
       revision,
       shown,
       whole: seen.whole && inner === "",
@@ -45,31 +53,42 @@ function windowNotes({ text, kind }: Content, window: TextWindow): string[] {
   if (window.totalLines === 1 && /\r[^\n]/.test(text.codec.decode(text.bytes.read(0, HEAD_BYTES)))) {
     notes.push("Its lines end in CR alone, so it counts as one line. To match across them, write \\r.");
   }
+  if (kind === "text" && text.codec.hasEarlyNul(text.bytes.read(0, HEAD_BYTES)) && window.content.includes("^@")) {
+    notes.push("^@ marks a NUL. To match one, write \\u0000.");
+  }
   const { whole } = text.bytes;
   if (kind === "text" && window.content.includes("\ufffd") && !(whole && text.codec.isValid(whole))) {
-    notes.push(
-      `Bytes that are not valid ${text.codec.name} show as \ufffd. If the file has another encoding, pass encoding, such as "windows-1252" or "shift_jis".`,
-    );
+    notes.push(text.codec.invalidBytesNote());
   }
   return notes;
 }
 
-/** The end of every read: window, render, remember. */
+/**
+ * Formats the lines that fit the budget, and records that the caller has seen them. An `excerpt` has parts of the
+ * same lines to show in their place, which does not count as seeing them.
+ */
 export async function show(
   content: Content,
   ranges: LineRange[],
   options: WindowOptions,
   call: Call,
+  excerpt?: TextSource,
 ): Promise<ReadResult> {
-  const { resource, kind, figures = [], origin, inner, selector } = content;
-  const window = await readWindow(content.text, ranges, options);
+  const { resource, kind, figures = [], origin, inner, selector, text } = content;
+  const whitespace = call.forModel && options.style === "plain" && kind === "text" ? new Whitespace() : undefined;
+  const budget = call.forModel
+    ? Math.max(options.budget / 2, options.budget - GAP_BYTES * (ranges.length - 1))
+    : options.budget;
+  const window = await readWindow(excerpt ?? text, ranges, { ...options, budget, onLine: whitespace?.add });
+  const unseen = whitespace?.describe(text.codec.decode(text.bytes.read(0, HEAD_BYTES)), window.content);
   const { shown, rest } = window;
-  rememberRead(content, window, call);
+  if (excerpt) window.totalLines = await text.totalLines(call.pace);
+  rememberRead(content, excerpt ? { shown: [], whole: false } : window, call);
   // Images come with the lines that stand for them, so that paging sends each only once.
   const pictures = imagesWithin(
     figures,
     shown,
-    kind === "pdf" ? "Ask for those pages alone." : "Read from that line to get them.",
+    kind === "pdf" || kind === "image" ? "Ask for those pages alone." : "Read from that line to get them.",
   );
   return {
     path: origin + inner,
@@ -84,6 +103,7 @@ export async function show(
     truncated: rest.length > 0 || undefined,
     content: window.content,
     images: pictures.images,
-    notes: [...content.notes, ...pictures.notes, ...windowNotes(content, window)],
+    notes: [...content.notes, ...pictures.notes, ...windowNotes(content, window), ...(unseen?.notes ?? [])],
+    [LAYOUT]: { shown, traits: unseen?.traits ?? [], isComplete: rest.length === 0 },
   };
 }

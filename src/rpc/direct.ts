@@ -1,35 +1,37 @@
+// The direct interface, for editors and scripts. It has no handshake, each tool is a method, and results are data.
 import { ResponseError } from "vscode-jsonrpc";
 import type { ErrorCode, ToolError } from "../errors.ts";
 import { LIMITS } from "../limits.ts";
-import type { Tool } from "../tools/tool.ts";
+import type { Tool } from "../tools/core/tool.ts";
 import { VERSION } from "../version.ts";
-import type { Method, Server } from "./face.ts";
+import type { MethodHandler, Server } from "./server.ts";
 
 const TOOL_FAILED = -32010;
+/** The errors that have a standard JSON-RPC code. Every other error is sent as `TOOL_FAILED`. */
 const STANDARD_CODES: Partial<Record<ErrorCode, number>> = {
   invalid_arguments: -32602,
   cancelled: -32800,
   internal_error: -32603,
 };
 
-function toolMethod(tool: Tool, { runner }: Server): Method {
+function toolMethod(tool: Tool, { runner }: Server): MethodHandler {
   return (params, signal) =>
     runner.run(tool, params, { signal }).catch(({ code, message, details }: ToolError) => {
       throw new ResponseError(STANDARD_CODES[code] ?? TOOL_FAILED, message, { ...details, code });
     });
 }
 
-/** For editors and scripts: no handshake, a method for each tool, and data for results. */
-export function directMethods(server: Server): Record<string, Method> {
+/** The methods of the direct interface, by name. */
+export function directMethods(server: Server): Record<string, MethodHandler> {
   const { toolbox, runner, notes } = server;
-  const { roots, maxOutputBytes } = runner.workspace.settings;
+  const { settings } = runner.workspace;
   return {
     ping: () => ({}),
     server_info: () => ({
       version: VERSION,
-      roots,
+      roots: settings.roots,
       tools: toolbox.offered.map((tool) => tool.name),
-      limits: { max_output_bytes: maxOutputBytes, ...LIMITS },
+      limits: { max_output_bytes: settings.maxOutputBytes, ...LIMITS },
       notes,
     }),
     ...Object.fromEntries(toolbox.offered.map((tool) => [tool.name, toolMethod(tool, server)])),

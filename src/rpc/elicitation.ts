@@ -1,17 +1,24 @@
-// The ways that MCP lets a tool put a form to the user.
+// MCP elicitation, by which a tool asks the user to fill in a form. It works differently in the protocol versions that
+// start with a handshake (`Elicitor`) and in the stateless version (`StatelessElicitor`).
+import { type CancellationSenderStrategy, CancellationTokenSource, ResponseError } from "vscode-jsonrpc";
 import { cancelled, ToolError } from "../errors.ts";
 import { quoted } from "../text/wording.ts";
-import { isRecord } from "../tools/arguments.ts";
+import { isRecord } from "../tools/core/arguments.ts";
 import type { Ask, Form, FormReply } from "../workspace/call.ts";
-import type { Server } from "./face.ts";
+import type { Server } from "./server.ts";
 
 const METHOD = "elicitation/create";
-const FIRST_REVISION_WITH_LISTS = "2025-11-25";
-/** A reply that came just before the end of input is still in the connection's queue. */
-const LAST_REPLY_MS = 100;
+const MISSING_CAPABILITY = -32021;
+const FIRST_VERSION_WITH_MULTIPLE_CHOICE = "2025-11-25";
+/**
+ * How long to wait after the input ends, since a reply that came just before may still be in the connection's queue.
+ */
+const LAST_REPLY_GRACE_MS = 100;
 
-/** A bare `elicitation: {}` means forms. A host that names its modes may have only `url`. */
-function showsForms(capabilities: unknown): boolean {
+/**
+ * Whether the host can show forms. An empty `elicitation: {}` means it can; one that lists modes may have only `url`.
+ */
+function supportsForms(capabilities: unknown): boolean {
   const modes = isRecord(capabilities) && capabilities.elicitation;
   return isRecord(modes) && ("form" in modes || !("url" in modes));
 }
@@ -20,7 +27,7 @@ function paramsOf({ message, fields }: Form): object {
   return { message, requestedSchema: { type: "object", properties: fields } };
 }
 
-function replyOf(result: unknown): FormReply {
+function parseReply(result: unknown): FormReply {
   const { action, content }: Record<string, unknown> = isRecord(result) ? result : {};
   if (action === "accept" || action === "decline" || action === "cancel") {
     return { action, content: isRecord(content) ? content : {} };
@@ -28,8 +35,11 @@ function replyOf(result: unknown): FormReply {
   throw new ToolError("unsupported", "The host's reply to the form has no valid action. Ask in plain text instead.");
 }
 
-/** For a revision with no multiple choice: such a field becomes a single choice for each item that it could hold. */
-function withoutLists(ask: Ask): Ask {
+/**
+ * Older protocol versions have no multiple-choice field. This replaces each such field with one single-choice field per
+ * option, and joins the answers into a list again.
+ */
+function withoutMultipleChoice(ask: Ask): Ask {
   return async ({ message, fields }) => {
     const singles: Form["fields"] = {};
     const partsOf = new Map<string, string[]>();
@@ -50,61 +60,76 @@ function withoutLists(ask: Ask): Ask {
   };
 }
 
-/** In the handshake revisions the server sends a request of its own, and the call waits for the reply. */
+/** Makes vscode-jsonrpc cancel our requests with MCP's notification, in place of its own `$/cancelRequest`. */
+export const MCP_CANCELLATION_SENDER: CancellationSenderStrategy = {
+  sendCancellation: (connection, requestId) => connection.sendNotification("notifications/cancelled", { requestId }),
+  cleanup: () => {},
+};
+
+/** After a handshake, the server sends the form to the host as a request, and the tool call waits for the reply. */
 export class Elicitor {
-  #host: { capabilities: unknown; revision: string } | undefined;
-  /** The connection numbers its requests from 0 without telling, and nothing else sends any. */
-  #nextId = 0;
+  #host: { capabilities: unknown; protocolVersion: string } | undefined;
 
   constructor(private readonly server: Server) {}
 
-  greeted(capabilities: unknown, revision: string): void {
-    this.#host = { capabilities, revision };
+  /** Records what the host declared in `initialize`. */
+  setHost(capabilities: unknown, protocolVersion: string): void {
+    this.#host = { capabilities, protocolVersion };
   }
 
-  /** Undefined if the host shows no forms. */
+  /** Returns the function with which one tool call asks the user, or undefined if the host cannot show forms. */
   askFor(signal: AbortSignal): Ask | undefined {
-    if (!this.#host || !showsForms(this.#host.capabilities)) return undefined;
+    if (!this.#host || !supportsForms(this.#host.capabilities)) return undefined;
     const ask: Ask = (form) => this.#request(form, signal);
-    return this.#host.revision < FIRST_REVISION_WITH_LISTS ? withoutLists(ask) : ask;
+    return this.#host.protocolVersion < FIRST_VERSION_WITH_MULTIPLE_CHOICE ? withoutMultipleChoice(ask) : ask;
   }
 
   #request(form: Form, signal: AbortSignal): Promise<FormReply> {
     const { connection, inputEnded } = this.server;
     return new Promise<unknown>((resolve, reject) => {
       if (signal.aborted) throw cancelled();
-      const requestId = this.#nextId++;
+      const cancellation = new CancellationTokenSource();
       signal.addEventListener("abort", () => {
-        connection.sendNotification("notifications/cancelled", { requestId });
+        cancellation.cancel();
+        // The library would go on waiting for a reply, but an MCP host sends none to a cancelled request.
         reject(cancelled());
       });
-      inputEnded.then(() => setTimeout(resolve, LAST_REPLY_MS, { action: "cancel" }));
-      connection.sendRequest(METHOD, paramsOf(form)).then(resolve, ({ message }: Error) => {
+      inputEnded.then(() => setTimeout(resolve, LAST_REPLY_GRACE_MS, { action: "cancel" }));
+      connection.sendRequest(METHOD, paramsOf(form), cancellation.token).then(resolve, ({ message }: Error) => {
         reject(
           new ToolError("unsupported", `The host refused the form: ${quoted(message)}. Ask in plain text instead.`),
         );
       });
-    }).then(replyOf);
+    }).then(parseReply);
   }
 }
 
 /**
- * In the stateless revision the call ends with the form as its result, and the host makes it again with the reply. So
- * the tool runs twice, and nothing is kept in between.
+ * In the stateless version, the call ends with the form as its result, and the host repeats the call with the user's
+ * reply. So the tool runs twice, and the server keeps nothing in between.
  */
-export class RoundTrip {
-  /** Undefined if the host shows no forms. */
-  readonly ask: Ask | undefined;
-  /** Set once the tool has been stopped at a form: the call's result, in place of that failure. */
+export class StatelessElicitor {
+  /** Set when the tool was cancelled in order to show a form. The host gets this result, not the cancellation error. */
   inputRequired: object | undefined;
+  /** Set when the tool was cancelled because the host shows no forms. This version makes that a protocol error. */
+  missingCapability: ResponseError<object> | undefined;
 
-  constructor(capabilities: unknown, responses: unknown) {
-    if (!showsForms(capabilities)) return;
-    this.ask = async (form) => {
-      if (isRecord(responses) && "form" in responses) return replyOf(responses.form);
-      const inputRequests = { form: { method: METHOD, params: paramsOf(form) } };
-      this.inputRequired = { resultType: "input_required", inputRequests };
+  constructor(
+    private readonly capabilities: unknown,
+    private readonly responses: unknown,
+  ) {}
+
+  readonly ask: Ask = async (form) => {
+    const { capabilities, responses } = this;
+    if (!supportsForms(capabilities)) {
+      const message = "This call needs a host that can show forms (MCP elicitation). Ask in plain text instead.";
+      const requiredCapabilities = { elicitation: { form: {} } };
+      this.missingCapability = new ResponseError(MISSING_CAPABILITY, message, { requiredCapabilities });
       throw cancelled();
-    };
-  }
+    }
+    if (isRecord(responses) && "form" in responses) return parseReply(responses.form);
+    const inputRequests = { form: { method: METHOD, params: paramsOf(form) } };
+    this.inputRequired = { resultType: "input_required", inputRequests };
+    throw cancelled();
+  };
 }

@@ -1,15 +1,16 @@
-// vscode-jsonrpc's own stream reader knows only one framing, has no size limit, and hangs when input ends in a body.
+// Splits the bytes of stdin into messages. vscode-jsonrpc's own stream reader is not used because it supports only
+// `Content-Length` framing, has no size limit, and hangs when the input ends inside a body.
 import { LIMITS } from "../limits.ts";
 
 /** A message's bytes, or what was wrong with it. */
-export type Frame = Buffer | { fault: "too_large"; ends: Buffer } | { fault: "broken"; why: string };
+export type Frame = Buffer | { error: "too_large"; headAndTail: Buffer } | { error: "malformed"; message: string };
 
 const LF = 0x0a;
 const HEAD_BYTES = 1024;
 const HEADER_NAME = /^\s*content-(length|type)\s*:/i;
 
-/** The bytes of one line or body. Past the limit it keeps only their two ends, where the id usually is. */
-class Pending {
+/** Collects one line or body. Past the size limit it keeps only the head and the tail, where the id usually is. */
+class FrameBuffer {
   #chunks: Buffer[] = [];
   #size = 0;
 
@@ -30,13 +31,16 @@ class Pending {
     const tooLarge = this.#size > LIMITS.request_bytes;
     this.#chunks = [];
     this.#size = 0;
-    return tooLarge ? { fault: "too_large", ends: bytes } : bytes;
+    return tooLarge ? { error: "too_large", headAndTail: bytes } : bytes;
   }
 }
 
-/** Cuts input into messages, one a line or behind `Content-Length` headers, as the first line decides. */
+/**
+ * Splits input into messages. If the first line that is not blank is a `Content-Length` or `Content-Type` header, every
+ * message is expected to have headers. Otherwise every line is one message. Replies are framed the same way.
+ */
 export class Framing {
-  readonly #pending = new Pending();
+  readonly #pending = new FrameBuffer();
   #usesHeaders: boolean | undefined;
   #declaredLength: number | undefined;
   #inHeaders = false;
@@ -68,7 +72,10 @@ export class Framing {
   end(): void {
     if (this.#bodyLength === undefined) this.#takeLine();
     if (this.#bodyLength !== undefined || this.#inHeaders) {
-      this.receive({ fault: "broken", why: "The input ended inside a message. Check its Content-Length, in bytes." });
+      this.receive({
+        error: "malformed",
+        message: "The input ended inside a message. Check its Content-Length, in bytes.",
+      });
     }
   }
 
@@ -89,7 +96,8 @@ export class Framing {
   #takeHeader(line: string, blank: boolean): void {
     if (!blank) {
       this.#inHeaders = true;
-      // Not anchored at the start, so that the rest of a body whose length was understated does not hide the next one.
+      // If the previous body was longer than it declared, its remainder comes before this header on the same line. So
+      // the pattern is not anchored at the start.
       const length = /content-length\s*:\s*(\d+)\s*$/i.exec(line)?.[1];
       if (length) this.#declaredLength = Number(length);
     } else if (this.#inHeaders) {
@@ -98,8 +106,8 @@ export class Framing {
       this.#declaredLength = undefined;
       if (this.#bodyLength === undefined) {
         this.receive({
-          fault: "broken",
-          why: "A message has no valid Content-Length header. Give its length in bytes.",
+          error: "malformed",
+          message: "A message has no valid Content-Length header. Give its length in bytes.",
         });
       }
     }

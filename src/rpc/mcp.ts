@@ -1,54 +1,63 @@
+// The MCP interface, for agent hosts. It supports the protocol versions that start with an `initialize` handshake, and
+// the stateless version, in which every request carries its version and the host's capabilities in `_meta`.
 import { ErrorCodes, ResponseError } from "vscode-jsonrpc";
 import { toToolError } from "../errors.ts";
 import { MIB } from "../limits.ts";
-import { isRecord } from "../tools/arguments.ts";
-import { type Caller, cutIfFarOver, errorForModel, lessSummary, textForModel } from "../tools/runner.ts";
-import { describe, toJsonSchema } from "../tools/schema.ts";
-import type { Tool } from "../tools/tool.ts";
+import { isRecord } from "../tools/core/arguments.ts";
+import { type Caller, cutToBudget, errorForModel, lessSummary, withNotes } from "../tools/core/runner.ts";
 import { VERSION } from "../version.ts";
-import { Elicitor, RoundTrip } from "./elicitation.ts";
-import type { Method, Server } from "./face.ts";
+import { Elicitor, StatelessElicitor } from "./elicitation.ts";
+import { HostRoots } from "./host-roots.ts";
+import { instructionsFor, toolDefinition } from "./listing.ts";
+import type { MethodHandler, Server } from "./server.ts";
 
-const HANDSHAKE_REVISIONS = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"] as const;
-const STATELESS_REVISION = "2026-07-28";
-const REVISIONS: string[] = [STATELESS_REVISION, ...HANDSHAKE_REVISIONS];
-const UNSUPPORTED_REVISION = -32022;
-const META = "io.modelcontextprotocol/";
+const HANDSHAKE_VERSIONS = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"] as const;
+const STATELESS_VERSION = "2026-07-28";
+const SUPPORTED_VERSIONS: string[] = [STATELESS_VERSION, ...HANDSHAKE_VERSIONS];
+const UNSUPPORTED_VERSION = -32022;
+const META_PREFIX = "io.modelcontextprotocol/";
+const CLIENT_CAPABILITIES = `${META_PREFIX}clientCapabilities`;
 
 const SERVER_INFO = { name: "filewright", version: VERSION };
 const CAPABILITIES = { tools: {} };
-/** The tools are fixed for the life of a process, but differ between processes. */
+/** Hosts may cache the tool list, which never changes in one process, but may not share it with other processes. */
 const CACHING = { ttlMs: 3_600_000, cacheScope: "private" };
-/** Official clients drop the connection at 10 MiB a message, and JSON may spend six bytes on one. */
-const LARGEST_BUDGET = Math.floor(1.4 * MIB);
+/** The official clients disconnect on a message over 10 MiB, and JSON escaping can turn one byte into six. */
+const MAX_BUDGET_BYTES = Math.floor(1.4 * MIB);
 
 type Params = Record<string, unknown> & { _meta: Record<string, unknown> };
 
-/** Serves a method in both eras. A stateless request names its revision, and its result needs a type. */
-function inAnyRevision(
+/**
+ * Wraps a handler so that it serves every protocol version. A request that names an unknown version is refused, and the
+ * result of a stateless request gets the extra fields that its version requires.
+ */
+function forAnyVersion(
   handle: (params: Params, signal: AbortSignal) => object | Promise<object>,
   statelessExtras: object = {},
-): Method {
+): MethodHandler {
   return async (given, signal) => {
     const params = isRecord(given) ? given : {};
     const _meta = isRecord(params._meta) ? params._meta : {};
-    const requested = _meta[`${META}protocolVersion`];
-    if (requested !== undefined && !REVISIONS.includes(requested as string)) {
-      const message = `Unsupported protocol version. Use one of ${REVISIONS.join(", ")}.`;
-      throw new ResponseError(UNSUPPORTED_REVISION, message, { supported: REVISIONS, requested });
+    const requested = _meta[`${META_PREFIX}protocolVersion`];
+    if (requested !== undefined && !SUPPORTED_VERSIONS.includes(requested as string)) {
+      const message = `Unsupported protocol version. Use one of ${SUPPORTED_VERSIONS.join(", ")}.`;
+      throw new ResponseError(UNSUPPORTED_VERSION, message, { supported: SUPPORTED_VERSIONS, requested });
+    }
+    if (requested === STATELESS_VERSION && !isRecord(_meta[CLIENT_CAPABILITIES])) {
+      const message = `A request in ${STATELESS_VERSION} needs an object, even an empty one, in _meta["${CLIENT_CAPABILITIES}"].`;
+      throw new ResponseError(ErrorCodes.InvalidParams, message);
     }
     const result = await handle({ ...params, _meta }, signal);
-    return requested === STATELESS_REVISION ? { ...stateless(statelessExtras), ...result } : result;
+    return requested === STATELESS_VERSION ? { ...statelessFields(statelessExtras), ...result } : result;
   };
 }
 
-function stateless(extras: object): object {
-  return { resultType: "complete", _meta: { [`${META}serverInfo`]: SERVER_INFO }, ...extras };
+function isStateless({ _meta }: Params): boolean {
+  return _meta[`${META_PREFIX}protocolVersion`] === STATELESS_VERSION;
 }
 
-function listing({ name, description, schema, readOnly }: Tool): object {
-  const annotations = readOnly ? { readOnlyHint: true } : undefined;
-  return { name, description, inputSchema: toJsonSchema(describe(schema)), annotations };
+function statelessFields(extras: object): object {
+  return { resultType: "complete", _meta: { [`${META_PREFIX}serverInfo`]: SERVER_INFO }, ...extras };
 }
 
 function progressFor({ _meta: { progressToken } }: Params, { connection }: Server): Caller["progress"] {
@@ -64,48 +73,66 @@ async function callTool(params: Params, signal: AbortSignal, server: Server, eli
   const name = typeof params.name === "string" ? params.name : "";
   const tool = toolbox.find(name);
   if (!tool) throw new ResponseError(ErrorCodes.InvalidParams, toolbox.explainMissing(name));
-  let budget = runner.workspace.settings.maxOutputBytes;
+  let budget = runner.workspace.settings.maxModelBytes;
   const usableBudget = (asked: number): number => {
-    budget = Math.min(asked, LARGEST_BUDGET);
-    return lessSummary(budget);
+    budget = Math.min(asked, MAX_BUDGET_BYTES);
+    return lessSummary(budget, budget / 32);
   };
-  const textBlock = (text: string): object => ({ type: "text", text: cutIfFarOver(text, budget) });
-  const roundTrip =
-    params._meta[`${META}protocolVersion`] === STATELESS_REVISION
-      ? new RoundTrip(params._meta[`${META}clientCapabilities`], params.inputResponses)
-      : undefined;
+  const textBlock = (text: string): object => ({ type: "text", text: cutToBudget(text, budget) });
+  const statelessElicitor = isStateless(params)
+    ? new StatelessElicitor(params._meta[CLIENT_CAPABILITIES], params.inputResponses)
+    : undefined;
   try {
     const result = await runner.run(tool, params.arguments, {
       signal,
-      ask: roundTrip ? roundTrip.ask : elicitor.askFor(signal),
+      ask: statelessElicitor ? statelessElicitor.ask : elicitor.askFor(signal),
       progress: progressFor(params, server),
       usableBudget,
+      forModel: true,
     });
+    const text = (tool.presentToModel ?? tool.present)(result, runner.workspace);
     const images = result.images?.map(({ mime_type, data }) => ({ type: "image", mimeType: mime_type, data })) ?? [];
-    // No structuredContent: some hosts then hide the text and the images.
-    return { content: [textBlock(textForModel(tool, result, runner.workspace)), ...images] };
+    // `structuredContent` is left out because some hosts hide the text and the images when it is present.
+    return { content: [textBlock(withNotes(text, result)), ...images] };
   } catch (error) {
-    if (roundTrip?.inputRequired) return roundTrip.inputRequired;
+    if (statelessElicitor?.missingCapability) throw statelessElicitor.missingCapability;
+    if (statelessElicitor?.inputRequired) return statelessElicitor.inputRequired;
     return { content: [textBlock(errorForModel(toToolError(error)))], isError: true };
   }
 }
 
-/** For agent hosts. */
-export function mcpMethods(server: Server): Record<string, Method> {
-  const { roots } = server.runner.workspace;
-  const instructions = [`Relative paths start at ${roots.first}.`, ...server.notes].join("\n");
+/** The methods of the MCP interface, by name. */
+export function mcpMethods(server: Server): Record<string, MethodHandler> {
+  const { workspace } = server.runner;
+  const instructions = instructionsFor(server);
   const elicitor = new Elicitor(server);
+  const hostRoots = new HostRoots(server);
+  let handshakeCapabilities: unknown;
+  const refreshRoots: MethodHandler = () => {
+    if (hostRoots.areOffered(handshakeCapabilities)) hostRoots.refresh();
+    return {};
+  };
   return {
     initialize(params) {
       const { protocolVersion: asked, capabilities }: Record<string, unknown> = isRecord(params) ? params : {};
-      const protocolVersion = HANDSHAKE_REVISIONS.find((revision) => revision === asked) ?? HANDSHAKE_REVISIONS[0];
-      elicitor.greeted(capabilities, protocolVersion);
+      const protocolVersion = HANDSHAKE_VERSIONS.find((version) => version === asked) ?? HANDSHAKE_VERSIONS[0];
+      elicitor.setHost(capabilities, protocolVersion);
+      handshakeCapabilities = capabilities;
       return { protocolVersion, capabilities: CAPABILITIES, serverInfo: SERVER_INFO, instructions };
     },
-    "server/discover": inAnyRevision(() =>
-      stateless({ supportedVersions: REVISIONS, capabilities: CAPABILITIES, instructions, ...CACHING }),
+    "notifications/initialized": refreshRoots,
+    "notifications/roots/list_changed": refreshRoots,
+    "server/discover": forAnyVersion(() =>
+      statelessFields({ supportedVersions: SUPPORTED_VERSIONS, capabilities: CAPABILITIES, instructions, ...CACHING }),
     ),
-    "tools/list": inAnyRevision(() => ({ tools: server.toolbox.offered.map(listing) }), CACHING),
-    "tools/call": inAnyRevision((params, signal) => callTool(params, signal, server, elicitor)),
+    "tools/list": forAnyVersion(
+      () => ({ tools: server.toolbox.offered.map((tool) => toolDefinition(tool, workspace)) }),
+      CACHING,
+    ),
+    "tools/call": forAnyVersion((params, signal) => {
+      const needsRoots = isStateless(params) && hostRoots.areOffered(params._meta[CLIENT_CAPABILITIES]);
+      const askForRoots = needsRoots ? hostRoots.inputRequired(params.inputResponses) : undefined;
+      return askForRoots ?? callTool(params, signal, server, elicitor);
+    }),
   };
 }

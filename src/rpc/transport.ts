@@ -1,5 +1,6 @@
-// Stands between the framing and vscode-jsonrpc, which by itself leaves bad JSON, batches and `id: null` unanswered,
-// and takes the ids 1 and "1" for the same. So it sees each request alone, under a fresh number.
+// Passes messages between the framing and vscode-jsonrpc. By itself, that library leaves bad JSON, batches and
+// `id: null` unanswered, and treats the ids 1 and "1" as equal. So the transport answers invalid messages itself,
+// splits batches, and gives each request a new internal id. It puts the client's id back on the reply.
 import {
   AbstractMessageReader,
   AbstractMessageWriter,
@@ -12,32 +13,34 @@ import {
 } from "vscode-jsonrpc";
 import { LIMITS } from "../limits.ts";
 import { sizeInWords } from "../text/wording.ts";
-import { isRecord } from "../tools/arguments.ts";
+import { isRecord } from "../tools/core/arguments.ts";
 import { type Frame, Framing } from "./framing.ts";
+import { findId, type Id, isId, isSameId, parseMessage } from "./ids.ts";
 
-type Id = string | number | null;
-/** Gets the reply to a message, or undefined if there is to be none. */
-type Answer = (reply: object | undefined) => void;
+/** Called once for each message, with its reply, or with undefined if it gets no reply. */
+type Respond = (reply: object | undefined) => void;
 
-interface OpenRequest {
+interface PendingRequest {
   /** Undefined for a notification. */
   id: Id | undefined;
-  answer: Answer;
-  /** MCP wants no reply to a request that it has cancelled. */
-  silenced?: boolean;
+  respond: Respond;
+  /** Set by an MCP cancellation, because MCP says that a cancelled request gets no reply. */
+  suppressReply?: boolean;
+  /** Roughly the memory that it holds. */
+  bytes: number;
 }
+
+/** No more input is read while the unanswered requests hold this much. Each counts as its size and an overhead. */
+const MAX_PENDING_BYTES = LIMITS.request_bytes;
+const REQUEST_OVERHEAD_BYTES = 16 * 1024;
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 
-function failure(id: Id, code: number, message: string, data?: object): object {
+function errorResponse(id: Id, code: number, message: string, data?: object): object {
   return { jsonrpc: "2.0", id, error: { code, message, data } };
 }
 
-function isId(id: unknown): id is Id {
-  return id === null || typeof id === "string" || typeof id === "number";
-}
-
-function requestProblem({ jsonrpc, method, id, params }: Record<string, unknown>): string | undefined {
+function validationError({ jsonrpc, method, id, params }: Record<string, unknown>): string | undefined {
   if (jsonrpc !== "2.0") return 'A request needs "jsonrpc": "2.0".';
   if (typeof method !== "string") return "A request needs a method, as a string.";
   if (id !== undefined && !isId(id)) return "An id is a string or a number.";
@@ -45,18 +48,9 @@ function requestProblem({ jsonrpc, method, id, params }: Record<string, unknown>
   return undefined;
 }
 
-/** The id of a request that was not kept whole: it stands before `params`, or last of all. */
-function idIn(ends: Buffer): Id {
-  const field = String.raw`"id"\s*:\s*(-?\d+|"[\w .:/-]*")`;
-  const text = ends.toString();
-  const found = new RegExp(`^[^{]*\\{[^{]*?${field}`).exec(text) ?? new RegExp(`${field}[^{}]*\\}\\s*$`).exec(text);
-  if (!found?.[1]) return null;
-  return found[1].startsWith('"') ? found[1].slice(1, -1) : Number(found[1]);
-}
-
-function tooLarge(ends: Buffer): object {
+function tooLargeResponse(headAndTail: Buffer): object {
   const message = `The request is over ${sizeInWords(LIMITS.request_bytes)}. Send it in smaller parts.`;
-  return failure(idIn(ends), -32010, message, { code: "too_large" });
+  return errorResponse(findId(headAndTail), -32010, message, { code: "too_large" });
 }
 
 class Reader extends AbstractMessageReader {
@@ -81,92 +75,109 @@ export class Transport {
   readonly reader: MessageReader = this.#reader;
   readonly writer: MessageWriter = new Writer(async (message) => this.#route(message));
   readonly #framing = new Framing((frame) => this.#receiveFrame(frame));
-  readonly #open = new Map<number, OpenRequest>();
-  #nextNumber = 0;
-  #whenIdle: (() => void) | undefined;
+  readonly #pending = new Map<number, PendingRequest>();
+  #nextInternalId = 0;
+  #pendingBytes = 0;
+  #onAnswer: (() => void) | undefined;
 
   constructor(private readonly output: (text: string) => void) {}
 
-  push(chunk: Buffer): void {
+  /** Takes a chunk of input. Resolves when there is room for another. */
+  async push(chunk: Buffer): Promise<void> {
     this.#framing.push(chunk);
+    // One request alone never pauses the input, so that it can be cancelled.
+    while (this.#pendingBytes > MAX_PENDING_BYTES && this.#pending.size > 1) await this.#nextAnswer();
   }
 
-  /** Ends the input. Settles when everything received has been answered. */
-  end(): Promise<void> {
+  /** Marks the end of input. Resolves when every request received has been answered. */
+  async end(): Promise<void> {
     this.#framing.end();
+    while (this.#pending.size > 0) await this.#nextAnswer();
+  }
+
+  #nextAnswer(): Promise<void> {
     return new Promise((resolve) => {
-      this.#whenIdle = resolve;
-      if (this.#open.size === 0) resolve();
+      this.#onAnswer = resolve;
     });
   }
 
-  readonly #send: Answer = (message) => {
+  readonly #send: Respond = (message) => {
     if (message) this.output(this.#framing.frame(JSON.stringify(message)));
   };
 
   #receiveFrame(frame: Frame): void {
     if (!Buffer.isBuffer(frame)) {
       return this.#send(
-        frame.fault === "broken" ? failure(null, ErrorCodes.ParseError, frame.why) : tooLarge(frame.ends),
+        frame.error === "malformed"
+          ? errorResponse(null, ErrorCodes.ParseError, frame.message)
+          : tooLargeResponse(frame.headAndTail),
       );
     }
     let parsed: unknown;
     try {
-      parsed = JSON.parse(utf8.decode(frame));
+      parsed = parseMessage(utf8.decode(frame));
     } catch (error) {
       const message = `The message is not JSON in UTF-8 (${(error as Error).message}). Send one whole JSON value a message.`;
-      return this.#send(failure(null, ErrorCodes.ParseError, message));
+      return this.#send(errorResponse(null, ErrorCodes.ParseError, message));
     }
-    if (Array.isArray(parsed) && parsed.length > 0) this.#receiveBatch(parsed);
-    else this.#receive(parsed, this.#send);
+    if (Array.isArray(parsed) && parsed.length > 0) this.#receiveBatch(parsed, frame.length);
+    else this.#receive(parsed, frame.length, this.#send);
   }
 
-  #receiveBatch(messages: unknown[]): void {
+  #receiveBatch(messages: unknown[], size: number): void {
     const replies: (object | undefined)[] = [];
     let waiting = messages.length;
     for (const [index, message] of messages.entries()) {
-      this.#receive(message, (reply) => {
+      this.#receive(message, Math.ceil(size / messages.length), (reply) => {
         replies[index] = reply;
         if (--waiting === 0 && replies.some(Boolean)) this.#send(replies.filter(Boolean));
       });
     }
   }
 
-  #receive(message: unknown, answer: Answer): void {
-    if (!isRecord(message)) return answer(failure(null, ErrorCodes.InvalidRequest, "A request is a JSON object."));
+  #receive(message: unknown, size: number, respond: Respond): void {
+    if (!isRecord(message))
+      return respond(errorResponse(null, ErrorCodes.InvalidRequest, "A request is a JSON object."));
     if (!("method" in message) && ("result" in message || "error" in message)) {
       this.#reader.deliver(message as unknown as Message);
-      return answer(undefined);
+      return respond(undefined);
     }
     const { method, params } = message;
     const id = message.id as Id | undefined;
-    const problem = requestProblem(message);
-    if (problem) return answer(failure(isId(id) ? id : null, ErrorCodes.InvalidRequest, problem));
+    const invalid = validationError(message);
+    if (invalid) return respond(errorResponse(isId(id) ? id : null, ErrorCodes.InvalidRequest, invalid));
     if (method === "$/cancelRequest" || method === "notifications/cancelled") {
       if (isRecord(params)) this.#cancel(params.id ?? params.requestId, method === "notifications/cancelled");
-      return answer(id === undefined ? undefined : { jsonrpc: "2.0", id, result: {} });
+      return respond(id === undefined ? undefined : { jsonrpc: "2.0", id, result: {} });
     }
-    const number = this.#nextNumber++;
-    this.#open.set(number, { id, answer });
-    this.#reader.deliver({ jsonrpc: "2.0", id: number, method, params } as Message);
+    const internalId = this.#nextInternalId++;
+    const bytes = size + REQUEST_OVERHEAD_BYTES;
+    this.#pending.set(internalId, { id, respond, bytes });
+    this.#pendingBytes += bytes;
+    this.#reader.deliver({ jsonrpc: "2.0", id: internalId, method, params } as Message);
   }
 
-  #cancel(id: unknown, silently: boolean): void {
-    for (const [number, request] of this.#open) {
-      if (id === undefined || request.id !== id) continue;
-      request.silenced ||= silently;
-      this.#reader.deliver({ jsonrpc: "2.0", method: "$/cancelRequest", params: { id: number } } as Message);
+  /** Cancels every pending request that the client sent with this id. */
+  #cancel(id: unknown, suppressReply: boolean): void {
+    for (const [internalId, request] of this.#pending) {
+      if (id === undefined || !isSameId(request.id, id)) continue;
+      request.suppressReply ||= suppressReply;
+      this.#reader.deliver({ jsonrpc: "2.0", method: "$/cancelRequest", params: { id: internalId } } as Message);
     }
   }
 
+  /**
+   * Handles what vscode-jsonrpc writes. Our own requests and notifications go straight out; replies get their id back.
+   */
   #route(message: Message & { id?: number }): void {
     if ("method" in message) return this.#send(message);
-    const request = this.#open.get(message.id ?? -1);
+    const request = this.#pending.get(message.id ?? -1);
     if (!request) return;
-    const { id, answer, silenced } = request;
-    // Serialising may throw, and the error reply that follows must still find the request open.
-    answer(id === undefined || silenced ? undefined : { ...message, id });
-    this.#open.delete(message.id ?? -1);
-    if (this.#open.size === 0) this.#whenIdle?.();
+    const { id, respond, suppressReply } = request;
+    // Serialising may throw, and the error reply that follows must still find the request pending.
+    respond(id === undefined || suppressReply ? undefined : { ...message, id });
+    this.#pending.delete(message.id ?? -1);
+    this.#pendingBytes -= request.bytes;
+    this.#onAnswer?.();
   }
 }

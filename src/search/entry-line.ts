@@ -1,5 +1,6 @@
+// This is separate from listing.ts because the tools import it at startup, and listing.ts loads only on first use.
 import { sizeInWords } from "../text/wording.ts";
-import type { Roots } from "../workspace/roots.ts";
+import type { Roots } from "../workspace/paths/roots.ts";
 import type { ListedEntry } from "./listing.ts";
 
 /** One line of a listing, as the model sees it. */

@@ -1,8 +1,9 @@
+// Cuts a line that is too long to show down to the part around its match.
 import { LIMITS } from "../limits.ts";
 import { countCharacters, firstCharacters, indexAfterCharacters } from "../text/characters.ts";
 
-export interface Excerpted {
-  /** Of the match, in code points from 1. */
+export interface Excerpt {
+  /** Where the match starts, in code points from 1. */
   column: number;
   text: string;
   /** Present when `text` is only the part of the line around its match. */
@@ -14,8 +15,10 @@ const SHOWN_AFTER = 300;
 /** Enough for the longest line that is shown whole, and a little more. */
 const KEPT_BYTES = 4 * LIMITS.line_characters + 8;
 
-/** A line from its two halves, which meet at the match. `skipped` characters came before them. */
-export function excerpt(before: string, after: string, skipped = 0): Excerpted {
+/**
+ * Joins the text before the match and the text from it on. `skipped` counts characters already dropped from the start.
+ */
+function excerpt(before: string, after: string, skipped = 0): Excerpt {
   const leading = countCharacters(before);
   const column = skipped + leading + 1;
   if (column - 1 + countCharacters(after) <= LIMITS.line_characters) return { column, text: before + after };
@@ -23,13 +26,13 @@ export function excerpt(before: string, after: string, skipped = 0): Excerpted {
   return { column, text: before.slice(start) + firstCharacters(after, SHOWN_AFTER), cut: true };
 }
 
-export function excerptOfBytes(line: Buffer, matchAt: number): Excerpted {
+export function excerptOfBytes(line: Buffer, matchAt: number): Excerpt {
   const end = line.at(-1) === 0x0d ? line.length - 1 : line.length;
   const split = Math.min(matchAt, end);
   return excerpt(line.toString("utf8", 0, split), line.toString("utf8", split, Math.min(end, split + KEPT_BYTES)));
 }
 
-/** The same for a line that arrives in pieces, in flat memory. */
+/** Builds the excerpt of a line that arrives in pieces, in constant memory. */
 export class LongLine {
   readonly #decoder = new TextDecoder("utf-8", { ignoreBOM: true });
   #before = "";
@@ -49,7 +52,7 @@ export class LongLine {
     if (room > 0) this.#after = Buffer.concat([this.#after, piece.subarray(split, split + room)]);
   }
 
-  finish(): Excerpted {
+  finish(): Excerpt {
     const before = this.#before + this.#decoder.decode();
     const after = this.#after.toString();
     return excerpt(after ? before : before.replace(/\r$/, ""), after.replace(/\r$/, ""), this.#skipped);

@@ -1,22 +1,50 @@
-// ripgrep applies `--type` only in a walk, so files that the index picks are tested against its table here.
+// The `type` argument of a search: one of ripgrep's file types, or else an extension.
 import { basename } from "node:path";
-import { globMatcher, type Matcher } from "./globs.ts";
+import { ToolError } from "../errors.ts";
+import { globMatcher, type Matcher } from "./path-matchers.ts";
 import { splitRecords } from "./ripgrep.ts";
 import type { Search } from "./search.ts";
 
-let table: Map<string, string[]> | undefined;
+export interface FileType {
+  /** The flags that make a walk keep to the type. */
+  flags: string[];
+  /** ripgrep applies those flags only in a walk, so other files are tested with this. */
+  matches: Matcher;
+  /** Call this if no file has the type: a name that is neither a type nor an extension in use is a mistake. */
+  refuseIfUnknown(): void;
+}
 
-/** Undefined for a type that is not in the table. */
-export async function typeMatcher(search: Search, type: string): Promise<Matcher | undefined> {
-  if (!table) {
-    const read = new Map<string, string[]>();
-    const addLine = (line: string): void => {
-      const [name = "", ...globs] = line.trim().split(/[:,] /);
-      read.set(name, globs);
-    };
-    await search.ripgrep(["--type-list"], splitRecords("\n", addLine));
-    table = read;
+/** The globs of each file type, read once from `rg --type-list`. */
+let globsByType: Map<string, string[]> | undefined;
+
+async function readTypes(search: Search): Promise<Map<string, string[]>> {
+  const types = new Map<string, string[]>();
+  const addLine = (line: string): void => {
+    const [name = "", ...globs] = line.trim().split(/[:,] /);
+    types.set(name, globs);
+  };
+  await search.ripgrep(["--type-list"], splitRecords("\n", addLine));
+  return types.set("all", [...types.values()].flat());
+}
+
+export async function fileTypeOf(search: Search, type: string): Promise<FileType> {
+  const name = /^(?:\*?\.)?([\w+-]{1,100})$/.exec(type)?.[1];
+  if (!name) {
+    throw new ToolError("invalid_arguments", "type takes one name, such as ts, py, go or rust. For more, pass glob.");
   }
-  const matchers = table.get(type)?.map(globMatcher);
-  return matchers && ((path) => matchers.some((matches) => matches(basename(path))));
+  globsByType ??= await readTypes(search);
+  const known = globsByType.get(type.toLowerCase());
+  const matchers = (known ?? [`*.${name}`]).map(globMatcher);
+  return {
+    flags: known ? [`--type=${name.toLowerCase()}`] : [`--type-add=named:*.${name}`, "--type=named"],
+    matches: (path) => matchers.some((matches) => matches(basename(path))),
+    refuseIfUnknown() {
+      if (known || globsByType?.values().some((globs) => globs.includes(`*.${name}`))) return;
+      const nextStep = "Use a type such as ts, py, go or rust, or pass glob instead.";
+      throw new ToolError(
+        "invalid_arguments",
+        `${name} is an unrecognized file type, and no file ends in .${name}. ${nextStep}`,
+      );
+    },
+  };
 }

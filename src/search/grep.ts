@@ -1,15 +1,22 @@
+// The `grep` tool. A grep has three steps: `candidatesFor` chooses the files that may match, ripgrep searches them in
+// batches, and a `Page` collects results until it is full. Later batches are then never searched.
 import type { Call } from "../workspace/call.ts";
+import { batchesOf, type Count, countMatchesIn, matchingAmong, matchingFilesIn, streamRowsIn } from "./batches.ts";
 import { type Candidates, candidatesFor } from "./candidates.ts";
-import { type Count, countsAmong, matchingAmong, rowsAmong } from "./judge.ts";
-import { Page, type Paged, RowPage } from "./page.ts";
+import { explainEmpty } from "./empty-result.ts";
+import { isBinaryDocument } from "./file-kinds.ts";
+import { ShownFiles } from "./found-files.ts";
+import { hitLines, tallyLine } from "./hit-lines.ts";
+import { noteOtherReadings } from "./other-readings.ts";
+import { Page, type Paged, type Render, RowPage } from "./paging.ts";
 import { checkPattern, type Pattern } from "./pattern.ts";
-import type { Row } from "./rows.ts";
-import { runSearch, type Search, type Selection } from "./search.ts";
-import { batchesOf } from "./targets.ts";
+import type { Row } from "./ripgrep-output.ts";
+import { type PrepareSearch, runSearch, type Search, type Selection } from "./search.ts";
+import { type TallyEntry, tallyOf } from "./tally.ts";
 
 export interface GrepRequest extends Selection {
   pattern: string;
-  output_mode: "files_with_matches" | "content" | "count";
+  output_mode: "files_with_matches" | "content" | "count" | "tally";
   before?: number;
   after?: number;
   context?: number;
@@ -17,6 +24,8 @@ export interface GrepRequest extends Selection {
   line_numbers: boolean;
   literal?: boolean;
   multiline?: boolean;
+  word?: boolean;
+  enclosing?: boolean;
   head_limit: number;
   offset: number;
 }
@@ -25,75 +34,127 @@ export interface GrepResult extends Paged {
   files?: string[];
   matches?: Row[];
   counts?: Count[];
-  /** Present when the model's text is to go without them. */
+  tally?: TallyEntry[];
+  /** Present when the text for the model should leave out line numbers. */
   line_numbers?: false;
   notes: string[];
 }
 
 /** ripgrep sets aside memory for as many lines of context as it is asked for. */
-const MOST_CONTEXT = 100_000;
-const SMALLEST_BATCH = 256;
+const MAX_CONTEXT = 100_000;
+const MIN_BATCH_FILES = 256;
 
 /** Some candidates will not match, so the first batch has more than the page needs. */
-function batchesFor(page: Page<unknown>, { files }: Candidates): Generator<string[]> {
-  return batchesOf(files, Math.max(SMALLEST_BATCH, Math.ceil(page.wanted * 1.5)));
+function batchesFor<Item>(page: Page<Item>, { files }: Candidates): Generator<string[]> {
+  return batchesOf(files, Math.max(MIN_BATCH_FILES, Math.ceil(page.wanted * 1.5)));
 }
 
-async function fill<Item>(
+async function fillPage<Item>(
   page: Page<Item>,
   candidates: Candidates,
-  judge: (batch: string[]) => Item[] | Promise<Item[]>,
+  searchBatch: (batch: string[]) => Item[] | Promise<Item[]>,
 ): Promise<void> {
   for (const batch of batchesFor(page, candidates)) {
-    if ((await judge(batch)).some((item) => page.add(item))) return;
+    if ((await searchBatch(batch)).some((item) => page.add(item))) return;
   }
 }
 
-function summarize(page: Page<unknown>, search: Search, pattern: Pattern): Paged & { notes: string[] } {
+async function summarize<Item>(
+  page: Page<Item>,
+  search: Search,
+  pattern: Pattern,
+): Promise<Paged & { notes: string[] }> {
   if (page.items.length === 0) {
     if (page.pastTheEnd) search.notes.push(page.pastTheEnd);
-    else search.noteWhatWasMissed(pattern.source);
+    else {
+      await noteOtherReadings(search, pattern);
+      await explainEmpty(search, pattern);
+    }
   }
   return { ...page.paging, notes: search.notes };
 }
 
+/** A model's page is measured by the text that it gets, and a program's as JSON. */
+function renderFor<Item>({ forModel }: Call, render: Render<Item>): Render<Item> | undefined {
+  return forModel ? render : undefined;
+}
+
 async function grepLines(search: Search, pattern: Pattern, request: GrepRequest): Promise<GrepResult> {
   const { context = 0, before = context, after = context, offset, head_limit } = request;
-  const page = new RowPage(offset, head_limit, search.call.budget, { before, after });
-  const flags = [`-B${Math.min(before, MOST_CONTEXT)}`, `-A${Math.min(after, MOST_CONTEXT)}`];
+  if (request.before !== undefined && request.after !== undefined)
+    search.call.ignore(["context"], "before and after decide");
+  const { call } = search;
+  const render = renderFor<Row>(call, (row, previous) => hitLines(row, previous, call.workspace.roots));
+  const newPage = (): RowPage => new RowPage(offset, head_limit, call.budget, { before, after }, render);
+  let page = newPage();
+  const flags = [`-B${Math.min(before, MAX_CONTEXT)}`, `-A${Math.min(after, MAX_CONTEXT)}`];
   const candidates = await candidatesFor(search, pattern);
-  let sift = false;
+  let filterFirst = false;
   for (const batch of batchesFor(page, candidates)) {
-    // Lines come from one thread. Once they prove scarce, all the cores first find the files that have any.
-    const files = sift ? await matchingAmong(search, pattern, batch) : batch;
-    if (files.length > 0) await rowsAmong(search, pattern, files, flags, (row) => page.add(row));
+    // One thread prints the lines. If a batch did not fill the page, matches are rare, so from then on all the
+    // cores first find the files that have any.
+    const files = filterFirst ? await matchingFilesIn(search, pattern, batch) : batch;
+    if (files.length > 0) await streamRowsIn(search, pattern, files, flags, (row) => page.add(row));
     if (page.truncated) break;
-    sift = !candidates.confirmed;
+    filterFirst = !candidates.confirmed;
   }
+  if (request.enclosing && page.items.length > 0) {
+    await (await import("./enclosing.ts")).addEnclosingSymbols(page.items, search);
+    page = newPage().refill(page);
+  }
+  await new ShownFiles(search).addRows(page.items, request.line_numbers);
+  for (const row of page.items) row.line = search.documents.lineInPage(row);
   if (page.lacksContext) search.notes.push("The output budget cut the last match's context short.");
   return {
     matches: page.items,
     line_numbers: request.line_numbers ? undefined : false,
-    ...summarize(page, search, pattern),
+    ...(await summarize(page, search, pattern)),
   };
 }
 
-export function grep(request: GrepRequest, call: Call): Promise<GrepResult> {
-  const { literal, ignore_case: ignoreCase, multiline, output_mode, offset, head_limit } = request;
-  const pattern: Pattern = { source: request.pattern, literal, ignoreCase, multiline };
+/** An email's source has more headers than its converted text, so it is searched if that text has no match. */
+async function keepUnmatchedEmailsRaw(search: Search, pattern: Pattern): Promise<void> {
+  const { documents } = search;
+  const emails = documents.searchable.filter((path) => documents.get(path)?.mode && !isBinaryDocument(path));
+  const matching = new Set(await matchingAmong(search, pattern, emails));
+  for (const path of emails) if (!matching.has(path)) documents.delete(path);
+}
+
+export function grep(request: GrepRequest, call: Call, prepare?: PrepareSearch): Promise<GrepResult> {
+  const { literal, ignore_case: ignoreCase, multiline, word, output_mode, offset, head_limit } = request;
+  const pattern: Pattern = { source: request.pattern, literal, ignoreCase, multiline, word };
+  const { roots } = call.workspace;
   checkPattern(pattern.source, "pattern");
   return runSearch(request, call, async (search) => {
+    await prepare?.(search);
+    await keepUnmatchedEmailsRaw(search, pattern);
     if (output_mode === "content") return grepLines(search, pattern, request);
-    if (request.context || request.before || request.after)
-      search.notes.push('Context lines come only with output_mode: "content".');
+    call.ignore(["context", "before", "after", "line_numbers", "enclosing"], 'only for output_mode: "content"');
+    if (output_mode === "tally") {
+      const page = new Page(offset, head_limit, call.budget, renderFor(call, tallyLine));
+      (await tallyOf(search, pattern)).some((entry) => page.add(entry));
+      return { tally: page.items, ...(await summarize(page, search, pattern)) };
+    }
     const candidates = await candidatesFor(search, pattern);
     if (output_mode === "count") {
-      const page = new Page<Count>(offset, head_limit, call.budget);
-      await fill(page, candidates, (batch) => countsAmong(search, pattern, batch));
-      return { counts: page.items, ...summarize(page, search, pattern) };
+      const page = new Page(
+        offset,
+        head_limit,
+        call.budget,
+        renderFor<Count>(call, ({ path, count }) => `${roots.show(path)}:${count}`),
+      );
+      await fillPage(page, candidates, (batch) => countMatchesIn(search, pattern, batch));
+      return { counts: page.items, ...(await summarize(page, search, pattern)) };
     }
-    const page = new Page<string>(offset, head_limit, call.budget);
-    await fill(page, candidates, (batch) => (candidates.confirmed ? batch : matchingAmong(search, pattern, batch)));
-    return { files: page.items, ...summarize(page, search, pattern) };
+    const page = new Page(
+      offset,
+      head_limit,
+      call.budget,
+      renderFor<string>(call, (path) => roots.show(path)),
+    );
+    await fillPage(page, candidates, (batch) =>
+      candidates.confirmed ? batch : matchingFilesIn(search, pattern, batch),
+    );
+    return { files: page.items, ...(await summarize(page, search, pattern)) };
   });
 }

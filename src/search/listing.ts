@@ -1,19 +1,20 @@
-import { type Dirent, readdirSync } from "node:fs";
+// The `list_files` tool, and the listing that `read_file` gives for a folder.
+
+import type { Dirent } from "node:fs";
 import { basename, join } from "node:path";
-import { systemCode } from "../errors.ts";
 import type { Call } from "../workspace/call.ts";
-import { Page } from "./page.ts";
+import { entriesIn } from "../workspace/paths/paths.ts";
+import { Page } from "./paging.ts";
 import type { Scope } from "./scope.ts";
 import { runSearch, type Search } from "./search.ts";
-import { statsOf } from "./stamp.ts";
-import { survey } from "./survey.ts";
+import { reportWalk, tryStat } from "./walk.ts";
 
 export interface ListedEntry {
   path: string;
   type: "file" | "directory" | "symlink";
-  /** Null for all but a file. */
+  /** Null unless the entry is a file. */
   size: number | null;
-  /** Present on a folder that ignore rules kept the listing out of. */
+  /** Present on a folder that was not entered because it is ignored. */
   ignored?: true;
 }
 
@@ -30,30 +31,23 @@ export interface ListResult {
   notes: string[];
 }
 
-/** Nothing, for a folder that is gone or may not be read. */
-export function childrenOf(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch (error) {
-    if (["ENOENT", "ENOTDIR", "EACCES", "EPERM"].includes(systemCode(error) ?? "")) return [];
-    throw error;
-  }
-}
-
 function typeOf(child: Dirent): ListedEntry["type"] | undefined {
   if (child.isDirectory()) return "directory";
   return child.isSymbolicLink() ? "symlink" : child.isFile() ? "file" : undefined;
 }
 
-function* entriesIn(folder: string, { workspace: { roots } }: Call): Generator<ListedEntry> {
-  for (const child of childrenOf(folder).sort((a, b) => (a.name < b.name ? -1 : 1))) {
+function* listedIn(folder: string, { workspace: { roots } }: Call): Generator<ListedEntry> {
+  for (const child of entriesIn(folder).sort((a, b) => (a.name < b.name ? -1 : 1))) {
     const path = join(folder, child.name);
     const type = typeOf(child);
     if (type && !roots.denies(path, type === "directory")) yield { path, type, size: null };
   }
 }
 
-/** Breadth first and by name, with sizes left for `withSize`. Ignore rules are read for one level at a time. */
+/**
+ * Yields each folder's entries, breadth first and sorted by name. `withSize` adds sizes later, only to the entries that
+ * are shown. Ignore rules are read for one level at a time.
+ */
 async function* walkLevels(search: Search, scope: Scope, depth: number): AsyncGenerator<ListedEntry[]> {
   const { call, selection, signal } = search;
   if (scope.isFile) return yield [{ path: scope.path, type: "file", size: null }];
@@ -61,9 +55,9 @@ async function* walkLevels(search: Search, scope: Scope, depth: number): AsyncGe
     const next: string[] = [];
     let ignored = selection.include_ignored ? new Set<string>() : undefined;
     for (const folder of folders) {
-      const entries = [...entriesIn(folder, call)];
+      const entries = [...listedIn(folder, call)];
       for (const entry of level < depth ? entries.filter(({ type }) => type === "directory") : []) {
-        ignored ??= (await survey(call.workspace, scope, level, signal)).ignored;
+        ignored ??= (await reportWalk(call.workspace, scope, level, signal)).ignored;
         if (ignored.has(entry.path) || basename(entry.path) === ".git") entry.ignored = true;
         else next.push(entry.path);
       }
@@ -76,7 +70,7 @@ async function* walkLevels(search: Search, scope: Scope, depth: number): AsyncGe
 }
 
 function withSize(entry: ListedEntry): ListedEntry {
-  return entry.type === "file" ? { ...entry, size: statsOf(entry.path)?.size ?? null } : entry;
+  return entry.type === "file" ? { ...entry, size: tryStat(entry.path)?.size ?? null } : entry;
 }
 
 export function listFiles({ path, depth, include_ignored }: ListRequest, call: Call): Promise<ListResult> {

@@ -1,5 +1,6 @@
+// Checks a search pattern, and turns it into ripgrep's flags.
 import { ToolError } from "../errors.ts";
-import { ARGUMENT_BYTES } from "../platform/run-program.ts";
+import { MAX_ARGUMENT_BYTES } from "../platform/programs.ts";
 
 /** What to look for, in ripgrep's syntax. */
 export interface Pattern {
@@ -7,15 +8,23 @@ export interface Pattern {
   literal?: boolean;
   ignoreCase?: boolean;
   multiline?: boolean;
+  word?: boolean;
+  /** Whether `.` and classes such as `\s` leave out the CR of a CRLF, as a replacement needs. */
+  keepsReturns?: boolean;
+  /** Whether a walk also searches binary files. */
+  withBinary?: boolean;
 }
 
-/** It must fit on a command line beside the files. */
-const LONGEST_BYTES = ARGUMENT_BYTES / 4;
+/** The pattern must fit on a command line together with a batch of files. */
+const MAX_PATTERN_BYTES = MAX_ARGUMENT_BYTES / 4;
 const MENTIONS_RETURN = /\r|\\(?:r|[xuU]\{?0*[dD])/;
 
 export function checkPattern(source: string, argument: string): void {
-  if (Buffer.byteLength(source) > LONGEST_BYTES) {
-    throw new ToolError("invalid_arguments", `${argument} is over ${LONGEST_BYTES} bytes. Search for a part of it.`);
+  if (Buffer.byteLength(source) > MAX_PATTERN_BYTES) {
+    throw new ToolError(
+      "invalid_arguments",
+      `${argument} is over ${MAX_PATTERN_BYTES} bytes. Search for a part of it.`,
+    );
   }
   if (source.includes("\0") || !source.isWellFormed()) {
     throw new ToolError("invalid_arguments", `${argument} holds a NUL or broken Unicode. Leave it out, or escape it.`);
@@ -31,12 +40,18 @@ function anchorsLineEnd({ source, literal }: Pattern): boolean {
   return !literal && source.replace(/\\.|\[[^\]]+]/gs, "").includes("$") && !MENTIONS_RETURN.test(source);
 }
 
+export function treatsCrlfAsNewline(pattern: Pattern): boolean {
+  return pattern.keepsReturns ? !MENTIONS_RETURN.test(pattern.source) : anchorsLineEnd(pattern);
+}
+
 export function patternFlags(pattern: Pattern): string[] {
   const switches = {
     "--fixed-strings": pattern.literal,
     "--ignore-case": pattern.ignoreCase,
     "--multiline": pattern.multiline,
-    "--crlf": anchorsLineEnd(pattern),
+    "--word-regexp": pattern.word,
+    "--binary": pattern.withBinary,
+    "--crlf": treatsCrlfAsNewline(pattern),
   };
   return [...Object.entries(switches).flatMap(([flag, on]) => (on ? [flag] : [])), "--regexp", pattern.source];
 }

@@ -1,20 +1,21 @@
+// Turns a search's `path` argument into the real folders or the file to search, and checks that they may be read.
 import { dirname } from "node:path";
 import { ToolError } from "../errors.ts";
-import { may } from "../platform/permissions.ts";
-import { lookAlike, notFound } from "../workspace/look-alikes.ts";
-import { requireRegularFile } from "../workspace/open-file.ts";
-import { isWithin, lstatIfPresent } from "../workspace/paths.ts";
+import { hasPermission } from "../platform/file-system.ts";
+import { requireRegularFile } from "../workspace/files/open-file.ts";
+import { lookAlike, notFound } from "../workspace/paths/not-found.ts";
+import { isWithin, lstatIfPresent } from "../workspace/paths/paths.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import type { Place } from "./survey.ts";
+import type { RootedPath } from "./walk.ts";
 
-/** A real path that a search covers: a folder to walk, or one file named outright. */
-export interface Scope extends Place {
+/** A real path that a search covers: a folder to walk, or a single file. */
+export interface Scope extends RootedPath {
   isFile: boolean;
-  /** How the caller named it, from the first root, if that was through a symlink. */
+  /** The path as the caller wrote it, relative to the first root. It is present only if it leads through a symlink. */
   link?: string;
 }
 
-function placeOf(folder: string, { settings }: Workspace): Place {
+function withRoot(folder: string, { settings }: Workspace): RootedPath {
   const holders = settings.roots.filter((root) => isWithin(root, folder));
   return { root: holders.sort((a, b) => a.length - b.length)[0] ?? folder, path: folder };
 }
@@ -28,16 +29,18 @@ function scopeOf(input: string, workspace: Workspace, notes: string[]): Scope {
   if (!stats) throw notFound(path, roots);
   if (named !== exact) notes.push(`Nothing has that exact name, so this is its look-alike ${roots.show(named)}.`);
   const isFile = !stats.isDirectory();
-  if (isFile) requireRegularFile(stats, roots.show(path));
-  if (!may("read", path))
+  if (isFile) requireRegularFile(stats, path, roots.show(path));
+  if (!hasPermission("read", path))
     throw new ToolError("denied", `${roots.show(path)} may not be read. Check its permissions.`, { path });
   const link = named === path ? undefined : roots.relative(named);
-  return { ...placeOf(isFile ? dirname(path) : path, workspace), path, isFile, link };
+  return { ...withRoot(isFile ? dirname(path) : path, workspace), path, isFile, link };
 }
 
 /** With no path given, a search covers every root. */
 export function scopesOf(input: string | undefined, workspace: Workspace, notes: string[]): Scope[] {
-  const outermost = (root: string): boolean => placeOf(root, workspace).root === root;
-  const inputs = input === undefined ? workspace.settings.roots.filter(outermost) : [input];
+  const outermost = (root: string): boolean => withRoot(root, workspace).root === root;
+  // A host may go on offering a folder that has been deleted, which should not stop the search of the others.
+  const present = (root: string): boolean => root === workspace.roots.first || lstatIfPresent(root) !== undefined;
+  const inputs = input === undefined ? workspace.settings.roots.filter(outermost).filter(present) : [input];
   return inputs.map((each) => scopeOf(each, workspace, notes));
 }

@@ -1,14 +1,17 @@
+// What all the search tools share: the checked arguments, the limit on searches at once, and the time limit.
 import { sep } from "node:path";
 import { cancelled, ToolError } from "../errors.ts";
 import { LIMITS } from "../limits.ts";
-import type { ProgramOptions } from "../platform/run-program.ts";
-import { Slots } from "../platform/slots.ts";
-import { isAscii } from "../text/characters.ts";
+import type { ProgramOptions } from "../platform/programs.ts";
+import { Semaphore } from "../platform/semaphore.ts";
 import { encodingName } from "../text/encoding.ts";
 import type { Call } from "../workspace/call.ts";
-import { pathFrom } from "../workspace/paths.ts";
-import { type FileFilter, fileFilter } from "./globs.ts";
-import { ripgrep } from "./ripgrep.ts";
+import { isWithin, pathFrom } from "../workspace/paths/paths.ts";
+import { Documents } from "./documents.ts";
+import { type FileType, fileTypeOf } from "./file-types.ts";
+import { startIndexes } from "./index/indexes.ts";
+import { type FileFilter, fileFilter } from "./path-matchers.ts";
+import { type RipgrepOptions, ripgrep } from "./ripgrep.ts";
 import { type Scope, scopesOf } from "./scope.ts";
 
 /** The arguments that say which files to search, and how to decode them. */
@@ -18,18 +21,33 @@ export interface Selection {
   type?: string;
   include_ignored?: boolean;
   encoding?: string;
+  documents?: boolean;
 }
 
 /** ripgrep uses every core, so more at once would only take more memory. */
-const slots = new Slots(4);
+const slots = new Semaphore(4);
 const PROGRESS_EVERY_MS = 250;
+
+function pathForms(scope: Scope, path: string): string[] {
+  const inScope = pathFrom(scope.path, path);
+  return [inScope, pathFrom(scope.root, path), ...(scope.link ? [`${scope.link}/${inScope}`] : [])];
+}
 
 /** One search under way. Its signal fires on a cancel, at the time limit, or when it is over. */
 export class Search {
+  readonly startedAt = Date.now();
+  /** The same moment, on a clock that never goes back. */
+  readonly askedAt = performance.now();
   readonly notes: string[] = [];
+  readonly documents = new Documents();
   readonly scopes: Scope[];
-  /** Undefined for UTF-8, which is searched as the bytes that it is. */
+  /** Undefined for UTF-8, which ripgrep searches without decoding. */
   readonly encoding: string | undefined;
+  /** The roots that this search had to walk. Each gets an index when the search is over. */
+  readonly walkedRoots = new Set<string>();
+  /** The files that the first walk of a scope found to be binary, if it kept track of them. */
+  readonly skippedAsBinary = new Map<Scope, Set<string>>();
+  type: FileType | undefined;
   readonly #filters = new Map<Scope, FileFilter>();
 
   constructor(
@@ -37,57 +55,59 @@ export class Search {
     readonly call: Call,
     readonly signal: AbortSignal,
   ) {
-    const { path, glob, type, encoding = "utf-8" } = selection;
-    if (type && !/^[\w+-]{1,100}$/.test(type)) {
-      throw new ToolError("invalid_arguments", "type takes one name, such as ts, py, go or rust. For more, pass glob.");
-    }
+    const { path, glob, encoding = "utf-8" } = selection;
     this.scopes = scopesOf(path, call.workspace, this.notes);
+    if (this.scopes[0]?.isFile) call.ignore(["glob", "type", "include_ignored", "depth"], "path names one file");
     this.encoding = encodingName(encoding) === "utf-8" ? undefined : encodingName(encoding);
     if (glob !== undefined) for (const scope of this.scopes) this.#filters.set(scope, fileFilter(glob, scope.root));
   }
 
-  fitsGlob(scope: Scope, path: string): boolean {
-    const filter = this.#filters.get(scope);
-    if (!filter) return true;
-    const inScope = pathFrom(scope.path, path);
-    const spellings = [inScope, pathFrom(scope.root, path)];
-    return filter(scope.link ? [...spellings, `${scope.link}/${inScope}`] : spellings);
+  /** Whether a file is in the scope and fits `glob` and `type`. A file that is named as the scope always does. */
+  selects(scope: Scope, path: string): boolean {
+    if (scope.isFile) return true;
+    if (!isWithin(scope.path, path) || this.type?.matches(path) === false) return false;
+    return this.#filters.get(scope)?.fits(pathForms(scope, path)) ?? true;
+  }
+
+  mayHoldSelected(scope: Scope, folder: string): boolean {
+    return this.#filters.get(scope)?.mayHold(pathForms(scope, folder)) ?? true;
   }
 
   get #cwd(): string {
     return this.scopes[0]?.root ?? "";
   }
 
-  /** `path` from where ripgrep runs. It resolves each path that it prints, at one system call for each folder in it. */
-  shortened(path: string): string {
-    return path.startsWith(this.#cwd + sep) ? `.${path.slice(this.#cwd.length)}` : path;
+  /**
+   * Makes `path` relative to where ripgrep runs. ripgrep spends a system call on each folder of each path it prints.
+   */
+  relativeToCwd(path: string): string {
+    // `hasNonUtf8Name` needs the whole path of a name with U+FFFD.
+    return path.startsWith(this.#cwd + sep) && !path.includes("\ufffd") ? `.${path.slice(this.#cwd.length)}` : path;
   }
 
-  ripgrep(args: string[], onOutput: ProgramOptions["onOutput"], cwd = this.#cwd): Promise<void> {
+  ripgrep(
+    args: string[],
+    onOutput: ProgramOptions["onOutput"],
+    cwd = this.#cwd,
+    onLog?: RipgrepOptions["onLog"],
+  ): Promise<void> {
     const encoding = this.encoding ? [`--encoding=${this.encoding}`] : [];
-    return ripgrep(this.call.workspace, [...encoding, ...args], { cwd, signal: this.signal, onOutput });
-  }
-
-  /** Why a search for `text` may have found nothing, though a file holds it. */
-  noteWhatWasMissed(text: string): void {
-    this.noteIgnoreRules();
-    if (this.selection.encoding || isAscii(text)) return;
-    this.notes.push("Files without a BOM were searched as UTF-8. For others, pass encoding.");
-  }
-
-  /** What an empty result has to say about the files that were not looked at. */
-  noteIgnoreRules(): void {
-    const nextStep = "Pass include_ignored: true, or name one as path.";
-    if (this.selection.include_ignored || this.scopes.every(({ isFile }) => isFile)) return;
-    this.notes.push(`Ignore rules such as .gitignore applied, so ignored files were left out. ${nextStep}`);
+    return ripgrep(this.call.workspace, [...encoding, ...args], { cwd, signal: this.signal, onOutput, onLog });
   }
 }
+
+/** Fills in a search's `documents`. That takes the read path, which is a layer above this one. */
+export type PrepareSearch = (search: Search) => Promise<void>;
 
 function timeout(): ToolError {
   const nextStep = "Narrow it with path or glob.";
   return new ToolError("timeout", `The search took over ${LIMITS.work_ms / 1000} s and was stopped. ${nextStep}`);
 }
 
+/**
+ * Runs `work` as one search: waits for a free slot, stops it on a cancel or at the time limit, and reports progress.
+ * Indexing starts only afterwards, so that the first search does not share the cores with it.
+ */
 export function runSearch<T>(selection: Selection, call: Call, work: (search: Search) => Promise<T>): Promise<T> {
   return slots.run(call.signal, async () => {
     const stop = new AbortController();
@@ -100,13 +120,17 @@ export function runSearch<T>(selection: Selection, call: Call, work: (search: Se
       if (elapsed >= LIMITS.work_ms) stop.abort(timeout());
       else call.progress(elapsed, LIMITS.work_ms);
     }, PROGRESS_EVERY_MS);
+    let search: Search | undefined;
     try {
-      return await work(new Search(selection, call, stop.signal));
+      search = new Search(selection, call, stop.signal);
+      if (selection.type) search.type = await fileTypeOf(search, selection.type);
+      return await work(search);
     } finally {
       clearInterval(ticker);
       call.signal.removeEventListener("abort", cancel);
-      // Where one of two ripgreps has failed, the other is still running.
+      // If one of two ripgrep processes has failed, the other is still running and must be stopped.
       cancel();
+      if (search) startIndexes(call.workspace, search.walkedRoots);
     }
   });
 }

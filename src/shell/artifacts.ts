@@ -1,4 +1,5 @@
-// Whole outputs, as files in the state folder. They outlast the process, so that `filewright call` can read them too.
+// An artifact is a file in the state folder that holds a command's whole output. It outlasts the process, so that a
+// later `filewright call` can read it.
 import { closeSync, openSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ToolError, toToolError } from "../errors.ts";
@@ -7,39 +8,39 @@ import { randomHex } from "../platform/hash.ts";
 import type { Scheme } from "../read/schemes.ts";
 import { splitSelector } from "../text/selector.ts";
 import { quoted, sizeInWords } from "../text/wording.ts";
-import { openFile } from "../workspace/open-file.ts";
-import { lstatIfPresent } from "../workspace/paths.ts";
+import { openFile } from "../workspace/files/open-file.ts";
+import { lstatIfPresent } from "../workspace/paths/paths.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { firstWholeCharacters } from "./excerpt.ts";
+import { utf8Prefix } from "./head-and-tail.ts";
 
-const ARTIFACT_BYTES = 64 * MIB;
-const FOLDER_BYTES = 256 * MIB;
-const KEPT_MS = 24 * 60 * 60 * 1000;
+const MAX_ARTIFACT_BYTES = 64 * MIB;
+const MAX_FOLDER_BYTES = 256 * MIB;
+const MAX_AGE_MS = 24 * 60 * 60 * 1000;
 const FOLDER = "artifacts";
 const ID = /^[0-9a-f]{8}$/;
 
 const beingWritten = new Set<string>();
 
-/** Removes the artifacts that are a day old, then the oldest others until a new one of any size has room. */
-function clearOld(folder: string): void {
+/** Removes artifacts over a day old, then the oldest others until there is room for a new one of the maximum size. */
+function removeOldArtifacts(folder: string): void {
   const files = readdirSync(folder).flatMap((id) => {
     const stats = ID.test(id) && lstatIfPresent(join(folder, id));
     return stats ? { id, size: Number(stats.size), changed: Number(stats.mtimeMs) } : [];
   });
-  let room = FOLDER_BYTES - ARTIFACT_BYTES;
+  let room = MAX_FOLDER_BYTES - MAX_ARTIFACT_BYTES;
   for (const { id, size, changed } of files.sort((a, b) => b.changed - a.changed)) {
     room -= size;
-    if (!beingWritten.has(id) && (room < 0 || Date.now() - changed > KEPT_MS))
+    if (!beingWritten.has(id) && (room < 0 || Date.now() - changed > MAX_AGE_MS))
       rmSync(join(folder, id), { force: true });
   }
 }
 
-/** Never throws: a full disk must not fail the command that would free it. */
+/** Writes one artifact. It never throws, because a full disk must not fail the command that would free it. */
 export class Artifact {
   /** Undefined if no file could be made. */
   readonly address: string | undefined;
-  /** Why it holds less than was written. */
-  shortfall: string | undefined;
+  /** Set when the file is missing or incomplete, and says why. */
+  warning: string | undefined;
   readonly #id = randomHex(8);
   #descriptor: number | undefined;
   #size = 0;
@@ -47,25 +48,25 @@ export class Artifact {
   constructor(workspace: Workspace) {
     try {
       const folder = workspace.stateFolder(FOLDER);
-      clearOld(folder);
+      removeOldArtifacts(folder);
       this.#descriptor = openSync(join(folder, this.#id), "wx", 0o600);
       this.address = `artifact://${this.#id}`;
       beingWritten.add(this.#id);
     } catch (error) {
-      this.shortfall = `The whole output could not be saved: ${toToolError(error).message}`;
+      this.warning = `The whole output could not be saved: ${toToolError(error).message}`;
     }
   }
 
   write(bytes: Buffer): void {
-    if (this.#descriptor === undefined || this.shortfall) return;
-    const fitting = firstWholeCharacters(bytes, ARTIFACT_BYTES - this.#size);
+    if (this.#descriptor === undefined || this.warning) return;
+    const fitting = utf8Prefix(bytes, MAX_ARTIFACT_BYTES - this.#size);
     try {
       writeFileSync(this.#descriptor, fitting);
       this.#size += fitting.length;
       if (fitting.length === bytes.length) return;
-      this.shortfall = `${this.address} holds only the first ${sizeInWords(ARTIFACT_BYTES)}. To keep more, redirect to a file.`;
+      this.warning = `${this.address} holds only the first ${sizeInWords(MAX_ARTIFACT_BYTES)}. To keep more, redirect to a file.`;
     } catch (error) {
-      this.shortfall = `${this.address} holds only the start: ${toToolError(error).message}`;
+      this.warning = `${this.address} holds only the start: ${toToolError(error).message}`;
     }
   }
 
@@ -87,7 +88,7 @@ export const artifactScheme: Scheme = {
     }
     const file = openFile(path);
     const resource = { path: `artifact://${id}`, name: id, bytes: file.bytes, revision: file.revision, file };
-    // Given outright, so that output which starts like a PDF or a notebook is still shown as it was written.
+    // The kind is always text, so that output which starts like a PDF or a notebook is not converted.
     return { resource, suffix, kind: "text", notes: [] };
   },
 };

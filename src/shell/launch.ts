@@ -1,45 +1,52 @@
 import type { Readable } from "node:stream";
 import { systemCode, ToolError } from "../errors.ts";
-import { bashProgram, WORKING_DIRECTORY_WORD } from "../platform/bash.ts";
+import { bashProgram, WORKING_DIRECTORY_WORD } from "../platform/programs.ts";
 import type { Output } from "./output.ts";
 import { Reports } from "./reports.ts";
 
 export interface Command {
   script: string;
-  /** With none, the command's stdin is empty. */
+  /** The command's stdin, which is empty by default. */
   input?: string;
   cwd: string;
   env?: NodeJS.ProcessEnv;
   stdout: Output;
-  /** With none, stderr is written to `stdout`, in order. */
+  /** If this is omitted, stderr is merged into `stdout` in the order written. */
   stderr?: Output;
 }
 
-export interface Ending {
-  /** 128 and the number, for a signal. */
+export interface Exit {
+  /** 128 + N if signal N ended the command. */
   exitCode: number;
-  /** Where the shell ended up, if it could say. */
+  /** The shell's last working directory, if it reported one. */
   cwd?: string;
 }
 
-export interface Running {
+export interface RunningCommand {
   /** Settles when the shell has exited and what it wrote has been read, whether or not its children go on. */
-  ended: Promise<Ending>;
+  ended: Promise<Exit>;
   stop(): Promise<void>;
 }
 
 /** Keeps programs from waiting for a person. */
-const UNATTENDED = { TERM: "dumb", PAGER: "cat", GIT_PAGER: "cat", GIT_EDITOR: "false", GIT_TERMINAL_PROMPT: "0" };
-/** The status of a shell that died before it could report one, as only SIGKILL makes it do. */
-const KILLED = 137;
-/** Clear of the descriptors that scripts choose for themselves. */
+const NON_INTERACTIVE_ENV = {
+  TERM: "dumb",
+  PAGER: "cat",
+  GIT_PAGER: "cat",
+  GIT_EDITOR: "false",
+  GIT_TERMINAL_PROMPT: "0",
+};
+/** Assumed when the shell dies without reporting an exit code, which only SIGKILL causes. */
+const SIGKILL_EXIT_CODE = 137;
+/** A high number, to avoid the file descriptors that scripts use. */
 const REPORT_DESCRIPTOR = 113;
 
 /**
- * Runs the shell in "$1" and reports its exit on both streams. `cat` gives it true pipes, where Bun gives sockets, on
- * which /dev/stdout cannot be opened. All of this outlasts a SIGTERM, to carry the command's last words.
+ * The outer script. It runs the script in "$1" and reports the exit code on both stdout and stderr. The streams go
+ * through `cat` to make them real pipes: Bun supplies sockets, on which /dev/stdout cannot be opened. The wrapper
+ * ignores SIGTERM, so that what the command writes while it is being stopped still arrives.
  */
-function supervisor(reports: Reports): string {
+function wrapperScript(reports: Reports): string {
   const report = reports.command("exit", "$status");
   return `trap '' TERM
 run() { cat | { trap - TERM; exec "$BASH" --norc -c "$1" bash; }; status=$?; ${report}; ${report} >&2; }
@@ -47,10 +54,11 @@ run() { cat | { trap - TERM; exec "$BASH" --norc -c "$1" bash; }; status=$?; ${r
 }
 
 /**
- * Takes the script from stdin, where it may be of any size and `pkill -f` does not match it. The directory is reported
- * twice, because the script may call `exit` or set its own trap. One line, so that errors give the script's numbers.
+ * The inner script. It reads the user's script from stdin, where it can be of any size and `pkill -f` cannot match it.
+ * It reports the working directory both from an EXIT trap and at the end, because the user's script may call `exit` or
+ * replace the trap. It is one line, so that errors give the line numbers of the user's script.
  */
-function evaluator(reports: Reports, mergeErrors: boolean): string {
+function evalScript(reports: Reports, mergeErrors: boolean): string {
   const report = `${reports.command("cwd", WORKING_DIRECTORY_WORD)} >&${REPORT_DESCRIPTOR}`;
   const quietly = "{ __filewright_cwd && :; } 2>/dev/null";
   return [
@@ -62,7 +70,7 @@ function evaluator(reports: Reports, mergeErrors: boolean): string {
   ].join("; ");
 }
 
-/** Settles with what the stream has reported, at the exit report or at its end. */
+/** Copies a stream into `output` until the exit report or the end of the stream, and resolves to the reports. */
 function collect(stream: Readable, reports: Reports, output: Output | undefined): Promise<Map<string, string>> {
   return new Promise((resolve) => {
     const reported = new Map<string, string>();
@@ -84,7 +92,7 @@ function collect(stream: Readable, reports: Reports, output: Output | undefined)
   });
 }
 
-function startFailure(error: unknown): unknown {
+function spawnError(error: unknown): unknown {
   if (systemCode(error) !== "ENOENT") return error;
   return new ToolError(
     "unsupported",
@@ -93,24 +101,24 @@ function startFailure(error: unknown): unknown {
 }
 
 /** Starts a command in a process group of its own. */
-export async function launch({ script, input, cwd, env, stdout, stderr }: Command): Promise<Running> {
+export async function launch({ script, input, cwd, env, stdout, stderr }: Command): Promise<RunningCommand> {
   const { ProcessGroup } = await import("../platform/process-group.ts");
   const reports = new Reports();
-  const shell = input === undefined ? evaluator(reports, !stderr) : script;
+  const shell = input === undefined ? evalScript(reports, !stderr) : script;
   // Without --norc, bash takes a socket on stdin for a remote login and runs ~/.bashrc.
-  const group = new ProcessGroup(bashProgram(), ["--norc", "-c", supervisor(reports), "bash", shell], {
+  const group = new ProcessGroup(bashProgram(), ["--norc", "-c", wrapperScript(reports), "bash", shell], {
     cwd,
-    env: { ...process.env, ...UNATTENDED, PWD: cwd, ...env },
+    env: { ...process.env, ...NON_INTERACTIVE_ENV, PWD: cwd, ...env },
   });
   const { leader } = group;
-  if (leader.pid === undefined) throw startFailure(await new Promise((resolve) => leader.on("error", resolve)));
+  if (leader.pid === undefined) throw spawnError(await new Promise((resolve) => leader.on("error", resolve)));
   // A command need not read its input.
   leader.stdin.on("error", () => {}).end(input ?? script);
   const streams = [collect(leader.stdout, reports, stdout), collect(leader.stderr, reports, stderr)] as const;
   return {
-    ended: Promise.all(streams).then(([said]) => ({
-      exitCode: Number(said.get("exit") ?? KILLED),
-      cwd: said.get("cwd"),
+    ended: Promise.all(streams).then(([reported]) => ({
+      exitCode: Number(reported.get("exit") ?? SIGKILL_EXIT_CODE),
+      cwd: reported.get("cwd"),
     })),
     stop: () => group.stop(),
   };

@@ -2,11 +2,11 @@ import { MIB } from "../limits.ts";
 import { countLf } from "../text/count-lf.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { Artifact } from "./artifacts.ts";
-import { Cleaner } from "./clean.ts";
-import { headAndTail, tailOf } from "./excerpt.ts";
+import { headAndTail, tailOf } from "./head-and-tail.ts";
+import { TerminalCleaner } from "./terminal-cleaner.ts";
 
-/** The most that one result shows, whatever its budget. */
-const MOST_SHOWN_BYTES = 16 * MIB;
+/** No result shows more than this, whatever its budget. */
+const MAX_SHOWN_BYTES = 16 * MIB;
 
 export interface Excerpt {
   output: string;
@@ -15,10 +15,13 @@ export interface Excerpt {
   notes: string[];
 }
 
-/** One stream of a command, as plain text. Memory holds `held` bytes of each end, and an artifact the whole. */
+/**
+ * One output stream of a command, as plain text. The first and last `bufferBytes` stay in memory. Longer output is also
+ * saved whole to an artifact, unless `onlyTail` is set.
+ */
 export class Output {
-  readonly #cleaner = new Cleaner();
-  readonly #held: number;
+  readonly #cleaner = new TerminalCleaner();
+  readonly #bufferBytes: number;
   readonly #start: Buffer[] = [];
   readonly #end: Buffer[] = [];
   #endSize = 0;
@@ -29,10 +32,10 @@ export class Output {
 
   constructor(
     private readonly workspace: Workspace,
-    held: number,
+    bufferBytes: number,
     private readonly options: { onlyTail?: boolean } = {},
   ) {
-    this.#held = Math.min(held, MOST_SHOWN_BYTES);
+    this.#bufferBytes = Math.min(bufferBytes, MAX_SHOWN_BYTES);
   }
 
   write(chunk: Buffer): void {
@@ -46,7 +49,7 @@ export class Output {
     this.#artifact?.close();
   }
 
-  /** Starts the artifact now. It would otherwise start only when something would be lost without it. */
+  /** Starts saving to an artifact now, without waiting for the output to outgrow the buffer. */
   save(): Artifact {
     if (this.#artifact) return this.#artifact;
     this.#artifact = new Artifact(this.workspace);
@@ -55,32 +58,37 @@ export class Output {
     return this.#artifact;
   }
 
-  /** All of it so far, or its head and tail if that is over `budget`. */
+  /** The output so far, or its head and tail if it is over `budget`. */
   excerpt(budget: number): Excerpt {
-    const most = Math.min(budget, this.#held);
+    const maxBytes = Math.min(budget, this.#bufferBytes);
     const start = Buffer.concat(this.#start);
-    const truncated = this.#size > most || undefined;
-    const { address, shortfall } = (truncated ? this.save() : this.#artifact) ?? {};
+    const truncated = this.#size > maxBytes || undefined;
+    const { address, warning } = (truncated ? this.save() : this.#artifact) ?? {};
     const output = truncated
-      ? headAndTail({ start, end: Buffer.concat(this.#end), size: this.#size, newlines: this.#newlines }, most, address)
+      ? headAndTail(
+          { start, end: Buffer.concat(this.#end), size: this.#size, newlines: this.#newlines },
+          maxBytes,
+          address,
+        )
       : start.toString();
-    return { output, truncated, artifact: address, notes: shortfall ? [shortfall] : [] };
+    return { output, truncated, artifact: address, notes: warning ? [warning] : [] };
   }
 
-  tail(most: number): string {
-    return tailOf(Buffer.concat(this.#end), Math.min(most, this.#held)).toString();
+  tail(maxBytes: number): string {
+    return tailOf(Buffer.concat(this.#end), Math.min(maxBytes, this.#bufferBytes)).toString();
   }
 
   #add(text: string): void {
     if (text === "") return;
     const bytes = Buffer.from(text);
-    if (this.#size + bytes.length > this.#held && !this.options.onlyTail) this.save();
+    if (this.#size + bytes.length > this.#bufferBytes && !this.options.onlyTail) this.save();
     this.#artifact?.write(bytes);
-    if (this.#size <= this.#held) this.#start.push(bytes);
+    if (this.#size <= this.#bufferBytes) this.#start.push(bytes);
     this.#size += bytes.length;
     this.#newlines += countLf(bytes);
     this.#end.push(bytes);
     this.#endSize += bytes.length;
-    while (this.#endSize - (this.#end[0]?.length ?? 0) > this.#held) this.#endSize -= this.#end.shift()?.length ?? 0;
+    while (this.#endSize - (this.#end[0]?.length ?? 0) > this.#bufferBytes)
+      this.#endSize -= this.#end.shift()?.length ?? 0;
   }
 }

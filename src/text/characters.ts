@@ -1,3 +1,4 @@
+// Counts and cuts text by character, which here means a Unicode code point, so that no surrogate pair is split.
 const SURROGATE = /[\ud800-\udfff]/;
 
 function isLeadSurrogate(unit: number): boolean {
@@ -23,10 +24,10 @@ export function indexAfterCharacters(text: string, count: number): number {
 }
 
 export function firstCharacters(text: string, count: number): string {
-  return text.slice(0, indexAfterCharacters(text, count));
+  return text.length <= count ? text : text.slice(0, indexAfterCharacters(text, count));
 }
 
-/** The longest start of `text` that is at most `bytes` long in UTF-8. */
+/** The longest prefix of `text` that is at most `bytes` long in UTF-8. */
 export function firstBytes(text: string, bytes: number): string {
   if (text.length * 3 <= bytes) return text;
   return text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(Math.max(0, bytes))).read);

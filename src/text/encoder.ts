@@ -1,12 +1,12 @@
 import { ToolError } from "../errors.ts";
 import { quoted } from "./wording.ts";
 
-/** Throws `encoding` for text that the encoding cannot hold. */
+/** Turns text into bytes. Throws `encoding` for text that the encoding cannot represent. */
 export type Encoder = (text: string) => Buffer;
 
 const MULTIBYTE = new Set(["big5", "euc-jp", "euc-kr", "gb18030", "gbk", "iso-2022-jp", "shift_jis"]);
 
-/** A lone surrogate has no bytes in any encoding, and as text to find it would match half a character. */
+/** Rejects a lone surrogate. No encoding can write one, and searching for one would match half a character. */
 export function requireWellFormed(text: string, what = "The text"): void {
   if (text.isWellFormed()) return;
   throw new ToolError(
@@ -20,8 +20,9 @@ async function legacyEncoder(name: string): Promise<Encoder> {
     ? (await import("@exodus/bytes/multi-byte.js")).createMultibyteEncoder(name)
     : (await import("@exodus/bytes/single-byte.js")).createSinglebyteEncoder(name);
   const decoder = new TextDecoder(name);
-  // Some encoders substitute, as Shift_JIS does a backslash for ¥: what is written must read back the same.
-  const faithfully = (text: string): Buffer | undefined => {
+  // Some encoders substitute characters, as Shift_JIS writes a backslash for ¥. So the bytes must decode to the same
+  // text.
+  const encodeExactly = (text: string): Buffer | undefined => {
     try {
       const bytes = encode(text);
       return decoder.decode(bytes) === text ? Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length) : undefined;
@@ -30,12 +31,12 @@ async function legacyEncoder(name: string): Promise<Encoder> {
     }
   };
   return (text) => {
-    const bytes = faithfully(text);
+    const bytes = encodeExactly(text);
     if (bytes) return bytes;
-    const culprit = [...new Set(text)].find((character) => !faithfully(character)) ?? text;
+    const unencodable = [...new Set(text)].find((character) => !encodeExactly(character)) ?? text;
     throw new ToolError(
       "encoding",
-      `${name} cannot hold ${quoted(culprit)}. Leave it out or escape it, or rewrite the file as UTF-8 with write_file and encoding "utf-8".`,
+      `${name} cannot hold ${quoted(unencodable)}. Leave it out or escape it, or rewrite the file as UTF-8 with write_file and encoding "utf-8".`,
     );
   };
 }

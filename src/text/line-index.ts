@@ -1,13 +1,17 @@
 import { countingBuffer } from "./count-lf.ts";
 import type { Codec } from "./encoding.ts";
+import { partitionPoint } from "./line-map.ts";
 import { countNewlines, nextNewline } from "./newlines.ts";
 import type { ByteSource, Pace } from "./source.ts";
 
 const BLOCK_BYTES = 32 * 1024;
-/** Within a block, this much is counted at a time before single lines are looked for. */
+/** Inside a block, newlines are counted this many bytes at a time, and found one by one only in the last stride. */
 const STRIDE_BYTES = 2048;
 
-/** Finds lines by number. It keeps one count for each block, and reads no further than it has been asked to. */
+/**
+ * Finds the byte position of a line in text of any size. It stores one newline count for each block of bytes, and reads
+ * only as far as the furthest line asked for.
+ */
 export class LineIndex {
   /** Element n is the number of newlines before block n. */
   readonly #newlinesBefore: number[] = [0];
@@ -55,14 +59,9 @@ export class LineIndex {
     return end;
   }
 
-  /** The position after the nth newline, which has been counted. */
+  /** The position after the nth newline, which `#scan` must already have counted. */
   #after(source: ByteSource, nth: number): number {
-    let block = 0;
-    for (let past = this.#newlinesBefore.length - 1; past - block > 1; ) {
-      const middle = (block + past) >>> 1;
-      if ((this.#newlinesBefore[middle] ?? 0) < nth) block = middle;
-      else past = middle;
-    }
+    const block = partitionPoint(this.#newlinesBefore, (count) => count < nth) - 1;
     const bytes = source.read(block * BLOCK_BYTES, BLOCK_BYTES, countingBuffer());
     let position = 0;
     let seen = this.#newlinesBefore[block] ?? 0;

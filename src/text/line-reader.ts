@@ -3,7 +3,7 @@ import type { Codec } from "./encoding.ts";
 import type { ByteSource, Pace } from "./source.ts";
 
 export interface Line {
-  /** Without its ending, and without what was skipped or omitted. */
+  /** The line without its ending, and without the characters that were skipped or omitted. */
   text: string;
   ending: "" | "\n" | "\r\n";
   /** How many characters were left out before `text`. */
@@ -12,12 +12,21 @@ export interface Line {
   omitted: number;
 }
 
+/** Lines in a row. Most stay in one string, because work on that is several times as fast as on each of its lines. */
+export interface LineBatch {
+  first: Line;
+  /** The lines after it, with their endings. Each is whole, and no longer than `keep`. */
+  rest: string;
+}
+
 export interface LineOptions {
   /** Characters to leave out at the start of the first line. */
   skip: number;
-  /** The most characters to hold of a line that spans chunks, so that one huge line takes no more memory than others. */
+  /** The maximum characters to keep of a line that spans chunks. This bounds the memory that one huge line takes. */
   keep: number;
-  /** Whether to read such a line to its end to count it. If not, it is the last line given. */
+  /**
+   * Whether to read a line longer than `keep` to its end, to learn its length. If false, reading stops at that line.
+   */
   measure: boolean;
   /** About how many lines will be taken, so that a short read decodes little. */
   expected?: number;
@@ -25,8 +34,8 @@ export interface LineOptions {
 }
 
 const TYPICAL_LINE_BYTES = 128;
-const LARGEST_FIRST_CHUNK_BYTES = 16 * 1024;
-const LARGEST_CHUNK_BYTES = 256 * 1024;
+const MAX_FIRST_CHUNK_BYTES = 16 * 1024;
+const MAX_CHUNK_BYTES = 256 * 1024;
 
 class UnfinishedLine implements Line {
   text = "";
@@ -60,39 +69,67 @@ class UnfinishedLine implements Line {
   }
 }
 
-/** The lines from `position` on, a chunk's worth at a time. */
-export async function* readLines(
+/** `piece` is a whole line without its LF. */
+function lineOf(piece: string): Line {
+  const crlf = piece.endsWith("\r");
+  return { text: crlf ? piece.slice(0, -1) : piece, ending: crlf ? "\r\n" : "\n", skipped: 0, omitted: 0 };
+}
+
+/** The lines of a batch's `rest`, or only the first `count`. */
+export function linesIn(rest: string, count?: number): Line[] {
+  return rest ? rest.slice(0, -1).split("\n", count).map(lineOf) : [];
+}
+
+/** Where the lines from `start` on stop being short and whole. */
+function endOfShortLines(text: string, start: number, maxLength: number): number {
+  for (let end = start; ; ) {
+    const next = text.lastIndexOf("\n", end + maxLength) + 1;
+    if (next <= end) return end;
+    end = next;
+  }
+}
+
+/** Decodes the text from byte `position` on. A batch ends with its chunk, or before a long line. */
+export async function* readBatches(
   source: ByteSource,
   codec: Codec,
   position: number,
   { skip, keep, measure, expected = Number.POSITIVE_INFINITY, pace }: LineOptions,
-): AsyncGenerator<Line[]> {
-  const decoder = codec.decoder();
-  let open = new UnfinishedLine(skip, keep);
-  let heldReturn = "";
-  let chunkBytes = Math.min((expected + 1) * TYPICAL_LINE_BYTES, LARGEST_FIRST_CHUNK_BYTES);
-  for (let at = position, atEnd = false; !atEnd; chunkBytes = Math.min(chunkBytes * 2, LARGEST_CHUNK_BYTES)) {
+): AsyncGenerator<LineBatch> {
+  let decoder: TextDecoder | undefined;
+  let current = new UnfinishedLine(skip, keep);
+  let pendingCr = "";
+  let chunkBytes = Math.min((expected + 1) * TYPICAL_LINE_BYTES, MAX_FIRST_CHUNK_BYTES);
+  for (let at = position, atEnd = false; !atEnd; chunkBytes = Math.min(chunkBytes * 2, MAX_CHUNK_BYTES)) {
     const bytes = source.read(at, chunkBytes);
     at += bytes.length;
     atEnd = bytes.length < chunkBytes || at >= source.size;
-    const pieces = (heldReturn + decoder.decode(bytes, { stream: !atEnd })).split("\n");
-    const rest = pieces.pop() ?? "";
-    const lines = pieces.map((piece): Line => {
-      const crlf = piece.endsWith("\r");
-      return { text: crlf ? piece.slice(0, -1) : piece, ending: crlf ? "\r\n" : "\n", skipped: 0, omitted: 0 };
-    });
-    if (lines[0]) {
-      open.add(lines[0].text);
-      open.ending = lines[0].ending;
-      lines[0] = open;
-      open = new UnfinishedLine(0, keep);
+    // A character may lie across two chunks, and only then is a decoder of our own needed.
+    if (!atEnd) decoder ??= codec.decoder();
+    const text = pendingCr + (decoder?.decode(bytes, { stream: !atEnd }) ?? codec.decode(bytes));
+    let start = 0;
+    for (let newline = text.indexOf("\n"); newline >= 0; newline = text.indexOf("\n", start)) {
+      let first = lineOf(text.slice(start, newline));
+      if (start === 0 && (!current.isEmpty || current.skip > 0 || first.text.length > keep)) {
+        current.add(first.text);
+        current.ending = first.ending;
+        first = current;
+        current = new UnfinishedLine(0, keep);
+      }
+      start = endOfShortLines(text, newline + 1, keep);
+      yield { first, rest: text.slice(newline + 1, start) };
     }
+    const unended = text.slice(start);
     // A CR at the end of a chunk may be half of a CRLF.
-    heldReturn = !atEnd && rest.endsWith("\r") ? "\r" : "";
-    open.add(heldReturn ? rest.slice(0, -1) : rest);
-    atEnd ||= open.omitted > 0 && !measure;
-    if (atEnd && !open.isEmpty) lines.push(open);
-    if (lines.length > 0) yield lines;
-    await pace(at, source.size);
+    pendingCr = !atEnd && unended.endsWith("\r") ? "\r" : "";
+    if (unended) current.add(pendingCr ? unended.slice(0, -1) : unended);
+    atEnd ||= current.omitted > 0 && !measure;
+    if (atEnd && !current.isEmpty) yield { first: current, rest: "" };
+    if (!atEnd) await pace(at, source.size);
   }
+}
+
+/** As `readBatches`, with every line on its own. */
+export async function* readLines(...args: Parameters<typeof readBatches>): AsyncGenerator<Line[]> {
+  for await (const { first, rest } of readBatches(...args)) yield [first, ...linesIn(rest)];
 }

@@ -1,4 +1,5 @@
-// Line ends found in bytes, undecoded. No WHATWG encoding but UTF-16 uses the byte 0x0A inside another character.
+// Finds line endings, in bytes and in decoded text. Bytes need no decoding first, because UTF-16 is the only WHATWG
+// encoding that uses the byte 0x0A inside another character.
 import { countLf } from "./count-lf.ts";
 import type { Codec } from "./encoding.ts";
 

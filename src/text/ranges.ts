@@ -31,7 +31,7 @@ export function rangesInclude(ranges: readonly LineRange[], line: number): boole
   return ranges.some(({ start, end }) => start <= line && line <= end);
 }
 
-/** As a selector spells them, without the colon. */
+/** Writes ranges in selector syntax, without the colon: `5-16,960-`. */
 export function formatRanges(ranges: readonly LineRange[]): string {
   return ranges.map(({ start, end }) => `${start}-${Number.isFinite(end) ? end : ""}`).join(",");
 }

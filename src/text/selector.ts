@@ -1,9 +1,10 @@
+// Parses the selector that may follow a path, such as `:50-200`, `:raw` or `:outline`.
 import { ToolError } from "../errors.ts";
 import type { LineRange } from "./ranges.ts";
 import { quoted } from "./wording.ts";
 
 export interface Selector {
-  /** As written: neither sorted nor merged. */
+  /** The ranges as they were written, neither sorted nor merged. */
   ranges?: LineRange[];
   raw?: boolean;
   mode?: "outline" | "conflicts";
@@ -21,7 +22,10 @@ export function isSelector(suffix: string): boolean {
   return WHOLE_SELECTOR.test(suffix);
 }
 
-/** Splits the selector off an address that cannot be probed for, such as a URL's path. */
+/**
+ * Splits the selector off an address by syntax alone. This is for URLs and others whose existence cannot be checked
+ * first.
+ */
 export function splitSelector(address: string): [address: string, suffix: string] {
   const at = TRAILING_SELECTOR.exec(address)?.index ?? address.length;
   return [address.slice(0, at), address.slice(at)];

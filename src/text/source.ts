@@ -3,7 +3,7 @@ export interface ByteSource {
   readonly size: number;
   /** All the bytes, when they are in memory. */
   readonly whole?: Buffer;
-  /** Up to `length` bytes: fewer at the end. A source that must copy uses `scratch`, if given. */
+  /** Reads `length` bytes, or fewer at the end. A source that has to copy them uses `scratch`, if it is given. */
   read(position: number, length: number, scratch?: Buffer): Buffer;
 }
 
@@ -11,6 +11,6 @@ export interface ByteSource {
 export type Pace = (done: number, total: number) => Promise<void> | undefined;
 
 export function memorySource(bytes: Uint8Array): ByteSource {
-  const whole = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  const whole = Buffer.isBuffer(bytes) ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
   return { size: whole.length, whole, read: (position, length) => whole.subarray(position, position + length) };
 }

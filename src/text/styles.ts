@@ -6,7 +6,9 @@ export const STYLES = ["visible", "plain", "raw"] as const;
 export type Style = (typeof STYLES)[number];
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a plain class is scanned several times faster than \p{Cc}
-const CONTROL_BUT_TAB = /[\0-\x08\n-\x1f\x7f-\x9f]/;
+export const CONTROL_EXCEPT_TAB = /[\0-\x08\n-\x1f\x7f-\x9f]/;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: as above
+const RARE_CONTROLS = /[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]/g;
 
 function controlMark(character: string): string {
   const code = character.charCodeAt(0);
@@ -14,33 +16,48 @@ function controlMark(character: string): string {
   return `${code >= 0x80 ? "M-BM-" : ""}^${String.fromCharCode((code & 0x7f) ^ 0x40)}`;
 }
 
-/** Control characters as `cat -A` shows them. Most lines have only tabs, which this loop marks quicker than `replaceAll`. */
-export function visible(text: string): string {
-  if (CONTROL_BUT_TAB.test(text)) return text.replace(/\p{Cc}/gu, controlMark);
-  let marked = "";
-  let from = 0;
-  for (let tab = text.indexOf("\t"); tab >= 0; tab = text.indexOf("\t", from)) {
-    marked += `${text.slice(from, tab)}^I`;
-    from = tab + 1;
-  }
-  return marked + text.slice(from);
+/** Tabs and CRs are common, and replacing fixed text is much faster than calling a function for each. */
+function visibleExceptLf(text: string): string {
+  return text.replaceAll("\t", "^I").replaceAll("\r", "^M").replace(RARE_CONTROLS, controlMark);
 }
 
-/** Text that cannot drive a terminal. */
+/** Shows control characters as `cat -A` does. */
+export function visible(text: string): string {
+  return visibleExceptLf(text).replaceAll("\n", controlMark);
+}
+
+function marked(text: string, style: Style): string {
+  return style === "visible" ? visibleExceptLf(text) : text.replaceAll("\0", controlMark);
+}
+
+/** Makes control characters visible, except tab and LF, so that the text cannot send commands to a terminal. */
 export function forTerminal(text: string): string {
   return text.replace(/[^\P{Cc}\t\n]/gu, visible);
 }
 
 export interface Row {
   text: string;
-  /** The column to go on from, if the line was cut. */
+  /** The column to continue from, if the line was cut. */
   cutAt?: number;
 }
 
-/** One line in a numbered style, cut after `most` characters. */
-export function numberedRow(line: Line, number: number, style: Style, most: number = LIMITS.line_characters): Row {
-  const shown = firstCharacters(line.text, most);
-  const body = style === "visible" ? visible(shown) : shown;
+/** Renders whole lines in a numbered style. Each line of `text` has its ending. */
+export function numberedRows(text: string, firstNumber: number, style: Style): string[] {
+  const end = style === "visible" ? "$" : "";
+  const bodies = marked(style === "visible" ? text : text.replaceAll("\r\n", "\n"), style).split("\n");
+  bodies.pop();
+  return bodies.map((body, index) => `${firstNumber + index}\t${body}${end}`);
+}
+
+/** Renders one line in a numbered style, cut after `maxCharacters`. */
+export function numberedRow(
+  line: Line,
+  number: number,
+  style: Style,
+  maxCharacters: number = LIMITS.line_characters,
+): Row {
+  const shown = firstCharacters(line.text, maxCharacters);
+  const body = marked(shown, style);
   if (shown.length === line.text.length && line.omitted === 0) {
     const end = style !== "visible" ? "" : line.ending === "\r\n" ? "^M$" : "$";
     return { text: `${number}\t${body}${end}` };

@@ -17,7 +17,9 @@ export class TextSource {
     return new TextSource(memorySource(Buffer.from(text)), UTF8);
   }
 
-  /** Counts text that is in memory. A large file is not read just to be counted, so it may give null. */
+  /**
+   * The number of lines. A large file is not read just to count them, so this is null until a read has reached its end.
+   */
   async totalLines(pace: Pace): Promise<number | null> {
     if (this.bytes.whole) await this.index.countAll(this.bytes, pace);
     return this.index.totalLines;
@@ -28,13 +30,14 @@ export class TextSource {
   }
 
   /**
-   * Goes back from the end by `most` lines, or until `enough` says so of a line's length in bytes. Returns where it
-   * stopped, and the number of the line there: negative, unless the lines are counted or it is the first.
+   * Moves back from the end by `maxLines` lines, or until `isEnough` returns true for a line's length in bytes. Returns
+   * the byte position reached, the number of lines passed, and the number of the line there. That number is negative
+   * (counted from the end) unless the text is in memory or the line is the first.
    */
   async seekBack(
-    most: number,
+    maxLines: number,
     pace: Pace,
-    enough?: (lineBytes: number) => boolean,
+    isEnough?: (lineBytes: number) => boolean,
   ): Promise<{ position: number; line: number; count: number }> {
     const { bytes: source, codec } = this;
     const width = codec.newline.length;
@@ -52,7 +55,7 @@ export class TextSource {
       for (let at = previousNewline(chunk, chunk.length, codec); at >= 0; at = previousNewline(chunk, at, codec)) {
         const length = position - (start + at + width);
         position -= length;
-        if (++count >= most || enough?.(length)) return reached();
+        if (++count >= maxLines || isEnough?.(length)) return reached();
       }
       end = start;
       await pace(source.size - end, source.size);

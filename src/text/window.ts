@@ -1,17 +1,22 @@
+// Renders ranges of lines as one page of output that fits a budget of bytes. A page ends at the last whole line that
+// fits. A line is cut to the budget only if it is the first on the page, so that every read makes progress.
 import { LIMITS } from "../limits.ts";
 import { countCharacters, firstBytes } from "./characters.ts";
-import { type Line, readLines } from "./line-reader.ts";
+import { type Line, linesIn, readBatches } from "./line-reader.ts";
+import { splitLines } from "./newlines.ts";
 import type { LineRange } from "./ranges.ts";
 import type { Pace } from "./source.ts";
-import { numberedRow, type Row, type Style } from "./styles.ts";
+import { numberedRow, numberedRows, type Row, type Style } from "./styles.ts";
 import type { TextSource } from "./text-source.ts";
 
 export interface WindowOptions {
   style: Style;
-  /** The most bytes of `content`. */
+  /** The maximum size of `content`, in bytes. */
   budget: number;
-  /** Where to start in the first line, from 1. */
+  /** The column at which to start in the first line, counted from 1. */
   column: number;
+  /** Told of each line that is shown. */
+  onLine?: (line: Line, number: number) => void;
   pace: Pace;
 }
 
@@ -27,18 +32,18 @@ export interface TextWindow {
   whole: boolean;
 }
 
-/** A line too long for the budget by itself is cut to fit, so that every read makes progress. */
+/** Cuts a line that is over the budget by itself. */
 function rowCutToBudget(line: Line, number: number, { style, budget }: WindowOptions): Row {
   if (style === "raw") {
     const text = firstBytes(line.text, budget - line.ending.length) || ([...line.text.slice(0, 2)][0] ?? "");
     if (text === line.text && line.omitted === 0) return { text: text + line.ending };
     return { text, cutAt: line.skipped + countCharacters(text) + 1 };
   }
-  let most: number = Math.min(LIMITS.line_characters, line.text.length);
-  let row = numberedRow(line, number, style, most);
-  while (most > 1 && Buffer.byteLength(row.text) > budget) {
-    most = Math.floor(most * 0.9);
-    row = numberedRow(line, number, style, most);
+  let maxCharacters: number = Math.min(LIMITS.line_characters, line.text.length);
+  let row = numberedRow(line, number, style, maxCharacters);
+  while (maxCharacters > 1 && Buffer.byteLength(row.text) > budget) {
+    maxCharacters = Math.floor(maxCharacters * 0.9);
+    row = numberedRow(line, number, style, maxCharacters);
   }
   return row;
 }
@@ -47,94 +52,116 @@ function wholeRow(line: Line, number: number, style: Style): Row {
   return style === "raw" ? { text: line.text + line.ending } : numberedRow(line, number, style);
 }
 
+/** The rows of a batch's `rest`, which never need a cut. */
+function shortRows(lines: string, firstNumber: number, style: Style): string[] {
+  return style === "raw" ? splitLines(lines) : numberedRows(lines, firstNumber, style);
+}
+
 function separatorOf(style: Style): string {
   return style === "raw" ? "" : "\n";
 }
 
-/** How much of one line a page could show. */
+/** The maximum characters of one line that a page could show. */
 function charactersToKeep({ style, budget }: WindowOptions): number {
   return style === "raw" ? budget + 1 : LIMITS.line_characters;
 }
 
 /** Collects rows until the budget is spent. */
 class Page {
-  readonly rows: string[] = [];
+  content = "";
+  rowCount = 0;
   readonly shown: LineRange[] = [];
-  cutAny = false;
+  hasCutLine = false;
   /** Whether a line has been seen after the last one shown. */
-  seenToGoOn = false;
+  hasMoreLines = false;
   /** Where a raw line was cut. */
   nextColumn: number | undefined;
-  /** The size of the first rows, and the most that all of them can come to. */
-  #measured = { rows: 0, bytes: 0 };
-  #mostBytes = 0;
+  /** The size of the rows so far, each with the separator after it. */
+  #bytes = 0;
 
   constructor(readonly options: WindowOptions) {}
 
-  /** Returns whether the line is done with: if not, the page is full and the next one starts in this line. */
-  add(line: Line, number: number): boolean {
-    const { style } = this.options;
+  /** Adds a line. Returns false if the page is full, in which case the next page starts at or inside this line. */
+  #addLine(line: Line, number: number): boolean {
+    const { style, budget } = this.options;
     let row = wholeRow(line, number, style);
-    if (!this.#hasRoomFor(row.text)) {
-      if (this.rows.length > 0) return false;
+    if (this.#bytes + Buffer.byteLength(row.text) > budget) {
+      if (this.rowCount > 0) return false;
       row = rowCutToBudget(line, number, this.options);
     }
-    this.rows.push(row.text);
-    this.cutAny ||= row.cutAt !== undefined || line.skipped > 0;
-    const last = this.shown.at(-1);
-    if (last?.end === number - 1) last.end = number;
-    else this.shown.push({ start: number, end: number });
+    this.#append(row.text, number, 1);
+    this.options.onLine?.(line, number);
+    this.hasCutLine ||= row.cutAt !== undefined || line.skipped > 0;
     if (style === "raw") this.nextColumn = row.cutAt;
     return this.nextColumn === undefined;
   }
 
-  /** Most reads are far below the budget, so rows are measured only once they might reach it. */
-  #hasRoomFor(row: string): boolean {
-    const { style, budget } = this.options;
-    const gap = separatorOf(style).length;
-    this.#mostBytes += 3 * row.length + gap;
-    if (this.#mostBytes <= budget) return true;
-    const measured = this.#measured;
-    while (measured.rows < this.rows.length)
-      measured.bytes += Buffer.byteLength(this.rows[measured.rows++] ?? "") + gap;
-    return measured.bytes + Buffer.byteLength(row) <= budget;
+  /** Adds as many of these rows as fit, and returns their count. */
+  #addRows(rows: string[], number: number): number {
+    const separator = separatorOf(this.options.style);
+    let room = this.options.budget - this.#bytes;
+    let text = rows.join(separator);
+    let count = rows.length;
+    if (count > 0 && Buffer.byteLength(text) > room) {
+      count = rows.findIndex((row, index) => {
+        room -= Buffer.byteLength(row) + (index > 0 ? separator.length : 0);
+        return room < 0;
+      });
+      text = rows.slice(0, count).join(separator);
+    }
+    if (count > 0) this.#append(text, number, count);
+    return count;
+  }
+
+  #append(text: string, start: number, count: number): void {
+    const separator = separatorOf(this.options.style);
+    this.content += this.rowCount > 0 ? separator + text : text;
+    this.rowCount += count;
+    this.#bytes += Buffer.byteLength(text) + separator.length;
+    const last = this.shown.at(-1);
+    if (last?.end === start - 1) last.end += count;
+    else this.shown.push({ start, end: start + count - 1 });
   }
 
   /** Adds the lines of a range that starts at `position`. Returns the line that did not fit, if any. */
   async fill(text: TextSource, position: number, { start, end }: LineRange): Promise<number | undefined> {
-    const { style, column, pace } = this.options;
-    const reading = {
-      skip: this.rows.length ? 0 : column - 1,
+    const { style, column, onLine, pace } = this.options;
+    const lineOptions = {
+      skip: this.rowCount > 0 ? 0 : column - 1,
       keep: charactersToKeep(this.options),
       measure: style !== "raw",
       expected: end - start + 1,
       pace,
     };
     let number = start;
-    this.seenToGoOn = false;
-    for await (const lines of readLines(text.bytes, text.codec, position, reading)) {
-      for (const line of lines) {
-        if (!this.add(line, number)) return number;
-        if (++number <= end) continue;
-        this.seenToGoOn = line !== lines.at(-1);
-        return undefined;
-      }
+    for await (const { first, rest } of readBatches(text.bytes, text.codec, position, lineOptions)) {
+      if (!this.#addLine(first, number)) return number;
+      const rows = shortRows(rest, ++number, style);
+      const wanted = Math.min(rows.length, end - number + 1);
+      this.hasMoreLines = wanted < rows.length;
+      rows.length = wanted;
+      const added = this.#addRows(rows, number);
+      if (onLine) for (const [index, line] of linesIn(rest, added).entries()) onLine(line, number + index);
+      number += added;
+      if (added < wanted) return number;
+      if (number > end) break;
     }
     return undefined;
   }
 }
 
-async function locate(text: TextSource, range: LineRange, pace: Pace): Promise<[number | undefined, LineRange]> {
-  if (range.start > 0) return [await text.seek(range.start, pace), range];
+/** Resolves a range that counts from the end, and finds the byte position at which it starts. */
+async function locateFromEnd(text: TextSource, range: LineRange, pace: Pace): Promise<[number | undefined, LineRange]> {
   const { position, line, count } = await text.seekBack(-range.start, pace);
   const length = Math.min(range.end - range.start + 1, count);
   return [count > 0 ? position : undefined, { start: line, end: line + length - 1 }];
 }
 
-async function lineAfter(text: TextSource, { shown, seenToGoOn, options }: Page): Promise<number | null> {
+/** The number of the line after the page, or null if the page reaches the end of the text. */
+async function lineAfter(text: TextSource, { shown, hasMoreLines, options }: Page): Promise<number | null> {
   const line = shown.at(-1)?.end;
   if (line === undefined || line === -1) return null;
-  return line < 0 || seenToGoOn || (await text.seek(line + 1, options.pace)) !== undefined ? line + 1 : null;
+  return line < 0 || hasMoreLines || (await text.seek(line + 1, options.pace)) !== undefined ? line + 1 : null;
 }
 
 /** Renders sorted, merged ranges of lines, as far as the budget goes. */
@@ -143,33 +170,36 @@ export async function readWindow(text: TextSource, ranges: LineRange[], options:
   const page = new Page(options);
   let rest: LineRange[] = [];
   for (const [index, asked] of ranges.entries()) {
-    const [position, range] = await locate(text, asked, pace);
+    const [position, range] =
+      asked.start > 0 ? [await text.seek(asked.start, pace), asked] : await locateFromEnd(text, asked, pace);
     if (position === undefined) break;
     const stoppedAt = await page.fill(text, position, range);
     if (stoppedAt === undefined) continue;
     rest = [{ start: stoppedAt, end: range.end }, ...ranges.slice(index + 1)];
     break;
   }
-  const { rows, shown, nextColumn, cutAny } = page;
-  const nextOffset = rest[0]?.start ?? (await lineAfter(text, page));
-  const totalLines = await text.totalLines(pace);
-  const content = rows.join(separatorOf(options.style));
-  return { content, shown, rest, nextOffset, nextColumn, totalLines, whole: rows.length === totalLines && !cutAny };
+  const { content, rowCount, shown, nextColumn, hasCutLine } = page;
+  const isAtEnd = (await text.totalLines(pace)) === shown.at(-1)?.end;
+  const nextOffset = rest[0]?.start ?? (isAtEnd ? null : await lineAfter(text, page));
+  // Looking for the next line may have reached the end of a large file.
+  const { totalLines } = text.index;
+  return { content, shown, rest, nextOffset, nextColumn, totalLines, whole: rowCount === totalLines && !hasCutLine };
 }
 
-/** The last `most` lines, less the oldest of them that the budget has no room for. */
-export async function tailRange(text: TextSource, most: number, options: WindowOptions): Promise<LineRange> {
+/** The range of the last `maxLines` lines, without the oldest ones if they do not all fit the budget. */
+export async function tailRange(text: TextSource, maxLines: number, options: WindowOptions): Promise<LineRange> {
   const { style, budget, pace } = options;
-  // A floor on each row's size keeps the backward scan from going much further than can be shown.
-  let floor = 0;
-  const { position, line, count } = await text.seekBack(most, pace, (lineBytes) => {
-    floor += Math.min(Math.ceil(lineBytes / 4), style === "raw" ? budget : LIMITS.line_characters);
-    return floor > budget;
+  // A lower bound on the size of the rows stops the backward scan soon after it has passed what can be shown.
+  let minBytes = 0;
+  const { position, line, count } = await text.seekBack(maxLines, pace, (lineBytes) => {
+    minBytes += Math.min(Math.ceil(lineBytes / 4), style === "raw" ? budget : LIMITS.line_characters);
+    return minBytes > budget;
   });
   const sizes: number[] = [];
-  const reading = { skip: 0, keep: charactersToKeep(options), measure: true, expected: count, pace };
-  for await (const lines of readLines(text.bytes, text.codec, position, reading)) {
-    for (const each of lines) sizes.push(Buffer.byteLength(wholeRow(each, line + sizes.length, style).text));
+  const lineOptions = { skip: 0, keep: charactersToKeep(options), measure: true, expected: count, pace };
+  for await (const { first, rest } of readBatches(text.bytes, text.codec, position, lineOptions)) {
+    sizes.push(Buffer.byteLength(wholeRow(first, line + sizes.length, style).text));
+    for (const row of shortRows(rest, line + sizes.length, style)) sizes.push(Buffer.byteLength(row));
   }
   let fitting = 1;
   for (let bytes = sizes.at(-1) ?? 0; fitting < count; fitting++) {

@@ -1,3 +1,4 @@
+// Helpers for writing messages and notes.
 import { distance } from "fastest-levenshtein";
 import { MIB } from "../limits.ts";
 import { clip } from "./characters.ts";
@@ -12,30 +13,41 @@ export function sizeInWords(bytes: number): string {
   return `${Number((bytes / size).toFixed(1))} ${unit}`;
 }
 
-/** A caller's text, made safe and short enough to repeat in a message. */
+/** Quotes a caller's text, escaped and shortened so that a message can safely repeat it. */
 export function quoted(text: string): string {
   return JSON.stringify(clip(text, 200));
 }
 
-/** The first few of a list, and how many are left. */
-export function listed(items: readonly (string | number)[], most = 20): string {
-  const more = items.length > most ? ` and ${items.length - most} more` : "";
-  return items.slice(0, most).join(", ") + more;
+/** Joins the first `max` items with commas, and says how many more there are. */
+export function listed(items: readonly (string | number)[], max = 20): string {
+  const more = items.length > max ? ` and ${items.length - max} more` : "";
+  return items.slice(0, max).join(", ") + more;
 }
 
-/** The names that `wanted` may be a slip for, nearest first. */
-export function nearNames(wanted: string, names: Iterable<string>, most = 3): string[] {
+/** The names of which `wanted` may be a misspelling, nearest first. */
+export function nearNames(wanted: string, names: Iterable<string>, max = 3): string[] {
   const target = wanted.slice(0, 255).toLowerCase();
   const stem = (name: string): string => name.replace(/(?<=.)\.[^.]*$/, "");
   const tolerance = Math.max(1, Math.floor(target.length / 3));
   return [...new Set(names)]
     .map((name) => {
       const lower = name.toLowerCase();
-      const apart = distance(target, lower);
-      return { name, apart: stem(lower) === stem(target) ? Math.min(apart, tolerance) : apart };
+      const edits = distance(target, lower);
+      return { name, edits: stem(lower) === stem(target) ? Math.min(edits, tolerance) : edits };
     })
-    .filter(({ apart }) => apart <= tolerance)
-    .sort((a, b) => a.apart - b.apart)
-    .slice(0, most)
+    .filter(({ edits }) => edits <= tolerance)
+    .sort((a, b) => a.edits - b.edits)
+    .slice(0, max)
     .map(({ name }) => name);
+}
+
+/** Below this many bytes saved, a model is better off with whole paths. */
+const MIN_SAVING = 100;
+
+/** The folder, with its slash, that is worth saying once for all of these paths. It is "" if there is none. */
+export function commonFolder(paths: string[]): string {
+  const [first = ""] = paths;
+  let folder = first.slice(0, first.lastIndexOf("/") + 1);
+  while (!paths.every((path) => path.startsWith(folder))) folder = folder.replace(/[^/]*\/$/, "");
+  return folder.length * (paths.length - 1) >= MIN_SAVING ? folder : "";
 }

@@ -1,46 +1,78 @@
+import { isAbsolute } from "node:path";
 import * as v from "valibot";
+import { beginChange, commitFiles } from "../commit/commit.ts";
+import { editText } from "../commit/edit-text.ts";
+import type { Stage } from "../commit/stage.ts";
+import { mapPaced, runPaced } from "../edit/paced.ts";
 import { addedContent, applyHunks } from "../edit/patch/apply.ts";
+import { type FilePatch, startsFromNothing } from "../edit/patch/file-patch.ts";
 import { parsePatch } from "../edit/patch/parse.ts";
-import type { FilePatch } from "../edit/patch/types.ts";
-import { applySplices } from "../edit/splice.ts";
-import { ToolError } from "../errors.ts";
+import { ToolError, withinFile } from "../errors.ts";
+import { displayMarkNotes } from "../text/display-marks.ts";
 import { loadEncoder } from "../text/encoder.ts";
 import { codecFor } from "../text/encoding.ts";
+import type { LineRange } from "../text/ranges.ts";
 import { counted } from "../text/wording.ts";
-import { distrustLine } from "../workspace/basis.ts";
 import type { Call } from "../workspace/call.ts";
-import { ABSENT, type FileEntry, fileEntry } from "../workspace/entry.ts";
-import type { Derivation, Stage } from "../workspace/stage.ts";
-import { presentChange, summaryOfChange } from "./change-text.ts";
-import {
-  change,
-  dryRunArgument,
-  editableBytes,
-  splicesFor,
-  targetOf,
-  textDocument,
-  validateArgument,
-} from "./changing.ts";
-import { encodingArgument, list, literalText, string } from "./schema.ts";
-import { defineTool, type Tool } from "./tool.ts";
+import { bytesOf, fileEntry, readEntry } from "../workspace/files/entry.ts";
+import { lstatIfPresent, realPath } from "../workspace/paths/paths.ts";
+import { fillInCopies, sourcesOf } from "./apply-patch/copies.ts";
+import { planTargets } from "./apply-patch/targets.ts";
+import { briefChanges, NUMBERED_EDITS, numberedEdits } from "./core/brief-change.ts";
+import { dryRunArgument, pathToChange, validateArgument } from "./core/change-tools.ts";
+import { presentChange, summaryOfChange } from "./core/present-change.ts";
+import { encodingArgument, list, literalText, string } from "./core/schema.ts";
+import { defineTool } from "./core/tool.ts";
 
 /** With more files than this, the model gets a line for each and no excerpts. */
-const MOST_FILES_SHOWN = 10;
+const MAX_FILES_SHOWN = 10;
 
 interface Section extends FilePatch {
   path: string;
   revision: string | undefined;
+  encoding?: string;
+  /** Set when a section that has line numbers is staged: the lines that its changes now cover. */
+  numbered?: LineRange[];
 }
 
-interface Context {
-  stage: Stage;
-  call: Call;
-  encoding: string | undefined;
+/** Whether a file has this text, or may get it from an earlier section of the patch. */
+function fileHolds(name: string, text: string, args: { patch: string; encoding?: string }, call: Call): boolean {
+  const bytes = bytesOf(readEntry(pathToChange(name, call), name));
+  if (bytes && codecFor(bytes, args.encoding).decode(bytes).includes(text)) return true;
+  return args.patch.includes(`\n+${text}`);
 }
 
-function sectionsOf(patch: string, revisions: { file_path: string; revision: string }[], call: Call): Section[] {
-  const given = new Map(revisions.map(({ file_path, revision }) => [targetOf(file_path, call), revision]));
-  const sections = parsePatch(patch).map((section): Section => {
+/** Git means a copy to be of the file as it was before that commit, wherever in the commit that file is changed. */
+function inStagingOrder(sections: Section[]): Section[] {
+  const rank = ({ commit = 0, action }: Section): number => 2 * commit + Number(action !== "copy");
+  return sections.toSorted((a, b) => rank(a) - rank(b));
+}
+
+/** Git neither reads nor writes through a symlink, so a caller with a diff should hear that we did. */
+function symlinkNotes({ generated, path, destination, action }: FilePatch, { workspace: { roots } }: Call): string[] {
+  return [path, destination].flatMap((name) => {
+    if (!generated || !name || isAbsolute(name)) return [];
+    const real = roots.forWriting(name, { entry: action !== "update" || destination !== undefined });
+    return real === roots.absolute(name)
+      ? []
+      : `${name} leads through a symlink to ${roots.show(real)}, which git would refuse.`;
+  });
+}
+
+async function sectionsOf(
+  parsed: FilePatch[],
+  revisions: { file_path: string; revision: string }[],
+  call: Call,
+): Promise<{ sections: Section[]; given: Map<string, string | undefined> }> {
+  const { roots } = call.workspace;
+  const sources = new Set(await mapPaced([...sourcesOf(parsed)], call.pace, (name) => roots.forReading(name)));
+  const named = await mapPaced(revisions, call.pace, ({ file_path }) => {
+    // A file that is only copied from need not be one that may be changed.
+    const real = sources.size > 0 ? realPath(roots.absolute(file_path)) : undefined;
+    return real && sources.has(real) ? real : pathToChange(file_path, call);
+  });
+  const given = new Map(named.map((path, index) => [path, revisions[index]?.revision]));
+  const sections = await mapPaced(parsed, call.pace, (section): Section => {
     const { action, hunks, destination } = section;
     if (!section.path) {
       throw new ToolError(
@@ -48,84 +80,109 @@ function sectionsOf(patch: string, revisions: { file_path: string; revision: str
         "The patch has hunks for no named file. Put --- and +++ lines before them, or use edit_file's patch.",
       );
     }
-    const path = targetOf(section.path, call, {
+    const path = pathToChange(section.path, call, {
       entry: action !== "copy" && (action !== "update" || hunks.length === 0),
     });
-    const to = destination ? targetOf(destination, call, { entry: true }) : undefined;
-    const staysPut = action === "update" && destination && targetOf(destination, call) === targetOf(section.path, call);
-    if (action === "update" && to && !staysPut && path !== targetOf(section.path, call, { entry: true })) {
-      throw new ToolError("unsupported", `${section.path} is a symlink. Update it and move it in separate sections.`);
+    const to = destination ? pathToChange(destination, call, { entry: true }) : undefined;
+    const staysPut =
+      action === "update" && destination && pathToChange(destination, call) === pathToChange(section.path, call);
+    if (action === "update" && to && !staysPut && path !== pathToChange(section.path, call, { entry: true })) {
+      throw new ToolError("unsupported", `${section.path} is a symlink. Update it and move it in separate sections.`, {
+        path,
+      });
     }
     return { ...section, path, destination: staysPut ? undefined : to, revision: given.get(path) };
   });
-  const stray = [...given.keys()].find((path) => !sections.some((section) => section.path === path));
-  if (!stray) return sections;
+  const patched = new Set(sections.map(({ path }) => path));
+  const unused = named.map((path) => (patched.has(path) || sources.has(path) ? undefined : path));
+  call.ignore(
+    unused.flatMap((path, index) => (path ? `revisions[${index}].revision` : [])),
+    "the patch does not change that file",
+  );
+  // A path that names nothing is misspelt, and the file that was meant would go unchecked.
+  const stray = unused.find((path) => path && !lstatIfPresent(path));
+  if (!stray) return { sections, given };
   throw new ToolError(
     "invalid_arguments",
-    `revisions names ${call.workspace.roots.show(stray)}, which the patch does not change. Check the path.`,
+    `revisions names ${roots.show(stray)}, which the patch does not change. Check the path.`,
+    { path: stray },
   );
 }
 
-/** Whoever may read the file may also run it, or nobody may. */
+/** Making a file executable lets everyone who may read it run it. */
 function withExecutable(mode: number | undefined, executable: boolean | undefined): number | undefined {
   if (executable === undefined || (mode === undefined && !executable)) return mode;
   const base = mode ?? 0o666 & ~process.umask();
   return executable ? base | ((base & 0o444) >> 2) : base & ~0o111;
 }
 
-async function stageAdded(section: Section, { stage, encoding }: Context): Promise<void> {
+async function stageAdded(stage: Stage, section: Section): Promise<void> {
   stage.requireAbsent(section.path, "Update it instead, or delete it first.");
-  const codec = codecFor(new Uint8Array(), encoding);
-  const bytes = (await loadEncoder(codec.name))(addedContent(section));
-  stage.put(section.path, fileEntry(bytes, withExecutable(undefined, section.executable)), { how: "written", codec });
+  const codec = codecFor(new Uint8Array(), section.encoding);
+  const content = addedContent(section);
+  const bytes = (await loadEncoder(codec.name))(content);
+  // A file that this patch deletes and adds again must not keep an executable bit that the patch denies it.
+  const replaced = section.executable === false ? lstatIfPresent(section.path) : undefined;
+  const mode = withExecutable(replaced?.isFile() ? Number(replaced.mode) & 0o777 : undefined, section.executable);
+  stage.put(section.path, fileEntry(bytes, mode), { how: "written", codec });
+  stage.note(section.path, ...displayMarkNotes(content));
 }
 
-/** Applies the hunks to the file at `path`, without staging the result. */
-async function patched(section: Section, { stage, call, encoding }: Context): Promise<[FileEntry, Derivation]> {
-  const { path, revision } = section;
-  const shown = call.workspace.roots.show(path);
-  const file = stage.file(path);
-  const bytes = editableBytes(file, shown);
-  const mode = withExecutable(file.mode, section.executable);
-  if (section.hunks.length === 0) return [fileEntry(bytes, mode), { how: "edited" }];
-  const document = textDocument(bytes, encoding, shown);
-  const replacements = applyHunks(section, document, (line) => (revision ? undefined : distrustLine(path, line, call)));
-  const splices = await splicesFor(replacements, document);
-  return [fileEntry(applySplices(bytes, splices), mode), { how: "edited", splices, codec: document.codec }];
-}
-
-async function stageDeleted(section: Section, context: Context): Promise<void> {
-  const { stage, call, encoding } = context;
-  const { path, revision, hunks } = section;
-  // Only content that is held can be put back if a later file fails.
-  if (stage.existing(path).type !== "symlink") editableBytes(stage.file(path), call.workspace.roots.show(path));
-  stage.requireBasis(path, { revision, encoding, replacesAll: true });
-  const [left] = hunks.length > 0 ? await patched(section, context) : [];
-  if (left?.bytes && left.bytes.length > codecFor(left.bytes).bomLength) {
-    throw new ToolError("no_match", "The file holds more than the lines that the patch deletes. Read it again.");
+/** Stages the section's mode and hunks. */
+async function stageUpdated(stage: Stage, section: Section): Promise<void> {
+  const { path, revision, encoding, executable, hunks } = section;
+  if (executable !== undefined) {
+    const mode = withExecutable(stage.file(path).mode, executable);
+    stage.put(path, fileEntry(stage.bytes(path), mode), { how: "edited", revision, encoding });
   }
-  stage.put(path, ABSENT, { how: "written" });
+  if (hunks.length === 0) return;
+  await editText(stage, path, section, async (document, checkLineNumber) => {
+    const { call } = stage;
+    const replaceTarget = await planTargets(hunks, { stage, path, document, checkLineNumber });
+    const { replacements, notes } = await applyHunks(section, document, checkLineNumber, call.pace, replaceTarget);
+    stage.note(path, ...notes);
+    const isByNumber = hunks.some(({ target }) => typeof target === "object");
+    if (isByNumber) section.numbered = await numberedEdits(replacements, document, call);
+    return replacements;
+  });
 }
 
-async function stageSection(section: Section, context: Context): Promise<void> {
-  const { stage, encoding } = context;
-  const { action, path, destination, revision, hunks, executable } = section;
-  if (action === "add") return stageAdded(section, context);
-  if (action === "delete") return stageDeleted(section, context);
+async function stageDeleted(stage: Stage, section: Section): Promise<void> {
+  const { path, hunks } = section;
+  // A file that is too large to hold could not be put back if a later one failed, so this refuses it.
+  if (stage.existing(path).type !== "symlink") stage.bytes(path);
+  if (hunks.length > 0 || section.wasEmpty) {
+    await stageUpdated(stage, section);
+    const left = stage.bytes(path);
+    if (left.length > codecFor(left).bomLength) {
+      throw new ToolError("no_match", "The file holds more than the lines that the patch deletes. Read it again.");
+    }
+  }
+  stage.delete(path, section);
+  if (section.note) stage.note(path, section.note);
+}
+
+async function stageSection(stage: Stage, section: Section): Promise<void> {
+  const { action, path, destination, revision } = section;
+  if (action === "add") return stageAdded(stage, section);
+  if (action === "delete") return stageDeleted(stage, section);
+  const creates = !destination && !revision && startsFromNothing(section) && stage.read(path).type === "absent";
+  if (creates) return stageAdded(stage, section);
   if (stage.existing(path).type !== "symlink") stage.file(path);
-  const changesSource = action === "update" && (hunks.length > 0 || executable !== undefined);
-  if (changesSource || revision) stage.requireBasis(path, { revision, encoding });
-  if (changesSource) stage.put(path, ...(await patched(section, context)));
-  if (!destination) return;
-  if (action === "update") return stage.move(path, destination);
-  stage.requireAbsent(destination);
-  const [copy, { codec }] = await patched(section, context);
-  stage.put(destination, copy, { how: "written", codec });
+  // A move or a copy needs no revision, but one that is given must hold.
+  if (revision) stage.checkRevision(path, section);
+  if (action === "copy" && destination) {
+    stage.requireAbsent(destination);
+    stage.put(destination, fileEntry(stage.bytes(path), stage.file(path).mode), { how: "written" });
+    return stageUpdated(stage, { ...section, path: destination, revision: undefined });
+  }
+  await stageUpdated(stage, section);
+  if (destination) stage.move(path, destination);
 }
 
-export const applyPatch: Tool = defineTool({
+export const applyPatch = defineTool({
   name: "apply_patch",
-  description: `Change several files, all or none, with a git-style diff or this envelope. Read files before updating or deleting them. Hunks are placed by their content.
+  description: `Change several files, all or none, with a git-style diff or this envelope. Read or grep a file to update it; read it to delete it. Hunks are placed by their content, so give the least context that is unique. Never retype code to move, delete or replace it: name its lines, or its symbol (which includes its comment).
 *** Begin Patch
 *** Add File: a
 +line
@@ -135,6 +192,9 @@ export const applyPatch: Tool = defineTool({
  context
 -old
 +new
+*** Copy from: e:5-9 or e#symbol (stands for + lines, as before this patch)
+*** Replace: 20-30 or symbol
++new, or no lines to delete
 *** Delete File: d
 *** End Patch`,
   schema: v.strictObject({
@@ -148,27 +208,39 @@ export const applyPatch: Tool = defineTool({
   order: () => "change",
   async run(args, call) {
     const { roots } = call.workspace;
-    const sections = sectionsOf(args.patch, args.revisions ?? [], call);
+    const patch = await runPaced(
+      parsePatch(args.patch, (name, text) => fileHolds(name, text, args, call)),
+      call.pace,
+    );
+    const { sections, given } = await sectionsOf(patch.sections, args.revisions ?? [], call);
+    for (const { path, destination = path, revision } of sections) {
+      if (revision && !args.dry_run) call.remember(() => call.workspace.session.markKnown(destination));
+    }
+    const linkNotes = await mapPaced(patch.sections, call.pace, (section) => symlinkNotes(section, call));
+    const patchNotes = [...patch.notes, ...linkNotes.flat()];
     const paths = sections.flatMap(({ path, destination }) => (destination ? [path, destination] : path));
-    const files = await change(paths, args, call, async (stage) => {
-      // Git means a copy to be of the file as it was, wherever in the patch that file is changed.
-      for (const section of sections.toSorted((a, b) => Number(b.action === "copy") - Number(a.action === "copy"))) {
-        try {
-          await stageSection(section, { stage, call, encoding: args.encoding });
-        } catch (error) {
-          const shown = roots.show(section.path);
-          throw error instanceof ToolError && !error.message.startsWith(`${shown} `)
-            ? error.within(shown, { path: section.path })
-            : error;
-        }
+    using stage = await beginChange(paths, args, call);
+    const copyNotes = await fillInCopies(sections, { encoding: args.encoding, revisions: given }, stage);
+    const numbered = new Map<string, LineRange[] | undefined>();
+    for (const [index, section] of inStagingOrder(sections).entries()) {
+      await call.pace(index, sections.length);
+      const { path } = section;
+      try {
+        await stageSection(stage, Object.assign(section, { encoding: args.encoding }));
+        numbered.set(section.destination ?? path, section.numbered);
+      } catch (error) {
+        throw withinFile(error, path, roots.show(path));
       }
-    });
-    return { files, notes: files.flatMap(({ path, notes }) => notes.map((note) => `${roots.show(path)}: ${note}`)) };
+    }
+    const result = await commitFiles(stage);
+    for (const file of result.files) Object.assign(file, { [NUMBERED_EDITS]: numbered.get(file.path) });
+    return { ...result, notes: [...patchNotes, ...copyNotes, ...result.notes] };
   },
   present({ files }, workspace) {
-    const each = files.length > MOST_FILES_SHOWN && !files[0]?.dry_run ? summaryOfChange : presentChange;
+    const each = files.length > MAX_FILES_SHOWN && !files[0]?.dry_run ? summaryOfChange : presentChange;
     const summary =
       files.length > 1 ? [`${files[0]?.dry_run ? "Would patch" : "Patched"} ${counted(files.length, "file")}`] : [];
     return [...summary, ...files.map((file) => each(file, workspace))].join("\n");
   },
+  presentToModel: briefChanges,
 });

@@ -1,35 +1,35 @@
 import { readdirSync } from "node:fs";
 import * as v from "valibot";
+import { beginChange, commitFile } from "../commit/commit.ts";
 import { ToolError } from "../errors.ts";
-import { ABSENT } from "../workspace/entry.ts";
-import { presentChange } from "./change-text.ts";
-import { changeArguments, changeOne, targetOf } from "./changing.ts";
-import { string } from "./schema.ts";
-import { defineTool, type Tool } from "./tool.ts";
+import { briefChange } from "./core/brief-change.ts";
+import { changeArguments, pathToChange } from "./core/change-tools.ts";
+import { presentChange } from "./core/present-change.ts";
+import { string } from "./core/schema.ts";
+import { defineTool } from "./core/tool.ts";
 
-export const deleteFile: Tool = defineTool({
+export const deleteFile = defineTool({
   name: "delete_file",
   description:
     "Delete a file that you have read (for a binary one, pass md5_file's revision), a symlink, or an empty folder. undo_edit restores it.",
   schema: v.strictObject({ file_path: string(), ...changeArguments }),
   readOnly: false,
   order: () => "change",
-  run(args, call) {
+  paths: ({ file_path }) => [file_path],
+  async run(args, call) {
     const { roots } = call.workspace;
-    const path = targetOf(args.file_path, call, { entry: true });
-    return changeOne([path], args, call, (stage) => {
-      if (stage.existing(path).type === "folder") {
-        roots.refuseIfHoldsBoundary(path);
-        if (readdirSync(path).length > 0) {
-          throw new ToolError(
-            "invalid_arguments",
-            `${roots.show(path)} is a folder that is not empty. Delete what it holds first.`,
-          );
-        }
+    const path = pathToChange(args.file_path, call, { entry: true });
+    using stage = await beginChange([path], args, call);
+    if (stage.existing(path).type === "folder") {
+      roots.refuseIfHoldsBoundary(path);
+      if (readdirSync(path).length > 0) {
+        const message = `${roots.show(path)} is a folder that is not empty. Delete what it holds first.`;
+        throw new ToolError("invalid_arguments", message);
       }
-      stage.requireBasis(path, { revision: args.revision, replacesAll: true });
-      stage.put(path, ABSENT, { how: "written" });
-    });
+    }
+    stage.delete(path, args);
+    return await commitFile(stage);
   },
   present: presentChange,
+  presentToModel: briefChange,
 });

@@ -1,34 +1,41 @@
 import * as v from "valibot";
+import { beginChange, commitFile } from "../commit/commit.ts";
+import { editText, refuseConverted } from "../commit/edit-text.ts";
+import { runPaced } from "../edit/paced.ts";
 import type { ReadResult } from "../read/result.ts";
+import type { LineRange } from "../text/ranges.ts";
 import { STYLES } from "../text/styles.ts";
-import type { ChangeResult } from "../workspace/commit.ts";
-import { presentChange } from "./change-text.ts";
-import { changeArguments, targetOf, validateArgument } from "./changing.ts";
-import { applyEdit } from "./edit-file/apply.ts";
-import { COMMAND_ARGUMENTS, COMMANDS, commandOf, editSchema, invalid, planOf, planOfBatch } from "./edit-file/edits.ts";
-import { undoEdit } from "./edit-file/undo.ts";
+import type { Settings } from "../workspace/settings.ts";
+import { type BriefResult, briefChange, NUMBERED_EDITS, numberedEdits } from "./core/brief-change.ts";
+import { changeArguments, pathToChange, validateArgument } from "./core/change-tools.ts";
+import { presentChange } from "./core/present-change.ts";
+import { briefRead, orderOfRead, presentRead, rawContent, readsRemoteAddresses } from "./core/read-tools.ts";
+import { boolean, encodingArgument, hidden, integer, list, literalText, oneOf, string } from "./core/schema.ts";
+import { defineTool } from "./core/tool.ts";
+import { COMMANDS, commandOf, editSchema, ignoreOtherCommands, planOf, planOfBatch } from "./edit-file/edits.ts";
 import { view } from "./edit-file/view.ts";
-import { orderOfRead, presentRead, rawContent } from "./reading.ts";
-import { boolean, encodingArgument, hidden, integer, list, literalText, oneOf, string } from "./schema.ts";
-import { defineTool, type Tool } from "./tool.ts";
 
-function description(aboutRevision: string): string {
-  return `Edit a text file that you have read. Matching is exact: strip line numbers and the ^I ^M $ marks first. Line endings and encoding are kept. The result shows the changed lines, so do not re-read. ${aboutRevision}, and an outside change is refused with its diff.
+function description({ style, stateless }: Settings): string {
+  const marks = style === "visible" ? " and the ^I ^M $ marks" : "";
+  const revision = stateless
+    ? "Always pass the revision from your last read or change of the file."
+    : "Omit revision: edits chain, and an outside change is refused with its diff.";
+  return `Edit a text file that you have ${stateless ? "read" : "read, or seen lines of in grep or find_symbol"}. Matching is exact: strip line numbers${marks}. Line endings and encoding are kept. Do not re-read after it. ${revision}
 Commands:
 str_replace (default): unique old_str to new_str; or replace_all, or occurrence (from 1).
 insert: new_str as lines after insert_line (0 is the top), or before or after a unique anchor text.
 replace_lines: start_line to end_line, inclusive, become new_str.
-replace_symbol: a whole declaration (name or Class.method) becomes new_str.
+replace_symbol: a declaration (Class.method) or data key (a.b) becomes new_str.
+resolve_conflict: take a side of the merge conflict at start_line, or of all.
 patch: a unified diff.
 undo_edit: one step back.
 view: view_range [start, end], anchor or symbol.
 edits: several edits as one, all or none; each sees the original text and line numbers.`;
 }
 
-export const editFile: Tool = defineTool({
+export const editFile = defineTool({
   name: "edit_file",
-  description: description("Omit revision to chain edits; they apply in order"),
-  statelessDescription: description("Always pass the revision from your last read or change of the file"),
+  description,
   schema: v.strictObject({
     file_path: string(),
     ...editSchema.entries,
@@ -43,24 +50,45 @@ export const editFile: Tool = defineTool({
     encoding: encodingArgument,
     validate_syntax: validateArgument,
     ...changeArguments,
-    revision: v.optional(string("Default: from your last read or change")),
   }),
   readOnly: false,
+  openWorld: readsRemoteAddresses,
   order: (args, workspace) => (args.command === "view" ? orderOfRead(args, workspace) : "change"),
-  async run(args, call): Promise<ReadResult | ChangeResult> {
-    const { edits, file_path } = args;
-    if (edits?.length) {
-      const stray = COMMAND_ARGUMENTS.find((name) => args[name as keyof typeof args]);
-      if (stray || args.command === "view" || args.command === "undo_edit")
-        throw invalid(`Put ${stray ?? "command"} inside an item of edits, or omit edits.`);
-      return applyEdit(targetOf(file_path, call), planOfBatch(edits), args, call);
+  paths: ({ file_path }) => [file_path],
+  async run(args, call): Promise<ReadResult | BriefResult> {
+    const { edits = [], file_path } = args;
+    const command = edits.length > 0 ? "batch" : commandOf(args);
+    if (command !== "batch") ignoreOtherCommands(command, call);
+    if (command === "view") {
+      call.ignore(["revision", "rebase", "validate_syntax", "dry_run"], "view changes nothing");
+      return view(args, call);
     }
-    const command = commandOf(args);
-    if (command === "view") return view(args, call);
-    if (command === "undo_edit") return undoEdit(targetOf(file_path, call), args, call);
-    return applyEdit(targetOf(file_path, call), planOf({ ...args, command }), args, call);
+    call.ignore(["context_before", "context_after", "style"], "only for view");
+    const path = pathToChange(file_path, call);
+    if (command === "undo_edit") return (await import("./edit-file/undo.ts")).undoEdit(path, args, call);
+    const plan = await runPaced(
+      command === "batch" ? planOfBatch(edits, args, call) : planOf({ ...args, command }),
+      call.pace,
+    );
+
+    const withoutDiff = call.forModel && !args.dry_run && !args.rebase;
+    using stage = await beginChange([path], { ...args, withoutDiff }, call);
+    refuseConverted(stage, path);
+    const isByNumber = [args, ...edits].some(
+      (edit) => edit.command === "replace_lines" || (edit.command === "insert" && edit.insert_line !== undefined),
+    );
+    let lines: LineRange[] | undefined;
+    await editText(stage, path, args, async (document, checkLineNumber) => {
+      const replacements = await plan({ stage, path, document, checkLineNumber });
+      if (isByNumber) lines = await numberedEdits(replacements, document, call);
+      return replacements;
+    });
+    if (args.revision && !args.dry_run) call.remember(() => call.workspace.session.markKnown(path));
+    return { ...(await commitFile(stage)), [NUMBERED_EDITS]: lines };
   },
   present: (result, workspace) =>
     "kind" in result ? presentRead(result, workspace) : presentChange(result, workspace),
+  presentToModel: (result, workspace) =>
+    "kind" in result ? briefRead(result, workspace) : briefChange(result, workspace),
   bare: (result, args, workspace) => ("kind" in result ? rawContent(result, args, workspace) : undefined),
 });

@@ -1,10 +1,10 @@
 import * as v from "valibot";
 import { counted } from "../text/wording.ts";
-import { integer, string } from "./schema.ts";
-import { includeIgnoredArgument, pathArgument, withSummary } from "./searching.ts";
-import { defineTool, type Tool } from "./tool.ts";
+import { integer, string } from "./core/schema.ts";
+import { includeIgnoredArgument, pathArgument, withSummary } from "./core/search-tools.ts";
+import { defineTool } from "./core/tool.ts";
 
-export const glob: Tool = defineTool({
+export const glob = defineTool({
   name: "glob",
   description: "Find files by path, newest first. Sees hidden files, but not ignored ones.",
   schema: v.strictObject({
@@ -16,6 +16,8 @@ export const glob: Tool = defineTool({
   }),
   readOnly: true,
   order: () => "read",
+  // Such a pattern can lead out of `path`.
+  paths: ({ pattern, path }) => [/^[/~]|\.\./.test(pattern) ? undefined : path],
   run: async (args, call) => (await import("../search/glob.ts")).glob(args, call),
   present(result, { roots }) {
     const { files, total } = result;

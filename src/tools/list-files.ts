@@ -1,11 +1,11 @@
 import * as v from "valibot";
 import { entryLine } from "../search/entry-line.ts";
 import { counted } from "../text/wording.ts";
-import { integer, string } from "./schema.ts";
-import { includeIgnoredArgument } from "./searching.ts";
-import { defineTool, type Tool } from "./tool.ts";
+import { integer, string } from "./core/schema.ts";
+import { includeIgnoredArgument } from "./core/search-tools.ts";
+import { defineTool } from "./core/tool.ts";
 
-export const listFiles: Tool = defineTool({
+export const listFiles = defineTool({
   name: "list_files",
   description: "List a folder with file sizes, breadth first. Ignored folders are named but not entered.",
   schema: v.strictObject({
@@ -15,6 +15,7 @@ export const listFiles: Tool = defineTool({
   }),
   readOnly: true,
   order: () => "read",
+  paths: ({ path }) => [path],
   run: async (args, call) => (await import("../search/listing.ts")).listFiles(args, call),
   present({ path, entries, truncated }, { roots }) {
     const summary = `${roots.show(path)} | ${counted(entries.length, "entry", "entries")}`;

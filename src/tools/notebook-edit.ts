@@ -1,19 +1,25 @@
 import * as v from "valibot";
-import type { CellChange } from "../edit/notebook.ts";
-import { summaryOfChange } from "./change-text.ts";
-import {
-  changeArguments,
-  changeOne,
-  editableBytes,
-  splicesFor,
-  stageSplices,
-  targetOf,
-  textDocument,
-} from "./changing.ts";
-import { integer, literalText, oneOf, string } from "./schema.ts";
-import { defineTool, type Tool } from "./tool.ts";
+import { beginChange, commitFile } from "../commit/commit.ts";
+import { editText } from "../commit/edit-text.ts";
+import type { CellChange, CellEdit } from "../edit/notebook-cells.ts";
+import { MIB } from "../limits.ts";
+import { displayMarkNotes } from "../text/display-marks.ts";
+import type { Call } from "../workspace/call.ts";
+import { changeArguments, pathToChange } from "./core/change-tools.ts";
+import { summaryOfChange } from "./core/present-change.ts";
+import { integer, literalText, oneOf, string } from "./core/schema.ts";
+import { defineTool } from "./core/tool.ts";
 
-export const notebookEdit: Tool = defineTool({
+/** A longer notebook would hold up other calls while it is parsed, so it goes to a child process. */
+const MAX_INLINE_LENGTH = MIB / 2;
+
+async function planCellEdit(json: string, edit: CellEdit, { signal }: Call): Promise<CellChange> {
+  if (json.length <= MAX_INLINE_LENGTH) return (await import("../edit/notebook-cells.ts")).editCell({ json, edit });
+  const { runInChild } = await import("../platform/child-pool.ts");
+  return runInChild("edit/editCell", { json, edit }, { signal, doing: "Parsing the notebook" });
+}
+
+export const notebookEdit = defineTool({
   name: "notebook_edit",
   description:
     "Replace, insert or delete a cell of a Jupyter notebook that you have read. insert needs cell_type and goes after the named cell, or first. Replacing code clears its outputs.",
@@ -28,23 +34,35 @@ export const notebookEdit: Tool = defineTool({
   }),
   readOnly: false,
   order: () => "change",
+  paths: ({ file_path }) => [file_path],
   async run(args, call) {
-    const { editCell } = await import("../edit/notebook.ts");
-    const path = targetOf(args.file_path, call);
-    const shown = call.workspace.roots.show(path);
+    if (args.edit_mode === "delete") call.ignore(["new_source", "cell_type"], "not used by delete");
+    const path = pathToChange(args.file_path, call);
+    using stage = await beginChange([path], args, call);
     let cell: CellChange | undefined;
-    const result = await changeOne([path], args, call, async (stage) => {
-      const document = textDocument(editableBytes(stage.file(path), shown), undefined, shown);
-      stage.requireBasis(path, { revision: args.revision });
-      cell = editCell(document, args);
-      stageSplices(stage, path, await splicesFor([{ ...cell.replacement, verbatim: true }], document), document.codec);
+    await editText(stage, path, args, async (document) => {
+      cell = await planCellEdit(document.text, args, call);
+      return [{ ...cell.replacement, verbatim: true }];
     });
+    if (args.edit_mode !== "delete") stage.note(path, ...displayMarkNotes(args.new_source ?? ""));
+    const result = await commitFile(stage);
     return { ...result, edit_mode: args.edit_mode, cell_number: cell?.cell_number, cell_id: cell?.cell_id };
   },
   // The changed lines are JSON, which the model never sees when it reads a notebook.
   present(result, workspace) {
     const { edit_mode, cell_number, cell_id, dry_run, diff } = result;
     const summary = `${summaryOfChange(result, workspace)} | ${edit_mode} cell:${cell_number}${cell_id ? ` id:${cell_id}` : ""}`;
+    return dry_run ? `${summary}\n${diff}` : summary;
+  },
+  presentToModel(result, workspace) {
+    const { path, revision, step, edit_mode, cell_number, cell_id, dry_run, diff } = result;
+    const cell = `${edit_mode} cell:${cell_number}${cell_id ? ` id:${cell_id}` : ""}`;
+    const summary = [
+      workspace.roots.show(path),
+      revision,
+      cell,
+      dry_run ? "dry run" : step ? `step ${step}` : "no change",
+    ].join(" | ");
     return dry_run ? `${summary}\n${diff}` : summary;
   },
 });

@@ -1,40 +1,93 @@
 import * as v from "valibot";
-import { read } from "../read/read.ts";
-import { orderOfRead, presentRead, rawContent } from "./reading.ts";
-import { encodingArgument, integer, oneOf, string, styleArgument } from "./schema.ts";
-import { defineTool, type Tool } from "./tool.ts";
+import { type Reads, readSeveral } from "../read/read-several.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { briefRead, orderOfRead, presentRead, rawContent, readsRemoteAddresses } from "./core/read-tools.ts";
+import { withNotes } from "./core/runner.ts";
+import {
+  boolean,
+  encodingArgument,
+  integer,
+  list,
+  oneOf,
+  regionArgument,
+  string,
+  styleArgument,
+} from "./core/schema.ts";
+import { defineTool } from "./core/tool.ts";
 
-export const readFile: Tool = defineTool({
+const LINE_FORMATS = {
+  visible:
+    "Lines show as number, tab, text; ^I is a tab, ^M a CR, $ the line end. Strip the number and these marks before editing.\n",
+  plain: "Lines show as number, tab, text.\n",
+  raw: "",
+};
+
+const MAX_ALSO = 30;
+
+function presentEach(present: typeof presentRead): (result: Reads, workspace: Workspace) => string {
+  return (result, workspace) => {
+    const others = result.also?.map((each) =>
+      "error" in each
+        ? `${each.path} | ${each.error.code}: ${each.error.message}`
+        : withNotes(present(each, workspace), each),
+    );
+    return [present(result, workspace), ...(others ?? [])].join("\n");
+  };
+}
+
+export const readFile = defineTool({
   name: "read_file",
-  description: `Read text, a folder, image, PDF, notebook, Office/EPUB/RTF document, archive or SQLite database. Read only what you need: a range, a symbol, or mode=outline for long code.
-Lines show as number, tab, text; ^I is a tab, ^M a CR, $ the line end. Strip the number and these marks before editing.
-Selectors after the path: a.ts:50-80, :50+20, :5-9,40-45, :-60 (last 60), :raw. Archives: a.zip lists, a.zip:dir/f.ts:1-9 reads. SQLite: f.db, f.db:table, f.db:table:KEY, f.db:table?limit=50&offset=0&where=…&order=col:desc, f.db?q=SELECT …
+  description: ({
+    style,
+  }) => `Read text, a folder, image, PDF, notebook, Office/EPUB/RTF document, archive or SQLite database. Read only what you need: a symbol, matches, a range, or mode=outline for long code or a folder.
+${LINE_FORMATS[style]}Selectors after the path: a.ts:50-80, :50+20, :5-9,40-45, :-60 (last 60), :raw, :outline, #Class.method (also after a folder, or alone), :/regex/-2+5 (grep a file, folder or glob, with context). Archives: a.zip lists, a.zip:dir/f.ts:1-9 reads. SQLite: f.db, f.db:table, f.db:table:KEY, f.db:table?limit=50&offset=0&where=…&order=col:desc, f.db?q=SELECT … (also CSV, JSON, Parquet FROM data; sheets)
 The manual is at filewright://`,
   schema: v.strictObject({
     file_path: v.optional(string("Omit for the last file used")),
+    also: v.optional(
+      v.pipe(
+        list(
+          string(),
+          'More paths, or the only ones: ["src#parse", "src:/parse/", "**/a.ts:1-20"]. Find and read all that you need in one call',
+        ),
+        v.maxLength(MAX_ALSO),
+      ),
+    ),
     offset: v.optional(integer("First line; negative counts from the end", Number.MIN_SAFE_INTEGER)),
     limit: v.optional(integer("Lines. Default 2000")),
     column: v.optional(integer("Where to resume a cut line")),
     style: styleArgument,
     encoding: encodingArgument,
     mode: v.optional(
-      oneOf(["outline", "conflicts", "image"], "conflicts: merge conflicts. image: PDF pages as pictures"),
+      oneOf(
+        ["outline", "conflicts", "image", "document"],
+        "conflicts: merge conflicts. image: PDF pages as pictures. document: email, HTML",
+      ),
     ),
     pages: v.optional(string('PDF pages, "1-3,7"; at most 20')),
-    symbol: v.optional(string("One declaration: name or Class.method")),
+    region: regionArgument,
+    symbol: v.optional(string("Name, Class.method, test title or key path")),
+    with_comment: v.optional(boolean()),
     match_id: v.optional(string("From search_local; reads around the hit")),
     context_before: v.optional(integer(), 20),
     context_after: v.optional(integer(), 20),
     if_changed: v.optional(string("A revision; no content if still current")),
   }),
   readOnly: true,
+  openWorld: readsRemoteAddresses,
   order: orderOfRead,
-  run: (args, call) => read(args, call),
-  present: presentRead,
-  bare: rawContent,
+  paths: ({ file_path, also }) => [also || /[#*]|:\//.test(file_path ?? "") ? undefined : file_path],
+  run: readSeveral,
+  present: presentEach(presentRead),
+  presentToModel: presentEach(briefRead),
+  bare: (result, args, workspace) => (result.also ? undefined : rawContent(result, args, workspace)),
   nextPage(result, args) {
     const { truncated, path, next_ranges, next_offset, next_column: column, start_line } = result;
-    if (!truncated || next_offset === null) return undefined;
+    if (!truncated || result.also || next_offset === null) return undefined;
+    // A folder has no revision, and its selector takes no lines.
+    if (result.revision === null && result.kind !== "directory") {
+      return { ...args, offset: next_offset, limit: args.limit && args.limit - (next_offset - start_line) };
+    }
     const raw = /:raw(:|$)/.test(args.file_path ?? "") ? ":raw" : "";
     if (next_ranges) return { ...args, file_path: `${path}:${next_ranges}${raw}`, column };
     const limit = args.limit && args.limit - (next_offset - start_line);

@@ -1,33 +1,54 @@
 import * as v from "valibot";
-import type { LocalHit } from "../search/local.ts";
+import { placeInDocument } from "../search/hit-lines.ts";
+import type { LocalHit, LocalResult } from "../search/search-local.ts";
+import { clip } from "../text/characters.ts";
 import { counted } from "../text/wording.ts";
-import type { Roots } from "../workspace/roots.ts";
-import { encodingArgument, integer, literalText } from "./schema.ts";
-import { globArgument, includeIgnoredArgument, pathArgument } from "./searching.ts";
-import { defineTool, type Tool } from "./tool.ts";
+import type { Roots } from "../workspace/paths/roots.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { boolean, encodingArgument, integer, literalText } from "./core/schema.ts";
+import { globArgument, includeIgnoredArgument, pathArgument, prepareDocuments } from "./core/search-tools.ts";
+import { defineTool } from "./core/tool.ts";
 
-function presentHit({ path, line, match_id, revision, snippet }: LocalHit, roots: Roots): string {
+const HITS_IN_FULL = 3;
+const SHORT_SNIPPET = 100;
+
+function presentHit({ path, line, match_id, revision, snippet, ...place }: LocalHit, roots: Roots): string {
   if (line === undefined) return `${roots.show(path)} | by its name`;
-  return `${[`${roots.show(path)}:${line}`, match_id, revision].filter(Boolean).join(" | ")}\n  ${snippet}`;
+  return `${[`${roots.show(path)}:${line}`, placeInDocument(place), match_id, revision].filter(Boolean).join(" | ")}\n  ${snippet}`;
 }
 
-export const searchLocal: Tool = defineTool({
+/** A model mostly acts on one of the first hits. It can read the others by their path and line. */
+function presentHitToModel(hit: LocalHit, roots: Roots, rank: number): string {
+  const { path, line, snippet = "" } = hit;
+  if (rank < HITS_IN_FULL || placeInDocument(hit)) return presentHit(hit, roots);
+  return line === undefined ? roots.show(path) : `${roots.show(path)}:${line}: ${clip(snippet, SHORT_SNIPPET)}`;
+}
+
+function presenter(show: typeof presentHitToModel): (result: LocalResult, workspace: Workspace) => string {
+  return ({ results, truncated, cut_by_budget }, { roots }) => {
+    const advice = cut_by_budget ? " by the output budget; narrow the query" : "; raise limit or narrow the query";
+    const more = truncated ? ` | truncated${advice}` : "";
+    return [counted(results.length, "result") + more, ...results.map((hit, rank) => show(hit, roots, rank))].join("\n");
+  };
+}
+
+export const searchLocal = defineTool({
   name: "search_local",
   description:
-    "Find where a name or phrase is: the best line of the best files, definitions first. Pass a hit's match_id to read_file to see around it, or its revision to edit_file. For a regex or every hit, use grep.",
+    "Rank files for a name, words or a question, with each one's best line. Pass a hit's match_id to read_file to see around it, or its revision to edit_file. For a regex or every hit, use grep.",
   schema: v.strictObject({
-    query: literalText("Plain text, any case; also matches file names"),
+    query: literalText("Plain text; also matches file names"),
     path: pathArgument,
     glob: globArgument,
     limit: v.optional(integer("", 1), 10),
     encoding: encodingArgument,
     include_ignored: includeIgnoredArgument,
+    documents: v.optional(boolean()),
   }),
   readOnly: true,
   order: () => "read",
-  run: async (args, call) => (await import("../search/local.ts")).searchLocal(args, call),
-  present({ results, truncated }, { roots }) {
-    const more = truncated ? " | truncated; raise limit or narrow the query" : "";
-    return [counted(results.length, "result") + more, ...results.map((hit) => presentHit(hit, roots))].join("\n");
-  },
+  paths: ({ path }) => [path],
+  run: async (args, call) => (await import("../search/search-local.ts")).searchLocal(args, call, prepareDocuments),
+  present: presenter(presentHit),
+  presentToModel: presenter(presentHitToModel),
 });

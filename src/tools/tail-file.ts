@@ -1,10 +1,10 @@
 import * as v from "valibot";
 import { tail } from "../read/read.ts";
-import { orderOfRead, presentRead, rawContent } from "./reading.ts";
-import { encodingArgument, integer, string, styleArgument } from "./schema.ts";
-import { defineTool, type Tool } from "./tool.ts";
+import { briefRead, orderOfRead, presentRead, rawContent, readsRemoteAddresses } from "./core/read-tools.ts";
+import { encodingArgument, integer, string, styleArgument } from "./core/schema.ts";
+import { defineTool } from "./core/tool.ts";
 
-export const tailFile: Tool = defineTool({
+export const tailFile = defineTool({
   name: "tail_file",
   description: "The last lines of a file of any size, shown as by read_file.",
   schema: v.strictObject({
@@ -14,8 +14,11 @@ export const tailFile: Tool = defineTool({
     encoding: encodingArgument,
   }),
   readOnly: true,
+  openWorld: readsRemoteAddresses,
   order: orderOfRead,
+  paths: ({ file_path }) => [file_path],
   run: tail,
   present: presentRead,
+  presentToModel: briefRead,
   bare: rawContent,
 });

@@ -1,73 +1,127 @@
+import { echoChange } from "../commit/echo-diff.ts";
+import { UsageError } from "../errors.ts";
 import { manual } from "../read/manual.ts";
 import { schemesOf } from "../read/schemes.ts";
 import { quoted } from "../text/wording.ts";
 import type { GroupName, Settings } from "../workspace/settings.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { applyPatch } from "./apply-patch.ts";
+import { changes } from "./changes.ts";
+import type { Group, Tool } from "./core/tool.ts";
 import { deleteFile } from "./delete-file.ts";
 import { editFile } from "./edit-file.ts";
-import { FINDING_TOOLS } from "./finding.ts";
+import { findSymbol } from "./find-symbol.ts";
+import { glob } from "./glob.ts";
+import { grep } from "./grep.ts";
+import { listFiles } from "./list-files.ts";
 import { md5File } from "./md5-file.ts";
 import { moveFile } from "./move-file.ts";
 import { notebookEdit } from "./notebook-edit.ts";
 import { readFile } from "./read-file.ts";
+import { replaceInFiles } from "./replace-in-files.ts";
+import { searchLocal } from "./search-local.ts";
 import { tailFile } from "./tail-file.ts";
-import type { Group, Tool } from "./tool.ts";
 import { writeFile } from "./write-file.ts";
 
-export const DEFAULT_TOOLS: Tool[] = [
+const ALWAYS_ON = [
   readFile,
   tailFile,
   md5File,
-  ...FINDING_TOOLS,
+  searchLocal,
+  grep,
+  findSymbol,
+  glob,
+  listFiles,
   writeFile,
   editFile,
   applyPatch,
+  replaceInFiles,
   moveFile,
   deleteFile,
   notebookEdit,
+  changes,
 ];
+export const DEFAULT_TOOLS: Tool[] = ALWAYS_ON;
 
 /** Loaded only when enabled, so that a group that is off costs nothing. */
-const GROUPS: Record<GroupName, () => Promise<{ group(workspace: Workspace): Group | Promise<Group> }>> = {
+const GROUPS = {
   shell: () => import("./shell/group.ts"),
   web: () => import("./web/group.ts"),
+  lsp: () => import("./lsp/group.ts"),
   workflow: () => import("./workflow/group.ts"),
-};
+} satisfies Record<GroupName, () => Promise<{ group(workspace: Workspace, earlier: Group[]): Group | Promise<Group> }>>;
+
+type GroupModule = Awaited<ReturnType<(typeof GROUPS)[GroupName]>>;
+/** Every tool, each with its own types, for the client. That is why no list of tools is declared as `Tool[]`. */
+export type AnyTool = (typeof ALWAYS_ON)[number] | Awaited<ReturnType<GroupModule["group"]>>["tools"][number];
+
+/** The option that keeps a tool from being offered, if one does. */
+function optionWithholding(tool: Tool, { readOnly, stateless, tools }: Settings): string | undefined {
+  if (readOnly && !tool.readOnly) return "--read-only";
+  if (stateless && tool.needsSession) return "--stateless";
+  if (tools.length > 0 && !tools.includes(tool.name)) return "--tools";
+  return undefined;
+}
+
+function checkToolNames(wanted: string[], tools: Tool[]): void {
+  const names = tools.map((tool) => tool.name);
+  const unknown = wanted.find((name) => !names.includes(name));
+  if (unknown === undefined) return;
+  throw new UsageError(
+    `--tools names ${quoted(unknown)}, which is no tool, or needs --enable. The tools are ${names.join(", ")}.`,
+  );
+}
+
+export type OfferedTool = Tool & { description: string };
 
 export class Toolbox {
-  readonly offered: Tool[];
+  readonly offered: OfferedTool[];
 
   private constructor(
     private readonly all: Tool[],
-    { readOnly, stateless }: Settings,
+    private readonly settings: Settings,
   ) {
     this.offered = all
-      .filter((tool) => tool.readOnly || !readOnly)
-      .map((tool) =>
-        stateless && tool.statelessDescription ? { ...tool, description: tool.statelessDescription } : tool,
-      );
+      .filter((tool) => !optionWithholding(tool, settings))
+      .map((tool) => ({
+        ...tool,
+        description: typeof tool.description === "string" ? tool.description : tool.description(settings),
+      }));
   }
 
   static async open(workspace: Workspace): Promise<Toolbox> {
-    const tools = [...DEFAULT_TOOLS];
+    const byName = new Map(DEFAULT_TOOLS.map((tool) => [tool.name, tool]));
+    if (workspace.settings.diff) workspace.changeListeners.push(echoChange);
     schemesOf(workspace).set(manual.name, manual);
+    const groups: Group[] = [];
     for (const name of workspace.settings.groups) {
-      const group = await (await GROUPS[name]()).group(workspace);
-      tools.push(...group.tools);
+      const group = await (await GROUPS[name]()).group(workspace, groups);
+      groups.push(group);
+      // A group may offer a default tool with more arguments, in its place.
+      for (const tool of group.tools) byName.set(tool.name, tool);
       for (const scheme of group.schemes) schemesOf(workspace).set(scheme.name, scheme);
     }
-    return new Toolbox(tools, workspace.settings);
+    const tools = [...byName.values()];
+    checkToolNames(workspace.settings.tools, tools);
+    const toolbox = new Toolbox(tools, workspace.settings);
+    if (toolbox.offered.length > 0) return toolbox;
+    throw new UsageError(`--tools leaves nothing to offer: ${toolbox.whyWithheld(workspace.settings.tools[0] ?? "")}.`);
   }
 
-  find(name: string): Tool | undefined {
+  find(name: string): OfferedTool | undefined {
     return this.offered.find((tool) => tool.name === name);
+  }
+
+  /** Why a tool that exists is not offered. */
+  whyWithheld(name: string): string | undefined {
+    const tool = this.all.find((each) => each.name === name);
+    const option = tool && optionWithholding(tool, this.settings);
+    return option && `${name} is not offered under ${option}`;
   }
 
   /** Why `find` gave nothing, and what there is. */
   explainMissing(name: string): string {
-    const withheld = this.all.some((tool) => tool.name === name);
-    const cause = withheld ? `${name} is not offered under --read-only` : `There is no tool ${quoted(name)}`;
+    const cause = this.whyWithheld(name) ?? `There is no tool ${quoted(name)}`;
     return `${cause}. The tools are ${this.offered.map((tool) => tool.name).join(", ")}.`;
   }
 }

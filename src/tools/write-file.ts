@@ -1,15 +1,18 @@
 import * as v from "valibot";
+import { beginChange, commitFile } from "../commit/commit.ts";
+import { runPaced } from "../edit/paced.ts";
 import { checkForPastedRead, encodeWholeFile, LINE_ENDINGS } from "../edit/whole-file.ts";
 import { ToolError } from "../errors.ts";
 import { loadEncoder } from "../text/encoder.ts";
-import { codecFor } from "../text/encoding.ts";
-import { fileEntry, sampleOf } from "../workspace/entry.ts";
-import { presentChange } from "./change-text.ts";
-import { changeArguments, changeOne, targetOf, validateArgument } from "./changing.ts";
-import { boolean, encodingArgument, literalText, oneOf, string } from "./schema.ts";
-import { defineTool, type Tool } from "./tool.ts";
+import { BOM_DECIDES, codecFor } from "../text/encoding.ts";
+import { fileEntry, sampleOf } from "../workspace/files/entry.ts";
+import { briefChange } from "./core/brief-change.ts";
+import { changeArguments, pathToChange, validateArgument } from "./core/change-tools.ts";
+import { presentChange } from "./core/present-change.ts";
+import { boolean, encodingArgument, literalText, oneOf, string } from "./core/schema.ts";
+import { defineTool } from "./core/tool.ts";
 
-export const writeFile: Tool = defineTool({
+export const writeFile = defineTool({
   name: "write_file",
   description:
     "Create a file and its folders, or overwrite one that you have read. Keeps its BOM and CRLF endings. For part of a file use edit_file.",
@@ -24,11 +27,12 @@ export const writeFile: Tool = defineTool({
   }),
   readOnly: false,
   order: () => "change",
+  paths: ({ file_path }) => [file_path],
   async run(args, call) {
     const { file_path, content, revision, encoding } = args;
     if (file_path.endsWith("/"))
       throw new ToolError("invalid_arguments", "file_path ends in a slash. Name a file; its folders are made for it.");
-    const path = targetOf(file_path, call);
+    const path = pathToChange(file_path, call);
     if (path.endsWith(".ipynb") && /^(\d+\t)?# %% \[\w+] cell:/m.test(content.slice(0, 500))) {
       throw new ToolError(
         "invalid_arguments",
@@ -36,19 +40,17 @@ export const writeFile: Tool = defineTool({
       );
     }
     const notes = checkForPastedRead(content);
-    const result = await changeOne([path], args, call, async (stage) => {
-      if (args.create_only) stage.requireAbsent(path, "To overwrite it, read it and omit create_only.");
-      const existing = stage.read(path).type === "absent" ? Buffer.alloc(0) : sampleOf(path, stage.file(path));
-      stage.requireBasis(path, { revision, encoding, replacesAll: true });
-      const codec = codecFor(existing, encoding);
-      const bytes = encodeWholeFile(content, args.line_endings, {
-        existing,
-        codec,
-        encode: await loadEncoder(codec.name),
-      });
-      stage.put(path, fileEntry(bytes), { how: "written", codec });
-    });
-    return { ...result, notes: [...notes, ...result.notes] };
+    using stage = await beginChange([path], args, call);
+    if (args.create_only) stage.requireAbsent(path, "To overwrite it, read it and omit create_only.");
+    const existing = stage.read(path).type === "absent" ? Buffer.alloc(0) : sampleOf(path, stage.file(path));
+    const codec = codecFor(existing, encoding);
+    if (codec.overrides(encoding)) call.ignore(["encoding"], BOM_DECIDES);
+    const encode = await loadEncoder(codec.name);
+    const bytes = await runPaced(encodeWholeFile(content, args.line_endings, { existing, codec, encode }), call.pace);
+    stage.put(path, fileEntry(bytes), { how: "written", revision, encoding, codec });
+    stage.note(path, ...notes);
+    return await commitFile(stage);
   },
   present: presentChange,
+  presentToModel: briefChange,
 });

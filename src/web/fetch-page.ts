@@ -2,14 +2,14 @@ import { ToolError } from "../errors.ts";
 import { runInChild } from "../platform/child-pool.ts";
 import { readByStructure } from "../read/by-structure.ts";
 import { type Content, contentOf } from "../read/convert.ts";
-import { withLocation } from "../read/locate.ts";
+import { withLocation } from "../read/location.ts";
 import type { ReadResult } from "../read/result.ts";
 import type { Located } from "../read/schemes.ts";
 import { show, windowOptions } from "../read/show.ts";
 import { mergeRanges } from "../text/ranges.ts";
 import { quoted } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
-import { schemeOf } from "../workspace/paths.ts";
+import { schemeOf } from "../workspace/paths/paths.ts";
 import type { Section } from "./sections.ts";
 
 export interface PageResult extends ReadResult {
@@ -23,7 +23,7 @@ function addressFrom(input: string): string {
   if (!/^(https?|issue|pr)$/.test(schemeOf(address) ?? "")) {
     throw new ToolError("invalid_arguments", `${quoted(input)} is no http or https URL. For a file, use read_file.`);
   }
-  // In a pasted URL, an ending such as John_3:16 or ?t=12:30 is no line number.
+  // In a pasted URL, an ending such as John_3:16 is not a line number. A final # stops it being read as one.
   return /^http.*:\d+$/i.test(address) ? `${address}#` : address;
 }
 
@@ -45,7 +45,7 @@ function withSections(page: ReadResult, sections: Section[]): PageResult {
   };
 }
 
-/** The page as plain text, or, when it is over budget, the sections that best match the prompt. */
+/** Runs `web_fetch`. Returns the whole page, or the sections that best match the prompt if the page is over budget. */
 export function fetchPage({ url, prompt }: { url: string; prompt?: string }, call: Call): Promise<PageResult> {
   return withLocation(addressFrom(url), call, async (located) => {
     const content = await contentOf(located as Located, {}, call).catch((error) => {
@@ -53,6 +53,7 @@ export function fetchPage({ url, prompt }: { url: string; prompt?: string }, cal
       throw error.within("Use read_file for this URL");
     });
     const { ranges, mode } = content.selector;
+    if (ranges || mode) call.ignore(["prompt"], "the URL's selector chooses the lines");
     const structured = mode && (await readByStructure(content, { context_before: 0, context_after: 0 }, call));
     if (structured) return structured;
     const asked = ranges ? mergeRanges(ranges) : [{ start: 1, end: Number.POSITIVE_INFINITY }];

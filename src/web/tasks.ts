@@ -1,20 +1,20 @@
 // Functions that run in a child process; see platform/child-pool.ts.
 import { codecFor } from "../text/encoding.ts";
-import type { Markup } from "./media.ts";
+import type { Markup } from "./media-type.ts";
 
 export { bestSections } from "./sections.ts";
 
-export interface Converted {
+export interface ConvertedPage {
   text: string;
   notes: string[];
 }
 
-type Converter = (source: string, url: string) => Converted | Promise<Converted>;
+type Converter = (source: string, url: string) => ConvertedPage | Promise<ConvertedPage>;
 
 const CONVERTERS: Record<Markup, () => Promise<Converter>> = {
   html: async () => (await import("./pages/article.ts")).articleText,
   feed: async () => (await import("./pages/feed.ts")).feedText,
-  json: async () => (await import("./pages/json.ts")).jsonText,
+  json: async () => (await import("./pages/indent-json.ts")).jsonText,
 };
 
 export async function convert(page: {
@@ -22,7 +22,7 @@ export async function convert(page: {
   markup: Markup;
   encoding?: string;
   url: string;
-}): Promise<Converted> {
+}): Promise<ConvertedPage> {
   const codec = codecFor(page.bytes, page.encoding);
   const source = codec.decode(page.bytes.subarray(codec.bomLength));
   const converted = await (await CONVERTERS[page.markup]())(source, page.url);

@@ -1,75 +1,96 @@
 import { basename, join } from "node:path";
 import { ToolError } from "../errors.ts";
-import { type LocatedFolder, locateIn } from "../read/locate.ts";
+import type { Kind } from "../formats/format.ts";
+import { type LocatedFolder, locateIn } from "../read/location.ts";
 import type { Located, Scheme } from "../read/schemes.ts";
-import { childrenOf } from "../search/listing.ts";
 import { splitSelector } from "../text/selector.ts";
-import { isWithin, lstatIfPresent, pathFrom } from "../workspace/paths.ts";
-import { Roots } from "../workspace/roots.ts";
+import { memorySource } from "../text/source.ts";
+import { reviseBytes } from "../workspace/files/revision.ts";
+import { entriesIn, isWithin, lstatIfPresent, pathFrom } from "../workspace/paths/paths.ts";
+import { Roots } from "../workspace/paths/roots.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { madeText } from "./made-text.ts";
 
 interface Entry {
   path: string;
   isFolder: boolean;
 }
 
+/** Wraps generated text, such as a listing or a transcript, so that the read path can read it like a file. */
+export function generatedText(
+  address: string,
+  suffix: string,
+  kind: Kind,
+  text: string,
+  notes: string[] = [],
+): Located {
+  const bytes = Buffer.from(text);
+  const resource = { path: address, name: "", bytes: memorySource(bytes), revision: reviseBytes(bytes).revision };
+  return { resource, suffix, kind, notes };
+}
+
 /** A folder that is read by address, and confined like a root. */
 export class Mount extends Roots {
   constructor(
-    /** What stands for the folder, with its final slash: `memory://`, `skill://pdf/`. */
+    /** The folder's address, with its final slash: `memory://`, `skill://pdf/`. */
     private readonly prefix: string,
     folder: string,
     private readonly workspace: Workspace,
   ) {
-    super({ roots: [folder], allowRead: [], deny: workspace.settings.deny, sealed: [] });
+    super({ roots: [folder], allowRead: [], deny: workspace.settings.deny, stateFolders: [] });
   }
 
   override relative(path: string): string {
     return isWithin(this.first, path) ? this.prefix + pathFrom(this.first, path) : path;
   }
 
-  /** The folder may lie in a root, where a pattern such as `/notes/private` hides part of it. */
+  /** The workspace's `--deny` patterns apply too, because the folder may be inside a root. */
   override denies(path: string, isFolder: boolean): boolean {
     return super.denies(path, isFolder) || this.workspace.roots.denies(path, isFolder);
   }
 
-  /** Finds what follows the prefix in an address. The caller closes the file. */
+  /** Opens the part of an address that follows the prefix. The caller closes the file. */
   open(rest: string): Located {
     const [bare, selector] = splitSelector(rest);
     // A selector may follow a folder too, unless a file has that whole name.
-    const afterFolder = !lstatIfPresent(this.#inside(rest)) && lstatIfPresent(this.#inside(bare))?.isDirectory();
-    const located = this.#locate(this.#inside(afterFolder ? bare : rest));
+    const afterFolder =
+      !lstatIfPresent(this.#resolveInside(rest)) && lstatIfPresent(this.#resolveInside(bare))?.isDirectory();
+    const located = this.#locate(this.#resolveInside(afterFolder ? bare : rest));
     if ("folder" in located) {
       const address = this.relative(located.folder).replace(/(?<!\/)$/, "/");
-      return madeText(address, afterFolder ? selector : "", "directory", this.#list(located.folder), located.notes);
+      return generatedText(
+        address,
+        afterFolder ? selector : "",
+        "directory",
+        this.#list(located.folder),
+        located.notes,
+      );
     }
     const { resource } = located;
-    // `locateIn` also lets through screenshots in the temporary folder.
+    // `locateIn` allows screenshots in the temporary folder, which a mount must not expose.
     if (this.canRead(resource.path))
       return { ...located, resource: { ...resource, path: this.relative(resource.path) } };
     resource.file?.close();
-    throw this.#leadsOut();
+    throw this.#outsideError();
   }
 
-  /** The usual next steps, `--allow-read` and `glob`, are no help here. */
+  /** Rewords errors whose usual advice, `--allow-read` or `glob`, does not work for a mount. */
   #locate(path: string): Located | LocatedFolder {
     try {
       return locateIn(this, path);
     } catch (error) {
       if (!(error instanceof ToolError)) throw error;
-      if (error.code === "outside_roots") throw this.#leadsOut();
+      if (error.code === "outside_roots") throw this.#outsideError();
       if (error.code !== "not_found" || (error.details.suggestions as string[]).length > 0) throw error;
       throw new ToolError("not_found", `${this.show(path)} does not exist. Read ${this.prefix} to see what does.`);
     }
   }
 
-  /** After the prefix, `/etc` and `~` are names like any other. */
-  #inside(rest: string): string {
+  /** Treats `/etc` and `~` as ordinary names inside the folder. */
+  #resolveInside(rest: string): string {
     return this.absolute(`./${rest}`);
   }
 
-  #leadsOut(): ToolError {
+  #outsideError(): ToolError {
     return new ToolError(
       "outside_roots",
       `That path leads out of ${this.prefix}. Read ${this.prefix} to see what it holds.`,
@@ -77,14 +98,14 @@ export class Mount extends Roots {
   }
 
   #entriesIn(folder: string): Entry[] {
-    return childrenOf(folder)
+    return entriesIn(folder)
       .filter((child) => child.isFile() || child.isDirectory() || child.isSymbolicLink())
       .map((child) => ({ path: join(folder, child.name), isFolder: child.isDirectory() }))
       .filter(({ path, isFolder }) => !this.denies(path, isFolder))
       .sort((a, b) => (a.path < b.path ? -1 : 1));
   }
 
-  /** Two levels, breadth first, an address a line. */
+  /** Lists two levels of a folder, breadth first, with one address on each line. */
   #list(folder: string): string {
     const first = this.#entriesIn(folder);
     const entered = first.filter(({ path, isFolder }) => isFolder && basename(path) !== ".git");

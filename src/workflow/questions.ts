@@ -3,7 +3,7 @@ import { countCharacters } from "../text/characters.ts";
 import { forTerminal } from "../text/styles.ts";
 import type { Call, Field, Form, FormReply } from "../workspace/call.ts";
 
-export const HEADER_CHARACTERS = 12;
+export const MAX_HEADER_CHARACTERS = 12;
 
 export interface Question {
   question: string;
@@ -17,7 +17,7 @@ export interface Answer {
   header: string;
   /** The labels that were chosen. */
   selected: string[];
-  /** What the user wrote, beside them or instead. */
+  /** Free text that the user typed, with or without a choice. */
   text: string | null;
 }
 
@@ -31,15 +31,16 @@ export interface Answers {
 const choiceField = (index: number): string => `q${index + 1}`;
 const textField = (index: number): string => `q${index + 1}_text`;
 
-function problemWith({ header, options }: Question): string | undefined {
-  if (countCharacters(header) > HEADER_CHARACTERS) return `header is over ${HEADER_CHARACTERS} characters. Shorten it.`;
+function validationError({ header, options }: Question): string | undefined {
+  if (countCharacters(header) > MAX_HEADER_CHARACTERS)
+    return `header is over ${MAX_HEADER_CHARACTERS} characters. Shorten it.`;
   if (new Set(options.map(({ label }) => label)).size < options.length)
     return "options repeat a label. Make each differ.";
   return undefined;
 }
 
 /** An enum has no place for an option's description or preview, so they go in the form's message. */
-function inWords({ question, header, options }: Question): string {
+function formatQuestion({ question, header, options }: Question): string {
   const lines = options.map(({ label, description, preview }) => {
     const block = preview ? `\n\n${preview.trimEnd().replace(/^/gm, "      ")}\n` : "";
     return `- ${label}${description ? `: ${description}` : ""}${block}`;
@@ -49,16 +50,19 @@ function inWords({ question, header, options }: Question): string {
 
 function fieldsOf({ question, header, options, multiSelect }: Question, index: number): [string, Field][] {
   const choice = { type: "string" as const, enum: options.map(({ label }) => label) };
-  const about = { title: forTerminal(header), description: forTerminal(question) };
+  const caption = { title: forTerminal(header), description: forTerminal(question) };
   return [
-    [choiceField(index), multiSelect ? { ...about, type: "array", items: choice } : { ...about, ...choice }],
-    [textField(index), { type: "string", title: `${about.title}: other`, description: "Your own answer, or a remark" }],
+    [choiceField(index), multiSelect ? { ...caption, type: "array", items: choice } : { ...caption, ...choice }],
+    [
+      textField(index),
+      { type: "string", title: `${caption.title}: other`, description: "Your own answer, or a remark" },
+    ],
   ];
 }
 
 function formOf(questions: Question[]): Form {
   return {
-    message: forTerminal(questions.map(inWords).join("\n\n")),
+    message: forTerminal(questions.map(formatQuestion).join("\n\n")),
     fields: Object.fromEntries(questions.flatMap(fieldsOf)),
   };
 }
@@ -68,7 +72,7 @@ function answerTo({ question, header, options }: Question, index: number, { cont
   const strings = (name: string): string[] =>
     [content[name]].flat().filter((value): value is string => typeof value === "string" && value.trim() !== "");
   const chosen = strings(choiceField(index));
-  // Some hosts show an enum as a text box.
+  // Some hosts show an enum as a text box, so a value that is not a label counts as free text.
   const written = [...chosen.filter((value) => !labels.includes(value)), ...strings(textField(index))];
   const selected = labels.filter((label) => chosen.includes(label));
   return { question, header, selected, text: written.join("\n") || null };
@@ -76,7 +80,7 @@ function answerTo({ question, header, options }: Question, index: number, { cont
 
 export async function askQuestions(questions: Question[], { ask }: Call): Promise<Answers> {
   for (const [index, question] of questions.entries()) {
-    const problem = problemWith(question);
+    const problem = validationError(question);
     if (problem) throw new ToolError("invalid_arguments", `questions[${index}].${problem}`);
   }
   if (!ask) {

@@ -3,30 +3,30 @@ import { mkdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { promisify } from "node:util";
 import { systemCode, ToolError } from "../errors.ts";
-import { Slots } from "../platform/slots.ts";
+import { Semaphore } from "../platform/semaphore.ts";
 import { clip } from "../text/characters.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
 /** A checkout runs the repository's hooks, which may hang. */
 const GIT_TIMEOUT_MS = 600_000;
 /** Git fails, and does not wait, when another git holds one of its locks. */
-const oneAtATime = new Slots(1);
-const NEVER = new AbortController().signal;
+const oneAtATime = new Semaphore(1);
+const NEVER_ABORTED = new AbortController().signal;
 
 async function git(cwd: string, ...args: string[]): Promise<string> {
   const options = { cwd, timeout: GIT_TIMEOUT_MS, windowsHide: true };
-  const { stdout } = await oneAtATime.run(NEVER, () => promisify(execFile)("git", args, options));
+  const { stdout } = await oneAtATime.run(NEVER_ABORTED, () => promisify(execFile)("git", args, options));
   return stdout.replace(/\n$/, "");
 }
 
-function complaintOf(error: unknown): string {
+function gitErrorMessage(error: unknown): string {
   if (systemCode(error) === "ENOENT") return "git is not on the PATH";
   const { stderr, message } = error as Error & { stderr?: string };
   return clip((stderr || message).trim(), 300);
 }
 
-/** Differs after a commit, a checkout, or any change to the files, ignored ones too. */
-function stateOf(path: string): Promise<string> {
+/** A status that changes after a commit, a checkout, or a change to any file, including an ignored one. */
+function gitStatus(path: string): Promise<string> {
   return git(path, "status", "--porcelain=v2", "--branch", "--untracked-files=normal", "--ignored");
 }
 
@@ -35,10 +35,10 @@ export class Worktree {
   private constructor(
     readonly path: string,
     readonly branch: string,
-    /** The place in it that matches the first root, which may be a sub-folder of its repository. */
+    /** The worktree's counterpart of the first root, which may be a sub-folder of its repository. */
     readonly cwd: string,
     private readonly root: string,
-    private readonly stateAtStart: string,
+    private readonly initialStatus: string,
   ) {}
 
   static async create(name: string, workspace: Workspace): Promise<Worktree> {
@@ -46,7 +46,7 @@ export class Worktree {
     const prefix = await git(root, "rev-parse", "--verify", "HEAD")
       .then(() => git(root, "rev-parse", "--show-prefix"))
       .catch((error) => {
-        const message = `A worktree needs the first root to be in a git repository with a commit (${complaintOf(error)}). Omit isolation.`;
+        const message = `A worktree needs the first root to be in a git repository with a commit (${gitErrorMessage(error)}). Omit isolation.`;
         throw new ToolError("unsupported", message);
       });
     const path = join(workspace.stateFolder("worktrees"), name);
@@ -55,21 +55,21 @@ export class Worktree {
       await git(root, "worktree", "add", "--quiet", "--no-track", "-b", branch, path, "HEAD");
       const cwd = resolve(path, prefix);
       mkdirSync(cwd, { recursive: true });
-      return new Worktree(path, branch, cwd, root, await stateOf(path));
+      return new Worktree(path, branch, cwd, root, await gitStatus(path));
     } catch (error) {
       await git(root, "worktree", "remove", "--force", path).catch(() => {});
       await git(root, "branch", "-D", branch).catch(() => {});
       throw new ToolError(
         "io_error",
-        `git could not make a worktree (${complaintOf(error)}). Mend that, or omit isolation.`,
+        `git could not make a worktree (${gitErrorMessage(error)}). Mend that, or omit isolation.`,
       );
     }
   }
 
-  /** Whether it was removed. In any doubt it stays. */
+  /** Removes the worktree and its branch if nothing changed, and returns whether it did. If git fails, both stay. */
   async removeIfUnchanged(): Promise<boolean> {
     try {
-      if ((await stateOf(this.path)) !== this.stateAtStart) return false;
+      if ((await gitStatus(this.path)) !== this.initialStatus) return false;
       await git(this.root, "worktree", "remove", this.path);
     } catch {
       return false;

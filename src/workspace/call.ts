@@ -1,18 +1,27 @@
-import { cancelled } from "../errors.ts";
+import { cancelled, ToolError } from "../errors.ts";
 import type { Pace } from "../text/source.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** What one tool call has to work with. */
 export interface Call {
+  /** The name of the tool. */
+  readonly tool: string;
   readonly workspace: Workspace;
   readonly signal: AbortSignal;
+  /** Whether the result goes to a model over MCP, where it should be as short as it can be. */
+  readonly forModel: boolean;
   /** The most bytes of text that the result may carry. */
   readonly budget: number;
+  /** Long loops await this, so that other calls can run and a cancel is noticed. */
   readonly pace: Pace;
-  /** `total` is infinite where there is no telling. */
+  /** `total` is infinite if it is not known. */
   progress(done: number, total: number): void;
   /** Queues an update to the session. It runs in arrival order, and only if the call succeeds. */
   remember(update: () => void): void;
+  /** Says that these arguments have no effect on this call, and why. A note names those that the caller really set. */
+  ignore(names: readonly string[], reason: string): void;
+  /** For a change to `paths` that is held up by another process. Later calls that cannot see those paths go ahead. */
+  stepAside(paths: string[]): void;
   /** Puts a form to the user, where the host can. */
   readonly ask?: Ask;
 }
@@ -37,15 +46,45 @@ export interface FormReply {
 export type Ask = (form: Form) => Promise<FormReply>;
 
 const TURN_MS = 5;
+/** Reading, running and answering a request each take a round of the event loop. One pause has room for all of them. */
+const ROUNDS_PER_PAUSE = 4;
 
 export function createPace(signal: AbortSignal, progress: Call["progress"]): Pace {
-  let turnEnds: number | undefined;
+  let turnStart = performance.now();
+  const pause = async (): Promise<void> => {
+    for (let round = 0; round < ROUNDS_PER_PAUSE; round++) await new Promise((resolve) => setImmediate(resolve));
+    turnStart = performance.now();
+  };
   return (done, total) => {
     if (signal.aborted) throw cancelled();
-    turnEnds ??= performance.now() + TURN_MS;
-    if (performance.now() < turnEnds) return undefined;
-    turnEnds = undefined;
+    if (performance.now() - turnStart < TURN_MS) return undefined;
     progress(done, total);
-    return new Promise((resolve) => setImmediate(resolve));
+    return pause();
   };
+}
+
+/** For a change that has begun, and so must be finished. */
+export function paceWithoutCancel({ progress }: Call): Pace {
+  return createPace(new AbortController().signal, progress);
+}
+
+/** For work that a command does by itself, with no caller to answer and nothing to cancel it. */
+export function backgroundCall(tool: string, workspace: Workspace): Call {
+  const { signal } = new AbortController();
+  const nothing = (): void => {};
+  const unused = { progress: nothing, remember: nothing, ignore: nothing, stepAside: nothing };
+  return { tool, workspace, signal, forModel: false, budget: 0, pace: createPace(signal, nothing), ...unused };
+}
+
+/**
+ * Stops waiting for `work` when the signal fires. It fails with the signal's reason if that is a `ToolError`, and with
+ * `cancelled` otherwise. The work itself goes on.
+ */
+export function abortable<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason instanceof ToolError ? signal.reason : cancelled());
+    if (signal.aborted) abort();
+    signal.addEventListener("abort", abort);
+    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
+  });
 }

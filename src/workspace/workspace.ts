@@ -1,24 +1,49 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { History } from "./history.ts";
-import { Matches } from "./matches.ts";
-import { Roots } from "./roots.ts";
-import { Session } from "./session.ts";
+import type { Call } from "./call.ts";
+import type { Change } from "./files/change.ts";
+import { Roots } from "./paths/roots.ts";
+import { Session } from "./session/session.ts";
 import type { Settings } from "./settings.ts";
+
+/** Runs after a change has been written and its locks are freed. It gives notes for the result, and must not throw. */
+export type ChangeListener = (change: Change, call: Call) => string[] | Promise<string[]>;
+
+/** The folder, under the state folder, that holds every cache. No tool sees into it. */
+export const CACHE_FOLDER = "cache";
+
+function rootsOf({ roots, allowRead, deny, stateDir }: Settings): Roots {
+  // The state folder may lie inside a root. We run or rely on what is in these two folders, so no tool may change them.
+  const stateFolders = [join(stateDir, "bin"), join(stateDir, "recovery")];
+  return new Roots({ roots, allowRead, deny, stateFolders, cacheFolder: join(stateDir, CACHE_FOLDER) });
+}
 
 /** Everything that outlives a call. */
 export class Workspace {
-  readonly roots: Roots;
+  #roots: Roots;
   readonly session: Session;
-  readonly history = new History();
-  readonly matches = new Matches();
+  readonly changeListeners: ChangeListener[] = [];
+  /** These run after the roots have changed. */
+  readonly rootsListeners: (() => void)[] = [];
 
   constructor(readonly settings: Settings) {
-    const { roots, allowRead, deny, stateDir } = settings;
-    // A root may hold the state folder, and what is in these two is run or relied on.
-    const sealed = [join(stateDir, "bin"), join(stateDir, "recovery")];
-    this.roots = new Roots({ roots, allowRead, deny, sealed });
+    this.#roots = rootsOf(settings);
     this.session = new Session(settings.stateless);
+  }
+
+  get roots(): Roots {
+    return this.#roots;
+  }
+
+  /** Replaces every root but the first, which stays so that relative paths keep their meaning. */
+  setOtherRoots(folders: string[]): void {
+    const { settings } = this;
+    const [first, ...before] = settings.roots;
+    const others = [...new Set(folders)].filter((folder) => folder !== first);
+    if (others.length === before.length && others.every((folder) => before.includes(folder))) return;
+    settings.roots = [first, ...others];
+    this.#roots = rootsOf(settings);
+    for (const listener of this.rootsListeners) listener();
   }
 
   /** A folder of our own under the state folder, made on first use. */
@@ -27,16 +52,9 @@ export class Workspace {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     return folder;
   }
-
-  /** Carries what is remembered of a file, or of the files in a folder, to its new path. */
-  moved(from: string, to: string): void {
-    this.session.move(from, to);
-    this.history.move(from, to);
-    this.matches.move(from, to);
-  }
 }
 
-/** State that belongs to a workspace but to a higher layer, such as an index or a job table. Made on first use. */
+/** A cache or service that a higher layer keeps for each workspace, such as an index. It is made on first use. */
 export function perWorkspace<T>(create: (workspace: Workspace) => T): (workspace: Workspace) => T {
   const made = new WeakMap<Workspace, T>();
   return (workspace) => {

@@ -1,17 +1,11 @@
 import { expect, test } from "bun:test";
 import { chmodSync, readdirSync, statSync, symlinkSync } from "node:fs";
 import { git } from "../support/git.ts";
-import { scratch } from "../support/scratch.ts";
+import { contents, scratch } from "../support/scratch.ts";
 import { connect, serve } from "../support/server.ts";
 
 const envelope = (...lines) => ["*** Begin Patch", ...lines, "*** End Patch"].join("\n");
 const update = (path, from, to) => `*** Update File: ${path}\n@@\n-${from}\n+${to}`;
-const contents = (folder) =>
-  Object.fromEntries(
-    readdirSync(folder.root, { recursive: true })
-      .filter((name) => !name.startsWith(".git") && statSync(folder.path(name)).isFile())
-      .map((name) => [name, folder.text(name)]),
-  );
 
 test("an envelope adds, updates, moves and deletes", async () => {
   const { folder, server } = serve({ b: "one\r\ntwo\r\n", c: "c\n", d: "d\n" }, ["--allow-unread"]);

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "bun:test";
 import { bytes, numberedLines } from "../support/scratch.ts";
-import { serve } from "../support/server.ts";
+import { run, serve } from "../support/server.ts";
 
 const replace = (old_str, new_str, more) => ({ old_str, new_str, ...more });
 const insert = (insert_line, new_str) => ({ command: "insert", insert_line, new_str });
@@ -93,7 +93,7 @@ cases("matching", [
   ["x\ny\nx\n", replace("x", ""), refused("ambiguous_match", "lines 1, 3", { lines: [1, 3] })],
   ["a\n", replace("", "x"), refused("invalid_arguments")],
   ["a\n", { old_str: "a" }, refused("invalid_arguments", "new_str")],
-  ["a\n", replace("a", "b", { start_line: 1 }), refused("invalid_arguments", "start_line")],
+  ["a\n", replace("a", "b", { replace_all: true, start_line: 1 }), refused("invalid_arguments", "start_line")],
   ["a\n", {}, refused("invalid_arguments", "command")],
 ]);
 
@@ -175,7 +175,7 @@ describe("results", () => {
     expect(dry.diff).toBe("--- a/a\n+++ b/a\n@@ -3,5 +3,5 @@\n line 3\n line 4\n-line 5\n+five\n line 6\n line 7\n");
     expect(folder.text("a")).toBe(numberedLines(9));
     expect((await server.fail("edit_file", edit)).code).toBe("not_read");
-    expect(await server.call("edit_file", { ...edit, revision })).toEqual(dry);
+    expect(await server.call("edit_file", { ...edit, revision })).toEqual({ ...dry, step: 1 });
   });
 
   test("an edit that changes nothing says so, and is no step to undo", async () => {
@@ -199,9 +199,11 @@ describe("results", () => {
     expect((await server.fail("edit_file", { file_path: "long", ...huge })).code).toBe("too_large");
   });
 
-  test("the model sees a change far along a line, and is warned of one that may split a character", async () => {
-    const { server } = serve({ long: `${"x".repeat(900)} old\n`, sjis: bytes("\x96{\n") }, ["--allow-unread"]);
-    expect(await server.text("edit_file", { file_path: "long", ...replace("old", "new") })).toMatch(/\n1\t…x+ new\$$/);
+  test("a person sees a change far along a line, and the model is warned of one that may split a character", async () => {
+    const { folder, server } = serve({ long: `${"x".repeat(900)} old\n`, sjis: bytes("\x96{\n") }, ["--allow-unread"]);
+    expect(run(folder, ["call", "edit_file", "long", "--old_str", "old", "--new_str", "new"]).stdout).toMatch(
+      /\n1\t…x+ new\$\n$/,
+    );
     expect(await server.text("edit_file", { file_path: "sjis", ...replace("{", "(") })).toContain("pass encoding");
   });
 
@@ -237,4 +239,10 @@ describe("results", () => {
     expect(await stderrWith({ NO_COLOR: "" })).toContain("\x1b[31m-old\x1b[0m\n\x1b[32m+^[[2J\x1b[0m");
     expect(await stderrWith({ NO_COLOR: "1" })).toBe("--- a/a\n+++ b/a\n@@ -1,1 +1,1 @@\n-old\n+^[[2J\n");
   });
+});
+
+test("no_match finds the nearest line far into a huge file", async () => {
+  const { server } = serve({ a: `${"filler\n".repeat(600_000)}\tneedle_name(1)\nend\n` }, ["--allow-unread"]);
+  const { nearest } = await server.fail("edit_file", { file_path: "a", old_str: "  needle_name(1)", new_str: "" });
+  expect(nearest.line).toBe(600_001);
 });

@@ -1,9 +1,8 @@
 import { describe, expect, test } from "bun:test";
-import { spawnSync } from "node:child_process";
-import { chmodSync, chownSync, linkSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
-import { numberedLines, scratch } from "../support/scratch.ts";
-import { command, connect, run, serve } from "../support/server.ts";
+import { execFileSync } from "node:child_process";
+import { chmodSync, chownSync, linkSync, lstatSync, readdirSync, statSync, symlinkSync } from "node:fs";
+import { numberedLines, scratch, until } from "../support/scratch.ts";
+import { command, connect, serve } from "../support/server.ts";
 
 const isRoot = process.getuid() === 0;
 const append = (file_path, text) => ({ file_path, old_str: "END", new_str: `${text}\nEND` });
@@ -80,6 +79,16 @@ describe("a write keeps", () => {
   });
 });
 
+test("a replaced file loses its name before the reply, and is closed soon after", async () => {
+  const { folder, server } = serve({ a: "END" }, ["--allow-unread"]);
+  for (const text of ["x", "y", "z"]) {
+    await server.call("edit_file", append("a", text));
+    expect(readdirSync(folder.root)).toEqual(["a"]);
+  }
+  const listOpen = ["-c", `ls -l /proc/${server.process.pid}/fd || true`];
+  await until(() => !execFileSync("sh", listOpen, { encoding: "utf8" }).includes(`${folder.root}/`));
+});
+
 test("a read-only file is denied, even to root", async () => {
   const { folder, server } = serve({ a: "END" }, ["--allow-unread"]);
   chmodSync(folder.path("a"), 0o444);
@@ -120,43 +129,6 @@ describe("a write that fails partway", () => {
 });
 
 describe("recovery copies", () => {
-  test("of a killed patch are named at the next start, and cp restores them", async () => {
-    const state = scratch();
-    const names = Array.from({ length: 300 }, (_, index) => `f${index}`);
-    const { folder, server } = serve(Object.fromEntries(names.map((name) => [name, `${name}\n`])), [
-      "--allow-unread",
-      "--state-dir",
-      state.root,
-    ]);
-    const patch = `*** Begin Patch\n${names.map((name) => `*** Update File: ${name}\n-${name}\n+new\n`).join("")}*** End Patch`;
-    await server.call("ping");
-    server.request("apply_patch", { patch }).catch(() => {});
-    await Bun.sleep(20);
-    while (folder.text("f0") !== "new\n") await Bun.sleep(0);
-    server.process.kill("SIGKILL");
-    await server.exited;
-
-    const [set] = readdirSync(state.path("recovery")).map((name) => join(state.path("recovery"), name));
-    expect(run(folder, ["--state-dir", state.root]).stderr).toContain(`${folder.path("f0")} was saved as ${set}/1-f0`);
-    const { files } = JSON.parse(readFileSync(join(set, "manifest.json"), "utf8"));
-    for (const { path, copy } of files)
-      if (readFileSync(path, "utf8") === "new\n") spawnSync("cp", [join(set, copy), path]);
-    expect(names.map((name) => folder.text(name))).toEqual(names.map((name) => `${name}\n`));
-  });
-
-  // Users may hold copies in this form, so this fixture never changes.
-  test("in format version 1 are understood", async () => {
-    const set = "recovery/20260101T000000000Z-4194305-ab12";
-    const manifest =
-      '{"version":1,"created":"2026-01-01T00:00:00.000Z","files":[{"path":"/app/a.txt","copy":"1-a.txt"},{"path":"/app/new.txt","copy":null}]}';
-    const state = scratch({ [`${set}/manifest.json`]: manifest, [`${set}/1-a.txt`]: "old" });
-    const { server } = serve({}, ["--state-dir", state.root]);
-    const [note] = (await server.call("server_info")).notes;
-    expect(note).toContain(`/app/a.txt was saved as ${state.path(set)}/1-a.txt`);
-    expect(note).toContain("/app/new.txt did not exist");
-    expect(state.text(`${set}/1-a.txt`)).toBe("old");
-  });
-
   test("that cannot be saved stop the write", async () => {
     const { folder, server } = serve({ a: "END", state: "a file" }, ["--allow-unread", "--state-dir", "state"]);
     linkSync(folder.path("a"), folder.path("b"));

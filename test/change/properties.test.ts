@@ -3,16 +3,24 @@ import { spawnSync } from "node:child_process";
 import fc from "fast-check";
 import { insertAfter, replaceAll, replaceLines } from "../../src/edit/commands.ts";
 import { TextDocument } from "../../src/edit/document.ts";
+import { merge as pacedMerge } from "../../src/edit/merge.ts";
+import { runAtOnce } from "../../src/edit/paced.ts";
 import { addedContent, applyHunks } from "../../src/edit/patch/apply.ts";
-import { parsePatch } from "../../src/edit/patch/parse.ts";
+import { parsePatch as pacedParse } from "../../src/edit/patch/parse.ts";
 import { rebase } from "../../src/edit/rebase.ts";
-import { applySplices } from "../../src/edit/splice.ts";
-import { toSplices } from "../../src/edit/to-splices.ts";
+import { applySplices as pacedApply } from "../../src/edit/splice.ts";
+import { toSplices as pacedSplices } from "../../src/edit/to-splices.ts";
 import { ToolError } from "../../src/errors.ts";
 import { codecFor, UTF8 } from "../../src/text/encoding.ts";
 import { git } from "../support/git.ts";
 import { bytes, scratch } from "../support/scratch.ts";
 import { serve } from "../support/server.ts";
+
+const atOnce =
+  (paced) =>
+  (...args) =>
+    runAtOnce(paced(...args));
+const [applySplices, merge, parsePatch, toSplices] = [pacedApply, pacedMerge, pacedParse, pacedSplices].map(atOnce);
 
 const ROUNDS = Number(process.env.FILEWRIGHT_TEST_ROUNDS ?? 1);
 const check = (property, numRuns) => fc.assert(property, { seed: 7, numRuns: numRuns * ROUNDS });
@@ -153,7 +161,7 @@ test("rebase either refuses or keeps both sides' changes", () => {
       };
       const splice = { start: 2 * mine.at, end: 2 * (mine.at + mine.removed), bytes: Buffer.from("mine\n") };
       const current = made([theirs, "theirs\n"]);
-      const moved = rebase([splice], made(), current, UTF8);
+      const moved = runAtOnce(rebase([splice], made(), current, UTF8));
       if (!moved) return;
       rebased++;
       expect(applySplices(current, moved).toString()).toBe(made([mine, "mine\n"], [theirs, "theirs\n"]).toString());
@@ -163,7 +171,7 @@ test("rebase either refuses or keeps both sides' changes", () => {
   expect(rebased).toBeGreaterThan(2000 * ROUNDS);
 });
 
-test("a mutated patch either applies or gives a coded error", () => {
+test("a mutated patch either applies or gives a coded error", async () => {
   const samples = [
     'diff --git a/f b/f\nold mode 100644\nnew mode 100755\nindex 1..2\n--- a/f\n+++ b/f\n@@ -1,2 +1,2 @@\n a\n-b\n+B\n@@ -4 +4,2 @@\n-d\n\\ No newline at end of file\n+d\n+e\ndiff --git "a/\\303" "b/\\303"\nnew file mode 100644\n--- /dev/null\n+++ "b/\\303"\n@@ -0,0 +1 @@\n+x\n',
     "*** Begin Patch\n*** Add File: n\n+x\n*** Update File: f\n*** Move to: g\n@@ a\n-b\n+B\n@@\n c\n-d\n*** End of File\n*** Delete File: h\n*** End Patch\n",
@@ -174,23 +182,30 @@ test("a mutated patch either applies or gives a coded error", () => {
     fc.constantFrom("", "\n", "\r\n", "@@", "-", "+", " ", "\\", "9", '"', "\n@@\n", "\n+x\n", "*** "),
   );
   const outcomes = new Set();
-  const property = fc.property(
+  const property = fc.asyncProperty(
     fc.constantFrom(...samples),
     fc.array(mutation, { minLength: 1, maxLength: 4 }),
-    (sample, mutations) => {
+    async (sample, mutations) => {
       const patch = mutations.reduce(
         (text, [at, cut, put]) => text.slice(0, at % text.length) + put + text.slice((at % text.length) + cut),
         sample,
       );
       const document = new TextDocument(Buffer.from("a\nb\nc\nd"), UTF8);
       try {
-        for (const section of parsePatch(patch)) {
+        for (const section of parsePatch(patch).sections) {
           if (section.action === "add") addedContent(section);
           else
             applySplices(
               document.bytes,
               toSplices(
-                applyHunks(section, document, () => undefined),
+                (
+                  await applyHunks(
+                    section,
+                    document,
+                    () => undefined,
+                    () => undefined,
+                  )
+                ).replacements,
                 document,
                 Buffer.from,
               ),
@@ -203,7 +218,7 @@ test("a mutated patch either applies or gives a coded error", () => {
       }
     },
   );
-  check(property, 5000);
+  await check(property, 5000);
   expect([...outcomes]).toEqual(expect.arrayContaining(["applied", "invalid_arguments", "no_match"]));
 });
 
@@ -228,7 +243,26 @@ test("whatever the endings, an edit gives the text that it would in a file of LF
 
     const old = [...withLf(before)].slice(pick % 20, (pick % 20) + 3 * length).join("");
     fc.pre(old !== "");
-    expect(withLf(edited(replaceAll(document, old, added)))).toBe(withLf(before).split(old).join(withLf(added)));
+    expect(withLf(edited(runAtOnce(replaceAll(document, old, added))))).toBe(
+      withLf(before).split(old).join(withLf(added)),
+    );
   });
   check(property, 2000);
+});
+
+test("a merge has both sides' changes to different lines, and refuses changes to one line", () => {
+  const side = fc.array(fc.constantFrom("keep", "keep", "keep", "change", "grow"), { minLength: 12, maxLength: 12 });
+  const lineAfter = (action, index, who) =>
+    ({ keep: `${index}\n`, change: `${who} ${index}\n`, grow: `${who} ${index}\nmore ${who} ${index}\n` })[action];
+  const textOf = (actions, who) => Buffer.from(actions.map((action, index) => lineAfter(action, index, who)).join(""));
+  const property = fc.property(side, side, (ours, theirs) => {
+    const base = textOf(ours.map(() => "keep"));
+    const merged = merge(base, textOf(ours, "ours"), textOf(theirs, "theirs"), codecFor(base));
+    const clashes = ours.some((action, index) => action !== "keep" && theirs[index] !== "keep");
+    const both = ours.map((action, index) =>
+      action === "keep" ? lineAfter(theirs[index], index, "theirs") : lineAfter(action, index, "ours"),
+    );
+    expect(merged?.toString()).toBe(clashes ? undefined : both.join(""));
+  });
+  fc.assert(property, { seed: 14, numRuns: 500 });
 });

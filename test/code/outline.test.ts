@@ -95,9 +95,9 @@ test.each([
 });
 
 test("a language with no grammar is unsupported, and a script goes by its #! line", async () => {
-  const { server } = serve({ "a.lua": "function f() end\n", tool: "#!/usr/bin/env python3\ndef f(): pass\n" });
+  const { server } = serve({ "a.pl": "function f() end\n", tool: "#!/usr/bin/env python3\ndef f(): pass\n" });
   for (const more of [{ mode: "outline" }, { symbol: "f" }]) {
-    const error = await server.fail("read_file", { file_path: "a.lua", ...more });
+    const error = await server.fail("read_file", { file_path: "a.pl", ...more });
     expect(error.code).toBe("unsupported");
     expect(error.message).toContain("TypeScript, TSX, JavaScript, Python, Go, Rust, Java, C, C++, C#, Ruby, PHP, Bash");
   }

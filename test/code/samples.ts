@@ -414,6 +414,447 @@ function clean-up {
 6 function clean-up { …`,
     symbols: { TOP: [1, 1], build: [3, 5], "clean-up": [6, 8] },
   },
+  "a.kt": {
+    text: `package a
+const val LIMIT = 5
+typealias Id = String
+/** Doc. */
+@Serializable
+data class Box<T>(val size: Int) : Shape {
+    var lid = 0
+        get() = 1
+    constructor() : this(1) {
+    }
+    init { }
+    @Test
+    fun open(force: Boolean): Int {
+        val local = 1
+        return local
+    }
+    companion object {
+        fun make() = Box(1)
+    }
+}
+enum class Colour { RED, BLUE }
+object One {}
+fun String.shout(): String = uppercase()
+`,
+    outline: `2 const val LIMIT = 5
+3 typealias Id = String
+5 @Serializable
+6 data class Box<T>(val size: Int) : Shape { …
+9     constructor() : this(1) { …
+11     init { …
+12     @Test
+13     fun open(force: Boolean): Int { …
+17     companion object { …
+18         fun make() …
+21 enum class Colour { …
+22 object One { …
+23 fun String.shout(): String …`,
+    symbols: {
+      LIMIT: [2, 2],
+      Id: [3, 3],
+      Box: [5, 20],
+      "Box.lid": [7, 8],
+      "Box.constructor": [9, 10],
+      "Box.open": [12, 16],
+      "Box.make": [18, 18],
+      "Colour.BLUE": [21, 21],
+      shout: [23, 23],
+    },
+  },
+  "a.swift": {
+    text: `let limit = 5
+typealias Id = String
+@MainActor
+final class Box<T>: Shape {
+    var size = 0
+    var area: Int {
+        size
+    }
+    init(size: Int) {
+    }
+    deinit {}
+    subscript(i: Int) -> Int { i }
+    func open(force: Bool) -> Int {
+        let local = 1
+    }
+    static func == (a: Box, b: Box) -> Bool { true }
+}
+extension Box.In<Int> {
+    func close() {}
+}
+protocol Shape {
+    associatedtype U
+    var sides: Int { get }
+    func draw()
+}
+enum Colour { case red, blue(Int) }
+`,
+    outline: `1 let limit = 5
+2 typealias Id = String
+3 @MainActor
+4 final class Box<T>: Shape { …
+6     var area: Int { …
+9     init(size: Int) { …
+11     deinit { …
+12     subscript(i: Int) -> Int { …
+13     func open(force: Bool) -> Int { …
+16     static func == (a: Box, b: Box) -> Bool { …
+18 extension Box.In<Int> { …
+19     func close() { …
+21 protocol Shape { …
+22     associatedtype U
+23     var sides: Int { get }
+24     func draw()
+26 enum Colour { …`,
+    symbols: {
+      Id: [2, 2],
+      Box: [3, 17],
+      "Box.size": [5, 5],
+      area: [6, 8],
+      "Box.init": [9, 10],
+      "Box.open": [13, 15],
+      "Box.==": [16, 16],
+      "Box.In.close": [19, 19],
+      "Shape.sides": [23, 23],
+      "Colour.blue": [26, 26],
+    },
+  },
+  "a.scala": {
+    text: `package a
+val limit = 5
+type Id = String
+@deprecated
+case class Box[T](size: Int) extends Shape {
+  var lid = 0
+  def open(force: Boolean): Int = {
+    1
+  }
+}
+trait Shape { def area: Int; val x: Int }
+object Box:
+  def make = Box(1)
+  given o: Ord[Int] with
+    def c = 1
+end Box
+enum Colour { case Red, Blue; case X(a: Int) }
+extension (s: String)
+  def shout = s
+package object p { }
+class T { test("a") { 1 } }
+`,
+    outline: `2 val limit = 5
+3 type Id = String
+4 @deprecated
+5 case class Box[T](size: Int) extends Shape { …
+7   def open(force: Boolean): Int = { …
+11 trait Shape { … def area: Int;
+12 object Box …
+13   def make = …
+14   given o: Ord[Int] with …
+15     def c = …
+17 enum Colour { …
+18 extension (s: String) …
+19   def shout = …
+20 package object p { …
+21 class T { … test("a") { …`,
+    symbols: {
+      limit: [2, 2],
+      "Box#1": [4, 10],
+      "Box.open": [7, 9],
+      "Box#2": [12, 16],
+      "Box.make": [13, 13],
+      "Colour.Blue": [17, 17],
+      shout: [19, 19],
+      a: [21, 21],
+    },
+  },
+  "a.dart": {
+    text: `const limit = 5;
+var x = 1, y = 2;
+typedef Id = String;
+/// Doc
+@immutable
+class Box<T> extends Shape {
+  final int size;
+  static const k = 1;
+  Box(this.size);
+  const Box.empty() : size = 0;
+  factory Box.of() => Box(1);
+  factory Box.r() = Other;
+  @override
+  int open(bool force) {
+    void inner() {}
+  }
+  int get lid => 1;
+  set lid(int v) {}
+  bool operator ==(Object o) => true;
+  void abs();
+}
+mixin M {}
+extension E on String {}
+enum Colour { red, blue }
+@pragma('a')
+void main() {
+  test('a', () {});
+}
+`,
+    outline: `1 const limit = 5;
+2 var x = 1, y = 2;
+3 typedef Id = String;
+5 @immutable
+6 class Box<T> extends Shape { …
+9   Box(this.size);
+10   const Box.empty() : size = 0;
+11   factory Box.of() …
+12   factory Box.r() = Other;
+13   @override
+14   int open(bool force) { …
+15     void inner() { …
+17   int get lid …
+18   set lid(int v) { …
+19   bool operator ==(Object o) …
+20   void abs();
+22 mixin M { …
+23 extension E on String { …
+24 enum Colour { …
+25 @pragma('a')
+26 void main() { …
+27   test('a', () { …`,
+    symbols: {
+      y: [2, 2],
+      Id: [3, 3],
+      Box: [5, 21],
+      "Box.size": [7, 7],
+      "Box.Box": [9, 9],
+      "Box.empty": [10, 10],
+      "Box.of": [11, 11],
+      "Box.r": [12, 12],
+      "Box.open": [13, 16],
+      "open.inner": [15, 15],
+      "lid#2": [18, 18],
+      "operator==": [19, 19],
+      M: [22, 22],
+      main: [25, 28],
+      a: [27, 27],
+    },
+  },
+  "a.lua": {
+    text: `local M = {}
+LIMIT = 5
+--- Doc
+function M.open(force)
+  local n = 1
+end
+function M:close() end
+local function helper() end
+M.f = function(a)
+  return 1
+end
+local t = { g = function() end }
+describe("a", function() end)
+`,
+    outline: `1 local M = {}
+2 LIMIT = 5
+4 function M.open(force) …
+7 function M:close() …
+8 local function helper() …
+9 M.f = function(a) …
+12 local t = { g = function() end }
+13 describe("a", function() …`,
+    symbols: {
+      LIMIT: [2, 2],
+      "M.open": [4, 6],
+      "M.close": [7, 7],
+      helper: [8, 8],
+      f: [9, 11],
+      "t.g": [12, 12],
+      a: [13, 13],
+    },
+  },
+  "a.ex": {
+    text: `defmodule A.Box do
+  @limit 5
+  defstruct [:size]
+  @doc "x"
+  @spec open(t) :: t
+  def open(box) when is_map(box) do
+    box
+  end
+  defp lid, do: 1
+  def a + b, do: 1
+  test "a", %{c: c} do
+  end
+end
+defimpl Shape, for: Box do
+end
+`,
+    outline: `1 defmodule A.Box do …
+3   defstruct [:size]
+5   @spec open(t) :: t
+6   def open(box) when is_map(box) do …
+9   defp lid, do: …
+10   def a + b, do: …
+11   test "a", %{c: c} do …
+14 defimpl Shape, for: Box do …`,
+    symbols: {
+      "A.Box": [1, 13],
+      limit: [2, 2],
+      "Box.open": [5, 8],
+      lid: [9, 9],
+      "+": [10, 10],
+      a: [11, 12],
+      "Shape.Box": [14, 15],
+    },
+  },
+  "a.zig": {
+    text: `const std = @import("std");
+pub const Box = struct {
+    size: u8 = 0,
+    pub fn open(self: Box) u8 {
+        const local = 1;
+    }
+};
+const Colour = enum { red, blue };
+const E = error{ A };
+extern fn f() void;
+test "opens" {
+}
+`,
+    outline: `2 pub const Box = struct { …
+4     pub fn open(self: Box) u8 { …
+8 const Colour = enum { …
+9 const E = error{ …
+10 extern fn f() void;
+11 test "opens" { …`,
+    symbols: {
+      std: [1, 1],
+      Box: [2, 7],
+      "Box.size": [3, 3],
+      "Box.open": [4, 6],
+      "Colour.blue": [8, 8],
+      opens: [11, 12],
+    },
+  },
+  "a.m": {
+    text: `#import <Foundation/Foundation.h>
+@interface Box : NSObject <P> {
+  int _a;
+}
+@property (nonatomic) NSString *size;
+- (void)open:(BOOL)force with:(int)b;
+@end
+@implementation Box (Cat)
++ (id)make {
+  int a = 1;
+}
+- (void)open:(BOOL)force with:(int)b {
+}
+@end
+@protocol P
+- (void)draw;
+@end
+typedef NS_ENUM(NSInteger, Colour) { Red, Blue };
+`,
+    outline: `2 @interface Box : NSObject <P> { …
+5 @property (nonatomic) NSString *size;
+6 - (void)open:(BOOL)force with:(int)b;
+8 @implementation Box (Cat) …
+9 + (id)make { …
+12 - (void)open:(BOOL)force with:(int)b { …
+15 @protocol P …
+16 - (void)draw;
+18 typedef NS_ENUM(NSInteger, Colour) { …`,
+    symbols: {
+      Box: [2, 7],
+      "Box.size": [5, 5],
+      "Box#2": [8, 14],
+      "Box.make": [9, 11],
+      "open:with:": [12, 13],
+      "P.draw": [16, 16],
+      "Colour.Blue": [18, 18],
+    },
+  },
+  "a.tf": {
+    text: `resource "aws_instance" "web" {
+  ami = "a"
+  lifecycle {
+  }
+}
+locals {
+  a = { b = 1 }
+}
+`,
+    outline: `1 resource "aws_instance" "web" { …
+3   lifecycle { …
+6 locals { …
+7   a = { b = 1 }`,
+    symbols: { "aws_instance.web": [1, 5], "web.ami": [2, 2], "web.lifecycle": [3, 4], "locals.a": [7, 7] },
+  },
+  "a.css": {
+    text: `:root { --a: 1; }
+.a, .b > c:hover {
+  color: red;
+  & .d { }
+}
+@media (min-width: 1px) {
+  .a { }
+}
+@keyframes spin { from { } }
+@font-face { a: b }
+@supports (a:b) { }
+@layer base { }
+`,
+    outline: `1 :root { …
+2 .a, .b > c:hover { …
+4   & .d { …
+6 @media (min-width: 1px) { …
+7   .a { …
+9 @keyframes spin { …
+10 @font-face { …
+11 @supports (a:b) { …
+12 @layer base { …`,
+    symbols: {
+      "--a": [1, 1],
+      ".a, .b > c:hover": [2, 5],
+      "@media (min-width: 1px)": [6, 8],
+      ".a": [7, 7],
+      "@keyframes spin": [9, 9],
+    },
+  },
+  "a.vue": {
+    text: `<template>
+  <p>function no() {}</p>
+</template>
+<script setup lang="ts" generic="T extends Array<string>">
+const size = ref<number>(0);
+function open(force: boolean) {
+  size.value++;
+}
+</script>
+<style>p { color: red }</style>
+`,
+    outline: `5 const size = ref<number>(0);
+6 function open(force: boolean) { …`,
+    symbols: { size: [5, 5], open: [6, 8] },
+  },
+  "a.svelte": {
+    text: `<script module>
+  export const limit = 5;
+</script>
+<script>
+  function open() {
+    count += 1;
+  }
+</script>
+<button onclick={open}>Don't</button>
+`,
+    outline: `2   export const limit = 5;
+5   function open() { …`,
+    symbols: { limit: [2, 2], open: [5, 7] },
+  },
   "a.md": {
     text: `---
 title: no heading

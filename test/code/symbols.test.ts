@@ -94,3 +94,11 @@ test("a long declaration is paged within its own lines", async () => {
   for (const more of [{ offset: 102 }, { mode: "outline" }])
     expect((await fail("f", more)).code).toBe("invalid_arguments");
 });
+
+test("a listener inside a function belongs to that function", async () => {
+  const { server } = serve({
+    "a.js": 'function open(socket) {\n  socket.on("error", () => {\n    report();\n  });\n}\n',
+  });
+  const { matches } = await server.call("grep", { pattern: "report", output_mode: "content", enclosing: true });
+  expect(matches[0].symbol).toBe("open");
+});

@@ -1,10 +1,13 @@
 // released.txt lists what programs may rely on, one fact a line. Lines are added with each release and never removed:
 // FILEWRIGHT_RECORD=1 npm test -- compatibility
+
 import { expect, test } from "bun:test";
 import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
+import { pdf, textAt } from "../../scripts/samples/pdf.ts";
 import { everyToolOptions } from "../../scripts/tool-reference.ts";
 import { ERROR_CODES } from "../../src/errors.ts";
+import { askQuestions } from "../../src/workflow/questions.ts";
 import { numberedLines, scratch } from "../support/scratch.ts";
 import { run, serve } from "../support/server.ts";
 import { json, reply, site } from "../web/support.ts";
@@ -15,6 +18,9 @@ const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QD
 const FILES = {
   "a.txt": numberedLines(9),
   "a.ts": "let a;\n",
+  "d.pdf": pdf([textAt(72, 700, "some words")]),
+  "f.js": "function f() {\n  f();\n}\n",
+  "wrong.ts": 'export const wrong: number = "";\n',
   "pixel.png": Buffer.from(PIXEL, "base64"),
   "n.ipynb":
     '{"cells":[{"cell_type":"raw","id":"a","metadata":{},"source":[]}],"metadata":{},"nbformat":4,"nbformat_minor":5}',
@@ -64,6 +70,21 @@ const samples = (origin) => [
   ["todo_write", { todos: [{ content: "Do", status: "pending", activeForm: "Doing" }] }],
   ["skill", { skill: "example" }],
   ["agent", { prompt: "Hello" }],
+  ["read_file", { file_path: "f.js#f", with_comment: true, also: ["f.js:/f/", "gone"] }],
+  ["grep", { pattern: "f", path: "f.js", word: true, enclosing: true, output_mode: "content" }],
+  ["grep", { pattern: "f", path: "f.js", output_mode: "tally" }],
+  ["grep", { pattern: "words", path: "d.pdf", documents: true, output_mode: "content" }],
+  ["find_symbol", { symbol: "f" }],
+  ["find_symbol", { symbol: "functoin" }],
+  ["replace_in_files", { pattern: "f", replacement: "g", match: "identifier", path: "f.js", plan: "0" }],
+  ["replace_in_files", { pattern: "f", replacement: "g", match: "identifier", path: "f.js", dry_run: true }],
+  ["replace_in_files", { pattern: "f", replacement: "g", match: "identifier", path: "f.js" }],
+  ["changes", {}],
+  ["changes", { action: "diff" }],
+  ["changes", { action: "undo" }],
+  ["diagnostics", { file_path: "wrong.ts" }],
+  ["rename_symbol", { file_path: "wrong.ts", symbol: "wrong", new_name: "right" }],
+  ["inspect_image", { file_path: "pixel.png", question: "What?", region: [0, 0, 1, 1] }],
 ];
 
 function* fieldsOf(value, path) {
@@ -84,16 +105,27 @@ function* argumentsOf({ type, enum: choices = [], items, properties = {}, requir
 
 async function surface() {
   const results = [{ title: "Title", url: "https://example.com/", content: "text" }];
-  const { origin } = await site({ "/page": reply("text"), "/search": json({ results }) });
+  const { origin } = await site({
+    "/page": reply("text"),
+    "/search": json({ results, answers: ["text"] }),
+    "/chat/completions": json({ choices: [{ message: { content: "A pixel" } }] }),
+  });
   const options = [
     ...everyToolOptions(scratch().root),
     "--search-url",
+    origin,
+    "--vision-url",
     origin,
     "--allow-host",
     "127.0.0.1",
     "--allow-unread",
   ];
-  const { folder, server } = serve(FILES, options);
+  const { folder, server } = serve(FILES, options, {
+    env: {
+      PATH: `${join(import.meta.dir, "../../node_modules/.bin")}${delimiter}${process.env.PATH}`,
+      FILEWRIGHT_LSP_ANSWER_MS: "400000",
+    },
+  });
   const facts = ERROR_CODES.map((code) => `error ${code}`);
   for (const { name, inputSchema } of (await server.call("tools/list")).tools)
     facts.push(...argumentsOf(inputSchema, `${name} arguments`));
@@ -106,6 +138,13 @@ async function surface() {
     );
     if (result) facts.push(...Object.keys(args).map((given) => `${name} accepts ${given}`));
   }
+  // Only a host's form can answer this tool, so its result is taken from the function behind it.
+  const question = { question: "Which?", header: "Pick", options: [{ label: "a" }, { label: "b" }] };
+  const ask = async ({ fields }) => ({
+    action: "accept",
+    content: Object.fromEntries(Object.keys(fields).map((name) => [name, "a"])),
+  });
+  facts.push(...fieldsOf(await askQuestions([question], { ask }), "ask_user_question result"));
   const help = run(folder, ["--help"]).stdout;
   for (const [, flag, value] of help.matchAll(/^ {2}(--[\w-]+)( [A-Z])?/gm))
     facts.push(`flag ${flag}${value ? " VALUE" : ""}`);

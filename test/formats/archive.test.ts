@@ -4,6 +4,7 @@ import { crc32, gzipSync } from "node:zlib";
 import { docx, wordParagraph, zip } from "../../scripts/samples/office.ts";
 import { pdf, textAt } from "../../scripts/samples/pdf.ts";
 import { bytes, numberedLines } from "../support/scratch.ts";
+import { serve } from "../support/server.ts";
 import { database, lines, noise, reader, tar } from "./support.ts";
 
 const MEMBERS = { "./dir/f.ts": numberedLines(100), "log:3-4": "odd\n", "é/名.txt": "name\n" };
@@ -179,4 +180,20 @@ test("members and documents past the size limit are too large", async () => {
 test("a member of a zip too large to hold in memory", async () => {
   const { read } = reader({ "a.zip": zip({ filler: Buffer.alloc(33 << 20), "a.txt": "small\n" }, 0) });
   expect(await read("a.zip:a.txt")).toMatchObject({ content: "1\tsmall$", revision: expect.stringMatching(/^stat:/) });
+});
+
+test("--deny hides members, in listings and nested archives too", async () => {
+  const members = { ".env": "KEY", "app/.env": "KEY", "app/config/key": "KEY", "secret/a": "KEY", "ok.txt": "ok\n" };
+  const inner = gzipSync(await tar(members));
+  const files = { "backup.tgz": inner, "outer.zip": zip({ "in.tgz": inner }), ".env.gz": gzipSync("KEY") };
+  const { server } = serve(files, ["--deny", ".env", "--deny", "config/key", "--deny", "secret/"]);
+  for (const archive of ["backup.tgz", "outer.zip:in.tgz"]) {
+    for (const member of [".env", "./.env:1-1", "app/.env", "app/config/key", "secret/a", "secret", "none/.env"]) {
+      expect((await server.fail("read_file", { file_path: `${archive}:${member}` })).code).toBe("denied");
+    }
+    const { content } = await server.call("read_file", { file_path: archive, style: "raw" });
+    expect(content).toMatch(/^1 file,.*\nok.txt\t3 B\n$/);
+    expect((await server.fail("read_file", { file_path: `${archive}:.enw` })).suggestions).toEqual([]);
+  }
+  expect((await server.fail("read_file", { file_path: ".env.gz" })).code).toBe("denied");
 });

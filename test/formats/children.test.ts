@@ -1,10 +1,14 @@
 import { expect, test } from "bun:test";
 import { readdirSync, readFileSync } from "node:fs";
-import { gzipSync } from "node:zlib";
+import { gzipSync, zstdCompressSync } from "node:zlib";
+import { parquetWriteBuffer } from "hyparquet-writer";
+import { doc, eml, msg, ppt, rar, sevenZip, workbook } from "../../scripts/samples/legacy.ts";
 import { docx, wordParagraph, xlsx, zip } from "../../scripts/samples/office.ts";
-import { pdf, textAt } from "../../scripts/samples/pdf.ts";
+import { pdf, stream, textAt } from "../../scripts/samples/pdf.ts";
 import { isRunning, numberedLines, until } from "../support/scratch.ts";
 import {
+  BZIP2,
+  bmp,
   codeCell,
   cornered,
   database,
@@ -17,7 +21,9 @@ import {
   png,
   reader,
   tar,
+  tiff,
   webp,
+  XZ,
 } from "./support.ts";
 
 const ENDLESS = "f.db?q=WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT count(*) FROM n";
@@ -72,7 +78,7 @@ test("the timeout stops a task", async () => {
 onLinux("a task that takes too much memory, or that the system kills for it, is too large", async () => {
   const { runInChild } = await import("../../src/platform/child-pool.ts");
   const job = { source: { bytes: database("CREATE TABLE t (a)") }, shown: "f.db", suffix: ENDLESS.slice(4) };
-  const options = { signal: new AbortController().signal, doing: "Querying", mostMemory: 1 };
+  const options = { signal: new AbortController().signal, doing: "Querying", maxMemory: 1 };
   await expect(runInChild("formats/sqlite", job, options)).rejects.toMatchObject({ code: "too_large" });
 
   const { server, fail } = reader({ "f.db": job.source.bytes });
@@ -85,7 +91,9 @@ onLinux("a task that takes too much memory, or that the system kills for it, is 
 /** Repeatable damage: every third copy is cut short, and the others have bytes changed. */
 function damage(sample, seed) {
   const random = noise(24, seed * 7919);
-  const place = (index) => random.readUInt32BE(4 * index) % sample.length;
+  // Zeros at the end are padding, where damage would test nothing.
+  const used = sample.findLastIndex((byte) => byte !== 0) + 1;
+  const place = (index) => random.readUInt32BE(4 * index) % used;
   if (seed % 3 === 0) return sample.subarray(0, place(0));
   const copy = Buffer.from(sample);
   for (let index = 0; index < 3; index++) copy[place(index)] ^= random[20 + index] | 1;
@@ -99,7 +107,13 @@ test("damaged samples of every format give a result or a coded error, and the se
     "a.jpg": jpeg(picture, 6),
     "a.gif": gif(24, 16, 2),
     "a.webp": await webp(picture),
+    "a.tif": tiff(picture, picture),
+    "a.bmp": bmp(picture),
     "a.pdf": pdf([`${textAt(72, 700, "text")} 99 0 0 99 9 9 cm /Picture Do`], { picture }),
+    "b.pdf:f": pdf([""], {
+      catalog: "/Names << /EmbeddedFiles << /Names [(f) << /F (f) /EF << /F 3 0 R >> >>] >> >>",
+      objects: [stream("", numberedLines(50))],
+    }),
     "a.ipynb": notebook([codeCell("print(1)", [{ output_type: "stream", name: "stdout", text: "1" }])]),
     "a.docx": docx(wordParagraph("text")),
     "a.xlsx": xlsx({ S: "<row><c><v>1</v></c></row>" }),
@@ -109,6 +123,22 @@ test("damaged samples of every format give a result or a coded error, and the se
     "a.zip:f": zip({ f: numberedLines(50) }),
     "a.tar:f": await tar({ f: numberedLines(50) }),
     "a.tgz:f": gzipSync(await tar({ f: numberedLines(50) })),
+    "a.csv?q=": 'Title\nid;name;price\n1;"a;b";1,5\n2;"c";2,5\n',
+    "a.json?q=": '[{"id":1,"tags":["a"]},{"id":2}]',
+    "a.jsonl?q=": '{"id":1,"tags":["a"]}\n{"id":2}\n',
+    "a.parquet?q=": parquetWriteBuffer({ columnData: [{ name: "name", data: ["a", "b", "a"], type: "STRING" }] }),
+    "b.xlsx?q=": xlsx({ S: "<row><c><v>1</v></c></row>" }),
+    "a.doc": doc(["text"]),
+    "a.ppt": ppt("title", "text"),
+    "a.xls": workbook("xls", [["text", 1]]),
+    "a.xlsb": workbook("xlsb", [["text", 1]]),
+    "a.msg": msg("subject", "text", { f: "text" }),
+    "a.eml:f": eml("subject", "text", { f: "text" }),
+    "a.7z:f": sevenZip({ f: numberedLines(50) }),
+    "a.rar:f": rar({ f: numberedLines(50) }),
+    "a.zst": zstdCompressSync(numberedLines(50)),
+    "a.xz": XZ,
+    "a.bz2": BZIP2,
     "a.db:t": database("PRAGMA page_size = 512; CREATE TABLE t (a); INSERT INTO t VALUES ('text')"),
   };
   const { server, folder } = reader({});
@@ -117,7 +147,7 @@ test("damaged samples of every format give a result or a coded error, and the se
   const outcomes = new Set();
   for (const [path, sample] of Object.entries(samples)) {
     for (let seed = 1; seed <= rounds; seed++) {
-      folder.write(path.split(":")[0], damage(Buffer.from(sample), seed));
+      folder.write(path.split(/[:?]/)[0], damage(Buffer.from(sample), seed));
       const { error } = await server.request("read_file", { file_path: path });
       const outcome = error?.data.code ?? "result";
       expect(allowed, `${path}, seed ${seed}: ${error?.message}`).toContain(outcome);

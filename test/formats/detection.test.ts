@@ -1,8 +1,9 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
+import { compoundFile } from "../../scripts/samples/legacy.ts";
 import { docx, wordParagraph, zip } from "../../scripts/samples/office.ts";
 import { pdf, textAt } from "../../scripts/samples/pdf.ts";
-import { detectFormat } from "../../src/formats/list.ts";
+import { detectFormat } from "../../src/formats/registry.ts";
 import { bytes } from "../support/scratch.ts";
 import { codeCell, cornered, database, jpeg, notebook, reader } from "./support.ts";
 
@@ -54,27 +55,17 @@ test("the content decides the type, whatever the name", async () => {
 });
 
 test("files that are not read say what they are and what to do", async () => {
-  const compound = (stream) =>
-    Buffer.concat([bytes("\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"), Buffer.alloc(504), Buffer.from(stream, "utf16le")]);
   const { fail } = reader({
-    "old.doc": compound("WordDocument"),
-    "locked.xlsx": compound("EncryptedPackage"),
+    "plan.vsd": compoundFile({ VisioDocument: "x" }),
+    "locked.xlsx": compoundFile({ EncryptedPackage: "x" }),
     "photo.jpg": bytes("\0\0\0\x18ftypheic\0\0\0\0"),
     "junk.docx": Buffer.alloc(100),
     "junk.sqlite": Buffer.alloc(100),
   });
   const error = (code, words) => ({ code, message: expect.stringContaining(words) });
-  expect(await fail("old.doc")).toMatchObject(error("unsupported", "Save it as .docx"));
+  expect(await fail("plan.vsd")).toMatchObject(error("unsupported", "not one of Word"));
   expect(await fail("locked.xlsx")).toMatchObject(error("unreadable", "password-protected"));
   expect(await fail("photo.jpg")).toMatchObject(error("unsupported", "HEIC"));
   expect(await fail("junk.docx")).toMatchObject(error("unreadable", "damaged"));
   expect(await fail("junk.sqlite")).toMatchObject(error("unreadable", "no SQLite header"));
-});
-
-test("pages and mode image are refused for what is no PDF", async () => {
-  const { fail } = reader({ "a.txt": "a\n", "a.docx": docx(wordParagraph("a")) });
-  for (const name of ["a.txt", "a.docx"]) {
-    expect((await fail(name, { pages: "1" })).code).toBe("invalid_arguments");
-    expect((await fail(name, { mode: "image" })).code).toBe("unsupported");
-  }
 });

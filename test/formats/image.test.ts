@@ -2,11 +2,25 @@ import { expect, test } from "bun:test";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import fc from "fast-check";
-import { shrink, upright } from "../../src/formats/image/pixels.ts";
+import { crop, shrink, upright } from "../../src/formats/image/pixels.ts";
 import { afterTest } from "../support/cleanup.ts";
 import { scratch } from "../support/scratch.ts";
 import { command } from "../support/server.ts";
-import { cornered, exif, gif, imageBytes, jpeg, noise, png, pngChunk, reader, redQuarters, webp } from "./support.ts";
+import {
+  bmp,
+  cornered,
+  exif,
+  gif,
+  imageBytes,
+  jpeg,
+  noise,
+  png,
+  pngChunk,
+  reader,
+  redQuarters,
+  tiff,
+  webp,
+} from "./support.ts";
 
 test("a small, upright image keeps its bytes", async () => {
   const picture = cornered(40, 20);
@@ -41,6 +55,79 @@ test("every EXIF orientation comes out upright", async () => {
     expect([image.width, await redQuarters(image)]).toEqual([orientation >= 5 ? 32 : 64, quarters]);
   }
   expect(await redQuarters((await read("a.png")).images[0])).toBe(".R..");
+});
+
+test("region shows a part of the upright original, and a much shrunk picture says so", async () => {
+  const { read, fail } = reader({
+    "tall.png": png(cornered(100, 4000)),
+    "a.jpg": jpeg(cornered(64, 32), 6),
+    a: "text",
+  });
+  expect((await read("tall.png")).notes).toEqual([expect.stringContaining("pass region")]);
+  const part = await read("tall.png", { region: [0, 1900, 500, 200] });
+  expect(part).toMatchObject({ notes: [], images: [{ width: 100, height: 200 }] });
+  expect(part.content).toContain("region [0, 1900, 100, 200]");
+  expect(await redQuarters(part.images[0])).toBe("R...");
+  expect(await redQuarters((await read("a.jpg", { region: [0, 0, 32, 32] })).images[0])).toBe(".R.R");
+  for (const region of [
+    [100, 0, 5, 5],
+    [0, 0, 0, 5],
+    [1, 2, 3],
+  ]) {
+    expect(await fail("tall.png", { region })).toMatchObject({ code: "invalid_arguments" });
+  }
+  expect((await read("a", { region: [0, 0, 1, 1] })).notes).toEqual([expect.stringContaining("region")]);
+});
+
+test("TIFF and BMP come as PNG, upright", async () => {
+  const picture = cornered(32, 16);
+  const inks = Buffer.alloc(32 * 16 * 4, Buffer.of(0, 255, 255, 0));
+  const { read } = reader({
+    bmp: bmp(picture),
+    tiff: tiff(picture),
+    turned: tiff({ ...picture, tags: { 274: 6 } }),
+    tiled: tiff({ ...picture, tags: { 322: 32, 323: 16, 324: 264, 325: picture.data.length } }),
+    cmyk: tiff({ ...picture, data: inks, tags: { 262: 5, 277: 4 } }),
+  });
+  for (const [name, quarters] of Object.entries({
+    bmp: "R...",
+    tiff: "R...",
+    turned: ".R..",
+    tiled: "R...",
+    cmyk: "RRRR",
+  })) {
+    const [image] = (await read(name)).images;
+    expect([name, image.mime_type, await redQuarters(image)]).toEqual([name, "image/png", quarters]);
+  }
+});
+
+test("pages chooses among a TIFF's pages, which do not include its thumbnail", async () => {
+  const thumbnail = { ...cornered(4, 4), tags: { 254: 1 } };
+  const { read } = reader({ "a.tif": tiff(cornered(8, 8), thumbnail, cornered(16, 8), cornered(24, 8)) });
+  expect(await read("a.tif")).toMatchObject({
+    content: expect.stringContaining("page 1 of 3"),
+    notes: [expect.stringContaining("pass pages")],
+  });
+  expect(await read("a.tif", { pages: "2-3" })).toMatchObject({ notes: [], images: [{ width: 16 }, { width: 24 }] });
+});
+
+test("a TIFF or BMP that cannot be shown says why", async () => {
+  const picture = cornered(32, 16);
+  const { fail } = reader({
+    "cut.tif": tiff(picture).subarray(0, 900),
+    "cut.bmp": bmp(picture).subarray(0, 900),
+    "huge.tif": tiff({ ...picture, width: 20_000, height: 20_000 }),
+    "zstd.tif": tiff({ ...picture, tags: { 259: 50_000 } }),
+    "lab.tif": tiff({ ...picture, tags: { 262: 8 } }),
+  });
+  const codes = {
+    "cut.tif": "unreadable",
+    "cut.bmp": "unreadable",
+    "huge.tif": "too_large",
+    "zstd.tif": "unsupported",
+    "lab.tif": "unsupported",
+  };
+  for (const [name, code] of Object.entries(codes)) expect([name, (await fail(name)).code]).toEqual([name, code]);
 });
 
 test("an image that does not compress is brought within the byte limit, with its true type", async () => {
@@ -109,6 +196,17 @@ test("shrinking keeps a flat colour, at any size", () => {
     const small = shrink({ width, height, data: Buffer.alloc(width * height * 4, rgba) }, most);
     expect(Math.max(small.width, small.height)).toBe(Math.min(most, Math.max(width, height)));
     expect(Buffer.from(small.data)).toEqual(Buffer.alloc(small.width * small.height * 4, rgba));
+  });
+  fc.assert(property, { seed: 1 });
+});
+
+test("cropping stored pixels gives the same as cropping upright ones", () => {
+  const property = fc.property(side, side, fc.integer({ min: 1, max: 8 }), (left, top, orientation) => {
+    const stored = { width: 50, height: 47, data: new Uint8Array(noise(50 * 47 * 4)) };
+    const region = [left, top, 7, 3];
+    expect(upright(crop(stored, region, orientation), orientation)).toEqual(
+      crop(upright(stored, orientation), region, 1),
+    );
   });
   fc.assert(property, { seed: 1 });
 });

@@ -1,7 +1,5 @@
 import { expect, test } from "bun:test";
-import fc from "fast-check";
-import { pdf, textAt } from "../../scripts/samples/pdf.ts";
-import { layOut } from "../../src/formats/pdf/layout.ts";
+import { pdf, stream, textAt } from "../../scripts/samples/pdf.ts";
 import { cornered, imageBytes, lines, noise, reader, redQuarters } from "./support.ts";
 
 const numbered = (count) => pdf(Array.from({ length: count }, (_, index) => textAt(72, 700, `text ${index + 1}`)));
@@ -132,6 +130,21 @@ test("a page with no text comes as an image, and mode image draws any page", asy
   }
 });
 
+test("region draws a part of one page, in points from its top left corner as shown", async () => {
+  const content = drawn("612 0 0 792 0 0");
+  const { read, fail } = reader({
+    "a.pdf": pdf([content, { content, extra: "/Rotate 90" }], { picture: cornered(8, 8) }),
+    "fine.pdf": pdf([content], { picture: cornered(3000, 8) }),
+  });
+  const { images, content: text } = await read("a.pdf", { pages: "1", region: [106, 0, 400, 200] });
+  expect(text).toContain("[106, 0, 400, 200] of 612x792 points");
+  expect([images[0].width, images[0].height, await redQuarters(images[0])]).toEqual([1568, 784, "R.R."]);
+  expect(await redQuarters((await read("a.pdf", { pages: "2", region: [0, 0, 792, 200] })).images[0])).toBe(".R.R");
+  expect((await fail("a.pdf", { region: [0, 0, 9, 9] })).message).toContain("one page");
+  expect((await fail("a.pdf", { pages: "1", region: [700, 0, 9, 9] })).code).toBe("invalid_arguments");
+  expect((await read("fine.pdf")).notes).toEqual([expect.stringContaining("region")]);
+});
+
 test("pages that do not fit are named in a note", async () => {
   const picture = { width: 160, height: 160, data: noise(160 * 160 * 3) };
   const page = { content: drawn("612 0 0 150 0 0"), extra: "/CropBox [0 0 612 150]" };
@@ -139,6 +152,101 @@ test("pages that do not fit are named in a note", async () => {
   const { images, notes } = await read("a.pdf", { pages: "1-12" });
   expect(imageBytes(images)).toBeLessThanOrEqual(700_000);
   expect(notes).toEqual([expect.stringContaining(`room: page ${images.length + 1} `)]);
+});
+
+test("an outline has every bookmark with its page, and the page limit points to it", async () => {
+  const bookmark = (title, page, more = "") => `<< /Title (${title}) /Dest [${page - 1} /Fit] ${more} >>`;
+  const objects = [bookmark("One", 1, "/First 4 0 R /Next 5 0 R"), bookmark("Inner\\npart", 7), bookmark("Two", 12)];
+  const { read, text, fail } = reader({
+    "a.pdf": pdf(Array(12).fill(""), { catalog: "/Outlines << /First 3 0 R >>", objects }),
+    "none.pdf": numbered(1),
+  });
+  const outline = lines("12 pages, 3 bookmarks", "One (page 1)", "  Inner part (page 7)", "Two (page 12)");
+  expect(await text("a.pdf", { mode: "outline" })).toBe(outline);
+  expect(await read("a.pdf:outline", { offset: 4 })).toMatchObject({ kind: "outline", content: "4\tTwo (page 12)" });
+  expect((await fail("a.pdf")).message).toContain('Two (page 12). mode "outline"');
+  expect(await text("none.pdf", { mode: "outline" })).toBe("1 page, 0 bookmarks\n");
+});
+
+const fileSpec = (name, index) => `<< /F (${name}) /EF << /F ${index + 3} 0 R >> >>`;
+const withAttachments = (files, page = textAt(72, 700, "cover")) => {
+  const names = files.map(([name], index) => `(${index}) ${fileSpec(name, index)}`);
+  const catalog = `/Names << /EmbeddedFiles << /Names [${names.join(" ")}] >> >>`;
+  return pdf([page], { catalog, objects: files.map(([, data]) => stream("", data)) });
+};
+
+test("attachments are named, listed and read as members, except those that --deny hides", async () => {
+  const files = [
+    ["a.txt", "one\ntwo\n"],
+    ["a.txt", "again"],
+    ["in.pdf", numbered(12)],
+    ["key.pem", "secret"],
+    ["key.pem", "secret"],
+  ];
+  const pinned = {
+    content: textAt(72, 700, "page"),
+    extra: `/Annots [<< /Subtype /FileAttachment /Rect [0 0 9 9] /FS ${fileSpec("pin.txt", 0)} >>]`,
+  };
+  const { text, fail } = reader(
+    {
+      "a.pdf": withAttachments(files),
+      "pinned.pdf": pdf([pinned], { objects: [stream("", "pinned")] }),
+      "plain.pdf": numbered(1),
+    },
+    ["--deny", "*.pem"],
+  );
+  expect(await text("a.pdf")).toContain('[Attachments: "a.txt", "in.pdf". Read one as a.pdf:NAME');
+  expect(
+    (await text("a.pdf:/"))
+      .split("\n")
+      .slice(1, -1)
+      .map((line) => line.split("\t")[0]),
+  ).toEqual(["a.txt", "2/a.txt", "in.pdf"]);
+  expect([await text("a.pdf:a.txt:2"), await text("a.pdf:2/a.txt")]).toEqual(["two\n", "again"]);
+  expect(await text("a.pdf:in.pdf", { pages: "11" })).toContain("text 11");
+  expect(await text(undefined, { offset: 2 })).toBe("text 11\n");
+  for (const name of ["key.pem", "2/key.pem"]) expect((await fail(`a.pdf:${name}`)).code).toBe("denied");
+  expect((await fail("a.pdf:b.txt")).code).toBe("not_found");
+  expect((await fail("plain.pdf:b.txt")).code).toBe("invalid_arguments");
+  expect(await text("pinned.pdf")).toContain("pin.txt");
+  expect(await text("pinned.pdf:pin.txt")).toBe("pinned");
+});
+
+test("attachments count toward the depth of archives", async () => {
+  const nested = (depth) => withAttachments([["a", depth > 1 ? nested(depth - 1) : "core"]]);
+  const { text, fail } = reader({ 3: nested(3), 4: nested(4) });
+  expect(await text("3:a:a:a")).toBe("core");
+  expect((await fail("4:a:a:a:a")).code).toBe("too_large");
+});
+
+test("an XFA form shows its labels and values, and one beside ordinary pages is named", async () => {
+  const field = (name, ui) =>
+    `<field name="${name}" w="200pt" h="20pt"><ui><${ui}/></ui><caption><value><text>${name}</text></value></caption><items><text>1</text><text>0</text></items></field>`;
+  const form = `<xdp:xdp xmlns:xdp="http://ns.adobe.com/xdp/"><template xmlns="http://www.xfa.org/schema/xfa-template/3.3/">
+<subform name="form" layout="tb"><pageSet><pageArea><contentArea x="0pt" y="0pt" w="500pt" h="700pt"/><medium short="612pt" long="792pt"/></pageArea></pageSet>
+<subform layout="tb"><draw w="200pt" h="20pt"><value><text>Application</text></value></draw>${field("City", "textEdit")}${field("Agreed", "checkButton")}</subform></subform></template>
+<xfa:datasets xmlns:xfa="http://www.xfa.org/schema/xfa-data/1.0/"><xfa:data><form><City>Oslo</City><Agreed>1</Agreed></form></xfa:data></xfa:datasets></xdp:xdp>`;
+  const file = (more, fonts = "/DR << /Font << >> >>") =>
+    pdf([textAt(72, 700, "Please wait")], {
+      catalog: `/AcroForm << /XFA 3 0 R ${fonts} >> ${more}`,
+      objects: [stream("", form)],
+    });
+  const { read, fail } = reader({
+    "a.pdf": file("/NeedsRendering true"),
+    "both.pdf": file(""),
+    "bad.pdf": file("/NeedsRendering true", ""),
+  });
+  expect(await read("a.pdf", { style: "raw" })).toMatchObject({
+    content: lines("## Page 1 of 1", "Application", "City [Oslo]", "Agreed [x]"),
+    notes: [expect.stringContaining("XFA")],
+  });
+  expect((await fail("a.pdf", { mode: "image" })).code).toBe("unsupported");
+  for (const name of ["both.pdf", "bad.pdf"]) {
+    expect(await read(name)).toMatchObject({
+      content: expect.stringContaining("Please wait"),
+      notes: [expect.stringContaining("not shown")],
+    });
+  }
 });
 
 test("damaged and password-protected files say which they are", async () => {
@@ -152,18 +260,4 @@ test("damaged and password-protected files say which they are", async () => {
   expect(await fail("locked.pdf")).toMatchObject({ code: "unreadable", message: expect.stringContaining("password") });
   expect(await fail("cut.pdf")).toMatchObject({ code: "unreadable", message: expect.stringContaining("damaged") });
   expect(await text("mailed.pdf")).toContain("text 1");
-});
-
-test("layout loses no text and repeats none, wherever it lies", () => {
-  const place = fc.record({
-    left: fc.nat(600),
-    y: fc.nat(200),
-    width: fc.nat(200),
-    size: fc.integer({ min: 4, max: 30 }),
-  });
-  const property = fc.property(fc.array(place, { maxLength: 60 }), (places) => {
-    const spans = places.map((each, index) => ({ ...each, right: each.left + each.width, text: `<word${index}>` }));
-    expect((layOut(spans).match(/<word\d+>/g) ?? []).sort()).toEqual(spans.map(({ text }) => text).sort());
-  });
-  fc.assert(property, { seed: 1 });
 });

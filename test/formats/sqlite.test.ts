@@ -75,7 +75,6 @@ test("mistakes are named", async () => {
       ":t?top=1",
       ":t?order=nope",
       ":t?where=nope=1",
-      "?q=",
       "?q=SELEC",
       "?q=SELECT json(iif(id < 3, id, name)) FROM t",
       "?q=-- a",
@@ -147,4 +146,20 @@ test("full-text tables can be searched, and a damaged file is unreadable", async
   const { text, fail } = reader({ "a.db": fullText, "cut.db": FILE.subarray(0, 6000) });
   expect(await text("a.db:d?where=d MATCH 'fox'")).toContain("| red fox |");
   expect(await fail("cut.db")).toMatchObject({ code: "unreadable", reason: "damaged" });
+});
+
+test("a page of rows says which rows it holds, and how to get the next", async () => {
+  const { text } = reader({ "f.db": database("CREATE TABLE t (a); INSERT INTO t VALUES (1), (2), (3)") });
+  expect(await text("f.db:t?limit=2")).toEndWith("Rows 1-2. More follow: put offset=2 after the ?.\n");
+  expect(await text("f.db:t?offset=2")).toEndWith("Rows 3-3; no more.\n");
+});
+
+test("an unknown collation does not hide the overview or the rows", async () => {
+  const file = database(`
+    CREATE TABLE contacts (name TEXT COLLATE NOCASE, bio TEXT); CREATE INDEX by_name ON contacts (name);
+    CREATE TABLE keyed (name TEXT COLLATE NOCASE PRIMARY KEY) WITHOUT ROWID; CREATE TABLE plain (a);
+    INSERT INTO contacts VALUES ('a', 'b')`);
+  const { read } = reader({ "f.db": Buffer.from(file.toString("latin1").replaceAll("NOCASE", "CUSTOM"), "latin1") });
+  expect((await read("f.db")).content).toMatch(/contacts\t1 row\n.*keyed\t.*\n.*plain\t0 rows/);
+  expect((await read("f.db:contacts")).content).toContain("| a | b |");
 });

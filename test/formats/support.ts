@@ -79,6 +79,32 @@ export function gif(width, height, frames = 1) {
   return bytes.subarray(0, writer.end());
 }
 
+/** An uncompressed TIFF with a page for each picture. A picture's `tags` add to the usual ones, or replace them. */
+export function tiff(...pictures) {
+  const parts = [Buffer.from("II*\0\x08\0\0\0")];
+  let at = 8;
+  for (const [index, { width, height, data, tags }] of pictures.entries()) {
+    const all = { 256: width, 257: height, 258: 8, 262: 2, 273: at + 256, 277: 3, 279: data.length, ...tags };
+    const directory = Buffer.alloc(256);
+    let end = directory.writeUInt16LE(Object.keys(all).length);
+    for (const [tag, value] of Object.entries(all)) {
+      for (const field of [Number(tag) + (4 << 16), 1, value]) end = directory.writeUInt32LE(field, end);
+    }
+    at += 256 + data.length;
+    directory.writeUInt32LE(index < pictures.length - 1 ? at : 0, end);
+    parts.push(directory, data);
+  }
+  return Buffer.concat(parts);
+}
+
+/** A 24-bit BMP. The width must be a multiple of 4. */
+export function bmp({ width, height, data }) {
+  const fields = Uint32Array.of(54 + data.length, 0, 54, 40, width, height, 1 + (24 << 16), 0, 0, 0, 0, 0, 0);
+  const rows = Array.from({ length: height }, (_, y) => data.subarray(y * width * 3, (y + 1) * width * 3));
+  const bgr = Buffer.concat(rows.reverse()).map((_, at, rgb) => rgb[at + 2 - 2 * (at % 3)]);
+  return Buffer.concat([Buffer.from("BM"), Buffer.from(fields.buffer), bgr]);
+}
+
 export const webp = async (picture) => Buffer.from(await new Bun.Image(png(picture)).webp().bytes());
 
 /** Which of a result's quarters are red, in reading order: "R..." for an upright `cornered`. */
@@ -139,3 +165,15 @@ export const codeCell = (source, outputs = []) => ({
   source,
 });
 export const notebook = (cells) => JSON.stringify({ cells, metadata: {}, nbformat: 4, nbformat_minor: 5 }, null, 1);
+
+// Neither runtime can pack these, so they were packed with xz and bzip2. The first two hold "one\ntwo\n".
+export const XZ = Buffer.from(
+  "/Td6WFoAAATm1rRGAgAhARYAAAB0L+WjAQAHb25lCnR3bwoAUauer1d1cEkAASAIuxnZux+2830BAAAAAARZWg==",
+  "base64",
+);
+export const BZIP2 = Buffer.from("QlpoOTFBWSZTWacUK3cAAALBgAAQAgGEgCAAIYAMAjj1G4u5IpwoSFOKFbuA", "base64");
+/** A tar of `f`, which holds "member\n", and of 300,000 zeros. */
+export const TAR_XZ = Buffer.from(
+  "/Td6WFoAAATm1rRGAgAhARYAAAB0L+Wj5K//ALddADMAM1AYaImDAdzibiEFX+y+Q1pTw5Ws0GXNe6xtgtmN51QpqcP1uF7eGXniTmpBA+u/7QLX7ytf7LY8hB9WB98JgMpLcycSKCcSJusBezmGrNjUuiPo0EqwOCFF79TaWe0fPbL9+KP1unvYvc5r4dZGgAH3jBi2smsRyRzGdBqh/9pDr9nJWWAL8aGaaPAVMLLGsVcqgckvEIAWGBId0rhN4Wkdb/tLiBBsQsuIP1wAj8+JxI1LAAAAFYbO5IwY4BQAAdMBgOASAKSF0FaxxGf7AgAAAAAEWVo=",
+  "base64",
+);

@@ -198,3 +198,44 @@ test("the last file is set by reads and writes, not by folders, hashes or failur
   await server.call("write_file", { file_path: "c", content: "c" });
   expect((await server.call("read_file")).content).toBe("1\tc$");
 });
+
+test("text with NULs is read with them marked, and can be edited", async () => {
+  const log = `${"\0".repeat(20_000)}started\n\x1b[1mé\n`;
+  const { folder, server } = serve({ "a.js": "x = '\0';\n", log });
+  expect((await server.call("read_file", { file_path: "a.js" })).content).toBe("1\tx = '^@';$");
+  expect((await server.call("read_file", { style: "plain" })).content).toBe("1\tx = '^@';");
+  expect((await server.fail("edit_file", { file_path: "a.js", old_str: "'^@'", new_str: "" })).message).toContain(
+    "marks",
+  );
+  await server.call("edit_file", { file_path: "a.js", old_str: "'\0'", new_str: "'\0\0'" });
+  expect(folder.text("a.js")).toBe("x = '\0\0';\n");
+  expect((await server.call("tail_file", { file_path: "log", lines: 1 })).content).toBe("2\t^[[1mé$");
+});
+
+test("binary data and wide text without a BOM are still refused", async () => {
+  const files = {
+    zeros: Buffer.alloc(20_000),
+    late: Buffer.concat([Buffer.alloc(20_000), bytes("text\x01\x02")]),
+    invalid: bytes("some text \xff\0"),
+    little: Buffer.from("hello\n", "utf16le"),
+    big: Buffer.from("hello", "utf16le").swap16(),
+    chinese: Buffer.from("中中中\n", "utf16le"),
+    utf32: bytes("h\0\0\0i\0\0\0"),
+  };
+  const { server } = serve(files, ["--allow-unread"]);
+  for (const file_path of Object.keys(files)) {
+    expect((await server.fail("read_file", { file_path })).code).toBe("unsupported");
+    expect((await server.fail("edit_file", { file_path, old_str: "h", new_str: "" })).code).toBe("unsupported");
+  }
+});
+
+test("not_found suggests the same name in other folders, but none that is denied", async () => {
+  const names = ["gson/src/main/java/Gson.java", "a/x.ts", "b/util/x.ts", "secret/Gson.java", "node_modules/Gson.java"];
+  const { folder, server } = serve(Object.fromEntries(names.map((name) => [name, ""])), ["--deny", "secret/"]);
+  const suggested = async (file_path) => (await server.fail("read_file", { file_path })).suggestions;
+  expect(await suggested("Gson.java:1-5")).toEqual([folder.path(names[0]), folder.path("gson")]);
+  for (const suffix of ["?q=SELECT 1", "#Gson.toJson"])
+    expect(await suggested(`Gson.java${suffix}`)).toContain(folder.path(names[0]));
+  expect(await suggested("X.TS")).toEqual(expect.arrayContaining([folder.path("a/x.ts")]));
+  expect(await suggested("util/x.ts")).toEqual([folder.path("b/util/x.ts"), folder.path("a/x.ts")]);
+});

@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { countingBuffer, countLf } from "../../src/text/count-lf.ts";
 import { codecFor } from "../../src/text/encoding.ts";
 import { memorySource } from "../../src/text/source.ts";
+import { numberedRow } from "../../src/text/styles.ts";
 import { TextSource } from "../../src/text/text-source.ts";
 import { readWindow, tailRange } from "../../src/text/window.ts";
 
@@ -66,6 +67,36 @@ test("any line, from either end, is the one that splitting gives", async () => {
     expect(tail.content === lines.slice(-index - 1).join("")).toBe(true);
   });
   await fc.assert(property, { seed: 2, numRuns: 150 });
+});
+
+test("numbered pages keep the budget, and add up to the rows that the lines give one by one", async () => {
+  const parts = fc.tuple(
+    fc.constantFrom("a", "é", "😀", "\t", "\0", "\x1b", "\x85", "\n", "\r\n", "\r", "\tline\n"),
+    fc.constantFrom(1, 1, 1, 40, 1999, 2000, 2001),
+  );
+  const property = fc.asyncProperty(
+    fc.array(parts, { maxLength: 20 }),
+    fc.constantFrom("visible", "plain"),
+    fc.integer({ min: 15_000, max: 40_000 }),
+    async (pieces, style, budget) => {
+      const text = pieces.map(([each, times]) => each.repeat(times)).join("");
+      const source = sourceOf(Buffer.from(text), true);
+      const pages = [];
+      for (let start = 1; start !== null; ) {
+        const page = await readWindow(source, [{ start, end: start + 2500 }], { style, budget, column: 1, pace });
+        expect(Buffer.byteLength(page.content)).toBeLessThanOrEqual(budget);
+        pages.push(page.content);
+        start = page.nextOffset;
+      }
+      const rows = linesOf(text).map((line, index) => {
+        const ending = /\r?\n$/.exec(line)?.[0] ?? "";
+        const whole = { text: line.slice(0, line.length - ending.length), ending, skipped: 0, omitted: 0 };
+        return numberedRow(whole, index + 1, style).text;
+      });
+      expect(pages.join("\n") === rows.join("\n")).toBe(true);
+    },
+  );
+  await fc.assert(property, { seed: 4, numRuns: 100 });
 });
 
 test("the SIMD count agrees with a plain one at any length", () => {

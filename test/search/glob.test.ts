@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { utimesSync } from "node:fs";
+import { symlinkSync, utimesSync } from "node:fs";
 import { finding, REPOSITORY } from "./support.ts";
 
 test("gives the newest first, a page at a time", async () => {
@@ -56,4 +56,30 @@ test("says so when the pattern is a folder, unless that is denied", async () => 
   const { server } = finding({ "src/a.ts": "", "secret/b": "" }, ["--deny", "secret/"]);
   expect((await server.call("glob", { pattern: "src" })).notes[0]).toContain("is a folder");
   expect((await server.call("glob", { pattern: "secret" })).notes.join()).not.toContain("folder");
+});
+
+test("a name with brackets or accents is found as it is written", async () => {
+  const names = ["app/[...slug]/a.ts", "app/[[...all]]/b.ts", "app/[post-id]/c.ts", "{{name}}/d.ts", "cafe\u0301/e.ts"];
+  const { glob, grep } = finding(Object.fromEntries(names.map((name) => [name, "x"])));
+  for (const name of names) {
+    const pattern = name.normalize().replace(/\w\.ts$/, "[a-e].*");
+    expect([await glob(pattern), await grep("x", { glob: pattern })]).toEqual([[name], [name]]);
+  }
+});
+
+test("follows a link among the leading folders, and tells of the folders that match", async () => {
+  const { folder, server, glob } = finding({
+    "docs/a.md": "",
+    "site/b": "",
+    "pkgs/one/c": "",
+    "pkgs/two/d": "",
+    "pkgs/e": "",
+  });
+  symlinkSync("../docs", folder.path("site/docs"));
+  expect(await glob("site/docs/*.md")).toEqual(["docs/a.md"]);
+  expect(await server.call("glob", { pattern: "pkgs/*" })).toMatchObject({
+    files: [folder.path("pkgs/e")],
+    notes: [expect.stringContaining("pkgs/one/, pkgs/two/ are 2 folders")],
+  });
+  expect((await server.call("glob", { pattern: "**/two" })).notes[0]).toContain("pkgs/two/ is");
 });

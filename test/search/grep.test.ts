@@ -23,12 +23,12 @@ test("gives files, lines and counts in order of path and line", async () => {
   ]);
 });
 
-test("takes ripgrep's short flags, and shows the model ripgrep's layout", async () => {
+test("takes ripgrep's short flags, and puts the model's lines under their file's name", async () => {
   const { server } = finding({ f: "a\nb\nHIT\nc\nd\n" });
   const asked = { pattern: "hit", ...content, "-i": true };
-  expect(await server.text("grep", { ...asked, "-C": 1 })).toBe("1 matching line in 1 file\nf-2-b\nf:3:HIT\nf-4-c");
-  expect(await server.text("grep", { ...asked, "-C": 2, "-B": 0, "-n": false })).toEndWith("file\nf:HIT\nf-c\nf-d");
-  expect(await server.text("grep", { ...asked, "-A": "1" })).toEndWith("file\nf:3:HIT\nf-4-c");
+  expect(await server.text("grep", { ...asked, "-C": 1 })).toBe("1 matching line in 1 file\nf\n2-b\n3:HIT\n4-c");
+  expect(await server.text("grep", { ...asked, "-C": 2, "-B": 0, "-n": false })).toEndWith("file\nf\n:HIT\n-c\n-d");
+  expect(await server.text("grep", { ...asked, "-A": "1" })).toEndWith("file\nf\n3:HIT\n4-c");
 });
 
 test("head_limit counts matches, and context comes only with its match", async () => {
@@ -124,7 +124,7 @@ test("ignored and binary files are searched only when asked for", async () => {
   const { server, grep } = finding({ ...REPOSITORY, ...ignored, binary: "a b\0hit\n" });
   expect(await server.call("grep", { pattern: "hit" })).toMatchObject({
     files: [],
-    notes: [/ignore/i].map(expect.stringMatching),
+    notes: [/ignore/i, /binary/].map(expect.stringMatching),
   });
   expect(await grep("hit", { glob: "*.log" })).toEqual([]);
   expect(await grep("hit", { path: "gen" })).toEqual(["gen/a.ts"]);
@@ -188,4 +188,11 @@ test("notes name the argument that the caller lacked", async () => {
   expect(await notes({ pattern: "café" })).toContain("pass encoding");
   expect(await notes({ pattern: "tea" })).not.toContain("encoding");
   expect(await notes({ pattern: "caf", context: 2 })).toContain("output_mode");
+});
+
+test("any number of globs may be separated by spaces, and an extension is a type", async () => {
+  const { grep } = finding({ "a.ts": "x", "b.tsx": "x", "c.g": "x", "package.json": "x" });
+  expect(await grep("x", { glob: "*.a *.b *.c *.d *.e *.f *.g package.json" })).toEqual(["c.g", "package.json"]);
+  for (const type of ["tsx", ".tsx"]) expect(await grep("x", { type })).toEqual(["b.tsx"]);
+  expect(await grep("x", { type: "jsx" })).toEqual([]);
 });

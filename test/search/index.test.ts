@@ -1,7 +1,8 @@
 import { expect, test } from "bun:test";
+import { spawnSync } from "node:child_process";
 import * as fs from "node:fs";
 import { scratch, until } from "../support/scratch.ts";
-import { connect } from "../support/server.ts";
+import { command, connect } from "../support/server.ts";
 import { finding, indexAnswers, REPOSITORY, TRACE, warm, writeMany } from "./support.ts";
 
 async function indexed(files, env = {}) {
@@ -58,6 +59,21 @@ test("sees a write through a hard link outside the tree, and through a descripto
   fs.closeSync(descriptor);
 });
 
+test("checks every file after a name came and went, unless that was the server's own temporary file", async () => {
+  const { folder, server, grep } = await indexed({ f: "one", g: "two" });
+  for (const content of ["first needle", "second needle"]) {
+    await server.call("read_file", { file_path: "f" });
+    await server.call("write_file", { file_path: "f", content });
+  }
+  await byIndex(server, async () => expect(await grep("second needle")).toEqual(["f"]));
+  expect(server.stderr).not.toContain("checking every file");
+  fs.linkSync(folder.path("g"), folder.path("link"));
+  fs.writeFileSync(folder.path("link"), "third needle");
+  fs.rmSync(folder.path("link"));
+  await byIndex(server, async () => expect(await grep("third needle")).toEqual(["g"]));
+  expect(server.stderr).toContain("checking every file");
+});
+
 test("misses nothing when the queue of events overflows", async () => {
   const { folder, server, grep } = await indexed({ a: "", b: "", f: "old text" });
   for (let count = 0; count < 20_000; count++) fs.utimesSync(folder.path(count % 2 ? "a" : "b"), 1, 1);
@@ -95,4 +111,67 @@ test("keeps to --deny, and refuses a bad pattern that no file could match", asyn
   await byIndex(server, async () =>
     expect((await server.fail("grep", { pattern: "absent\\q" })).code).toBe("invalid_arguments"),
   );
+});
+
+test("follows the exclude file that a linked worktree shares", async () => {
+  const top = scratch({
+    "main/.git/worktrees/linked/commondir": "../..\n",
+    "linked/a": "needle",
+    "linked/b": "needle",
+  });
+  top.write("linked/.git", `gitdir: ${top.path("main/.git/worktrees/linked")}\n`);
+  const server = connect(top, ["serve", "linked"], { env: TRACE });
+  await warm(server);
+  top.write("main/.git/info/exclude", "b\n");
+  await byIndex(server, async () =>
+    expect((await server.call("grep", { pattern: "needle" })).files).toEqual([top.path("linked/a")]),
+  );
+});
+
+test("follows an ignore file that is written through a new link, or that git's settings make global", async () => {
+  const home = scratch();
+  const files = { ...REPOSITORY, a: "needle", "d/b": "needle", "d/.gitignore": "", "git/.gitignore": "" };
+  const folder = scratch(files);
+  home.write(".gitconfig", `[core]\nexcludesfile = ${folder.path("git/.gitignore")}\n`);
+  const server = connect(folder, [], { env: { ...TRACE, HOME: home.root, XDG_CONFIG_HOME: "" } });
+  await warm(server);
+  const finds = (...paths) =>
+    byIndex(server, async () =>
+      expect((await server.call("grep", { pattern: "needle" })).files).toEqual(paths.map((path) => folder.path(path))),
+    );
+  fs.linkSync(folder.path("d/.gitignore"), folder.path("link"));
+  fs.writeFileSync(folder.path("link"), "b\n");
+  await finds("a");
+  fs.writeFileSync(folder.path("git/.gitignore"), "a\n");
+  await finds();
+});
+
+test("a valid name with U+FFFD is like any other", async () => {
+  const { server, grep } = await indexed({ "d\ufffd/a\ufffd": "needle" });
+  await byIndex(server, async () => expect(await grep("needle")).toEqual(["d\ufffd/a\ufffd"]));
+  expect((await server.call("search_local", { query: "needle" })).results[0].match_id).toBeString();
+});
+
+const UNSHARE = ["unshare", "--user", "--map-root-user", "--mount"];
+const inNamespace = test.skipIf(spawnSync(UNSHARE[0], [...UNSHARE.slice(1), "true"]).status !== 0);
+
+/** Starts a server in a user namespace, after the shell commands in `setup`. */
+const after = (setup) => ({ env: TRACE, start: [...UNSHARE, "sh", "-c", `${setup} && exec "$@"`, "sh", ...command] });
+
+inNamespace("sees a write to a bind-mounted file (needs a user namespace)", async () => {
+  const top = scratch({ source: "old text", "root/a b": "" });
+  const server = connect(top, ["serve", "root"], after("mount --bind source 'root/a b'"));
+  await warm(server);
+  top.write("source", "new text");
+  await byIndex(server, async () => expect((await server.call("grep", { pattern: "new text" })).files).toHaveLength(1));
+});
+
+inNamespace("leaves a quarter of the inotify watches free (needs a user namespace)", async () => {
+  const top = scratch();
+  for (let count = 0; count < 300; count++) top.write(`${count % 2}/${count}/f`, "");
+  const server = connect(top, ["serve", "0", "1"], after("echo 200 > /proc/sys/user/max_inotify_watches"));
+  await warm(server);
+  const reports = () => [...server.stderr.matchAll(/(\d+) folders unwatched/g)].map(([, count]) => 151 - Number(count));
+  await until(() => reports().length === 2);
+  expect(reports()[0] + reports()[1]).toBeWithin(100, 151);
 });

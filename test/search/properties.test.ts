@@ -2,11 +2,11 @@ import { expect, test } from "bun:test";
 import fc from "fast-check";
 import picomatch from "picomatch";
 import { excerptOfBytes } from "../../src/search/excerpt.ts";
-import { globMatcher } from "../../src/search/globs.ts";
-import { Filters } from "../../src/search/index/filters.ts";
-import { GramSet } from "../../src/search/index/grams.ts";
-import { requirementOf } from "../../src/search/index/requirement.ts";
-import { lineRows } from "../../src/search/rows.ts";
+import { BloomFilters } from "../../src/search/index/bloom-filters.ts";
+import { NgramSet } from "../../src/search/index/ngrams.ts";
+import { requirementOf } from "../../src/search/index/required-text.ts";
+import { globMatcher } from "../../src/search/path-matchers.ts";
+import { lineRows } from "../../src/search/ripgrep-output.ts";
 
 const seeded = (numRuns) => ({ seed: 1, numRuns });
 const joined = (pieces, maxLength) => fc.array(fc.constantFrom(...pieces), { maxLength }).map((all) => all.join(""));
@@ -60,7 +60,7 @@ test("text that a pattern matches meets its requirement", () => {
 
 test("filters select every file that holds a text, and none that was removed", () => {
   const property = fc.property(fc.array(fc.string({ unit: "grapheme" }), { minLength: 70, maxLength: 90 }), (texts) => {
-    const [filters, grams] = [new Filters({ bytes: 1e6 }), new GramSet()];
+    const [filters, grams] = [new BloomFilters({ bytes: 1e6 }), new NgramSet()];
     const files = texts.map((text) => ({ text, size: text.length }));
     for (const [index, file] of files.entries()) {
       grams.clear();

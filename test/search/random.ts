@@ -17,8 +17,9 @@ export function seeded(seed) {
 const WORDS = "alpha Alpha beta gamma_ray kelvin \u212aelvin ma\u017ft mast über ÜBER 日本語 a.b f(x) delta9 def".split(
   " ",
 );
+const QUERY_WORDS = ["masts", "gammaRay", "rays", "gen", "x.ts", "a/b", "the", "alpah", "本語", "u\u0308ber"];
 const FOLDERS = ["", "", "a", "a", "a/b", "a/b/c", "gen", "a/gen", ".hid", "sp ace"];
-const NAMES = ["x.ts", "y.ts", "z.go", "n.log", "Makefile", ".dot", "gen", "alpha.md", "[id].ts"];
+const NAMES = ["x.ts", "y.ts", "z.go", "n.log", "Makefile", ".dot", "gen", "alpha.md", "[id].ts", "d.pdf", "\ufffd.ts"];
 const RULES = ["gen/", "gen", "*.log", "/a/b", "b/", "!n.log", "!gen", "x.*", "a/*.ts", "/root/a/y.ts", ".hid"];
 const GLOBS = ["*.ts", "**/*.ts", "a/**", "*.{go,md}", "**/x.*", "**", "*", "a/*/*.ts", "**/gen/*", "Makefile"];
 
@@ -46,8 +47,9 @@ export function randomSearch(random) {
   const page = { head_limit: maybe(30, random.below(4)), offset: maybe(15, random.below(3)) };
   const glob = maybe(25, random.pick([...GLOBS, "!*.ts", "!a"]));
   if (random.chance(20)) return ["glob", { pattern: random.pick(GLOBS), ...where, ...page }];
-  if (random.chance(15)) {
-    return ["search_local", { query: random.some(2, () => random.pick(WORDS)).join(" "), ...where, glob }];
+  if (random.chance(35)) {
+    const query = random.some(4, () => random.pick([...WORDS, ...QUERY_WORDS])).join(" ");
+    return ["search_local", { query, ...where, glob, limit: maybe(30, 2) }];
   }
   const literal = maybe(20, true);
   const flags = { literal, ignore_case: maybe(30, true), multiline: maybe(15, true), context: maybe(20, 1) };
@@ -55,7 +57,7 @@ export function randomSearch(random) {
   const pattern = literal ? random.pick(WORDS) : regex(random);
   return [
     "grep",
-    { pattern, output_mode, ...flags, ...where, ...page, glob, type: maybe(10, random.pick(["ts", "make"])) },
+    { pattern, output_mode, ...flags, ...where, ...page, glob, type: maybe(10, random.pick(["ts", "make", "dot"])) },
   ];
 }
 
@@ -112,7 +114,7 @@ export function changer(random, top) {
       fs.linkSync(file(), join(root, "link"));
       fs.rmSync(write(join(root, "link")));
     },
-    () => fs.symlinkSync("nowhere/at-all", file()),
+    () => fs.symlinkSync(random.pick(["nowhere/at-all", file(), folder()]), file()),
     () => {
       const path = file();
       const { atime, mtime } = fs.statSync(path);

@@ -47,5 +47,8 @@ export async function warm(server) {
   await until(() => /index: (ready|off)/.test(server.stderr));
 }
 
+/** Makes even a small tree's index go to the state folder. */
+export const STORED = { ...TRACE, FILEWRIGHT_INDEX_MIN_FILES: "0" };
+
 /** How many times the index, and not a walk, has supplied a search's files. */
-export const indexAnswers = (server) => server.stderr.match(/index: (narrowed|listed)/g)?.length ?? 0;
+export const indexAnswers = (server) => server.stderr.match(/index: (narrowed|listed|counted)/g)?.length ?? 0;

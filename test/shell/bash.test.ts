@@ -141,7 +141,7 @@ describe("the working directory", () => {
     expect([results[1].output, results[3].output]).toEqual([`${folder.path("a")}\n`, `${folder.path("a/b (1)")}\n`]);
   });
 
-  test("holds no command behind one that does more than cd, and says where each ran", async () => {
+  test("makes commands wait only for a lone cd, and says where each ran", async () => {
     const { folder, bash } = shell({ "a/f": "" });
     const started = [bash("cd a && sleep 0.2"), bash(`pwd; ${waitFor("done")}`)];
     await started[0];

@@ -35,7 +35,7 @@ describe("background jobs", () => {
     expect([jobs.map(({ job_id }) => job_id), truncated]).toEqual([[ids[0], ids[2]], true]);
   });
 
-  test("stop politely first, so that a clean-up runs and is heard", async () => {
+  test("stop with SIGTERM first, so that a clean-up runs and is heard", async () => {
     const { folder, server } = shell();
     const { job_id } = await background(server, "trap 'echo cleaned; exit' TERM; sleep 600 & echo $$ > pid; wait");
     await pidIn(folder);

@@ -1,9 +1,9 @@
 import { describe, expect, test } from "bun:test";
 import { readdirSync, statSync, truncateSync, utimesSync } from "node:fs";
 import fc from "fast-check";
-import { Cleaner } from "../../src/shell/clean.ts";
-import { headAndTail } from "../../src/shell/excerpt.ts";
+import { headAndTail } from "../../src/shell/head-and-tail.ts";
 import { Reports } from "../../src/shell/reports.ts";
+import { TerminalCleaner } from "../../src/shell/terminal-cleaner.ts";
 import { numberedLines, scratch } from "../support/scratch.ts";
 import { command, run, serve } from "../support/server.ts";
 
@@ -108,7 +108,7 @@ describe("long output", () => {
 
 describe("terminal codes", () => {
   const cleaned = (chunks) => {
-    const cleaner = new Cleaner();
+    const cleaner = new TerminalCleaner();
     return chunks.map((chunk) => cleaner.push(chunk)).join("") + cleaner.end();
   };
 
@@ -137,7 +137,7 @@ describe("terminal codes", () => {
   });
 });
 
-test("reports are told from output wherever the chunks are cut", () => {
+test("reports are separated from output wherever the chunks are cut", () => {
   const reports = new Reports();
   const mark = `\x01${/[0-9a-f]{16}(?=cwd)/.exec(reports.command("cwd", ""))[0]}`;
   const text = textOf("x", " ", "\x01", "€", mark.slice(0, 9));

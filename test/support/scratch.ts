@@ -1,4 +1,13 @@
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import {
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { afterTest } from "./cleanup.ts";
@@ -39,3 +48,11 @@ export function isRunning(pid) {
     return false;
   }
 }
+
+/** The text of every file in a scratch folder, apart from git's. */
+export const contents = (folder) =>
+  Object.fromEntries(
+    readdirSync(folder.root, { recursive: true })
+      .filter((name) => !name.startsWith(".git") && statSync(folder.path(name)).isFile())
+      .map((name) => [name, folder.text(name)]),
+  );

@@ -126,3 +126,22 @@ test("failures name their cause, and a rate limit its reset time", async () => {
     expect((await fail(bad)).code).toBe("invalid_arguments");
   expect(api.requests).toHaveLength(5);
 });
+
+test("a pull request says what GitHub left out, and which side a comment is on", async () => {
+  const comment = { user: user("u"), body: "Why?", path: "a.go", created_at: day(2) };
+  const { read, text } = await github({
+    "/repos/o/r/pulls/9": json({ ...ISSUE, changed_files: 3500 }),
+    "/repos/o/r/issues/9/comments": paged([]),
+    "/repos/o/r/pulls/9/reviews": paged([]),
+    "/repos/o/r/pulls/9/comments": paged([
+      { ...comment, line: 4, side: "LEFT" },
+      { ...comment, start_line: 2, start_side: "RIGHT", line: 6, side: "RIGHT" },
+    ]),
+    "/repos/o/r/pulls/9/files": paged(Array.from({ length: 3000 }, (_, n) => ({ filename: `f${n}`, additions: 1 }))),
+  });
+  const content = await text("pr://o/r/9");
+  expect(content).toContain("## Changed files (3000 of 3500; GitHub left out 500)");
+  expect(content).toContain("### f0 | +1 -0 | GitHub left out its diff");
+  expect(content.match(/on a\.go.*?\)/g)).toEqual(["on a.go:4 (old side)", "on a.go:2-6 (new side)"]);
+  expect((await read("pr://o/r/9:1-2")).notes.join()).toContain("3000 of the 3500");
+});

@@ -60,7 +60,7 @@ describe("connections", () => {
   /** Runs the transport alone, on the runtime under test, with routes that no resolver would give. */
   async function overRoutes(routes, env = {}) {
     const start = runtime === "bun" ? [process.execPath] : commandFor(runtime).slice(0, -1);
-    const script = join(import.meta.dirname, "over-routes.ts");
+    const script = join(import.meta.dirname, "request-routes.ts");
     const child = Bun.spawn([...start, script, JSON.stringify(routes)], { env: { ...process.env, ...env } });
     return new Response(child.stdout).json();
   }
@@ -169,8 +169,8 @@ describe("bad input", () => {
       ["/endless", "too_large", "64 MiB"],
       [":50-100", "invalid_arguments", "after the path"],
     ]) {
-      expect({ path, ...(await fail(origin + path)) }).toMatchObject({
-        path,
+      expect(await fail(origin + path)).toMatchObject({
+        path: origin + path,
         code,
         message: expect.stringContaining(cause),
       });
@@ -191,7 +191,7 @@ describe("bad input", () => {
 
   test("a silent server and a body that never ends run out of time", async () => {
     const { origin } = await site({ "/silent": () => {}, "/slow": (_, response) => response.write("a") });
-    const options = { trusts: () => true, signal: new AbortController().signal, timeoutMs: 200 };
+    const options = { isAllowed: () => true, signal: new AbortController().signal, timeoutMs: 200 };
     for (const path of ["/silent", "/slow"]) {
       expect((await download(new URL(origin + path), options).catch((error) => error)).code).toBe("timeout");
     }

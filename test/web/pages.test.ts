@@ -177,7 +177,7 @@ test("the group is off by default, and web_search is listed only with an instanc
   expect(tools.filter((name) => name.startsWith("web_"))).toEqual(["web_fetch"]);
 });
 
-test("documentation keeps sections, callouts and tabs that look like furniture", async () => {
+test("documentation keeps sections, callouts and tabs that look like navigation", async () => {
   const parts = [
     '<section id="file-menu"><h2>File menu</h2><p>Opens a window for editing.</p></section>',
     '<section id="comments"><h2>Comments</h2><p>They start with a hash.</p></section>',

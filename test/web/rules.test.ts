@@ -3,13 +3,14 @@ import "./support.ts";
 import { expect, setSystemTime, test } from "bun:test";
 import fc from "fast-check";
 import { Cache } from "../../src/web/cache.ts";
-import { threadAtUrl } from "../../src/web/github/address.ts";
-import { trustHosts } from "../../src/web/hosts.ts";
+import { threadAtUrl } from "../../src/web/github/thread-address.ts";
 import { isPublicAddress, requirePublic } from "../../src/web/http/addresses.ts";
+import { isExempt } from "../../src/web/http/proxy.ts";
 import { routesTo } from "../../src/web/http/route.ts";
 import { bestSections, LABEL_BYTES, splitSections } from "../../src/web/sections.ts";
-import { plainerSource } from "../../src/web/sources.ts";
 import { addressOf, splitUrl } from "../../src/web/split-url.ts";
+import { alternativeUrl } from "../../src/web/url-reader.ts";
+import { parseAllowlist } from "../../src/web/urls.ts";
 import { afterTest } from "../support/cleanup.ts";
 
 const seeded = { seed: 7, numRuns: 200 };
@@ -23,7 +24,7 @@ test("only public addresses are public", () => {
   expect(["11.0.0.1", "172.32.0.1", "100.128.0.1", "2a00:1::1"].every(isPublicAddress)).toBe(true);
 });
 
-test("an IPv4 address inside an IPv6 one is judged as itself", () => {
+test("an IPv4 address inside an IPv6 one is checked as IPv4", () => {
   const same = (address, prefix) => isPublicAddress(prefix + address) === isPublicAddress(address);
   fc.assert(fc.property(fc.ipV4(), fc.constantFrom("::ffff:", "64:ff9b::"), same), seeded);
 });
@@ -44,9 +45,9 @@ test("public http is tried as https first, and nothing else is", () => {
 });
 
 test("--allow-host matches one host, in any spelling", () => {
-  const trusts = trustHosts(["Dev.Test", "::1", "db.test:80"]);
+  const isAllowed = parseAllowlist(["Dev.Test", "::1", "db.test:80"]);
   const urls = ["http://dev.test.:9/", "http://[0::1]:9/", "http://db.test/", "https://db.test/", "http://a.dev.test/"];
-  expect(urls.map((url) => trusts(new URL(url)))).toEqual([true, true, true, false, false]);
+  expect(urls.map((url) => isAllowed(new URL(url)))).toEqual([true, true, true, false, false]);
 });
 
 test.each([
@@ -75,13 +76,13 @@ test("a URL's address splits back into it, with any selector", () => {
   fc.assert(fc.property(path, fc.constantFrom("", ":5-6", ":raw"), roundTrips), seeded);
 });
 
-test("GitHub's pages map to threads, and script-built pages to plainer sources", () => {
+test("GitHub's pages map to threads, and script-built pages to alternative URLs", () => {
   const threadAt = (url, api = "https://api.github.com") => threadAtUrl(new URL(url), new URL(api));
   expect(threadAt("https://github.com/o/r/pull/8/files?w=1")).toEqual({ scheme: "pr", repository: "o/r", number: "8" });
   expect(threadAt("https://www.github.com/o/r/issues/7").scheme).toBe("issue");
   expect(threadAt("https://github.com.evil.test/o/r/issues/7")).toBeUndefined();
   expect(threadAt("https://github.com/o/r/issues/7", "https://git.test/api/v3")).toBeUndefined();
-  const sourceOf = (url) => plainerSource(new URL(url))?.href;
+  const sourceOf = (url) => alternativeUrl(new URL(url))?.href;
   expect(sourceOf("https://old.reddit.com/r/q/comments/abc/t/?x=1")).toBe(
     "https://www.reddit.com/r/q/comments/abc/t/.rss",
   );
@@ -139,4 +140,22 @@ test.each([
 ])("a time of day in a query is no selector: %s%s", (path, suffix) => {
   const split = splitUrl(`https://example.org${path}${suffix}`);
   expect([split.url.href, split.suffix]).toEqual([`https://example.org${path}`, suffix]);
+});
+
+test.each([
+  ["corp.example", "git.corp.example", true],
+  ["other, CORP.example.", "corp.example", true],
+  [".corp.example", "corp.example", true],
+  ["*.corp.example", "a.b.corp.example", true],
+  ["corp.example", "notcorp.example", false],
+  ["corp.example:8443", "git.corp.example", false],
+  ["corp.example:8443", "git.corp.example:8443", true],
+  ["*", "192.0.2.7", true],
+  ["192.0.2.0/24", "192.0.2.7", true],
+  ["2.7, 192.0.3.0/24, ::1, 192.0.2.0/99", "192.0.2.7", false],
+  ["::1", "[::1]", true],
+  ["[::1]:443", "[::1]", true],
+  ["", "corp.example", false],
+])("NO_PROXY=%s and %s", (noProxy, host, expected) => {
+  expect(isExempt(new URL(`https://${host}/`), noProxy)).toBe(expected);
 });

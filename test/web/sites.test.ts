@@ -85,7 +85,7 @@ test("npm: the README, with the version and licence", async () => {
   expect(text).toContain("```js\nqueue.push(1)\n```");
 });
 
-test("arXiv: the title, authors, abstract and the way to the paper", async () => {
+test("arXiv: the title, authors, abstract and link to the paper", async () => {
   const text = await textOf(
     "https://arxiv.org/abs/0000.00000",
     '<title>[0000.00000] On Queues</title><meta name="citation_pdf_url" content="https://arxiv.org/pdf/0000.00000">',

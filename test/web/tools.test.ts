@@ -21,7 +21,7 @@ describe("web_fetch", () => {
     expect(Buffer.byteLength(forModel)).toBeLessThanOrEqual(3000);
   });
 
-  test("gives the start, and the way on, if nothing matches", async () => {
+  test("gives the start, and how to continue, if nothing matches", async () => {
     const url = `${(await site(routes)).origin}/manual`;
     const forModel = await webServer().server.text("web_fetch", { url, prompt: "zebra(", max_output_bytes: 2000 });
     expect(forModel).toMatch(/continue with read_file offset=\d+\nNote: .*no part.*\n# Manual/);
@@ -99,10 +99,32 @@ describe("web_search", () => {
     );
   });
 
+  test("sends the headers that the limiter asks for, and shows answers", async () => {
+    const { searx, server } = await instance();
+    const answers = [
+      "42",
+      { answer: "A snake", url: "https://a.test/" },
+      { translations: [{ text: "chat" }] },
+      { new: 1 },
+    ];
+    searx.routes["/searx/search"] = (request, response) => {
+      const { accept, "accept-language": language, "accept-encoding": encoding } = request.headers;
+      const passes = accept.includes("text/html") && language && encoding.includes("gzip");
+      (passes ? json({ results: [], answers }) : reply("", "", {}, 429))(request, response);
+    };
+    expect((await server.call("web_search", { query: "q" })).answers).toEqual([
+      "42",
+      "A snake (https://a.test/)",
+      "chat",
+    ]);
+    expect(await server.text("web_search", { query: "q", allowed_domains: "a.test" })).toContain("Answer: 42");
+  });
+
   test("says what is wrong with the instance", async () => {
     const { searx, server } = await instance();
     for (const [route, cause] of [
       [reply("", "", {}, 403), "search.formats"],
+      [reply("", "", {}, 429), "server.limiter"],
       [reply("", "", {}, 404), "--search-url"],
       [html("<p>Hello</p>"), "--search-url"],
     ]) {

@@ -137,3 +137,10 @@ test("messages are the same wherever the chunks are cut", () => {
   );
   fc.assert(property, { seed: 1 });
 });
+
+test("an id that a double cannot hold comes back exactly", () => {
+  const ids = ["9007199254740993", "-9007199254740993", "123456789012345678901234567890", "1e400"];
+  const requests = ids.map((id) => `{"jsonrpc":"2.0","id":${id},"method":"ping"}`);
+  const { stdout } = run(scratch(), [], { input: `${requests.join("\n")}\n[${requests}]\n` });
+  expect(stdout.match(/(?<="id":)[^,}]+/g)).toEqual([...ids, ...ids]);
+});

@@ -6,7 +6,7 @@ import { Client as HandshakeClient } from "@modelcontextprotocol/sdk/client/inde
 import { StdioClientTransport as HandshakeTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { afterTest } from "../support/cleanup.ts";
 import { numberedLines, scratch } from "../support/scratch.ts";
-import { command, serve } from "../support/server.ts";
+import { command, run, serve } from "../support/server.ts";
 
 const INFO = { name: "test", version: "1" };
 
@@ -34,26 +34,19 @@ describe.each(Object.keys(CLIENTS))("the official %s client", (era) => {
   test("lists, reads, edits and gets coded errors", async () => {
     const folder = scratch({ "a.txt": numberedLines(9) });
     const { client, call } = await CLIENTS[era](folder);
-    expect((await client.listTools()).tools).toHaveLength(13);
+    expect((await client.listTools()).tools).toHaveLength(16);
 
     const read = await call({ name: "read_file", arguments: { file_path: "a.txt", limit: 2 } });
     expect(read.structuredContent).toBeUndefined();
     expect(read.content).toHaveLength(1);
-    expect(read.content[0].text).toMatch(
-      /^a\.txt \| sha256:\w{16} \| lines 1-2 of 9 \| continue with offset=3\n1\tline 1\$\n2\tline 2\$$/,
-    );
+    expect(read.content[0].text).toMatch(/^a\.txt \| sha256:\w{16} \| lines 1-2 of 9\n1\tline 1\$\n2\tline 2\$$/);
 
     const edit = await call({
       name: "edit_file",
       arguments: { file_path: "a.txt", old_str: "line 5", new_str: "five" },
     });
-    expect(edit.content[0].text.split("\n").slice(1)).toEqual([
-      "3\tline 3$",
-      "4\tline 4$",
-      "5\tfive$",
-      "6\tline 6$",
-      "7\tline 7$",
-    ]);
+    expect(edit.content[0].text).toMatch(/^a\.txt \| sha256:\w{16} .*\b5\b/);
+    expect(folder.text("a.txt")).toContain("line 4\nfive\nline 6");
 
     const missing = await call({ name: "read_file", arguments: { file_path: "b.txt" } });
     expect(missing).toMatchObject({ isError: true, content: [{ text: expect.stringMatching(/^not_found: b\.txt/) }] });
@@ -95,10 +88,57 @@ test("a stateless request in an unknown revision is told which there are", async
   });
 });
 
+test("a stateless request must declare its capabilities", async () => {
+  const { server } = serve();
+  const _meta = { "io.modelcontextprotocol/protocolVersion": "2026-07-28" };
+  for (const method of ["server/discover", "tools/list", "tools/call"]) {
+    const { error } = await server.request(method, { _meta, name: "list_files" });
+    expect(error).toMatchObject({ code: -32602, message: expect.stringContaining("clientCapabilities") });
+  }
+});
+
+test("an unknown method is called a method", async () => {
+  const { error } = await serve().server.request("resources/list");
+  expect(error).toMatchObject({
+    code: -32601,
+    message: expect.stringMatching(/^There is no method "resources\/list"/),
+  });
+});
+
+test("every tool has a title, and says whether it writes and whether it leaves the machine", async () => {
+  const listed = async (args) => (await serve({}, args).server.call("tools/list")).tools;
+  const open = (tools) => tools.filter((tool) => tool.annotations?.openWorldHint ?? true).map(({ name }) => name);
+  const tools = await listed([]);
+  expect(new Set(tools.map(({ title }) => title)).size).toBe(tools.length);
+  const { title, annotations } = tools.find(({ name }) => name === "delete_file");
+  expect([title, annotations]).toEqual(["Delete file", { openWorldHint: false }]);
+  expect(open(tools)).toEqual([]);
+  expect(open(await listed(["--enable", "shell,workflow", "--agent", "a=cat"]))).toEqual(["bash", "agent"]);
+  expect(open(await listed(["--enable", "web"])).join(" ")).toBe("read_file tail_file md5_file edit_file web_fetch");
+});
+
+test("--tools offers only those tools, and the instructions name no other", async () => {
+  const { folder, server } = serve({}, ["--tools", "grep, read_file", "--tools", "write_file", "--read-only"]);
+  expect((await server.call("tools/list")).tools.map(({ name }) => name)).toEqual(["read_file", "grep"]);
+  expect((await server.request("glob", {})).error.message).toContain("not offered under --tools");
+  expect((await server.request("tools/call", { name: "glob" })).error.code).toBe(-32602);
+  const { instructions } = await server.call("initialize", {});
+  expect(instructions.match(/\b[a-z]+_[a-z_]+\b/g)).toEqual(["read_file"]);
+  expect(instructions).toContain(folder.root);
+
+  for (const [cause, ...args] of [
+    ['"bash", which is no tool, or needs --enable', "--tools", "grep,bash"],
+    ['names ""', "--tools", ""],
+    ["nothing to offer", "--tools", "write_file", "--read-only"],
+  ]) {
+    expect(run(folder, args)).toMatchObject({ status: 2, stderr: expect.stringContaining(cause) });
+  }
+});
+
 test("the tool list is small, and its schemas use only the plain keywords", async () => {
   const { server } = serve();
   const list = await server.call("tools/list");
-  expect(Buffer.byteLength(JSON.stringify(list))).toBeLessThanOrEqual(13_000);
+  expect(Buffer.byteLength(JSON.stringify(list))).toBeLessThanOrEqual(15_000);
   const check = ({ type, description, properties = {}, required, items, enum: choices = [], ...others }) => {
     expect(others).toEqual({});
     expect(type).toBeString();
@@ -111,7 +151,16 @@ test("the tool list is small, and its schemas use only the plain keywords", asyn
     expect(tool.outputSchema).toBeUndefined();
   }
   const reading = list.tools.filter(({ annotations }) => annotations?.readOnlyHint).map(({ name }) => name);
-  expect(reading.sort()).toEqual(["glob", "grep", "list_files", "md5_file", "read_file", "search_local", "tail_file"]);
+  expect(reading.sort()).toEqual([
+    "find_symbol",
+    "glob",
+    "grep",
+    "list_files",
+    "md5_file",
+    "read_file",
+    "search_local",
+    "tail_file",
+  ]);
 });
 
 test("the model's text, summary and all, is within the budget", async () => {

@@ -83,9 +83,12 @@ describe.each(Object.keys(CLIENTS))("with %s", (kind) => {
     }
   });
 
-  test("a host with no elicitation is unsupported", async () => {
-    const { isError, content } = await (await host()).callTool(ASK);
-    expect([isError, content[0].text]).toEqual([true, expect.stringMatching(/^unsupported/)]);
+  test("a host with no elicitation is refused as its revision requires", async () => {
+    const refusals = {
+      "the handshake client": { isError: true, content: [{ text: expect.stringMatching(/^unsupported/) }] },
+      "the 2026-07-28 client": { code: -32021, data: { requiredCapabilities: { elicitation: { form: {} } } } },
+    };
+    expect(await (await host()).callTool(ASK).catch((error) => error)).toMatchObject(refusals[kind]);
   });
 });
 
@@ -137,7 +140,7 @@ describe("on the wire", () => {
     expect(await server.exited).toBe(0);
   });
 
-  test("a refusal, a broken reply, a host with only URL mode and the direct face are unsupported", async () => {
+  test("a refusal, a broken reply, a host with only URL mode and the direct interface are unsupported", async () => {
     const { server, ask, received, reply } = await host();
     for (const body of [{ error: { code: -32601, message: "no" } }, { result: { action: "maybe" } }]) {
       const text = ask();

@@ -121,3 +121,15 @@ test("unquoted brackets in argument-hint are forgiven", async () => {
   const { load } = withSkills({ "a/SKILL.md": skillFile("Review.\nargument-hint: [number] [priority]") });
   expect((await load("a")).description).toBe("Review.");
 });
+
+test("a skill with disable-model-invocation is neither listed nor loaded", async () => {
+  const { server, described, load } = withSkills({
+    "deploy/SKILL.md": skillFile("Ship it.\ndisable-model-invocation: true"),
+    "fix/SKILL.md": skillFile("Mend it.\ndisable-model-invocation: false"),
+  });
+  expect(await described()).not.toContain("deploy");
+  expect((await server.call("read_file", { file_path: "skill://" })).content).not.toContain("deploy");
+  expect(await server.fail("skill", { skill: "deploy" })).toMatchObject({ code: "not_found", skills: ["fix"] });
+  expect((await server.fail("read_file", { file_path: "skill://deploy/SKILL.md" })).code).toBe("not_found");
+  expect((await load("fix")).content).toBe("Do it.");
+});

@@ -42,7 +42,7 @@ export function total${n}(items: Item[], rate: number): number {
 
 export const section: Section = async function* ({ scratch }) {
   const server = new Client([...FILEWRIGHT, scratch, "--allow-unread", "--state-dir", join(scratch, "state")]);
-  // Each round changes another function, so that no edit is nearly the one before.
+  // Each round changes a different function, so that no edit closely repeats the previous one.
   const edit = (file_path: string, round: number): Promise<{ changed: boolean; notes: string[] }> => {
     const [block, times] = [(round * 7) % 20, Math.floor(round / 20)];
     return server.call("edit_file", {

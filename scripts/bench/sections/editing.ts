@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { readFileSync, writeFileSync } from "node:fs";
+import { execSync } from "node:child_process";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { costRow, FILEWRIGHT, PEER, type Section, sideBySide, speedRow, startMcp } from "../measure.ts";
 
@@ -47,6 +48,29 @@ export const section: Section = async function* ({ scratch }) {
       return { old_str, new_str, replace_all: true };
     };
     yield costRow("`replace_all` with 100,000 hits", await growth("all", 100_000, "", swap), "10,000 hits", 15);
+
+    /** Makes `count` small files in folders of 20, and returns a function that patches them all, and one that runs sed. */
+    function manyFiles(name: string, count: number): Record<"patch" | "sed", (round: number) => unknown> {
+      const paths = Array.from({ length: count }, (_, index) => {
+        mkdirSync(join(scratch, name, `${Math.floor(index / 20)}`), { recursive: true });
+        return file(`${name}/${Math.floor(index / 20)}/${index}.txt`, `${textOf(30)}<0>\n${textOf(30)}`);
+      });
+      execSync("sync");
+      return {
+        patch(round) {
+          const sections = paths.map((path) => `*** Update File: ${path}\n-<${round}>\n+<${round + 1}>\n`);
+          return ours.call("apply_patch", { patch: `*** Begin Patch\n${sections.join("")}*** End Patch` });
+        },
+        sed: (round) =>
+          execSync(`grep -rl '<${round}>' ${name} | xargs sed -i 's/<${round}>/<${round + 1}>/' && sync`, {
+            cwd: scratch,
+          }),
+      };
+    }
+    const againstSed = await sideBySide(5, manyFiles("patched", 1000).patch, manyFiles("sed", 1000).sed);
+    yield costRow("A patch of 1,000 files", againstSed, "`sed -i` and `sync`", 2);
+    const tenfold = await sideBySide(3, manyFiles("more", 10_000).patch, manyFiles("fewer", 1000).patch);
+    yield costRow("A patch of 10,000 files", tenfold, "1,000 files", 15);
   } finally {
     await Promise.all([ours.stop(), peer.stop()]);
   }

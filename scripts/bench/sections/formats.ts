@@ -9,7 +9,7 @@ import { pdf, textAt } from "../../samples/pdf.ts";
 import {
   costRow,
   FILEWRIGHT,
-  figure,
+  formatNumber,
   median,
   type Row,
   type Section,
@@ -38,8 +38,8 @@ const sentence = (seed: number): string =>
     .map((at) => WORDS[(seed * 7 + at * at) % WORDS.length])
     .join(" ");
 
-/** Converts with a warm child, beside a program that must be installed. */
-async function* besideProgram(
+/** Times a conversion in a warmed-up child process against an external program, if that program is installed. */
+async function* compareWithProgram(
   work: string,
   program: string,
   ours: (round: number) => Promise<void>,
@@ -50,7 +50,11 @@ async function* besideProgram(
   if (spawnSync(program, ["-v"]).error) {
     const times: number[] = [];
     for (const round of range(ROUNDS)) times.push((await timed(() => ours(round))).ms);
-    yield { work, ours: `${figure(median(times))} ms`, beside: `${program} is not installed, so it was not compared` };
+    yield {
+      work,
+      ours: `${formatNumber(median(times))} ms`,
+      baseline: `${program} is not installed, so it was not compared`,
+    };
   } else yield toRow(await sideBySide(ROUNDS, ours, (round) => execFileSync(program, args(round))));
 }
 
@@ -63,7 +67,7 @@ function pdfPages({ copies, read }: Bench): AsyncIterable<Row> {
   const work = "20 PDF pages of 55 lines";
   const ours = (round: number): Promise<void> => read(paths[round], sentence(73), { pages: "1-20", offset: -3 });
   const args = (round: number): string[] => [paths[round] as string, "-"];
-  return besideProgram(work, "pdftotext", ours, args, (times) => costRow(work, times, "pdftotext", 3));
+  return compareWithProgram(work, "pdftotext", ours, args, (times) => costRow(work, times, "pdftotext", 3));
 }
 
 function wordDocument({ copies, read }: Bench): AsyncIterable<Row> {
@@ -79,7 +83,7 @@ function wordDocument({ copies, read }: Bench): AsyncIterable<Row> {
   const work = "A DOCX of 1,000 paragraphs";
   const ours = (round: number): Promise<void> => read(paths[round], sentence(999), { offset: -3 });
   const args = (round: number): string[] => [paths[round] as string, "-t", "gfm"];
-  return besideProgram(work, "pandoc", ours, args, (times) => speedRow(work, times, "pandoc", 1));
+  return compareWithProgram(work, "pandoc", ours, args, (times) => speedRow(work, times, "pandoc", 1));
 }
 
 async function* sheets({ copies, read }: Bench): AsyncIterable<Row> {
@@ -93,17 +97,17 @@ async function* sheets({ copies, read }: Bench): AsyncIterable<Row> {
   await small(5);
   yield costRow("A sheet of 100,000 rows", await sideBySide(5, large, small), "10,000 rows", 12);
   const { ms } = await timed(() => large(4));
-  yield { work: "Another page of that sheet", ours: `${figure(ms)} ms` };
+  yield { work: "Another page of that sheet", ours: `${formatNumber(ms)} ms` };
 }
 
 /** The same lookups, each a new one, in a file of 1 GB and in one of 1 MB. */
 async function lookups(work: string, large: (round: number) => Promise<void>, small: typeof large): Promise<Row> {
-  // Results from a large file are kept only once its times have settled.
+  // Results from a large file are cached only once its timestamps are two seconds old.
   await Bun.sleep(2100);
   await small(99);
   const first = await timed(() => large(99));
   const row = costRow(work, await sideBySide(41, large, small), "in 1 MB", 2);
-  return { ...row, ours: `${row.ours} (the first: ${figure(first.ms)} ms)` };
+  return { ...row, ours: `${row.ours} (the first: ${formatNumber(first.ms)} ms)` };
 }
 
 function rowByKey({ scratch, read }: Bench): Promise<Row> {

@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { closeSync, fsyncSync, openSync, writeFileSync, writeSync } from "node:fs";
+import { appendFileSync, closeSync, fsyncSync, openSync, writeFileSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import type { Client } from "../../client.ts";
 import {
   costRow,
   FILEWRIGHT,
-  figure,
+  formatNumber,
   median,
   memoryOf,
   type Row,
@@ -45,7 +45,22 @@ async function peakMemory(scratch: string, log: string, lines: number, work: str
   await server.text("md5_file", { file_path: log });
   const peak = memoryOf(server, "VmHWM");
   await server.stop();
-  return { work, ours: `${figure(peak)} MB`, target: "under 150 MB", met: peak < 150 };
+  return { work, ours: `${formatNumber(peak)} MB`, target: "under 150 MB", met: peak < 150 };
+}
+
+/** A log of this size is small enough to be hashed and held, so each tail sees a new revision of all of it. */
+async function tailsOfGrowingLog(scratch: string, lines: number): Promise<Row> {
+  const log = writeLog(join(scratch, "growing.log"), lines);
+  const server = await startMcp(FILEWRIGHT, [scratch]);
+  for (let round = 0; round < 40; round++) {
+    const added = logLines(lines + 1 + 20 * round, 20);
+    appendFileSync(log, added);
+    assert.equal(body(await server.text("tail_file", { file_path: log, style: "raw" })), added);
+  }
+  const peak = memoryOf(server, "VmHWM");
+  await server.stop();
+  const work = `Peak memory: 40 tails of a growing ${(lines * logLines(1, 1).length) / 1e6} MB log`;
+  return { work, ours: `${formatNumber(peak)} MB`, target: "under 100 MB", met: peak < 100 };
 }
 
 export const section: Section = async function* ({ scratch }) {
@@ -68,14 +83,15 @@ export const section: Section = async function* ({ scratch }) {
   const server = await startMcp(FILEWRIGHT, [scratch]);
   try {
     await lineOf(server, log, WANTED);
-    // Not in turns: a call straight after the third of a second that sed takes mostly measures a core waking up.
+    // These are not timed alternately. After the third of a second that sed takes, a call would mostly measure the time
+    // for an idle core to wake.
     const visits: { ms: number; value: string }[] = [];
     for (let round = 1; round <= 200; round++)
       visits.push(await timed(() => lineOf(server, log, WANTED - 997 * round)));
-    const rivals: typeof visits = [];
-    for (let round = 1; round <= 7; round++) rivals.push(await timed(() => sed(log, WANTED - 997 * round)));
-    for (const [index, { value }] of rivals.entries()) assert.equal(visits[index]?.value, value);
-    const later: [number, number] = [median(visits.map(({ ms }) => ms)), median(rivals.map(({ ms }) => ms))];
+    const sedRuns: typeof visits = [];
+    for (let round = 1; round <= 7; round++) sedRuns.push(await timed(() => sed(log, WANTED - 997 * round)));
+    for (const [index, { value }] of sedRuns.entries()) assert.equal(visits[index]?.value, value);
+    const later: [number, number] = [median(visits.map(({ ms }) => ms)), median(sedRuns.map(({ ms }) => ms))];
     yield speedRow("The same, later visits", later, "`sed -n`", 300);
 
     const tail = async (file_path: string): Promise<string> =>
@@ -98,6 +114,8 @@ export const section: Section = async function* ({ scratch }) {
   } finally {
     await server.stop();
   }
+  yield tailsOfGrowingLog(scratch, 600_000);
+  yield tailsOfGrowingLog(scratch, 800_000);
   yield peakMemory(scratch, log, LINES, "Peak memory: last line, tail and hash of that log");
   yield peakMemory(scratch, writeLog(log, 10 * LINES), 10 * LINES, "The same on a 3 GB log");
 };

@@ -1,5 +1,5 @@
 import type { Node } from "web-tree-sitter";
-import { field, isOneOf, type Reading, type Rules } from "./rule.ts";
+import { field, isOneOf, type LanguageRules, type NodeInfo, titledByArguments, unquoted } from "./language-rules.ts";
 
 const FUNCTIONS = ["arrow_function", "function_expression", "generator_function"];
 const WRAPPERS = ["export_statement", "ambient_declaration", "lexical_declaration", "variable_declaration"];
@@ -7,35 +7,35 @@ const WRAPPERS = ["export_statement", "ambient_declaration", "lexical_declaratio
 /** React's ways to declare a component or a handler. */
 const FUNCTION_WRAPPER = /^(React\.)?(memo|forwardRef|useCallback)$/;
 
-const unquoted = (name: string): string => name.replace(/^(["'])(.*)\1$/, "$2");
-
-/** A value without what only adorns it: `(…) satisfies T`, `memo(…)`. */
-function bare(value: Node | null): Node | null {
+/** Looks through parentheses, `as`, `satisfies` and wrappers such as `memo(…)` to the value inside. */
+function unwrapValue(value: Node | null): Node | null {
   if (isOneOf(value, "parenthesized_expression", "satisfies_expression", "as_expression")) {
-    return bare(value?.firstNamedChild ?? null);
+    return unwrapValue(value?.firstNamedChild ?? null);
   }
   const callee = isOneOf(value, "call_expression") ? field(value, "function") : null;
-  return FUNCTION_WRAPPER.test(callee?.text ?? "") ? bare(field(value, "arguments")?.firstNamedChild ?? null) : value;
+  return FUNCTION_WRAPPER.test(callee?.text ?? "")
+    ? unwrapValue(field(value, "arguments")?.firstNamedChild ?? null)
+    : value;
 }
 
-/** A name that is given a function or a class. */
-function named(name: Node | null, given: Node | null): Reading | undefined {
-  const value = bare(given);
+/** Describes a name whose value is a function or a class. Returns undefined for any other value. */
+function functionOrClass(name: Node | null, given: Node | null): NodeInfo | undefined {
+  const value = unwrapValue(given);
   const kind = isOneOf(value, ...FUNCTIONS) ? "function" : isOneOf(value, "class") ? "type" : undefined;
-  return kind && { kind, names: [name], spell: unquoted, body: field(value, "body") };
+  return kind && { kind, names: [name], formatName: unquoted, body: field(value, "body") };
 }
 
 function isInModule(node: Node): boolean {
-  let holder = node.parent;
-  while (isOneOf(holder, ...WRAPPERS, "expression_statement")) holder = holder?.parent ?? null;
-  if (isOneOf(holder, "program", "ERROR")) return true;
-  return isOneOf(holder, "statement_block") && isOneOf(holder?.parent, "internal_module", "module", ...WRAPPERS);
+  let ancestor = node.parent;
+  while (isOneOf(ancestor, ...WRAPPERS, "expression_statement")) ancestor = ancestor?.parent ?? null;
+  if (isOneOf(ancestor, "program", "ERROR")) return true;
+  return isOneOf(ancestor, "statement_block") && isOneOf(ancestor?.parent, "internal_module", "module", ...WRAPPERS);
 }
 
-function variable(node: Node): Reading | undefined {
+function variable(node: Node): NodeInfo | undefined {
   const [name, value] = [field(node, "name"), field(node, "value")];
-  const reading = named(name, value);
-  if (reading || !isInModule(node)) return reading;
+  const info = functionOrClass(name, value);
+  if (info || !isInModule(node)) return info;
   const isImport = /^require\(/.test(isOneOf(value, "call_expression", "member_expression") ? `${value?.text}` : "");
   const names = name
     ?.descendantsOfType(["identifier", "shorthand_property_identifier_pattern"])
@@ -44,48 +44,58 @@ function variable(node: Node): Reading | undefined {
 }
 
 /** `A.prototype.b = function` declares `A.b`, and `exports.c = …` declares `c`. */
-function assignment(node: Node): Reading | undefined {
+function assignment(node: Node): NodeInfo | undefined {
   const left = field(node, "left");
   if (!isOneOf(node.parent, "expression_statement") || !isOneOf(left, "member_expression", "identifier")) return;
-  const spell = (name: string): string => name.replace(/^(this|(module\.)?exports)\.|\bprototype\./g, "");
-  const reading = named(left, field(node, "right"));
-  if (reading) return { ...reading, spell };
+  const formatName = (name: string): string => name.replace(/^(this|(module\.)?exports)\.|\bprototype\./g, "");
+  const info = functionOrClass(left, field(node, "right"));
+  if (info) return { ...info, formatName };
   const isExport = /^(module\.)?exports\b/.test(`${left?.text}`) && isInModule(node);
-  return isExport ? { kind: "member", names: [left], spell } : undefined;
+  return isExport ? { kind: "member", names: [left], formatName } : undefined;
 }
 
-function classField(node: Node): Reading {
+function classField(node: Node): NodeInfo {
   const name = field(node, "name") ?? field(node, "property");
-  return named(name, field(node, "value")) ?? { kind: "member", names: [name], spell: unquoted };
+  return functionOrClass(name, field(node, "value")) ?? { kind: "member", names: [name], formatName: unquoted };
 }
 
-/** What `export default` gives no name is called `default`. */
-function defaultExport(node: Node): Reading | undefined {
+/** An `export default` with no name is called `default`. */
+function defaultExport(node: Node): NodeInfo | undefined {
   const value = field(node, "value");
   const names = [node.children.find((child) => child.type === "default")];
-  return value ? { ...(named(null, value) ?? { kind: "value" }), names } : undefined;
+  return value ? { ...(functionOrClass(null, value) ?? { kind: "value" }), names } : undefined;
 }
 
-/** A function with a name of its own that nothing else declares, such as a callback. */
-function namedExpression(node: Node): Reading | undefined {
+/** A named function expression that is not assigned or exported, such as a callback. */
+function namedExpression(node: Node): NodeInfo | undefined {
   const declared = isOneOf(node.parent, "variable_declarator", "assignment_expression", "pair", "export_statement");
   return field(node, "name") && !declared ? { kind: "function" } : undefined;
 }
 
-/** The members of an interface or an alias, and not of a type that is spelled out in a signature. */
-function typeMember({ parent, type }: Node): Reading | undefined {
+/** Members count in an interface or a type alias, but not in an object type written inside a signature. */
+function typeMember({ parent, type }: Node): NodeInfo | undefined {
   if (isOneOf(parent, "object_type") && !isOneOf(parent?.parent, "type_alias_declaration")) return undefined;
-  return { kind: type === "property_signature" ? "member" : "function", spell: unquoted };
+  return { kind: type === "property_signature" ? "member" : "function", formatName: unquoted };
 }
 
-function typeAlias(node: Node): Reading {
+function typeAlias(node: Node): NodeInfo {
   const body = field(node, "value");
   const hasLongHead = (field(node, "type_parameters")?.endPosition.row ?? 0) > node.startPosition.row;
   return isOneOf(body, "object_type") || hasLongHead ? { kind: "type", body } : { kind: "value" };
 }
 
-/** For JavaScript, TypeScript and TSX. */
-export const JAVASCRIPT: Rules = {
+function titledCall({ firstNamedChild: value, parent }: Node): NodeInfo | undefined {
+  const call = isOneOf(value, "await_expression") ? value?.firstNamedChild : value;
+  // Inside a function, an event's name says less about a listener than the function's name does.
+  const method = field(field(call, "function"), "property")?.text ?? "";
+  if (/^(on|once|add(Event)?Listener)$/.test(method) && !isOneOf(parent, "program")) return undefined;
+  // The last link of a chain, such as `fetch(a).on("end", …)`, does not name the whole statement.
+  const isChained = isOneOf(field(field(call, "function"), "object"), "call_expression");
+  return isChained ? undefined : titledByArguments(field(call, "arguments")?.namedChildren, ...FUNCTIONS);
+}
+
+/** For JavaScript, TypeScript, TSX and the scripts of components. */
+export const JAVASCRIPT: LanguageRules = {
   declarations: {
     function_declaration: "function",
     generator_function_declaration: "function",
@@ -96,19 +106,20 @@ export const JAVASCRIPT: Rules = {
     interface_declaration: "type",
     enum_declaration: (node) => ({ kind: "type", members: field(node, "body")?.childrenForFieldName("name") }),
     internal_module: "type",
-    module: () => ({ kind: "type", spell: unquoted }),
+    module: () => ({ kind: "type", formatName: unquoted }),
     type_alias_declaration: typeAlias,
-    method_definition: () => ({ kind: "function", spell: unquoted }),
+    method_definition: () => ({ kind: "function", formatName: unquoted }),
     abstract_method_signature: "function",
     method_signature: typeMember,
     property_signature: typeMember,
-    enum_assignment: () => ({ kind: "member", spell: unquoted }),
+    enum_assignment: () => ({ kind: "member", formatName: unquoted }),
     field_definition: classField,
     public_field_definition: classField,
     variable_declarator: variable,
     assignment_expression: assignment,
-    pair: (node) => named(field(node, "key"), field(node, "value")),
+    pair: (node) => functionOrClass(field(node, "key"), field(node, "value")),
     export_statement: defaultExport,
+    expression_statement: titledCall,
   },
   wrappers: WRAPPERS,
   attributes: ["decorator"],

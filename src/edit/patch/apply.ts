@@ -1,20 +1,24 @@
 import { ToolError } from "../../errors.ts";
+import type { Pace } from "../../text/source.ts";
 import type { TextDocument } from "../document.ts";
+import { runPaced } from "../paced.ts";
 import { asWholeLines, type Replacement } from "../replacement.ts";
-import { type Distrust, HunkLocator } from "./locate.ts";
-import type { FilePatch, Hunk, HunkLine } from "./types.ts";
+import type { FilePatch, Hunk, Part } from "./file-patch.ts";
+import { differenceFromGit, requireEdges } from "./git-placement.ts";
+import { HunkSide, lineOf } from "./hunk-side.ts";
+import { type CheckLineNumber, HunkLocator } from "./locate.ts";
 
-/** A stretch of - and + lines: `removed` old lines from the index `at`. */
-interface Run {
+/** Consecutive - and + lines of a hunk: `added` replaces `removed` lines, starting at the line index `at`. */
+interface ChangedRun {
   at: number;
   removed: number;
   added: string;
 }
 
-function runsOf({ lines }: Hunk, start: number): Run[] {
-  const runs: Run[] = [];
+function changedRuns({ lines }: Hunk, start: number): ChangedRun[] {
+  const runs: ChangedRun[] = [];
   let at = start;
-  let run: Run | undefined;
+  let run: ChangedRun | undefined;
   for (const { sign, text } of lines) {
     if (sign === " ") run = undefined;
     else if (!run) {
@@ -28,43 +32,76 @@ function runsOf({ lines }: Hunk, start: number): Run[] {
   return runs;
 }
 
-/** A hunk whose old lines have the file's very endings knows about endings, so those of its new lines are meant. */
-function knowsEndings(old: HunkLine[], lines: string[], at: number, fromGit: boolean): boolean {
-  if (old.length === 0)
-    return fromGit && (lines[at - 1] ?? "\n").endsWith("\n") && !(at === 0 && lines[0]?.startsWith("\ufeff"));
-  const exact = old.every(({ text }, index) => text === lines[at + index]);
-  return exact && (fromGit || old.some(({ text }) => text.endsWith("\n")));
+function hasExactOldLines({ lines }: Hunk, document: TextDocument, at: number): boolean {
+  return lines.filter(({ sign }) => sign !== "+").every(({ text }, index) => text === lineOf(document, at + index));
 }
 
-function replacementsFor(hunk: Hunk, document: TextDocument, locator: HunkLocator, fromGit: boolean): Replacement[] {
-  // Git's numbers are right, and its heading is only a guess.
-  const start = locator.locate(fromGit ? { ...hunk, heading: undefined } : hunk);
+/**
+ * Whether the hunk's new lines keep their own line endings. They do if its old lines have exactly the file's endings,
+ * which shows that its author took care over them. A hunk with no old lines shows nothing, so only a program's are trusted.
+ */
+function keepsOwnEndings(hunk: Hunk, document: TextDocument, at: number, { generated = false }: FilePatch): boolean {
   const old = hunk.lines.filter(({ sign }) => sign !== "+");
-  const verbatim = knowsEndings(old, locator.lines, start, fromGit);
+  if (old.length === 0) return generated && (at === 0 ? document.start === 0 : lineOf(document, at - 1).endsWith("\n"));
+  return hasExactOldLines(hunk, document, at) && (generated || old.some(({ text }) => text.endsWith("\n")));
+}
+
+function replacementsFor(hunk: Hunk, document: TextDocument, start: number, section: FilePatch): Replacement[] {
+  const verbatim = keepsOwnEndings(hunk, document, start, section);
   const unterminated = hunk.lines.filter(({ text }) => !text.endsWith("\n"));
   const finalNewline = unterminated.length > 0 ? unterminated.every(({ sign }) => sign === "-") : undefined;
   const startOf = (index: number): number => (verbatim && index === 0 ? 0 : document.startOfLine(index + 1));
-  return runsOf(hunk, start).map(({ at, removed, added }) => {
+  return changedRuns(hunk, start).map(({ at, removed, added }) => {
     const span = { start: startOf(at), end: startOf(at + removed) };
     if (verbatim) return { ...span, text: added, verbatim };
-    return { ...span, text: asWholeLines(added), wholeLines: true, finalNewline, landing: startOf(at - 1) };
+    return { ...span, text: asWholeLines(added), wholeLines: true, finalNewline, endingFrom: startOf(at - 1) };
   });
 }
 
+const OTHER_ENDINGS =
+  "The patch's line endings or BOM are not the file's, which git would refuse. The file's were kept.";
+const ONLY_CONTEXT = "Its hunks have no - or + lines, so they change nothing.";
+
+export interface AppliedHunks {
+  replacements: Replacement[];
+  /** Where the result is not what `git apply` gives. Only the first hunk that git would place otherwise is named. */
+  notes: string[];
+}
+
 /** The replacements that a file's hunks ask for. Context lines are matched and never rewritten. */
-export function applyHunks(
-  { hunks, fromGit = false }: FilePatch,
+export async function applyHunks(
+  section: FilePatch,
   document: TextDocument,
-  distrust: Distrust,
-): Replacement[] {
-  const locator = new HunkLocator(document, distrust);
-  return hunks.flatMap((hunk, index) => {
+  checkLineNumber: CheckLineNumber,
+  pace: Pace,
+  replaceTarget?: (target: Part, hunk: Hunk) => Promise<Replacement[]>,
+): Promise<AppliedHunks> {
+  const { hunks, fromGit, generated = false } = section;
+  const locator = new HunkLocator(document, checkLineNumber, generated);
+  const replacements: Replacement[] = [];
+  let placeNote: string | undefined;
+  let endingsNote: string | undefined;
+  for (const [index, hunk] of hunks.entries()) {
+    await pace(index, hunks.length);
     try {
-      return replacementsFor(hunk, document, locator, fromGit);
+      if (hunk.target && replaceTarget) {
+        replacements.push(...(await replaceTarget(hunk.target, hunk)));
+        continue;
+      }
+      const old = new HunkSide(document, hunk, "old");
+      await runPaced(requireEdges(hunk, old, section, document), pace);
+      // Git's line numbers are reliable, but it only guesses the heading, so the heading is ignored.
+      const at = await runPaced(locator.locate(fromGit ? { ...hunk, heading: undefined } : hunk, old), pace);
+      await pace(index, hunks.length);
+      for (const replacement of replacementsFor(hunk, document, at, section)) replacements.push(replacement);
+      placeNote ??= await runPaced(differenceFromGit(hunk, old, at, document), pace);
+      if (generated && !hasExactOldLines(hunk, document, at)) endingsNote = OTHER_ENDINGS;
     } catch (error) {
       throw error instanceof ToolError ? error.within(hunk.name, { hunk: index + 1 }) : error;
     }
-  });
+  }
+  const notes = replacements.length > 0 ? [placeNote, endingsNote] : [ONLY_CONTEXT];
+  return { replacements, notes: notes.filter((note) => note !== undefined) };
 }
 
 /** The content of a file that the patch adds. */

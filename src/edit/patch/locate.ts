@@ -1,139 +1,182 @@
+// Decides where each hunk of a patch goes in a file.
+//
+// A hunk's old lines are its context lines and its `-` lines. A match is a run of whole lines in the file that equals
+// them. Line endings and a BOM are ignored, but other whitespace is not, because a looser match too often edits the
+// wrong place. A hunk that is marked as the end of the file must also end at the last line.
+//
+// If the header has line numbers (`@@ -12,3 +12,4 @@ heading`):
+//  1. The expected line is the header's, plus the offset at which the previous hunk was found. A match there wins,
+//     unless it lies above the heading, which is the first line of the file that equals the text after the numbers.
+//  2. Otherwise the match nearest to the expected line wins. Matches above the heading are a last resort.
+//  3. A stale line number chooses nothing, so the hunk is placed only if its text and heading leave a single match.
+//  4. A hunk with no old lines has only its number to go by. It is refused if that is stale, or if rule 1 fails.
+//
+// If the header has no line numbers (`@@ class A`, a bare `@@`, or no header):
+//  5. The text after `@@` is an anchor. It names the lines that equal it once they are trimmed or, if there are none,
+//     the lines that contain it. With several `@@` lines, each anchor is sought below the one before it. The first
+//     match at or below the last anchor wins.
+//  6. With no anchor, the hunk must have a single match.
+//  7. In rules 5 and 6, an anchor or a match above the end of the previous hunk is a last resort.
+//  8. A hunk with no old lines goes just below its anchor. With no anchor, it follows the previous hunk if that was all
+//     context. Otherwise, or if it is marked as the end of the file, it goes at the end.
+//
+// Before rule 1, a hunk from a diff program that ends the file goes at the end, if it matches there. `git-placement.ts`
+// says which hunks those are.
+//
+// A hunk that is all context changes nothing, so it may have several places. The first then counts, except in rule 8.
+//
+// If the rules leave several places, the error is `ambiguous_match`. If they leave none, it is `no_match`.
 import { ToolError } from "../../errors.ts";
-import { splitLines, withoutEnding } from "../../text/newlines.ts";
+import { partitionPoint } from "../../text/line-map.ts";
 import { quoted } from "../../text/wording.ts";
-import { ambiguousMatch } from "../commands.ts";
+import { ambiguousMatch, MAX_LISTED } from "../commands.ts";
 import type { TextDocument } from "../document.ts";
-import { LineTable } from "../line-table.ts";
 import { noMatch } from "../no-match.ts";
-import type { Hunk } from "./types.ts";
+import { type Paced, shouldYield } from "../paced.ts";
+import type { Hunk } from "./file-patch.ts";
+import { endsFile } from "./git-placement.ts";
+import { type HunkSide, lineCountOf, lineOf } from "./hunk-side.ts";
 
-/** Gives the error for relying on a line number that may be out of date, if it is one. */
-export type Distrust = (line: number) => ToolError | undefined;
+/** Returns an error if the line number is stale, which means that its line may have moved since the caller read it. */
+export type CheckLineNumber = (line: number) => ToolError | undefined;
 
-function bare(line: string): string {
-  return withoutEnding(line).replace(/^\ufeff/, "");
+/** The indices of the lines that equal some text once they are trimmed, and of those that contain it. */
+interface NamedLines {
+  equal: number[];
+  containing: number[];
 }
 
-function preferFrom(first: number, places: number[]): number[] {
-  const later = places.filter((at) => at >= first);
-  return later.length > 0 ? later : places;
+function firstFrom(first: number, places: number[]): number | undefined {
+  return places[partitionPoint(places, (at) => at < first)];
 }
 
-/** For each mark, the first place at least `gap` lines on. Both lists rise. */
-function firstAfterEach(marks: number[], places: number[], gap: number): number[] {
-  let next = 0;
-  const firsts = marks.flatMap((mark) => {
-    while ((places[next] ?? Number.POSITIVE_INFINITY) < mark + gap) next++;
-    return places[next] ?? [];
-  });
-  return [...new Set(firsts)];
-}
-
-/** Places the hunks of one file, in turn, by their content. */
+/** Places the hunks of one file. Call `locate` in the order of the patch, because each hunk affects the next. */
 export class HunkLocator {
-  /** The document's lines, with their endings and any BOM. */
-  readonly lines: string[];
-  readonly #table: LineTable;
-  #trimmed: LineTable | undefined;
-  /** Whether the hunk before was only context, and so only said where to go on. */
-  #pointedAtCursor = false;
-  /** The end of the hunk before. Hunks come in the order of the file, as a rule. */
-  #cursor = 0;
-  /** How far the hunk before was from where its header said. */
-  #drift = 0;
+  readonly #named = new Map<string, NamedLines>();
+  /** The places of the previous hunk if it was all context. Such a hunk serves only to say where the next one goes. */
+  #contextPlaces: number[] | undefined;
+  /** The index of the line after the previous hunk. Hunks usually come in the order of the file. */
+  #previousEnd = 0;
+  /** How many lines the previous hunk was found from where its header said. */
+  #offset = 0;
 
   constructor(
     private readonly document: TextDocument,
-    private readonly distrust: Distrust,
-  ) {
-    this.lines = splitLines(document.text);
-    this.#table = new LineTable(this.lines.map(bare));
-  }
+    private readonly checkLineNumber: CheckLineNumber,
+    /** Whether a diff program wrote the hunks. */
+    private readonly generated: boolean,
+  ) {}
 
   /** The index of the line where the hunk's old lines start. */
-  locate(hunk: Hunk): number {
-    const block = hunk.lines.filter(({ sign }) => sign !== "+").map(({ text }) => bare(text));
-    const at =
-      hunk.expectedAt === undefined ? this.#byContext(hunk, block) : this.#byNumber(hunk, block, hunk.expectedAt);
-    this.#cursor = at + block.length;
-    this.#pointedAtCursor = hunk.lines.every(({ sign }) => sign === " ");
-    this.#drift = at - (hunk.expectedAt ?? at);
+  *locate(hunk: Hunk, old: HunkSide): Paced<number> {
+    const places =
+      hunk.expectedAt === undefined
+        ? yield* this.#placesByContext(hunk, old)
+        : yield* this.#placesByNumber(hunk, old, hunk.expectedAt);
+    if (places.length === 0) throw yield* this.#noPlace(hunk, old);
+    this.#contextPlaces = hunk.lines.every(({ sign }) => sign === " ") ? places : undefined;
+    if (!this.#contextPlaces) requireUnique(places);
+    const at = places[0] as number;
+    this.#previousEnd = at + old.lines.length;
+    if (places.length === 1) this.#offset = at - (hunk.expectedAt ?? at);
     return at;
   }
 
-  #fits(hunk: Hunk, block: string[], at: number): boolean {
-    return this.#table.holdsAt(block, at) && (!hunk.atEndOfFile || at + block.length === this.lines.length);
+  /** Up to `count` matches from `first` on. */
+  *#matches(hunk: Hunk, old: HunkSide, first: number, count = MAX_LISTED): Paced<number[]> {
+    return yield* old.places(count, hunk.atEndOfFile ? Math.max(first, old.placeAtEnd) : first);
   }
 
-  #places(hunk: Hunk, block: string[]): number[] {
-    const anywhere = this.#table.candidatesFor(block).filter((at) => this.#table.holdsAt(block, at));
-    const places = anywhere.filter((at) => this.#fits(hunk, block, at));
-    if (places.length > 0) return places;
-    if (anywhere.length === 0) throw noMatch(this.document, block.join("\n"), "Its old text, as whole lines,");
-    throw new ToolError(
+  *#noPlace(hunk: Hunk, old: HunkSide): Paced<ToolError> {
+    if (!(yield* old.isAnywhere()))
+      return noMatch(this.document, old.lines.join("\n"), "Its old text, as whole lines,");
+    return new ToolError(
       "no_match",
-      "It is marked as the end of the file, but more lines follow its old text. Drop the mark.",
+      (yield* this.#matches(hunk, old, 0, 1)).length === 0
+        ? "It is marked as the end of the file, but more lines follow its old text. Drop the mark."
+        : `Its old text is in the file, but not after ${quoted(hunk.anchors.at(-1) ?? "")}. Mend the @@ line.`,
     );
   }
 
-  #byNumber(hunk: Hunk, block: string[], headerAt: number): number {
-    const expected = headerAt + this.#drift;
-    const doubt = this.distrust(block.length > 0 ? headerAt + 1 : headerAt);
-    // Models make up the numbers, but get the name after them right.
-    const [earliest = 0] = hunk.heading ? this.#linesReading(hunk.heading) : [];
-    if (!doubt && expected >= earliest && this.#fits(hunk, block, expected)) return expected;
-    if (block.length === 0) {
+  *#placesByNumber(hunk: Hunk, old: HunkSide, headerAt: number): Paced<number[]> {
+    if (this.generated && endsFile(hunk) && old.isAt(old.placeAtEnd)) return [old.placeAtEnd];
+    const expected = headerAt + this.#offset;
+    const staleError = this.checkLineNumber(old.lines.length > 0 ? headerAt + 1 : headerAt);
+    // Models often invent the line numbers, but get the heading after them right.
+    const [headingAt = 0] = hunk.heading ? (yield* this.#linesNamed(hunk.heading)).equal : [];
+    const fits = old.isAt(expected) && (!hunk.atEndOfFile || expected === old.placeAtEnd);
+    if (!staleError && expected >= headingAt && fits) return [expected];
+    if (old.lines.length === 0) {
       throw (
-        doubt ??
+        staleError ??
         new ToolError("no_match", `It has no context, and line ${expected} is not the place. Add context lines.`)
       );
     }
-    const places = preferFrom(earliest, this.#places(hunk, block));
-    if (places.length > 1 && doubt) throw doubt;
-    const least = places.reduce((best, at) => Math.min(best, Math.abs(at - expected)), Number.POSITIVE_INFINITY);
-    return this.#only(places.filter((at) => Math.abs(at - expected) === least));
+    const first = (yield* this.#matches(hunk, old, headingAt, 1)).length > 0 ? headingAt : 0;
+    const some = yield* this.#matches(hunk, old, first, 2);
+    if (some.length < 2) return some;
+    if (staleError) throw staleError;
+    return yield* old.nearest(expected, first);
   }
 
-  #byContext(hunk: Hunk, block: string[]): number {
-    const anchors = this.#anchorPlaces(hunk.anchors);
-    if (block.length === 0) {
-      if (anchors && !hunk.atEndOfFile) return this.#only(anchors) + 1;
-      return this.#pointedAtCursor && !hunk.atEndOfFile ? this.#cursor : this.lines.length;
+  *#placesByContext(hunk: Hunk, old: HunkSide): Paced<number[]> {
+    const anchors = yield* this.#anchorPlaces(hunk.anchors);
+    const first = anchors && firstFrom(this.#previousEnd, anchors) === undefined ? 0 : this.#previousEnd;
+    if (old.lines.length === 0) {
+      if (hunk.atEndOfFile || !(anchors || this.#contextPlaces)) return [lineCountOf(this.document)];
+      const below = anchors?.slice(partitionPoint(anchors, (at) => at < first));
+      const above = requireUnique(below ?? this.#contextPlaces ?? []);
+      return [anchors ? above + 1 : this.#previousEnd];
     }
-    const places = this.#places(hunk, block);
-    if (!anchors) return this.#only(preferFrom(this.#cursor, places));
-    const firsts = firstAfterEach(anchors, places, 0);
-    if (firsts.length > 0) return this.#only(firsts);
-    throw new ToolError(
-      "no_match",
-      `Its old text is in the file, but not after ${quoted(hunk.anchors.at(-1) ?? "")}. Mend the @@ line.`,
-    );
+    if (anchors) return yield* this.#firstAfterEach(hunk, old, anchors, first);
+    const later = yield* this.#matches(hunk, old, first);
+    return later.length > 0 ? later : yield* this.#matches(hunk, old, 0);
   }
 
-  /** Where the innermost anchor may be. Undefined if there are none. */
-  #anchorPlaces(anchors: string[]): number[] | undefined {
+  /** The first match after each of the anchors from `first` on, without repeats. */
+  *#firstAfterEach(hunk: Hunk, old: HunkSide, anchors: number[], first: number): Paced<number[]> {
+    const places: number[] = [];
+    for (let anchor = firstFrom(first, anchors); anchor !== undefined && places.length < MAX_LISTED; ) {
+      const [place] = yield* this.#matches(hunk, old, anchor, 1);
+      if (place === undefined) break;
+      places.push(place);
+      anchor = firstFrom(place + 1, anchors);
+    }
+    return places;
+  }
+
+  /** The lines that the innermost anchor may name. Returns undefined if the hunk has no anchors. */
+  *#anchorPlaces(anchors: string[]): Paced<number[] | undefined> {
     let places: number[] | undefined;
     for (const anchor of anchors) {
-      let found = this.#linesReading(anchor);
-      if (found.length === 0) found = this.#table.lines.flatMap((line, index) => (line.includes(anchor) ? index : []));
-      places = places ? firstAfterEach(places, found, 1) : found;
+      const { equal, containing } = yield* this.#linesNamed(anchor);
+      const found = equal.length > 0 ? equal : containing;
+      places = places ? [...new Set(places.flatMap((outer) => firstFrom(outer + 1, found) ?? []))] : found;
       if (places.length === 0) throw noMatch(this.document, anchor, "The text after its @@");
     }
-    return places && preferFrom(this.#cursor, places);
+    return places;
   }
 
-  #linesReading(trimmed: string): number[] {
-    this.#trimmed ??= new LineTable(this.#table.lines.map((line) => line.trim()));
-    return this.#trimmed.candidatesFor([trimmed]);
+  *#linesNamed(text: string): Paced<NamedLines> {
+    let named = this.#named.get(text);
+    if (!named) {
+      named = { containing: [], equal: [] };
+      for (const line of this.document.linesWith(text)) {
+        if (lineOf(this.document, line - 1).trim() === text) named.equal.push(line - 1);
+        if (shouldYield(named.containing.push(line - 1))) yield [line, this.document.lineCount];
+      }
+      this.#named.set(text, named);
+    }
+    return named;
   }
+}
 
-  #only(places: number[]): number {
-    if (places.length === 1) return places[0] as number;
-    const nextStep = "Add context lines, or put a unique line that it follows after its @@.";
-    throw ambiguousMatch(
-      "It",
-      places.map((at) => at + 1),
-      nextStep,
-    );
-  }
+function requireUnique(places: number[]): number {
+  if (places.length === 1) return places[0] as number;
+  const nextStep = "Add context lines, or put a unique line that it follows after its @@.";
+  throw ambiguousMatch(
+    "It",
+    places.map((at) => at + 1),
+    nextStep,
+  );
 }

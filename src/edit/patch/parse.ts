@@ -1,20 +1,29 @@
 import { ToolError } from "../../errors.ts";
+import { LIMITS } from "../../limits.ts";
 import { requireWellFormed } from "../../text/encoder.ts";
-import { BEGIN, parseEnvelope } from "./envelope.ts";
-import { PatchReader } from "./reader.ts";
-import type { FilePatch } from "./types.ts";
+import { hasMoreLinesThan } from "../line-endings.ts";
+import type { Paced } from "../paced.ts";
+import { BEGIN, type FileHolds, parseEnvelope } from "./envelope.ts";
+import type { Patch } from "./file-patch.ts";
+import { asMarker, PatchReader } from "./patch-reader.ts";
 import { parseUnified } from "./unified.ts";
 
 /** Reads a unified or git diff, or a `*** Begin Patch` envelope, whichever starts first. */
-export function parsePatch(patch: string): FilePatch[] {
-  requireWellFormed(patch, "The patch");
-  const reader = new PatchReader(patch.replace(/^\ufeff/, ""));
-  while (reader.peek() !== undefined && !/^(diff --git |--- |@@|\s*\*\*\* )/.test(reader.peek() ?? "")) reader.skip();
-  if (/^\*\*\* \w+ File:/.test(reader.peek() ?? "")) throw reader.malformed(`Put "${BEGIN}" before this line.`);
-  const sections = reader.peek()?.trim() === BEGIN ? parseEnvelope(reader) : parseUnified(reader);
-  if (sections.length > 0) return sections;
-  throw new ToolError(
-    "invalid_arguments",
-    `The patch holds no change. Give a unified diff, with @@ before each hunk, or a "${BEGIN}" envelope with a file in it.`,
-  );
+export function* parsePatch(text: string, fileHolds: FileHolds = () => true): Paced<Patch> {
+  if (hasMoreLinesThan(text, LIMITS.patch_lines)) {
+    throw new ToolError("too_large", `The patch has over ${LIMITS.patch_lines} lines. Split it, or use write_file.`);
+  }
+  requireWellFormed(text, "The patch");
+  const reader = new PatchReader(text.replace(/^\ufeff/, ""));
+  yield reader.progress();
+  const start = reader.distanceTo((line) => /^(diff --git |--- |@@|\s*\*\*\* )/.test(line)) ?? 0;
+  const first = reader.peek(start) ?? "";
+  if (/^\*\*\* \w+ File:/.test(first)) {
+    reader.skip(start);
+    throw reader.malformed(`Put "${BEGIN}" before this line.`);
+  }
+  const patch = asMarker(first) === BEGIN ? yield* parseEnvelope(reader, fileHolds) : yield* parseUnified(reader);
+  if (patch.sections.length > 0) return patch;
+  const nextStep = `Give a unified diff, with @@ before each hunk, or a "${BEGIN}" envelope with a file in it.`;
+  throw new ToolError("invalid_arguments", ["The patch holds no change.", ...patch.notes, nextStep].join(" "));
 }

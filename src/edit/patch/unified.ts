@@ -1,14 +1,21 @@
-import { ToolError } from "../../errors.ts";
-import { splitNames, unquoteName, withoutPrefixes } from "./names.ts";
-import type { PatchReader } from "./reader.ts";
-import type { FilePatch, Hunk } from "./types.ts";
+// Parses unified diffs as diff, git and svn write them, alone or in a series of mails.
 
-const GIT_HEADER =
-  /^(old mode|new mode|deleted file mode|new file mode|rename from|rename to|copy from|copy to|similarity index|dissimilarity index|index) (.*)$/;
-/** What tools and chat put between the files of a patch. */
-const BETWEEN_FILES = /^(\s*$|```|diff |Index: |={3,}|Only in )/;
-/** A mail's signature or a commit's header, after which anything may come until the next file. */
-const STARTS_PROSE = /^(-- $|(From|commit) [0-9a-f]{40})/;
+import { listed, quoted } from "../../text/wording.ts";
+import type { Paced } from "../paced.ts";
+import { type FileLabel, parseLabel, unquoteName, withoutPrefixes } from "./file-names.ts";
+import type { FilePatch, Hunk, HunkLine, Patch } from "./file-patch.ts";
+import { readGitHeader, requireSameNames } from "./git-header.ts";
+import type { PatchReader } from "./patch-reader.ts";
+
+/** Lines that diff programs and chat messages put between the files of a patch. */
+const BETWEEN_FILES = /^(\s*$|```|diff |Index: |={3,}|Only in |Common subdirectories: )/;
+/** What diff, git and svn write in place of a change that they cannot show. */
+const CHANGE_LEFT_OUT =
+  /^((Binary files|Files|Symbolic links) .+ differ$|Binary file .+ has changed$|Only in \S.*: |File .+ while file |Submodule \S+ \w+\.\.|Cannot display: )/;
+const STARTS_COMMIT = /^(From \S+ +\w{3} \w{3} |(From|commit) [0-9a-f]{40})/;
+/** A mail's signature, or the trailer of `format-patch --base`. */
+const ENDS_COMMIT = /^(-- $|base-commit: |prerequisite-patch-id: )/;
+const ENCODED_MAIL = /^Content-Transfer-Encoding: *(quoted-printable|base64)/i;
 const NOT_A_HUNK_LINE = "Each line of a hunk starts with a space, - or +.";
 
 function atFileNames(reader: PatchReader): boolean {
@@ -19,105 +26,107 @@ function atSection(reader: PatchReader): boolean {
   return !!reader.peek()?.startsWith("diff --git ") || atFileNames(reader) || !!reader.peek()?.startsWith("@@");
 }
 
-/** Removing "-- a" and adding "++ b" looks just like a file's header. Git's counts tell; others' may be wrong. */
-function startsNextFile(reader: PatchReader, left: { old: number; new: number }, fromGit: boolean): boolean {
-  const complete = left.old === 0 && left.new === 0;
+/**
+ * A hunk that removes "-- a" and adds "++ b" looks just like a file header. In git's patches, the line counts tell
+ * the two apart. Other authors' counts may be wrong, so the names and the following line are checked too.
+ */
+function startsNextFile(reader: PatchReader, remaining: { old: number; new: number }, fromGit: boolean): boolean {
+  const complete = remaining.old === 0 && remaining.new === 0;
   if (reader.peek() === "-- ") return complete;
   if (!atFileNames(reader)) return false;
   if (complete || fromGit) return complete;
   const [oldName, newName] = [0, 1].map((ahead) => unquoteName(reader.peek(ahead)?.slice(4) ?? ""));
   if (oldName === newName || (/^(a\/|\/dev\/null$)/.test(oldName ?? "") && /^(b\/|\/dev\/null$)/.test(newName ?? "")))
     return true;
-  return !(left.old === 1 && left.new === 1) && !!reader.peek(2)?.startsWith("@@");
+  return !(remaining.old === 1 && remaining.new === 1) && !!reader.peek(2)?.startsWith("@@");
 }
 
-function readHunks(reader: PatchReader, fromGit: boolean): Hunk[] {
+function* readHunks(reader: PatchReader, fromGit: boolean): Paced<Hunk[]> {
   const hunks: Hunk[] = [];
   while (reader.peek()?.startsWith("@@")) {
-    hunks.push(reader.hunk(hunks.length + 1, (left) => startsNextFile(reader, left, fromGit)));
+    const hunk = yield* reader.readHunk(hunks.length + 1, (remaining) => startsNextFile(reader, remaining, fromGit));
+    if (hunk) hunks.push(hunk);
   }
   const next = reader.peek() ?? "";
-  if (atSection(reader) || BETWEEN_FILES.test(next) || STARTS_PROSE.test(next)) return hunks;
+  const mayFollow = [BETWEEN_FILES, CHANGE_LEFT_OUT, STARTS_COMMIT, ENDS_COMMIT];
+  if (atSection(reader) || mayFollow.some((pattern) => pattern.test(next))) return hunks;
   throw reader.malformed(NOT_A_HUNK_LINE);
 }
 
-function readGitHeader(reader: PatchReader): Map<string, string> {
-  const header = new Map<string, string>();
-  for (let match = GIT_HEADER.exec(reader.peek() ?? ""); match; match = GIT_HEADER.exec(reader.peek() ?? "")) {
-    header.set(match[1] ?? "", match[2] ?? "");
-    reader.skip();
+function readLabels(reader: PatchReader): FileLabel[] {
+  if (!atFileNames(reader)) return [];
+  const labels = ["--- ", "+++ "].map((marker) => parseLabel(reader.take(marker) ?? ""));
+  if (labels.some(({ name }) => name)) return labels;
+  throw reader.malformed("The --- and +++ lines before this name no file.");
+}
+
+/** A real file can be dated at the epoch too, so the hunks must have no line of this side. */
+function isMissing(label: FileLabel | undefined, hunks: Hunk[], otherSide: HunkLine["sign"]): boolean {
+  if (!label?.name) return label !== undefined;
+  return label.stampedMissing && hunks.every(({ lines }) => lines.every(({ sign }) => sign === otherSide));
+}
+
+/** The old and new name in a diff that git did not write. `command` is the `diff` line above it, if there is one. */
+function plainNames([old, fresh]: FileLabel[], command: string | undefined): (string | undefined)[] {
+  const operands = command?.split(" ").slice(-2) ?? [];
+  // Some programs write /dev/null for a missing file, and then only the command shows that two trees were compared.
+  if (old && fresh && (old.name ? !fresh.name && old.name === operands[0] : fresh.name === operands[1])) {
+    const names = withoutPrefixes(operands[0], operands[1], true);
+    if (names[0] === names[1]) return names;
   }
-  return header;
+  const comparesTrees = command !== undefined || !!old?.stampedMissing || !!fresh?.stampedMissing;
+  const [oldName, newName] = withoutPrefixes(old?.name, fresh?.name, comparesTrees);
+  // A program that compared `f` with `f.new` means `f`.
+  return old?.stamped && oldName && newName?.startsWith(oldName) ? [oldName, oldName] : [oldName, newName];
 }
 
-function readFileNames(reader: PatchReader): [string | undefined, string | undefined] | undefined {
-  if (!atFileNames(reader)) return undefined;
-  const [oldName, newName] = ["--- ", "+++ "].map((marker) => {
-    const text = reader.take(marker) ?? "";
-    // `diff -N` dates a missing file at the epoch.
-    return /^\/dev\/null\b|\t1970-01-01 00:00:00/.test(text) ? undefined : unquoteName(text);
-  });
-  return [oldName, newName];
-}
-
-function refuseUnlessText(reader: PatchReader, header: Map<string, string>, name: string | undefined): void {
-  const modes = ["new mode", "new file mode", "deleted file mode", "index"].map((key) => header.get(key) ?? "");
-  const binary = /^(Binary files |GIT binary patch)/.test(reader.peek() ?? "");
-  if (binary && header.has("deleted file mode") && reader.take("Binary files ") !== undefined) return;
-  const special = modes.some((mode) => /(^| )1[26]0000$/.test(mode));
-  if (!binary && !special) return;
-  const what = binary ? "binary" : "a symlink or submodule";
-  throw new ToolError(
-    "unsupported",
-    `${name} is ${what}, and patches here change only text files. Take its section out.`,
-  );
-}
-
-function readSection(reader: PatchReader): FilePatch {
+function* readSection(reader: PatchReader): Paced<FilePatch> {
   reader.startFile();
-  const comparesTrees = !!reader.peek(-1)?.startsWith("diff ");
-  const gitLine = reader.take("diff --git ");
-  const gitNames = gitLine === undefined ? undefined : withoutPrefixes(...splitNames(gitLine), true);
-  const header = readGitHeader(reader);
-  refuseUnlessText(reader, header, gitNames?.[1]);
-  const names = readFileNames(reader);
-  if (names && !names[0] && !names[1]) throw reader.malformed("The --- and +++ lines before this name no file.");
-  const [oldName, newName] = gitNames ?? withoutPrefixes(names?.[0], names?.[1], comparesTrees);
-  const hunks = readHunks(reader, header.has("index"));
-  const mode = header.get("new mode") ?? header.get("new file mode");
-  const common = {
-    hunks,
-    fromGit: header.has("index"),
-    executable: mode === undefined ? undefined : mode.endsWith("755"),
-  };
-  if (header.has("new file mode") || (names && !names[0])) return { ...common, action: "add", path: newName };
-  if (header.has("deleted file mode") || (names && !names[1])) return { ...common, action: "delete", path: oldName };
-  for (const [word, action] of [
-    ["rename", "update"],
-    ["copy", "copy"],
-  ] as const) {
-    const [from, to] = [header.get(`${word} from`), header.get(`${word} to`)];
-    if (from && to) return { ...common, action, path: unquoteName(from), destination: unquoteName(to) };
+  const command = reader.peek(-1)?.startsWith("diff ") ? reader.peek(-1) : undefined;
+  const git = readGitHeader(reader);
+  const labels = readLabels(reader);
+  requireSameNames(reader, git, labels);
+  const [oldName, newName] = git.names ?? plainNames(labels, command);
+  const { fromGit, wasEmpty, executable, action } = git;
+  const hunks = yield* readHunks(reader, fromGit);
+  const generated = fromGit || (labels.length > 0 && labels.every(({ name, stamped }) => stamped || !name));
+  const common = { hunks, fromGit, generated, wasEmpty, executable };
+  if (action === "add" || isMissing(labels[0], hunks, "+")) return { ...common, action: "add", path: newName };
+  if (action === "delete" || isMissing(labels[1], hunks, "-")) {
+    const path = git.names ? oldName : (newName ?? oldName);
+    const note =
+      hunks.length > 0 || wasEmpty ? undefined : "The diff does not show its content, so that was not compared.";
+    return { ...common, action: "delete", path, note };
   }
-  if (hunks.length === 0 && mode === undefined)
+  if (action) return { ...common, action, path: oldName, destination: newName };
+  if (hunks.length === 0 && executable === undefined)
     throw reader.malformed("A hunk, starting with @@, should follow the file's names.");
   return { ...common, action: "update", path: newName };
 }
 
-export function parseUnified(reader: PatchReader): FilePatch[] {
+export function* parseUnified(reader: PatchReader): Paced<Patch> {
   const sections: FilePatch[] = [];
-  let inProse = true;
+  const leftOut: string[] = [];
+  let commit = 0;
+  let place: "preamble" | "message" | "diff" = "preamble";
   for (let line = reader.peek(); line !== undefined; line = reader.peek()) {
-    if (atSection(reader)) {
-      sections.push(readSection(reader));
-      inProse = false;
+    if (reader.isDueToYield) yield reader.progress();
+    if (atSection(reader) && !(place === "message" && /^@@(?! -\d)/.test(line))) {
+      sections.push({ ...(yield* readSection(reader)), commit });
+      place = "diff";
       continue;
     }
-    inProse ||= STARTS_PROSE.test(line);
-    // Passing over it would silently drop the rest of a hunk.
-    if (!inProse && /^[-+]/.test(line))
+    if (STARTS_COMMIT.test(line) || ENDS_COMMIT.test(line)) {
+      place = ENDS_COMMIT.test(line) ? "preamble" : "message";
+      commit++;
+    }
+    if (ENCODED_MAIL.test(line)) throw reader.malformed("The mail is encoded. Decode it first, as git mailinfo does.");
+    // Skipping this line would silently drop the rest of a hunk.
+    if (place === "diff" && /^[-+]/.test(line))
       throw reader.malformed(`A line above this one has ended its hunk. ${NOT_A_HUNK_LINE}`);
+    if (CHANGE_LEFT_OUT.test(line) && (place !== "message" || line.startsWith("Binary"))) leftOut.push(quoted(line));
     reader.skip();
   }
-  return sections;
+  const note = `Not applied, as the patch has no content for it: ${listed(leftOut)}.`;
+  return { sections, notes: leftOut.length > 0 ? [note] : [] };
 }

@@ -1,22 +1,23 @@
-// Reads a zip by position, after PKWARE's APPNOTE. The libraries that can do so hold kilobytes for every entry.
+// Reads a zip with random access, following PKWARE's APPNOTE. The libraries that can do this use kilobytes of memory
+// per entry.
 import { isUtf8 } from "node:buffer";
 import { crc32, inflateRawSync } from "node:zlib";
 import { ToolError } from "../../errors.ts";
 import type { ByteSource } from "../../text/source.ts";
-import { type Job, passwordProtected, requireDocumentSize } from "../job.ts";
-import { hasAt } from "../signatures.ts";
-import { type Entry, plainName } from "./entry.ts";
+import { type Job, requireDocumentSize } from "../job.ts";
+import { hasBytesAt } from "../signatures.ts";
+import { type ArchiveEntry, normalizeName, requireUnpackable } from "./archive-entry.ts";
 
-export interface ZipEntry extends Entry {
+export interface ZipEntry extends ArchiveEntry {
   method: number;
   crc: number;
   packedSize: number;
-  /** Of its local header. */
+  /** The position of its local header. */
   offset: number;
 }
 
 const END_BYTES = 22;
-const MOST_COMMENT_BYTES = 0xffff;
+const MAX_COMMENT_BYTES = 0xffff;
 const ZIP64_LOCATOR_BYTES = 20;
 const ZIP64_END_BYTES = 56;
 const IN_ZIP64_FIELD = 0xffffffff;
@@ -25,9 +26,12 @@ const METHOD_NAMES: Record<number, string> = { 9: "Deflate64", 12: "bzip2", 14: 
 const CP437_HIGH =
   "ÇüéâäàåçêëèïîìÄÅÉæÆôöòûùÿÖÜ¢£¥₧ƒáíóúñÑªº¿⌐¬½¼¡«»░▒▓│┤╡╢╖╕╣║╗╝╜╛┐└┴┬├─┼╞╟╚╔╩╦╠═╬╧╨╤╥╙╘╒╓╫╪┘┌█▄▌▐▀αßΓπΣσµτΦΘΩδ∞φε∩≡±≥≤⌠⌡÷≈°∙·√ⁿ²■\u00a0";
 
-/** The central directory, and how far a stub before the archive, as in a self-extractor, has moved every offset. */
+/**
+ * Returns the central directory. `shift` is the length of any data before the archive, such as a self-extractor, which
+ * moves every offset.
+ */
 function readDirectory({ bytes, shown }: Job): { directory: Buffer; shift: number } {
-  const tailStart = Math.max(0, bytes.size - END_BYTES - MOST_COMMENT_BYTES - ZIP64_LOCATOR_BYTES - ZIP64_END_BYTES);
+  const tailStart = Math.max(0, bytes.size - END_BYTES - MAX_COMMENT_BYTES - ZIP64_LOCATOR_BYTES - ZIP64_END_BYTES);
   const tail = bytes.read(tailStart, bytes.size - tailStart);
   let at = tail.length < END_BYTES ? -1 : tail.lastIndexOf("PK\x05\x06", tail.length - END_BYTES, "latin1");
   if (at < 0) throw new Error("the zip directory at its end is missing, so it may have been cut short");
@@ -35,7 +39,7 @@ function readDirectory({ bytes, shown }: Job): { directory: Buffer; shift: numbe
     throw new ToolError("unsupported", `${shown} is one part of a split zip. Join the parts with another program.`);
   }
   let [size, offset] = [tail.readUInt32LE(at + 12), tail.readUInt32LE(at + 16)];
-  if (hasAt(tail, at - ZIP64_LOCATOR_BYTES, "PK\x06\x07")) {
+  if (hasBytesAt(tail, at - ZIP64_LOCATOR_BYTES, "PK\x06\x07")) {
     at = tail.lastIndexOf("PK\x06\x06", at, "latin1");
     [size, offset] = [Number(tail.readBigUInt64LE(at + 40)), Number(tail.readBigUInt64LE(at + 48))];
   }
@@ -52,7 +56,7 @@ function extraField(extra: Buffer, id: number): Buffer | undefined {
   return undefined;
 }
 
-/** Unix tools write UTF-8 without setting its flag, so the flag is no guide. */
+/** Unix tools write UTF-8 names without setting the UTF-8 flag, so the flag is ignored. */
 function decodeName(name: Buffer, extra: Buffer): string {
   const unicode = extraField(extra, 0x7075);
   if (unicode && unicode.length > 5 && unicode.readUInt32LE(1) === crc32(name)) return unicode.toString("utf8", 5);
@@ -70,9 +74,9 @@ function parseEntry(record: Buffer, shift: number): ZipEntry {
     return value === IN_ZIP64_FIELD ? Number(extraField(extra, 1)?.readBigUInt64LE(8 * wideFields++) ?? value) : value;
   };
   return {
-    name: plainName(name),
+    name: normalizeName(name),
     type: name.endsWith("/") ? "folder" : "file",
-    // In the order of the zip64 field.
+    // These three must be read in this order, which is their order in the zip64 field.
     size: widened(24),
     packedSize: widened(20),
     offset: widened(42) + shift,
@@ -86,7 +90,8 @@ export function zipEntries(job: Job): ZipEntry[] {
   const { directory, shift } = readDirectory(job);
   const entries: ZipEntry[] = [];
   for (let at = 0; at < directory.length; ) {
-    if (!hasAt(directory, at, "PK\x01\x02") || at + 46 > directory.length) throw new Error("its directory is corrupt");
+    if (!hasBytesAt(directory, at, "PK\x01\x02") || at + 46 > directory.length)
+      throw new Error("its directory is corrupt");
     const length =
       46 + directory.readUInt16LE(at + 28) + directory.readUInt16LE(at + 30) + directory.readUInt16LE(at + 32);
     entries.push(parseEntry(directory.subarray(at, at + length), shift));
@@ -97,8 +102,8 @@ export function zipEntries(job: Job): ZipEntry[] {
 
 function packedBytes(bytes: ByteSource, { name, offset, packedSize, size }: ZipEntry): Buffer {
   const header = bytes.read(Math.max(0, offset), 30);
-  // Deflate never adds more than a little.
-  if (header.length < 30 || !hasAt(header, 0, "PK\x03\x04") || packedSize > 2 * size + 65_536) {
+  // Deflate barely expands data, so a packed size far above the unpacked size is corrupt.
+  if (header.length < 30 || !hasBytesAt(header, 0, "PK\x03\x04") || packedSize > 2 * size + 65_536) {
     throw new Error(`the header of ${name} is corrupt`);
   }
   return bytes.read(offset + 30 + header.readUInt16LE(26) + header.readUInt16LE(28), packedSize);
@@ -106,8 +111,7 @@ function packedBytes(bytes: ByteSource, { name, offset, packedSize, size }: ZipE
 
 export function zipMember({ bytes, shown }: Job, entry: ZipEntry): Buffer {
   const { name, size, method } = entry;
-  requireDocumentSize(`Unpacked, ${shown}:${name}`, size);
-  if (entry.encrypted) throw passwordProtected(`${shown}:${name}`);
+  requireUnpackable(entry, shown);
   if (method !== STORED && method !== DEFLATED) {
     if (!METHOD_NAMES[method]) throw new Error(`${name} has an unknown compression method`);
     const message = `${shown}:${name} is packed with ${METHOD_NAMES[method]}, not Deflate. Unpack it with another program.`;
@@ -115,12 +119,12 @@ export function zipMember({ bytes, shown }: Job, entry: ZipEntry): Buffer {
   }
   let member = packedBytes(bytes, entry);
   try {
-    // One buffer of the stated size, which also stops a member that lies about its size.
+    // Inflating into one buffer of the stated size also stops a member that is larger than it claims.
     const limits = { chunkSize: Math.max(64, size + 1), maxOutputLength: size + 1 };
     if (method === DEFLATED && member.length > 0) member = inflateRawSync(member, limits);
   } catch (error) {
-    const lied = (error as { code?: string }).code === "ERR_BUFFER_TOO_LARGE";
-    throw lied ? new Error(`${name} unpacks to more than its stated size`) : error;
+    const isLarger = (error as { code?: string }).code === "ERR_BUFFER_TOO_LARGE";
+    throw isLarger ? new Error(`${name} unpacks to more than its stated size`) : error;
   }
   if (member.length !== size || crc32(member) !== entry.crc) throw new Error(`${name} fails its checksum`);
   return member;

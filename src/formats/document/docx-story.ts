@@ -1,39 +1,38 @@
-import { htmlBlocks } from "../html.ts";
-import type { Block, Run } from "../markdown.ts";
-import * as markdown from "../markdown.ts";
+import { htmlBlocks } from "../html-blocks.ts";
+import type { MarkdownBlock, TextRun } from "../markdown-writer.ts";
+import * as markdown from "../markdown-writer.ts";
 import { parseHtml, type XmlElement } from "../xml.ts";
 import type { WordStyles } from "./docx-styles.ts";
-import { graphicBlocks, mathText, oneAlternative } from "./drawing.ts";
-import { linkOfField } from "./field.ts";
+import { chooseAlternative, graphicBlocks, mathText } from "./drawing.ts";
 import type { Package, Part } from "./package.ts";
-import { asShownIn } from "./symbols.ts";
+import { linkOfField, mapSymbolFont } from "./word-common.ts";
 
-type Marks = markdown.Marks & { font?: string };
+type TextStyle = markdown.TextStyle & { font?: string };
 
 /** Gives the label under which a footnote, endnote or comment will be listed. */
 export type Cite = (type: string, id: string) => string;
 
-/** A paragraph's text, and the text boxes and charts that hang from it. */
-interface Collected {
-  runs: Run[];
-  floating: Block[];
+/** A paragraph's text, and the text boxes and charts that are anchored to it. */
+interface ParagraphContent {
+  runs: TextRun[];
+  floating: MarkdownBlock[];
 }
 
-const UNSEEN = new Set(["del", "moveFrom", "pPr", "rPr", "sdtPr", "sdtEndPr", "tcPr", "sectPr", "rt"]);
+const SKIPPED_ELEMENTS = new Set(["del", "moveFrom", "pPr", "rPr", "sdtPr", "sdtEndPr", "tcPr", "sectPr", "rt"]);
 const CHARACTERS: Record<string, string> = { tab: "\t", ptab: "\t", br: "\n", cr: "\n", noBreakHyphen: "-" };
 
-function importedBlocks(files: Package, name: string | undefined): Block[] {
+function importedBlocks(files: Package, name: string | undefined): MarkdownBlock[] {
   if (name && /\.x?html?$/i.test(name) && files.has(name)) return htmlBlocks(parseHtml(files.bytes(name)));
-  return markdown.paragraph(`[Embedded content, in the member ${name}]`);
+  return markdown.paragraph(files.embeddedObject(name));
 }
 
 /** A character of a symbol font, or an emoji. */
 function symbolOf(symbol: XmlElement): string {
   const code = Number.parseInt(symbol.attribute("char") ?? "", 16);
-  return code <= 0x10ffff ? asShownIn(symbol.attribute("font"), String.fromCodePoint(Math.abs(code))) : "";
+  return code <= 0x10ffff ? mapSymbolFont(symbol.attribute("font"), String.fromCodePoint(Math.abs(code))) : "";
 }
 
-/** What has been chosen in a form's tick box or list, which has no text of its own. */
+/** Returns the state of a form's checkbox or drop-down list, which is not stored as text. */
 function choiceOf(form: XmlElement | undefined): string {
   const [box, list] = [form?.child("checkBox"), form?.child("ddList")];
   if (box) return isSet(box.child("checked") ?? box.child("default")) ? "☒" : "☐";
@@ -45,9 +44,9 @@ function isSet(toggle: XmlElement | undefined): boolean {
   return !!toggle && !/^(0|false|off)$/.test(toggle.attribute("val") ?? "");
 }
 
-/** One flow of text in a Word document: the body, a header, or the notes. */
+/** A story is Word's term for one flow of text: the body, a header, or the notes. */
 export class Story {
-  /** The fields that are open. They can nest, and run over paragraphs. */
+  /** The stack of open fields. Fields can nest, and can span paragraphs. */
   readonly #fields: { instruction: string; inResult: boolean }[] = [];
 
   constructor(
@@ -56,27 +55,29 @@ export class Story {
     readonly cite: Cite,
   ) {}
 
-  blocks(element: XmlElement | undefined): Block[] {
-    if (!element || UNSEEN.has(element.name)) return [];
+  blocks(element: XmlElement | undefined): MarkdownBlock[] {
+    if (!element || SKIPPED_ELEMENTS.has(element.name)) return [];
     if (element.name === "p") return this.#paragraph(element);
     if (element.name === "tbl") return this.#table(element);
-    if (element.name === "AlternateContent") return this.blocks(oneAlternative(element));
+    if (element.name === "AlternateContent") return this.blocks(chooseAlternative(element));
     if (element.name === "altChunk") return importedBlocks(this.part.files, this.part.target(element.prefixed("id")));
     return element.children().flatMap((child) => this.blocks(child));
   }
 
-  #table(table: XmlElement): Block[] {
+  #table(table: XmlElement): MarkdownBlock[] {
     const rows = table.all("tr").filter((row) => !row.child("trPr")?.child("del"));
     return markdown.tableOfBlocks(
       rows.map((row) => [
-        ...markdown.spanned([], `${Number(row.child("trPr")?.value("gridBefore") ?? 0) + 1}`).slice(1),
-        ...row.all("tc").flatMap((cell) => markdown.spanned(this.blocks(cell), cell.child("tcPr")?.value("gridSpan"))),
+        ...markdown.expandSpan([], `${Number(row.child("trPr")?.value("gridBefore") ?? 0) + 1}`).slice(1),
+        ...row
+          .all("tc")
+          .flatMap((cell) => markdown.expandSpan(this.blocks(cell), cell.child("tcPr")?.value("gridSpan"))),
       ]),
     );
   }
 
-  #paragraph(paragraph: XmlElement): Block[] {
-    const found: Collected = { runs: [], floating: [] };
+  #paragraph(paragraph: XmlElement): MarkdownBlock[] {
+    const found: ParagraphContent = { runs: [], floating: [] };
     this.#collect(paragraph, {}, found);
     // A field whose closing marks were lost must not hide the rest of the document.
     for (const field of this.#fields) field.inResult = true;
@@ -95,10 +96,10 @@ export class Story {
     return [...(quote ? markdown.quote(blocks) : blocks), ...floating];
   }
 
-  /** Undefined for hidden text. */
-  #marksOf(own: XmlElement | undefined, outer: Marks): Marks | undefined {
+  /** Returns a run's style, or undefined if the run is hidden. */
+  #styleOf(own: XmlElement | undefined, outer: TextStyle): TextStyle | undefined {
     if (!own) return outer;
-    const styles = this.styles.lineage(own.value("rStyle"));
+    const styles = this.styles.inheritanceChain(own.value("rStyle"));
     const properties = [own, ...styles.map((style) => style.child("rPr"))];
     const isOn = (name: string): boolean => isSet(properties.find((each) => each?.child(name))?.child(name));
     if (isOn("vanish")) return undefined;
@@ -109,42 +110,42 @@ export class Story {
       bold: isOn("b"),
       italic: isOn("i"),
       strike: isOn("strike") || isOn("dstrike"),
-      raised: own.value("vertAlign") === "superscript",
-      lowered: own.value("vertAlign") === "subscript",
+      superscript: own.value("vertAlign") === "superscript",
+      subscript: own.value("vertAlign") === "subscript",
       code,
     };
   }
 
-  #collect(parent: XmlElement | undefined, marks: Marks | undefined, found: Collected): void {
+  #collect(parent: XmlElement | undefined, marks: TextStyle | undefined, found: ParagraphContent): void {
     if (!marks) return;
     for (const element of parent?.children() ?? []) {
-      if (!UNSEEN.has(element.name)) this.#visit(element, marks, found);
+      if (!SKIPPED_ELEMENTS.has(element.name)) this.#visit(element, marks, found);
     }
   }
 
-  #write(text: string, marks: Marks, { runs }: Collected): void {
+  #write(text: string, marks: TextStyle, { runs }: ParagraphContent): void {
     if (this.#fields.some(({ inResult }) => !inResult)) return;
     const link = marks.link ?? this.#fields.map(({ instruction }) => linkOfField(instruction)).find(Boolean);
     runs.push({ ...marks, link, text });
   }
 
-  #visit(element: XmlElement, marks: Marks, found: Collected): void {
+  #visit(element: XmlElement, marks: TextStyle, found: ParagraphContent): void {
     const { name } = element;
     const field = this.#fields.at(-1);
     switch (name) {
       case "t":
-        return this.#write(asShownIn(marks.font, element.text), marks, found);
+        return this.#write(mapSymbolFont(marks.font, element.text), marks, found);
       case "sym":
       case "symEx":
         return this.#write(symbolOf(element), marks, found);
       case "r":
-        return this.#collect(element, this.#marksOf(element.child("rPr"), marks), found);
+        return this.#collect(element, this.#styleOf(element.child("rPr"), marks), found);
       case "hyperlink":
         return this.#collect(element, { ...marks, link: this.part.target(element.prefixed("id")) }, found);
       case "fldSimple":
         return this.#collect(element, { ...marks, link: linkOfField(element.attribute("instr") ?? "") }, found);
       case "AlternateContent":
-        return this.#collect(oneAlternative(element), marks, found);
+        return this.#collect(chooseAlternative(element), marks, found);
       case "fldChar":
         if (element.child("ffData")) this.#write(choiceOf(element.child("ffData")), marks, found);
         return this.#stepField(element);
@@ -157,6 +158,10 @@ export class Story {
         return this.#write(`[^${this.cite(name.replace("Reference", ""), element.attribute("id") ?? "")}]`, {}, found);
       case "oMath":
         return this.#write(`$${mathText(element)}$`, {}, found);
+      case "OLEObject":
+      case "objectEmbed":
+      case "objectLink":
+        return this.#write(this.part.files.embeddedObject(this.part.target(element.prefixed("id"))), {}, found);
       case "txbxContent":
         found.floating = found.floating.concat(this.blocks(element));
         return;

@@ -1,18 +1,19 @@
-// What a Word paragraph is, from its own properties, its style and the list that it belongs to.
+// Decides whether a Word paragraph is a heading, a list item, a quote or code, from its properties, its style and its
+// list.
 import type { XmlElement } from "../xml.ts";
-import { Counters, numberLike } from "./numbering.ts";
+import { formatListNumber, ListCounters } from "./numbering.ts";
 import type { Part } from "./package.ts";
+import { styleChain } from "./style-chain.ts";
 
-export interface Role {
+export interface ParagraphRole {
   heading?: number;
   list?: { level: number; marker: string };
   quote?: boolean;
   code?: boolean;
 }
 
-const MOST_LEVELS = 9;
-const MOST_ANCESTORS = 16;
-const SAMPLES: Record<string, string> = { lowerLetter: "a", upperLetter: "A", lowerRoman: "i", upperRoman: "I" };
+const MAX_LEVELS = 9;
+const NUMBER_SAMPLES: Record<string, string> = { lowerLetter: "a", upperLetter: "A", lowerRoman: "i", upperRoman: "I" };
 
 function byAttribute(elements: XmlElement[] | undefined, name: string): Map<string | undefined, XmlElement> {
   return new Map(elements?.map((element) => [element.attribute(name), element]));
@@ -22,8 +23,8 @@ export class WordStyles {
   readonly #styles: Map<string | undefined, XmlElement>;
   readonly #lists: Map<string | undefined, XmlElement>;
   readonly #definitions: Map<string | undefined, XmlElement>;
-  /** Lists that share a definition go on counting from one another, unless one says where to start. */
-  readonly #counters = new Map<XmlElement, Counters>();
+  /** Lists that share a definition continue one another's numbering, unless one overrides its start. */
+  readonly #counters = new Map<XmlElement, ListCounters>();
   readonly #restarted = new Set<XmlElement>();
 
   constructor(main: Part) {
@@ -33,33 +34,28 @@ export class WordStyles {
     this.#definitions = byAttribute(numbering?.children("abstractNum"), "abstractNumId");
   }
 
-  /** A style and those that it is based on. */
-  lineage(id: string | undefined): XmlElement[] {
-    const styles: XmlElement[] = [];
-    let style = id === undefined ? undefined : this.#styles.get(id);
-    for (; style && styles.length < MOST_ANCESTORS; style = this.#styles.get(style.value("basedOn") ?? "")) {
-      styles.push(style);
-    }
-    return styles;
+  /** Returns a style and its ancestors, nearest first. */
+  inheritanceChain(id: string | undefined): XmlElement[] {
+    return styleChain(this.#styles, id, (style) => style.value("basedOn"));
   }
 
   /** Call once for each paragraph, in order: it counts list items. */
-  roleOf(own: XmlElement | undefined): Role {
+  roleOf(own: XmlElement | undefined): ParagraphRole {
     const id = own?.value("pStyle");
-    const styles = this.lineage(id);
+    const styles = this.inheritanceChain(id);
     const properties = [own, ...styles.map((style) => style.child("pPr"))];
     const inherited = (read: (from: XmlElement) => string | undefined): string | undefined =>
       properties.map((each) => each && read(each)).find((value) => value !== undefined);
     // Ids are in the author's language, but the names of built-in styles are always English.
     const name = styles[0]?.value("name") ?? id ?? "";
-    const outline = Number(inherited((from) => from.value("outlineLvl")) ?? MOST_LEVELS);
+    const outline = Number(inherited((from) => from.value("outlineLvl")) ?? MAX_LEVELS);
     const named = /^title$/i.test(name) ? 1 : Number(/^heading ?(\d)$/i.exec(name)?.[1]);
-    const level = Math.min(MOST_LEVELS - 1, Number(inherited((from) => from.child("numPr")?.value("ilvl"))) || 0);
+    const level = Math.min(MAX_LEVELS - 1, Number(inherited((from) => from.child("numPr")?.value("ilvl"))) || 0);
     const listId = inherited((from) => from.child("numPr")?.value("numId"));
     let marker = listId === undefined || listId === "0" ? undefined : this.#marker(listId, Math.max(0, level));
     if (listId === undefined && /^list ?bullet/i.test(name)) marker = "-";
     return {
-      heading: named || (outline < MOST_LEVELS ? outline + 1 : undefined),
+      heading: named || (outline < MAX_LEVELS ? outline + 1 : undefined),
       list: marker ? { level: Math.max(level, Number(/^list \D+(\d)$/i.exec(name)?.[1] ?? 1) - 1), marker } : undefined,
       quote: /quot(e|ations)$|^block text$/i.test(name),
       code: /^(source ?)?code$|preformatted/i.test(name),
@@ -73,7 +69,7 @@ export class WordStyles {
   #marker(listId: string, level: number): string | undefined {
     const list = this.#lists.get(listId);
     let definition = this.#definitionOf(list);
-    const linked = this.lineage(definition?.value("numStyleLink"))[0]?.first("numId")?.attribute("val");
+    const linked = this.inheritanceChain(definition?.value("numStyleLink"))[0]?.first("numId")?.attribute("val");
     if (linked) definition = this.#definitionOf(this.#lists.get(linked));
     if (!list || !definition) return "-";
     const at = (parent: XmlElement, name: string, index: number): XmlElement | undefined =>
@@ -81,7 +77,7 @@ export class WordStyles {
     const formatAt = (index: number): XmlElement | undefined =>
       at(list, "lvlOverride", index)?.child("lvl") ?? at(definition, "lvl", index);
     const startAt = (index: number): number => Number(formatAt(index)?.value("start") ?? 1);
-    const counters = this.#counters.get(definition) ?? new Counters();
+    const counters = this.#counters.get(definition) ?? new ListCounters();
     this.#counters.set(definition, counters);
     const override = at(list, "lvlOverride", level);
     if (override?.child("startOverride") && !this.#restarted.has(override)) {
@@ -97,7 +93,10 @@ export class WordStyles {
       const index = Number(digit) - 1;
       const style = formatAt(index)?.value("numFmt") ?? "";
       if (style === "none") return "";
-      return numberLike(format.child("isLgl") ? "1" : SAMPLES[style], counters.numbers[index] ?? startAt(index));
+      return formatListNumber(
+        format.child("isLgl") ? "1" : NUMBER_SAMPLES[style],
+        counters.numbers[index] ?? startAt(index),
+      );
     });
     return label.trim() || undefined;
   }

@@ -1,15 +1,20 @@
-import { type Block, cellText, footnote, paragraph } from "../markdown.ts";
+// Reads a Word document: its body, and then its headers, footers, notes and comments.
+import { cellText, footnote, type MarkdownBlock, paragraph } from "../markdown-writer.ts";
 import { type Cite, Story } from "./docx-story.ts";
 import { WordStyles } from "./docx-styles.ts";
 import { Part } from "./package.ts";
+import { headersAndFooters } from "./sections.ts";
 
 const NOTE_PREFIXES: Record<string, string> = { footnote: "", endnote: "e", comment: "c" };
 
-export function readDocx(main: Part): Block[] {
+export function readDocx(main: Part): MarkdownBlock[] {
   const { files } = main;
   files.requireRoomFor([main.name]);
   const styles = new WordStyles(main);
-  /** Labels by type and id. Notes are numbered as they are cited, and one whose citation was deleted is left out. */
+  /**
+   * Maps each note's type and id to its label. Notes are numbered in the order of their references, and unreferenced
+   * notes are omitted.
+   */
   const cited = new Map(Object.keys(NOTE_PREFIXES).map((type) => [type, new Map<string, string>()]));
   const cite: Cite = (type, id) => {
     const labels = cited.get(type) as Map<string, string>;
@@ -19,7 +24,7 @@ export function readDocx(main: Part): Block[] {
   const storyOf = (name: string): Story => new Story(new Part(files, name), styles, cite);
 
   const body = new Story(main, styles, cite);
-  const blocks: Block[] = [];
+  const blocks: MarkdownBlock[] = [];
   const root = files.xml(main.name, (element, parent) => {
     if (parent.name !== "body") return false;
     for (const block of body.blocks(element)) blocks.push(block);
@@ -27,11 +32,9 @@ export function readDocx(main: Part): Block[] {
   });
   if (!root.child("body")) throw new Error(`${main.name} has no body`);
 
-  const margins = ["Header", "Footer"].flatMap((label) => {
-    const texts = main.related(label.toLowerCase()).map((name) => cellText(storyOf(name).blocks(files.xml(name))));
-    // A page number alone says nothing here.
-    return [...new Set(texts)].filter((text) => /\p{L}/u.test(text)).flatMap((text) => paragraph(`${label}: ${text}`));
-  });
+  const margins = headersAndFooters((kind) =>
+    main.related(kind).map((name) => cellText(storyOf(name).blocks(files.xml(name)))),
+  );
 
   const notes = [...cited].flatMap(([type, labels]) => {
     if (labels.size === 0) return [];

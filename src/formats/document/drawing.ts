@@ -1,13 +1,13 @@
 // What Word, PowerPoint and Excel share: charts, diagrams, equations, and content that is saved twice.
-import { type Block, listItem, paragraph, table } from "../markdown.ts";
-import { asTerm, fraction, joinTerms, root } from "../mathml.ts";
+import { listItem, type MarkdownBlock, paragraph, table } from "../markdown-writer.ts";
+import { fraction, joinTerms, parenthesize, root } from "../mathml.ts";
 import type { XmlElement } from "../xml.ts";
 import type { Part } from "./package.ts";
 
-const MOST_POINTS = 100_000;
+const MAX_POINTS = 100_000;
 
-/** New features are saved beside a fallback for old readers, and only one of the two must be read. */
-export function oneAlternative(alternatives: XmlElement): XmlElement | undefined {
+/** Office saves a new feature twice, once as a fallback for old readers. Only one of the two may be read. */
+export function chooseAlternative(alternatives: XmlElement): XmlElement | undefined {
   return alternatives.child("Choice") ?? alternatives.child("Fallback");
 }
 
@@ -28,17 +28,17 @@ function points(values: XmlElement | undefined): string[] {
   const list: string[] = [];
   for (const point of values?.all("pt") ?? []) {
     const index = Number(point.attribute("idx"));
-    if (index < MOST_POINTS) list[index] ??= point.child("v")?.text ?? "";
+    if (index < MAX_POINTS) list[index] ??= point.child("v")?.text ?? "";
   }
   return list;
 }
 
-export function chartCaption(chart: XmlElement): Block[] {
+export function chartCaption(chart: XmlElement): MarkdownBlock[] {
   return paragraph(`Chart: ${drawingText(chart.child("chart")?.child("title"))}`.trim());
 }
 
-/** A chart as the table of the values that it plots. */
-function chartBlocks(chart: XmlElement): Block[] {
+/** Converts a chart to a table of the values that it plots. */
+function chartBlocks(chart: XmlElement): MarkdownBlock[] {
   const series = chart.all("ser");
   const categories = points(series[0]?.child("cat") ?? series[0]?.child("xVal"));
   const columns = [categories, ...series.map((each) => points(each.child("val") ?? each.child("yVal")))];
@@ -48,20 +48,34 @@ function chartBlocks(chart: XmlElement): Block[] {
   return [...chartCaption(chart), ...table([["", ...names], ...rows], columns.length)];
 }
 
+/** A SmartArt diagram is its texts. Its arrangement is lost, so it is named for what it is. */
+export function diagramBlocks(diagram: XmlElement): MarkdownBlock[] {
+  return [
+    { text: "[SmartArt diagram]" },
+    ...diagram.all("pt").flatMap((point) => listItem(0, "-", drawingText(point))),
+  ];
+}
+
+/** Names the files, sounds and films that a slide or a sheet holds. */
+export function embeddedObjects(part: Part): MarkdownBlock[] {
+  const names = ["oleObject", "package", "media", "video", "audio"].flatMap((type) => part.related(type));
+  return [...new Set(names)].map((name) => ({ text: part.files.embeddedObject(name) }));
+}
+
 /** The text of a chart or a SmartArt diagram, which is in a part of its own. */
-export function graphicBlocks(graphic: XmlElement, part: Part): Block[] {
+export function graphicBlocks(graphic: XmlElement, part: Part): MarkdownBlock[] {
   const chart = part.files.optionalXml(part.target(graphic.child("chart")?.prefixed("id")));
   if (chart) return chartBlocks(chart);
   const diagram = part.files.optionalXml(part.target(graphic.child("relIds")?.attribute("dm")));
-  return diagram?.all("pt").flatMap((point) => listItem(0, "-", drawingText(point))) ?? [];
+  return diagram ? diagramBlocks(diagram) : [];
 }
 
-/** An equation on one line, with the signs that its layout stood for. */
+/** Converts an Office equation (OMML) to one line, with `^`, `_` and `/` in place of its layout. */
 export function mathText(element: XmlElement): string {
   const inner = (name: string): string => element.children(name).map(mathText).join(", ");
   const part = (name: string, before: string): string => {
     const text = inner(name);
-    return text && before + asTerm(text);
+    return text && before + parenthesize(text);
   };
   const sign = (name: string, usual: string): string => element.child(`${element.name}Pr`)?.value(name) ?? usual;
   const body = (): string => inner("e");
@@ -79,9 +93,9 @@ export function mathText(element: XmlElement): string {
     case "rad":
       return root(body(), inner("deg"));
     case "acc":
-      return asTerm(body()) + sign("chr", "\u0302");
+      return parenthesize(body()) + sign("chr", "\u0302");
     case "bar":
-      return asTerm(body()) + (sign("pos", "bot") === "top" ? "\u0305" : "\u0332");
+      return parenthesize(body()) + (sign("pos", "bot") === "top" ? "\u0305" : "\u0332");
     case "limLow":
       return body() + part("lim", "_");
     case "limUpp":

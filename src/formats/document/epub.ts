@@ -1,10 +1,13 @@
 import { ToolError } from "../../errors.ts";
-import { htmlBlocks } from "../html.ts";
-import { type Block, heading, paragraph } from "../markdown.ts";
+import { htmlBlocks } from "../html-blocks.ts";
+import { heading, type MarkdownBlock, paragraph } from "../markdown-writer.ts";
 import { parseHtml, type XmlElement } from "../xml.ts";
 import { type Package, resolvePart } from "./package.ts";
 
-/** Books with no DRM list their obfuscated fonts in the same file, so only chapters count. */
+/**
+ * Refuses a book whose chapters are encrypted. Other entries in encryption.xml are ignored, since books without DRM
+ * list obfuscated fonts there.
+ */
 function refuseDrm(files: Package, chapters: string[]): void {
   const references = files.optionalXml("META-INF/encryption.xml")?.all("CipherReference") ?? [];
   if (!references.some((reference) => chapters.includes(resolvePart("", reference.attribute("URI") ?? "")))) return;
@@ -12,13 +15,13 @@ function refuseDrm(files: Package, chapters: string[]): void {
   throw new ToolError("unreadable", message, { reason: "password" });
 }
 
-function titleBlocks(metadata: XmlElement | undefined): Block[] {
+function titleBlocks(metadata: XmlElement | undefined): MarkdownBlock[] {
   const authors = metadata?.all("creator").map(({ text }) => text.trim()) ?? [];
   const title = heading(1, [{ text: metadata?.first("title")?.text ?? "" }]);
   return [...title, ...paragraph(authors.length > 0 ? `By ${authors.join(", ")}` : "")];
 }
 
-export function readEpub(files: Package): Block[] {
+export function readEpub(files: Package): MarkdownBlock[] {
   const name = files.xml("META-INF/container.xml").first("rootfile")?.attribute("full-path");
   if (!name) throw new Error("its container names no package");
   const book = files.xml(name);

@@ -1,3 +1,4 @@
+// Numbers the items of lists.
 const ROMAN = Object.entries({
   m: 1000,
   cm: 900,
@@ -23,8 +24,11 @@ function roman(number: number): string {
   }).join("");
 }
 
-/** A list number in the style of `sample`: "1", "a", "A", "i" or "I". Text refers to "clause (b)", so it matters. */
-export function numberLike(sample: string | undefined, number: number): string {
+/**
+ * Formats a list number in the style of `sample`: "1", "a", "A", "i" or "I". The style matters because text may refer
+ * to "clause (b)".
+ */
+export function formatListNumber(sample: string | undefined, number: number): string {
   if (!sample || !/^[ai]$/i.test(sample) || !(number >= 1 && number < 4000)) return String(number);
   const letters = String.fromCharCode(97 + ((number - 1) % 26)).repeat(Math.ceil(number / 26));
   const lower = /a/i.test(sample) ? letters : roman(number);
@@ -32,7 +36,7 @@ export function numberLike(sample: string | undefined, number: number): string {
 }
 
 /** The running numbers of one list, by level. */
-export class Counters {
+export class ListCounters {
   readonly numbers: number[] = [];
 
   /** Counts an item, which restarts the levels below its own. */

@@ -1,27 +1,36 @@
-import type { Block, Marks, Run } from "../markdown.ts";
-import * as markdown from "../markdown.ts";
+import type { MarkdownBlock, TextRun, TextStyle } from "../markdown-writer.ts";
+import * as markdown from "../markdown-writer.ts";
 import { mathmlText } from "../mathml.ts";
 import type { XmlElement } from "../xml.ts";
-import { Counters, numberLike } from "./numbering.ts";
+import { formatListNumber, ListCounters } from "./numbering.ts";
 import { type Package, resolvePart } from "./package.ts";
+import { styleChain } from "./style-chain.ts";
 
-/** Deleted text is kept in `tracked-changes`. The rest are templates, settings, and descriptions of shapes. */
-const UNSEEN = /^(tracked-changes|forms|notes|number|title|desc|ruby-text|creator|date|binary-data|.*-(decls|source))$/;
-const MOST_ANCESTORS = 16;
-const MOST_SPACES = 200;
+/**
+ * These elements are skipped. `tracked-changes` holds deleted text, and the rest are templates, settings and
+ * descriptions of shapes.
+ */
+const SKIPPED_ELEMENTS =
+  /^(tracked-changes|forms|notes|number|title|desc|ruby-text|creator|date|binary-data|.*-(decls|source))$/;
+const MAX_SPACES = 1000;
 
 interface ListState {
   style: string | undefined;
   level: number;
-  counters: Counters;
+  counters: ListCounters;
+}
+
+/** The run of spaces that a `text:s` element stands for. */
+export function spacesOf(element: XmlElement): string {
+  return " ".repeat(Math.min(MAX_SPACES, Number(element.attribute("c")) || 1));
 }
 
 /** The text of an OpenDocument file, in a page, a slide or a cell. */
 export class OdfText {
-  readonly notes: Block[] = [];
+  readonly notes: MarkdownBlock[] = [];
   readonly #styles = new Map<string | undefined, XmlElement>();
   readonly #listStyles = new Map<string | undefined, XmlElement>();
-  readonly #lastCounters = new Map<string | undefined, Counters>();
+  readonly #lastCounters = new Map<string | undefined, ListCounters>();
 
   constructor(readonly files: Package) {}
 
@@ -30,13 +39,13 @@ export class OdfText {
     for (const style of styles?.all("list-style") ?? []) this.#listStyles.set(style.attribute("name"), style);
   }
 
-  inside(parent: XmlElement | undefined, list?: ListState): Block[] {
+  inside(parent: XmlElement | undefined, list?: ListState): MarkdownBlock[] {
     return parent?.children().flatMap((child) => this.blocks(child, list)) ?? [];
   }
 
-  blocks(element: XmlElement, list?: ListState): Block[] {
+  blocks(element: XmlElement, list?: ListState): MarkdownBlock[] {
     const { name } = element;
-    if (UNSEEN.test(name)) return [];
+    if (SKIPPED_ELEMENTS.test(name)) return [];
     if (name === "p" || name === "h") return this.#paragraph(element);
     if (name === "list") return this.#list(element, list);
     if (name === "table") return this.#table(element);
@@ -44,26 +53,17 @@ export class OdfText {
     return this.inside(element);
   }
 
-  #lineage(element: XmlElement): XmlElement[] {
-    const styles: XmlElement[] = [];
-    let style = this.#styles.get(element.attribute("style-name") ?? "");
-    for (
-      ;
-      style && styles.length < MOST_ANCESTORS;
-      style = this.#styles.get(style.attribute("parent-style-name") ?? "")
-    ) {
-      styles.push(style);
-    }
-    return styles;
+  #inheritanceChain(element: XmlElement): XmlElement[] {
+    return styleChain(this.#styles, element.attribute("style-name"), (style) => style.attribute("parent-style-name"));
   }
 
-  #paragraph(paragraph: XmlElement): Block[] {
-    const runs: Run[] = [];
-    const floating: Block[] = [];
+  #paragraph(paragraph: XmlElement): MarkdownBlock[] {
+    const runs: TextRun[] = [];
+    const floating: MarkdownBlock[] = [];
     this.#collect(paragraph, {}, runs, floating);
     const names = [
       paragraph.attribute("style-name"),
-      ...this.#lineage(paragraph).map((style) => style.attribute("name")),
+      ...this.#inheritanceChain(paragraph).map((style) => style.attribute("name")),
     ];
     const styled = Number(/^Heading_20_(\d)$/.exec(names.find((name) => name?.startsWith("Heading_")) ?? "")?.[1]);
     const level = paragraph.name === "h" ? Number(paragraph.attribute("outline-level")) || 1 : styled;
@@ -73,28 +73,27 @@ export class OdfText {
     return [...(names.includes("Quotations") ? markdown.quote(blocks) : blocks), ...floating];
   }
 
-  #marksOf(span: XmlElement, outer: Marks): Marks {
-    const properties = this.#lineage(span).map((style) => style.child("text-properties"));
+  #styleOf(span: XmlElement, outer: TextStyle): TextStyle {
+    const properties = this.#inheritanceChain(span).map((style) => style.child("text-properties"));
     const setting = (name: string): string => properties.map((each) => each?.attribute(name)).find(Boolean) ?? "";
     return {
       ...outer,
       bold: outer.bold || /bold|[6-9]00/.test(setting("font-weight")),
       italic: outer.italic || setting("font-style") === "italic",
       strike: outer.strike || setting("text-line-through-style") === "solid",
-      raised: /^(super|[1-9])/.test(setting("text-position")),
-      lowered: /^(sub|-)/.test(setting("text-position")),
+      superscript: /^(super|[1-9])/.test(setting("text-position")),
+      subscript: /^(sub|-)/.test(setting("text-position")),
     };
   }
 
-  #collect(parent: XmlElement, marks: Marks, runs: Run[], floating: Block[]): void {
+  #collect(parent: XmlElement, marks: TextStyle, runs: TextRun[], floating: MarkdownBlock[]): void {
     for (const node of parent.nodes) {
       if (typeof node === "string") runs.push({ ...marks, text: node.replace(/[ \t\r\n]+/g, " ") });
-      else if (node.name === "s")
-        runs.push({ ...marks, text: " ".repeat(Math.min(MOST_SPACES, Number(node.attribute("c")) || 1)) });
+      else if (node.name === "s") runs.push({ ...marks, text: spacesOf(node) });
       else if (node.name === "tab") runs.push({ ...marks, text: "\t" });
       else if (node.name === "line-break") runs.push({ text: "\n" });
       else if (node.name === "note" || node.name === "annotation") runs.push({ text: this.cite(node) });
-      else if (node.name === "span") this.#collect(node, this.#marksOf(node, marks), runs, floating);
+      else if (node.name === "span") this.#collect(node, this.#styleOf(node, marks), runs, floating);
       else if (node.name === "a") {
         const href = node.attribute("href");
         this.#collect(node, { ...marks, link: href?.startsWith("#") ? undefined : href }, runs, floating);
@@ -106,7 +105,7 @@ export class OdfText {
     }
   }
 
-  /** Files a footnote or comment for the end of the document, and gives its mark. */
+  /** Saves a footnote or comment for the end of the document, and returns its reference mark. */
   cite(note: XmlElement): string {
     const text = markdown.cellText(this.inside(note.child("note-body") ?? note));
     const author = note.child("creator")?.text;
@@ -116,29 +115,39 @@ export class OdfText {
     return `[^${label}]`;
   }
 
-  /** An equation or a chart, which is a small document in a folder of its own. */
+  /** Loads an embedded equation or chart, which is a small document in its own folder. */
   #objectOf(frame: XmlElement): XmlElement | undefined {
     const folder = frame.child("object")?.attribute("href");
     return this.files.optionalXml(folder && resolvePart("", `${folder}/content.xml`));
   }
 
-  #frame(frame: XmlElement): Block[] {
+  #frame(frame: XmlElement): MarkdownBlock[] {
     const object = this.#objectOf(frame);
     if (object?.name === "math") return markdown.paragraph(mathmlText(object));
-    return [...markdown.paragraph(this.#picture(frame)), ...this.inside(object?.first("chart")), ...this.inside(frame)];
+    const chart = object?.first("chart");
+    const placeholder = chart ? "" : (this.#embeddedObject(frame) ?? this.#picture(frame));
+    return [...markdown.paragraph(placeholder), ...this.inside(chart), ...this.inside(frame)];
+  }
+
+  /** An object is one file, or else a folder that holds another OpenDocument file's parts. */
+  #embeddedObject(frame: XmlElement): string | undefined {
+    const href = (frame.child("object") ?? frame.child("object-ole") ?? frame.child("plugin"))?.attribute("href");
+    if (!href) return undefined;
+    const names = [`${href}/content.xml`, href].map((name) => resolvePart("", name));
+    return this.files.embeddedObject(names.find((name) => this.files.has(name)) ?? href);
   }
 
   #picture(frame: XmlElement): string {
     const href = frame.child("image")?.attribute("href");
-    // Tables and charts come with a preview.
+    // The image of a table or a chart is only a preview, and is skipped.
     if (!href || frame.child("table") || frame.child("object")) return "";
     return markdown.picture((frame.child("desc") ?? frame.child("title"))?.text, this.files.picture(href));
   }
 
-  #list(list: XmlElement, outer: ListState | undefined): Block[] {
+  #list(list: XmlElement, outer: ListState | undefined): MarkdownBlock[] {
     const style = list.attribute("style-name") ?? outer?.style;
     const continues = list.attribute("continue-numbering") === "true" || list.attribute("continue-list");
-    const counters = outer?.counters ?? ((continues && this.#lastCounters.get(style)) || new Counters());
+    const counters = outer?.counters ?? ((continues && this.#lastCounters.get(style)) || new ListCounters());
     this.#lastCounters.set(style, counters);
     const state = { style, level: outer ? outer.level + 1 : 0, counters };
     return list.children().flatMap((item) => {
@@ -162,15 +171,15 @@ export class OdfText {
       Math.max(0, level + 1 - Number(format.attribute("display-levels") ?? 1)),
       level,
     );
-    const label = [...above, numberLike(sample, number)].join(".");
+    const label = [...above, formatListNumber(sample, number)].join(".");
     return `${format.attribute("num-prefix") ?? ""}${label}${format.attribute("num-suffix") ?? "."}`.trim();
   }
 
-  #table(table: XmlElement): Block[] {
+  #table(table: XmlElement): MarkdownBlock[] {
     const rows = table.all("table-row").map((row) =>
       row.children().flatMap((cell) => {
         const blocks = this.inside(cell);
-        return markdown.spanned(blocks, cell.attribute("number-columns-repeated")).map(() => blocks);
+        return markdown.expandSpan(blocks, cell.attribute("number-columns-repeated")).map(() => blocks);
       }),
     );
     return markdown.tableOfBlocks(rows);

@@ -1,16 +1,16 @@
 import { posix } from "node:path";
 import { type ZipEntry, zipEntries, zipMember } from "../archive/zip.ts";
 import { type Job, requireDocumentSize } from "../job.ts";
-import { type Consume, parseXml, type XmlElement } from "../xml.ts";
+import { type ElementHandler, parseXml, type XmlElement } from "../xml.ts";
 
-export interface Relation {
-  /** The last word of its type: "slide", "styles". */
+interface Relationship {
+  /** The last segment of its type URI, such as "slide" or "styles". */
   type: string;
   /** A part's name, or an address outside the package. */
   target: string;
 }
 
-/** The name of the part that `reference`, a relative URL in the part `from`, leads to. */
+/** Resolves `reference`, a relative URL in the part `from`, to a part name. */
 export function resolvePart(from: string, reference: string): string {
   const path = reference.replaceAll("\\", "/").replace(/#.*/, "");
   return posix.resolve("/", posix.dirname(from), path).slice(1);
@@ -24,10 +24,12 @@ function keyOf(name: string): string {
   return decoded.normalize("NFC").toLowerCase();
 }
 
-/** The parts of a document that is a zip. Together, those that are read must keep within the limit for one document. */
+/** A zipped document. Its files are called parts, and the parts that are read share one size limit. */
 export class Package {
-  /** Whether the text names a picture, which can be read as a member. */
+  /** Whether the converted text refers to a picture, in which case a note explains how to read it. */
   namesPictures = false;
+  /** The same, for an embedded object. */
+  namesObjects = false;
   readonly #entries: Map<string, ZipEntry>;
   #unpackedBytes = 0;
 
@@ -39,7 +41,11 @@ export class Package {
     return this.#entries.has(keyOf(name));
   }
 
-  /** Refuses at once what would pass the limit only after much of it had been converted. */
+  get names(): string[] {
+    return [...this.#entries.values()].map(({ name }) => name);
+  }
+
+  /** Throws if these parts would exceed the size limit, before any time is spent converting them. */
   requireRoomFor(names: string[]): void {
     const size = names.reduce((sum, name) => sum + (this.#entries.get(keyOf(name))?.size ?? 0), this.#unpackedBytes);
     requireDocumentSize(`Unpacked, ${this.job.shown}`, size);
@@ -53,25 +59,32 @@ export class Package {
     return zipMember(this.job, entry);
   }
 
-  xml(name: string, consume?: Consume): XmlElement {
+  xml(name: string, consume?: ElementHandler): XmlElement {
     return parseXml(this.bytes(name), name, consume);
   }
 
-  optionalXml(name: string | undefined, consume?: Consume): XmlElement | undefined {
+  optionalXml(name: string | undefined, consume?: ElementHandler): XmlElement | undefined {
     return name !== undefined && this.has(name) ? this.xml(name, consume) : undefined;
   }
 
-  /** The member that holds a picture. */
+  /** Returns the archive member that holds a picture, and records that the text refers to one. */
   picture(name: string | undefined): string | undefined {
     const member = name && this.#entries.get(keyOf(name))?.name;
     this.namesPictures ||= !!member;
     return member;
   }
+
+  /** Returns what stands in the text for an object that is not shown. One that is only linked has no member. */
+  embeddedObject(name: string | undefined): string {
+    const member = name && this.#entries.get(keyOf(name))?.name;
+    this.namesObjects ||= !!member;
+    return member ? `[Embedded object: ${member}]` : `[Linked object${name ? `: ${name}` : ""}]`;
+  }
 }
 
 /** A part of an Office package, and the parts and addresses that it refers to. */
 export class Part {
-  readonly #relations = new Map<string, Relation>();
+  readonly #relations = new Map<string, Relationship>();
 
   constructor(
     readonly files: Package,
@@ -89,13 +102,13 @@ export class Part {
     return this.#relations.get(id ?? "")?.target;
   }
 
-  /** The parts of a type that are there. */
+  /** Returns the related parts of this type that exist in the package. */
   related(type: string): string[] {
     const relations = [...this.#relations.values()].filter((relation) => relation.type === type);
     return relations.map(({ target }) => target).filter((target) => this.files.has(target));
   }
 
-  /** The first of them, or else the one with the name that Office gives it. */
+  /** Returns the first related part of this type, or else the default name that Office gives it. */
   companion(type: string): string {
     return this.related(type)[0] ?? resolvePart(this.name, `${type}.xml`);
   }

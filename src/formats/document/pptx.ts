@@ -1,14 +1,15 @@
-import type { Block, Run } from "../markdown.ts";
-import * as markdown from "../markdown.ts";
+import type { MarkdownBlock, TextRun } from "../markdown-writer.ts";
+import * as markdown from "../markdown-writer.ts";
 import type { XmlElement } from "../xml.ts";
-import { drawingText, graphicBlocks, mathText, oneAlternative } from "./drawing.ts";
-import { Counters, numberLike } from "./numbering.ts";
+import { chooseAlternative, drawingText, embeddedObjects, graphicBlocks, mathText } from "./drawing.ts";
+import { formatListNumber, ListCounters } from "./numbering.ts";
 import { Part } from "./package.ts";
+import { slideHeading, speakerNotes } from "./sections.ts";
 
 const TITLES = new Set(["title", "ctrTitle"]);
-/** What every slide repeats, and a notes page's picture of its slide. */
-const FURNITURE = new Set(["sldNum", "dt", "hdr", "sldImg"]);
-const SAMPLES = { alphaLc: "a", alphaUc: "A", romanLc: "i", romanUc: "I" };
+/** These placeholders hold what every slide repeats, or the slide's thumbnail on a notes page. */
+const SKIPPED_PLACEHOLDERS = new Set(["sldNum", "dt", "hdr", "sldImg"]);
+const NUMBER_SAMPLES = { alphaLc: "a", alphaUc: "A", romanLc: "i", romanUc: "I" };
 
 /** The type of the placeholder that a shape fills, if any. */
 function placeholderOf(shape: XmlElement): string | undefined {
@@ -16,11 +17,11 @@ function placeholderOf(shape: XmlElement): string | undefined {
   return placeholder && (placeholder.attribute("type") ?? "obj");
 }
 
-function runsOf(paragraph: XmlElement | undefined, part: Part): Run[] {
-  return (paragraph?.children() ?? []).flatMap((element): Run | Run[] => {
+function runsOf(paragraph: XmlElement | undefined, part: Part): TextRun[] {
+  return (paragraph?.children() ?? []).flatMap((element): TextRun | TextRun[] => {
     if (element.name === "br") return { text: "\n" };
     if (element.name === "m") return { text: `$${mathText(element)}$` };
-    if (element.name === "AlternateContent") return runsOf(oneAlternative(element), part);
+    if (element.name === "AlternateContent") return runsOf(chooseAlternative(element), part);
     const properties = element.child("rPr");
     const isOn = (name: string): boolean => /^(1|true|sngStrike|dblStrike)$/.test(properties?.attribute(name) ?? "");
     const target = part.target(properties?.child("hlinkClick")?.prefixed("id"));
@@ -29,16 +30,16 @@ function runsOf(paragraph: XmlElement | undefined, part: Part): Run[] {
       bold: isOn("b"),
       italic: isOn("i"),
       strike: isOn("strike"),
-      raised: Number.parseInt(properties?.attribute("baseline") ?? "0", 10) > 0,
-      lowered: properties?.attribute("baseline")?.startsWith("-"),
+      superscript: Number.parseInt(properties?.attribute("baseline") ?? "0", 10) > 0,
+      subscript: properties?.attribute("baseline")?.startsWith("-"),
       link: target?.includes(":") ? target : undefined,
     };
   });
 }
 
 /** Text in a body placeholder has the master's bullets unless it says otherwise. */
-function textBlocks(body: XmlElement | undefined, part: Part, bulleted = false): Block[] {
-  const counters = new Counters();
+function textBlocks(body: XmlElement | undefined, part: Part, bulleted = false): MarkdownBlock[] {
+  const counters = new ListCounters();
   return (body?.children("p") ?? []).flatMap((paragraph) => {
     const text = markdown.inline(runsOf(paragraph, part));
     if (text === "") return [];
@@ -46,9 +47,11 @@ function textBlocks(body: XmlElement | undefined, part: Part, bulleted = false):
     const level = Math.min(8, Math.max(0, Number(properties?.attribute("lvl")) || 0));
     const numbering = properties?.child("buAutoNum");
     if (numbering) {
-      const sample = Object.entries(SAMPLES).find(([type]) => numbering.attribute("type")?.startsWith(type))?.[1];
+      const sample = Object.entries(NUMBER_SAMPLES).find(([type]) =>
+        numbering.attribute("type")?.startsWith(type),
+      )?.[1];
       const number = counters.next(level, Number(numbering.attribute("startAt") ?? 1));
-      return markdown.listItem(level, `${numberLike(sample, number)}.`, text);
+      return markdown.listItem(level, `${formatListNumber(sample, number)}.`, text);
     }
     counters.numbers.length = level;
     const hasBullet =
@@ -57,12 +60,12 @@ function textBlocks(body: XmlElement | undefined, part: Part, bulleted = false):
   });
 }
 
-function shapeBlocks(shape: XmlElement | undefined, part: Part, isSlide: boolean): Block[] {
+function shapeBlocks(shape: XmlElement | undefined, part: Part, isSlide: boolean): MarkdownBlock[] {
   if (!shape) return [];
   switch (shape.name) {
     case "sp": {
       const type = placeholderOf(shape) ?? "";
-      if (FURNITURE.has(type) || (isSlide ? TITLES.has(type) : type === "ftr")) return [];
+      if (SKIPPED_PLACEHOLDERS.has(type) || (isSlide ? TITLES.has(type) : type === "ftr")) return [];
       return textBlocks(shape.child("txBody"), part, isSlide && (type === "body" || type === "obj"));
     }
     case "pic": {
@@ -74,7 +77,7 @@ function shapeBlocks(shape: XmlElement | undefined, part: Part, isSlide: boolean
         shape.children("tr").map((row) => row.children("tc").map((cell) => textBlocks(cell.child("txBody"), part))),
       );
     case "AlternateContent":
-      return shapeBlocks(oneAlternative(shape), part, isSlide);
+      return shapeBlocks(chooseAlternative(shape), part, isSlide);
     default: {
       const inside = shape.children().flatMap((child) => shapeBlocks(child, part, isSlide));
       return shape.name === "graphicData" ? [...graphicBlocks(shape, part), ...inside] : inside;
@@ -82,7 +85,7 @@ function shapeBlocks(shape: XmlElement | undefined, part: Part, isSlide: boolean
   }
 }
 
-function slideBlocks(part: Part, number: number): Block[] {
+function slideBlocks(part: Part, number: number): MarkdownBlock[] {
   const { files } = part;
   const slide = files.xml(part.name);
   const title = slide
@@ -91,7 +94,7 @@ function slideBlocks(part: Part, number: number): Block[] {
     .flatMap((shape) => shape.all("p").map((paragraph) => markdown.plain(runsOf(paragraph, part))))
     .join(" ")
     .trim();
-  const hidden = /^(0|false)$/.test(slide.attribute("show") ?? "") ? " (hidden)" : "";
+  const isHidden = /^(0|false)$/.test(slide.attribute("show") ?? "");
   const notes = part
     .related("notesSlide")
     .flatMap((name) => shapeBlocks(files.xml(name).child("cSld"), new Part(files, name), false));
@@ -100,16 +103,17 @@ function slideBlocks(part: Part, number: number): Block[] {
     .flatMap((name) => files.xml(name).children("cm"))
     .flatMap((comment) => markdown.paragraph(`Comment: ${comment.child("text")?.text ?? drawingText(comment)}`));
   return [
-    ...markdown.heading(2, [{ text: `Slide ${number}${hidden}${title && `: ${title}`}` }]),
+    ...slideHeading(number, title, isHidden),
     ...shapeBlocks(slide.child("cSld"), part, true),
-    ...(notes.length > 0 ? [{ text: "### Speaker notes" }, ...notes] : []),
+    ...embeddedObjects(part),
+    ...speakerNotes(notes),
     ...comments,
   ];
 }
 
-export function readPptx(main: Part): Block[] {
+export function readPptx(main: Part): MarkdownBlock[] {
   const { files } = main;
-  // The order of the slides is this list's, not that of their names.
+  // This list gives the order of the slides. Their file names do not.
   const ids = files.xml(main.name).child("sldIdLst")?.children("sldId") ?? [];
   const names = ids.map((slide, index) => main.target(slide.prefixed("id")) ?? `slide ${index + 1}`);
   files.requireRoomFor(names);

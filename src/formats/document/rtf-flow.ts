@@ -1,5 +1,5 @@
-import type { Block, Run } from "../markdown.ts";
-import * as markdown from "../markdown.ts";
+import type { MarkdownBlock, TextRun } from "../markdown-writer.ts";
+import * as markdown from "../markdown-writer.ts";
 
 export interface ParagraphFormat {
   heading?: number;
@@ -8,15 +8,18 @@ export interface ParagraphFormat {
   level?: number;
 }
 
-/** Gathers one flow of RTF text, such as the body or a footnote, into blocks. RTF marks only where things end. */
-export class Flow {
-  runs: Run[] = [];
+/**
+ * Collects one flow of RTF text, such as the body or a footnote, into blocks. RTF marks only the ends of paragraphs,
+ * cells and rows.
+ */
+export class RtfFlow {
+  runs: TextRun[] = [];
   /** The bullet or number that the writer rendered for this paragraph. */
   marker: string | undefined;
-  #blocks: Block[] = [];
-  #cell: Block[] = [];
-  #row: Block[][] = [];
-  #rows: Block[][][] = [];
+  #blocks: MarkdownBlock[] = [];
+  #cell: MarkdownBlock[] = [];
+  #row: MarkdownBlock[][] = [];
+  #rows: MarkdownBlock[][][] = [];
 
   endParagraph(format: ParagraphFormat): void {
     const blocks = this.#takeParagraph(format);
@@ -39,7 +42,7 @@ export class Flow {
     this.#row = [];
   }
 
-  finish(format: ParagraphFormat = {}): Block[] {
+  finish(format: ParagraphFormat = {}): MarkdownBlock[] {
     this.endParagraph({ ...format, inTable: false });
     return this.#blocks;
   }
@@ -50,16 +53,17 @@ export class Flow {
     this.#rows = [];
   }
 
-  #takeParagraph({ heading, inList, level = 0 }: ParagraphFormat): Block[] {
+  #takeParagraph({ heading, inList, level = 0 }: ParagraphFormat): MarkdownBlock[] {
     const { runs, marker } = this;
     this.runs = [];
     this.marker = undefined;
     if (markdown.plain(runs).trim() === "") return [];
-    // Bullets are letters of a symbol font, "o" among them.
+    // A bullet may be a letter of a symbol font, such as "o", so a letter counts as numbering only with "." or ")"
+    // after it.
     const number = marker && /\d|\p{L}[.)]/u.test(marker) ? marker : undefined;
     if (heading) return markdown.heading(heading, [{ text: `${number ?? ""} ` }, ...runs]);
     const text = markdown.inline(runs);
-    // Simple writers type the bullet, and a tab after it.
+    // Simple editors write a list item as a literal bullet and a tab.
     const typed = /^[•·–]\t/.test(text);
     if (typed) return markdown.listItem(0, "-", text.slice(2));
     return marker || inList ? markdown.listItem(Math.max(0, level), number ?? "-", text) : markdown.paragraph(text);

@@ -1,14 +1,15 @@
-// RTF's syntax, and its code pages.
+// Splits RTF into tokens, and decodes its code pages.
+import { decodeCodePage } from "../code-pages.ts";
 
-export type Token =
+export type RtfToken =
   | { type: "open" | "close" }
   | { type: "word"; word: string; value: number | undefined }
-  /** One character a byte, in the code page of the current font. */
+  /** Each character is one byte, in the code page of the current font. */
   | { type: "bytes"; bytes: string };
 
 const TOKEN = /\\([a-zA-Z]+)(-?\d+)? ?|\\'([0-9a-fA-F]{2})|\\(.)|([{}])|([^\\{}\r\n\0]+)/gs;
 
-export function* tokensOf(source: string): Generator<Token> {
+export function* tokensOf(source: string): Generator<RtfToken> {
   const pattern = new RegExp(TOKEN);
   for (let match = pattern.exec(source); match; match = pattern.exec(source)) {
     const [, word, digits, hex, symbol, brace, text] = match;
@@ -21,7 +22,7 @@ export function* tokensOf(source: string): Generator<Token> {
   }
 }
 
-/** By a font's `\fcharset`. The others use the document's code page. */
+/** The code page for each `\fcharset` value. A font with any other value uses the document's code page. */
 export const CHARSET_PAGES: Record<number, number> = {
   77: 10000,
   128: 932,
@@ -39,23 +40,6 @@ export const CHARSET_PAGES: Record<number, number> = {
   238: 1250,
 };
 
-const LABELS: Record<number, string> = {
-  866: "ibm866",
-  874: "windows-874",
-  932: "shift_jis",
-  936: "gbk",
-  949: "euc-kr",
-  950: "big5",
-  10000: "macintosh",
-  10007: "x-mac-cyrillic",
-  65001: "utf-8",
-};
-const decoders = new Map<number, TextDecoder>();
-
 export function decodeBytes(bytes: string, page: number): string {
-  if (!/[\x80-\xff]/.test(bytes)) return bytes;
-  const label = LABELS[page] ?? `windows-${page >= 1250 && page <= 1258 ? page : 1252}`;
-  const decoder = decoders.get(page) ?? new TextDecoder(label);
-  decoders.set(page, decoder);
-  return decoder.decode(Buffer.from(bytes, "latin1"));
+  return /[\x80-\xff]/.test(bytes) ? decodeCodePage(Buffer.from(bytes, "latin1"), page) : bytes;
 }

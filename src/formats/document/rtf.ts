@@ -1,26 +1,34 @@
+// Reads RTF. It is a stream of control words and text in nested groups, so the reader keeps a stack of their states.
 import type { ConvertedText } from "../format.ts";
-import { damaged, type Job, wholeOf } from "../job.ts";
-import { type Block, cellText, footnote, type Marks, paragraph, plain } from "../markdown.ts";
-import { linkOfField, symbolOfField } from "./field.ts";
-import { finishDocument } from "./finish.ts";
-import { Flow, type ParagraphFormat } from "./rtf-flow.ts";
-import { CHARSET_PAGES, decodeBytes, type Token, tokensOf } from "./rtf-tokens.ts";
-import { asShownIn, isSymbolFont } from "./symbols.ts";
+import { damaged, type Job, readAll } from "../job.ts";
+import {
+  cellText,
+  documentFromBlocks,
+  footnote,
+  type MarkdownBlock,
+  paragraph,
+  plain,
+  type TextStyle,
+} from "../markdown-writer.ts";
+import { type ParagraphFormat, RtfFlow } from "./rtf-flow.ts";
+import { CHARSET_PAGES, decodeBytes, type RtfToken, tokensOf } from "./rtf-tokens.ts";
+import { headersAndFooters } from "./sections.ts";
+import { isSymbolFont, linkOfField, mapSymbolFont, symbolOfField } from "./word-common.ts";
 
-/** What a group inherits, and its closing brace restores. */
-interface State {
+/** The state that a group inherits from its parent, and that its closing brace restores. */
+interface GroupState {
   /** Missing in a group that is skipped. */
-  flow: Flow | undefined;
-  unicodeFlow?: Flow;
+  flow: RtfFlow | undefined;
+  unicodeFlow?: RtfFlow;
   table?: "fonttbl" | "stylesheet";
-  marks: Marks & { hidden?: boolean; deleted?: boolean };
+  marks: TextStyle & { hidden?: boolean; deleted?: boolean };
   format: ParagraphFormat;
   font?: number;
   style?: number;
   /** How many characters follow each `\u`, for readers that do not know it. */
   fallbackLength: number;
   field?: { link?: string; symbol?: string };
-  /** Not inherited. */
+  /** Runs when this group closes. Nested groups do not inherit it. */
   onClose?: () => void;
 }
 
@@ -59,38 +67,38 @@ const CHARACTERS = new Map(
     nestcell: "\t",
   }),
 );
-/** What stands for the layout of an equation's parts. */
+/** The text that opens each part of an equation when it is written on one line. */
 const MATH_OPENERS = new Map(Object.entries({ mnum: "(", mden: "/(", msup: "^(", msub: "_(" }));
 const TOGGLES = new Map(
   Object.entries({
     b: "bold",
     i: "italic",
     strike: "strike",
-    super: "raised",
-    sub: "lowered",
+    super: "superscript",
+    sub: "subscript",
     v: "hidden",
     deleted: "deleted",
   }),
 );
 
 class RtfReader {
-  readonly #body = new Flow();
-  readonly #margins = new Set<string>();
-  readonly #notes: Block[] = [];
+  readonly #body = new RtfFlow();
+  readonly #margins = { header: [] as string[], footer: [] as string[] };
+  readonly #notes: MarkdownBlock[] = [];
   readonly #fontPages = new Map<number | undefined, number | undefined>();
   readonly #fontNames = new Map<number | undefined, string>();
   readonly #headingStyles = new Map<number | undefined, number>();
-  readonly #outer: State[] = [];
-  #state: State = { flow: this.#body, marks: {}, format: {}, fallbackLength: 1 };
+  readonly #outer: GroupState[] = [];
+  #state: GroupState = { flow: this.#body, marks: {}, format: {}, fallbackLength: 1 };
   #page = 1252;
   #defaultFont: number | undefined;
-  /** Held until the next other token, since the two bytes of one character come as two tokens. */
+  /** Bytes are buffered until a token of another type comes, since a two-byte character arrives as two tokens. */
   #bytes = "";
   #toSkip = 0;
   #optional = false;
 
   /** Returns whether the document's closing brace came. */
-  read(tokens: Iterable<Token>): boolean {
+  read(tokens: Iterable<RtfToken>): boolean {
     let closed = false;
     for (const token of tokens) {
       if (token.type === "bytes") {
@@ -115,8 +123,12 @@ class RtfReader {
     return closed;
   }
 
-  blocks(): Block[] {
-    return [...this.#body.finish(this.#state.format), ...[...this.#margins].flatMap(paragraph), ...this.#notes];
+  blocks(): MarkdownBlock[] {
+    return [
+      ...this.#body.finish(this.#state.format),
+      ...headersAndFooters((kind) => this.#margins[kind]),
+      ...this.#notes,
+    ];
   }
 
   #flush(): void {
@@ -124,7 +136,7 @@ class RtfReader {
     const { font = this.#defaultFont, table } = this.#state;
     const name = this.#fontNames.get(font);
     if (table === "fonttbl") this.#fontNames.set(font, name || this.#bytes.replace(/;.*/s, "").trim());
-    else if (isSymbolFont(name)) this.#write(asShownIn(name, this.#bytes));
+    else if (isSymbolFont(name)) this.#write(mapSymbolFont(name, this.#bytes));
     else this.#write(decodeBytes(this.#bytes, this.#fontPages.get(font) ?? this.#page));
     this.#bytes = "";
   }
@@ -140,8 +152,8 @@ class RtfReader {
   }
 
   /** Sends the rest of this group to a flow of its own. */
-  #divert(onClose: (flow: Flow) => void): void {
-    const flow = new Flow();
+  #divert(onClose: (flow: RtfFlow) => void): void {
+    const flow = new RtfFlow();
     const marks = { deleted: this.#state.marks.deleted };
     Object.assign(this.#state, { flow, marks, format: {}, field: undefined, onClose: () => onClose(flow) });
   }
@@ -155,12 +167,13 @@ class RtfReader {
     else if (word === "ud") state.flow ??= state.unicodeFlow;
     else if (unknown || SKIPPED.has(word)) state.flow = undefined;
     if (!state.flow) return;
+    if (word === "object") this.#write("[Embedded object]");
     const [character, toggle] = [CHARACTERS.get(word), TOGGLES.get(word)];
     if (character) this.#write(character);
     else if (toggle) state.marks = { ...state.marks, [toggle]: value !== 0 };
     else if (word === "u") {
       const text = String.fromCharCode(value ?? 0xfffd);
-      this.#write(text >= "\uf000" ? asShownIn(this.#fontNames.get(state.font), text) : text);
+      this.#write(text >= "\uf000" ? mapSymbolFont(this.#fontNames.get(state.font), text) : text);
       this.#toSkip = state.fallbackLength;
     } else if (!this.#setting(word, value) && !state.table) this.#structure(word, state.flow);
   }
@@ -179,7 +192,7 @@ class RtfReader {
     else if (word === "cpg") this.#fontPages.set(state.font, value);
     else if (word === "uc") state.fallbackLength = value;
     else if (word === "plain") Object.assign(state, { marks: {}, font: undefined });
-    else if (word === "nosupersub") state.marks = { ...state.marks, raised: false, lowered: false };
+    else if (word === "nosupersub") state.marks = { ...state.marks, superscript: false, subscript: false };
     else if (word === "pard") state.format = {};
     else if (word === "intbl") format({ inTable: true });
     else if (word === "ls") format({ inList: value > 0 });
@@ -192,7 +205,7 @@ class RtfReader {
     return true;
   }
 
-  #structure(word: string, flow: Flow): void {
+  #structure(word: string, flow: RtfFlow): void {
     const state = this.#state;
     const { field, format, marks } = state;
     if (word === "par" || word === "sect" || word === "page" || word === "nestrow") {
@@ -220,20 +233,21 @@ class RtfReader {
         this.#notes.push(footnote(label, paragraph(text)));
       });
     } else if (/^(header|footer)[lrf]?$/.test(word)) {
-      this.#divert((margin) => {
-        const text = cellText(margin.finish());
-        if (/\p{L}/u.test(text)) this.#margins.add(`${word.startsWith("header") ? "Header" : "Footer"}: ${text}`);
-      });
+      const texts = this.#margins[word.startsWith("header") ? "header" : "footer"];
+      this.#divert((margin) => void texts.push(cellText(margin.finish())));
     }
   }
 }
 
 export function convertRtf({ bytes, shown }: Job): ConvertedText {
-  const source = wholeOf(bytes).toString("latin1");
+  const source = readAll(bytes).toString("latin1");
   const reader = new RtfReader();
   const closed = reader.read(tokensOf(source));
   if (!closed && !/\}[\s\0]*$/.test(source.slice(-1000))) {
     throw damaged(shown, "it ends before its closing brace", `Read ${shown}:raw to see what is there.`);
   }
-  return finishDocument(reader.blocks(), closed ? [] : ["Its braces do not balance, so it may have been cut short."]);
+  return documentFromBlocks(
+    reader.blocks(),
+    closed ? [] : ["Its braces do not balance, so it may have been cut short."],
+  );
 }

@@ -1,13 +1,13 @@
-import { type Block, listItem, paragraph } from "../markdown.ts";
+import { listItem, type MarkdownBlock, paragraph, picture } from "../markdown-writer.ts";
 import type { XmlElement } from "../xml.ts";
-import { chartCaption, drawingText } from "./drawing.ts";
+import { chartCaption, diagramBlocks, drawingText, embeddedObjects } from "./drawing.ts";
 import { Part } from "./package.ts";
 import { Sheet } from "./sheet.ts";
-import { numberShowers, type ShowNumber, showPlain } from "./xlsx-numbers.ts";
+import { formatPlain, type NumberFormatter, numberFormatters } from "./xlsx-numbers.ts";
 
 interface Workbook {
   strings: string[];
-  showers: ShowNumber[];
+  formatters: NumberFormatter[];
 }
 
 /** Characters that XML cannot hold are written as `_x000D_`. */
@@ -15,13 +15,13 @@ function unescaped(text: string): string {
   return text.replace(/_x([0-9A-Fa-f]{4})_/g, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)));
 }
 
-/** Leaves out the readings (`rPh`) that Japanese cells carry. */
+/** Joins a cell's text runs, without the phonetic readings (`rPh`) of Japanese cells. */
 function richText(item: XmlElement | undefined): string {
   const runs = item ? [item, ...item.children("r")] : [];
   return unescaped(runs.map((run) => run.child("t")?.text ?? "").join(""));
 }
 
-function cellText(cell: XmlElement, { strings, showers }: Workbook): string {
+function cellText(cell: XmlElement, { strings, formatters }: Workbook): string {
   const { t: type, s: style = 0 } = cell.attributes;
   if (type === "inlineStr" && cell.child("is")) return richText(cell.child("is"));
   const value = cell.child("v")?.text;
@@ -34,7 +34,7 @@ function cellText(cell: XmlElement, { strings, showers }: Workbook): string {
   if (type === "b") return value === "0" || value === "false" ? "FALSE" : "TRUE";
   if (type === "d") return value.replace(/T00:00:00(\.0+)?Z?$/, "");
   if ((type && type !== "n") || !Number.isFinite(Number(value))) return unescaped(value);
-  return (showers[Number(style)] ?? showPlain)(Number(value));
+  return (formatters[Number(style)] ?? formatPlain)(Number(value));
 }
 
 /** The column of a reference such as `AB12`, from 0. */
@@ -44,7 +44,9 @@ function columnOf(reference: string): number {
   return Math.max(0, column - 1);
 }
 
-/** Gives the rest of the sheet's XML too. */
+const rowOf = (reference: string): number => Number(reference.replace(/\D/g, ""));
+
+/** Streams the rows into a `Sheet`. Also returns the sheet's XML without them. */
 function readCells(part: Part, workbook: Workbook): { sheet: Sheet; rest: XmlElement } {
   const sheet = new Sheet();
   let number = 0;
@@ -59,18 +61,25 @@ function readCells(part: Part, workbook: Workbook): { sheet: Sheet; rest: XmlEle
     }
     return true;
   });
+  for (const { attributes } of rest.all("mergeCell")) {
+    const [from = "", to = from] = attributes.ref?.split(":") ?? [];
+    sheet.merge({ top: rowOf(from), left: columnOf(from), bottom: rowOf(to), right: columnOf(to) });
+  }
   return { sheet, rest };
 }
 
-/** For older readers, a thread is also saved as a note, after a notice in the author's language that ends in a link. */
+/**
+ * Excel also saves a threaded comment as a note for older versions. That note starts with a localised notice, which is
+ * removed here.
+ */
 function commentText(comment: XmlElement): string {
   return richText(comment.child("text"))
     .replace(/^\[.*?linkid=870924\s*(?:[^\n]*[:：]\s*\n)?/s, "")
     .trim();
 }
 
-/** Links, comments, charts and text boxes, which lie over the cells. */
-function annotations(part: Part, sheet: XmlElement): Block[] {
+/** Returns a sheet's links, comments, charts, diagrams, text boxes, pictures and embedded objects. */
+function annotations(part: Part, sheet: XmlElement): MarkdownBlock[] {
   const links = sheet.all("hyperlink").flatMap((link) => {
     const address = part.target(link.prefixed("id"));
     return address ? listItem(0, "-", `Link on ${link.attribute("ref")}: ${address}`) : [];
@@ -80,23 +89,26 @@ function annotations(part: Part, sheet: XmlElement): Block[] {
   const comments = within("comments", "comment").flatMap((comment) =>
     listItem(0, "-", `Comment on ${comment.attribute("ref")}: ${commentText(comment)}`),
   );
-  // What a chart plots is in the cells already.
-  const charts = part
-    .related("drawing")
-    .flatMap((name) => new Part(part.files, name).related("chart"))
-    .flatMap((name) => chartCaption(part.files.xml(name)));
+  const { files } = part;
+  const drawings = part.related("drawing").map((name) => new Part(files, name));
+  const drawn = (type: string): string[] => drawings.flatMap((drawing) => drawing.related(type));
   return [
     ...links,
     ...comments,
-    ...charts,
+    // Only a chart's title is shown, since its data is already in the cells.
+    ...drawn("chart").flatMap((name) => chartCaption(files.xml(name))),
+    ...drawn("diagramData").flatMap((name) => diagramBlocks(files.xml(name))),
     ...within("drawing", "txBody").flatMap((box) => paragraph(drawingText(box))),
+    ...drawn("image").flatMap((name) => paragraph(picture("", files.picture(name)))),
+    ...embeddedObjects(part),
   ];
 }
 
-export function readXlsx(main: Part): Block[] {
+export function readXlsx(main: Part): MarkdownBlock[] {
   const { files } = main;
   const root = files.xml(main.name);
   const sheets = (root.child("sheets")?.children("sheet") ?? []).map((sheet, index) => ({
+    label: sheet.attribute("name") ?? "",
     title: `${sheet.attribute("name")}${/hidden/i.test(sheet.attribute("state") ?? "") ? " (hidden)" : ""}`,
     name: main.target(sheet.prefixed("id")) ?? `xl/worksheets/sheet${index + 1}.xml`,
   }));
@@ -104,11 +116,13 @@ export function readXlsx(main: Part): Block[] {
   const strings: string[] = [];
   files.optionalXml(main.companion("sharedStrings"), (item) => item.name === "si" && strings.push(richText(item)) > 0);
   const from1904 = /^(1|true)$/.test(root.child("workbookPr")?.attribute("date1904") ?? "");
-  const workbook = { strings, showers: numberShowers(files.optionalXml(main.companion("styles")), from1904) };
-  return sheets.flatMap(({ title, name }, index) => {
+  const styles = files.optionalXml(main.companion("styles"));
+  const workbook = { strings, formatters: numberFormatters(styles, from1904) };
+  return sheets.flatMap(({ label, title, name }, index) => {
     files.job.progress(index, sheets.length);
     const part = new Part(files, name);
     const { sheet, rest } = readCells(part, workbook);
-    return [...sheet.blocks(title), ...annotations(part, rest)];
+    files.job.takeSheet?.(label, sheet);
+    return files.job.takeSheet ? [] : [...sheet.blocks(title), ...annotations(part, rest)];
   });
 }

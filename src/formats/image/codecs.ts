@@ -1,44 +1,46 @@
 // The wasm codecs, each loaded when first needed.
-import { packageFile } from "../package-file.ts";
+import { once, readAsset } from "../../platform/assets.ts";
 import type { ImageType } from "../signatures.ts";
-import { type Header, webpChunks } from "./header.ts";
+import { type ImageHeader, webpChunks } from "./image-header.ts";
 import type { Pixels } from "./pixels.ts";
 
-type Decoded = Pixels & { animated?: boolean };
+type DecodedImage = Pixels & { animated?: boolean };
 type EmscriptenInit = (module: WebAssembly.Module, options?: object) => Promise<void>;
 
-export function once<T>(load: () => Promise<T>): () => Promise<T> {
-  let loaded: Promise<T> | undefined;
-  return () => (loaded ??= load());
-}
-
-async function started<Codec extends { init: unknown }>(codec: Codec, wasm: string, options?: object): Promise<Codec> {
-  await (codec.init as EmscriptenInit)(await WebAssembly.compile(packageFile(`@jsquash/${wasm}.wasm`)), options);
+async function initCodec<Codec extends { init: unknown }>(
+  codec: Codec,
+  wasm: string,
+  options?: object,
+): Promise<Codec> {
+  await (codec.init as EmscriptenInit)(
+    await WebAssembly.compile(readAsset(`node_modules/@jsquash/${wasm}.wasm`)),
+    options,
+  );
   return codec;
 }
 
-/** libjpeg paints what is missing grey, and only prints that it has done so. */
-let jpegComplaint: string | undefined;
+/** libjpeg fills missing data with grey and only prints a warning, so the warning is kept here to detect damage. */
+let jpegWarning: string | undefined;
 
 const png = once(async () => {
   const codec = await import("@jsquash/png/codec/pkg/squoosh_png.js");
-  await codec.default(packageFile("@jsquash/png/codec/pkg/squoosh_png_bg.wasm"));
+  await codec.default(readAsset("node_modules/@jsquash/png/codec/pkg/squoosh_png_bg.wasm"));
   return codec;
 });
 const jpegDecoder = once(async () =>
-  started(await import("@jsquash/jpeg/decode.js"), "jpeg/codec/dec/mozjpeg_dec", {
-    printErr: (line: string) => (jpegComplaint = line),
+  initCodec(await import("@jsquash/jpeg/decode.js"), "jpeg/codec/dec/mozjpeg_dec", {
+    printErr: (line: string) => (jpegWarning = line),
   }),
 );
-const jpegEncoder = once(async () => started(await import("@jsquash/jpeg/encode.js"), "jpeg/codec/enc/mozjpeg_enc"));
-const webpDecoder = once(async () => started(await import("@jsquash/webp/decode.js"), "webp/codec/dec/webp_dec"));
+const jpegEncoder = once(async () => initCodec(await import("@jsquash/jpeg/encode.js"), "jpeg/codec/enc/mozjpeg_enc"));
+const webpDecoder = once(async () => initCodec(await import("@jsquash/webp/decode.js"), "webp/codec/dec/webp_dec"));
 
 /** The emscripten codecs are typed for an ArrayBuffer, but copy from any view. */
 function asInput(bytes: Buffer): ArrayBuffer {
   return bytes as unknown as ArrayBuffer;
 }
 
-async function decodePng(bytes: Buffer): Promise<Decoded> {
+async function decodePng(bytes: Buffer): Promise<DecodedImage> {
   const { decode } = await png();
   try {
     return decode(bytes);
@@ -48,17 +50,18 @@ async function decodePng(bytes: Buffer): Promise<Decoded> {
   }
 }
 
-async function decodeJpeg(bytes: Buffer, { cmyk }: Header): Promise<Decoded> {
+async function decodeJpeg(bytes: Buffer, { cmyk }: ImageHeader): Promise<DecodedImage> {
   if (cmyk) {
-    // mozjpeg aborts on these. The size has been checked already, so jpeg-js's own limits are lifted.
+    // mozjpeg aborts on CMYK images, so jpeg-js decodes them. Its own limits are raised because the size is already
+    // checked.
     const options = { useTArray: true, maxResolutionInMP: 200, maxMemoryUsageInMB: 8192 } as const;
     return (await import("jpeg-js")).decode(bytes, options);
   }
   const { default: decode } = await jpegDecoder();
-  jpegComplaint = undefined;
+  jpegWarning = undefined;
   const pixels = await decode(asInput(bytes)).catch(() => undefined);
-  if (pixels && !/premature end|bad huffman|instead of RST/i.test(jpegComplaint ?? "")) return pixels;
-  throw new Error(jpegComplaint ?? "the JPEG data cannot be decoded");
+  if (pixels && !/premature end|bad huffman|instead of RST/i.test(jpegWarning ?? "")) return pixels;
+  throw new Error(jpegWarning ?? "the JPEG data cannot be decoded");
 }
 
 /** The decoder takes no animations, so the first frame is wrapped as a file of its own. */
@@ -70,15 +73,29 @@ function firstWebpFrame(bytes: Buffer): Buffer {
   return still;
 }
 
-async function decodeWebp(bytes: Buffer, { animated }: Header): Promise<Decoded> {
+async function decodeWebp(bytes: Buffer, { animated }: ImageHeader): Promise<DecodedImage> {
   return (await webpDecoder()).default(asInput(animated ? firstWebpFrame(bytes) : bytes));
 }
 
-export const DECODERS: Record<ImageType, (bytes: Buffer, header: Header) => Promise<Decoded>> = {
+async function decodeBmp(bytes: Buffer): Promise<DecodedImage> {
+  const { decode } = await import("bmp-ts");
+  // The size is already checked.
+  const { data, width, height } = decode(bytes, { toRGBA: true, maxResolutionInMP: Number.POSITIVE_INFINITY });
+  // Most BMPs have no alpha, and leave its bytes at zero.
+  const isOpaque = data.every((value, at) => at % 4 !== 3 || value === 0);
+  if (isOpaque) for (let at = 3; at < data.length; at += 4) data[at] = 255;
+  return { data, width, height };
+}
+
+type Decode = (bytes: Buffer, header: ImageHeader, shown: string) => Promise<DecodedImage>;
+
+export const DECODERS: Record<ImageType, Decode> = {
   png: decodePng,
   jpeg: decodeJpeg,
   gif: async (bytes, header) => (await import("./gif.ts")).decodeGif(bytes, header),
   webp: decodeWebp,
+  tiff: async (bytes, header, shown) => (await import("./tiff.ts")).decodeTiff(bytes, header, shown),
+  bmp: decodeBmp,
 };
 
 export async function encodePng({ data, width, height }: Pixels): Promise<Uint8Array> {

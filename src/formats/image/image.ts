@@ -1,21 +1,137 @@
+// Turns an image into one that a model can be sent: checked, upright, and within the limits on size and bytes.
+import { ToolError } from "../../errors.ts";
+import { LIMITS } from "../../limits.ts";
 import { sizeInWords } from "../../text/wording.ts";
-import { MOST_IMAGE_BYTES } from "../figures.ts";
-import type { ConvertedText } from "../format.ts";
-import { type Job, wholeOf } from "../job.ts";
-import { fitImage } from "./fit.ts";
+import { bytesPerImage, MAX_IMAGE_BYTES, MAX_IMAGE_SIDE } from "../figures.ts";
+import type { ConvertedText, Figure, Image, PageOptions, Region, Size } from "../format.ts";
+import { type Job, readAll } from "../job.ts";
+import { choosePages, clipRegion, isUnderHalf, requireOnePage } from "../pages.ts";
+import { type ImageType, imageTypeOf } from "../signatures.ts";
+import { DECODERS, encodeJpeg, encodePng } from "./codecs.ts";
+import { type ImageHeader, pngSize, readHeaders } from "./image-header.ts";
+import { crop, onWhite, type Pixels, shrink, upright } from "./pixels.ts";
 
-const TYPE_NAMES = { png: "PNG", jpeg: "JPEG", gif: "GIF", webp: "WebP" };
+interface ImageFile {
+  bytes: Buffer;
+  type: ImageType;
+  pages: ImageHeader[];
+  shown: string;
+}
 
-export async function convertImage({ bytes, shown }: Job): Promise<ConvertedText> {
-  const { image, original } = await fitImage(wholeOf(bytes), MOST_IMAGE_BYTES, shown);
+export interface FittedImage {
+  image: Image;
+  /** The file's own type, and its size when upright. */
+  original: Size & { type: ImageType; animated: boolean };
+  /** The part of the original that `image` shows. */
+  region: Region;
+}
+
+/** The types that a model can be sent as they are. */
+const SENDABLE: ImageType[] = ["png", "jpeg", "gif", "webp"];
+const GOOD_QUALITY = 82;
+const MIN_QUALITY = 55;
+
+function imageOf(type: ImageType, bytes: Uint8Array, { width, height }: Size): Image {
+  return { mime_type: `image/${type}`, data: Buffer.from(bytes).toString("base64"), width, height };
+}
+
+function requirePixelLimit({ width, height }: Size, shown: string): void {
+  const limit = LIMITS.image_pixels;
+  if (width * height <= limit) return;
+  const message = `${shown} is ${width}x${height} px, over the limit of ${limit / 1e6} megapixels. Scale or crop it first.`;
+  throw new ToolError("too_large", message, { width, height, limit });
+}
+
+/**
+ * Encodes pixels within `maxBytes`. It tries PNG first, except for a photograph, then JPEG, and then JPEG at a lower
+ * quality and smaller sizes.
+ */
+export async function fitPixels(source: Pixels, maxBytes: number, isPhoto = false): Promise<Image> {
+  const sized = shrink(source, MAX_IMAGE_SIDE);
+  const png = isPhoto ? undefined : await encodePng(sized);
+  if (png && png.length <= maxBytes) return imageOf("png", png, sized);
+  const opaque = onWhite(sized);
+  let pixels = opaque;
+  let jpeg = await encodeJpeg(pixels, GOOD_QUALITY);
+  // The lower quality alone saves about two fifths.
+  for (let expected = jpeg.length * 0.6; jpeg.length > maxBytes; expected = jpeg.length) {
+    const scale = 0.95 * Math.sqrt(maxBytes / expected);
+    pixels = shrink(opaque, Math.floor(Math.max(pixels.width, pixels.height) * scale));
+    jpeg = await encodeJpeg(pixels, MIN_QUALITY);
+  }
+  return imageOf("jpeg", jpeg, pixels);
+}
+
+function openImage(bytes: Buffer, shown: string): ImageFile {
+  const type = imageTypeOf(bytes);
+  if (!type) throw new Error("it does not begin as a PNG, JPEG, GIF, WebP, TIFF or BMP image does");
+  // A PNG's size is checked before its chunks, so that one which is both huge and truncated is reported as too large.
+  if (type === "png") requirePixelLimit(pngSize(bytes), shown);
+  return { bytes, type, pages: readHeaders(bytes, type), shown };
+}
+
+/**
+ * Decodes the whole page to prove that it is valid. An image that is upright and within the limits keeps its bytes. Any
+ * other is encoded again.
+ */
+async function fitPage(file: ImageFile, number: number, maxBytes: number, asked?: Region): Promise<FittedImage> {
+  const { bytes, type, shown } = file;
+  const header = file.pages[number - 1] as ImageHeader;
+  const { orientation } = header;
+  requirePixelLimit(header, shown);
+  if (header.width * header.height === 0) throw new Error("the image has no pixels");
+  const [width, height] = orientation >= 5 ? [header.height, header.width] : [header.width, header.height];
+  const region: Region = asked ? clipRegion(asked, { width, height }, "px", shown) : [0, 0, width, height];
+  const pixels = await DECODERS[type](bytes, header, shown);
+  const original = { type, width, height, animated: !!(header.animated || pixels.animated) };
+  const fits = Math.max(width, height) <= MAX_IMAGE_SIDE && bytes.length <= maxBytes;
+  if (fits && !asked && orientation === 1 && SENDABLE.includes(type)) {
+    return { image: imageOf(type, bytes, original), original, region };
+  }
+  const part = asked ? crop(pixels, region, orientation) : pixels;
+  const shownPixels = upright(shrink(part, MAX_IMAGE_SIDE), orientation);
+  return { image: await fitPixels(shownPixels, maxBytes, type === "jpeg"), original, region };
+}
+
+export async function fitImage(bytes: Buffer, maxBytes: number, shown: string): Promise<FittedImage> {
+  return await fitPage(openImage(bytes, shown), 1, maxBytes);
+}
+
+const TYPE_NAMES = { png: "PNG", jpeg: "JPEG", gif: "GIF", webp: "WebP", tiff: "TIFF", bmp: "BMP" };
+
+function describe({ image, original, region }: FittedImage, number: number, { bytes, pages }: ImageFile): string {
   const { type, width, height, animated } = original;
+  const [, , partWidth, partHeight] = region;
   const facts = [
     `${TYPE_NAMES[type]} image`,
+    pages.length > 1 && `page ${number} of ${pages.length}`,
     `${width}x${height} px`,
-    sizeInWords(bytes.size),
+    sizeInWords(bytes.length),
     animated && "animated",
-    (image.width !== width || image.height !== height) && `shown at ${image.width}x${image.height}`,
+    (partWidth !== width || partHeight !== height) && `region [${region.join(", ")}]`,
+    (image.width !== partWidth || image.height !== partHeight) && `shown at ${image.width}x${image.height}`,
   ];
-  const text = Buffer.from(`${facts.filter(Boolean).join(", ")}\n`);
-  return { kind: "image", text, figures: [{ label: "the image", line: 1, image }] };
+  return `${facts.filter(Boolean).join(", ")}\n`;
+}
+
+export async function convertImage({ bytes, shown }: Job, { pages, region }: PageOptions): Promise<ConvertedText> {
+  const file = openImage(readAll(bytes), shown);
+  const count = file.pages.length;
+  const isPaged = count > 1;
+  const numbers = isPaged && pages ? choosePages(pages, count, shown) : [1];
+  if (region) requireOnePage(numbers, count, shown);
+  const notes = new Set(isPaged && !pages ? ['To see other pages, pass pages, such as "2" or "1-3".'] : []);
+  const figures: Figure[] = [];
+  let text = "";
+  for (const number of numbers) {
+    const fitted = await fitPage(file, number, bytesPerImage(MAX_IMAGE_BYTES, numbers.length), region);
+    text += describe(fitted, number, file);
+    figures.push({ label: isPaged ? `page ${number}` : "the image", line: figures.length + 1, image: fitted.image });
+    if (isUnderHalf(fitted.image, Math.max(...fitted.region.slice(2)))) {
+      notes.add(
+        "Shown at under half its size. To zoom in, pass region [left, top, width, height] in the original's pixels.",
+      );
+    }
+  }
+  return { kind: "image", text: Buffer.from(text), figures, isPaged, notes: [...notes] };
 }

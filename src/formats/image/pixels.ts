@@ -1,3 +1,5 @@
+import type { Region } from "../format.ts";
+
 /** RGBA, row by row. */
 export interface Pixels {
   data: Uint8Array | Uint8ClampedArray;
@@ -5,7 +7,7 @@ export interface Pixels {
   height: number;
 }
 
-/** Adds `weight` of one source row, narrowed to the width of `sums`, with colours multiplied by their alpha. */
+/** Scales source row `y` to the width of `sums` and adds it with this weight. Colours are premultiplied by alpha. */
 function addRow({ data, width }: Pixels, y: number, weight: number, sums: Float64Array): void {
   const narrow = sums.length / 4;
   for (let column = 0; column < narrow; column++) {
@@ -55,12 +57,33 @@ export function shrink(source: Pixels, side: number): Pixels {
   return { data, width, height };
 }
 
+/** Whether an EXIF orientation swaps the axes, and from which stored edges the upright picture starts. */
+function storageOf(orientation: number): Record<"swaps" | "fromRight" | "fromBottom", boolean> {
+  return {
+    swaps: orientation >= 5,
+    fromRight: [2, 3, 7, 8].includes(orientation),
+    fromBottom: [3, 4, 6, 7].includes(orientation),
+  };
+}
+
+/** Cuts a region of the upright picture out of pixels that are stored with an EXIF orientation. They stay so stored. */
+export function crop(source: Pixels, region: Region, orientation: number): Pixels {
+  const { swaps, fromRight, fromBottom } = storageOf(orientation);
+  const [across, down, width, height] = swaps ? [region[1], region[0], region[3], region[2]] : region;
+  const left = fromRight ? source.width - across - width : across;
+  const top = fromBottom ? source.height - down - height : down;
+  const data = new Uint8Array(width * height * 4);
+  for (let row = 0; row < height; row++) {
+    const start = ((top + row) * source.width + left) * 4;
+    data.set(source.data.subarray(start, start + width * 4), row * width * 4);
+  }
+  return { data, width, height };
+}
+
 /** Turns and mirrors pixels stored with an EXIF orientation. */
 export function upright(source: Pixels, orientation: number): Pixels {
   if (orientation === 1) return source;
-  const swaps = orientation >= 5;
-  const fromRight = [2, 3, 7, 8].includes(orientation);
-  const fromBottom = [3, 4, 6, 7].includes(orientation);
+  const { swaps, fromRight, fromBottom } = storageOf(orientation);
   const [width, height] = swaps ? [source.height, source.width] : [source.width, source.height];
   const stored = new Uint32Array(new Uint8Array(source.data).buffer);
   const turned = new Uint32Array(stored.length);
@@ -76,7 +99,7 @@ export function upright(source: Pixels, orientation: number): Pixels {
   return { data: new Uint8Array(turned.buffer), width, height };
 }
 
-/** JPEG has no transparency, and what is drawn on nothing is as a rule meant for a white page. */
+/** Flattens an image onto white. JPEG has no transparency, and most transparent images are meant for a white page. */
 export function onWhite({ data: source, width, height }: Pixels): Pixels {
   const data = new Uint8ClampedArray(source);
   for (let at = 0; at < data.length; at += 4) {

@@ -1,84 +1,38 @@
-// Puts a page's pieces of text in reading order. Most PDFs draw them in that order, which alone keeps the lines of a
-// table's cell together, so it is kept except where the geometry contradicts it.
-import { superscript } from "../markdown.ts";
+// Puts a page's pieces of text in reading order. Tables are found by position. Most PDFs draw the rest in reading order,
+// so that is kept except where the geometry contradicts it.
+import { drawnLines, toLines } from "./lines.ts";
+import { type Extent, extentOf, holdsForMost, type Line, last, overlaps, runsOf, type Span } from "./span.ts";
+import { findTables, type Table, type TableRow } from "./tables.ts";
 
-/** Text on one baseline. `y` grows downward. */
-export interface Span {
-  text: string;
-  left: number;
-  right: number;
-  y: number;
-  size: number;
-  /** Whether a space was drawn before it, however narrow. */
-  spaced: boolean;
-  /** The width of one character, in a font where all have the same. */
-  pitch?: number;
-}
-
-/** A line's spans, left to right, with wide gaps between them: the cells of a table's row. */
-type Line = [Span, ...Span[]];
-
-interface Block {
+/** Lines that lie one under the other, or a table. */
+interface TextBlock extends Extent {
   lines: Line[];
-  left: number;
-  right: number;
+  table?: Table;
   top: number;
   bottom: number;
 }
 
-// In multiples of the font size.
-const WORD_GAP = 0.15;
-const CELL_GAP = 1.2;
+// These two distances are in multiples of the font size.
 const PARAGRAPH_STEP = 1.7;
 const BLOCK_STEP = 2.6;
-/** Ordering compares every pair, and a page with more is a map or a chart. */
-const MOST_ORDERED_BLOCKS = 1500;
-const MOST_INDENT = 32;
+/**
+ * Ordering takes quadratic time, so a page with more blocks keeps its drawing order. Such a page is usually a map or a
+ * chart.
+ */
+const MAX_ORDERED_BLOCKS = 1500;
+const MAX_INDENT = 32;
+const DOT_LEADER_TO_CELL = /(?<!\. ?) ?(?:\. ?){4,}(?=\t)/g;
 const DOT_LEADER = / ?(?:\. ?){8,}/g;
-const RIGHT_TO_LEFT = /[\p{Script=Arabic}\p{Script=Hebrew}]/u;
 
-const last = <T>(items: T[]): T => items.at(-1) as T;
-
-function sharesBaseline(a: Span, b: Span): boolean {
-  return Math.abs(a.y - b.y) < 0.55 * Math.max(a.size, b.size);
-}
-
-/** Adds a span to a line if it goes on from the line's end. */
-function extend(line: Line, span: Span): boolean {
-  const end = last(line);
-  if (!sharesBaseline(end, span)) return false;
-  const size = Math.max(end.size, span.size);
-  // Bold is sometimes faked by printing twice.
-  if (end.text.endsWith(span.text) && Math.abs(end.right - span.right) < 0.1 * size) return true;
-  const leftward = span.right <= end.left + size && RIGHT_TO_LEFT.test(end.text + span.text);
-  const gap = leftward ? end.left - span.right : span.left - end.right;
-  if (gap < -size) return false;
-  if (gap > CELL_GAP * size) line.push({ ...span });
-  else {
-    const raised = span.size < 0.85 * end.size && end.y - span.y > 0.2 * end.size;
-    end.text += (span.spaced || gap > WORD_GAP * size ? " " : "") + (raised ? superscript(span.text) : span.text);
-    if (!span.pitch) end.pitch = undefined;
-    end.left = Math.min(end.left, span.left);
-    end.right = Math.max(end.right, span.right);
-    // A raised footnote mark must not set the baseline.
-    if (span.size > end.size) Object.assign(end, { y: span.y, size: span.size });
-  }
-  return true;
-}
-
-function toLines(spans: Span[]): Line[] {
-  const lines: Line[] = [];
-  for (const span of spans) if (lines.length === 0 || !extend(last(lines), span)) lines.push([{ ...span }]);
-  return lines;
-}
-
-/** Whether these lines mostly go on with the sentence of the line before. */
+/** Whether most of these lines look like the middle of a sentence: several words, starting in lower case. */
 function isProse(spans: Span[]): boolean {
-  const flowing = spans.filter(({ text }) => /^\p{Ll}/u.test(text) && text.split(" ").length >= 4);
-  return flowing.length > spans.length / 2;
+  return holdsForMost(spans, ({ text }) => /^\p{Ll}/u.test(text) && text.split(" ").length >= 4);
 }
 
-/** Two columns that were drawn row by row look like a table, but for the sentences that run down them. */
+/**
+ * Separates two columns of prose that were drawn row by row. They differ from a table in that sentences continue down
+ * each column.
+ */
 function separateColumns(lines: Line[]): Line[] {
   const separated: Line[] = [];
   for (let start = 0, end = 1; start < lines.length; start = end++) {
@@ -93,74 +47,110 @@ function separateColumns(lines: Line[]): Line[] {
   return separated;
 }
 
-function toBlocks(lines: Line[]): Block[] {
-  const blocks: Block[] = [];
-  for (const line of lines) {
+function tableBlock(table: Table): TextBlock {
+  const { left, right, rows } = table;
+  return { lines: [], table, left, right, top: rows[0].top - 0.7 * rows[0].size, bottom: last(rows).bottom };
+}
+
+/** A table takes the place of the first of its phrases to be drawn. */
+function toBlocks(lines: Line[], tables: Table[]): TextBlock[] {
+  const tableOf = new Map(tables.flatMap((table) => table.phrases.map((phrase) => [phrase, table])));
+  const unplaced = new Set<Table | undefined>(tables);
+  const blocks: TextBlock[] = [];
+  for (const drawn of lines) {
+    for (const phrase of drawn)
+      if (unplaced.delete(tableOf.get(phrase))) blocks.push(tableBlock(tableOf.get(phrase) as Table));
+    const line = drawn.filter((phrase) => !tableOf.has(phrase)) as Line;
+    if (line.length === 0) continue;
     const { y, size } = line[0];
-    const left = Math.min(line[0].left, last(line).left);
-    const right = Math.max(line[0].right, last(line).right);
+    const extent = extentOf(line);
     const block = blocks.at(-1);
-    if (block && y > block.bottom && y - block.bottom < BLOCK_STEP * size && left < block.right && right > block.left) {
+    if (block && !block.table && y > block.bottom && y - block.bottom < BLOCK_STEP * size && overlaps(block, extent)) {
       block.lines.push(line);
-      Object.assign(block, { left: Math.min(block.left, left), right: Math.max(block.right, right), bottom: y });
-    } else blocks.push({ lines: [line], left, right, top: y - 0.7 * size, bottom: y });
+      Object.assign(block, extentOf([block, extent]), { bottom: y });
+    } else blocks.push({ lines: [line], ...extent, top: y - 0.7 * size, bottom: y });
   }
   return blocks;
 }
 
-function mustPrecede(a: Block, b: Block, rightToLeft: boolean): boolean {
-  if (a.left < b.right && b.left < a.right) return a.bottom <= b.top;
-  return a.top < b.bottom && b.top < a.bottom && a.left < b.left !== rightToLeft;
+function mustPrecede(a: TextBlock, b: TextBlock): boolean {
+  if (overlaps(a, b)) return a.bottom <= b.top;
+  return a.top < b.bottom && b.top < a.bottom && a.left < b.left;
 }
 
-/** Again and again takes the first block drawn that has nothing left above it or before it. */
-function inReadingOrder(blocks: Block[], rightToLeft: boolean): Block[] {
-  if (blocks.length > MOST_ORDERED_BLOCKS) return blocks;
+/**
+ * Sorts blocks topologically: each step takes the earliest drawn block that has no remaining block above it or before
+ * it on its row.
+ */
+function inReadingOrder(blocks: TextBlock[]): TextBlock[] {
+  if (blocks.length > MAX_ORDERED_BLOCKS) return blocks;
   const waiting = blocks.map((block) => ({
     block,
-    blockers: blocks.filter((other) => other !== block && mustPrecede(other, block, rightToLeft)).length,
+    blockers: blocks.filter((other) => other !== block && mustPrecede(other, block)).length,
   }));
-  const ordered: Block[] = [];
+  const ordered: TextBlock[] = [];
   while (waiting.length > 0) {
     const ready = waiting.findIndex(({ blockers }) => blockers === 0);
-    const [{ block }] = waiting.splice(Math.max(0, ready), 1) as [{ block: Block; blockers: number }];
+    const [{ block }] = waiting.splice(Math.max(0, ready), 1) as [{ block: TextBlock; blockers: number }];
     ordered.push(block);
-    for (const other of waiting) if (mustPrecede(block, other.block, rightToLeft)) other.blockers--;
+    for (const other of waiting) if (mustPrecede(block, other.block)) other.blockers--;
   }
   return ordered;
 }
 
-/** Indents each run of lines in a typewriter font from its leftmost, since in code that carries meaning. */
+/**
+ * Restores the indentation of monospaced lines, relative to the leftmost of them, since indentation matters in code.
+ */
 function indentCode(lines: Line[]): void {
   for (let start = 0, end = 0; start < lines.length; start = ++end) {
     while (lines[end]?.every(({ pitch }) => pitch)) end++;
     const firsts = lines.slice(start, end).map(([first]) => first);
-    const margin = firsts.reduce((least, { left }) => Math.min(least, left), Number.POSITIVE_INFINITY);
+    const margin = firsts.reduce((min, { left }) => Math.min(min, left), Number.POSITIVE_INFINITY);
     for (const span of firsts) {
       const columns = Math.round((span.left - margin) / (span.pitch as number));
-      if (columns <= MOST_INDENT) span.text = " ".repeat(columns) + span.text;
+      if (columns <= MAX_INDENT) span.text = " ".repeat(columns) + span.text;
     }
   }
 }
 
+/** A line of the result, with the first and last baselines of what it holds. */
+type TextLine = TableRow & { table?: Table };
+
+function toTextLines(blocks: TextBlock[]): TextLine[] {
+  return runsOf(blocks, (run, block) => !block.table && !last(run).table).flatMap((run): TextLine[] => {
+    const [{ table }] = run;
+    if (table) return table.rows.map((row) => ({ ...row, table }));
+    // Ordering can bring the pieces of one line together, so lines are formed again.
+    const lines = toLines(run.flatMap((block) => block.lines.flat()));
+    indentCode(lines);
+    return lines.map((line) => ({
+      texts: line.map(({ text }) => text),
+      top: line[0].y,
+      bottom: line[0].y,
+      size: line[0].size,
+    }));
+  });
+}
+
 /** Lines of text, with a tab between cells and a blank line between paragraphs. */
 export function layOut(spans: Span[]): string {
-  const rightToLeft = spans.filter(({ text }) => RIGHT_TO_LEFT.test(text)).length > spans.length / 2;
-  const blocks = inReadingOrder(toBlocks(separateColumns(toLines(spans))), rightToLeft);
-  // Ordering can bring the pieces of one line together, so lines are formed again.
-  const lines = toLines(blocks.flatMap((block) => block.lines.flat()));
-  indentCode(lines);
-  const steps = lines.map((line, index) => (line[0].y - (lines[index - 1]?.[0].y ?? line[0].y)) / line[0].size);
+  const drawn = separateColumns(drawnLines(spans));
+  const blocks = inReadingOrder(toBlocks(drawn, findTables(drawn.flat())));
+  const lines = toTextLines(blocks);
+  const steps = lines.map(({ top, size }, index) => (top - (lines[index - 1]?.bottom ?? top)) / size);
   const downward = steps.filter((step) => step > 0.5).sort((a, b) => a - b);
-  // Double-spaced text has no paragraph at each line.
+  // The threshold follows the page's usual line spacing, so that double-spaced text does not start a paragraph on every
+  // line.
   const paragraphStep = Math.max(PARAGRAPH_STEP, 1.3 * (downward[downward.length >> 2] ?? 0));
   return lines
-    .map((line, index) => {
-      const step = steps[index] as number;
-      const isNextRow = line.length > 1 && (lines[index - 1]?.length ?? 0) > 1 && step < BLOCK_STEP;
-      const startsParagraph = (step > paragraphStep && !isNextRow) || step < -2 * BLOCK_STEP;
-      return (startsParagraph ? "\n" : "") + line.map(({ text }) => text).join("\t");
+    .map(({ texts, table }, index) => {
+      const [step, before] = [steps[index] as number, lines[index - 1]];
+      const isNextRow = texts.length > 1 && (before?.texts.length ?? 0) > 1 && step < BLOCK_STEP;
+      const isApart = (step > paragraphStep && !isNextRow) || step < -2 * BLOCK_STEP;
+      const startsParagraph = table && before?.table ? table !== before.table : isApart;
+      return (startsParagraph ? "\n" : "") + texts.join("\t");
     })
     .join("\n")
+    .replace(DOT_LEADER_TO_CELL, "")
     .replace(DOT_LEADER, " … ");
 }

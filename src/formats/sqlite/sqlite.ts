@@ -1,114 +1,83 @@
-import type { DatabaseSync } from "node:sqlite";
+// The server's side of SQLite: chooses how the child opens the database.
+import { mkdtempSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { ToolError } from "../../errors.ts";
-import { isSelector } from "../../text/selector.ts";
-import { counted, listed, quoted } from "../../text/wording.ts";
-import { possibleSplits } from "../../workspace/suffix.ts";
-import type { ConvertedText } from "../format.ts";
-import { damaged } from "../job.ts";
-import { openForReading, type SqliteJob } from "./open.ts";
-import { MOST_ROWS, prepare, tabulate } from "./rows.ts";
-import { asTyped, badSelector, parseRowOptions } from "./selector.ts";
-import { Table } from "./table.ts";
+import { runInChild } from "../../platform/child-pool.ts";
+import type { Call } from "../../workspace/call.ts";
+import type { OpenFile } from "../../workspace/files/open-file.ts";
+import { statSignature } from "../../workspace/files/revision.ts";
+import { lstatIfPresent } from "../../workspace/paths/paths.ts";
+import type { Conversion, Convert, ConvertedText } from "../format.ts";
+import { readAll } from "../job.ts";
+import { cached, shownName } from "../run-job.ts";
+import { isSqlite } from "../signatures.ts";
+import type { DatabaseSource, SqliteJob } from "./connection.ts";
+import type { QueryResult } from "./query.ts";
 
-/** SQLite's primary result codes. */
-const CODES = { error: 1, busy: 5, noMemory: 7, readOnly: 8, cannotOpen: 14, tooBig: 18, mismatch: 20, auth: 23 };
-const READONLY_ROLLBACK = 776;
+type Query = (source: DatabaseSource) => Promise<ConvertedText>;
 
-function resultCode(error: unknown): number | undefined {
-  return (error as { errcode?: number }).errcode;
+const WAL_VERSION = 2;
+
+export function runQuery(job: SqliteJob, { signal }: Call): Promise<QueryResult> {
+  return runInChild("formats/sqlite", job, { signal, doing: `Querying ${job.shown}` });
 }
 
-function tablesOf(database: DatabaseSync): Table[] {
-  return database
-    .prepare("SELECT name, type FROM sqlite_schema WHERE type IN ('table', 'view') ORDER BY type, name")
-    .all()
-    .map(({ name, type }) => new Table(database, String(name), String(type)));
+function hasSidecar({ path }: OpenFile, end: string): boolean {
+  const stats = lstatIfPresent(path + end);
+  return !!stats?.isFile() && stats.size > 0n;
 }
 
-function summaryOf(table: Table): string {
-  // Counting a view runs its query, which may take any time.
-  if (table.type === "view") return "view";
+/** SQLite would create the missing `-shm` file in the user's folder, so the query runs on a temporary copy. */
+async function queryCopy({ path }: OpenFile, query: Query, call: Call): Promise<ConvertedText> {
+  const copyTo = mkdtempSync(join(call.workspace.stateFolder("sqlite"), "copy-"));
   try {
-    return counted(table.countRows(), "row");
-  } catch (error) {
-    // A virtual table whose extension is not built in.
-    if (resultCode(error) === CODES.error) return `cannot be read: ${(error as Error).message}`;
-    throw error;
-  }
-}
-
-function overview(database: DatabaseSync): string[] {
-  const tables = tablesOf(database).filter(({ name }) => !name.startsWith("sqlite_"));
-  if (tables.length === 0) return ["The database has no tables."];
-  const lines = tables.map((table) => `${table.name}\t${summaryOf(table)}`);
-  return [...lines, "", "Add :table to the path for its schema and first rows, or ?q=SELECT … for a query."];
-}
-
-function query(database: DatabaseSync, sql: string): string[] {
-  const { lines, count, more } = tabulate(prepare(database, sql), MOST_ROWS);
-  const summary = more
-    ? `Only the first ${count} rows are shown. Use LIMIT and OFFSET for more.`
-    : `${counted(count, "row")}.`;
-  return [...lines, "", summary];
-}
-
-/** The longest name wins, since a table's may hold `:` or `?`. */
-function findTable(database: DatabaseSync, suffix: string, shown: string): [table: Table, rest: string] {
-  const tables = tablesOf(database);
-  const named = suffix.slice(1);
-  const splits = [[named, ""] as const, ...possibleSplits(named)];
-  for (const [name, rest] of splits) {
-    const table = tables.find((each) => each.name.toLowerCase() === name.toLowerCase());
-    if (table) return [table, rest];
-  }
-  if (isSelector(suffix)) throw badSelector(`${shown} takes no line selectors.`);
-  const names = tables.map(({ name }) => name);
-  const known = names.length > 0 ? `It has ${listed(names, 50)}.` : "It has none.";
-  throw new ToolError("not_found", `${shown} has no table ${quoted(splits.at(-1)?.[0] ?? named)}. ${known}`);
-}
-
-function answer(database: DatabaseSync, suffix: string, shown: string): string[] {
-  if (suffix === "" || suffix === ":") return overview(database);
-  if (suffix.startsWith("?q=")) return query(database, asTyped(suffix.slice(3)));
-  if (suffix.startsWith("?")) throw badSelector(`${quoted(suffix)} needs a table before it, or must start with ?q=.`);
-  const [table, rest] = findTable(database, suffix, shown);
-  if (rest === "") return table.describe();
-  return rest.startsWith("?") ? table.page(parseRowOptions(rest.slice(1))) : table.row(rest.slice(1));
-}
-
-function explain(error: unknown, shown: string): unknown {
-  const code = resultCode(error);
-  if (code === undefined) return error;
-  const { message } = error as Error;
-  if (code === READONLY_ROLLBACK) {
-    return damaged(shown, "a write to it was cut short", "Open it once with sqlite3, which rolls that write back.");
-  }
-  switch (code & 0xff) {
-    case CODES.error:
-    case CODES.mismatch:
-      return new ToolError("invalid_arguments", `SQLite says: ${message}. Read ${shown}:TABLE for a table's columns.`);
-    case CODES.readOnly:
-    case CODES.auth:
-      return new ToolError("invalid_arguments", `${shown} is only read here, and that SQL does more. Pass one SELECT.`);
-    case CODES.busy:
-    case CODES.cannotOpen:
-      return new ToolError("io_error", `${shown} cannot be opened now: ${message}. Try again when its writer is done.`);
-    case CODES.noMemory:
-    case CODES.tooBig:
-      return new ToolError("too_large", `The query on ${shown} needs too much memory. Select less.`);
-    default:
-      return damaged(shown, message);
-  }
-}
-
-export function convertSqlite({ source, shown, suffix }: SqliteJob): ConvertedText {
-  let database: DatabaseSync | undefined;
-  try {
-    database = openForReading(source);
-    return { kind: "sqlite", text: Buffer.from(`${answer(database, suffix, shown).join("\n")}\n`) };
-  } catch (error) {
-    throw explain(error, shown);
+    return await query({ path, copyTo });
   } finally {
-    database?.close();
+    rmSync(copyTo, { recursive: true, force: true, maxRetries: 3 });
   }
 }
+
+async function queryInPlace(file: OpenFile, source: DatabaseSource, query: Query): Promise<ConvertedText> {
+  const converted = await query(source);
+  const now = lstatIfPresent(file.path);
+  if (now && statSignature(now) === statSignature(file.stats)) return converted;
+  return {
+    ...converted,
+    notes: ["The database was written during this read, so the revision is already out of date."],
+  };
+}
+
+/**
+ * A read must see every commit and change nothing in the database's folder. So the files beside it decide how it is
+ * opened:
+ * - With `-wal` and `-shm`, it is opened in place, with the shared memory read-only.
+ * - With `-wal` alone, a copy is opened.
+ * - With a `-journal`, it is opened in place, so that SQLite's locks apply.
+ * - Otherwise a small database is sent to the child as bytes. A large one is opened in place, as immutable if in WAL
+ * mode.
+ */
+export const readSqlite: Convert = async (resource, { suffix }, call): Promise<Conversion> => {
+  const { file, bytes } = resource;
+  const shown = shownName(resource, call);
+  const head = bytes.read(0, 100);
+  if (!isSqlite(head)) {
+    const message = `${shown} has no SQLite header: it is damaged, encrypted with a password, or another kind of database.`;
+    throw new ToolError("unreadable", message);
+  }
+  const hint = `Read ${shown}:TABLE for a table's columns.`;
+  const query: Query = (source) => runQuery({ source, shown, suffix, hint }, call);
+  const convert = (): Promise<ConvertedText> => {
+    // The revision covers only the main file, so results are not cached while a WAL or a journal exists.
+    if (file && hasSidecar(file, "-wal")) {
+      if (!hasSidecar(file, "-shm")) return queryCopy(file, query, call);
+      return queryInPlace(file, { path: file.path, parameter: "readonly_shm" }, query);
+    }
+    const isWal = head[18] === WAL_VERSION;
+    if (file && !isWal && hasSidecar(file, "-journal")) return queryInPlace(file, { path: file.path }, query);
+    return cached(resource, suffix, call, () => {
+      if (!file || bytes.whole) return query({ bytes: readAll(bytes) });
+      return queryInPlace(file, { path: file.path, parameter: isWal ? "immutable" : undefined }, query);
+    });
+  };
+  return { ...(await convert()), suffix: "" };
+};

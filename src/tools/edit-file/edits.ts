@@ -1,6 +1,8 @@
 // One edit: its arguments, and the command that each combination of them stands for.
+
 import { basename } from "node:path";
 import * as v from "valibot";
+import type { Stage } from "../../commit/stage.ts";
 import {
   insertAfter,
   insertBefore,
@@ -11,17 +13,29 @@ import {
   replaceOnly,
 } from "../../edit/commands.ts";
 import type { TextDocument } from "../../edit/document.ts";
+import { type Paced, runPaced, shouldYield } from "../../edit/paced.ts";
 import { applyHunks } from "../../edit/patch/apply.ts";
-import type { Distrust } from "../../edit/patch/locate.ts";
+import type { CheckLineNumber } from "../../edit/patch/locate.ts";
 import { parsePatch } from "../../edit/patch/parse.ts";
 import type { Replacement } from "../../edit/replacement.ts";
+import { checkSizeOfEdit } from "../../edit/replacement-limits.ts";
+import { conflictsAt, findConflicts, resolveConflicts, TAKES } from "../../edit/resolve-conflict.ts";
 import { ToolError } from "../../errors.ts";
+import type { Span } from "../../text/line-map.ts";
 import type { Call } from "../../workspace/call.ts";
-import { lstatIfPresent, realPath } from "../../workspace/paths.ts";
-import { boolean, integer, literalText, oneOf, string } from "../schema.ts";
+import { lstatIfPresent, realPath } from "../../workspace/paths/paths.ts";
+import { boolean, integer, literalText, oneOf, string } from "../core/schema.ts";
+import { refuseEditBesideBatch, refuseOtherOldText, refuseScope } from "./stray-arguments.ts";
 
 /** The commands that make new content, and so may be items of `edits`. */
-const EDITING_COMMANDS = ["str_replace", "insert", "replace_lines", "patch", "replace_symbol"] as const;
+const EDITING_COMMANDS = [
+  "str_replace",
+  "insert",
+  "replace_lines",
+  "patch",
+  "replace_symbol",
+  "resolve_conflict",
+] as const;
 export const COMMANDS = ["view", ...EDITING_COMMANDS, "undo_edit"] as const;
 type EditingCommand = (typeof EDITING_COMMANDS)[number];
 type Command = (typeof COMMANDS)[number];
@@ -31,54 +45,62 @@ export const editSchema = v.strictObject({
   old_str: v.optional(literalText()),
   new_str: v.optional(literalText()),
   replace_all: v.optional(boolean()),
-  occurrence: v.optional(integer("", 1)),
+  // `occurrence`, `start_line` and `end_line` count from 1, but another command may be sent 0 as a placeholder.
+  occurrence: v.optional(integer()),
   insert_line: v.optional(integer()),
   insert_before_anchor: v.optional(literalText()),
   insert_after_anchor: v.optional(literalText()),
-  start_line: v.optional(integer("", 1)),
-  end_line: v.optional(integer("", 1)),
+  start_line: v.optional(integer()),
+  end_line: v.optional(integer()),
   patch: v.optional(literalText()),
   symbol: v.optional(string()),
+  with_comment: v.optional(boolean()),
+  take: v.optional(oneOf(TAKES)),
 });
 
 export type Edit = v.InferOutput<typeof editSchema>;
 
 const ARGUMENTS_OF: Record<Command, string[]> = {
-  view: ["view_range", "anchor", "symbol"],
+  view: ["view_range", "anchor", "symbol", "with_comment"],
   str_replace: ["old_str", "new_str", "replace_all", "occurrence"],
   insert: ["new_str", "insert_line", "insert_before_anchor", "insert_after_anchor"],
   replace_lines: ["new_str", "start_line", "end_line"],
   patch: ["patch"],
-  replace_symbol: ["symbol", "new_str"],
+  replace_symbol: ["symbol", "new_str", "with_comment"],
+  resolve_conflict: ["take", "start_line"],
   undo_edit: [],
 };
-export const COMMAND_ARGUMENTS: string[] = [...new Set(Object.values(ARGUMENTS_OF).flat())];
+const COMMAND_ARGUMENTS: string[] = [...new Set(Object.values(ARGUMENTS_OF).flat())];
 
 export function invalid(message: string): ToolError {
   return new ToolError("invalid_arguments", message);
 }
 
-/** Another command's argument is refused: ignoring a `start_line` meant to narrow a replacement would edit the wrong place. */
-export function commandOf<Given extends Command>(
-  edit: { command?: Given } & Record<string, unknown>,
-): Given | "str_replace" {
+export function commandOf<Given extends Command>(edit: { command?: Given; old_str?: string }): Given | "str_replace" {
   const command = edit.command ?? (edit.old_str === undefined ? undefined : "str_replace");
   if (!command) throw invalid(`Give old_str and new_str, or edits, or a command: ${COMMANDS.join(", ")}.`);
-  const own = ARGUMENTS_OF[command];
-  const stray = COMMAND_ARGUMENTS.find((name) => edit[name] && !own.includes(name));
-  if (stray) throw invalid(`${command} does not take ${stray}.${own.length > 0 ? ` It takes ${own.join(", ")}.` : ""}`);
   return command;
 }
 
-export interface PlanContext {
-  path: string;
-  document: TextDocument;
-  distrust: Distrust;
-  call: Call;
-  /** Takes remarks for the result. */
-  notes: string[];
+/** For an item of `edits`, `place` is the start of its names, and `given` are those that it has. */
+export function ignoreOtherCommands(command: Command, call: Call, place = "", given = COMMAND_ARGUMENTS): void {
+  const others = given.filter((name) => name !== "command" && !ARGUMENTS_OF[command].includes(name));
+  call.ignore(
+    others.map((name) => place + name),
+    `not used by ${command}`,
+  );
 }
 
+export interface PlanContext {
+  stage: Stage;
+  path: string;
+  document: TextDocument;
+  checkLineNumber: CheckLineNumber;
+  /** The keys of a data file that the batch removes. Neighbours must agree on which of them takes each comma. */
+  removed?: Span[];
+}
+
+/** An edit whose arguments have been checked. Given the file, it says which spans to replace. */
 export type Plan = (context: PlanContext) => Replacement[] | Promise<Replacement[]>;
 
 function required<Name extends keyof Edit>(edit: Edit, name: Name, command: Command): NonNullable<Edit[Name]> {
@@ -87,9 +109,9 @@ function required<Name extends keyof Edit>(edit: Edit, name: Name, command: Comm
   throw invalid(`${command} needs ${name}.${name === "new_str" && command !== "insert" ? ' Pass "" to delete.' : ""}`);
 }
 
-function trusted(line: number, distrust: Distrust): number {
-  const doubt = distrust(line);
-  if (doubt) throw doubt;
+function checked(line: number, checkLineNumber: CheckLineNumber): number {
+  const error = checkLineNumber(line);
+  if (error) throw error;
   return line;
 }
 
@@ -98,10 +120,12 @@ function planStrReplace(edit: Edit): Plan {
   const { replace_all, occurrence } = edit;
   if (old === "") throw invalid("old_str is empty. To add lines use insert, and to make a file use write_file.");
   if (replace_all && occurrence) throw invalid("Pass replace_all or occurrence, not both.");
-  if (replace_all) return ({ document }) => replaceAll(document, old, text);
-  return ({ document }) => [
-    occurrence ? replaceOccurrence(document, old, text, occurrence) : replaceOnly(document, old, text),
-  ];
+  if (occurrence === 0 && !replace_all) throw invalid("occurrence counts from 1. Omit it if old_str is unique.");
+  refuseScope(edit, edit);
+  if (replace_all) return ({ document, stage }) => runPaced(replaceAll(document, old, text), stage.call.pace);
+  if (occurrence)
+    return ({ document, stage }) => runPaced(replaceOccurrence(document, old, text, occurrence), stage.call.pace);
+  return ({ document }) => [replaceOnly(document, old, text)];
 }
 
 function planInsert(edit: Edit): Plan {
@@ -110,9 +134,11 @@ function planInsert(edit: Edit): Plan {
   if ([line !== undefined, before, after].filter(Boolean).length !== 1) {
     throw invalid("insert needs exactly one of insert_line, insert_before_anchor and insert_after_anchor.");
   }
-  return ({ document, distrust }) => {
+  return ({ document, checkLineNumber }) => {
     if (before) return [insertBefore(document, linesOfAnchor(document, before, "insert_before_anchor").start, text)];
-    const above = after ? linesOfAnchor(document, after, "insert_after_anchor").end : trusted(line ?? 0, distrust);
+    const above = after
+      ? linesOfAnchor(document, after, "insert_after_anchor").end
+      : checked(line ?? 0, checkLineNumber);
     return [insertAfter(document, above, text)];
   };
 }
@@ -120,75 +146,129 @@ function planInsert(edit: Edit): Plan {
 function planReplaceLines(edit: Edit): Plan {
   const [start, end] = [required(edit, "start_line", "replace_lines"), required(edit, "end_line", "replace_lines")];
   const text = required(edit, "new_str", "replace_lines");
-  return ({ document, distrust }) => [
-    replaceLines(document, { start: trusted(start, distrust), end: trusted(end, distrust) }, text),
-  ];
+  if (start === 0) throw invalid("start_line counts from 1. To add lines at the top, use insert.");
+  return ({ document, checkLineNumber }) => {
+    const lines = { start: checked(start, checkLineNumber), end: checked(end, checkLineNumber) };
+    const replacement = replaceLines(document, lines, text);
+    refuseOtherOldText(edit.old_str, replacement, document);
+    return [replacement];
+  };
 }
 
-function planPatch(edit: Edit): Plan {
-  const [section, another] = parsePatch(required(edit, "patch", "patch"));
+function* planPatch(edit: Edit): Paced<Plan> {
+  const patch = yield* parsePatch(required(edit, "patch", "patch"));
+  const [section, another] = patch.sections;
   if (!section || another || section.action !== "update" || section.destination) {
     throw invalid("patch takes the hunks of this one file. To add, move, delete or change several, use apply_patch.");
   }
-  return ({
-    path,
-    document,
-    distrust,
-    call: {
-      workspace: { roots },
-    },
-  }) => {
-    // Names such as "original" mean nothing, but that of another real file shows a slip.
+  if (section.hunks.some(({ target, lines }) => target || lines.some(({ source }) => source)))
+    throw invalid('Only apply_patch takes "*** Replace:" and "*** Copy from:".');
+  return async ({ stage, path, document, checkLineNumber }) => {
+    const { roots } = stage.call.workspace;
+    // A name such as "original" means nothing, but the name of another real file shows a mistake.
     const named = realPath(roots.absolute(section.path ?? path));
     if (named !== path && basename(named) !== basename(path) && roots.canRead(named) && lstatIfPresent(named)) {
       throw invalid(`The patch is headed ${roots.show(named)}, but file_path is ${roots.show(path)}. Make them agree.`);
     }
-    return applyHunks(section, document, distrust);
+    const { replacements, notes } = await applyHunks(section, document, checkLineNumber, stage.call.pace);
+    stage.note(path, ...patch.notes, ...notes);
+    return replacements;
   };
 }
 
 function planReplaceSymbol(edit: Edit): Plan {
   const [symbol, text] = [required(edit, "symbol", "replace_symbol"), required(edit, "new_str", "replace_symbol")];
-  return async ({ path, document, call, notes }) => {
-    const { findSymbol } = await import("../../code/symbols.ts");
-    const found = await findSymbol(path, document.text.slice(document.start), symbol, call);
-    notes.push(...found.notes);
-    return [replaceLines(document, found, text)];
+  return async ({ stage, path, document, removed }) => {
+    const { planSymbolEdit } = await import("../../code/symbols.ts");
+    const request = { symbol, withComment: edit.with_comment, newText: text, removed };
+    const found = await planSymbolEdit(path, document.text.slice(document.start), request, stage.call);
+    stage.note(path, ...found.notes);
+    const replacement = replaceLines(document, found.lines, text);
+    refuseOtherOldText(edit.old_str, replacement, document);
+    const afterBom = (each: Replacement): Replacement => ({
+      ...each,
+      start: each.start + document.start,
+      end: each.end + document.start,
+    });
+    return found.replacements?.map(afterBom) ?? [replacement];
   };
 }
 
-const PLANNERS: Record<EditingCommand, (edit: Edit) => Plan> = {
+function planResolveConflict(edit: Edit): Plan {
+  const take = required(edit, "take", "resolve_conflict");
+  if (edit.new_str) throw invalid("resolve_conflict keeps a side as it is. To write other text, use replace_lines.");
+  return async ({ stage, path, document, checkLineNumber }) => {
+    const parser = await runPaced(findConflicts(path, document), stage.call.pace);
+    const strays = parser.describeStrays();
+    if (parser.conflicts.length === 0) {
+      throw new ToolError("no_match", `The file has no merge conflict to resolve.${strays ? ` ${strays}` : ""}`);
+    }
+    const chosen = conflictsAt(
+      parser.conflicts,
+      edit.start_line ? checked(edit.start_line, checkLineNumber) : undefined,
+    );
+    if (strays) stage.note(path, "A conflict marker that is in no complete block remains. mode conflicts names it.");
+    return runPaced(resolveConflicts(document, chosen, take), stage.call.pace);
+  };
+}
+
+const PLANNERS: Record<Exclude<EditingCommand, "patch">, (edit: Edit) => Plan> = {
   str_replace: planStrReplace,
   insert: planInsert,
   replace_lines: planReplaceLines,
-  patch: planPatch,
   replace_symbol: planReplaceSymbol,
+  resolve_conflict: planResolveConflict,
 };
 
 /** Checks an edit's arguments now, and gives what to do once the file is at hand. */
-export function planOf(edit: Edit): Plan {
-  return PLANNERS[commandOf(edit)](edit);
+export function* planOf(edit: Edit): Paced<Plan> {
+  const command = commandOf(edit);
+  return command === "patch" ? yield* planPatch(edit) : PLANNERS[command](edit);
 }
 
-export function planOfBatch(edits: Edit[]): Plan {
+export async function removedKeys(edits: Edit[], { stage, path, document }: PlanContext): Promise<Span[]> {
+  const symbols = edits.flatMap(({ command, symbol = [], new_str }) =>
+    command === "replace_symbol" && new_str?.trim() === "" ? symbol : [],
+  );
+  if (symbols.length < 2) return [];
+  const { findKeys } = await import("../../code/symbols.ts");
+  return findKeys(path, document.text.slice(document.start), symbols, stage.call);
+}
+
+/** `args` are the call's top-level arguments. Any that belong inside an item of `edits` are ignored or refused. */
+export function* planOfBatch(edits: Edit[], args: Record<string, unknown>, call: Call): Paced<Plan> {
+  refuseEditBesideBatch(args, edits);
+  const agrees = args.command === "str_replace" || edits.every(({ command }) => command === args.command);
+  call.ignore(agrees ? COMMAND_ARGUMENTS : ["command", ...COMMAND_ARGUMENTS], "each item of edits takes its own");
   const placed = (error: unknown, index: number): unknown =>
     error instanceof ToolError ? error.within(`edits[${index}]`, { edit_index: index }) : error;
-  const plans = edits.map((edit, index) => {
+  const plans: Plan[] = [];
+  for (const [index, edit] of edits.entries()) {
+    if (shouldYield(index)) yield [index, edits.length];
     try {
-      return planOf(edit);
+      refuseScope(edit, args);
+      ignoreOtherCommands(commandOf(edit), call, `edits[${index}].`, Object.keys(edit));
+      plans.push(yield* planOf(edit));
     } catch (error) {
       throw placed(error, index);
     }
-  });
-  return async (context) => {
+  }
+  return async (file) => {
+    const context = { ...file, removed: await removedKeys(edits, file) };
     const replacements: Replacement[] = [];
+    let newCharacters = 0;
     for (const [editIndex, plan] of plans.entries()) {
       try {
-        for (const replacement of await plan(context)) replacements.push({ ...replacement, editIndex });
+        for (const replacement of await plan(context)) {
+          replacement.editIndex = editIndex;
+          newCharacters += replacement.text.length;
+          checkSizeOfEdit(replacements.push(replacement), newCharacters);
+          if (shouldYield(replacements.length)) await call.pace(editIndex, plans.length);
+        }
       } catch (error) {
         throw placed(error, editIndex);
       }
-      await context.call.pace(editIndex, plans.length);
+      await call.pace(editIndex, plans.length);
     }
     return replacements;
   };

@@ -1,8 +1,16 @@
 import { artifactScheme } from "../../shell/artifacts.ts";
-import type { Group } from "../tool.ts";
-import { bash } from "./bash.ts";
-import { jobs } from "./jobs.ts";
+import { JobTable } from "../../shell/job.ts";
+import { Shell } from "../../shell/shell.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import type { Group } from "../core/tool.ts";
+import { bashTool } from "./bash.ts";
+import { jobsTool } from "./jobs.ts";
 
-export function group(): Group {
-  return { tools: [bash, jobs], schemes: [artifactScheme] };
+export function group({ roots }: Workspace) {
+  const jobs = new JobTable();
+  return {
+    tools: [bashTool(new Shell(roots.first, jobs)), jobsTool(jobs)],
+    schemes: [artifactScheme],
+    jobs,
+  } satisfies Group;
 }

@@ -1,20 +1,24 @@
 import type { Scheme } from "../../read/schemes.ts";
-import { webConfigOf } from "../../web/config.ts";
+import type { UrlReader } from "../../web/url-reader.ts";
+import { webConfigFrom } from "../../web/web-config.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import type { Group } from "../tool.ts";
+import type { Group } from "../core/tool.ts";
 import { webFetch } from "./web-fetch.ts";
-import { webSearch } from "./web-search.ts";
+import { webSearchTool } from "./web-search.ts";
 
-const openUrl: Scheme["open"] = async (...given) => (await import("../../web/open-url.ts")).openUrl(...given);
-const openThread: Scheme["open"] = async (...given) =>
-  (await import("../../web/github/thread.ts")).openThread(...given);
-
-const OPENERS = { http: openUrl, https: openUrl, issue: openThread, pr: openThread };
-
-export function group(workspace: Workspace): Group {
-  const { searchUrl } = webConfigOf(workspace);
-  return {
-    tools: searchUrl ? [webFetch, webSearch(searchUrl)] : [webFetch],
-    schemes: Object.entries(OPENERS).map(([name, open]) => ({ name, remote: true, open })),
+export function group({ settings }: Workspace) {
+  const config = webConfigFrom(settings);
+  // The reader and its libraries load at the first URL, to keep start-up quick.
+  let reader: Promise<UrlReader> | undefined;
+  const loadReader = (): Promise<UrlReader> => {
+    reader ??= import("../../web/url-reader.ts").then(({ UrlReader }) => new UrlReader(config));
+    return reader;
   };
+  const openUrl: Scheme["open"] = async (address, call) => (await loadReader()).openUrl(address, call);
+  const openThread: Scheme["open"] = async (address, call) => (await loadReader()).openThread(address, call);
+  const openers = { http: openUrl, https: openUrl, issue: openThread, pr: openThread };
+  return {
+    tools: config.searchUrl ? [webFetch, webSearchTool(config.searchUrl, config)] : [webFetch],
+    schemes: Object.entries(openers).map(([name, open]) => ({ name, remote: true, open })),
+  } satisfies Group;
 }

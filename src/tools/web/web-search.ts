@@ -1,17 +1,18 @@
 import * as v from "valibot";
 import { counted, quoted } from "../../text/wording.ts";
-import type { SearchResult } from "../../web/search.ts";
-import { list, string } from "../schema.ts";
-import { defineTool, type Tool } from "../tool.ts";
+import type { SearchResult } from "../../web/searxng.ts";
+import type { WebConfig } from "../../web/web-config.ts";
+import { list, string } from "../core/schema.ts";
+import { defineTool } from "../core/tool.ts";
 
-function present({ query, results, truncated }: SearchResult): string {
+function present({ query, answers, results, truncated }: SearchResult): string {
   const summary = `${counted(results.length, "result")} for ${quoted(query)}${truncated ? " | cut to the budget" : ""}`;
   const hits = results.map(({ title, url, snippet }, index) => `${index + 1}. ${title}\n${url}\n${snippet}`.trimEnd());
-  return [summary, ...hits].join("\n\n");
+  return [summary, ...answers.map((answer) => `Answer: ${answer}`), ...hits].join("\n\n");
 }
 
-export function webSearch(instance: URL): Tool {
-  return defineTool({
+export const webSearchTool = (instance: URL, config: WebConfig) =>
+  defineTool({
     name: "web_search",
     description: "Search the web. Gives titles, URLs and snippets; read a result with web_fetch.",
     schema: v.strictObject({
@@ -20,8 +21,8 @@ export function webSearch(instance: URL): Tool {
       blocked_domains: v.optional(list(string(), "Never these, nor their subdomains")),
     }),
     readOnly: true,
-    order: () => "apart",
-    run: async (args, call) => (await import("../../web/search.ts")).searchWeb(instance, args, call),
+    openWorld: () => true,
+    order: () => "independent",
+    run: async (args, call) => (await import("../../web/searxng.ts")).searchWeb(instance, config, args, call),
     present,
   });
-}

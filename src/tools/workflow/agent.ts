@@ -1,12 +1,12 @@
 import * as v from "valibot";
-import { stateInWords } from "../../shell/jobs.ts";
-import { runAgent } from "../../workflow/agents.ts";
-import { boolean, oneOf, string } from "../schema.ts";
-import { withWritten } from "../shell/written.ts";
-import { defineTool, type Tool } from "../tool.ts";
+import { formatJobState } from "../../shell/job.ts";
+import type { AgentTable } from "../../workflow/agent-table.ts";
+import { boolean, oneOf, string } from "../core/schema.ts";
+import { defineTool } from "../core/tool.ts";
+import { withOutput } from "../shell/jobs.ts";
 
-export function agentTool(types: string[]): Tool {
-  return defineTool({
+export const agentTool = (agents: AgentTable, types: string[]) =>
+  defineTool({
     name: "agent",
     description: `Hand a task to a sub-agent and get its answer. It sees nothing of this conversation, so give it all that it needs in prompt. Calls sent together run side by side.
 With read_file, agent://ID is its latest answer, history://ID its transcript, and history:// the list of agents. jobs shows or stops one that runs in the background.`,
@@ -23,11 +23,11 @@ With read_file, agent://ID is its latest answer, history://ID its transcript, an
       resume: v.optional(string("The ID of a finished agent, to go on from its transcript")),
     }),
     readOnly: false,
-    order: () => "apart",
-    run: runAgent,
+    openWorld: () => true,
+    order: () => "independent",
+    run: (args, call) => agents.run(args, call),
     present(result) {
       const next = result.status === "running" ? `; its answer will be at agent://${result.agent_id}` : "";
-      return withWritten(`${result.agent_id} | ${stateInWords(result)}${next}`, result);
+      return withOutput(`${result.agent_id} | ${formatJobState(result)}${next}`, result);
     },
   });
-}

@@ -1,41 +1,73 @@
 import { UsageError } from "../../errors.ts";
+import type { Scheme } from "../../read/schemes.ts";
 import { artifactScheme } from "../../shell/artifacts.ts";
-import { AGENT_SCHEMES } from "../../workflow/agents.ts";
+import { JobTable } from "../../shell/job.ts";
+import { AgentTable } from "../../workflow/agent-table.ts";
 import { mountScheme } from "../../workflow/mount.ts";
 import { skillScheme } from "../../workflow/skills.ts";
-import { schemeOf } from "../../workspace/paths.ts";
+import { visionEndpointFrom } from "../../workflow/vision-endpoint.ts";
+import { schemeOf } from "../../workspace/paths/paths.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { jobs } from "../shell/jobs.ts";
-import type { Group } from "../tool.ts";
+import type { Group } from "../core/tool.ts";
+import { jobsTool } from "../shell/jobs.ts";
 import { agentTool } from "./agent.ts";
 import { askUserQuestion } from "./ask-user-question.ts";
+import { inspectImageTool } from "./inspect-image.ts";
 import { skillTool } from "./skill.ts";
-import { todoWrite } from "./todo-write.ts";
+import { todoWriteTool } from "./todo-write.ts";
 
-/** Whether they are on or not, so that turning a group on never breaks a mount. */
-const OWN_SCHEMES = ["file", "filewright", "artifact", "http", "https", "issue", "pr", "skill", "agent", "history"];
+/** These are reserved even while their group is off, so that turning a group on never breaks a mount. */
+const RESERVED_SCHEMES = [
+  "file",
+  "filewright",
+  "artifact",
+  "http",
+  "https",
+  "issue",
+  "pr",
+  "skill",
+  "agent",
+  "history",
+];
+
+const mcpScheme: Scheme = {
+  name: "mcp",
+  remote: true,
+  open: async (address, call) => (await import("../../workflow/mcp-resources.ts")).openMcpAddress(address, call),
+};
 
 function checkMountName(name: string): void {
-  if (!OWN_SCHEMES.includes(name) && schemeOf(`${name}://`)) return;
+  if (!RESERVED_SCHEMES.includes(name) && schemeOf(`${name}://`)) return;
   throw new UsageError(`--mount cannot serve ${name}://, which is built in or reads as a drive. Choose another name.`);
 }
 
-export function group(workspace: Workspace): Group {
-  const { mounts, skills, agents, groups } = workspace.settings;
-  const { tools, schemes }: Group = { tools: [todoWrite, askUserQuestion], schemes: [] };
+export function group(workspace: Workspace, earlier: Group[]) {
+  const { mounts, skills, agents, mcpServers } = workspace.settings;
+  const schemes: Group["schemes"] = [];
+  const tools = [];
+  tools.push(todoWriteTool({ todos: [] }), askUserQuestion);
   for (const [name, folder] of mounts) {
     checkMountName(name);
     schemes.push(mountScheme(name, folder, workspace));
   }
+  if (mcpServers.size > 0) {
+    if (mounts.has("mcp")) throw new UsageError("--mcp serves mcp://, so --mount cannot. Give the mount another name.");
+    schemes.push(mcpScheme);
+  }
+  const vision = visionEndpointFrom(workspace.settings);
+  if (vision) tools.push(inspectImageTool(vision));
   if (skills.length > 0) {
     tools.push(skillTool(workspace));
     schemes.push(skillScheme);
   }
   if (agents.size > 0) {
-    tools.push(agentTool([...agents.keys()]));
-    schemes.push(...AGENT_SCHEMES, artifactScheme);
-    // An agent in the background must be stoppable without the shell too.
-    if (!groups.includes("shell")) tools.push(jobs);
+    const shellJobs = earlier.find((group) => group.jobs)?.jobs;
+    const jobs = shellJobs ?? new JobTable();
+    const table = new AgentTable(workspace, jobs);
+    tools.push(agentTool(table, [...agents.keys()]));
+    schemes.push(...table.schemes(), artifactScheme);
+    // Without the shell group, this one offers `jobs`, so that a background agent can still be stopped.
+    if (!shellJobs) tools.push(jobsTool(jobs));
   }
-  return { tools, schemes };
+  return { tools, schemes } satisfies Group;
 }

@@ -3,34 +3,37 @@ import { firstBytes } from "../../text/characters.ts";
 import { listed } from "../../text/wording.ts";
 import { loadSkill, Skills } from "../../workflow/skills.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { literalText, string } from "../schema.ts";
-import { defineTool, type Tool } from "../tool.ts";
+import { literalText, string } from "../core/schema.ts";
+import { defineTool } from "../core/tool.ts";
 
 /** Some hosts cut a description at 2,048 characters. */
-const LONGEST_DESCRIPTION = 2040;
+const MAX_DESCRIPTION_LENGTH = 2040;
 const INTRODUCTION =
   "Load a skill: instructions for one kind of task. When a task matches one, load it first and follow it. Read its files with read_file at skill://NAME/file.";
-const WHEN_CUT = "This list is shortened; read_file skill:// has it whole.";
+const TRUNCATION_NOTICE = "This list is shortened; read_file skill:// has it whole.";
 
-/** Shortens the longest descriptions first. If the names alone are too many, the list stops at a whole one. */
+/**
+ * The tool's description, which lists the skills. To fit the limit, the longest descriptions are shortened first. If
+ * the names alone are too long, the list ends after the last name that fits.
+ */
 function describeSkills({ all, broken }: Skills): string {
   const skipped = broken.size > 0 ? `\nBroken, so not loaded: ${firstBytes(listed([...broken.keys()], 5), 200)}.` : "";
-  const lines = (most: number): string[] =>
+  const lines = (maxBytes: number): string[] =>
     all.map(({ name, description }) => {
-      const start = firstBytes(description, most);
+      const start = firstBytes(description, maxBytes);
       return `\n- ${name}${start && `: ${start}${start === description ? "" : "…"}`}`;
     });
   const whole = INTRODUCTION + skipped + lines(Number.POSITIVE_INFINITY).join("");
-  if (whole.length <= LONGEST_DESCRIPTION) return whole;
+  if (whole.length <= MAX_DESCRIPTION_LENGTH) return whole;
   let text = whole;
-  for (let most = 1024; most >= 0 && text.length > LONGEST_DESCRIPTION; most -= 16) {
-    text = `${INTRODUCTION} ${WHEN_CUT}${skipped}${lines(most).join("")}`;
+  for (let maxBytes = 1024; maxBytes >= 0 && text.length > MAX_DESCRIPTION_LENGTH; maxBytes -= 16) {
+    text = `${INTRODUCTION} ${TRUNCATION_NOTICE}${skipped}${lines(maxBytes).join("")}`;
   }
-  return text.slice(0, `${text}\n`.lastIndexOf("\n", LONGEST_DESCRIPTION));
+  return text.slice(0, `${text}\n`.lastIndexOf("\n", MAX_DESCRIPTION_LENGTH));
 }
 
-export function skillTool(workspace: Workspace): Tool {
-  return defineTool({
+export const skillTool = (workspace: Workspace) =>
+  defineTool({
     name: "skill",
     description: describeSkills(new Skills(workspace)),
     schema: v.strictObject({
@@ -43,4 +46,3 @@ export function skillTool(workspace: Workspace): Tool {
     present: ({ name, folder, content }, { roots }) =>
       `skill ${name} | its files are at skill://${name}/, and for commands in ${roots.show(folder)}\n${content}`,
   });
-}

@@ -1,21 +1,19 @@
 import * as v from "valibot";
 import { ToolError } from "../../errors.ts";
 import { LIMITS } from "../../limits.ts";
-import type { Call } from "../../workspace/call.ts";
-import { type WebConfig, webConfigOf } from "../config.ts";
-import { parseWebUrl, under, withService } from "../hosts.ts";
 import { tooLarge } from "../http/body.ts";
-import { type Download, download } from "../http/download.ts";
-import { isoTime, isSuccess, retryTime, statusFailure } from "../http/failures.ts";
-import { parseReply } from "../http/json.ts";
+import { type Download, download, parseJsonResponse } from "../http/download.ts";
+import { isoTime, isSuccess, retryTime, statusError } from "../http/http-errors.ts";
+import { allowService, joinUrl, parseWebUrl } from "../urls.ts";
+import type { WebConfig } from "../web-config.ts";
 
 const HEADERS = { accept: "application/vnd.github+json", "x-github-api-version": "2022-11-28" };
 const CHECK_URL = "Check GITHUB_API_URL.";
-/** Of 100 items each: far more than GitHub lets a thread have. */
-const MOST_PAGES = 200;
+/** A page has 100 items, so this is far more than GitHub lets a thread have. */
+const MAX_PAGES = 200;
 
-/** The order of the signs is that of GitHub's "Best practices for using the REST API". */
-function rateLimit(reply: Download, hasToken: boolean): ToolError | undefined {
+/** Recognises a rate limit, checking the headers in the order of GitHub's "Best practices for using the REST API". */
+function rateLimitError(reply: Download, hasToken: boolean): ToolError | undefined {
   const { status, headers, bytes } = reply;
   if (status !== 403 && status !== 429) return undefined;
   const isSpent = headers["x-ratelimit-remaining"] === "0";
@@ -37,31 +35,29 @@ function nextStepAfter({ status, redirected }: Download, hasToken: boolean): str
 
 /** The requests for one thread, in one repository. They go one at a time, as GitHub asks. */
 export class RepositoryApi {
-  readonly #config: WebConfig;
   #bytes = 0;
 
   constructor(
     private readonly repository: string,
-    private readonly call: Call,
-  ) {
-    this.#config = webConfigOf(call.workspace);
-  }
+    private readonly config: WebConfig,
+    private readonly signal: AbortSignal,
+  ) {}
 
-  async one<T>(path: string, schema: v.GenericSchema<unknown, T>): Promise<T> {
-    return parseReply(await this.#get(this.#url(path)), schema, CHECK_URL);
+  async get<T>(path: string, schema: v.GenericSchema<unknown, T>): Promise<T> {
+    return parseJsonResponse(await this.#request(this.#url(path)), schema, CHECK_URL);
   }
 
   /** Every page of a list. */
-  async all<T>(path: string, schema: v.GenericSchema<unknown, T>): Promise<T[]> {
+  async list<T>(path: string, schema: v.GenericSchema<unknown, T>): Promise<T[]> {
     const pages: T[][] = [];
     let url: URL | undefined = this.#url(path);
     url.searchParams.set("per_page", "100");
     while (url) {
-      if (pages.length === MOST_PAGES) {
-        throw new ToolError("network", `The list at ${path} goes on past ${MOST_PAGES} pages. ${CHECK_URL}`);
+      if (pages.length === MAX_PAGES) {
+        throw new ToolError("network", `The list at ${path} goes on past ${MAX_PAGES} pages. ${CHECK_URL}`);
       }
-      const reply: Download = await this.#get(url);
-      pages.push(parseReply(reply, v.array(schema), CHECK_URL));
+      const reply: Download = await this.#request(url);
+      pages.push(parseJsonResponse(reply, v.array(schema), CHECK_URL));
       const next = /<([^<>]+)>;\s*rel="next"/.exec(String(reply.headers.link))?.[1];
       url = next ? parseWebUrl(next, reply.url) : undefined;
     }
@@ -69,19 +65,19 @@ export class RepositoryApi {
   }
 
   #url(path: string): URL {
-    return under(this.#config.githubApi, `repos/${this.repository}/${path}`);
+    return joinUrl(this.config.githubApi, `repos/${this.repository}/${path}`);
   }
 
-  async #get(url: URL): Promise<Download> {
-    const { githubApi, githubToken, trusts } = this.#config;
-    // A link to the next page is the server's word, and may lead anywhere.
+  async #request(url: URL): Promise<Download> {
+    const { githubApi, githubToken, isAllowed } = this.config;
+    // The server chooses the next page's URL, so the token is sent only if that is on the API's own origin.
     const authorization = githubToken && url.origin === githubApi.origin ? `Bearer ${githubToken}` : undefined;
-    const options = { trusts: withService(trusts, githubApi), signal: this.call.signal, headers: HEADERS };
+    const options = { isAllowed: allowService(isAllowed, githubApi), signal: this.signal, headers: HEADERS };
     const reply = await download(url, { ...options, authorization });
     this.#bytes += reply.bytes.length;
     if (this.#bytes > LIMITS.download_bytes) throw tooLarge("The thread is");
     if (isSuccess(reply)) return reply;
     const hasToken = githubToken !== undefined;
-    throw rateLimit(reply, hasToken) ?? statusFailure(reply, nextStepAfter(reply, hasToken));
+    throw rateLimitError(reply, hasToken) ?? statusError(reply, nextStepAfter(reply, hasToken));
   }
 }

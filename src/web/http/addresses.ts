@@ -3,7 +3,7 @@ import { lookup } from "node:dns/promises";
 import { isIP } from "node:net";
 import ipaddr from "ipaddr.js";
 import { ToolError } from "../../errors.ts";
-import { bareHost, hostOf } from "../hosts.ts";
+import { bareHost, hostOf } from "../urls.ts";
 
 /** Everything else in IPv6 is unassigned or special, whether or not a range has a name for it. */
 const GLOBAL_IPV6 = ipaddr.parseCIDR("2000::/3");
@@ -32,7 +32,7 @@ export function firstNonPublic(addresses: LookupAddress[]): string | undefined {
   return addresses.find(({ address }) => !isPublicAddress(address))?.address;
 }
 
-/** One address is enough to refuse a name, since a connection may go to any of them. */
+/** Refuses a host if any of its addresses is not public, since a connection may go to any of them. */
 export function requirePublic(url: URL, addresses: LookupAddress[]): void {
   const address = firstNonPublic(addresses);
   if (!address) return;

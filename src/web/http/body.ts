@@ -30,7 +30,7 @@ async function collect(stream: Readable, subject: string, onBytes?: (size: numbe
   return Buffer.concat(chunks);
 }
 
-function unpack(bytes: Buffer, coding: string, name: string): Promise<Buffer> | Buffer {
+function decompress(bytes: Buffer, coding: string, name: string): Promise<Buffer> | Buffer {
   const decoder = DECODERS.get(coding);
   // Servers put "identity", "none" and even charsets in this header.
   if (!decoder || bytes.length === 0) return bytes;
@@ -43,7 +43,7 @@ function unpack(bytes: Buffer, coding: string, name: string): Promise<Buffer> | 
   });
 }
 
-/** The body, unpacked. Neither what arrives nor what it unpacks to may pass the limit. */
+/** Reads and decompresses a body. The download limit applies both before and after decompression. */
 export async function readBody(
   response: IncomingMessage,
   name: string,
@@ -53,6 +53,6 @@ export async function readBody(
   if (length > LIMITS.download_bytes) throw tooLarge(`${name} is ${sizeInWords(length)}, which is`);
   let bytes = await collect(response, `${name} is`, (size) => length && progress?.(size, length));
   const codings = response.headers["content-encoding"]?.toLowerCase().split(",") ?? [];
-  for (const coding of codings.reverse()) bytes = await unpack(bytes, coding.trim(), name);
+  for (const coding of codings.reverse()) bytes = await decompress(bytes, coding.trim(), name);
   return bytes;
 }

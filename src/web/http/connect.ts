@@ -6,12 +6,12 @@ import { connect as connectTcp, isIP, type LookupFunction, type Socket } from "n
 import { unescape as percentDecode } from "node:querystring";
 import { checkServerIdentity, connect as connectTls } from "node:tls";
 import { ToolError } from "../../errors.ts";
-import { bareHost, portOf } from "../hosts.ts";
+import { bareHost, portOf } from "../urls.ts";
 import type { Route } from "./route.ts";
 
 /** Ties a socket's life to `signal`, and waits for it to be ready. */
 async function ready<S extends Socket>(socket: S, event: string, signal: AbortSignal): Promise<S> {
-  // Whoever uses the socket hears of its errors; one that comes between two users must not end the process.
+  // An error with no listener would end the process. The code that uses the socket adds its own listener later.
   socket.on("error", () => {});
   if (signal.aborted) socket.destroy();
   signal.addEventListener("abort", () => socket.destroy());
@@ -19,7 +19,7 @@ async function ready<S extends Socket>(socket: S, event: string, signal: AbortSi
   return socket;
 }
 
-function secured(socket: Socket, url: URL, signal: AbortSignal): Promise<Socket> | Socket {
+function withTls(socket: Socket, url: URL, signal: AbortSignal): Promise<Socket> | Socket {
   if (url.protocol !== "https:") return socket;
   const host = bareHost(url).replace(/\.$/, "");
   const tls = connectTls({
@@ -31,7 +31,7 @@ function secured(socket: Socket, url: URL, signal: AbortSignal): Promise<Socket>
   return ready(tls, "secureConnect", signal);
 }
 
-function direct({ url, addresses }: Route, signal: AbortSignal): Promise<Socket> {
+function connectDirectly({ url, addresses }: Route, signal: AbortSignal): Promise<Socket> {
   // With autoSelectFamily the runtime asks for every address, and tries them in turn.
   const lookup: LookupFunction = (_name, _options, answer) => process.nextTick(answer, null, addresses);
   return ready(
@@ -56,12 +56,12 @@ function tunnelTarget({ url, addresses }: Route): string {
 
 async function tunnel(route: Route, proxy: URL, signal: AbortSignal): Promise<Socket> {
   const tcp = await ready(connectTcp({ host: bareHost(proxy), port: portOf(proxy) }), "connect", signal);
-  const socket = await secured(tcp, proxy, signal);
+  const socket = await withTls(tcp, proxy, signal);
   const path = tunnelTarget(route);
   const credentials = basicCredentials(proxy);
   const headers = { host: path, ...(credentials && { "proxy-authorization": credentials }) };
-  const asking = request({ method: "CONNECT", path, headers, createConnection: () => socket });
-  const [{ statusCode }] = await once(asking.on("error", () => {}).end(), "connect", { signal });
+  const outgoing = request({ method: "CONNECT", path, headers, createConnection: () => socket });
+  const [{ statusCode }] = await once(outgoing.on("error", () => {}).end(), "connect", { signal });
   if (statusCode < 300) return socket;
   const byName = route.addresses.length > 0 ? ` If it takes only names, pass --allow-host ${route.url.hostname}.` : "";
   const nextStep = statusCode === 407 ? " Give user:password@ in the proxy's URL." : byName;
@@ -73,6 +73,6 @@ async function tunnel(route: Route, proxy: URL, signal: AbortSignal): Promise<So
 
 /** A socket to the route's address, with TLS for the URL's own name. It is closed when `signal` aborts. */
 export async function connect(route: Route, signal: AbortSignal): Promise<Socket> {
-  const socket = await (route.proxy ? tunnel(route, route.proxy, signal) : direct(route, signal));
-  return secured(socket, route.url, signal);
+  const socket = await (route.proxy ? tunnel(route, route.proxy, signal) : connectDirectly(route, signal));
+  return withTls(socket, route.url, signal);
 }

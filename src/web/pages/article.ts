@@ -1,14 +1,15 @@
 import { Defuddle } from "defuddle/node";
-import { blocks, facts, oneLine } from "../markdown.ts";
-import type { Converted } from "../tasks.ts";
-import { parseDocument } from "./document.ts";
-import { keepContent } from "./keep-content.ts";
-import { SITE_RULES } from "./sites.ts";
-import { elementMarkdown } from "./to-markdown.ts";
+import { joinFields, joinParagraphs, oneLine } from "../markdown-helpers.ts";
+import type { ConvertedPage } from "../tasks.ts";
+import { elementMarkdown } from "./html-to-markdown.ts";
+import { keepContent, parseDocument } from "./prepare-html.ts";
+import { SITE_RULES } from "./site-rules.ts";
 
-/** Past this, as in a whole manual on one page, the extractor would not finish within the time limit. */
-const MOST_ELEMENTS = 40_000;
-/** Nor would it on a page that never closes its tags: its time grows with the square of the depth. */
+/** On a page with more elements, defuddle would not finish within the time limit. */
+const MAX_ELEMENTS = 40_000;
+/**
+ * Matches a page nested 200 deep, as when tags are never closed. defuddle's time grows with the square of the depth.
+ */
 const TOO_DEEP = `html${" > *".repeat(200)}`;
 
 /** Documentation sites move pages with a refresh tag in place of a redirect. */
@@ -18,13 +19,20 @@ function refreshTarget(document: Document, url: string): URL | null {
   return target ? URL.parse(target, url) : null;
 }
 
-export async function articleText(html: string, url: string): Promise<Converted> {
+/**
+ * Converts a page to Markdown: by a site rule if one matches, whole if it is too large or deep for defuddle, and
+ * otherwise by having defuddle extract the article.
+ */
+export async function articleText(html: string, url: string): Promise<ConvertedPage> {
   const document = parseDocument(html);
-  const rule = SITE_RULES.find(({ mark }) => document.querySelector(mark));
-  if (rule) return { text: `${rule.write(document, url)}\n`, notes: [] };
-  if (document.querySelectorAll("*").length > MOST_ELEMENTS || document.querySelector(TOO_DEEP)) {
+  const rule = SITE_RULES.find(({ selector }) => document.querySelector(selector));
+  if (rule) return { text: `${rule.toMarkdown(document, url)}\n`, notes: [] };
+  if (document.querySelectorAll("*").length > MAX_ELEMENTS || document.querySelector(TOO_DEEP)) {
     const base = URL.parse(document.querySelector("base[href]")?.getAttribute("href") ?? "", url)?.href ?? url;
-    const text = blocks([document.title && `# ${oneLine(document.title)}`, elementMarkdown(document.body, base)]);
+    const text = joinParagraphs([
+      document.title && `# ${oneLine(document.title)}`,
+      elementMarkdown(document.body, base),
+    ]);
     return {
       text: `${text}\n`,
       notes: ["The page is too large or too deep to pick its article out, so this is all of its text."],
@@ -33,9 +41,9 @@ export async function articleText(html: string, url: string): Promise<Converted>
   const target = refreshTarget(document, url);
   const main = document.querySelector("main, [role=main]");
   if (main) keepContent(main);
-  // Blocks that are mostly links are menus, unless the page says where its content is: a reference is full of them.
+  // Blocks that are mostly links are dropped as menus. A page with a main element keeps them, as a reference needs.
   const removeLowScoring = !main;
-  // Without useAsync: false, the extractor makes requests of its own, past the address rule.
+  // Without useAsync: false, defuddle makes requests of its own, which would skip the check for private addresses.
   const { title, author, published, content } = await Defuddle(document, url, {
     markdown: true,
     useAsync: false,
@@ -43,6 +51,6 @@ export async function articleText(html: string, url: string): Promise<Converted>
   });
   const notes = target ? [`The page sends browsers on to ${target}.`] : [];
   if (!content.trim() && !target) notes.push("The page has no text; it may need JavaScript. :raw shows its source.");
-  const text = blocks([title && `# ${oneLine(title)}`, facts([author, published]), content.trim()]);
+  const text = joinParagraphs([title && `# ${oneLine(title)}`, joinFields([author, published]), content.trim()]);
   return { text: text && `${text}\n`, notes };
 }

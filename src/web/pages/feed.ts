@@ -1,7 +1,7 @@
 import { type AnyFeed, parseFeed } from "feedsmith";
-import { blocks, facts, oneLine } from "../markdown.ts";
-import type { Converted } from "../tasks.ts";
-import { htmlMarkdown } from "./to-markdown.ts";
+import { joinFields, joinParagraphs, oneLine } from "../markdown-helpers.ts";
+import type { ConvertedPage } from "../tasks.ts";
+import { htmlMarkdown } from "./html-to-markdown.ts";
 
 interface Entry {
   title?: string;
@@ -57,7 +57,7 @@ function commonForm({ format, feed }: AnyFeed): Feed {
   return { title: feed.title, description: feed.description, entries };
 }
 
-export function feedText(source: string, url: string): Converted {
+export function feedText(source: string, url: string): ConvertedPage {
   let feed: Feed;
   try {
     feed = commonForm(parseFeed(source));
@@ -69,9 +69,9 @@ export function feedText(source: string, url: string): Converted {
     const page = link ? URL.parse(link, url)?.href : undefined;
     parts.push(
       `## ${oneLine(title) || "Untitled"}`,
-      facts([page, author, date, attachment]),
+      joinFields([page, author, date, attachment]),
       htmlMarkdown(html, page ?? url) || (text?.trim() ?? ""),
     );
   }
-  return { text: `${blocks(parts)}\n`, notes: [] };
+  return { text: `${joinParagraphs(parts)}\n`, notes: [] };
 }

@@ -1,0 +1,234 @@
+// Runs each host against the scripted model, set up as `filewright config` prints. A result counts as whole if the model
+// receives all that the server gives for the same call when no host is in between.
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { networkInterfaces } from "node:os";
+import { dirname, join } from "node:path";
+import { Client, commandFor, type Json } from "../client.ts";
+import { pdf, textAt } from "../samples/pdf.ts";
+import { HOSTS, type Host } from "./hosts.ts";
+import { startModel, type ToolCall } from "./model.ts";
+
+const [BINARY = ""] = commandFor("bun");
+const TIMEOUT_MS = 180_000;
+
+interface Step extends ToolCall {
+  what: string;
+  /** What the server's own text must match, so that the step tries what it claims to. */
+  gives: RegExp;
+}
+
+const FILES = {
+  "long.ts": Array.from({ length: 3000 }, (_, n) => `\tconst line${n} = say("café", '<${n}>'); // \\ & more\n`).join(
+    "",
+  ),
+  "a.ts": "export const oldName = 1;\n",
+  "b.ts": 'import { oldName } from "./a.ts";\n',
+  "page.pdf": pdf([textAt(72, 700, "A page")]),
+};
+
+const step = (what: string, name: string, args: object, gives: RegExp): Step => ({ what, name, args, gives });
+const READ_A = step("a short read", "read_file", { file_path: "a.ts" }, /oldName/);
+const EDIT = step("an edit", "edit_file", { file_path: "a.ts", old_str: "1", new_str: "2" }, /^a\.ts.*sha256/);
+const READS = [
+  step("a full-size read", "read_file", { file_path: "long.ts" }, /^.{35000,}$/s),
+  step("a search", "grep", { pattern: "oldName", output_mode: "content" }, /b\.ts/),
+  step("an error", "read_file", { file_path: "c.ts" }, /^not_found/),
+  step("an image", "read_file", { file_path: "page.pdf", mode: "image" }, /^page\.pdf/),
+  READ_A,
+];
+const CHANGES = [
+  READ_A,
+  EDIT,
+  step("another read", "read_file", { file_path: "b.ts" }, /oldName/),
+  step(
+    "a replacement across files",
+    "replace_in_files",
+    { pattern: "oldName", replacement: "newName" },
+    /a\.ts.*b\.ts/s,
+  ),
+];
+
+function write(path: string, content: string | Buffer): void {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, content);
+}
+
+function stringsIn(value: Json): string[] {
+  return typeof value === "string" ? [value] : Object.values(value ?? {}).flatMap(stringsIn);
+}
+
+/** One run of a host, in a project and a home folder of its own. */
+class Trial {
+  readonly project: string;
+  readonly home: string;
+  /** A folder outside the project, for the host to offer as a root. */
+  readonly added: string;
+
+  constructor(
+    private readonly host: Host,
+    private readonly folder: string,
+  ) {
+    this.project = join(folder, "project");
+    this.home = join(folder, "home");
+    this.added = join(folder, "added");
+    write(join(this.added, "note.txt"), "From the added folder\n");
+  }
+
+  text(name: string): string {
+    return readFileSync(join(this.project, name), "utf8");
+  }
+
+  /** What the server gives with no host in between. */
+  async direct(steps: Step[]): Promise<{ instructions: string; tools: Json[]; results: Json[][] }> {
+    this.#resetProject();
+    const server = new Client([BINARY, "serve", this.project, this.added, "--style", "plain"]);
+    try {
+      const { instructions } = await server.call("initialize", {});
+      const { tools } = await server.call("tools/list");
+      const results: Json[][] = [];
+      for (const { what, name, args, gives } of steps) {
+        const { content } = await server.call("tools/call", { name, arguments: args });
+        assert.match(content[0].text, gives, `The server itself fails ${what}: ${content[0].text.slice(0, 300)}`);
+        results.push(content);
+      }
+      return { instructions, tools, results };
+    } finally {
+      await server.stop();
+    }
+  }
+
+  /** Returns the requests that the host sent the model. */
+  async hosted(steps: Step[], configOptions: string[], hostArguments: string[]): Promise<Json[]> {
+    const { host, project, home } = this;
+    this.#resetProject();
+    this.#saveConfig(configOptions);
+    using model = startModel(
+      host.api,
+      steps.map(({ name, args }) => ({ name: host.prefix + name, args })),
+    );
+    const { command, env, files = {} } = host.launch(model.url, project);
+    for (const [name, settings] of Object.entries(files)) this.#save(name, JSON.stringify(settings));
+    await Bun.spawn([...command, ...hostArguments], {
+      cwd: project,
+      env: { PATH: process.env.PATH, HOME: home, ...env },
+      stdout: Bun.file(join(this.folder, "stdout.txt")),
+      stderr: Bun.file(join(this.folder, "stderr.txt")),
+      timeout: TIMEOUT_MS,
+      killSignal: "SIGKILL",
+    }).exited;
+    write(join(this.folder, "requests.json"), JSON.stringify(model.turns, null, 1));
+    assert.ok(model.turns.length === steps.length + 1, `${host.name} stopped after ${model.turns.length} turns.`);
+    return model.turns;
+  }
+
+  #resetProject(): void {
+    rmSync(this.project, { recursive: true, force: true });
+    for (const [name, content] of Object.entries(FILES)) write(join(this.project, name), content);
+  }
+
+  #save(file: string, content: string): void {
+    write(file.startsWith("~/") ? join(this.home, file.slice(2)) : join(this.project, file), content);
+  }
+
+  /** Saves each snippet that `config` prints in the file that it names. */
+  #saveConfig(options: string[]): void {
+    const args = ["config", this.host.name, ...options];
+    const { status, stdout, stderr } = spawnSync(BINARY, args, { cwd: this.project, encoding: "utf8" });
+    assert.equal(status, 0, stderr);
+    this.#save(/^Put this in ([^\s,]+)/.exec(stderr)?.[1] ?? "", stdout);
+    const [, otherFile, otherSnippet = ""] = /\nAlso put this in ([^\s:]+)[^\n]*\n(.*)/s.exec(stderr) ?? [];
+    if (otherFile) this.#save(otherFile, otherSnippet);
+  }
+}
+
+function report(what: string, passed: boolean): void {
+  console.log(`  ${passed ? "ok  " : "FAIL"} ${what}`);
+  if (!passed) process.exitCode = 1;
+}
+
+function reportResults(steps: Step[], results: Json[][], turns: Json[]): void {
+  for (const [index, blocks] of results.entries()) {
+    const received = stringsIn(turns[index + 1]);
+    const sent: string[] = blocks.map(({ text, data }) => text ?? data);
+    const whole = sent.every((each) => received.some((string) => string.includes(each.trimEnd())));
+    report(
+      `${steps[index]?.what} arrives whole (${sent.map((each) => Buffer.byteLength(each)).join(" + ")} bytes)`,
+      whole,
+    );
+  }
+}
+
+function builtinsIn(request: Json, { api, builtins }: Host): string[] {
+  const offered = api.toolsIn(request);
+  // Codex describes its own tools under headings, in the description of the tool that runs scripts.
+  const headings = stringsIn(request).flatMap((text) => text.match(/(?<=^### `)\w+/gm) ?? []);
+  return builtins.filter((name) => offered.includes(name) || headings.includes(name));
+}
+
+async function tryAsPrinted(host: Host, trial: Trial): Promise<void> {
+  const { addFolder, approval } = host;
+  const inAdded = step(
+    "a read in an added folder",
+    "read_file",
+    { file_path: join(trial.added, "note.txt") },
+    /From the/,
+  );
+  const steps = addFolder ? [...READS, inAdded] : READS;
+  const { instructions, tools, results } = await trial.direct(steps);
+  const turns = await trial.hosted([...steps, EDIT], [], addFolder ? [addFolder, trial.added] : []);
+  const offered = host.api.toolsIn(turns[0]);
+  const reads = tools.filter((tool) => tool.annotations?.readOnlyHint);
+  const told = stringsIn(turns[0]).join("\n");
+  report(
+    "the instructions arrive",
+    instructions.split("\n").every((line) => told.includes(line)),
+  );
+  report(
+    `the ${reads.length} read-only tools are offered`,
+    reads.every(({ name }) => offered.includes(host.prefix + name)),
+  );
+  report("its own file tools are offered", builtinsIn(turns[0], host).length === host.builtins.length);
+  reportResults(steps, results, turns);
+  const edited = trial.text("a.ts") !== FILES["a.ts"];
+  report(approval ? "an edit does not run unapproved" : "an edit runs unasked", edited === !approval);
+}
+
+async function tryReplacingBuiltins(host: Host, trial: Trial): Promise<void> {
+  const { tools, results } = await trial.direct(CHANGES);
+  const turns = await trial.hosted(CHANGES, ["--replace-builtins"], host.approval ?? []);
+  const offered = host.api.toolsIn(turns[0]);
+  report(
+    `all ${tools.length} tools are offered`,
+    tools.every(({ name }) => offered.includes(host.prefix + name)),
+  );
+  report("its own file tools are gone", builtinsIn(turns[0], host).length === 0);
+  reportResults(CHANGES, results, turns);
+  report(
+    "the files have changed",
+    trial.text("a.ts").includes("newName = 2") && trial.text("b.ts").includes("newName"),
+  );
+}
+
+async function tryPlanMode({ planMode }: Host, trial: Trial): Promise<void> {
+  await trial.hosted([READ_A, EDIT], [], planMode.args);
+  const stopped = trial.text("a.ts") === FILES["a.ts"];
+  report(`an approved edit ${planMode.stopsEdits ? "is stopped" : "still runs"}`, stopped === planMode.stopsEdits);
+}
+
+const TRIALS = { "as printed": tryAsPrinted, "replacing builtins": tryReplacingBuiltins, "plan mode": tryPlanMode };
+
+assert.deepEqual(
+  Object.keys(networkInterfaces()),
+  ["lo"],
+  "The hosts run only where there is no network but loopback.",
+);
+const [scratch = "", ...names] = process.argv.slice(2);
+for (const host of HOSTS.filter(({ name }) => names.length === 0 || names.includes(name))) {
+  for (const [title, run] of Object.entries(TRIALS)) {
+    console.log(`${host.name} ${host.version}, ${title}`);
+    const trial = new Trial(host, join(scratch, host.name, title.replace(" ", "-")));
+    await run(host, trial).catch((error: Error) => report(error.message, false));
+  }
+}

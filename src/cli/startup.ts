@@ -1,0 +1,132 @@
+// Turns the command line's options into settings, and opens the workspace and its tools with them.
+import { interruptedChangesNotice } from "../commit/recovery-set.ts";
+import { UsageError } from "../errors.ts";
+import { defaultStateFolder } from "../platform/home.ts";
+import { isTerminal, writeErrorOutput } from "../platform/stdio.ts";
+import { forTerminal, STYLES } from "../text/styles.ts";
+import { quoted } from "../text/wording.ts";
+import { Toolbox } from "../tools/toolbox.ts";
+import { absolutePath, isTooWideForRoot, lstatIfPresent, realPath } from "../workspace/paths/paths.ts";
+import { GROUPS, type GroupName, type Settings } from "../workspace/settings.ts";
+import { Workspace } from "../workspace/workspace.ts";
+import type { CommandLine, OptionName } from "./options.ts";
+
+const NEEDS_GROUP: [OptionName, GroupName][] = [
+  ["allow-host", "web"],
+  ["search-url", "web"],
+  ["lsp", "lsp"],
+  ["skills", "workflow"],
+  ["agent", "workflow"],
+  ["mount", "workflow"],
+  ["mcp", "workflow"],
+  ["vision-url", "workflow"],
+  ["vision-model", "workflow"],
+];
+
+function parseChoice<T extends string>(option: OptionName, value: string, choices: readonly T[]): T {
+  if (choices.includes(value as T)) return value as T;
+  throw new UsageError(`--${option} takes ${choices.join(", ")}, not ${quoted(value)}.`);
+}
+
+function parseCount(option: OptionName, value: string | undefined, min: number): number | undefined {
+  if (value === undefined) return undefined;
+  if (/^\d+$/.test(value) && Number(value) >= min) return Number(value);
+  throw new UsageError(`--${option} takes a whole number of at least ${min}, not ${quoted(value)}.`);
+}
+
+function parsePair(option: OptionName, text: string): [name: string, value: string] {
+  const [, name, value] = /^([a-z][\w.+-]*)=(.+)$/is.exec(text) ?? [];
+  if (name && value) return [name, value];
+  throw new UsageError(`--${option} takes a name, = and a value, not ${quoted(text)}.`);
+}
+
+function parseLspCommand(text: string): [extension: string, command: string][] {
+  const [, extensions, command] = /^(\.?[\w+-]+(?:, *\.?[\w+-]+)*)=\s*(\S.*)$/s.exec(text) ?? [];
+  if (extensions && command) return extensions.split(/, */).map((each) => [each.replace(".", ""), command]);
+  throw new UsageError(
+    `--lsp takes extensions, = and a command, as in "ts,tsx=tsc --lsp --stdio", not ${quoted(text)}.`,
+  );
+}
+
+function existingFolder(path: string, workingDirectory: string): string {
+  const real = realPath(absolutePath(path, workingDirectory));
+  if (path && lstatIfPresent(real)?.isDirectory()) return real;
+  throw new UsageError(`${quoted(path)} is not a folder. Name one that exists.`);
+}
+
+/**
+ * The default root is the working directory, unless that is `/` or the home folder. Hosts often start servers in those
+ * two, and a user is unlikely to mean to expose either.
+ */
+function defaultRoot(workingDirectory: string): string {
+  const real = realPath(workingDirectory);
+  if (!isTooWideForRoot(real)) return real;
+  throw new UsageError(
+    `The working directory is ${real}, too wide for a default root. Name the folder to work in, as DIR or with --root.`,
+  );
+}
+
+export function settingsFrom({ flags }: CommandLine, namedRoots: string[], workingDirectory: string): Settings {
+  const all = (option: OptionName): string[] => flags.get(option) ?? [];
+  const last = (option: OptionName): string | undefined => all(option).at(-1);
+  const names = (option: OptionName): string[] =>
+    all(option).flatMap((list) => list.split(",").map((name) => name.trim()));
+  const on = (option: OptionName): boolean => flags.has(option);
+  const folder = (path: string): string => existingFolder(path, workingDirectory);
+
+  const givenRoots = new Set([...namedRoots, ...all("root")].map(folder));
+  const [firstRoot = defaultRoot(workingDirectory), ...otherRoots] = givenRoots;
+  const groups = names("enable").map((name) => parseChoice("enable", name, GROUPS));
+  if (on("read-only") && groups.includes("shell")) {
+    throw new UsageError("--read-only cannot hold with the shell, which can change anything. Drop one of them.");
+  }
+  if (on("read-only") && groups.includes("lsp")) {
+    throw new UsageError("--read-only cannot hold with lsp, whose servers can run a project's code. Drop one of them.");
+  }
+  for (const [option, group] of NEEDS_GROUP) {
+    if (on(option) && !groups.includes(group))
+      throw new UsageError(`--${option} does nothing without --enable ${group}.`);
+  }
+  return {
+    roots: [firstRoot, ...otherRoots],
+    followHostRoots: givenRoots.size === 0,
+    allowRead: all("allow-read").map(folder),
+    deny: all("deny"),
+    readOnly: on("read-only"),
+    allowUnread: on("allow-unread"),
+    stateless: on("stateless"),
+    style: parseChoice("style", last("style") ?? "visible", STYLES),
+    maxOutputBytes: parseCount("max-output-bytes", last("max-output-bytes"), 1) ?? 60_000,
+    maxModelBytes: parseCount("max-output-bytes", last("max-output-bytes"), 1) ?? 38_000,
+    lineLimit: 2000,
+    outlineOver: parseCount("outline-over", last("outline-over"), 0),
+    index: !on("no-index"),
+    diff: on("diff") || isTerminal(2),
+    stateDir: realPath(absolutePath(last("state-dir") ?? defaultStateFolder(), workingDirectory)),
+    groups: GROUPS.filter((group) => groups.includes(group)),
+    tools: names("tools"),
+    allowHosts: all("allow-host"),
+    searchUrl: last("search-url"),
+    lspCommands: new Map(all("lsp").flatMap(parseLspCommand)),
+    skills: all("skills").map(folder),
+    agents: new Map(all("agent").map((text) => parsePair("agent", text))),
+    mcpServers: new Map(all("mcp").map((text) => parsePair("mcp", text))),
+    visionUrl: last("vision-url"),
+    visionModel: last("vision-model"),
+    mounts: new Map(
+      all("mount")
+        .map((text) => parsePair("mount", text))
+        .map(([name, path]) => [name.toLowerCase(), folder(path)]),
+    ),
+  };
+}
+
+/** Opens the workspace and its tools, and warns on stderr about recovery copies that an earlier process left. */
+export async function openWorkspace(
+  settings: Settings,
+): Promise<{ workspace: Workspace; toolbox: Toolbox; notes: string[] }> {
+  const workspace = new Workspace(settings);
+  const notes = interruptedChangesNotice(workspace);
+  for (const note of notes) writeErrorOutput(forTerminal(`filewright: ${note}\n`));
+  return { workspace, toolbox: await Toolbox.open(workspace), notes };
+}

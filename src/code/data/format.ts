@@ -1,0 +1,37 @@
+// What JSON, YAML and TOML have in common: a file is a tree of keys.
+import type { Span } from "../../text/line-map.ts";
+import type { DataLanguage } from "../languages.ts";
+import type { ParseError } from "../parse-error.ts";
+
+/** A key with its value, or an item of a list. */
+export interface Key extends Span {
+  /** An item's name is its index. It is empty for the `---` between YAML documents. */
+  name: string;
+  /** The text that a new value can replace. A TOML table has none, nor has an indented YAML block. */
+  value?: Span;
+  children: Key[];
+  isItem?: boolean;
+  /** Whether commas separate it from its siblings. */
+  hasCommas?: boolean;
+  isEndUncertain?: boolean;
+}
+
+export interface DataFile {
+  keys: Key[];
+  errors: ParseError[];
+  /** Whether the file is a template, such as Helm's. Its errors are then only a guess at those of its output. */
+  isTemplate?: boolean;
+}
+
+export interface DataFormat {
+  read(text: string): DataFile;
+  /** The text may be any part of a file that starts at a key or a value. */
+  commentsIn(text: string): Span[];
+  /** Whether a text is a value with no key. */
+  isValue(text: string): boolean;
+}
+
+export async function formatOf(language: DataLanguage): Promise<DataFormat> {
+  if (language === "JSON") return (await import("./json.ts")).JSON_FORMAT;
+  return language === "YAML" ? (await import("./yaml.ts")).YAML_FORMAT : (await import("./toml.ts")).TOML_FORMAT;
+}

@@ -1,0 +1,47 @@
+import { dirname } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { cancelled, ToolError } from "../errors.ts";
+import { LIMITS } from "../limits.ts";
+import { type Release, tryLockAll } from "../platform/lock.ts";
+import { listed } from "../text/wording.ts";
+import type { Call } from "../workspace/call.ts";
+import { lstatIfPresent, missingFoldersAbove } from "../workspace/paths/paths.ts";
+
+/** A lock that is held for longer than this is no ordinary write's. */
+const STEP_ASIDE_MS = 100;
+
+/**
+ * We lock a file's folder, because a rename would replace the file and its lock with it. A file with several links is
+ * written in place and may be reached through other folders, so it is locked itself as well.
+ */
+async function pathsToLock(paths: string[], { pace }: Call): Promise<string[]> {
+  const locked = new Map<string, string>();
+  const parents = new Set<string>();
+  const add = (path: string, stats = lstatIfPresent(path)): unknown => locked.set(`${stats?.dev} ${stats?.ino}`, path);
+  for (const [index, path] of paths.entries()) {
+    const own = lstatIfPresent(path);
+    if (own?.isFile() && own.nlink > 1) add(path, own);
+    if (!parents.has(dirname(path))) add(dirname(missingFoldersAbove(path)[0] ?? path));
+    parents.add(dirname(path));
+    await pace(index, paths.length);
+  }
+  return [...locked.values()].sort();
+}
+
+/** Waits until no other filewright process is changing these paths, and keeps it so until released. */
+export async function lock(paths: string[], call: Call): Promise<Release> {
+  const start = performance.now();
+  while (!call.signal.aborted) {
+    const locked = await pathsToLock(paths, call);
+    const release = tryLockAll(locked);
+    if (release) return release;
+    const waited = performance.now() - start;
+    if (waited > LIMITS.work_ms) {
+      const message = `Another process has held a lock on ${locked.length > 1 ? "one of " : ""}${listed(locked)} for ${LIMITS.work_ms / 1000} s. Nothing changed; try again.`;
+      throw new ToolError("timeout", message, { path: paths[0] });
+    }
+    if (waited > STEP_ASIDE_MS) call.stepAside(paths);
+    await sleep(1 + 3 * Math.random());
+  }
+  throw cancelled();
+}

@@ -1,0 +1,108 @@
+// The five kinds of match. ripgrep judges text and regexes, tree-sitter identifiers, and ast-grep syntax patterns.
+import { basename } from "node:path";
+import type { FileMatches, NamedSource, SyntaxMatch } from "../../code/matches.ts";
+import type { Replacement } from "../../edit/replacement.ts";
+import { ToolError } from "../../errors.ts";
+import { checkPattern, escapeRegex, type Pattern } from "../../search/pattern.ts";
+import type { Search, Selection } from "../../search/search.ts";
+import { checkGroups, findTextMatches, type SearchedFile } from "../../search/text-matches.ts";
+import { requireWellFormed } from "../../text/encoder.ts";
+
+export interface ReplaceQuery extends Selection {
+  pattern: string;
+  replacement: string;
+  match: "literal" | "word" | "regex" | "identifier" | "syntax";
+  ignore_case?: boolean;
+  multiline?: boolean;
+}
+
+export interface Found {
+  replacements: Replacement[];
+  /** Why the file was left alone, though it holds the text. */
+  passedOver?: string;
+  /** How many matches lie inside others, and so were not replaced. */
+  nested?: number;
+}
+
+export interface Matcher {
+  /** Every file that has a match also has one of this pattern. */
+  filter: Pattern;
+  find(files: SearchedFile[], search: Search): Promise<Found[]>;
+}
+
+function textMatcher({ pattern, replacement, match, ignore_case, multiline }: ReplaceQuery): Matcher {
+  const isRegex = match === "regex";
+  if (isRegex) {
+    checkPattern(replacement, "replacement");
+    checkGroups(pattern, replacement);
+  }
+  // As in an edit, a line break in literal text stands for LF or CRLF.
+  const filter: Pattern = {
+    source: isRegex ? pattern : pattern.split(/\r?\n/).map(escapeRegex).join(String.raw`\r?\n`),
+    ignoreCase: ignore_case,
+    multiline: isRegex ? multiline : pattern.includes("\n"),
+    word: match === "word",
+    keepsReturns: true,
+  };
+  const newText = { text: replacement, isTemplate: isRegex };
+  return {
+    filter,
+    find: async (files, search) =>
+      (await findTextMatches(search, filter, newText, files)).map((replacements) => ({ replacements })),
+  };
+}
+
+function sourcesOf(files: SearchedFile[]): NamedSource[] {
+  return files.map(({ path, document }) => ({ name: basename(path), text: document.text.slice(document.start) }));
+}
+
+/** The parser saw the text without its BOM, so its offsets are moved past that. */
+function foundInCode(
+  { matches, hasNoGrammar, errorLine }: FileMatches<SyntaxMatch>,
+  file: SearchedFile | undefined,
+): Found {
+  if (hasNoGrammar) return { replacements: [], passedOver: "no grammar" };
+  if (errorLine) return { replacements: [], passedOver: `line ${errorLine} does not parse` };
+  const shift = file?.document.start ?? 0;
+  return { replacements: matches.map(({ start, end, text }) => ({ start: start + shift, end: end + shift, text })) };
+}
+
+async function codeMatcher({ pattern, replacement, match, ignore_case }: ReplaceQuery): Promise<Matcher> {
+  if (ignore_case) {
+    throw new ToolError(
+      "invalid_arguments",
+      `match "${match}" is exact, so it cannot take ignore_case. Omit that, or use "word".`,
+    );
+  }
+  const { checkSyntaxPattern, findIdentifiers, findSyntax } = await import("../../code/code-matches.ts");
+  if (match === "identifier") {
+    return {
+      filter: { source: pattern, literal: true, word: /^\w+$/.test(pattern) },
+      find: async (files, { call }) =>
+        (await findIdentifiers(sourcesOf(files), pattern, call)).map((result, index) =>
+          foundInCode(
+            { ...result, matches: result.matches.map((span) => ({ ...span, text: replacement })) },
+            files[index],
+          ),
+        ),
+    };
+  }
+  checkSyntaxPattern(pattern, replacement);
+  const [longestWord = ""] = (await import("../../code/matches.ts")).wordsOfPattern(pattern);
+  return {
+    filter: { source: longestWord, literal: true },
+    find: async (files, { call }) =>
+      (await findSyntax(sourcesOf(files), pattern, replacement, call)).map((result, index) =>
+        result.patternError
+          ? { replacements: [], passedOver: "the pattern is not valid in its language" }
+          : { ...foundInCode(result, files[index]), nested: result.nested },
+      ),
+  };
+}
+
+export async function matcherFor(query: ReplaceQuery): Promise<Matcher> {
+  if (query.pattern === "") throw new ToolError("invalid_arguments", "pattern is empty. Give the text to replace.");
+  checkPattern(query.pattern, "pattern");
+  requireWellFormed(query.replacement, "replacement");
+  return query.match === "identifier" || query.match === "syntax" ? codeMatcher(query) : textMatcher(query);
+}

@@ -1,0 +1,88 @@
+// Shows what a replacement would do: each changed line once, under its file's name, cut to the part around the change.
+import type { TextDocument } from "../../edit/document.ts";
+import type { Replacement } from "../../edit/replacement.ts";
+import { counted } from "../../text/wording.ts";
+
+const CONTEXT_CHARACTERS = 24;
+/** A shorter cut saves little, and makes a model read the line to see its end. */
+const MIN_CUT_CHARACTERS = 12;
+const MAX_CHANGE_CHARACTERS = 240;
+const MAX_CHANGES_IN_LINE = 6;
+
+/** `text`, with an ellipsis in place of all but its first `head` and last `tail` characters. It cuts between words. */
+function shorten(text: string, head: number, tail: number): string {
+  if (text.length <= head + tail + MIN_CUT_CHARACTERS) return text;
+  const start = text.slice(0, head + 1).replace(/(?<=\W)\w+$|[\s\S]$/, "");
+  const end = text.slice(text.length - tail - 1).replace(/^\w+(?=\W)|^[\s\S]/, "");
+  return `${start}…${end}`.toWellFormed();
+}
+
+function onOneLine(text: string): string {
+  return shorten(text.replace(/\r?\n\s*/g, "⏎"), MAX_CHANGE_CHARACTERS / 2, MAX_CHANGE_CHARACTERS / 2);
+}
+
+/** Groups the replacements that touch one line. */
+function* byLine(replacements: Replacement[], document: TextDocument): Generator<Replacement[]> {
+  let [first, nextLine] = [0, 0];
+  for (const [index, { start, end }] of replacements.entries()) {
+    if (index > 0 && start >= nextLine) {
+      yield replacements.slice(first, index);
+      first = index;
+    }
+    const last = Math.max(start, end - 1);
+    if (last >= nextLine) nextLine = document.lineSpanAt(last).end + 1;
+  }
+  if (first < replacements.length) yield replacements.slice(first);
+}
+
+export class Preview {
+  readonly #rows: string[] = [];
+  #filesLeftOut = 0;
+  #isFull = false;
+
+  constructor(
+    /** Whether to show the old text too, as `git diff --word-diff` does. It is needless where it is always the pattern. */
+    private readonly showsOld: boolean,
+    private room: number,
+    /** The folder that holds all of the files, which is then said only once. */
+    private readonly folder: string,
+  ) {}
+
+  add(shown: string, document: TextDocument, replacements: Replacement[]): void {
+    let heading = `${shown.slice(this.folder.length)}\n`;
+    for (const group of this.#isFull ? [] : byLine(replacements, document)) {
+      const row = heading + this.#rowOf(group, document);
+      this.room -= Buffer.byteLength(row) + 1;
+      this.#isFull = this.room < 0;
+      if (this.#isFull) break;
+      this.#rows.push(row);
+      heading = "";
+    }
+    if (this.#isFull) this.#filesLeftOut++;
+  }
+
+  toString(): string {
+    const rest = this.#isFull ? [`[more changes in ${counted(this.#filesLeftOut, "file")} are not shown]`] : [];
+    return [...(this.folder ? [`in ${this.folder}`] : []), ...this.#rows, ...rest].join("\n");
+  }
+
+  #rowOf(group: Replacement[], document: TextDocument): string {
+    const { text } = document;
+    const line = document.lineAt(group[0]?.start ?? 0);
+    let at = document.startOfLine(line);
+    let row = "";
+    for (const [index, { start, end, text: fresh }] of group.slice(0, MAX_CHANGES_IN_LINE).entries()) {
+      const between = text.slice(at, start);
+      row +=
+        index === 0
+          ? shorten(between.trimStart(), 0, CONTEXT_CHARACTERS)
+          : shorten(between, CONTEXT_CHARACTERS, CONTEXT_CHARACTERS);
+      const old = onOneLine(text.slice(start, end));
+      row += this.showsOld || !fresh ? `${old && `[-${old}-]`}${fresh && `{+${onOneLine(fresh)}+}`}` : onOneLine(fresh);
+      at = end;
+    }
+    const rest = text[at - 1] === "\n" ? "" : text.slice(at, document.startOfLine(document.lineAt(at) + 1)).trimEnd();
+    const more = group.length - MAX_CHANGES_IN_LINE;
+    return `${line}:${row}${more > 0 ? `… [and ${more} more]` : shorten(rest, CONTEXT_CHARACTERS, 0)}`;
+  }
+}

@@ -1,0 +1,122 @@
+// Compares an interrupted change's files with its recovery copies, and puts them back.
+import { mkdtempSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { discardAll, syncAll } from "../platform/many-files.ts";
+import { backgroundCall } from "../workspace/call.ts";
+import { changesContent, type FileChange } from "../workspace/files/change.ts";
+import { ABSENT, bytesOf, type Entry, fileEntry, readEntry } from "../workspace/files/entry.ts";
+import { lstatIfPresent, namesIn, TEMPORARY_NAME } from "../workspace/paths/paths.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { lock } from "./locks.ts";
+import { copyName, pathsIn, type RecoverySet, readCopy, removeSet } from "./recovery-set.ts";
+import { removeEmptyFolders, writeAll } from "./transaction.ts";
+
+/** `before` is what the path holds now, and `after` is what it held before the interrupted change. */
+function changesBack({ folder, files, symlinks, isActive }: RecoverySet): FileChange[] {
+  if (!isActive) return [];
+  const originals = new Map<string, Entry>();
+  // A path that the change both freed and filled is listed twice, and its copy is what counts.
+  for (const { path } of files) originals.set(path, ABSENT);
+  for (const { path, target } of symlinks) originals.set(path, { type: "symlink", target });
+  for (const { path, copy, range, mode, uid, gid } of files) {
+    if (copy === null) continue;
+    const inode = uid === undefined || gid === undefined ? undefined : { uid, gid, links: 1 };
+    originals.set(path, { ...fileEntry(readCopy(join(folder, copy), range), mode), inode });
+  }
+  return [...originals].flatMap(([path, after]) => {
+    let before = readEntry(path, path);
+    // A file too large to edit has no hash to compare.
+    if (before.type === "file" && !before.bytes) before = { ...before, ...fileEntry(readFileSync(path), before.mode) };
+    // What a folder holds is listed file by file, or else is not ours to remove.
+    if (before.type === "folder" && after.type === "absent") return [];
+    const change = { oldPath: path, path, before, after, madeFolders: [], notes: [] };
+    return changesContent(change) ? [change] : [];
+  });
+}
+
+function hasSameBytes({ before, after }: FileChange): boolean {
+  const [now, then] = [bytesOf(before), bytesOf(after)];
+  return !!now && !!then && now.equals(then);
+}
+
+export function differencesIn(set: RecoverySet): { path: string; how: string }[] {
+  return changesBack(set).map((change) => {
+    const { path, before, after } = change;
+    if (before.type === "absent") return { path, how: "missing" };
+    if (after.type === "absent") return { path, how: "new" };
+    return { path, how: hasSameBytes(change) ? "its mode differs" : "differs" };
+  });
+}
+
+/** Locks the set's paths, once the roots have allowed every one of them. */
+async function lockSet(set: RecoverySet, workspace: Workspace): Promise<Disposable> {
+  const paths = [...pathsIn(set), ...set.folders];
+  for (const path of paths) workspace.roots.forWriting(path, { entry: true });
+  return { [Symbol.dispose]: await lock(paths, backgroundCall("recover", workspace)) };
+}
+
+/** While we hold these folders' locks, no running change has a temporary file in them. */
+async function removeTemporaries(set: RecoverySet): Promise<void> {
+  const folders = new Set([...pathsIn(set), ...set.folders].map((path) => dirname(path)));
+  const paths = [...folders].flatMap((folder) =>
+    namesIn(folder).flatMap((name) => (TEMPORARY_NAME.test(name) ? join(folder, name) : [])),
+  );
+  await discardAll(paths);
+}
+
+/** Someone may have worked on these files since, so what they hold now is kept too. */
+async function savePresent(
+  changes: FileChange[],
+  folder: string,
+  onSaved: (path: string, copy: string) => void,
+): Promise<void> {
+  const copies: string[] = [];
+  for (const [index, change] of changes.entries()) {
+    const { path, before } = change;
+    if (before.type === "absent" || before.type === "folder" || hasSameBytes(change)) continue;
+    const copy = join(folder, copyName(path, index));
+    if (before.type === "symlink") symlinkSync(before.target, copy);
+    else {
+      writeFileSync(copy, before.bytes as Buffer, { mode: 0o600 });
+      copies.push(copy);
+    }
+    onSaved(path, copy);
+  }
+  await syncAll(copies, [folder, dirname(folder)]);
+  removeEmptyFolders([folder]);
+}
+
+/** Returns how many files it changed. The set stays if this fails, and it can be run again. */
+export async function restoreSet(
+  set: RecoverySet,
+  workspace: Workspace,
+  onSaved: (path: string, copy: string) => void,
+): Promise<number> {
+  using _lock = await lockSet(set, workspace);
+  const call = backgroundCall("recover", workspace);
+  for (const { from, to } of set.isActive ? set.moves.toReversed() : []) {
+    const folder = readEntry(to, to);
+    if (folder.type !== "folder" || lstatIfPresent(from)) continue;
+    await writeAll([{ oldPath: to, path: from, before: folder, after: folder, madeFolders: [], notes: [] }], call);
+  }
+  const changes = changesBack(set);
+  await savePresent(changes, mkdtempSync(join(workspace.stateFolder("replaced"), `${basename(set.folder)}-`)), onSaved);
+  await removeTemporaries(set);
+  // Deletions come first, since a file's old name may now belong to a folder that the change made for them.
+  await writeAll(
+    changes.filter(({ after }) => after.type === "absent"),
+    call,
+  );
+  for (const folder of set.folders.toReversed()) removeEmptyFolders([folder]);
+  const restored = changes.filter(({ after }) => after.type !== "absent");
+  for (const change of restored) if (!lstatIfPresent(change.path)) change.before = ABSENT;
+  await writeAll(restored, call);
+  await removeSet(set.folder);
+  return changes.length;
+}
+
+export async function discardSet(set: RecoverySet, workspace: Workspace): Promise<void> {
+  using _lock = await lockSet(set, workspace);
+  await removeTemporaries(set);
+  await removeSet(set.folder);
+}

@@ -1,0 +1,238 @@
+import { dirname, join } from "node:path";
+import { ToolError } from "../errors.ts";
+import { LIMITS } from "../limits.ts";
+import { hasPermission } from "../platform/file-system.ts";
+import type { Release } from "../platform/lock.ts";
+import { sizeInWords } from "../text/wording.ts";
+import type { Call } from "../workspace/call.ts";
+import type { FileChange } from "../workspace/files/change.ts";
+import { ABSENT, bytesOf, type Entry, type FileEntry, readEntry } from "../workspace/files/entry.ts";
+import { notFound } from "../workspace/paths/not-found.ts";
+import { afterMove, isWithin, lstatIfPresent, moveKeys, namesIn } from "../workspace/paths/paths.ts";
+import type { StepFile } from "../workspace/session/steps.ts";
+import { alreadyExists, isSameEntry } from "./rename.ts";
+import { findStaleRevision, type RevisionCheck, staleRevisionError } from "./revision-check.ts";
+
+/** The arguments that every tool which changes files passes on. */
+export interface ChangeOptions {
+  dry_run: boolean;
+  validate_syntax?: boolean;
+  /** Without `validate_syntax`, only this many files get the syntax check. By default all do. */
+  maxSyntaxChecks?: number;
+  /** Set if nobody will be shown the diff, so that the result need not have one. */
+  withoutDiff?: boolean;
+  /** Given for an undo: the files of earlier steps that it takes back, or puts in force again. */
+  flips?: StepFile[];
+}
+
+export interface PutOptions
+  extends Pick<RevisionCheck, "revision" | "encoding">,
+    Pick<FileChange, "codec" | "splices" | "withoutRead" | "rebased" | "removedFolders"> {
+  how: NonNullable<FileChange["how"]>;
+}
+
+function typeOnDisk(path: string | undefined): Entry["type"] {
+  const stats = path && lstatIfPresent(path);
+  return !stats ? "absent" : stats.isDirectory() ? "folder" : "file";
+}
+
+/**
+ * A change in preparation. Reading from it gives the files as they would be after all that has been staged so far.
+ * Nothing here writes to the disk.
+ */
+export class Stage implements Disposable {
+  readonly startedAt = performance.now();
+  /** In the order in which they must be written. */
+  readonly #files = new Set<FileChange>();
+  readonly #byPath = new Map<string, FileChange>();
+  /** What is at each path that has been read, apart from the changes in `#byPath`. */
+  readonly #known = new Map<string, Entry>();
+  /** Where each entry was read from. One that has only been staged has no such place. */
+  readonly #readFrom = new Map<Entry, string>();
+  readonly #folderMoves: { from: string; to: string }[] = [];
+
+  constructor(
+    readonly call: Call,
+    readonly options: ChangeOptions,
+    private releaseLocks: Release | undefined,
+  ) {}
+
+  get files(): FileChange[] {
+    return [...this.#files];
+  }
+
+  read(path: string): Entry {
+    const known = this.#byPath.get(path)?.after ?? this.#known.get(path);
+    if (known) return known;
+    const onDisk = this.pathOnDisk(path);
+    const entry = onDisk === undefined ? ABSENT : readEntry(onDisk, this.#show(path));
+    this.#known.set(path, entry);
+    if (onDisk) this.#readFrom.set(entry, onDisk);
+    return entry;
+  }
+
+  /** Where `path` is before the staged moves of folders. Undefined if such a move leaves nothing there. */
+  pathOnDisk(path: string): string | undefined {
+    let name = path;
+    for (const { from, to } of this.#folderMoves.toReversed()) {
+      if (isWithin(from, name)) return undefined;
+      name = afterMove(name, to, from);
+    }
+    return name;
+  }
+
+  isEmptyFolder(folder: string): boolean {
+    const staged = [...this.#byPath.keys(), ...this.#known.keys()].filter((path) => isWithin(folder, path));
+    if (staged.some((path) => path !== folder && this.read(path).type !== "absent")) return false;
+    const onDisk = this.pathOnDisk(folder);
+    const known = new Set(staged);
+    const isMovedAway = (path: string): boolean => this.pathOnDisk(path) === undefined;
+    return (onDisk ? namesIn(onDisk) : []).every(
+      (name) => known.has(join(folder, name)) || isMovedAway(join(folder, name)),
+    );
+  }
+
+  existing(path: string): Entry {
+    const entry = this.read(path);
+    if (entry.type === "absent") throw notFound(path, this.call.workspace.roots);
+    return entry;
+  }
+
+  file(path: string): FileEntry {
+    const entry = this.existing(path);
+    if (entry.type === "file") return entry;
+    throw new ToolError("unsupported", `${this.#show(path)} is a ${entry.type}, not a file. Name a file.`, { path });
+  }
+
+  /** The content of a file that is small enough to edit. */
+  bytes(path: string): Buffer {
+    const { bytes } = this.file(path);
+    if (bytes) return bytes;
+    const message = `${this.#show(path)} is over ${sizeInWords(LIMITS.edit_bytes)}, the most that can be edited. Change it with another program.`;
+    throw new ToolError("too_large", message, { path });
+  }
+
+  /** Whether new content, or another file, has been staged for `path`. */
+  isEdited(path: string): boolean {
+    const file = this.#byPath.get(path);
+    return file !== undefined && (file.oldPath !== path || bytesOf(file.after) !== bytesOf(file.before));
+  }
+
+  requireAbsent(path: string, nextStep?: string): void {
+    if (this.read(path).type !== "absent") throw alreadyExists(path, this.#show(path), nextStep);
+  }
+
+  /** The revision that the caller has seen, if the file on disk is no longer at it. */
+  findStaleRevision(path: string, check: RevisionCheck): string | undefined {
+    const { oldPath = path, before = this.read(path) } = this.#byPath.get(path) ?? {};
+    if (before.type === "absent" && check.revision !== undefined) throw notFound(path, this.call.workspace.roots);
+    if (before.type === "folder" || before.type === "symlink")
+      this.call.ignore(["revision"], `a ${before.type} has none`);
+    return before.type === "file" ? findStaleRevision(oldPath, before, check, this.call) : undefined;
+  }
+
+  /** Refuses unless the caller has seen the file as it is on disk. */
+  checkRevision(path: string, check: RevisionCheck): void {
+    const expected = this.findStaleRevision(path, check);
+    if (expected === undefined) return;
+    const { oldPath = path, before = this.read(path) } = this.#byPath.get(path) ?? {};
+    throw staleRevisionError({ path: oldPath, expected, current: before, encoding: check.encoding }, this.call);
+  }
+
+  /**
+   * The only way to give a path new content, or to delete it, so no tool can forget the revision check. A tool that has
+   * other proof that the file is as expected, such as a plan, must say so with `withoutRead`.
+   */
+  put(path: string, after: Entry, { how, revision, encoding, codec, splices, ...rest }: PutOptions): void {
+    if (!rest.withoutRead) this.checkRevision(path, { revision, encoding, replacesAll: how === "written" });
+    if (after.type !== "absent" && this.read(path).type === "absent") this.#requireFolderFor(path);
+    const file = this.#fileAt(path);
+    if (file.before.type === "file") this.#requireWritable(file.oldPath, file.before);
+    // Splices describe the change only if they were made to the bytes on disk.
+    file.splices = bytesOf(file.after) === bytesOf(file.before) ? splices : undefined;
+    file.after = after;
+    const { withoutRead, rebased, removedFolders } = rest;
+    Object.assign(file, { withoutRead, rebased, removedFolders });
+    file.codec = codec ?? file.codec;
+    if (file.how !== "written") file.how = how;
+  }
+
+  delete(path: string, check: RevisionCheck): void {
+    this.put(path, ABSENT, { ...check, how: "written" });
+  }
+
+  /** A move loses no content, so it needs no revision. */
+  move(from: string, to: string, nextStepIfTaken?: string): void {
+    this.existing(from);
+    if (!isSameEntry(from, to)) this.requireAbsent(to, nextStepIfTaken);
+    this.#requireFolderFor(to);
+    if (this.read(from).type === "folder") return this.#moveFolder(from, to);
+    const file = this.#fileAt(from);
+    if (file.oldPath !== from && this.#byPath.has(file.oldPath)) {
+      const message = `One patch cannot swap ${this.#show(file.oldPath)} with another file. Use move_file.`;
+      throw new ToolError("unsupported", message, { path: file.oldPath });
+    }
+    this.#byPath.delete(from);
+    this.#known.set(from, ABSENT);
+    this.#byPath.set(to, Object.assign(file, { path: to }));
+    // It goes last, because whatever freed the destination must happen first.
+    this.#files.delete(file);
+    this.#files.add(file);
+  }
+
+  /** Adds to the notes in that file's result. */
+  note(path: string, ...notes: string[]): void {
+    this.#fileAt(path).notes.push(...notes);
+  }
+
+  unlock(): void {
+    this.releaseLocks?.();
+    this.releaseLocks = undefined;
+  }
+
+  [Symbol.dispose](): void {
+    this.unlock();
+  }
+
+  /** What has been staged so far is written before the move, and whatever follows after it, under the new names. */
+  #moveFolder(from: string, to: string): void {
+    const folder = this.read(from);
+    this.#files.add({ oldPath: from, path: to, before: folder, after: folder, madeFolders: [], notes: [] });
+    for (const [path, { after }] of this.#byPath) this.#known.set(path, after);
+    this.#byPath.clear();
+    for (const path of this.#known.keys()) if (isWithin(to, path)) this.#known.delete(path);
+    moveKeys(this.#known.set(from, folder), from, to);
+    this.#folderMoves.push({ from, to });
+  }
+
+  #fileAt(path: string): FileChange {
+    const before = this.read(path);
+    const file = this.#byPath.get(path) ?? { oldPath: path, path, before, after: before, madeFolders: [], notes: [] };
+    this.#byPath.set(path, file);
+    this.#files.add(file);
+    return file;
+  }
+
+  /** The nearest thing that exists above a new path must be a folder, also after what has been staged so far. */
+  #requireFolderFor(path: string): void {
+    const folder = dirname(path);
+    const type =
+      this.#byPath.get(folder)?.after.type ?? this.#known.get(folder)?.type ?? typeOnDisk(this.pathOnDisk(folder));
+    if (type === "absent") return this.#requireFolderFor(folder);
+    if (type === "folder") return;
+    const message = `${this.#show(folder)} is a ${type}, so it cannot hold others. Choose another path.`;
+    throw new ToolError("already_exists", message, { path: folder });
+  }
+
+  /** We check this ourselves, because a rename would replace a read-only file, and root may write to anything. */
+  #requireWritable(path: string, file: FileEntry): void {
+    const onDisk = this.#readFrom.get(file);
+    if (!onDisk || ((file.mode ?? 0) & 0o222 && hasPermission("write", onDisk))) return;
+    const message = `${this.#show(path)} is read-only. If it should change, make it writable first.`;
+    throw new ToolError("denied", message, { path });
+  }
+
+  #show(path: string): string {
+    return this.call.workspace.roots.show(path);
+  }
+}

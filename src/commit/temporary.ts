@@ -1,0 +1,49 @@
+// Temporary files, which hold new content until it is renamed into place.
+import { closeSync, fchmodSync, fchownSync, fstatSync, openSync, rmSync } from "node:fs";
+import { systemCode } from "../errors.ts";
+import { type Attributes, setAttributes } from "../platform/attributes.ts";
+import { writeAt } from "../platform/file-system.ts";
+import type { Inode } from "../workspace/files/entry.ts";
+import { temporaryIn } from "../workspace/paths/paths.ts";
+
+export interface Content {
+  bytes: Buffer;
+  mode: number | undefined;
+  /** Of the file that this replaces or restores. */
+  inode?: Inode;
+  attributes?: Attributes;
+}
+
+/** Returns the new file's path. The caller syncs it. Fails with EPERM if it cannot have the owner or the attributes. */
+export function writeTemporary(folder: string, { bytes, mode, inode, attributes }: Content): string {
+  const temporary = temporaryIn(folder);
+  const descriptor = openSync(temporary, "wx", mode === undefined ? 0o666 : 0o600);
+  try {
+    try {
+      const made = inode && fstatSync(descriptor);
+      if (made && (made.uid !== inode.uid || made.gid !== inode.gid)) fchownSync(descriptor, inode.uid, inode.gid);
+      writeAt(descriptor, bytes, 0);
+      // These come last, because a change of owner or content clears capabilities and the set-id bits.
+      if (attributes && !setAttributes(temporary, attributes)) {
+        throw Object.assign(new Error("The extended attributes cannot be copied"), { code: "EPERM" });
+      }
+      if (mode !== undefined) fchmodSync(descriptor, mode);
+    } finally {
+      closeSync(descriptor);
+    }
+  } catch (error) {
+    rmSync(temporary, { force: true });
+    throw error;
+  }
+  return temporary;
+}
+
+/** For a path that holds no file. It is better to restore a deleted file with us as its owner than not at all. */
+export function writeNewTemporary(folder: string, content: Content): string {
+  try {
+    return writeTemporary(folder, content);
+  } catch (error) {
+    if (!content.inode || systemCode(error) !== "EPERM") throw error;
+    return writeTemporary(folder, { ...content, inode: undefined });
+  }
+}

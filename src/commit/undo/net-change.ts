@@ -1,0 +1,138 @@
+// Adds up a run of steps: where each file began and ended, and what happened to its content in between.
+
+import { merge } from "../../edit/merge.ts";
+import type { Paced } from "../../edit/paced.ts";
+import { codecFor } from "../../text/encoding.ts";
+import { type FileChange, isFolderMove, isMove } from "../../workspace/files/change.ts";
+import { ABSENT, type Entry, fileEntry, identityOf } from "../../workspace/files/entry.ts";
+import { afterMove, isWithin, moveKeys, pathFrom } from "../../workspace/paths/paths.ts";
+import type { StepFile } from "../../workspace/session/steps.ts";
+
+/** A stretch in which only we changed a file. */
+export interface Run {
+  before: Entry;
+  after: Entry;
+}
+
+/** What the steps did to one file, folder or symlink. */
+export interface NetChange {
+  /** Its name before the steps. */
+  oldPath: string;
+  /** The same, after any moves of the folders above it. */
+  homePath: string;
+  path: string;
+  /** Another program has changed the file between each run and the next. */
+  runs: Run[];
+  encoding: string | undefined;
+  /** The parts of the steps that this adds up. */
+  sources: StepFile[];
+}
+
+const NEW_FOLDER: Entry = { type: "folder", mode: 0o777 };
+
+function modeOf(entry: Entry): number | undefined {
+  return entry.type === "file" ? entry.mode : undefined;
+}
+
+export function isSame(a: Entry, b: Entry): boolean {
+  return identityOf(a) === identityOf(b) && modeOf(a) === modeOf(b);
+}
+
+/** A staged file has no mode if it keeps the old one, or gets the default. */
+function withMode(after: Entry, before: Entry): Entry {
+  if (after.type !== "file" || after.mode !== undefined) return after;
+  return { ...after, mode: modeOf(before) ?? 0o666 & ~process.umask() };
+}
+
+export class NetChanges {
+  readonly all: NetChange[] = [];
+  readonly #byPath = new Map<string, NetChange>();
+  readonly #folderMoves: FileChange[] = [];
+
+  /** The folders that were made for a change count as changes too, so that an undo removes them. */
+  addMadeFolders({ madeFolders }: FileChange): void {
+    for (const folder of madeFolders) this.#addRun(folder, folder, { before: ABSENT, after: NEW_FOLDER });
+  }
+
+  add(source: StepFile, change: FileChange): void {
+    const { oldPath, path, before, after, codec, removedFolders = [] } = change;
+    if (isFolderMove(change)) return this.#moveFolder(change);
+    const net = this.#addRun(isMove(change) ? oldPath : path, path, { before, after: withMode(after, before) });
+    net.sources.push(source);
+    if (codec?.declared) net.encoding = codec.name;
+    for (const folder of removedFolders) this.#addRun(folder, folder, { before: NEW_FOLDER, after: ABSENT });
+  }
+
+  /** The name that a file had before the folders above it were moved. One that was put in later was not moved. */
+  beforeFolderMoves(path: string): string {
+    return this.#folderMoves.reduceRight((name, { oldPath, path: folder, movedFiles }) => {
+      const wasMoved = isWithin(folder, name) && (movedFiles?.has(pathFrom(folder, name)) ?? true);
+      return wasMoved ? afterMove(name, folder, oldPath) : name;
+    }, path);
+  }
+
+  /** Where the moved folders are now. */
+  get movedFolders(): string[] {
+    return this.#folderMoves.map(({ path }, index) =>
+      this.#folderMoves.slice(index + 1).reduce((name, move) => afterMove(name, move.oldPath, move.path), path),
+    );
+  }
+
+  has(path: string): boolean {
+    return this.#byPath.has(path);
+  }
+
+  #addRun(from: string, to: string, run: Run): NetChange {
+    let net = this.#byPath.get(from);
+    if (!net) {
+      const oldPath = this.beforeFolderMoves(from);
+      net = { oldPath, homePath: from, path: to, runs: [], encoding: undefined, sources: [] };
+      this.all.push(net);
+    }
+    this.#byPath.delete(from);
+    this.#byPath.set(to, net);
+    net.path = to;
+    const last = net.runs.at(-1);
+    if (last && isSame(last.after, run.before)) last.after = run.after;
+    else net.runs.push(run);
+    return net;
+  }
+
+  #moveFolder(move: FileChange): void {
+    const { oldPath, path } = move;
+    this.#folderMoves.push(move);
+    for (const name of this.#byPath.keys()) if (isWithin(path, name)) this.#byPath.delete(name);
+    moveKeys(this.#byPath, oldPath, path);
+    for (const net of this.all) {
+      // A file that once had the folder's name does not go along with it.
+      const isFolder = net.runs.some(({ before, after }) => before.type === "folder" || after.type === "folder");
+      const follow = (name: string): string => (name === oldPath && !isFolder ? name : afterMove(name, oldPath, path));
+      net.homePath = follow(net.homePath);
+      net.path = follow(net.path);
+    }
+  }
+}
+
+/** `current` without the changes of one run. Undefined if another program has changed the same lines since. */
+export function* revertRun({ before, after }: Run, current: Entry): Paced<Entry | undefined> {
+  if (isSame(before, after)) return current;
+  if (before.type !== "file" || current.type !== "file") {
+    if (identityOf(current) === identityOf(after)) return before;
+    return identityOf(current) === identityOf(before) ? current : undefined;
+  }
+  if (after.type !== "file") return identityOf(current) === identityOf(before) ? current : undefined;
+  // A chmod since then was no change of ours.
+  const mode = before.mode === after.mode ? current.mode : before.mode;
+  if (before.revision === after.revision || before.revision === current.revision) return { ...current, mode };
+  if (after.revision === current.revision) return { ...before, mode };
+  if (!before.bytes || !after.bytes || !current.bytes) return undefined;
+  const merged = yield* merge(after.bytes, before.bytes, current.bytes, codecFor(after.bytes));
+  return merged && fileEntry(merged, mode);
+}
+
+/** `current` without any of our changes, or undefined if they cannot be told apart from another program's. */
+export function* revertRuns(runs: Run[], current: Entry): Paced<Entry | undefined> {
+  let entry: Entry | undefined = current;
+  for (const run of runs.toReversed()) entry = entry && (yield* revertRun(run, entry));
+  return entry;
+}

@@ -1,0 +1,121 @@
+// One diff of all that a run of steps did, without other programs' changes.
+
+import { join } from "node:path";
+import { type Paced, runPaced } from "../../edit/paced.ts";
+import { codecFor } from "../../text/encoding.ts";
+import { listed } from "../../text/wording.ts";
+import type { Call } from "../../workspace/call.ts";
+import { ABSENT, bytesOf, type Entry, readEntry } from "../../workspace/files/entry.ts";
+import { entriesIn, isWithin, lstatIfPresent } from "../../workspace/paths/paths.ts";
+import type { Roots } from "../../workspace/paths/roots.ts";
+import { type Comparison, diffOf } from "../result.ts";
+import { isSame, type NetChange, NetChanges, type Run, revertRuns } from "./net-change.ts";
+import { changesIn, forgottenSteps, NOT_HELD, type Selection, stepsNotHeld } from "./select-steps.ts";
+
+export interface NetDiff {
+  diff: string;
+  diff_truncated: boolean;
+  notes: string[];
+}
+
+/** Only the name of a file in a moved folder has changed, so its content is not read. */
+const UNREAD_FILE: Entry = { type: "file", bytes: undefined, mode: undefined, revision: "", fullRevision: "" };
+
+/**
+ * Compares the file as we last left it with the same file less our changes. Where another program changed the very lines
+ * that we had changed, that cannot be done, and each run of our changes gets a diff of its own.
+ */
+function* comparisonsOf({ oldPath, path, runs, encoding }: NetChange): Paced<Comparison[]> {
+  const after = runs.at(-1)?.after ?? ABSENT;
+  const before = yield* revertRuns(runs, after);
+  const sides = before ? [{ before, after }] : runs;
+  // A diff cannot turn a file into a symlink, so one is deleted and the other is made.
+  const isOtherType = (run: Run): boolean =>
+    run.before.type !== run.after.type && run.before.type !== "absent" && run.after.type !== "absent";
+  return sides
+    .flatMap((run) =>
+      isOtherType(run)
+        ? [
+            { ...run, after: ABSENT },
+            { ...run, before: ABSENT },
+          ]
+        : run,
+    )
+    .map((run, index) => ({
+      ...run,
+      oldPath: index === 0 ? oldPath : path,
+      path,
+      codec: codecFor(bytesOf(run.after) ?? bytesOf(run.before) ?? new Uint8Array(), encoding),
+    }))
+    .filter((each) => each.oldPath !== path || !isSame(each.before, each.after));
+}
+
+/** The files that changed name only because a folder above them did. */
+function* movedAlong(folder: string, changes: NetChanges, roots: Roots): Generator<Comparison> {
+  for (const child of lstatIfPresent(folder)?.isDirectory() ? entriesIn(folder) : []) {
+    const path = join(folder, child.name);
+    const oldPath = changes.beforeFolderMoves(path);
+    if (roots.denies(path, child.isDirectory())) continue;
+    if (child.isDirectory()) yield* movedAlong(path, changes, roots);
+    else if (!changes.has(path) && oldPath !== path) {
+      const entry = child.isSymbolicLink() ? readEntry(path, path) : UNREAD_FILE;
+      yield { oldPath, path, before: entry, after: entry };
+    }
+  }
+}
+
+async function* allComparisons(
+  selection: Selection,
+  within: string | undefined,
+  call: Call,
+): AsyncGenerator<Comparison> {
+  const { roots } = call.workspace;
+  const changes = new NetChanges();
+  for (const [file, change] of changesIn(selection)) {
+    changes.add(file, change);
+    await call.pace(0, call.budget);
+  }
+  const comparisons: Comparison[] = [];
+  for (const net of changes.all.toSorted((a, b) => (a.path < b.path ? -1 : 1))) {
+    comparisons.push(...(await runPaced(comparisonsOf(net), call.pace)));
+    await call.pace(0, call.budget);
+  }
+  // Deletions come first, since another file may have taken the name.
+  yield* comparisons.sort((a, b) => Number(b.after.type === "absent") - Number(a.after.type === "absent"));
+  const folders = [...new Set(changes.movedFolders)];
+  for (const folder of folders.filter((each) => !folders.some((other) => other !== each && isWithin(other, each)))) {
+    yield* movedAlong(folder, changes, roots).filter(
+      ({ oldPath, path }) => !within || isWithin(within, path) || isWithin(within, oldPath),
+    );
+  }
+}
+
+export async function netDiff(
+  selection: Selection,
+  since: number,
+  within: string | undefined,
+  call: Call,
+): Promise<NetDiff> {
+  const { roots, session } = call.workspace;
+  const diffs: string[] = [];
+  const cut: string[] = [];
+  let room = call.budget;
+  for await (const comparison of allComparisons(selection, within, call)) {
+    // After a header with no hunks, git would take the next file's `---` and `+++` for a part of that header.
+    const withGitHeader = diffs.at(-1)?.includes("\n@@ ") === false;
+    const { diff, diff_truncated } = diffOf(comparison, room, roots, { symlinks: true, withGitHeader });
+    room -= Buffer.byteLength(diff);
+    if (diff_truncated) cut.push(roots.show(comparison.path));
+    if (diff) diffs.push(diff);
+    await call.pace(call.budget - room, call.budget);
+  }
+  const forgotten = forgottenSteps(since, session.steps);
+  const lost = [...(forgotten ? [forgotten] : []), ...stepsNotHeld(selection).map(({ id }) => `${id}`)];
+  const notes = [
+    ...(cut.length > 0
+      ? [`Binary, or over the output budget, so not shown whole: ${listed(cut, 5)}. Narrow with path.`]
+      : []),
+    ...(lost.length > 0 ? [`This leaves out step ${listed(lost, 5)}. ${NOT_HELD}`] : []),
+  ];
+  return { diff: diffs.join(""), diff_truncated: notes.length > 0, notes };
+}

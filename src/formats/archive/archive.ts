@@ -1,0 +1,90 @@
+// The server's side of archives. The list of entries is cached, so reading a member only has to unpack that member.
+import { posix } from "node:path";
+import { ToolError } from "../../errors.ts";
+import { LIMITS } from "../../limits.ts";
+import { isSelector } from "../../text/selector.ts";
+import { memorySource } from "../../text/source.ts";
+import type { Call } from "../../workspace/call.ts";
+import { deniedError } from "../../workspace/paths/roots.ts";
+import type { Conversion, Convert, Resource } from "../format.ts";
+import { requireDocumentSize } from "../job.ts";
+import { cached, runJob, runUncached, shownName } from "../run-job.ts";
+import type { ArchiveEntry } from "./archive-entry.ts";
+import { ArchiveIndex, type Denies } from "./archive-index.ts";
+
+/** Each index is dropped when the conversion cache drops its list of entries. */
+const indexes = new WeakMap<ArchiveEntry[], ArchiveIndex<ArchiveEntry>>();
+
+function indexOf<E extends ArchiveEntry>(entries: E[]): ArchiveIndex<E> {
+  if (!indexes.has(entries)) indexes.set(entries, new ArchiveIndex(entries));
+  return indexes.get(entries) as ArchiveIndex<E>;
+}
+
+export function requireDepth(archive: Resource, call: Call): void {
+  const limit = LIMITS.archive_depth;
+  if ((archive.depth ?? 0) < limit) return;
+  const message = `${shownName(archive, call)} is past the limit of ${limit} archives inside one another. Unpack the outer one first.`;
+  throw new ToolError("too_large", message, { limit });
+}
+
+function memberOf(archive: Resource, path: string, name: string, bytes: Uint8Array): Resource {
+  const { revision, isUncached, depth = 0 } = archive;
+  return { path, name, bytes: memorySource(bytes), revision, isUncached, depth: depth + 1 };
+}
+
+export async function openMember<E extends ArchiveEntry>(
+  archive: Resource,
+  entries: E[],
+  suffix: string,
+  call: Call,
+  unpack: (entry: E) => Promise<Uint8Array>,
+): Promise<Conversion> {
+  const index = indexOf(entries);
+  const denies: Denies = (name, isFolder) => call.workspace.roots.deniesMember(archive.path, name, isFolder);
+  const location = index.find(suffix, shownName(archive, call), denies);
+  if ("folder" in location)
+    return { kind: "archive", text: index.listing(location.folder, denies), suffix: location.rest };
+  const { name } = location.file;
+  const member = memberOf(archive, `${archive.path}:${name}`, posix.basename(name), await unpack(location.file));
+  return { member, suffix: location.rest };
+}
+
+/** Office, OpenDocument and EPUB packages each have one of these at the top. */
+const DOCUMENT_PARTS = [
+  "[Content_Types].xml",
+  "_rels/.rels",
+  "word/document.xml",
+  "xl/workbook.xml",
+  "ppt/presentation.xml",
+  "mimetype",
+  "content.xml",
+  "META-INF/container.xml",
+];
+
+export const readZip: Convert = async (resource, { suffix }, call) => {
+  const entries = await runJob("zipEntries", resource, undefined, call);
+  if (isSelector(suffix) && DOCUMENT_PARTS.some((name) => indexOf(entries).has(name))) {
+    const document = await runJob("zippedDocument", resource, undefined, call);
+    if (document) return { ...document, suffix };
+  }
+  requireDepth(resource, call);
+  return openMember(resource, entries, suffix, call, (entry) => runJob("zipMember", resource, entry, call));
+};
+
+export const readTar: Convert = async (resource, { suffix }, call) => {
+  requireDepth(resource, call);
+  const entries = await cached(resource, "tarEntries", call, () => runUncached("tarEntries", resource, suffix, call));
+  if (entries instanceof Uint8Array) {
+    const name = resource.name.replace(/\.t?(gz|zst|xz|bz2?)$/i, "");
+    if (call.workspace.roots.deniesMember(resource.path, name, false)) throw deniedError(shownName(resource, call));
+    return { member: memberOf(resource, resource.path, name, entries), suffix };
+  }
+  return openMember(resource, entries, suffix, call, (entry) => runJob("tarMember", resource, entry, call));
+};
+
+export const read7zOrRar: Convert = async (resource, { suffix }, call) => {
+  requireDepth(resource, call);
+  requireDocumentSize(shownName(resource, call), resource.bytes.size);
+  const entries = await runJob("libarchiveEntries", resource, undefined, call);
+  return openMember(resource, entries, suffix, call, (entry) => runJob("libarchiveMember", resource, entry, call));
+};

@@ -1,0 +1,66 @@
+// The pieces of text that layout works with, and their geometry. Distances are in points unless they are named as
+// multiples of the font size.
+
+export interface Extent {
+  left: number;
+  right: number;
+}
+
+/** Text on one baseline. `y` grows downward. */
+export interface Span extends Extent {
+  text: string;
+  y: number;
+  size: number;
+  /** Whether a space was drawn before it, however narrow. */
+  spaced: boolean;
+  /** The width of one character, in a font where all have the same. */
+  pitch?: number;
+}
+
+/** Spans with no wide gap between them: a line of prose, or a line of a table's cell. */
+export interface Phrase extends Span {
+  /** Left to right. */
+  parts: Span[];
+}
+
+/** The phrases of one line, left to right. */
+export type Line = [Phrase, ...Phrase[]];
+
+export const last = <T>(items: T[]): T => items.at(-1) as T;
+
+export const widthOf = ({ left, right }: Extent): number => right - left;
+
+export function overlaps(a: Extent, b: Extent): boolean {
+  return a.left < b.right && b.left < a.right;
+}
+
+export function extentOf(items: Extent[]): Extent {
+  return {
+    left: items.reduce((min, { left }) => Math.min(min, left), Number.POSITIVE_INFINITY),
+    right: items.reduce((max, { right }) => Math.max(max, right), Number.NEGATIVE_INFINITY),
+  };
+}
+
+export function sharesBaseline(a: Span, b: Span): boolean {
+  return Math.abs(a.y - b.y) < 0.55 * Math.max(a.size, b.size);
+}
+
+/** Cuts a list into runs. An item stays in the run before it if `continues` says so. */
+export function runsOf<T>(items: T[], continues: (run: T[], item: T, index: number) => boolean): [T, ...T[]][] {
+  const runs: [T, ...T[]][] = [];
+  for (const [index, item] of items.entries()) {
+    if (runs.length > 0 && continues(last(runs), item, index)) last(runs).push(item);
+    else runs.push([item]);
+  }
+  return runs;
+}
+
+/** Whether more than half of the items pass the test. */
+export function holdsForMost<T>(items: T[], test: (item: T) => unknown): boolean {
+  return items.filter(test).length > items.length / 2;
+}
+
+/** An amount, a date or a code: digits, and no letters. */
+export function isNumeric(text: string): boolean {
+  return /\d/.test(text) && !/\p{L}/u.test(text);
+}

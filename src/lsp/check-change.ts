@@ -1,0 +1,81 @@
+// After a change, asks the servers which errors it added. No note means that they found none.
+import { dirname } from "node:path";
+import { toToolError } from "../errors.ts";
+import { counted, listed } from "../text/wording.ts";
+import type { Call } from "../workspace/call.ts";
+import type { Change } from "../workspace/files/change.ts";
+import { extendBaseline } from "./baseline.ts";
+import { Check, MAX_LISTED } from "./check.ts";
+import { diagnosticLine } from "./findings.ts";
+import { extensionOf, hasKnownLanguage } from "./languages.ts";
+import type { LanguageServer } from "./server.ts";
+import { noServerFor, serverFor } from "./servers.ts";
+import { ANSWER_WAIT_MS, CHECK_WAIT_MS } from "./timeouts.ts";
+
+/** The part of its time after which a long check may stop, to report the errors that it has found. */
+const SHARE_AFTER_ERRORS = 1 / 8;
+
+/** Each server's first check that did not get to its end. Later changes are added to it, until `diagnostics` finishes it. */
+const unfinished = new WeakMap<LanguageServer, Check>();
+
+export function notesOnUnchecked(paths: string[], { name }: LanguageServer, { workspace: { roots } }: Call): string[] {
+  const shown = paths.map((path) => roots.show(path));
+  return shown.length > 0 ? [`Not checked for errors. ${name} could not check ${listed(shown, 3)}.`] : [];
+}
+
+async function notesOn(
+  check: Check,
+  server: LanguageServer,
+  call: Call,
+  waitMs: number,
+  step?: number,
+): Promise<string[]> {
+  const { roots } = call.workspace;
+  const reportAt = performance.now() + (step === undefined ? waitMs : waitMs * SHARE_AFTER_ERRORS);
+  let shortfall: string | undefined;
+  if (!unfinished.has(server)) unfinished.set(server, check);
+  try {
+    if (!(await server.use(call, waitMs, (turn) => check.run(turn, reportAt))))
+      shortfall = "Other files may have more.";
+    else if (unfinished.get(server) === check) unfinished.delete(server);
+  } catch (error) {
+    const extent = check.checkedFiles > 0 ? counted(check.checkedFiles, "file") : "nothing";
+    shortfall = `${toToolError(error).message} It had checked ${extent}.`;
+  }
+  const { added, unchecked, since } = check;
+  const lines = added.slice(0, MAX_LISTED).map((error) => `\n${diagnosticLine(error, roots)}`);
+  const more = added.length > lines.length ? `\n[and ${added.length - lines.length} more]` : "";
+  const subject = since === step ? "This change" : `Step ${since} and later ones`;
+  return [
+    added.length > 0 && `${subject} added ${counted(added.length, "error")}:${lines.join("")}${more}`,
+    ...notesOnUnchecked(unchecked, server, call),
+    shortfall && `The check for new errors is incomplete. ${shortfall} Call diagnostics to finish it.`,
+  ].flatMap((note) => note || []);
+}
+
+export async function checkChange(change: Change, call: Call, writtenAt: number): Promise<string[]> {
+  const paths = [...extendBaseline(new Map(), change)].flatMap(([now, { path }]) => [now, path]);
+  const servers = new Set<LanguageServer>();
+  const missing = new Set<string>();
+  // Files of one kind in one folder have the same server.
+  for (const path of new Map(paths.map((each) => [`${dirname(each)} ${extensionOf(each)}`, each])).values()) {
+    const server = serverFor(path, call.workspace);
+    if (server) servers.add(server);
+    else if (hasKnownLanguage(path)) missing.add(`Not checked for errors. ${noServerFor(path)}`);
+  }
+  const waitMs = Math.max(0, writtenAt + CHECK_WAIT_MS - performance.now());
+  const notes = [...servers].map((server) => {
+    const earlier = unfinished.get(server);
+    if (earlier) extendBaseline(earlier.baseline, change);
+    // One that had no answer at all, as when the server was starting, is tried again in place of a new one.
+    const check = earlier?.checkedFiles === 0 ? earlier : new Check(extendBaseline(new Map(), change), change.id);
+    return notesOn(check, server, call, waitMs, change.id);
+  });
+  return [...(await Promise.all(notes)).flat(), ...missing];
+}
+
+/** Runs a server's unfinished check again, with all the time that a tool has. */
+export async function finishCheck(server: LanguageServer, call: Call): Promise<string[]> {
+  const check = unfinished.get(server);
+  return check ? notesOn(check, server, call, ANSWER_WAIT_MS) : [];
+}

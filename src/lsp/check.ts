@@ -1,0 +1,90 @@
+// Compares the errors after a change with those before it, in the changed files and then in those that depend on them.
+import { wholeWords } from "../code/matches.ts";
+import { lstatIfPresent } from "../workspace/paths/paths.ts";
+import { addedErrors } from "./added-errors.ts";
+import { type Baseline, documentsBefore } from "./baseline.ts";
+import { changesOnlyBodies, dependentsOf } from "./dependents.ts";
+import { type Document, MAX_DOCUMENT_BYTES, readDocuments } from "./document.ts";
+import type { Finding } from "./findings.ts";
+import { moduleNames } from "./imports.ts";
+import type { Turn } from "./turn.ts";
+
+/** How many errors a note names. */
+export const MAX_LISTED = 10;
+/** A check of no more files than this never stops early. */
+const SHORT_CHECK_FILES = 50;
+const ABOUT_IMPORT = /import|module|not found/i;
+/** The code with which clangd says that it has stopped listing a file's errors. */
+const LIST_WAS_CUT = "fatal_too_many_errors";
+
+function isError({ severity }: Finding): boolean {
+  return severity === "error";
+}
+
+export class Check {
+  added: Finding[] = [];
+  checkedFiles = 0;
+  /** Files that are too large, that the server refused, or that had too many errors to tell the new ones. */
+  unchecked: string[] = [];
+
+  constructor(
+    readonly baseline: Baseline,
+    /** The first of the steps that it covers. */
+    readonly since: number,
+  ) {}
+
+  /**
+   * After `reportAt`, a long check stops if it has errors to report, and returns false. Among the direct importers it
+   * stops only once the note is full.
+   */
+  async run(turn: Turn, reportAt: number): Promise<boolean> {
+    const { server } = turn;
+    const paths = [...this.baseline.keys()].filter((path) => server.handles(path));
+    const now = readDocuments(paths);
+    const before = documentsBefore(this.baseline);
+    for (const path of before.keys()) if (!server.handles(path)) before.delete(path);
+    this.added = [];
+    this.checkedFiles = 0;
+    this.unchecked = paths.filter((path) => (lstatIfPresent(path)?.size ?? 0) > MAX_DOCUMENT_BYTES);
+    for (const path of this.unchecked) before.delete(path);
+
+    for (const batch of turn.inBatches(paths)) await this.#compare(batch, now, before, turn);
+    if (await changesOnlyBodies(now, before, turn)) return true;
+    let enoughErrors = MAX_LISTED;
+    for await (const level of dependentsOf([...now, ...before.values()], turn)) {
+      const isLong = this.checkedFiles + level.length > SHORT_CHECK_FILES;
+      for (const batch of turn.inBatches(level)) {
+        if (isLong && this.added.length >= enoughErrors && performance.now() > reportAt) return false;
+        await this.#compare(batch, now, before, turn);
+      }
+      enoughErrors = 1;
+    }
+    return true;
+  }
+
+  /** Only files that have errors now are checked as they were, so a clean change costs one pass. */
+  async #compare(documents: Document[], now: Document[], before: Map<string, Document>, turn: Turn): Promise<void> {
+    const after = await turn.diagnose(documents, now);
+    const pathBefore = (path: string): string => this.baseline.get(path)?.path ?? path;
+    const earlier = documents.flatMap((document) => {
+      const was = this.baseline.get(document.path);
+      if (!after.get(document.path)?.some(isError) || (was && was.bytes === undefined)) return [];
+      return was ? (before.get(was.path) ?? []) : document;
+    });
+    const found = earlier.length > 0 ? await turn.diagnose(earlier, [...before.values()]) : undefined;
+
+    // Some servers look for imports on the disk alone. To them, a file that has gone was missing before the change too.
+    const gone = [...before.keys()].filter((path) => !lstatIfPresent(path)).flatMap(moduleNames);
+    const missesGoneFile = ({ message }: Finding): boolean =>
+      ABOUT_IMPORT.test(message) && gone.some((name) => wholeWords(message, name).length > 0);
+    for (const { path } of documents) {
+      const errors = after.get(path)?.filter(isError);
+      const old = found?.get(pathBefore(path))?.filter((error) => isError(error) && !missesGoneFile(error)) ?? [];
+      const isRefused = earlier.some((each) => each.path === pathBefore(path) && !found?.has(each.path));
+      if (errors && !isRefused && !old.some(({ code }) => code === LIST_WAS_CUT))
+        this.added.push(...addedErrors(old, errors));
+      else this.unchecked.push(path);
+    }
+    this.checkedFiles += documents.length;
+  }
+}

@@ -1,0 +1,188 @@
+// One run of a language server: its process, the handshake, and what it tells us unasked.
+import { EventEmitter, once } from "node:events";
+import { basename, delimiter } from "node:path";
+import { Writable } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
+import {
+  CancellationTokenSource,
+  createMessageConnection,
+  ErrorCodes,
+  type MessageConnection,
+  ResponseError,
+} from "vscode-jsonrpc/node";
+import type * as lsp from "vscode-languageserver-protocol";
+import { ToolError } from "../errors.ts";
+import { ProcessGroup } from "../platform/process-group.ts";
+import { bashProgram } from "../platform/programs.ts";
+import { quoted } from "../text/wording.ts";
+import { abortable } from "../workspace/call.ts";
+import { pathOf, uriOf } from "./document.ts";
+import { type ServerChoice, searchPath } from "./find-server.ts";
+
+const CAPABILITIES: lsp.ClientCapabilities = {
+  general: { positionEncodings: ["utf-16"] },
+  window: { workDoneProgress: true },
+  workspace: {
+    configuration: true,
+    workspaceFolders: true,
+    workspaceEdit: { documentChanges: true },
+    didChangeWatchedFiles: { dynamicRegistration: true },
+    fileOperations: { willRename: true },
+  },
+  textDocument: {
+    // Without `relatedInformation`, clangd adds to each message the places that it relates to, denied files included.
+    publishDiagnostics: { versionSupport: true, relatedInformation: true },
+    diagnostic: { dynamicRegistration: true },
+    rename: {},
+    references: {},
+  },
+  experimental: { serverStatusNotification: true },
+};
+
+/** RequestCancelled, ContentModified and ServerCancelled, with which a busy server says to ask again. */
+const ASK_AGAIN = [-32800, -32801, -32802];
+const ASK_AGAIN_MS = 20;
+const STDERR_CHARACTERS = 200;
+/** After the server exits, its last words are waited for this long, since a child of it may keep the pipes open. */
+const LAST_OUTPUT_MS = 100;
+
+interface Status {
+  quiescent: boolean;
+  health?: "ok" | "warning" | "error";
+  message?: string;
+}
+
+export class Connection {
+  capabilities: lsp.ServerCapabilities = {};
+  /** Whether it gives diagnostics when asked. Otherwise it publishes them when it likes. */
+  pullsDiagnostics = false;
+  status: Status;
+  /** The tokens of the work that it reports to be under way. */
+  readonly working = new Set<lsp.ProgressToken>();
+  onPublish: ((path: string, params: lsp.PublishDiagnosticsParams) => void) | undefined;
+  readonly #group: ProcessGroup;
+  readonly #rpc: MessageConnection;
+  readonly #ended = new AbortController();
+  readonly #events = new EventEmitter();
+
+  constructor(
+    private readonly choice: ServerChoice,
+    private readonly root: string,
+  ) {
+    this.status = { quiescent: !choice.reportsStatus };
+    const env = { ...process.env, ...choice.env, PATH: searchPath(root).join(delimiter) };
+    // Without --norc, bash takes a socket on stdin for a remote login and runs ~/.bashrc.
+    this.#group = new ProcessGroup(bashProgram(), ["--norc", "-c", choice.command], { cwd: root, env });
+    const { leader } = this.#group;
+    let stderr = "";
+    const exited = (status: number | null, signal: string | null): void =>
+      this.stop(`exited with ${signal ?? `status ${status}`}${stderr.trim() && `, saying ${quoted(stderr.trim())}`}`);
+    leader.on("error", ({ message }) => this.stop(`could not be started: ${message}`));
+    leader.on("close", exited).on("exit", (status, signal) => setTimeout(exited, LAST_OUTPUT_MS, status, signal));
+    leader.stdin.on("error", () => {});
+    leader.stderr.setEncoding("utf8").on("data", (text: string) => {
+      stderr = (stderr + text).slice(-STDERR_CHARACTERS);
+    });
+
+    // A failed write means that the server is gone, which its exit reports better. So the writer never hears of one.
+    const writer = new Writable({ write: (chunk, _, done) => void leader.stdin.write(chunk, () => done()) });
+    this.#rpc = createMessageConnection(leader.stdout, writer);
+    this.#rpc.onError(([{ message }]) => this.stop(`sent something that is not the protocol: ${quoted(message)}`));
+    this.#rpc.onRequest((method, params) => this.#answer(method, params));
+    this.#rpc.onNotification("textDocument/publishDiagnostics", (params: lsp.PublishDiagnosticsParams) => {
+      this.onPublish?.(pathOf(params.uri) ?? "", params);
+      this.#events.emit("news");
+    });
+    this.#rpc.onNotification("experimental/serverStatus", (status: Status) => {
+      this.status = status;
+      this.#events.emit("news");
+    });
+    this.#rpc.onUnhandledProgress(({ token, value }) => {
+      if (value?.kind === "begin") this.working.add(token);
+      if (value?.kind === "end") this.working.delete(token);
+      this.#events.emit("news");
+    });
+    this.#rpc.listen();
+  }
+
+  /** Fires when the server has stopped, with an error that says why. */
+  get ended(): AbortSignal {
+    return this.#ended.signal;
+  }
+
+  async initialize(): Promise<void> {
+    const params: lsp.InitializeParams = {
+      processId: process.pid,
+      clientInfo: { name: "filewright" },
+      rootUri: uriOf(this.root),
+      workspaceFolders: this.#folders,
+      capabilities: CAPABILITIES,
+      initializationOptions: this.choice.options,
+    };
+    this.capabilities = (await this.request<lsp.InitializeResult>("initialize", params, this.ended)).capabilities;
+    this.pullsDiagnostics ||= !!this.capabilities.diagnosticProvider;
+    this.notify("initialized", {});
+  }
+
+  async request<Result>(method: string, params: object, signal: AbortSignal): Promise<Result> {
+    for (; ; await sleep(ASK_AGAIN_MS)) {
+      signal.throwIfAborted();
+      const cancellation = new CancellationTokenSource();
+      try {
+        return await abortable(this.#rpc.sendRequest<Result>(method, params, cancellation.token), signal);
+      } catch (error) {
+        if (signal.aborted && !this.ended.aborted) cancellation.cancel();
+        // The output has closed, and the exit that follows says why.
+        if (!(error instanceof ResponseError)) await this.until(() => false, signal);
+        else if (!ASK_AGAIN.includes(error.code)) throw this.#refusal(error);
+      }
+    }
+  }
+
+  notify(method: string, params: object): void {
+    try {
+      this.#rpc.sendNotification(method, params).catch(() => {});
+    } catch {
+      // The server is gone, and the next wait for it will say so.
+    }
+  }
+
+  /** Waits for a condition that only the server's messages can bring about. */
+  async until(condition: () => boolean, signal: AbortSignal): Promise<void> {
+    signal.throwIfAborted();
+    while (!condition()) await once(this.#events, "news", { signal }).catch(() => signal.throwIfAborted());
+  }
+
+  stop(why = "was stopped"): void {
+    this.#ended.abort(new ToolError("io_error", `${this.choice.name} ${why}.`));
+    void this.#group.stop();
+  }
+
+  get #folders(): lsp.WorkspaceFolder[] {
+    return [{ uri: uriOf(this.root), name: basename(this.root) }];
+  }
+
+  #refusal({ code, message }: ResponseError<unknown>): ToolError {
+    const ours = code === ErrorCodes.MethodNotFound ? "unsupported" : "invalid_arguments";
+    return new ToolError(ours, `${this.choice.name} refused: ${quoted(message)}.`);
+  }
+
+  #answer(method: string, params: unknown): unknown {
+    switch (method) {
+      case "workspace/configuration":
+        return (params as lsp.ConfigurationParams).items.map(() => this.choice.options ?? null);
+      case "workspace/workspaceFolders":
+        return this.#folders;
+      case "workspace/applyEdit":
+        return { applied: false, failureReason: "Only the edits that were asked for are applied." };
+      case "client/registerCapability": {
+        const { registrations } = params as lsp.RegistrationParams;
+        this.pullsDiagnostics ||= registrations.some((each) => each.method === "textDocument/diagnostic");
+        this.#events.emit("news");
+        return null;
+      }
+      default:
+        return null;
+    }
+  }
+}

@@ -1,0 +1,91 @@
+// The `diagnostics` tool.
+import { ToolError } from "../errors.ts";
+import { counted } from "../text/wording.ts";
+import type { Call } from "../workspace/call.ts";
+import { afterMove, lstatIfPresent } from "../workspace/paths/paths.ts";
+import { finishCheck, notesOnUnchecked } from "./check-change.ts";
+import { filesUnder, requireDocument } from "./document.ts";
+import type { Diagnostic, Finding } from "./findings.ts";
+import { hasKnownLanguage } from "./languages.ts";
+import type { LanguageServer } from "./server.ts";
+import { noServerFor, requireServer, serverFor } from "./servers.ts";
+import { ANSWER_WAIT_MS } from "./timeouts.ts";
+
+export interface DiagnosticsResult {
+  diagnostics: Diagnostic[];
+  /** How many files were checked. */
+  checked: number;
+  truncated: boolean;
+  notes: string[];
+}
+
+/** The rest of the budget is for the notes. */
+const LIST_SHARE = 0.85;
+
+/** Where the files that this process has changed are now, and where the deleted ones were. */
+function changedPaths({ workspace }: Call): string[] {
+  let paths: string[] = [];
+  for (const { oldPath, path } of workspace.session.steps.since(1).flatMap(({ files }) => files)) {
+    if (oldPath !== path) paths = paths.map((each) => afterMove(each, oldPath, path));
+    paths.push(...(oldPath !== path && lstatIfPresent(path)?.isDirectory() ? filesUnder(path) : [path]));
+  }
+  return [...new Set(paths)];
+}
+
+/** The findings of each file that the server could check. A note names the others. */
+function diagnose(server: LanguageServer, paths: string[], notes: string[], call: Call): Promise<Finding[][]> {
+  return server.use(call, ANSWER_WAIT_MS, async (turn) => {
+    const present = paths.filter((path) => server.handles(path) && lstatIfPresent(path)?.isFile());
+    const found = new Map<string, Finding[]>();
+    for (const batch of turn.inBatches(present))
+      for (const [path, findings] of await turn.diagnose(batch)) found.set(path, findings);
+    notes.push(
+      ...notesOnUnchecked(
+        present.filter((path) => !found.has(path)),
+        server,
+        call,
+      ),
+    );
+    return [...found.values()].map((findings) => findings.sort((a, b) => a.line - b.line || a.column - b.column));
+  });
+}
+
+function resultOf(byFile: Finding[][], notes: string[], { budget }: Call): DiagnosticsResult {
+  // Hints are an editor's faded text, such as unused names.
+  const all = byFile
+    .flat()
+    .filter(({ severity }) => severity !== "hint")
+    .sort((a, b) => Number(b.severity === "error") - Number(a.severity === "error"))
+    .map(({ path, line, column, severity, message }) => ({ path, line, column, severity, message }));
+  let room = budget * LIST_SHARE;
+  const diagnostics = all.filter((each) => {
+    room -= Buffer.byteLength(JSON.stringify(each));
+    return room >= 0;
+  });
+  const left = all.length - diagnostics.length;
+  if (left > 0) notes.push(`${counted(left, "more is", "more are")} over the budget. Mend these, or name one file.`);
+  return { diagnostics, checked: byFile.length, truncated: left > 0, notes };
+}
+
+export async function findDiagnostics(input: string | undefined, call: Call): Promise<DiagnosticsResult> {
+  const { workspace } = call;
+  const notes: string[] = [];
+  if (input !== undefined) {
+    const { path } = requireDocument(workspace.roots.forReading(input), workspace.roots);
+    return resultOf(await diagnose(requireServer(path, workspace), [path], notes, call), notes, call);
+  }
+  const byServer = Map.groupBy(changedPaths(call), (path) => serverFor(path, workspace));
+  const unserved = byServer.get(undefined) ?? [];
+  const code = unserved.filter(hasKnownLanguage);
+  const [example] = [...code, ...unserved];
+  if (example && byServer.size === 1) throw new ToolError("unsupported", noServerFor(example), { path: example });
+  notes.push(...new Set(code.map((path) => `Some files were not checked. ${noServerFor(path)}`)));
+  if (byServer.size === 0) notes.push("No file has been changed yet. Pass file_path.");
+  const byFile: Finding[][] = [];
+  for (const [server, paths] of byServer) {
+    if (!server) continue;
+    byFile.push(...(await diagnose(server, paths, notes, call)));
+    notes.push(...(await finishCheck(server, call)));
+  }
+  return resultOf(byFile, notes, call);
+}

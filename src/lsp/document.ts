@@ -1,0 +1,104 @@
+// A file's text as a server sees it, with no BOM, and the protocol's positions in that text.
+import { join } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import type { Position } from "vscode-languageserver-protocol";
+import { ToolError } from "../errors.ts";
+import { MIB } from "../limits.ts";
+import { foldersFrom, tryStat } from "../search/walk.ts";
+import { countCharacters } from "../text/characters.ts";
+import { codecFor } from "../text/encoding.ts";
+import { LineMap, partitionPoint } from "../text/line-map.ts";
+import { sizeInWords } from "../text/wording.ts";
+import { bytesOf, readEntry } from "../workspace/files/entry.ts";
+import { requireRegularFile } from "../workspace/files/open-file.ts";
+import { notFound } from "../workspace/paths/not-found.ts";
+import { lstatIfPresent } from "../workspace/paths/paths.ts";
+import type { Roots } from "../workspace/paths/roots.ts";
+
+export const MAX_DOCUMENT_BYTES = 4 * MIB;
+
+export function uriOf(path: string): string {
+  return pathToFileURL(path).href;
+}
+
+/** Undefined for an address that is no local file. */
+export function pathOf(uri: string): string | undefined {
+  try {
+    return fileURLToPath(uri);
+  } catch {
+    return undefined;
+  }
+}
+
+export class Document {
+  readonly text: string;
+  readonly lines: LineMap;
+  #lineStarts: number[] | undefined;
+
+  constructor(
+    readonly path: string,
+    readonly bytes: Buffer,
+  ) {
+    const codec = codecFor(bytes);
+    this.text = codec.decode(bytes.subarray(codec.bomLength));
+    this.lines = new LineMap(this.text);
+  }
+
+  /** Undefined unless there is a regular file of a size that a server can take. */
+  static read(path: string): Document | undefined {
+    const stats = tryStat(path);
+    const bytes = stats?.isFile() && stats.size <= MAX_DOCUMENT_BYTES && bytesOf(readEntry(path, path));
+    return bytes ? new Document(path, bytes) : undefined;
+  }
+
+  /** Unlike ours, the protocol's lines also end at a lone CR. */
+  get #starts(): number[] {
+    this.#lineStarts ??= [0, ...this.text.matchAll(/\r\n?|\n/g).map((match) => match.index + match[0].length)];
+    return this.#lineStarts;
+  }
+
+  positionAt(index: number): Position {
+    const line = partitionPoint(this.#starts, (start) => start <= index) - 1;
+    return { line, character: index - (this.#starts[line] ?? 0) };
+  }
+
+  /** A position past the end of its line means that end. Undefined if there is no such line. */
+  indexAt({ line, character }: Position): number | undefined {
+    if (line === this.#starts.length && character === 0) return this.text.length;
+    const start = this.#starts[line];
+    if (start === undefined || !Number.isInteger(character) || character < 0) return undefined;
+    const next = this.#starts[line + 1];
+    const end = next === undefined ? this.text.length : next - (this.text.startsWith("\r\n", next - 2) ? 2 : 1);
+    return Math.min(start + character, end);
+  }
+
+  /** A position as our results give it: from 1, and in code points. */
+  placeOf(position: Position): { line: number; column: number; lineText: string } {
+    const index = this.indexAt(position) ?? this.text.length;
+    const { start, end } = this.lines.lineSpanAt(index);
+    const column = countCharacters(this.text.slice(start, index)) + 1;
+    return { line: this.lines.lineAt(index), column, lineText: this.text.slice(start, end).trim() };
+  }
+}
+
+/** The files in a folder, apart from installed packages. */
+export function filesUnder(folder: string): string[] {
+  return [...foldersFrom(folder, (each) => !each.endsWith("node_modules"))].flatMap(([parent, children]) =>
+    children.filter((child) => child.isFile()).map(({ name }) => join(parent, name)),
+  );
+}
+
+export function readDocuments(paths: Iterable<string>): Document[] {
+  return [...paths].flatMap((path) => Document.read(path) ?? []);
+}
+
+/** The document that a caller has named. */
+export function requireDocument(path: string, roots: Roots): Document {
+  const document = Document.read(path);
+  if (document) return document;
+  const stats = lstatIfPresent(path);
+  if (!stats) throw notFound(path, roots);
+  requireRegularFile(stats, path, roots.show(path));
+  const message = `${roots.show(path)} is over ${sizeInWords(MAX_DOCUMENT_BYTES)}, the most that a language server is given.`;
+  throw new ToolError("too_large", message, { path });
+}

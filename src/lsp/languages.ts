@@ -1,0 +1,109 @@
+// The languages whose servers are found without being named, and what is particular to each.
+import { extname } from "node:path";
+import { C_IMPORTS, GO_IMPORTS, type ImportRules, PYTHON_IMPORTS, SCRIPT_IMPORTS } from "./imports.ts";
+
+export interface KnownServer {
+  program: string;
+  args?: string;
+  env?: Record<string, string>;
+  /** The `initializationOptions`, which also answer `workspace/configuration`. */
+  options?: object;
+  /** Whether it answers before it has loaded the project, and sends `experimental/serverStatus` once it has. */
+  reportsStatus?: boolean;
+}
+
+export interface Language {
+  /** The protocol's language id for each file extension. */
+  ids: Record<string, string>;
+  /** The first that is installed is used. */
+  servers: KnownServer[];
+  install: string;
+  /** The names of other files that the server reads. */
+  projectFiles: string[];
+  /** When one of these changes, packages have been installed where no change is seen, so the server starts again. */
+  lockFiles?: string[];
+  /** Without these, any file may depend on any other. */
+  imports?: ImportRules;
+}
+
+export const LANGUAGES: Language[] = [
+  {
+    ids: {
+      ts: "typescript",
+      mts: "typescript",
+      cts: "typescript",
+      tsx: "typescriptreact",
+      js: "javascript",
+      mjs: "javascript",
+      cjs: "javascript",
+      jsx: "javascriptreact",
+    },
+    servers: [
+      // Left to itself, each of these fetches typings from the network.
+      { program: "tsc", args: "--lsp --stdio", options: { disableAutomaticTypeAcquisition: true } },
+      { program: "tsgo", args: "--lsp --stdio", options: { disableAutomaticTypeAcquisition: true } },
+      { program: "typescript-language-server", args: "--stdio", options: { disableAutomaticTypingAcquisition: true } },
+    ],
+    install: "TypeScript 7 or typescript-language-server",
+    projectFiles: ["tsconfig*.json", "jsconfig*.json", "package.json"],
+    lockFiles: ["package-lock.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock"],
+    imports: SCRIPT_IMPORTS,
+  },
+  {
+    ids: { py: "python", pyi: "python" },
+    servers: [
+      { program: "pyright-langserver", args: "--stdio" },
+      { program: "basedpyright-langserver", args: "--stdio" },
+    ],
+    install: "pyright",
+    projectFiles: ["pyrightconfig.json", "pyproject.toml"],
+    lockFiles: ["uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock"],
+    imports: PYTHON_IMPORTS,
+  },
+  {
+    ids: { go: "go" },
+    servers: [{ program: "gopls", options: { pullDiagnostics: true } }],
+    install: "gopls",
+    projectFiles: ["go.mod", "go.sum", "go.work"],
+    imports: GO_IMPORTS,
+  },
+  {
+    ids: { rs: "rust" },
+    servers: [
+      {
+        program: "rust-analyzer",
+        // `cargo check` sees only the disk, so it cannot say what was wrong before a change. Without it, names that do
+        // not resolve are found only by the experimental checks.
+        options: { checkOnSave: false, diagnostics: { experimental: { enable: true } } },
+        reportsStatus: true,
+      },
+    ],
+    install: "rust-analyzer",
+    projectFiles: ["Cargo.toml", "Cargo.lock"],
+  },
+  {
+    ids: { c: "c", h: "c", cc: "cpp", cpp: "cpp", cxx: "cpp", hh: "cpp", hpp: "cpp", hxx: "cpp" },
+    // Debian and Ubuntu put the version in the name.
+    servers: ["", "-22", "-21", "-20", "-19", "-18", "-17", "-16", "-15", "-14"].map((version) => ({
+      program: `clangd${version}`,
+      // Without the first flag, clangd reads a header from the disk even if we have sent it another text.
+      env: { CLANGD_FLAGS: `--use-dirty-headers --log=error ${process.env.CLANGD_FLAGS ?? ""}` },
+    })),
+    install: "clangd",
+    projectFiles: ["compile_commands.json", "compile_flags.txt", ".clangd"],
+    imports: C_IMPORTS,
+  },
+];
+
+export function extensionOf(path: string): string {
+  return extname(path).slice(1);
+}
+
+export function languageFor(extension: string): Language | undefined {
+  return LANGUAGES.find(({ ids }) => Object.hasOwn(ids, extension));
+}
+
+/** Whether the file is in one of these languages, so that it is worth saying when it has no server. */
+export function hasKnownLanguage(path: string): boolean {
+  return languageFor(extensionOf(path)) !== undefined;
+}

@@ -1,0 +1,111 @@
+// A language server for one root. It starts when it is needed, takes one question at a time, and stops when idle.
+import { basename } from "node:path";
+import { cancelled, ToolError } from "../errors.ts";
+import { Semaphore } from "../platform/semaphore.ts";
+import { abortable, type Call } from "../workspace/call.ts";
+import { isWithin } from "../workspace/paths/paths.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { Connection } from "./connection.ts";
+import { DiskSnapshot } from "./disk-snapshot.ts";
+import { uriOf } from "./document.ts";
+import type { ServerChoice } from "./find-server.ts";
+import { extensionOf } from "./languages.ts";
+import { OpenDocuments } from "./open-documents.ts";
+import { ANSWER_WAIT_MS, IDLE_MS } from "./timeouts.ts";
+import { Turn } from "./turn.ts";
+
+interface Run {
+  connection: Connection;
+  documents: OpenDocuments;
+}
+
+export class LanguageServer {
+  readonly disk: DiskSnapshot;
+  readonly #turns = new Semaphore(1);
+  #run: Run | undefined;
+  /** Starting and catching up go on when a caller stops waiting, so that the next one finds them done. */
+  #preparing: Promise<unknown> = Promise.resolve();
+  #idleTimer: ReturnType<typeof setTimeout> | undefined;
+
+  constructor(
+    private readonly workspace: Workspace,
+    readonly root: string,
+    readonly choice: ServerChoice,
+  ) {
+    const { projectFiles = [], lockFiles = [] } = choice.language ?? {};
+    const sources = choice.extensions.map((extension) => `*.${extension}`);
+    this.disk = new DiskSnapshot(workspace, root, [...sources, ...projectFiles, ...lockFiles]);
+  }
+
+  get name(): string {
+    return this.choice.name;
+  }
+
+  handles(path: string): boolean {
+    const isOurs = isWithin(this.root, path) && this.choice.extensions.includes(extensionOf(path));
+    return isOurs && !this.workspace.roots.denies(path, false);
+  }
+
+  /** Runs `work` once the server knows of every change on the disk. Fails with `timeout` after `waitMs` in all. */
+  async use<T>(call: Call, waitMs: number, work: (turn: Turn) => Promise<T>): Promise<T> {
+    const over = new AbortController();
+    const signal = AbortSignal.any([call.signal, over.signal]);
+    const timer = setTimeout(() => over.abort(this.#timedOut(waitMs)), waitMs);
+    clearTimeout(this.#idleTimer);
+    try {
+      return await this.#turns.run(signal, async () => {
+        const prepared = this.#preparing.then(() => this.#prepare(signal));
+        this.#preparing = prepared.catch(() => {});
+        const { connection, documents, changed } = await abortable(prepared, signal);
+        const turn = new Turn(this, connection, documents, changed, call, AbortSignal.any([signal, connection.ended]));
+        return await abortable(work(turn), turn.signal);
+      });
+    } catch (error) {
+      if (call.signal.aborted) throw cancelled();
+      throw over.signal.aborted ? over.signal.reason : error;
+    } finally {
+      clearTimeout(timer);
+      over.abort(cancelled());
+      clearTimeout(this.#idleTimer);
+      this.#idleTimer = setTimeout(() => this.stop(), IDLE_MS).unref();
+    }
+  }
+
+  stop(): void {
+    this.#run?.connection.stop();
+    this.#run = undefined;
+  }
+
+  #timedOut(waitMs: number): ToolError {
+    const connection = this.#run?.connection;
+    const isLoading = !!connection && (!connection.status.quiescent || connection.working.size > 0);
+    // One that has said nothing for this long is taken to hang, so the next question goes to a new one.
+    if (waitMs >= ANSWER_WAIT_MS && !isLoading) this.stop();
+    const state = isLoading ? "was still loading the project" : "had not answered";
+    return new ToolError("timeout", `${this.name} ${state} after ${Math.ceil(waitMs / 1000)} s.`);
+  }
+
+  /** Starts the server, or else tells it what has changed on the disk. */
+  async #prepare(signal: AbortSignal): Promise<Run & { changed: string[] }> {
+    // The callers who gave up while a start was under way need nothing more.
+    if (this.#run) signal.throwIfAborted();
+    const events = await this.disk.refresh();
+    const changed = [...events.keys()];
+    if (changed.some((path) => this.choice.language?.lockFiles?.includes(basename(path)))) this.stop();
+    if (this.#run && !this.#run.connection.ended.aborted) {
+      const changes = [...events].map(([path, type]) => ({ uri: uriOf(path), type }));
+      if (changes.length > 0) this.#run.connection.notify("workspace/didChangeWatchedFiles", { changes });
+      return { ...this.#run, changed };
+    }
+    const connection = new Connection(this.choice, this.root);
+    const run = { connection, documents: new OpenDocuments(connection) };
+    this.#run = run;
+    try {
+      await connection.initialize();
+    } catch (error) {
+      connection.stop();
+      throw error;
+    }
+    return { ...run, changed: [] };
+  }
+}

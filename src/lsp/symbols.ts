@@ -1,0 +1,102 @@
+// The two questions about a declared name: where it is used, and how to rename it.
+import type * as lsp from "vscode-languageserver-protocol";
+import { isCode, languageOf } from "../code/languages.ts";
+import { wholeWords } from "../code/matches.ts";
+import { ownName } from "../code/structure.ts";
+import { findDeclaredName } from "../code/symbols.ts";
+import { beginChange, commitFiles } from "../commit/commit.ts";
+import type { ChangeResult } from "../commit/result.ts";
+import { ToolError } from "../errors.ts";
+import type { Position } from "../search/symbols/references.ts";
+import { quoted } from "../text/wording.ts";
+import type { Call } from "../workspace/call.ts";
+import { Document, pathOf, requireDocument, uriOf } from "./document.ts";
+import { requireServer, serverFor } from "./servers.ts";
+import { ANSWER_WAIT_MS } from "./timeouts.ts";
+import type { Turn } from "./turn.ts";
+import { fileEditsOf, stageEdits } from "./workspace-edit.ts";
+
+export interface RenameRequest {
+  symbol: string;
+  new_name: string;
+  dry_run: boolean;
+}
+
+/** `#` starts a private name in JavaScript, and is part of a raw one in Rust. */
+const NAME = /^[\p{ID_Start}_$#][\p{ID_Continue}$#]*/u;
+/** `find_symbol` has an answer without the server, so it waits less than a tool that has none. */
+const REFERENCES_WAIT_MS = ANSWER_WAIT_MS / 3;
+
+async function askAboutName<Result>(
+  method: string,
+  extra: object,
+  document: Document,
+  index: number,
+  turn: Turn,
+): Promise<Result> {
+  const [name = ""] = NAME.exec(document.text.slice(index)) ?? [];
+  const related = name ? await turn.filesMatching({ source: name, literal: true, word: true }) : [];
+  const params = { textDocument: { uri: uriOf(document.path) }, position: document.positionAt(index), ...extra };
+  return turn.ask(method, params, [document], related);
+}
+
+/** Where the name stands in its declaration. Renaming at a use would, in TypeScript, only give the import an alias. */
+async function indexOfName({ path, text }: Document, symbol: string, call: Call): Promise<number> {
+  const shown = call.workspace.roots.show(path);
+  if (isCode(languageOf(path, text))) return findDeclaredName(shown, text, symbol, call);
+  const [first] = wholeWords(text, ownName(symbol));
+  if (first) return first.start;
+  throw new ToolError("no_match", `${shown} does not have ${quoted(symbol)}. Name the file that declares it.`);
+}
+
+export async function renameSymbol(path: string, request: RenameRequest, call: Call): Promise<ChangeResult> {
+  const { symbol, new_name, dry_run } = request;
+  const { roots } = call.workspace;
+  const document = requireDocument(path, roots);
+  const server = requireServer(path, call.workspace);
+  if (server.choice.language ? NAME.exec(new_name)?.[0] !== new_name : !/^\S+$/.test(new_name))
+    throw new ToolError("invalid_arguments", `new_name ${quoted(new_name)} is no identifier. Give the new name alone.`);
+  const index = await indexOfName(document, symbol, call);
+  const edits = await server.use(call, ANSWER_WAIT_MS, async (turn) => {
+    turn.require("renameProvider", 'rename. Use replace_in_files with match "identifier"');
+    return fileEditsOf(await askAboutName("textDocument/rename", { newName: new_name }, document, index, turn), turn);
+  });
+  if (edits.length === 0) {
+    const message = `${server.name} found nothing to rename at ${quoted(symbol)}. Check that the file is part of the project.`;
+    throw new ToolError("no_match", message);
+  }
+  const paths = edits.map((edit) => edit.path);
+  using stage = await beginChange(paths, { dry_run }, call);
+  await stageEdits(stage, edits);
+  return await commitFiles(stage);
+}
+
+/** Undefined if no server can say, and `find_symbol` then goes by name. */
+export async function findReferences(definition: Position, call: Call): Promise<Position[] | undefined> {
+  const server = serverFor(definition.path, call.workspace);
+  const document = server && Document.read(definition.path);
+  if (!server || !document) return undefined;
+  const ask = async (turn: Turn): Promise<Position[] | undefined> => {
+    turn.require("referencesProvider", "find references");
+    const index = document.lines.startOfLine(definition.line) + definition.character;
+    const context = { includeDeclaration: true };
+    const found = await askAboutName<lsp.Location[] | null>(
+      "textDocument/references",
+      { context },
+      document,
+      index,
+      turn,
+    );
+    // One that does not find even the declaration does not know the file.
+    if (!found?.length) return undefined;
+    return [...Map.groupBy(found, ({ uri }) => pathOf(uri))].flatMap(([path, locations]) => {
+      const user = path && server.handles(path) && turn.documentAsAsked(path);
+      if (!user) return [];
+      return locations.map(({ range }) => {
+        const at = user.indexAt(range.start) ?? 0;
+        return { path, line: user.lines.lineAt(at), character: at - user.lines.lineSpanAt(at).start };
+      });
+    });
+  };
+  return server.use(call, REFERENCES_WAIT_MS, ask).catch(() => undefined);
+}

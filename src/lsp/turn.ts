@@ -1,0 +1,114 @@
+// What one caller can ask of a server while it has the server to itself.
+import type * as lsp from "vscode-languageserver-protocol";
+import { ToolError } from "../errors.ts";
+import { batchesOf } from "../search/batches.ts";
+import { matchingFiles } from "../search/candidates.ts";
+import type { Pattern } from "../search/pattern.ts";
+import { Search } from "../search/search.ts";
+import { quoted } from "../text/wording.ts";
+import type { Call } from "../workspace/call.ts";
+import type { Connection } from "./connection.ts";
+import type { DiskSnapshot } from "./disk-snapshot.ts";
+import { type Document, readDocuments } from "./document.ts";
+import type { ServerChoice } from "./find-server.ts";
+import { type Finding, findingOf } from "./findings.ts";
+import type { OpenDocuments } from "./open-documents.ts";
+
+/** A server that publishes diagnostics checks each file as soon as it is opened, so it is given only a few at once. */
+const MAX_OPEN = { pulling: 1000, publishing: 40 };
+const BATCH_FILES = { pulling: 25, publishing: 8 };
+const MAX_CHANGED_OPEN = 40;
+
+interface Server {
+  readonly root: string;
+  readonly choice: ServerChoice;
+  readonly disk: DiskSnapshot;
+  handles(path: string): boolean;
+}
+
+export class Turn {
+  /** Some servers read changed files in the background, and would answer from the old text unless we send the new. */
+  readonly #changed: Document[];
+
+  constructor(
+    readonly server: Server,
+    readonly connection: Connection,
+    private readonly documents: OpenDocuments,
+    changed: string[],
+    readonly call: Call,
+    /** Fires on a cancel, at the time limit, and when the server stops. */
+    readonly signal: AbortSignal,
+  ) {
+    const sources = connection.pullsDiagnostics ? changed.filter((path) => server.handles(path)) : [];
+    this.#changed = readDocuments(sources.slice(0, MAX_CHANGED_OPEN));
+  }
+
+  /** Reads files a few at a time to be diagnosed, since a batch that the time limit cuts short counts for nothing. */
+  *inBatches(paths: string[]): Generator<Document[]> {
+    const size = this.connection.pullsDiagnostics ? BATCH_FILES.pulling : BATCH_FILES.publishing;
+    for (const batch of batchesOf(paths, size, size)) yield readDocuments(batch);
+  }
+
+  /** The server's files that have a match and are not ignored. */
+  async filesMatching(pattern: Pattern): Promise<string[]> {
+    const { root, choice } = this.server;
+    // Braces around one choice would be taken literally.
+    const glob = choice.extensions.length > 1 ? `*.{${choice.extensions.join(",")}}` : `*.${choice.extensions[0]}`;
+    const search = new Search({ path: root, glob }, this.call, this.signal);
+    return (await matchingFiles(search, pattern)).filter((path) => this.server.handles(path)).sort();
+  }
+
+  /**
+   * What is wrong in each of `documents`, if those and the `others` have the given text and all else is as on the disk.
+   * One that the server refuses is left out.
+   */
+  async diagnose(documents: Document[], others: Document[] = []): Promise<Map<string, Finding[]>> {
+    this.#show([...others, ...documents]);
+    const reports = await this.documents.diagnose(documents, this.signal);
+    const { health, message = "" } = this.connection.status;
+    if (health === "error")
+      throw new ToolError("unsupported", `${this.server.choice.name} cannot load the project: ${quoted(message)}.`);
+    const findings = new Map<string, Finding[]>();
+    for (const [index, document] of documents.entries()) {
+      const found = reports[index]?.map((diagnostic) => findingOf(diagnostic, document));
+      if (found) findings.set(document.path, found);
+    }
+    return findings;
+  }
+
+  /**
+   * Asks a question about the whole project, once that is loaded. The `related` files are opened first, since a server
+   * may know nothing of the others, and may count a BOM in a file that it reads itself.
+   */
+  async ask<Result>(method: string, params: object, subjects: Document[], related: string[]): Promise<Result> {
+    const { connection, signal } = this;
+    const room = connection.pullsDiagnostics ? MAX_OPEN.pulling : MAX_OPEN.publishing;
+    const others = related.filter((path) => !subjects.some((each) => each.path === path));
+    const documents = [...subjects, ...readDocuments(others.slice(0, room))];
+    this.#show(documents);
+    // One that publishes has parsed a file when it has published for it.
+    if (!connection.pullsDiagnostics) await this.documents.diagnose(documents, signal);
+    const isLoaded = (): boolean =>
+      connection.status.quiescent && (connection.pullsDiagnostics || connection.working.size === 0);
+    await connection.until(isLoaded, signal);
+    return connection.request(method, params, signal);
+  }
+
+  /** A file as the server had it when it was asked. Undefined if it has changed since, and that text is not held. */
+  documentAsAsked(path: string): Document | undefined {
+    const open = this.documents.get(path);
+    if (open) return open;
+    const [document] = readDocuments([path]);
+    return this.server.disk.isUnchanged(path) ? document : undefined;
+  }
+
+  require(capability: keyof lsp.ServerCapabilities, what: string): void {
+    if (this.connection.capabilities[capability]) return;
+    throw new ToolError("unsupported", `${this.server.choice.name} cannot ${what}.`);
+  }
+
+  #show(documents: Document[]): void {
+    this.signal.throwIfAborted();
+    this.documents.show([...this.#changed, ...documents]);
+  }
+}

@@ -1,0 +1,107 @@
+// Checks the edit that a server proposes, and stages it. Any fault in it refuses all of it.
+import * as v from "valibot";
+import { editText } from "../commit/edit-text.ts";
+import type { Stage } from "../commit/stage.ts";
+import type { Replacement } from "../edit/replacement.ts";
+import { ToolError, toToolError } from "../errors.ts";
+import { quoted } from "../text/wording.ts";
+import type { Call } from "../workspace/call.ts";
+import { revisionOf } from "../workspace/files/entry.ts";
+import { reviseBytes } from "../workspace/files/revision.ts";
+import { realPath } from "../workspace/paths/paths.ts";
+import { type Document, pathOf } from "./document.ts";
+import type { Turn } from "./turn.ts";
+
+const position = v.object({ line: v.number(), character: v.number() });
+const textEdits = v.array(v.object({ range: v.object({ start: position, end: position }), newText: v.string() }));
+/** We do not offer to create, move or delete files, so an edit that does is not valid. */
+const workspaceEdit = v.nullish(
+  v.object({
+    changes: v.nullish(v.record(v.string(), textEdits)),
+    documentChanges: v.nullish(v.array(v.object({ textDocument: v.object({ uri: v.string() }), edits: textEdits }))),
+  }),
+);
+
+export interface FileEdit {
+  path: string;
+  /** Of the bytes that the server answered for. */
+  revision: string;
+  /** In the text without its BOM. */
+  replacements: Replacement[];
+}
+
+function badEdit(fault: string, { server }: Turn): ToolError {
+  const message = `${server.choice.name} gave an edit that ${fault}. Nothing was written; make the change another way.`;
+  return new ToolError("unsupported", message);
+}
+
+function staleError(path: string, { workspace }: Call): ToolError {
+  const message = `${workspace.roots.show(path)} has changed since the language server was asked. Nothing was written. Try again.`;
+  return new ToolError("stale_revision", message, { path });
+}
+
+function writablePath(uri: string, turn: Turn): string {
+  const { roots } = turn.call.workspace;
+  const path = pathOf(uri);
+  if (!path) throw badEdit(`is to ${quoted(uri)}, which is no local file`, turn);
+  if (roots.denies(path, false) || roots.denies(realPath(path), false))
+    throw new ToolError("denied", "The edit would change a file that is off limits by --deny. Nothing was written.");
+  try {
+    return roots.forWriting(path);
+  } catch (error) {
+    throw toToolError(error).within(
+      `Nothing was written, as part of the edit from ${turn.server.choice.name} is refused`,
+    );
+  }
+}
+
+function replacementsIn(document: Document, edits: v.InferOutput<typeof textEdits>, turn: Turn): Replacement[] {
+  const fault = (what: string): ToolError =>
+    badEdit(`${what} in ${turn.call.workspace.roots.show(document.path)}`, turn);
+  const splitsCharacter = (index: number): boolean => (document.text.codePointAt(index - 1) ?? 0) > 0xffff;
+  // A file that belongs to two projects may get the same edit from each.
+  const distinct = new Map(edits.map((edit) => [JSON.stringify(edit), edit]));
+  const replacements = [...distinct.values()].map(({ range, newText }) => {
+    const [start, end] = [document.indexAt(range.start), document.indexAt(range.end)];
+    if (start === undefined || end === undefined || end < start || [start, end].some(splitsCharacter))
+      throw fault("has a range that is not");
+    return { start, end, text: newText };
+  });
+  replacements.sort((a, b) => a.start - b.start || a.end - b.end);
+  if (replacements.some(({ start }, index) => start < (replacements[index - 1]?.end ?? 0)))
+    throw fault("overlaps itself");
+  return replacements;
+}
+
+export function fileEditsOf(answer: unknown, turn: Turn): FileEdit[] {
+  const parsed = v.safeParse(workspaceEdit, answer);
+  if (!parsed.success) throw badEdit("does more than change text", turn);
+  const { changes, documentChanges } = parsed.output ?? {};
+  const entries =
+    documentChanges?.map(({ textDocument, edits }) => [textDocument.uri, edits] as const) ??
+    Object.entries(changes ?? {});
+  const byPath = Map.groupBy(
+    entries.filter(([, edits]) => edits.length > 0),
+    ([uri]) => writablePath(uri, turn),
+  );
+  return [...byPath.keys()].sort().map((path) => {
+    const document = turn.documentAsAsked(path);
+    if (!document) throw staleError(path, turn.call);
+    const edits = byPath.get(path)?.flatMap(([, each]) => each) ?? [];
+    return {
+      path,
+      revision: reviseBytes(document.bytes).revision,
+      replacements: replacementsIn(document, edits, turn),
+    };
+  });
+}
+
+export async function stageEdits(stage: Stage, edits: FileEdit[]): Promise<void> {
+  for (const [index, { path, revision, replacements }] of edits.entries()) {
+    if (revisionOf(stage.read(path)) !== revision) throw staleError(path, stage.call);
+    await editText(stage, path, { revision, withoutRead: true }, ({ start: bom }) =>
+      replacements.map(({ start, end, text }) => ({ start: start + bom, end: end + bom, text })),
+    );
+    await stage.call.pace(index, edits.length);
+  }
+}

@@ -1,0 +1,36 @@
+// The user's home and cache folders. In many containers there is no home, or one that cannot be written.
+import { existsSync, lstatSync, mkdirSync, mkdtempSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
+import { dirname, isAbsolute, join } from "node:path";
+import { hasPermission } from "./file-system.ts";
+import { isWindows } from "./runtime.ts";
+
+/** With no `HOME` and no passwd entry this is `/`, which is also what Docker gives such a user. */
+export function homeFolder(): string {
+  try {
+    return homedir() || "/";
+  } catch {
+    return "/";
+  }
+}
+
+function canCreate(path: string): boolean {
+  return existsSync(path) || dirname(path) === path ? hasPermission("write", path) : canCreate(dirname(path));
+}
+
+/** We run programs from this folder, so it must be ours, and no other user may write to it. */
+function privateTemporaryFolder(): string {
+  const folder = join(tmpdir(), `filewright-${process.getuid?.()}`);
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const stats = lstatSync(folder);
+  const isOurs = stats.isDirectory() && stats.uid === process.getuid?.() && !(stats.mode & 0o022);
+  return isOurs ? folder : mkdtempSync(`${folder}-`);
+}
+
+export function defaultStateFolder(): string {
+  const named = isWindows ? process.env.LOCALAPPDATA : process.env.XDG_CACHE_HOME;
+  if (named && isAbsolute(named)) return join(named, "filewright");
+  const home = homeFolder();
+  const usual = join(home, process.platform === "darwin" ? "Library/Caches" : ".cache", "filewright");
+  return isWindows || (home !== "/" && canCreate(usual)) || !canCreate(tmpdir()) ? usual : privateTemporaryFolder();
+}

@@ -1,0 +1,110 @@
+// Tells whether other programs have a file open for writing. They take no locks, but Linux grants a lease on a file only
+// while none of them has it open, and makes a later `open` wait until the lease is given up.
+
+import {
+  type BigIntStats,
+  closeSync,
+  constants,
+  fstatSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+} from "node:fs";
+import { systemCode } from "../errors.ts";
+import { isOnLocalFileSystem } from "./file-system.ts";
+import { bindLibc } from "./libc.ts";
+import { orElse, processIds } from "./processes.ts";
+import { isLinux } from "./runtime.ts";
+
+const F_SETSIG = 10;
+const F_SETLEASE = 1024;
+const F_GETLEASE = 1025;
+const F_RDLCK = 0;
+const F_WRLCK = 1;
+const F_UNLCK = 2;
+const SIGURG = 23;
+const EAGAIN = 11;
+
+const libc = bindLibc({ fcntl: [["i32", "i32", "i32"], "i32"] });
+
+/** A lease is "unsupported" on other systems, and on a file that another user owns. */
+function takeLease(descriptor: number, type: number): "held" | "busy" | "unsupported" {
+  const c = isLinux ? libc() : undefined;
+  if (!c) return "unsupported";
+  // A lease's holder is signalled when someone waits for it. The usual SIGIO would kill us, while SIGURG is ignored.
+  c.fcntl(descriptor, F_SETSIG, SIGURG);
+  if (c.fcntl(descriptor, F_SETLEASE, type) === 0) return "held";
+  return c.errno() === EAGAIN ? "busy" : "unsupported";
+}
+
+/** Holds off programs that would write to a file. Keep it for a moment only, and never across an `await`. */
+export class ReadLease implements Disposable {
+  readonly #descriptor: number | undefined;
+  readonly #state: ReturnType<typeof takeLease> = "unsupported";
+
+  constructor(path: string) {
+    if (!isLinux) return;
+    try {
+      this.#descriptor = openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+    } catch (error) {
+      // The caller's own look at the file will find any other cause.
+      if (systemCode(error) === "EAGAIN") this.#state = "busy";
+      return;
+    }
+    const state = takeLease(this.#descriptor, F_RDLCK);
+    // NFS and SMB answer "busy" whenever their server has granted no lease of its own.
+    if (state !== "busy" || isOnLocalFileSystem(path)) this.#state = state;
+  }
+
+  /** Whether a program had the file open for writing, or has begun to open it since. False if that cannot be known. */
+  get hasWriter(): boolean {
+    if (this.#state !== "held") return this.#state === "busy";
+    return libc()?.fcntl(this.#descriptor ?? -1, F_GETLEASE, 0) !== F_RDLCK;
+  }
+
+  /** Of the leased file, under whatever name it has now. */
+  stats(): BigIntStats | undefined {
+    return this.#descriptor === undefined ? undefined : fstatSync(this.#descriptor, { bigint: true });
+  }
+
+  [Symbol.dispose](): void {
+    if (this.#descriptor !== undefined) closeSync(this.#descriptor);
+  }
+}
+
+export function hasWriter(path: string): boolean {
+  using lease = new ReadLease(path);
+  return lease.hasWriter;
+}
+
+/** Holds off readers too, from a file that we have open for writing. It does nothing if anyone else has it open. */
+export function writeLease(descriptor: number): Disposable {
+  const held = takeLease(descriptor, F_WRLCK) === "held";
+  return { [Symbol.dispose]: () => void (held && libc()?.fcntl(descriptor, F_SETLEASE, F_UNLCK)) };
+}
+
+export interface Writer {
+  pid: number;
+  name: string;
+  appends: boolean;
+}
+
+/** The processes that have this file open for writing, of those that /proc shows us. */
+export function writersOf(path: string): Writer[] {
+  const file = statSync(path, { bigint: true });
+  const writerAt = (pid: string, descriptor: string): Writer | undefined => {
+    const info = readFileSync(`/proc/${pid}/fdinfo/${descriptor}`, "utf8");
+    const flags = Number.parseInt(/^flags:\s*(\d+)/m.exec(info)?.[1] ?? "0", 8);
+    if (!(flags & (constants.O_WRONLY | constants.O_RDWR))) return undefined;
+    const { dev, ino } = statSync(`/proc/${pid}/fd/${descriptor}`, { bigint: true });
+    if (dev !== file.dev || ino !== file.ino) return undefined;
+    const name = readFileSync(`/proc/${pid}/comm`, "utf8").trim();
+    return { pid: Number(pid), name, appends: !!(flags & constants.O_APPEND) };
+  };
+  return orElse(processIds, []).flatMap((pid) =>
+    orElse(() => readdirSync(`/proc/${pid}/fd`), []).flatMap(
+      (descriptor) => orElse(() => writerAt(pid, descriptor), undefined) ?? [],
+    ),
+  );
+}

@@ -1,0 +1,87 @@
+// Watches other processes: whether one is running, how much memory it uses, and whether our parent has gone.
+
+import { readdirSync, readFileSync } from "node:fs";
+import { systemCode } from "../errors.ts";
+import { bindLibc } from "./libc.ts";
+import { isLinux } from "./runtime.ts";
+
+const CHECK_EVERY_MS = 1000;
+const POLLERR = 0x8;
+const POLLHUP = 0x10;
+const PR_SET_PDEATHSIG = 1;
+const SIGKILL = 9n;
+
+const poll = bindLibc({ poll: [["buffer", "i64", "i32"], "i32"] });
+const prctl = bindLibc({ prctl: [["i32", "i64"], "i32"] });
+
+export function isRunning(pid: number): boolean {
+  try {
+    process.kill(pid, 0);
+    return true;
+  } catch (error) {
+    return systemCode(error) === "EPERM";
+  }
+}
+
+/** For a failure that is expected, as when a process ends while /proc is read. */
+export function orElse<T>(read: () => T, fallback: T): T {
+  try {
+    return read();
+  } catch {
+    return fallback;
+  }
+}
+
+/** The ids of the processes that /proc shows. */
+export function processIds(): string[] {
+  return readdirSync("/proc").filter((name) => /^\d+$/.test(name));
+}
+
+/** Linux gives /proc's times in hundredths of a second, on every machine. */
+const MS_PER_TICK = 10;
+/** Allows for a clock that has been set since. */
+const CLOCK_SLACK_MS = 5000;
+
+/** Whether the process that had this id at `time` still runs. Without /proc, any process with the id counts. */
+export function isRunningSince(pid: number, time: number): boolean {
+  try {
+    const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
+    const [state, ...fields] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    const bootTime = Date.now() - 1000 * Number.parseFloat(readFileSync("/proc/uptime", "utf8"));
+    return state !== "Z" && bootTime + MS_PER_TICK * Number(fields[18]) < time + CLOCK_SLACK_MS;
+  } catch {
+    return isRunning(pid);
+  }
+}
+
+/** Polls stdout for a closed reader. A failed write would show that too, but an idle server writes nothing. */
+function stdoutHasNoReader(): boolean {
+  const pollfd = new Int32Array([1, 0]);
+  poll()?.poll(new Uint8Array(pollfd.buffer), 1n, 0);
+  const revents = new Int16Array(pollfd.buffer)[3] ?? 0;
+  return (revents & (POLLERR | POLLHUP)) !== 0;
+}
+
+/** Calls back once the process that started this one has died, or has stopped reading its output. */
+export function onHostGone(callback: () => void): void {
+  const parent = process.ppid;
+  // `docker exec` starts a process with no parent in its namespace.
+  const parentDied = (): boolean => parent > 0 && (process.ppid !== parent || !isRunning(parent));
+  setInterval(() => {
+    if (parentDied() || stdoutHasNoReader()) callback();
+  }, CHECK_EVERY_MS).unref();
+}
+
+/** On Linux, asks the kernel to kill this process when its parent dies. That works even during an endless loop. */
+export function dieWithParent(): void {
+  if (isLinux) prctl()?.prctl(PR_SET_PDEATHSIG, SIGKILL);
+}
+
+/** The memory that another process holds, or 0 where there is no `/proc` to tell. */
+export function residentBytes(pid: number | undefined): number {
+  try {
+    return 1024 * Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1] ?? 0);
+  } catch {
+    return 0;
+  }
+}

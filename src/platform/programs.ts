@@ -1,0 +1,86 @@
+// Finds and runs external programs.
+import { spawn } from "node:child_process";
+import { closeSync, existsSync, readSync } from "node:fs";
+import { join } from "node:path";
+import { onExit } from "./exit.ts";
+import { openMemoryFile } from "./memory-file.ts";
+import { isDeno, isWindows } from "./runtime.ts";
+
+/** The maximum total size of a command's arguments, with room left for the environment. */
+export const MAX_ARGUMENT_BYTES: number = isWindows ? 24_000 : 240_000;
+
+const LOG_CHUNK_BYTES = 256 * 1024;
+
+export interface ProgramOptions {
+  cwd: string;
+  /** Kills the program, and fails the run with the signal's reason. */
+  signal: AbortSignal;
+  /** Receives each chunk of stdout. It returns true to stop the program early. */
+  onOutput(chunk: Buffer): boolean | undefined;
+  onErrorOutput(chunk: Buffer): void;
+  /** The program writes a long log to stderr, which is not needed until it has ended. */
+  logs?: boolean;
+}
+
+/** Runs a program with no stdin. Returns its exit status: 0 if `onOutput` stopped it, and null if a signal did. */
+export async function runProgram(program: string, args: string[], options: ProgramOptions): Promise<number | null> {
+  // Through a pipe, each of the thousands of small writes of a log would wake this process. Deno can read only
+  // the descriptors that it opened itself.
+  const log = options.logs && !isDeno ? openMemoryFile("log") : undefined;
+  if (log === undefined) return run(program, args, options, "pipe");
+  try {
+    const status = await run(program, args, options, log);
+    const chunk = Buffer.allocUnsafe(LOG_CHUNK_BYTES);
+    for (let position = 0, length = chunk.length; length === chunk.length; position += length) {
+      if (position > 0) await new Promise((resolve) => setImmediate(resolve));
+      length = readSync(log, chunk, 0, chunk.length, position);
+      options.onErrorOutput(chunk.subarray(0, length));
+    }
+    return status;
+  } finally {
+    closeSync(log);
+  }
+}
+
+function run(
+  program: string,
+  args: string[],
+  options: ProgramOptions,
+  stderr: "pipe" | number,
+): Promise<number | null> {
+  const { cwd, signal, onOutput, onErrorOutput } = options;
+  return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
+    const child = spawn(program, args, { cwd, stdio: ["ignore", "pipe", stderr], windowsHide: true });
+    let running = true;
+    const end = (settle: () => void): void => {
+      running = false;
+      child.kill("SIGKILL");
+      unregister();
+      signal.removeEventListener("abort", abort);
+      settle();
+    };
+    const fail = (error: unknown): void => end(() => reject(error));
+    const abort = (): void => fail(signal.reason);
+    const unregister = onExit(() => void child.kill("SIGKILL"));
+    signal.addEventListener("abort", abort);
+    child.on("error", fail).on("close", (status) => end(() => resolve(status)));
+    child.stderr?.on("data", onErrorOutput);
+    child.stdout?.on("data", (chunk: Buffer) => {
+      try {
+        if (running && onOutput(chunk)) end(() => resolve(0));
+      } catch (error) {
+        fail(error);
+      }
+    });
+  });
+}
+
+/** The bash to run. On Windows, Git's is preferred: the one on the PATH is usually WSL's, which sees other files. */
+export function bashProgram(): string {
+  const fromGit = isWindows && join(process.env.ProgramFiles ?? "", "Git/bin/bash.exe");
+  return fromGit && existsSync(fromGit) ? fromGit : "bash";
+}
+
+/** A bash expression for the working directory, in the system's native path syntax. */
+export const WORKING_DIRECTORY_WORD: string = isWindows ? '"$(pwd -W)"' : '"$PWD"';

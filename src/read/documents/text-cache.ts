@@ -1,0 +1,83 @@
+// Keeps converted text in the state folder, where ripgrep can search it. Processes share the folder with no lock: every
+// file arrives whole by a rename, a name always stands for the same content, and an entry is written after its text.
+import { readdirSync, readFileSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { LIMITS } from "../../limits.ts";
+import { randomHex, sha256 } from "../../platform/hash.ts";
+import { VERSION } from "../../version.ts";
+import { CACHE_FOLDER, type Workspace } from "../../workspace/workspace.ts";
+
+export interface CachedText {
+  /** Why there is nothing to search. */
+  failure?: "damaged" | "password" | "no text";
+  size: number;
+  /** For a PDF, the line on which each page that has been converted starts. */
+  pageStarts?: number[];
+  pageCount?: number;
+  /** For a PDF, whether any of those pages has text. */
+  hasText?: boolean;
+  mode?: "document";
+}
+
+/** A small file takes a whole block of the disk. */
+const BLOCK_BYTES = 4096;
+
+export class TextCache {
+  readonly #folder: string;
+  /** Another build may convert differently. */
+  readonly #build = [VERSION, statSync(process.execPath, { throwIfNoEntry: false })?.size];
+  #hasGrown = false;
+
+  constructor(workspace: Workspace) {
+    this.#folder = workspace.stateFolder(CACHE_FOLDER, "documents");
+  }
+
+  keyOf(...parts: unknown[]): string {
+    return sha256(Buffer.from(JSON.stringify([this.#build, parts]))).slice(0, 32);
+  }
+
+  textPath(key: string, { pageStarts }: CachedText): string {
+    return join(this.#folder, `${key}-${pageStarts?.length ?? 0}.txt`);
+  }
+
+  /** Marks the entry as just used. One that is damaged, or has lost its text, is missing. */
+  get(key: string): CachedText | undefined {
+    try {
+      const path = join(this.#folder, `${key}.json`);
+      const entry: CachedText = JSON.parse(readFileSync(path, "utf8"));
+      const now = new Date();
+      for (const each of [path, this.textPath(key, entry)]) utimesSync(each, now, now);
+      return statSync(this.textPath(key, entry)).size === entry.size ? entry : undefined;
+    } catch {
+      return undefined;
+    }
+  }
+
+  set(key: string, facts: Omit<CachedText, "size">, text: Uint8Array = new Uint8Array()): CachedText {
+    const entry = { ...facts, size: text.length };
+    this.#write(this.textPath(key, entry), text);
+    this.#write(join(this.#folder, `${key}.json`), JSON.stringify(entry));
+    return entry;
+  }
+
+  #write(path: string, content: string | Uint8Array): void {
+    this.#hasGrown = true;
+    const staged = `${path}.${randomHex(8)}`;
+    writeFileSync(staged, content, { mode: 0o600 });
+    renameSync(staged, path);
+  }
+
+  /** Deletes the least recently used files until the rest fit. */
+  trim(limit: number = LIMITS.document_cache_bytes): void {
+    if (!this.#hasGrown) return;
+    const files = readdirSync(this.#folder).flatMap((name) => {
+      const stats = statSync(join(this.#folder, name), { throwIfNoEntry: false });
+      return stats ? { name, usedAt: stats.mtimeMs, size: Math.max(BLOCK_BYTES, stats.size) } : [];
+    });
+    let total = 0;
+    for (const { name, size } of files.sort((a, b) => b.usedAt - a.usedAt)) {
+      total += size;
+      if (total > limit) rmSync(join(this.#folder, name), { force: true });
+    }
+  }
+}

@@ -1,0 +1,92 @@
+// Connects stdio to the tools: stdin → Transport → vscode-jsonrpc → a method of direct.ts or mcp.ts → Runner.
+
+import {
+  CancellationReceiverStrategy,
+  type CancellationToken,
+  createMessageConnection,
+  ErrorCodes,
+  type MessageConnection,
+  RAL,
+  ResponseError,
+} from "vscode-jsonrpc";
+import { exit } from "../platform/exit.ts";
+import { onHostGone } from "../platform/processes.ts";
+import { flushOutput, readInput, roomForOutput, useFastOutputOnSockets, writeOutput } from "../platform/stdio.ts";
+import { quoted } from "../text/wording.ts";
+import { Runner } from "../tools/core/runner.ts";
+import type { Toolbox } from "../tools/toolbox.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { directMethods } from "./direct.ts";
+import { MCP_CANCELLATION_SENDER } from "./elicitation.ts";
+import { scheduleCollections } from "./garbage-collection.ts";
+import { mcpMethods } from "./mcp.ts";
+import { Transport } from "./transport.ts";
+
+/** What the methods of both interfaces share. */
+export interface Server {
+  toolbox: Toolbox;
+  runner: Runner;
+  connection: MessageConnection;
+  /** Resolves when stdin has ended. After that, the host cannot reply to a request of ours. */
+  inputEnded: Promise<void>;
+  /** Warnings from start-up for the user, such as recovery copies that an earlier process left behind. */
+  notes: string[];
+}
+
+/** Handles one JSON-RPC method. It must call the runner before its first `await`, so that calls keep their order. */
+export type MethodHandler = (params: unknown, signal: AbortSignal) => object | Promise<object>;
+
+/**
+ * vscode-jsonrpc needs a runtime abstraction layer (RAL). Since we supply the reader and writer, it uses only the
+ * timers. Its own layer for Node would also load sockets and crypto, which slows start-up.
+ */
+function installTimers(): void {
+  const disposable =
+    <Handle>(start: (callback: () => void, ms?: number) => Handle, stop: (handle: Handle) => void) =>
+    (callback: () => void, ms?: number): { dispose(): void } => {
+      const handle = start(callback, ms);
+      return { dispose: () => stop(handle) };
+    };
+  const timer = {
+    setImmediate: disposable((callback) => setImmediate(callback), clearImmediate),
+    setTimeout: disposable((callback, ms) => setTimeout(callback, ms), clearTimeout),
+  };
+  RAL.install({ timer, console } as unknown as RAL);
+}
+
+function toAbortSignal(token: CancellationToken): AbortSignal {
+  const controller = new AbortController();
+  if (token.isCancellationRequested) controller.abort();
+  else token.onCancellationRequested(() => controller.abort());
+  return controller.signal;
+}
+
+/** Serves the direct and MCP interfaces on stdio, until the input ends or the host is gone. */
+export async function serve(workspace: Workspace, toolbox: Toolbox, notes: string[]): Promise<never> {
+  installTimers();
+  useFastOutputOnSockets();
+  const transport = new Transport(writeOutput);
+  const connection = createMessageConnection(transport.reader, transport.writer, undefined, {
+    cancellationStrategy: { receiver: CancellationReceiverStrategy.Message, sender: MCP_CANCELLATION_SENDER },
+  });
+  const inputEnded = readInput((chunk) => transport.push(chunk).then(roomForOutput));
+  const server: Server = { toolbox, runner: new Runner(workspace), connection, inputEnded, notes };
+  const methods = new Map(Object.entries({ ...directMethods(server), ...mcpMethods(server) }));
+  const countRequest = scheduleCollections();
+  connection.onRequest((name, params, token) => {
+    // A ping leaves no garbage, and may come during long work, when a collection takes longest.
+    if (name !== "ping") countRequest();
+    const method = methods.get(name);
+    if (method) return method(params, toAbortSignal(token));
+    const cause = toolbox.whyWithheld(name) ?? `There is no method ${quoted(name)}`;
+    const known = [...methods.keys()].filter((each) => !each.startsWith("notifications/"));
+    throw new ResponseError(ErrorCodes.MethodNotFound, `${cause}. The methods are ${known.join(", ")}.`);
+  });
+  connection.listen();
+  onHostGone(() => exit(0));
+
+  await inputEnded;
+  await transport.end();
+  await flushOutput();
+  return exit(0);
+}

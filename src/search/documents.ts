@@ -1,0 +1,52 @@
+// The documents of one search. ripgrep is given a file of each one's converted text, and results name the document.
+import type { Row } from "./ripgrep-output.ts";
+
+export interface DocumentText {
+  /** The file that holds the text. */
+  path: string;
+  /** For a PDF, the line on which each page starts. */
+  pageStarts?: number[];
+  /** The mode in which `read_file` gives this text. */
+  mode?: "document";
+}
+
+/** By the document's path. The value is undefined for a document whose text could not be had. */
+export class Documents extends Map<string, DocumentText | undefined> {
+  get searchable(): string[] {
+    return [...this.keys()].filter((path) => this.get(path));
+  }
+
+  /** Two documents with the same bytes and name share one file of text, so each gets its own spelling of that path. */
+  readonly #spellings = new Map<string, string>();
+  readonly #owners = new Map<string, string>();
+
+  /** The file that ripgrep should search for `path`. */
+  fileFor(path: string): string {
+    const text = this.get(path);
+    if (!text) return path;
+    let spelling = this.#spellings.get(path) ?? text.path;
+    while ((this.#owners.get(spelling) ?? path) !== path) spelling = spelling.replace(/[^/\\]*$/, "./$&");
+    this.#spellings.set(path, spelling);
+    this.#owners.set(spelling, path);
+    return spelling;
+  }
+
+  /** The reverse of `fileFor`. */
+  pathOf(file: string): string {
+    return this.#owners.get(file) ?? file;
+  }
+
+  /** Makes a row of ripgrep's name its document and page. Its line still counts from the top of the whole text. */
+  place(row: Row): Row {
+    const path = this.#owners.get(row.path);
+    if (!path) return row;
+    const { pageStarts, mode } = this.get(path) ?? {};
+    const page = pageStarts && pageStarts.findLastIndex((start) => start <= row.line) + 1;
+    return { ...row, path, page, mode };
+  }
+
+  /** A placed row's line in a read of its page alone. */
+  lineInPage({ path, page, line }: Row): number {
+    return page ? line + 1 - (this.get(path)?.pageStarts?.[page - 1] ?? 1) : line;
+  }
+}

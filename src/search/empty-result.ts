@@ -1,0 +1,103 @@
+// The notes of an empty result. A model believes what it is told, so each note names a cause that did apply.
+import { isAscii } from "../text/characters.ts";
+import { counted, quoted } from "../text/wording.ts";
+import { entriesIn, realPath } from "../workspace/paths/paths.ts";
+import { type Inventory, inventoryOf, notUtf8In, unsearchedIn } from "./passed-over.ts";
+import type { Matcher } from "./path-matchers.ts";
+import type { Pattern } from "./pattern.ts";
+import type { Scope } from "./scope.ts";
+import type { Search } from "./search.ts";
+import { tryStat } from "./walk.ts";
+
+const MAX_NAMED = 3;
+/** The tools that search, but have no such argument. */
+const WITHOUT_INCLUDE_IGNORED = ["replace_in_files", "find_symbol"];
+
+/** Which paths a search would have wanted, had it not passed over them. */
+export interface Wanted {
+  file: Matcher;
+  /** Whether a wanted file could be somewhere under this folder. */
+  folder: Matcher;
+}
+
+/** Names the first few paths that pass `test`, shortest first. Gives "" if none does. */
+export function nameFirstFew(search: Search, paths: string[], test: Matcher = () => true): string {
+  const sorted = paths.toSorted((a, b) => a.length - b.length || (a < b ? -1 : 1));
+  const first = [
+    ...sorted
+      .values()
+      .filter(test)
+      .take(MAX_NAMED + 1),
+  ];
+  const shown = first.map((path) => search.call.workspace.roots.show(path) + (tryStat(path)?.isDirectory() ? "/" : ""));
+  return shown.slice(0, MAX_NAMED).join(", ") + (first.length > MAX_NAMED ? " and more" : "");
+}
+
+/** Notes the ignored paths and the symlinks that stood where a wanted file could be. */
+export function noteSkippedPaths(search: Search, { ignored, links }: Inventory, wanted: Wanted): void {
+  const { roots } = search.call.workspace;
+  const mattered = (path: string): boolean => {
+    const stats = tryStat(path, { follow: true });
+    if (!stats || roots.denies(path, stats.isDirectory())) return false;
+    if (roots.denies(realPath(path), stats.isDirectory())) return false;
+    return stats.isDirectory()
+      ? wanted.folder(path) && entriesIn(path).length > 0
+      : stats.isFile() && wanted.file(path);
+  };
+  const mayMatter = (path: string): boolean => wanted.file(path) || wanted.folder(path);
+  const hidden = nameFirstFew(search, ignored.filter(mayMatter), mattered);
+  const nextStep = WITHOUT_INCLUDE_IGNORED.includes(search.call.tool) ? "Name" : "Pass include_ignored: true, or name";
+  if (hidden) search.notes.push(`Ignore rules hid ${hidden}. ${nextStep} one as path.`);
+  const linked = nameFirstFew(search, links.filter(mayMatter), mattered);
+  if (linked) search.notes.push(`Symlinks were not followed: ${linked}. Name one as path.`);
+}
+
+function noteDocuments(search: Search, documents: string[]): void {
+  if (documents.length === 0 || search.selection.documents || search.documents.size > 0) return;
+  search.notes.push(
+    `Passed over ${counted(documents.length, "document")} (${nameFirstFew(search, documents)}). Pass documents: true to search their text.`,
+  );
+}
+
+async function noteUnsearched(search: Search, scope: Scope, inventory: Inventory, pattern: Pattern): Promise<void> {
+  const { notes, selection } = search;
+  const unsearched = await unsearchedIn(search, scope, inventory, pattern);
+  const { documents, binary, matchingWithNul } = unsearched;
+  noteDocuments(search, documents);
+  if (matchingWithNul.length > 0) {
+    notes.push(
+      `It is in ${nameFirstFew(search, matchingWithNul)}, passed over as binary for a NUL. Name the file as path.`,
+    );
+  } else if (binary.length > 0 && !scope.isFile && !pattern.withBinary) {
+    notes.push(`Passed over ${counted(binary.length, "binary file")}. Name one as path to search it.`);
+  }
+  if (selection.encoding || isAscii(pattern.source)) return;
+  const others = nameFirstFew(search, await notUtf8In(search, scope, inventory, unsearched));
+  if (others) notes.push(`Not UTF-8, but searched as that: ${others}. To search another encoding, pass encoding.`);
+}
+
+function selectsAny(search: Search, scope: Scope, { files }: Inventory): boolean {
+  for (const { path } of files) if (search.selects(scope, path)) return true;
+  return false;
+}
+
+/** Adds the notes for a search of text that found nothing. */
+export async function explainEmpty(search: Search, pattern: Pattern): Promise<void> {
+  const { glob, type } = search.selection;
+  let selectedAny = false;
+  for (const scope of search.scopes) {
+    const inventory = scope.isFile
+      ? { files: [{ path: scope.path }], ignored: [], links: [] }
+      : await inventoryOf(search, scope);
+    selectedAny ||= selectsAny(search, scope, inventory);
+    noteSkippedPaths(search, inventory, {
+      file: (path) => search.selects(scope, path),
+      folder: (path) => search.mayHoldSelected(scope, path),
+    });
+    await noteUnsearched(search, scope, inventory, pattern);
+  }
+  if (selectedAny) return;
+  if (search.notes.length === 0) search.type?.refuseIfUnknown();
+  const filters = Object.entries({ glob, type }).flatMap(([name, value]) => (value ? `${name} ${quoted(value)}` : []));
+  if (filters.length > 0) search.notes.unshift(`No file was searched, because none fits ${filters.join(" and ")}.`);
+}

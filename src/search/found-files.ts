@@ -1,0 +1,114 @@
+// Opens the files in which a search found something, and remembers those that it showed, so that they can be edited.
+import { basename } from "node:path";
+import { linesThatMayDiffer } from "../edit/moved-lines.ts";
+import { detectFormat } from "../formats/registry.ts";
+import { MIB } from "../limits.ts";
+import { type Codec, codecFor, HEAD_BYTES } from "../text/encoding.ts";
+import { LineMap } from "../text/line-map.ts";
+import { type LineRange, mergeRanges } from "../text/ranges.ts";
+import { listed } from "../text/wording.ts";
+import { openFile } from "../workspace/files/open-file.ts";
+import { hasReliableSignature } from "../workspace/files/revision.ts";
+import { lstatIfPresent } from "../workspace/paths/paths.ts";
+import type { Row } from "./ripgrep-output.ts";
+import type { Search } from "./search.ts";
+
+/** One search holds no more than this for stale diffs and rebasing, so that it cannot push out what was read. */
+const MAX_HELD_BYTES = 8 * MIB;
+
+/** A text file as it was at one moment. */
+export class FoundFile {
+  #lines: LineMap | undefined;
+
+  constructor(
+    readonly path: string,
+    readonly revision: string,
+    readonly bytes: Buffer,
+    readonly codec: Codec,
+    /** Whether it is sure not to have changed since the search began. */
+    private readonly isAsSearched: boolean,
+  ) {}
+
+  /** Its text, without a BOM. */
+  get lines(): LineMap {
+    this.#lines ??= new LineMap(this.codec.decode(this.bytes.subarray(this.codec.bomLength)));
+    return this.#lines;
+  }
+
+  /** A line's text, without its ending. */
+  textOfLine(line: number): string {
+    const { start, end } = this.lines.spanOfLine(line);
+    return this.lines.text.slice(start, end).replace(/\r$/, "");
+  }
+
+  /** Whether these bytes have the lines that ripgrep printed, at the same numbers. */
+  has(rows: Row[]): boolean {
+    const hasRow = ({ line, text, cut }: Row): boolean =>
+      line <= this.lines.lineCount && (cut ? this.textOfLine(line).includes(text) : this.textOfLine(line) === text);
+    return this.isAsSearched || rows.every(hasRow);
+  }
+}
+
+/** Returns undefined for a file that is gone, or is not text that can be edited. */
+export function openFound(path: string, search: Search): FoundFile | undefined {
+  if (search.documents.has(path)) return undefined;
+  let file: ReturnType<typeof openFile>;
+  try {
+    file = openFile(path);
+  } catch {
+    // A search skips what it cannot read.
+    return undefined;
+  }
+  file.close();
+  const bytes = file.bytes.whole;
+  if (!bytes) return undefined;
+  const codec = codecFor(bytes, search.encoding);
+  if (codec.isBinary(bytes) || detectFormat(bytes.subarray(0, HEAD_BYTES), basename(path))) return undefined;
+  // The times were taken before the bytes, so they are taken again.
+  const stats = lstatIfPresent(path);
+  const isAsSearched = stats?.ino === file.stats.ino && hasReliableSignature(stats, search.startedAt);
+  return new FoundFile(path, file.revision, bytes, codec, isAsSearched);
+}
+
+/** Remembers the files of which one search showed lines. */
+export class ShownFiles {
+  #room = MAX_HELD_BYTES;
+
+  constructor(private readonly search: Search) {}
+
+  /** Whether the session would learn anything from a search of this file. */
+  #matters(path: string): boolean {
+    const { session, settings } = this.search.call.workspace;
+    const seen = session.seen(path);
+    return !session.stateless && !settings.allowUnread && (!seen || !!seen.isUnread || seen.staleLines.length > 0);
+  }
+
+  /** `numbered` is the lines that were shown with their numbers. */
+  add({ path, revision, bytes: whole, codec }: FoundFile, numbered: LineRange[]): void {
+    if (!this.#matters(path)) return;
+    const { call } = this.search;
+    const { session } = call.workspace;
+    const bytes = whole.length <= this.#room ? whole : undefined;
+    this.#room -= bytes?.length ?? 0;
+    call.remember(() => {
+      const movedSince = (older: string): LineRange | undefined =>
+        linesThatMayDiffer(session.history.contentOf(path, older), bytes, codec);
+      session.recordSearchHit(path, revision, { shown: mergeRanges(numbered), movedSince });
+      if (bytes && session.seen(path)?.revision === revision) session.history.hold(path, revision, bytes);
+    });
+  }
+
+  /** Adds the files of ripgrep's rows, but for those that no longer have these lines. */
+  async addRows(rows: Row[], areNumbered: boolean): Promise<void> {
+    const { call, notes } = this.search;
+    const changed: string[] = [];
+    const byFile = [...Map.groupBy(rows, ({ path }) => path)];
+    for (const [index, [path, own]] of byFile.entries()) {
+      const file = this.#matters(path) ? openFound(path, this.search) : undefined;
+      if (file?.has(own)) this.add(file, areNumbered ? own.map(({ line }) => ({ start: line, end: line })) : []);
+      else if (file) changed.push(call.workspace.roots.show(path));
+      await call.pace(index, byFile.length);
+    }
+    if (changed.length > 0) notes.push(`Changed during the search, so read before editing: ${listed(changed, 5)}.`);
+  }
+}

@@ -1,0 +1,46 @@
+// The lines of a search as a model gets them: a file's name and a symbol are each said once, above their lines.
+import type { Roots } from "../workspace/paths/roots.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import type { Row } from "./ripgrep-output.ts";
+import type { Definition } from "./symbols/definitions.ts";
+import type { TallyEntry } from "./tally.ts";
+
+/** A row's text, marked if it is only a part of its line. */
+export function markedText({ text, column, context, cut }: Row): string {
+  if (!cut) return text;
+  return context ? `${text}…` : `[long line; match at column ${column}] ${text}`;
+}
+
+/** What a read needs, besides the path, for a hit's line number to hold. */
+export function placeInDocument({ page, mode }: Pick<Row, "page" | "mode">): string | undefined {
+  return page ? `page ${page}` : mode && `mode ${mode}`;
+}
+
+/** The text of one row, with the headings that it needs after the row before it. */
+export function hitLines(row: Row, previous: Row | undefined, roots: Roots, numbered = true): string {
+  const isNewFile = row.path !== previous?.path;
+  const symbolBefore = isNewFile ? undefined : previous?.symbol;
+  const file = isNewFile ? `${roots.show(row.path)}\n` : "";
+  const symbol = (row.symbol ?? "") === (symbolBefore ?? "") ? "" : `@@ ${row.symbol ?? "(top level)"}\n`;
+  const place = placeInDocument(row);
+  const heading = place && (isNewFile || row.page !== previous?.page) ? `@@ ${place}\n` : "";
+  return `${file}${heading}${symbol}${numbered ? row.line : ""}${row.context ? "-" : ":"}${markedText(row)}`;
+}
+
+/** One line of a tally. */
+export function tallyLine({ text, count }: TallyEntry): string {
+  return `${count}\t${text.replaceAll("\n", "\\n")}`;
+}
+
+/** As `hitLines`, for a use of a symbol: without the indentation, and empty for another use on the same line. */
+export function useLines(row: Row, previous: Row | undefined, roots: Roots): string {
+  const isRepeated = row.path === previous?.path && row.line === previous.line && !row.cut;
+  return isRepeated ? "" : hitLines({ ...row, text: row.text.trimStart() }, previous, roots);
+}
+
+export function definitionLines(definition: Definition, { roots, session }: Workspace): string {
+  const { path, symbol, start_line, end_line, revision, content } = definition;
+  // The session remembers the revision, unless it is stateless.
+  const heading = [`${roots.show(path)}:${start_line}-${end_line}`, symbol, session.stateless && revision];
+  return heading.filter(Boolean).join(" | ") + (content && `\n${content}`);
+}

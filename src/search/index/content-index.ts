@@ -1,0 +1,204 @@
+// Reads the indexed files a little at a time, first for the Bloom filters of grep, and then for the terms of
+// search_local, which take longer. A file that one of them lacks is scanned by every search, so falling behind never
+// loses a match.
+import type { CompactSignature } from "../../workspace/files/revision.ts";
+import { pathFrom } from "../../workspace/paths/paths.ts";
+import { isDocument } from "../file-kinds.ts";
+import { BloomFilters, type FilterGroup, type MemoryBudget } from "./bloom-filters.ts";
+import { CONTENTS, type Content, FileReader, MAX_FILE_BYTES } from "./file-reader.ts";
+import type { Requirement } from "./required-text.ts";
+import type { Part, PartWriter } from "./store.ts";
+import { TermIndex } from "./term-index.ts";
+
+export interface IndexedFile extends CompactSignature {
+  readonly path: string;
+  /** Undefined until the file is read, and for one that is too large, unreadable or in UTF-16. */
+  content: Content | undefined;
+  /** Its number in the term index. */
+  number: number | undefined;
+  group: FilterGroup<IndexedFile> | undefined;
+}
+
+export function newRecord(path: string, ino: number, size: number, mtimeMs: number, ctimeMs: number): IndexedFile {
+  return { path, ino, size, mtimeMs, ctimeMs, content: undefined, number: undefined, group: undefined };
+}
+
+/** Whether the file is known to have no NUL. ripgrep then treats it the same whether it is named or walked to. */
+export function isPlainText({ content }: Partial<IndexedFile>): boolean {
+  return content === "ascii" || content === "utf-8";
+}
+
+function isUnusual(file: IndexedFile): boolean {
+  return !isPlainText(file) || isDocument(file.path);
+}
+
+/** With more files than this to read, a search walks the folder instead. */
+export const MANY_FILES = 1000;
+/** A file's stored state is its place in `CONTENTS`, or one of these. */
+const UNREAD = -1;
+const SKIPPED = -2;
+/** ASCII text that is no document, as most files are. Knowing that saves a look at each name at every start. */
+const USUAL = -3;
+
+export class ContentIndex {
+  readonly filters: BloomFilters<IndexedFile>;
+  readonly terms: TermIndex<IndexedFile>;
+  /** How many times a file has been read, for its filter or for its terms. */
+  reads = 0;
+  /** Files that wait for a filter. They are in none of the other sets, so a build has one large set at a time. */
+  readonly #unread = new Set<IndexedFile>();
+  /** Files that wait for their terms. */
+  readonly #uncounted = new Set<IndexedFile>();
+  /** Files that get no filter, so any pattern may match them. */
+  readonly #unfiltered = new Set<IndexedFile>();
+  /** Files that get no terms. */
+  readonly #uncountable = new Set<IndexedFile>();
+  readonly #unusual = new Set<IndexedFile>();
+  /** Files whose filter did not fit in memory. A later process tries them again. */
+  readonly #leftOut = new Set<IndexedFile>();
+  readonly #reader = new FileReader();
+  #steps: Generator<void> | undefined;
+  #job: Generator<void> | undefined;
+  /** The file that `#steps` is part-way through, unless it has changed since. */
+  #reading: IndexedFile | undefined;
+
+  constructor(
+    private readonly root: string,
+    memory: MemoryBudget,
+    writePart: PartWriter,
+  ) {
+    this.terms = new TermIndex(memory, writePart);
+    this.filters = new BloomFilters(memory, writePart);
+  }
+
+  /** How many files wait for a filter. */
+  get unread(): number {
+    return this.#unread.size;
+  }
+
+  /** How many files wait for their terms to be counted. */
+  get uncounted(): number {
+    return this.#unread.size + this.#uncounted.size;
+  }
+
+  /** Files that the term index does not have. */
+  get withoutTerms(): IndexedFile[] {
+    return [...this.#unread, ...this.#uncounted, ...this.#uncountable];
+  }
+
+  /** Documents, and files that are not known to be plain text. An empty result looks only at these. */
+  get unusual(): IndexedFile[] {
+    return [...this.#unread, ...this.#unusual];
+  }
+
+  get isBusy(): boolean {
+    return this.uncounted > 0 || this.#steps !== undefined || this.#job !== undefined;
+  }
+
+  /** The parts of the store that are in use. */
+  get parts(): Part[] {
+    return [...this.filters.parts, ...this.terms.parts];
+  }
+
+  forget(file: IndexedFile): void {
+    if (file.group) this.filters.remove(file, file.group);
+    if (file.number !== undefined) this.terms.remove(file.number);
+    file.number = undefined;
+    file.group = undefined;
+    file.content = undefined;
+    for (const set of [
+      this.#unread,
+      this.#uncounted,
+      this.#unfiltered,
+      this.#uncountable,
+      this.#unusual,
+      this.#leftOut,
+    ])
+      set.delete(file);
+    if (this.#reading === file) this.#reading = undefined;
+  }
+
+  changed(file: IndexedFile): void {
+    this.forget(file);
+    if (file.size <= MAX_FILE_BYTES) this.#unread.add(file);
+    else for (const set of [this.#unfiltered, this.#uncountable, this.#unusual]) set.add(file);
+  }
+
+  /** What `restore` needs to know of a file, besides where its filter and terms are. */
+  stateOf(file: IndexedFile): number {
+    if (this.#unread.has(file) || this.#leftOut.has(file)) return UNREAD;
+    if (file.content === "ascii" && !this.#unusual.has(file)) return USUAL;
+    return file.content && !file.group && !this.#unfiltered.has(file) ? SKIPPED : CONTENTS.indexOf(file.content);
+  }
+
+  restore(file: IndexedFile, state: number, slot: number | undefined, number: number | undefined): void {
+    if (state === UNREAD) return this.changed(file);
+    file.content = state === USUAL ? "ascii" : state === SKIPPED ? "binary" : CONTENTS[state];
+    if (state !== USUAL && isUnusual(file)) this.#unusual.add(file);
+    if (slot !== undefined) file.group = this.filters.claim(slot, file);
+    else if (state !== SKIPPED) this.#unfiltered.add(file);
+    file.number = number;
+    if (number !== undefined) this.terms.owners[number] = file;
+    else (file.content ? this.#uncounted : this.#uncountable).add(file);
+  }
+
+  candidatesFor(requirement: Requirement): IndexedFile[] {
+    return [...this.filters.select(requirement), ...this.#unread, ...this.#unfiltered];
+  }
+
+  /** Has `catchUp` run a job during which no file may be read. It starts once few files are left, or none. */
+  schedule(job: Generator<void>): void {
+    this.#job = job;
+  }
+
+  /** Works for about `ms` milliseconds, or until `isEnough`. The next call goes on where this one stopped. */
+  catchUp(ms: number, isEnough = (): boolean => false): void {
+    for (const end = performance.now() + ms; this.isBusy && !isEnough() && performance.now() < end; ) {
+      this.#steps ??= this.#nextSteps();
+      if (this.#steps.next().done) this.#steps = undefined;
+    }
+  }
+
+  #nextSteps(): Generator<void> {
+    if (this.#unread.size > 0) return this.#filterAll();
+    const job = this.#job;
+    if (!job || (this.#uncounted.size > 0 && this.#uncounted.size <= MANY_FILES)) return this.#countAll();
+    this.#job = undefined;
+    return job;
+  }
+
+  *#filterAll(): Generator<void> {
+    for (const file of this.#unread) {
+      this.#reading = file;
+      this.reads++;
+      const { content, grams, skipped } = yield* this.#reader.classify(file);
+      if (this.#reading !== file) continue;
+      this.#unread.delete(file);
+      file.content = content;
+      (content ? this.#uncounted : this.#uncountable).add(file);
+      if (isUnusual(file)) this.#unusual.add(file);
+      file.group = grams && this.filters.add(file, grams);
+      if (!file.group && !skipped) this.#unfiltered.add(file);
+      if (!file.group && grams) this.#leftOut.add(file);
+      yield;
+    }
+  }
+
+  *#countAll(): Generator<void> {
+    const many = this.#uncounted.size > MANY_FILES;
+    for (const file of this.#uncounted) {
+      this.#reading = file;
+      this.reads++;
+      const writer = yield* this.terms.open(pathFrom(this.root, file.path));
+      // Of any other file, only the path counts.
+      const isWhole = writer && (!isPlainText(file) || (yield* this.#reader.copyTo(writer, file)));
+      if (this.#reading !== file) continue;
+      this.#uncounted.delete(file);
+      if (isWhole) file.number = writer.finish(file);
+      else this.#uncountable.add(file);
+      yield;
+      if (this.#unread.size > 0 || (this.#job && this.#uncounted.size > MANY_FILES)) return;
+    }
+    if (many) yield* this.terms.flush();
+  }
+}

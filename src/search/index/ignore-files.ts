@@ -1,0 +1,139 @@
+// Tracks the files that decide what ripgrep ignores. Many are outside the root, where nothing is watched, so they are
+// checked before each search, unless events are sure to tell of a change.
+import { readFileSync, type Stats } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { sha256 } from "../../platform/hash.ts";
+import { homeFolder } from "../../platform/home.ts";
+import { type CompactSignature, compactSignature, isUnchanged } from "../../workspace/files/revision.ts";
+import { isWithin } from "../../workspace/paths/paths.ts";
+import { tryStat } from "../walk.ts";
+import type { FolderTable } from "./folder-table.ts";
+
+/** `.git` and `.jj` are here because they mark a repository, and a .gitignore applies only inside one. */
+const NAMES = [".gitignore", ".ignore", ".rgignore", ".git", ".jj"];
+
+export interface State {
+  signature?: CompactSignature;
+  /** The hash of a file, "present" for anything else, or "absent". */
+  content: string;
+}
+
+function textOf(path: string): string {
+  try {
+    return tryStat(path, { follow: true })?.isFile() ? readFileSync(path, "utf8") : "";
+  } catch {
+    return "";
+  }
+}
+
+function stateOf(path: string, entry: Stats | undefined, known?: State): State {
+  const stats = entry?.isSymbolicLink() ? tryStat(path, { follow: true }) : entry;
+  if (!stats?.isFile()) return { content: stats ? "present" : "absent" };
+  if (known?.signature && isUnchanged(known.signature, stats)) return known;
+  return { signature: compactSignature(stats), content: sha256(Buffer.from(textOf(path))) };
+}
+
+function globalIgnoreFiles(root: string): string[] {
+  const folder = join(process.env.XDG_CONFIG_HOME || join(homeFolder(), ".config"), "git");
+  const settings = [join(homeFolder(), ".gitconfig"), join(folder, "config")];
+  const named = settings.flatMap((path) => /^\s*excludesfile\s*=\s*"?\s*([^"\s]+)/im.exec(textOf(path))?.[1] ?? []);
+  return [
+    ...settings,
+    join(folder, "ignore"),
+    ...named.map((path) => resolve(root, path.replaceAll("~", homeFolder()))),
+  ];
+}
+
+/** In a linked worktree `.git` is a file. It names a folder, whose `commondir` leads to the repository that is shared. */
+function excludeFiles(dotGit: string): string[] {
+  const linked = /^gitdir: (.*)/.exec(textOf(dotGit))?.[1];
+  if (!linked) return [join(dotGit, "info", "exclude")];
+  const pointer = resolve(dirname(dotGit), linked, "commondir");
+  return [pointer, resolve(dirname(pointer), textOf(pointer).trim(), "info", "exclude")];
+}
+
+export function affectsIgnoring(path: string): boolean {
+  return NAMES.includes(basename(path));
+}
+
+export class IgnoreFiles {
+  readonly #states = new Map<string, State>();
+  /** The paths that events do not cover, or that have not been checked since their folder was watched. */
+  readonly #polled = new Set<string>();
+  /** These apply to the whole root, even if they are inside it and named like a folder's own. */
+  #global: string[] = [];
+
+  constructor(
+    private readonly root: string,
+    private readonly folders: Pick<FolderTable, "hasEvents">,
+  ) {}
+
+  /** Starts checking a path, which need not exist. Returns whether it is new. */
+  track(path: string): boolean {
+    if (this.#states.has(path)) return false;
+    const state = stateOf(path, tryStat(path));
+    this.#states.set(path, state);
+    this.#polled.add(path);
+    if (basename(path) === ".git" && state.content !== "absent")
+      for (const each of excludeFiles(path)) this.track(each);
+    return true;
+  }
+
+  get states(): [path: string, state: State][] {
+    return [...this.#states].map(([path, state]) => [path, { ...state }]);
+  }
+
+  /** Takes over stored states. Returns false if other files apply now, as they do for a user with another home. */
+  restore(states: [path: string, state: State][]): boolean {
+    for (const [path, state] of states) {
+      this.#states.set(path, state);
+      this.#polled.add(path);
+    }
+    this.trackAboveRoot();
+    return this.#states.size === states.length;
+  }
+
+  trackAboveRoot(): void {
+    this.#global = globalIgnoreFiles(this.root);
+    for (const path of this.#global) this.track(path);
+    for (let folder = this.root; folder !== dirname(folder); folder = dirname(folder)) {
+      for (const name of NAMES) this.track(join(dirname(folder), name));
+    }
+  }
+
+  /** Stops tracking the files that apply to a folder for which `isDropped` is true. */
+  forget(isDropped: (folder: string) => boolean): void {
+    for (const path of this.#states.keys()) {
+      if (!isDropped(this.appliesTo(path))) continue;
+      this.#states.delete(path);
+      this.#polled.delete(path);
+    }
+  }
+
+  /** The folders whose ignore files have changed since they were first tracked. `all` checks those with events too. */
+  changedFolders({ all = false } = {}): string[] {
+    const folders: string[] = [];
+    for (const path of all ? this.#states.keys() : this.#polled) {
+      const entry = tryStat(path);
+      const hasEvents =
+        entry?.isFile() && entry.nlink === 1 && this.#isLocal(path) && this.folders.hasEvents(dirname(path));
+      if (hasEvents) this.#polled.delete(path);
+      else this.#polled.add(path);
+      const known = this.#states.get(path) as State;
+      const state = stateOf(path, entry, known);
+      if (state.content === known.content && state.signature?.mtimeMs === known.signature?.mtimeMs)
+        known.signature = state.signature;
+      else folders.push(this.appliesTo(path));
+    }
+    return folders;
+  }
+
+  /** The folder that an ignore file applies to. For a file outside the root, that is the whole root. */
+  appliesTo(path: string): string {
+    return this.#isLocal(path) && isWithin(this.root, dirname(path)) ? dirname(path) : this.root;
+  }
+
+  #isLocal(path: string): boolean {
+    return affectsIgnoring(path) && !this.#global.includes(path);
+  }
+}

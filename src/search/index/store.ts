@@ -1,0 +1,191 @@
+// The folder that keeps one root's index between processes. It holds a manifest, and the parts that the manifest names.
+// A part is written once, under a name of its own, and the manifest is replaced by a rename. So a file that another
+// process has mapped never changes. Nothing is synced, because checksums catch whatever a crash leaves behind.
+
+import { closeSync, existsSync, mkdirSync, openSync, renameSync, rmSync, utimesSync } from "node:fs";
+import { join } from "node:path";
+import { writeAt } from "../../platform/file-system.ts";
+import { crc32, randomHex, sha256 } from "../../platform/hash.ts";
+import { tryLockAll } from "../../platform/lock.ts";
+import { MappedFile } from "../../platform/mapped-file.ts";
+import { isRunning } from "../../platform/processes.ts";
+import { VERSION } from "../../version.ts";
+import { entriesIn } from "../../workspace/paths/paths.ts";
+import { CACHE_FOLDER, type Workspace } from "../../workspace/workspace.ts";
+import { makeRoom, removeStore } from "./store-limits.ts";
+
+/** Raise this whenever a stored byte changes its meaning, as it does when n-grams or terms are made differently. */
+const FORMAT = 2;
+const MANIFEST = "manifest";
+/** The manifest starts with the checksum of the rest, and the length of its JSON. Its table of numbers comes last. */
+const HEADER_BYTES = 8;
+
+export interface PartName {
+  name: string;
+  checksum: number;
+}
+
+export interface Part extends PartName {
+  readonly file: MappedFile;
+}
+
+/** Moves bytes out of private memory. It gives undefined if they have to stay there. */
+export type PartWriter = (chunks: Uint8Array[]) => Part | undefined;
+
+export interface Manifest<Data> {
+  data: Data;
+  numbers: Float64Array;
+  parts: Part[];
+}
+
+export function storesFolder({ settings }: Workspace): string {
+  return join(settings.stateDir, CACHE_FOLDER, "index");
+}
+
+/** All that decides which of a root's files may be seen. `--deny` applies from the top of every readable folder. */
+function keyOf({ settings: { deny, roots, allowRead } }: Workspace, root: string): string {
+  const denied = deny.length > 0 ? [deny, [...roots, ...allowRead].sort()] : [];
+  return sha256(Buffer.from(JSON.stringify([root, denied, process.getuid?.()]))).slice(0, 32);
+}
+
+function checksumOf(chunks: Uint8Array[]): number {
+  return chunks.reduce((sum, chunk) => crc32(chunk, sum), 0);
+}
+
+export function bytesOf({ buffer, byteOffset, byteLength }: ArrayBufferView): Buffer {
+  return Buffer.from(buffer, byteOffset, byteLength);
+}
+
+export class Store {
+  readonly #folder: string;
+  /** False once a write has failed, as on a full disk. The index then stays in memory. */
+  isWritable = true;
+  /** The parts that this process may be using. */
+  #mapped: Part[] = [];
+
+  constructor(workspace: Workspace, root: string) {
+    this.#folder = join(storesFolder(workspace), keyOf(workspace, root));
+  }
+
+  get exists(): boolean {
+    return existsSync(join(this.#folder, MANIFEST));
+  }
+
+  get wasOverwritten(): boolean {
+    return this.#mapped.some(({ file }) => file.wasRewritten);
+  }
+
+  /** Maps the manifest and its parts. It throws if any of them is missing, damaged or from another release. */
+  async read<Data>(pause: () => unknown): Promise<Manifest<Data>> {
+    const bytes = bytesOf(new MappedFile(join(this.#folder, MANIFEST)).bytes);
+    if (bytes.length < HEADER_BYTES || bytes.readUInt32LE(0) !== crc32(bytes.subarray(4))) {
+      throw new Error("its manifest is damaged");
+    }
+    const end = HEADER_BYTES + bytes.readUInt32LE(4);
+    const { format, version, names, data } = JSON.parse(bytes.toString("utf8", HEADER_BYTES, end));
+    if (format !== FORMAT || version !== VERSION) throw new Error("another release wrote it");
+    // All are opened at once, before another process can replace them.
+    const parts = (names as PartName[]).map((part) => this.#open(part));
+    for (const { file, checksum } of parts) {
+      await pause();
+      if (crc32(file.bytes) !== checksum) throw new Error("a part is damaged");
+    }
+    this.#mapped = parts;
+    return { data, numbers: new Float64Array(bytes.buffer, end), parts };
+  }
+
+  writePart(chunks: Uint8Array[]): Part | undefined {
+    const part = this.#tryWriting(() => this.#open({ name: this.#create(chunks), checksum: checksumOf(chunks) }));
+    if (part) this.#mapped = [...this.#mapped, part];
+    return part;
+  }
+
+  /** Replaces the manifest, and deletes the parts that are of no more use. The last process to do so wins. */
+  commit<Data>({ data, numbers, parts }: Manifest<Data>): boolean {
+    this.#mapped = parts;
+    const committed = this.#tryWriting(() => {
+      const names = parts.map(({ name, checksum }) => ({ name, checksum }));
+      const json = Buffer.from(JSON.stringify({ format: FORMAT, version: VERSION, names, data }));
+      const padding = Buffer.alloc(-json.length & 7, " ");
+      const rest = [bytesOf(Uint32Array.of(json.length + padding.length)), json, padding, bytesOf(numbers)];
+      const draft = join(this.#folder, this.#create([bytesOf(Uint32Array.of(checksumOf(rest))), ...rest]));
+      const release = tryLockAll([this.#folder]);
+      try {
+        if (!release) return false;
+        // Another process's manifest may have left out some of our parts, which were then deleted.
+        for (const { name, file } of parts) {
+          if (!existsSync(file.path))
+            renameSync(join(this.#folder, this.#create([file.bytes])), join(this.#folder, name));
+        }
+        renameSync(draft, join(this.#folder, MANIFEST));
+        this.#sweep(parts);
+        return true;
+      } finally {
+        release?.();
+        rmSync(draft, { force: true });
+      }
+    });
+    return committed === true;
+  }
+
+  /** Keeps the store from being removed as unused. */
+  markUsed(): void {
+    try {
+      utimesSync(this.#folder, new Date(), new Date());
+    } catch {}
+  }
+
+  /** Deletes the parts of builds that were cut short before their first manifest. */
+  deleteLeftovers(): void {
+    if (!this.exists) this.#tryWriting(() => this.#sweep([]));
+  }
+
+  discard(): void {
+    removeStore(this.#folder);
+  }
+
+  /** A running process may be about to name its parts in a manifest, so those stay. */
+  #sweep(parts: Part[]): void {
+    const kept = new Set([MANIFEST, ...parts.map(({ name }) => name)]);
+    for (const { name } of entriesIn(this.#folder)) {
+      const writer = Number.parseInt(name, 10);
+      if (kept.has(name) || (writer > 0 && writer !== process.pid && isRunning(writer))) continue;
+      rmSync(join(this.#folder, name), { recursive: true, force: true });
+    }
+  }
+
+  #open(part: PartName): Part {
+    return { ...part, file: new MappedFile(join(this.#folder, part.name)) };
+  }
+
+  /** Writes a new file, and returns its name. */
+  #create(chunks: Uint8Array[]): string {
+    const size = chunks.reduce((sum, { length }) => sum + length, 0);
+    if (!makeRoom(this.#folder, size)) throw new Error("The index is over its limit on disk.");
+    mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
+    const name = `${process.pid}-${randomHex(16)}`;
+    const descriptor = openSync(join(this.#folder, name), "wx", 0o600);
+    try {
+      let position = 0;
+      for (const chunk of chunks) {
+        writeAt(descriptor, bytesOf(chunk), position);
+        position += chunk.length;
+      }
+    } finally {
+      closeSync(descriptor);
+    }
+    return name;
+  }
+
+  /** A store that cannot be kept up would only take room, so it goes at the first failure. */
+  #tryWriting<T>(write: () => T): T | undefined {
+    if (!this.isWritable) return undefined;
+    try {
+      return write();
+    } catch {
+      this.isWritable = false;
+      removeStore(this.#folder);
+      return undefined;
+    }
+  }
+}

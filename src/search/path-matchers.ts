@@ -1,0 +1,146 @@
+// Matches paths against globs: the `glob` tool's pattern, and a search's `glob` argument.
+import { sep } from "node:path";
+import picomatch from "picomatch";
+import { ToolError } from "../errors.ts";
+import { isAscii } from "../text/characters.ts";
+import { quoted } from "../text/wording.ts";
+import { escapeRegex } from "./pattern.ts";
+
+export type Matcher = (path: string) => boolean;
+
+const MAX_GLOB_LENGTH = 4096;
+/** A glob becomes a backtracking expression, whose worst case grows by a power with each `*` in one name. */
+const MAX_STARS_IN_A_NAME = 6;
+const MAX_AMBIGUOUS_NAMES = 5;
+const OPTIONS = { dot: true, nonegate: true, noextglob: true, posix: true, flags: "s" };
+
+function refuse(glob: string, why: string): never {
+  throw new ToolError("invalid_arguments", `The glob ${quoted(glob)} ${why}`);
+}
+
+function hasTooManyStars(glob: string): boolean {
+  return glob.split(/[/,]/).some((name) => name.split(/\*+/).length > MAX_STARS_IN_A_NAME + 1);
+}
+
+function checkGlob(glob: string): void {
+  if (glob.length > MAX_GLOB_LENGTH) refuse(glob, `is over ${MAX_GLOB_LENGTH} characters long. Shorten it.`);
+  if (hasTooManyStars(glob)) {
+    refuse(glob, `has over ${MAX_STARS_IN_A_NAME} stars in one name. Use fewer.`);
+  }
+  const unescaped = glob.replace(/\\.|\[[^\]]+]/gs, "");
+  if (unescaped.split("{").length > unescaped.split("}").length) {
+    refuse(glob, "opens a { that it never closes. Close it, or escape it as \\{.");
+  }
+}
+
+/** The longest text that every matching path contains. Looking for it is many times quicker than the expression. */
+export function longestLiteral(glob: string): string {
+  const literals = glob
+    .normalize()
+    .replace(/^(\.\/+)+|[[{\\].*/gs, (text) => `*${/[\]}]([^\]}\\]*)$/.exec(text)?.[1] ?? ""}`)
+    .split(/[*?/[\]{}]|[^ -~]/);
+  return literals.reduce((longest, each) => (each.length >= longest.length ? each : longest));
+}
+
+/**
+ * Folders have names such as `[...slug]` and `{{name}}`, so a name with brackets may be a pattern or may be meant as it
+ * is. Returns the glob under each combination of the two.
+ */
+function readingsOf(glob: string): string[] {
+  // picomatch would take these for parts of a regular expression, but folders are named `(auth)`.
+  const asPattern = (name: string): string => name.replace(/\\.|\[[^\]]+]|[()|+"]/gs, escapeLoneCharacter);
+  const asWritten = (name: string): string =>
+    name.replace(/\\.|\{[^{}]*,[^{}]*}|[[\]()|+"]|\{\{|}}/gs, (text) =>
+      /^(\{\{|}})$/.test(text) ? text.replace(/./g, "\\$&") : escapeLoneCharacter(text),
+    );
+  const names = glob.split("/").map((name) => [...new Set([asPattern(name), asWritten(name)])]);
+  if (names.filter((ways) => ways.length > 1).length > MAX_AMBIGUOUS_NAMES) return [asPattern(glob), asWritten(glob)];
+  return names.reduce((starts, ways) => starts.flatMap((start) => ways.map((way) => `${start}/${way}`)));
+}
+
+function escapeLoneCharacter(text: string): string {
+  return text.length > 1 ? text : `\\${text}`;
+}
+
+/** Matches a whole relative path, so `*.json` is the top level only. Composed and decomposed letters are the same. */
+export function globMatcher(given: string): Matcher {
+  checkGlob(given);
+  const glob = given.replace(/^(\.\/+)+/, "").normalize();
+  if (glob === "") return () => false;
+  const expressions = readingsOf(glob).map((reading) => picomatch.makeRe(reading, OPTIONS));
+  const literal = longestLiteral(glob);
+  const matches = (path: string): boolean => path === glob || expressions.some((expression) => expression.test(path));
+  return isAscii(glob) ? (path) => path.includes(literal) && matches(path) : (path) => matches(path.normalize());
+}
+
+/** Matches the folders under which `glob` could match a file. */
+export function folderMatcher(glob: string): Matcher {
+  const names = glob.replace(/^(\.\/+)+/, "").split("/");
+  const open = names.findIndex((name) => name.includes("**") || name.split("{").length > name.split("}").length);
+  const leading = names.slice(0, open).map(globMatcher);
+  return (folder) => folder.split("/").every((name, at) => leading[at]?.(name) ?? open >= 0);
+}
+
+/** File names often contain spaces, so the text is split only if every piece has a `*`, an extension or a first `!`. */
+function splitAtSpaces(text: string): string[] {
+  const pieces = text.match(/(?:\{[^}]*}|\[[^\]]*]|\\.|\S)+/gs) ?? [];
+  return pieces.every((piece) => /^!|\*|\.\w+$/.test(piece)) ? pieces : [text.trim()];
+}
+
+/** Models write several globs as `*.ts,package.json` or `*.ts !*.test.ts`. The whole may also be a name with a comma. */
+function splitGlobs(text: string): string[] {
+  const pieces = (text.match(/(?:\{[^}]*}|\[[^\]]*]|\\.|[^,])+/gs) ?? []).flatMap(splitAtSpaces);
+  const mayBeOne = !pieces.some((piece) => piece.startsWith("!")) && !hasTooManyStars(text);
+  return mayBeOne ? [...new Set([...pieces, text])] : pieces;
+}
+
+/** Turns each glob that is an absolute path under `root` into one anchored there. */
+function fromRoot(text: string, root: string): string {
+  const start = new RegExp(`(?<=^|[\\s,!])${escapeRegex(root.replaceAll(sep, "/"))}(?=/)`, "g");
+  return text.replace(start, "");
+}
+
+/** As in ripgrep and gitignore, a glob with no slash matches at any depth. */
+function anchored(glob: string): string {
+  return /\/./s.test(glob) ? glob.replace(/^\//, "") : `**/${glob}`;
+}
+
+/**
+ * Each test is given every way to write a path (from the scope, from the root), and any of them may match.
+ */
+export interface FileFilter {
+  fits(pathForms: string[]): boolean;
+  /** Whether a file under this folder could fit. */
+  mayHold(pathForms: string[]): boolean;
+}
+
+/**
+ * Compiles the `glob` argument of a search under `root`. A file passes if it matches any plain glob, or there is none,
+ * and matches no glob that starts with `!`. A glob that ends in `/` or starts with `!` also covers all that is under a
+ * matching folder.
+ */
+export function fileFilter(text: string, root: string): FileFilter {
+  const wanted: Matcher[] = [];
+  const unwanted: Matcher[] = [];
+  const holders: Matcher[] = [];
+  for (const piece of splitGlobs(fromRoot(text, root))) {
+    const negated = piece.startsWith("!");
+    const glob = anchored(negated ? piece.slice(1) : piece);
+    const list = negated ? unwanted : wanted;
+    if (!negated) holders.push(folderMatcher(glob.replace(/\/$/, "/**")));
+    if (!glob.endsWith("/")) list.push(globMatcher(glob));
+    if (negated || glob.endsWith("/")) list.push(globMatcher(`${glob.replace(/\/$/, "")}/**/*`));
+  }
+  const passes = (anyOf: Matcher[], pathForms: string[]): boolean => {
+    const matches = (matcher: Matcher): boolean => pathForms.some(matcher);
+    return (anyOf.length === 0 || anyOf.some(matches)) && !unwanted.some(matches);
+  };
+  return { fits: (pathForms) => passes(wanted, pathForms), mayHold: (pathForms) => passes(holders, pathForms) };
+}
+
+/**
+ * A glob for file names that matches at least what `text` does. Returns undefined if ripgrep might read it differently.
+ */
+export function nameGlobOf(text: string): string | undefined {
+  return /^(?:[\w.*/-]*\/)?([\w.-]*\*?[\w.-]*(?:\{\w+(?:,\w+)+})?)$/.exec(text)?.[1] || undefined;
+}

@@ -1,0 +1,184 @@
+// Counts the query's terms in every selected file. The index has the counts of the files that it has read. For the
+// others, ripgrep prints the lines that may hold a term, and those are counted here. Both ways give the same numbers.
+import { pathFrom } from "../../workspace/paths/paths.ts";
+import { batchesOf, fileArguments, filesFor, matchingAmong } from "../batches.ts";
+import { candidatesIn, filesIn, openIndex } from "../candidates.ts";
+import { type IndexedFile, isPlainText } from "../index/content-index.ts";
+import type { IndexedTerms } from "../index/root-index.ts";
+import { MAX_COUNT } from "../index/segment.ts";
+import { eachPathTerm, TermStream } from "../index/terms.ts";
+import { trace } from "../index/trace.ts";
+import { type Pattern, patternFlags } from "../pattern.ts";
+import type { Scope } from "../scope.ts";
+import type { Search } from "../search.ts";
+import { tryStat } from "../walk.ts";
+import { type QueryTerm, regexFor } from "./query.ts";
+
+const LF = 0x0a;
+
+export interface CountedFile {
+  path: string;
+  size: number;
+}
+
+/** The files that hold one term. A common one has tens of thousands, so each is packed in one number. */
+export class Postings {
+  /** 256 × the file's place in `TermCounts.files`, plus how often it holds the term. */
+  packed = new Uint32Array(16);
+  length = 0;
+
+  /** If the file is the last one added, the counts add up. */
+  add(file: number, count: number): void {
+    const repeats = this.length > 0 && (this.packed[this.length - 1] as number) >>> 8 === file;
+    const before = repeats ? (this.packed[--this.length] as number) & MAX_COUNT : 0;
+    if (this.length === this.packed.length)
+      this.packed = new Uint32Array(this.packed.buffer.transfer(16 * this.length));
+    this.packed[this.length++] = (file << 8) | Math.min(MAX_COUNT, before + count);
+  }
+}
+
+export class TermCounts {
+  /** How many files were selected, with a term or without. */
+  total = 0;
+  /** The files that have at least one term. */
+  readonly files: CountedFile[] = [];
+  /** In the order of the query's terms. */
+  readonly postings: Postings[];
+
+  constructor(readonly terms: QueryTerm[]) {
+    this.postings = terms.map(() => new Postings());
+  }
+}
+
+function addIndexed(
+  counts: TermCounts,
+  scope: Scope,
+  { terms, files, unusual }: IndexedTerms,
+  selects: ((file: IndexedFile) => boolean) | undefined,
+): void {
+  // For each file number: 0 until it is met, then -1 if it is not wanted, or else its place plus one.
+  const places = new Int32Array(terms.owners.length);
+  const hasNul = new Uint8Array(places.length);
+  for (const file of unusual) if (file.number !== undefined && !isPlainText(file)) hasNul[file.number] = 1;
+  for (const [termAt, { term, field }] of counts.terms.entries()) {
+    const postings = counts.postings[termAt] as Postings;
+    const isText = field === "text";
+    terms.postingsOf(term, (number, count) => {
+      if (isText && hasNul[number] === 1) return;
+      if (places[number] === 0) {
+        const file = terms.owners[number];
+        places[number] = file && (!selects || selects(file)) ? counts.files.push(file) : -1;
+      }
+      if (places[number] !== -1) postings.add((places[number] as number) - 1, count);
+    });
+  }
+  counts.total += selects ? files.under(scope.path).reduce((sum, file) => sum + Number(selects(file)), 0) : files.size;
+}
+
+/** Parses `rg --heading --null`: a path and a NUL, then its lines, then an empty line. */
+function byFile(open: (path: string) => (text: Buffer) => void): (chunk: Buffer) => undefined {
+  let path: Buffer[] = [];
+  let write: ((text: Buffer) => void) | undefined;
+  let afterLine = false;
+  return (chunk) => {
+    for (let at = 0; at < chunk.length; ) {
+      if (!write) {
+        const end = chunk.indexOf(0, at);
+        path.push(Buffer.from(chunk.subarray(at, end < 0 ? undefined : end)));
+        if (end < 0) return;
+        [write, path, at, afterLine] = [open(String(Buffer.concat(path))), [], end + 1, false];
+      } else if (afterLine && chunk[at] === LF) [write, at] = [undefined, at + 1];
+      else {
+        const end = chunk.indexOf("\n\n", at) + 1 || chunk.length;
+        write(chunk.subarray(at, end));
+        [afterLine, at] = [chunk[end - 1] === LF, end];
+      }
+    }
+  };
+}
+
+/** Counts the terms in files that the index does not have. `matching` are those of them that match `pattern`. */
+async function addScanned(
+  search: Search,
+  scope: Scope,
+  counts: TermCounts,
+  paths: string[],
+  matching: string[],
+  pattern: Pattern,
+): Promise<void> {
+  const termAt = new Map(counts.terms.map(({ term }, at) => [term, at]));
+  const tallies = new Map<string, number[]>();
+  const tallyFor =
+    (path: string) =>
+    (term: number): void => {
+      const at = termAt.get(term);
+      if (at === undefined) return;
+      const tally = tallies.get(path) ?? [];
+      tallies.set(path, tally);
+      tally[at] = (tally[at] ?? 0) + 1;
+    };
+  // The text of a file with a NUL does not count unless the file is named, so the lines with a NUL are asked for too.
+  const flags = ["--text", "--heading", ...patternFlags({ ...pattern, source: `${pattern.source}|\\x00` })];
+  const binary = new Set<string>();
+  for (const batch of batchesOf(matching)) {
+    const receive = byFile((file) => {
+      const path = search.documents.pathOf(file);
+      const stream = new TermStream(tallyFor(path));
+      return (text) => (text.includes(0) && !scope.isFile ? void binary.add(path) : stream.write(text));
+    });
+    await search.ripgrep([...flags, ...fileArguments(filesFor(search, batch))], receive);
+  }
+  for (const path of paths) {
+    if (binary.has(path)) tallies.delete(path);
+    eachPathTerm(pathFrom(scope.root, path), tallyFor(path));
+    const tally = tallies.get(path);
+    if (tally) {
+      const place = counts.files.push({ path, size: tryStat(path)?.size ?? 0 }) - 1;
+      tally.forEach((count, at) => void counts.postings[at]?.add(place, count));
+    }
+    const turn = search.call.pace(0, 1);
+    if (turn) await turn;
+  }
+}
+
+export async function countTerms(search: Search, terms: QueryTerm[]): Promise<TermCounts> {
+  const counts = new TermCounts(terms);
+  const pattern = { source: regexFor(terms), ignoreCase: true };
+  for (const scope of terms.length > 0 ? search.scopes : []) {
+    // The index knows nothing of converted text.
+    const index =
+      scope.isFile || search.encoding || search.documents.size > 0 ? undefined : await openIndex(search, scope);
+    const indexed = await index?.terms(search, scope.path);
+    if (indexed) {
+      trace("counted the terms");
+      const selects = ({ path }: IndexedFile): boolean => search.selects(scope, path);
+      addIndexed(counts, scope, indexed, scope.path === scope.root && !search.selection.glob ? undefined : selects);
+      const rest = [...indexed.missing].filter(selects);
+      const text = rest.filter(({ content }) => content !== "binary").map(({ path }) => path);
+      const matching = await matchingAmong(search, pattern, text);
+      await addScanned(
+        search,
+        scope,
+        counts,
+        rest.map(({ path }) => path),
+        matching,
+        pattern,
+      );
+    } else {
+      const [all, { files }] = await Promise.all([
+        filesIn(search, scope, () => true),
+        candidatesIn(search, scope, pattern),
+      ]);
+      counts.total += all.length;
+      await addScanned(
+        search,
+        scope,
+        counts,
+        all.map(({ path }) => path),
+        files,
+        pattern,
+      );
+    }
+  }
+  return counts;
+}

@@ -1,0 +1,180 @@
+// The `find_symbol` tool. ripgrep finds the files that have the name, and tree-sitter parses as few of them as it can:
+// those that may define it, and then the others in order until the page of uses is full.
+import { extname } from "node:path";
+import { isCode, isData, languageOf } from "../../code/languages.ts";
+import { ToolError } from "../../errors.ts";
+import { counted, listed, quoted } from "../../text/wording.ts";
+import type { Call } from "../../workspace/call.ts";
+import { matchingAmong } from "../batches.ts";
+import { matchingFiles } from "../candidates.ts";
+import { explainEmpty } from "../empty-result.ts";
+import { ShownFiles } from "../found-files.ts";
+import { nearWords } from "../near-words.ts";
+import type { Paged } from "../paging.ts";
+import type { Pattern } from "../pattern.ts";
+import type { Row } from "../ripgrep-output.ts";
+import { runSearch, type Search, type Selection } from "../search.ts";
+import { sortedByRank, sourceRank } from "../source-order.ts";
+import {
+  bestFirst,
+  type Definition,
+  type PlacedDefinition,
+  parseDefiningFiles,
+  showDefinitions,
+} from "./definitions.ts";
+import { otherDefinitions } from "./other-definitions.ts";
+import { type ParsedFile, ParsedFiles } from "./parsed-files.ts";
+import { referencesOf } from "./references.ts";
+import { collectUses, type PlacedUse, pageOfUses, positionOf } from "./uses.ts";
+import { parseSymbol, type WantedSymbol } from "./wanted-symbol.ts";
+
+export interface SymbolRequest extends Selection {
+  symbol: string;
+  uses: boolean;
+  /** If false, definitions come without their text. */
+  body?: boolean;
+  head_limit: number;
+  offset: number;
+}
+
+export interface SymbolResult extends Paged {
+  definitions: Definition[];
+  uses: Row[];
+  /** Whether a language server confirmed the uses. */
+  exact: boolean;
+  notes: string[];
+}
+
+/** With `uses: false`, `head_limit` limits the definitions instead. */
+const MAX_DEFINITIONS = 12;
+/** The part of the budget that definitions may take when there are uses to show. */
+const DEFINITIONS_SHARE = 0.6;
+/** No page of uses holds more than one for each this many bytes of its budget. */
+const MIN_USE_BYTES = 8;
+/** A name in one of these is a mention, and counts only if no code has it. */
+const PROSE_OR_DATA =
+  /\.(mdx?|markdown|rst|txt|adoc|log|lock|sum|jsonl?|csv|tsv|svg|map|patch|diff|golden)$|[/\\][A-Z]+$/;
+
+function wholeWord(source: string): Pattern {
+  return { source, literal: true, word: true };
+}
+
+/**
+ * The files that have the name, in the order of the result. `defining` are those that also have the part before it, as
+ * `Cart` in `Cart.add`. Their uses are the likeliest to be the ones meant, so they come first.
+ */
+async function filesWith(
+  { own, owner }: WantedSymbol,
+  search: Search,
+): Promise<{ code: string[]; defining: string[]; prose: string[] }> {
+  const { code = [], prose = [] } = Object.groupBy(await matchingFiles(search, wholeWord(own)), (path) =>
+    PROSE_OR_DATA.test(path) ? "prose" : "code",
+  );
+  const withOwner = new Set(owner ? await matchingAmong(search, wholeWord(owner), code) : code);
+  // A script with no extension may still have a grammar.
+  const hasNoGrammar = (path: string): boolean => extname(path) !== "" && !isCode(languageOf(path));
+  const sorted = sortedByRank(
+    code,
+    (path) => 6 * Number(hasNoGrammar(path)) + 2 * sourceRank(path, search) + Number(!withOwner.has(path)),
+  );
+  return { code: sorted, defining: sorted.filter((path) => withOwner.has(path) && !hasNoGrammar(path)), prose };
+}
+
+function definitionsIn(files: ParsedFile[], { name, ordinal }: WantedSymbol, search: Search): PlacedDefinition[] {
+  const placed = files.flatMap(({ file, definitions }) =>
+    (ordinal === undefined ? definitions : definitions.slice(ordinal - 1, ordinal)).map((each) => ({ ...each, file })),
+  );
+  return bestFirst(placed, name, search);
+}
+
+async function unknownSymbolError(
+  { name, own }: WantedSymbol,
+  files: ParsedFile[],
+  request: SymbolRequest,
+  search: Search,
+): Promise<ToolError> {
+  const namesakes = [...new Set(files.flatMap((file) => file.namesakes))].slice(0, 5);
+  const suggestions = namesakes.length > 0 ? namesakes : await nearWords(own, search);
+  if (files.length === 0) await explainEmpty(search, wholeWord(own));
+  const sentences = [
+    `No code ${request.uses ? "defines or uses" : "defines"} ${quoted(name)}.`,
+    suggestions.length > 0 && `Did you mean ${suggestions.map(quoted).join(" or ")}?`,
+    files.length > 0 && `The word ${quoted(own)} is in ${counted(files.length, "file")}, which grep shows.`,
+    ...search.notes,
+  ];
+  return new ToolError("no_match", sentences.filter(Boolean).join(" "), { suggestions });
+}
+
+/** Says which of the files that the result draws on could not be parsed. */
+function noteUnparsed(files: ParsedFile[], unopened: string[], { notes, call }: Search): void {
+  const show = (path: string): string => call.workspace.roots.show(path);
+  const plain = files.filter((each) => each.hasNoGrammar).map(({ file }) => show(file.path));
+  const broken = files.filter((each) => each.errorLine).map(({ file, errorLine }) => `${show(file.path)}:${errorLine}`);
+  if (plain.length > 0) notes.push(`Not parsed as code, so any whole word there is a use: ${listed(plain, 3)}.`);
+  if (broken.length > 0) notes.push(`Does not parse, so it may be misread: ${listed(broken, 3)}.`);
+  if (unopened.length > 0) notes.push(`Not parsed, as too large or not plain text: ${listed(unopened.map(show), 3)}.`);
+}
+
+async function find(wanted: WantedSymbol, request: SymbolRequest, search: Search): Promise<SymbolResult> {
+  const { call, notes } = search;
+  const { offset } = request;
+  const maxDefinitions = request.uses ? MAX_DEFINITIONS : request.head_limit || Number.POSITIVE_INFINITY;
+  const { code, defining, prose } = await filesWith(wanted, search);
+  const parsed = new ParsedFiles(wanted.name, search);
+  const hasAllDefinitions = await parseDefiningFiles(defining, wanted.own, maxDefinitions, parsed, search);
+
+  const [only, second] = definitionsIn(parsed.among(code), wanted, search);
+  const mayAskServer = request.uses && only && !second && hasAllDefinitions;
+  const references = mayAskServer
+    ? await referencesOf(call.workspace).find?.(positionOf(only.file, only.nameIndex), call)
+    : undefined;
+  const limit = Math.min(request.head_limit || Number.POSITIVE_INFINITY, Math.ceil(call.budget / MIN_USE_BYTES));
+  const usesIn = async (paths: string[]): Promise<PlacedUse[]> =>
+    request.uses && !wanted.isItem ? collectUses(paths, offset + limit + 1, parsed, references) : [];
+  let uses = await usesIn(code);
+  // The files that were parsed for their uses may have definitions too.
+  let all = definitionsIn(parsed.among(code), wanted, search);
+  if (all.length === 0) {
+    all = await otherDefinitions(wanted, [...code, ...prose], search);
+    // Every whole word in a data file counts as a use, and that would include the key itself.
+    const data = new Set(all.filter(({ kind }) => kind === "key").map(({ file }) => file.path));
+    if (data.size > 0) uses = await usesIn(code.filter((path) => !data.has(path)));
+  }
+  if (all.length === 0 && wanted.ordinal !== undefined) {
+    all = definitionsIn(parsed.among(code), { ...wanted, ordinal: undefined }, search);
+    if (all.length > 0)
+      notes.push(`No one file has a #${wanted.ordinal} of this name, so all its definitions are given.`);
+  }
+  if (all.length === 0 && uses.length === 0) uses = await usesIn(prose);
+  const files = parsed.among([...code, ...prose]);
+  if (all.length === 0 && uses.length === 0) throw await unknownSymbolError(wanted, files, request, search);
+
+  const shown = new ShownFiles(search);
+  const share = uses.length > 0 ? Math.floor(call.budget * DEFINITIONS_SHARE) : call.budget;
+  // A model that turns the page has the definitions already.
+  const isRepeat = call.forModel && request.uses && offset > 0;
+  const [definitions, left] = showDefinitions(
+    isRepeat ? [] : all,
+    { limit: maxDefinitions, budget: share, body: request.body },
+    shown,
+    search,
+  );
+  const page = pageOfUses(uses, { offset, limit, budget: call.budget - share + left }, shown, search);
+
+  const namesakes = [...new Set(files.flatMap((file) => file.namesakes))];
+  if (!isRepeat && !references && namesakes.length > 0 && uses.length > 0)
+    notes.push(`Uses go by name, so some may be of ${listed(namesakes, 3)}.`);
+  if (!isRepeat && !hasAllDefinitions)
+    notes.push("The name is common, so there may be more definitions. Narrow it with path, or as Type.name.");
+  if (page.items.length === 0 && page.pastTheEnd) notes.push(page.pastTheEnd);
+  const inCode = definitions.filter(({ path }) => !isData(languageOf(path)));
+  const paths = new Set([...inCode, ...page.items].map(({ path }) => path));
+  noteUnparsed(parsed.among([...paths]), parsed.unopened, search);
+  return { definitions, uses: page.items, exact: references !== undefined, ...page.paging, notes };
+}
+
+export function findSymbol(request: SymbolRequest, call: Call): Promise<SymbolResult> {
+  const wanted = parseSymbol(request.symbol);
+  if (!request.uses) call.ignore(["offset"], "it pages the uses");
+  return runSearch(request, call, (search) => find(wanted, request, search));
+}

@@ -1,0 +1,184 @@
+// Asks ripgrep for the exact place of every match in some files, and for what replaces each one.
+import type { TextDocument } from "../edit/document.ts";
+import type { Replacement } from "../edit/replacement.ts";
+import { checkPlaces, replacementLimiter } from "../edit/replacement-limits.ts";
+import { ToolError } from "../errors.ts";
+import { LIMITS, MIB } from "../limits.ts";
+import { UTF8 } from "../text/encoding.ts";
+import { listed } from "../text/wording.ts";
+import { batchesOf } from "./batches.ts";
+import { type Pattern, patternFlags, treatsCrlfAsNewline } from "./pattern.ts";
+import { splitRecords } from "./ripgrep.ts";
+import { bytesOf, type ChunkReceiver, type Message, parseMessages } from "./ripgrep-output.ts";
+import type { Search } from "./search.ts";
+
+/** Room for the longest line, with some of it escaped, or for the most new text. Parsing takes several times as much. */
+const MAX_MESSAGE_BYTES = 112 * MIB;
+/** What stands between two matches in a message. It cannot be in a string, where the quotes would be escaped. */
+const NEXT_MATCH = ',{"match":';
+const CONTINUATION = Buffer.from(']}}\n{"type":"continuation","data":{"submatches":[');
+
+/** A file as we have read it. ripgrep reads it again, so what it reports is checked against this. */
+export interface SearchedFile {
+  path: string;
+  document: TextDocument;
+}
+
+/** What replaces a match: fixed text, or a template in which ripgrep fills in the groups. */
+export interface NewText {
+  text: string;
+  isTemplate: boolean;
+}
+
+/** The names and numbers by which a replacement can refer to the groups of a regex. */
+function groupsOf(source: string): string[] {
+  const groups = ["0"];
+  const names: string[] = [];
+  let classDepth = 0;
+  // With the flag x, a `#` starts a comment.
+  const code = /\(\?[a-zA-Z]*x/.test(source) ? source.replace(/(\\.)|#.*/g, "$1") : source;
+  for (const [token, name] of code.matchAll(/\\.|\[\^?\]?|\]|\((?!\?)|\(\?P?<([^>]+)>/gs)) {
+    if (token[0] === "[") classDepth++;
+    else if (token === "]") classDepth = Math.max(0, classDepth - 1);
+    else if (token[0] === "(" && classDepth === 0) {
+      groups.push(String(groups.length));
+      if (name) names.push(name);
+    }
+  }
+  return [...groups, ...names];
+}
+
+/** ripgrep would put nothing in place of a group that does not exist, and so delete text without a word. */
+export function checkGroups(source: string, template: string): void {
+  const groups = groupsOf(source);
+  for (const [reference, braced, bare] of template.matchAll(/\$\$|\$\{(\w+)\}|\$(\w+)/g)) {
+    const name = (braced ?? bare)?.replace(/^0+(?=\d+$)/, "");
+    if (name === undefined || groups.includes(name)) continue;
+    const start = bare && groups.findLast((group) => bare.startsWith(group));
+    const nextStep = start
+      ? `Write \${${start}}${bare.slice(start.length)}.`
+      : `Its groups are ${listed(groups.map((group) => `$${group}`))}. Write $$ for a dollar.`;
+    throw new ToolError(
+      "invalid_arguments",
+      `The replacement has ${reference}, which is no group of the pattern. ${nextStep}`,
+    );
+  }
+}
+
+/**
+ * ripgrep counts bytes of the lines as UTF-8, whatever the file's encoding. The function that this returns turns those,
+ * in ascending order, into indices of the text.
+ */
+function indicesIn({ data }: Message, { path, document }: SearchedFile, shown: string): (offset: number) => number {
+  const lines = bytesOf(data.lines);
+  const text = UTF8.decode(lines);
+  let index = document.startOfLine(data.line_number);
+  if (!document.text.startsWith(text, index)) {
+    throw new ToolError("stale_revision", `${shown} changed while it was searched. Nothing was written; try again.`, {
+      path,
+    });
+  }
+  if (text.length === lines.length) return (target) => index + target;
+  let offset = 0;
+  return (target) => {
+    const piece = UTF8.decode(lines.subarray(offset, target));
+    if (!document.text.startsWith(piece, index)) {
+      const message = `A match in ${shown}, at line ${data.line_number}, starts or ends inside a character. Match whole characters.`;
+      throw new ToolError("encoding", message, { path });
+    }
+    offset = target;
+    index += piece.length;
+    return index;
+  };
+}
+
+/** All the matches of one line come in one message. This cuts a long one into several, which are each quick to parse. */
+function inShortMessages(receive: ChunkReceiver): ChunkReceiver {
+  return (chunk) => {
+    const at = chunk.includes(0x0a) ? -1 : chunk.lastIndexOf(NEXT_MATCH);
+    return receive(at < 0 ? chunk : Buffer.concat([chunk.subarray(0, at), CONTINUATION, chunk.subarray(at + 1)]));
+  };
+}
+
+/** A match that starts at the LF of a CRLF takes the CR as well, which would otherwise be left astray. */
+function withWholeEndings(matches: Replacement[], { text }: TextDocument): Replacement[] {
+  return matches.map((match, index) => {
+    const { start, end } = match;
+    const splitsEnding = start < end && text.startsWith("\r\n", start - 1) && matches[index - 1]?.end !== start;
+    return splitsEnding && start > 0 ? { ...match, start: start - 1 } : match;
+  });
+}
+
+/** ripgrep holds all the matches of one line at once, so a file that could have too many is counted first. */
+async function refuseTooManyMatches(search: Search, pattern: Pattern, files: SearchedFile[]): Promise<void> {
+  const large = files.filter(({ document }) => document.bytes.length > LIMITS.replacements);
+  if (large.length === 0) return;
+  const flags = ["--count-matches", "--no-filename", "--text", "--no-ignore", ...patternFlags(pattern)];
+  await search.ripgrep(
+    [...flags, "--", ...large.map(({ path }) => search.relativeToCwd(path))],
+    splitRecords("\n", (count) => checkPlaces(Number(count))),
+  );
+}
+
+/** The replacements for each file, in order. */
+export async function findTextMatches(
+  search: Search,
+  pattern: Pattern,
+  newText: NewText,
+  files: SearchedFile[],
+): Promise<Replacement[][]> {
+  await refuseTooManyMatches(search, pattern, files);
+  const limit = replacementLimiter();
+  const { roots } = search.call.workspace;
+  const found = new Map(
+    files.map((file) => [
+      search.relativeToCwd(file.path),
+      { file, shown: roots.show(file.path), matches: [] as Replacement[] },
+    ]),
+  );
+  const flags = ["--json", "--text", "--no-ignore", ...(newText.isTemplate ? [`--replace=${newText.text}`] : [])];
+  const unterminated: string[] = [];
+  let line: { matches: Replacement[]; indexAt: (offset: number) => number } | undefined;
+  const receive = (message: Message): boolean => {
+    const entry = message.type === "match" && found.get(bytesOf(message.data.path).toString());
+    if (message.type !== "continuation")
+      line = entry ? { matches: entry.matches, indexAt: indicesIn(message, entry.file, entry.shown) } : undefined;
+    if (!line) return false;
+    for (const { start, end, replacement } of message.data.submatches) {
+      const text =
+        newText.isTemplate && replacement
+          ? "text" in replacement
+            ? replacement.text
+            : UTF8.decode(bytesOf(replacement))
+          : newText.text;
+      const match = { start: line.indexAt(start), end: line.indexAt(end), text };
+      limit(match);
+      line.matches.push(match);
+    }
+    // ripgrep reports such a line, but not the place in it.
+    if (entry && message.data.submatches.length === 0 && !entry.file.document.text.endsWith("\n"))
+      unterminated.push(entry.shown);
+    return false;
+  };
+  const tooLarge = (): ToolError =>
+    new ToolError("too_large", "One line, or its new text, is too long. Use edit_file.");
+  for (const [hasBom, group] of Map.groupBy(files, ({ document }) => document.codec.bomLength > 0)) {
+    // ripgrep would let the search's encoding overrule a UTF-8 BOM, and so see other text than we do.
+    const encoding = hasBom ? ["--encoding=auto"] : [];
+    for (const batch of batchesOf(group.map(({ path }) => search.relativeToCwd(path)))) {
+      await search.ripgrep(
+        [...flags, ...encoding, ...patternFlags(pattern), "--", ...batch],
+        inShortMessages(parseMessages(receive, MAX_MESSAGE_BYTES, tooLarge)),
+      );
+    }
+  }
+  if (unterminated.length > 0) {
+    search.notes.push(
+      `An empty match at the end of a last line with no line break is not replaced: ${listed(unterminated, 5)}.`,
+    );
+  }
+  const keepsCrlf = pattern.multiline && treatsCrlfAsNewline(pattern);
+  return [...found.values()].map(({ file, matches }) =>
+    keepsCrlf ? withWholeEndings(matches, file.document) : matches,
+  );
+}

@@ -1,0 +1,29 @@
+// Tells text that holds NULs, such as a log that was truncated under its writer, from binary data.
+import { isUtf8 } from "node:buffer";
+
+/** The control characters that text does not have. Bell, backspace and escape are common in logs. */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it looks for
+const BINARY_BYTE = /[\x01-\x06\x0e-\x1a\x1c-\x1f\x7f]/;
+
+/** Whether UTF-16 or UTF-32 explains the NULs: they come with nearly every character, or with every line break. */
+function isWideText(sample: string): boolean {
+  const pieces = sample.split(/\0+/);
+  if (pieces.join("").length < 2 * (pieces.length - 1)) return true;
+  const breaks = [...sample.matchAll(/\n/g)].map(({ index }) => index);
+  const pairedAt = (parity: number): boolean => breaks.every((at) => at % 2 === parity && sample[at ^ 1] === "\0");
+  return breaks.length > 0 && !sample.includes("\0\0") && (pairedAt(0) || pairedAt(1));
+}
+
+/** A sample may start or end inside a character. */
+function isUtf8Sample(sample: string, isCut: boolean): boolean {
+  const whole = isCut ? sample.replace(/^[\x80-\xbf]{1,3}|[\xc2-\xf4][\x80-\xbf]{0,2}$/g, "") : sample;
+  return isUtf8(Buffer.from(whole, "latin1"));
+}
+
+/** `samples` are all of a file or, with `isCut`, its start and perhaps its end. */
+export function isTextWithNuls(samples: Buffer[], { isCut = false, mustBeUtf8 = true }): boolean {
+  const texts = samples.map((sample) => sample.toString("latin1"));
+  if (texts.some((text) => BINARY_BYTE.test(text))) return false;
+  if (mustBeUtf8 && !texts.every((text) => isUtf8Sample(text, isCut))) return false;
+  return !isWideText(texts.join(""));
+}

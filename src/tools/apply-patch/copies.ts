@@ -1,0 +1,112 @@
+// Fetches the text that a `*** Copy from:` names. With it, moving a function costs two lines, and cannot mistype it.
+import { basename } from "node:path";
+import { documentOf } from "../../commit/edit-text.ts";
+import { staleLineError } from "../../commit/revision-check.ts";
+import type { Stage } from "../../commit/stage.ts";
+import { replaceLines } from "../../edit/commands.ts";
+import type { TextDocument } from "../../edit/document.ts";
+import { withEndings } from "../../edit/line-endings.ts";
+import { runPaced } from "../../edit/paced.ts";
+import type { FilePatch, Part } from "../../edit/patch/file-patch.ts";
+import { asWholeLines } from "../../edit/replacement.ts";
+import { ToolError, withinFile } from "../../errors.ts";
+import { detectFormat } from "../../formats/registry.ts";
+import { LIMITS } from "../../limits.ts";
+import { HEAD_BYTES } from "../../text/encoding.ts";
+import type { LineRange } from "../../text/ranges.ts";
+import { sizeInWords } from "../../text/wording.ts";
+import { invalid } from "../edit-file/edits.ts";
+
+/** The files that a patch copies from, as it names them. */
+export function sourcesOf(sections: FilePatch[]): Set<string> {
+  const paths = new Set<string>();
+  for (const { hunks } of sections)
+    for (const { lines } of hunks) for (const { source } of lines) if (source) paths.add(source.path);
+  return paths;
+}
+
+interface CopyOptions {
+  encoding: string | undefined;
+  /** The revisions that the caller gave, by real path. */
+  revisions: Map<string, string | undefined>;
+}
+
+/** Reads parts of files as they are on disk. It decodes each file once, however many parts are asked for. */
+class Copier {
+  readonly notes: string[] = [];
+  readonly #files = new Map<string, { document: TextDocument; isValid: boolean }>();
+
+  constructor(
+    private readonly stage: Stage,
+    private readonly options: CopyOptions,
+  ) {}
+
+  async textOf(path: string, part: Part): Promise<string> {
+    const { document, isValid } = this.#files.get(path) ?? (await this.#open(path));
+    const text =
+      typeof part === "string" ? await this.#symbol(path, part, document) : this.#lines(path, part, document);
+    if (isValid || !text.includes("\ufffd")) return text;
+    throw invalid(`The text to copy is not valid ${document.codec.name}, so bytes would be lost. Pass its encoding.`);
+  }
+
+  async #open(path: string): Promise<{ document: TextDocument; isValid: boolean }> {
+    const { stage, options } = this;
+    const bytes = stage.bytes(path);
+    const format = detectFormat(bytes.subarray(0, HEAD_BYTES), basename(path));
+    if (format)
+      throw new ToolError(
+        "unsupported",
+        `It is ${format.name}, which a read shows converted. Give the text as + lines.`,
+      );
+    const revision = options.revisions.get(path);
+    if (revision) stage.checkRevision(path, { revision, encoding: options.encoding });
+    const document = documentOf(bytes, path, options.encoding, stage.call);
+    await runPaced(document.prepare(), stage.call.pace);
+    const file = { document, isValid: document.codec.isValid(bytes) };
+    this.#files.set(path, file);
+    return file;
+  }
+
+  #lines(path: string, lines: LineRange, document: TextDocument): string {
+    const { stage, options } = this;
+    // A caller who names the revision has said which numbering its line numbers follow.
+    if (!options.revisions.get(path)) {
+      stage.checkRevision(path, { encoding: options.encoding });
+      const stale = staleLineError(path, lines.start, stage.call) ?? staleLineError(path, lines.end, stage.call);
+      if (stale) throw stale;
+    }
+    return document.slice(replaceLines(document, lines, ""));
+  }
+
+  async #symbol(path: string, symbol: string, document: TextDocument): Promise<string> {
+    const { call } = this.stage;
+    const { findSymbol } = await import("../../code/symbols.ts");
+    const query = { symbol, withComment: true, mustEnd: true };
+    const found = await findSymbol(path, document.text.slice(document.start), query, call);
+    for (const note of found.notes) this.notes.push(`Copied ${call.workspace.roots.show(path)}#${symbol}: ${note}`);
+    return found.excerpt ?? document.slice(replaceLines(document, found, ""));
+  }
+}
+
+/** Gives each `*** Copy from:` its text, and returns notes. Call it before anything is staged. */
+export async function fillInCopies(sections: FilePatch[], options: CopyOptions, stage: Stage): Promise<string[]> {
+  const { pace, workspace } = stage.call;
+  const copier = new Copier(stage, options);
+  let room = LIMITS.edit_bytes;
+  for (const { lines } of sections.flatMap(({ hunks }) => hunks)) {
+    // A hunk may keep its own endings, so the copy takes those of the lines that were typed.
+    const ending = lines.find(({ source }) => !source)?.text.endsWith("\r\n") ? "\r\n" : "\n";
+    for (const line of lines) {
+      if (!line.source) continue;
+      const path = workspace.roots.forReading(line.source.path);
+      const text = await copier.textOf(path, line.source.part).catch((error) => {
+        throw withinFile(error, path, workspace.roots.show(path));
+      });
+      room -= text.length;
+      if (room < 0) throw new ToolError("too_large", `A patch can copy ${sizeInWords(LIMITS.edit_bytes)}. Split it.`);
+      line.text = await runPaced(withEndings(asWholeLines(text), ending), pace);
+      await pace(0, 1);
+    }
+  }
+  return [...new Set(copier.notes)];
+}

@@ -1,0 +1,127 @@
+import * as v from "valibot";
+import { ToolError } from "../../errors.ts";
+import { LIMITS } from "../../limits.ts";
+import { clip } from "../../text/characters.ts";
+import { nearNames, quoted } from "../../text/wording.ts";
+import { advertised, describe, integer, type Parameter } from "./schema.ts";
+import type { Tool } from "./tool.ts";
+
+/** Names that models bring from other tools. */
+const COMMON_ALIASES: Record<string, string> = {
+  path: "file_path",
+  notebook_path: "file_path",
+  old_string: "old_str",
+  new_string: "new_str",
+};
+
+/** Gemini CLI adds this to every call, for its own scheduler. */
+const HOST_ARGUMENT = "wait_for_previous";
+
+export const BUDGET_ARGUMENT = "max_output_bytes";
+const BUDGET_SCHEMA = v.strictObject({ [BUDGET_ARGUMENT]: v.optional(integer("", 1)) });
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** The argument that `given` stands for, if any. */
+export function argumentName(given: string, { properties = {} }: Parameter, tool: Tool): string | undefined {
+  return [given, tool.aliases?.[given], COMMON_ALIASES[given]].find(
+    (name) => typeof name === "string" && Object.hasOwn(properties, name),
+  );
+}
+
+function parseJsonOr(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}
+
+/** Lua and PHP have one type for lists and objects, so their clients may send an empty one as either. */
+function isEmptyCollection(value: unknown): boolean {
+  return typeof value === "object" && value !== null && Object.keys(value).length === 0;
+}
+
+/** The items of a list, which may have been given as its only item. */
+function itemsOf(value: unknown, { type }: Parameter): unknown[] | undefined {
+  if (Array.isArray(value)) return value;
+  if (isEmptyCollection(value)) return [];
+  // Text that starts like a list is a list with a mistake in it.
+  const isItem = type === "object" ? isRecord(value) : typeof value !== "object" && !String(value).startsWith("[");
+  return isItem ? [value] : undefined;
+}
+
+/** Reads a value as its sender meant it. What still has the wrong type is left for valibot to refuse. */
+function coerce(value: unknown, parameter: Parameter, tool: Tool, place: string): unknown {
+  const { type, literal, items } = parameter;
+  if (value === null || (value === "" && !literal)) return undefined;
+  if (type === "string") return typeof value === "number" && !literal ? String(value) : value;
+  const parsed = typeof value === "string" ? parseJsonOr(type === "boolean" ? value.toLowerCase() : value) : value;
+  const list = items && itemsOf(parsed, items);
+  // Arguments are checked in one step, which must be short.
+  if (list && list.length > LIMITS.list_items) {
+    throw new ToolError("too_large", `${place} has over ${LIMITS.list_items} items. Send them in several calls.`, {
+      argument: place,
+    });
+  }
+  if (list) return list.map((item, index) => coerce(item, items, tool, `${place}[${index}]`));
+  if (type === "object" && isRecord(parsed)) return coerceObject(parsed, parameter, tool, place);
+  return parsed ?? undefined;
+}
+
+function coerceObject(object: Record<string, unknown>, parameter: Parameter, tool: Tool, place: string): object {
+  const result: Record<string, unknown> = {};
+  for (const [given, value] of Object.entries(object)) {
+    const name = argumentName(given, parameter, tool);
+    const property = parameter.properties?.[name ?? ""];
+    if (!name || !property) throw unknownArgument(given, parameter, place || tool.name, indexDetail(place));
+    const coerced = coerce(value, property, tool, place ? `${place}.${name}` : name);
+    if (coerced === undefined) continue;
+    if (name in result && result[name] !== coerced) {
+      throw new ToolError("invalid_arguments", `${name} is given twice, under two names. Give it once.`);
+    }
+    result[name] = coerced;
+  }
+  return result;
+}
+
+function indexDetail(place: string): { edit_index?: number } {
+  const index = /^edits\[(\d+)]/.exec(place)?.[1];
+  return index ? { edit_index: Number(index) } : {};
+}
+
+function unknownArgument(given: string, parameter: Parameter, owner: string, details = {}): ToolError {
+  const valid = advertised(parameter).map(([name]) => name);
+  const [near] = nearNames(given, valid);
+  const message = `${owner} has no argument ${quoted(given)}.${near ? ` Did you mean ${near}?` : ""} Valid: ${valid.join(", ")}.`;
+  return new ToolError("invalid_arguments", message, { ...details, argument: given, valid });
+}
+
+function explain(issue: v.BaseIssue<unknown>): ToolError {
+  const keys = issue.path?.map(({ key }) => (typeof key === "number" ? `[${key}]` : `.${key}`)) ?? [];
+  const argument = keys.join("").slice(1);
+  const expected = issue.type === "integer" ? "a whole number" : issue.expected;
+  let problem = `must be ${expected}, not ${clip(issue.received, 80)}.`;
+  if (issue.input === undefined) problem = "is required.";
+  else if (issue.type.endsWith("_length")) problem = `must have a length ${expected}, not ${issue.received}.`;
+  else if (!expected) problem = `is wrong: ${issue.message}`;
+  return new ToolError("invalid_arguments", `${argument} ${problem}`, { ...indexDetail(argument), argument });
+}
+
+function validate(schema: Tool["schema"], input: Record<string, unknown>, tool: Tool): Record<string, unknown> {
+  const parsed = v.safeParse(schema, coerceObject(input, describe(schema), tool, ""), { abortEarly: true });
+  if (parsed.success) return parsed.output;
+  throw explain(parsed.issues[0]);
+}
+
+export function parseArguments(tool: Tool, input: unknown): { args: Record<string, unknown>; budget?: number } {
+  const given = isEmptyCollection(input) ? {} : (input ?? {});
+  if (!isRecord(given))
+    throw new ToolError("invalid_arguments", `${tool.name} takes its arguments by name, in an object.`);
+  const { [BUDGET_ARGUMENT]: budget, [HOST_ARGUMENT]: _, ...rest } = given;
+  if (budget === undefined) return { args: validate(tool.schema, rest, tool) };
+  const limits = validate(BUDGET_SCHEMA, { [BUDGET_ARGUMENT]: budget }, tool);
+  return { args: validate(tool.schema, rest, tool), budget: limits[BUDGET_ARGUMENT] as number | undefined };
+}

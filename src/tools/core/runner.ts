@@ -1,0 +1,135 @@
+import { type ToolError, toToolError } from "../../errors.ts";
+import { Semaphore } from "../../platform/semaphore.ts";
+import { roomForOutput } from "../../platform/stdio.ts";
+import { firstBytes } from "../../text/characters.ts";
+import { type Ask, type Call, createPace } from "../../workspace/call.ts";
+import type { Session } from "../../workspace/session/session.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { parseArguments } from "./arguments.ts";
+import { type Footprint, footprintOf } from "./footprint.ts";
+import { IgnoredArguments } from "./ignored-arguments.ts";
+import { Scheduler } from "./scheduler.ts";
+import type { Tool, ToolResult } from "./tool.ts";
+
+/** What the interface that took the request (MCP, direct or the command line) supplies for a call. */
+export interface Caller {
+  signal: AbortSignal;
+  progress?: Call["progress"];
+  ask?: Ask;
+  forModel?: boolean;
+  /** The part of the budget that is left for the result, where the interface adds text of its own or has a limit. */
+  usableBudget?: (budget: number) => number;
+}
+
+const PROGRESS_EVERY_MS = 200;
+/** Without a limit, the calls queued behind a change would all start together, and all their replies would pile up. */
+const MAX_RUNNING_FILE_CALLS = 64;
+
+function throttled(progress: Call["progress"] | undefined): Call["progress"] {
+  let due = performance.now() + PROGRESS_EVERY_MS;
+  let reported = -1;
+  return (done, total) => {
+    // MCP requires progress to rise, and a call may pass over a file twice.
+    if (!progress || performance.now() < due || done <= reported) return;
+    due = performance.now() + PROGRESS_EVERY_MS;
+    reported = done;
+    progress(done, total);
+  };
+}
+
+/** The one way that a tool is run: validate, wait for its turn, run, remember. Failures are `ToolError`s. */
+export class Runner {
+  readonly #scheduler = new Scheduler();
+  readonly #running = new Semaphore(MAX_RUNNING_FILE_CALLS);
+  #arrivals = 0;
+  #lastFile: { arrival: number; file?: Session["lastFile"] } = { arrival: 0 };
+
+  constructor(readonly workspace: Workspace) {}
+
+  async run(tool: Tool, input: unknown, caller: Caller): Promise<ToolResult> {
+    const { workspace } = this;
+    const { signal, ask, usableBudget, forModel = false } = caller;
+    let subject: unknown;
+    try {
+      const { maxModelBytes, maxOutputBytes } = workspace.settings;
+      const { args, budget = forModel ? maxModelBytes : maxOutputBytes } = parseArguments(tool, input);
+      subject = args.file_path ?? args.path;
+      const ignored = new IgnoredArguments(tool.schema, args, workspace.settings);
+      const updates: (() => void)[] = [];
+      const progress = throttled(caller.progress);
+      const usable = usableBudget?.(budget) ?? budget;
+      const callWith = (stepAside: Call["stepAside"]): Call => ({
+        tool: tool.name,
+        workspace,
+        signal,
+        ask,
+        forModel,
+        progress,
+        budget: usable,
+        pace: createPace(signal, progress),
+        remember: (update) => updates.push(update),
+        ignore: (names, reason) => ignored.add(names, reason),
+        stepAside,
+      });
+      const arrival = ++this.#arrivals;
+      const remember = (steppedAside: boolean): void => {
+        for (const update of updates) update();
+        this.#keepLastFileInOrder(arrival, steppedAside);
+      };
+      const order = tool.order(args, workspace);
+      const work = (stepAside: Call["stepAside"]): Promise<ToolResult> => {
+        // No call starts while the host is not reading the replies.
+        const run = (): Promise<ToolResult> => roomForOutput().then(() => tool.run(args, callWith(stepAside)));
+        return order === "independent" ? run() : this.#running.run(signal, run);
+      };
+      const footprint = (): Footprint => footprintOf(tool.paths?.(args), order, workspace.roots);
+      const result = await this.#scheduler.run({ order, signal, footprint, work, remember });
+      const { notes } = ignored;
+      return notes.length > 0 ? { ...result, notes: [...notes, ...result.notes] } : result;
+    } catch (error) {
+      // An error that names no file of its own is about the one that the call names.
+      throw typeof subject === "string" ? workspace.roots.errorAbout(subject, error) : toToolError(error);
+    }
+  }
+
+  /** Runs `work` after the file calls that have arrived so far, and before any later call. */
+  betweenCalls(work: () => Promise<void>): Promise<void> {
+    return this.#scheduler.run({ order: "change", signal: new AbortController().signal, work });
+  }
+
+  /** A call that stepped aside ends after later ones, but its file must not become the last one used. */
+  #keepLastFileInOrder(arrival: number, steppedAside: boolean): void {
+    const { session } = this.workspace;
+    if (steppedAside && arrival < this.#lastFile.arrival) session.lastFile = this.#lastFile.file;
+    else if (session.lastFile !== this.#lastFile.file) this.#lastFile = { arrival, file: session.lastFile };
+  }
+}
+
+/** Room in the budget for the summary line and the notes. */
+const SUMMARY_BYTES = 600;
+
+/** `wanted` is more room than the usual, for text that may have longer notes. */
+export function lessSummary(budget: number, wanted = 0): number {
+  return budget - Math.floor(Math.min(Math.max(SUMMARY_BYTES, Math.min(wanted, 2 * SUMMARY_BYTES)), budget / 2));
+}
+
+/** Notes go right after the summary line, so that they survive if the host truncates the text. */
+export function withNotes(text: string, result: ToolResult): string {
+  if (result.notes.length === 0) return text;
+  const summaryEnd = text.includes("\n") ? text.indexOf("\n") : text.length;
+  return text.slice(0, summaryEnd) + result.notes.map((note) => `\nNote: ${note}`).join("") + text.slice(summaryEnd);
+}
+
+const CUT_MARK = "\n[the rest is over the output budget]";
+
+/** Cuts what a tool could not foresee, such as very long notes. Even the smallest budget has room for a summary. */
+export function cutToBudget(text: string, budget: number): string {
+  const room = Math.max(budget, SUMMARY_BYTES);
+  if (Buffer.byteLength(text) <= room) return text;
+  const start = firstBytes(text, room - CUT_MARK.length);
+  return (start.includes("\n") ? start.slice(0, start.lastIndexOf("\n")) : start) + CUT_MARK;
+}
+
+export function errorForModel({ code, message, details }: ToolError): string {
+  return `${code}: ${message}${typeof details.diff === "string" && details.diff ? `\n${details.diff}` : ""}`;
+}

@@ -1,0 +1,121 @@
+// The pieces that tools' valibot schemas are made of, and the flat description that everything else reads from them.
+import * as v from "valibot";
+import { STYLES } from "../../text/styles.ts";
+
+export type ArgumentsSchema = v.StrictObjectSchema<v.ObjectEntries, undefined>;
+
+/** One argument, as JSON Schema has it, plus two flags of our own. */
+export interface Parameter {
+  type: "string" | "integer" | "number" | "boolean" | "array" | "object";
+  description?: string;
+  enum?: string[];
+  items?: Parameter;
+  properties?: Record<string, Parameter>;
+  required?: string[];
+  /** Text to write or find, where `""` is a value. */
+  literal?: boolean;
+  /** Accepted but not advertised. */
+  hidden?: boolean;
+}
+
+type Described<T> = v.GenericSchema<T, T>;
+
+/** A name, path or other option. `""` leaves it unset. */
+export function string(description = ""): Described<string> {
+  return v.pipe(v.string(), v.description(description));
+}
+
+/** Text to write or find. Unlike with `string`, `""` is a value, and a number is not accepted in its place. */
+export function literalText(description = ""): Described<string> {
+  return v.pipe(v.string(), v.description(description), v.metadata({ literal: true }));
+}
+
+export function integer(description = "", min = 0, max = Number.MAX_SAFE_INTEGER): Described<number> {
+  return v.pipe(v.number(), v.integer(), v.minValue(min), v.maxValue(max), v.description(description));
+}
+
+export function boolean(description = ""): Described<boolean> {
+  return v.pipe(v.boolean(), v.description(description));
+}
+
+export function oneOf<const T extends string>(options: readonly T[], description = ""): Described<T> {
+  return v.pipe(v.picklist(options), v.description(description));
+}
+
+export function list<In, Out>(item: v.GenericSchema<In, Out>, description = ""): v.GenericSchema<In[], Out[]> {
+  return v.pipe(v.array(item), v.description(description));
+}
+
+export function hidden<T>(schema: Described<T>): Described<T> {
+  return v.pipe(schema, v.metadata({ hidden: true }));
+}
+
+export const encodingArgument = v.optional(string("If not UTF-8"));
+export const regionArgument = v.optional(list(v.number(), "Zoom: [left,top,width,height], px or PDF points"));
+export const styleArgument = v.optional(oneOf(STYLES));
+
+interface Node {
+  type: string;
+  pipe?: Node[];
+  wrapped?: Node;
+  default?: unknown;
+  item?: Node;
+  entries?: Record<string, Node>;
+  options?: string[];
+  description?: string;
+  metadata?: object;
+}
+
+function actionsOf(node: Node): Node[] {
+  return node.pipe?.flatMap(actionsOf) ?? [node];
+}
+
+function describeNode(node: Node): Parameter {
+  if (node.wrapped) {
+    const parameter = describeNode(node.wrapped);
+    // A default of false or 0 goes without saying.
+    if (!node.default) return parameter;
+    return { ...parameter, description: [parameter.description, `Default ${node.default}`].filter(Boolean).join(". ") };
+  }
+  const parameter = { type: node.type } as Parameter;
+  if (node.options) Object.assign(parameter, { type: "string", enum: node.options });
+  if (node.item) parameter.items = describeNode(node.item);
+  if (node.entries) {
+    const entries = Object.entries(node.entries);
+    parameter.type = "object";
+    parameter.properties = Object.fromEntries(entries.map(([name, entry]) => [name, describeNode(entry)]));
+    parameter.required = entries.filter(([, entry]) => entry.type !== "optional").map(([name]) => name);
+  }
+  for (const action of actionsOf(node)) {
+    if (action.type === "integer") parameter.type = "integer";
+    if (action.description) parameter.description = action.description;
+    Object.assign(parameter, action.metadata);
+  }
+  return parameter;
+}
+
+const described = new WeakMap<ArgumentsSchema, Parameter>();
+
+export function describe(schema: ArgumentsSchema): Parameter {
+  const parameter = described.get(schema) ?? describeNode(schema as unknown as Node);
+  described.set(schema, parameter);
+  return parameter;
+}
+
+export function advertised({ properties = {} }: Parameter): [string, Parameter][] {
+  return Object.entries(properties).filter(([, parameter]) => !parameter.hidden);
+}
+
+/** The subset of JSON Schema that every host and model provider takes. */
+export function toJsonSchema(parameter: Parameter): object {
+  const { type, description, items, properties, required } = parameter;
+  return {
+    type,
+    description,
+    enum: parameter.enum,
+    items: items && toJsonSchema(items),
+    properties:
+      properties && Object.fromEntries(advertised(parameter).map(([name, each]) => [name, toJsonSchema(each)])),
+    required: required?.length ? required : undefined,
+  };
+}

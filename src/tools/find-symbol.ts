@@ -1,0 +1,39 @@
+import * as v from "valibot";
+import { definitionLines, useLines } from "../search/hit-lines.ts";
+import type { SymbolResult } from "../search/symbols/find-symbol.ts";
+import { counted } from "../text/wording.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { boolean, integer, string } from "./core/schema.ts";
+import { withSummary } from "./core/search-tools.ts";
+import { defineTool } from "./core/tool.ts";
+
+function present(result: SymbolResult, workspace: Workspace): string {
+  const { definitions, uses, exact } = result;
+  const defined = definitions.map((definition) => definitionLines(definition, workspace));
+  const lines = uses.map((use, index) => useLines(use, uses[index - 1], workspace.roots)).filter(Boolean);
+  const counts = [
+    definitions.length > 0 && counted(definitions.length, "definition"),
+    uses.length > 0 && counted(uses.length, exact ? "exact use" : "use"),
+  ];
+  const heading = definitions.length > 0 && uses.length > 0 ? ["Uses:"] : [];
+  return withSummary(counts.filter(Boolean).join(", ") || "0 uses", result, [...defined, ...heading, ...lines]);
+}
+
+export const findSymbol = defineTool({
+  name: "find_symbol",
+  description: ({ stateless }) =>
+    `A symbol's definition with its body, and every use in code, each under its caller. It leaves out comments and strings.${stateless ? "" : " What it shows can be edited with no read."}`,
+  schema: v.strictObject({
+    symbol: string("name or Class.method"),
+    path: v.optional(string()),
+    glob: v.optional(string()),
+    uses: v.optional(boolean(), true),
+    body: v.optional(boolean("false if you need only the callers")),
+    head_limit: v.optional(integer(), 50),
+    offset: v.optional(integer(), 0),
+  }),
+  readOnly: true,
+  order: () => "read",
+  run: async (args, call) => (await import("../search/symbols/find-symbol.ts")).findSymbol(args, call),
+  present,
+});

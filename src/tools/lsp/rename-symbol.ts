@@ -1,0 +1,21 @@
+import * as v from "valibot";
+import { briefChanges } from "../core/brief-change.ts";
+import { dryRunArgument, pathToChange } from "../core/change-tools.ts";
+import { string } from "../core/schema.ts";
+import { defineTool } from "../core/tool.ts";
+
+export const renameSymbol = defineTool({
+  name: "rename_symbol",
+  description: "Rename a symbol and exactly its uses, in every file, by language server. All or none; needs no read.",
+  schema: v.strictObject({
+    file_path: string("The file that declares it"),
+    symbol: string("name or Class.method"),
+    new_name: string(),
+    dry_run: dryRunArgument,
+  }),
+  readOnly: false,
+  order: () => "change",
+  run: async (args, call) =>
+    (await import("../../lsp/symbols.ts")).renameSymbol(pathToChange(args.file_path, call), args, call),
+  present: briefChanges,
+});

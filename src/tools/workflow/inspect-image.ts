@@ -1,0 +1,34 @@
+import * as v from "valibot";
+import { ToolError } from "../../errors.ts";
+import { read } from "../../read/read.ts";
+import { firstBytes } from "../../text/characters.ts";
+import type { VisionEndpoint } from "../../workflow/vision-endpoint.ts";
+import { regionArgument, string } from "../core/schema.ts";
+import { defineTool } from "../core/tool.ts";
+
+export function inspectImageTool(endpoint: VisionEndpoint) {
+  return defineTool({
+    name: "inspect_image",
+    description: "Ask a vision model about an image, and get its answer as text. Use it if you cannot see images.",
+    schema: v.strictObject({ file_path: string(), question: string(), region: regionArgument }),
+    readOnly: true,
+    openWorld: () => true,
+    order: () => "independent",
+    async run({ question, ...request }, call) {
+      // The caller sees only the answer, so the session must not count the file as read.
+      const unseen = { ...call, remember: () => {} };
+      const { path, kind, images, notes } = await read({ ...request, context_before: 0, context_after: 0 }, unseen);
+      if (kind !== "image" || !images?.length) {
+        throw new ToolError("unsupported", `${call.workspace.roots.show(path)} is not an image. Use read_file.`, {
+          path,
+        });
+      }
+      const { askAboutImages } = await import("../../workflow/vision.ts");
+      const reply = await askAboutImages(endpoint, question, images, call.signal);
+      const answer = firstBytes(reply.answer, call.budget);
+      const cut = answer === reply.answer ? [] : ["The output budget cut the answer."];
+      return { answer, notes: [...notes, ...reply.notes, ...cut] };
+    },
+    present: ({ answer }) => `${endpoint.model} answers:\n${answer}`,
+  });
+}

@@ -1,0 +1,129 @@
+import { unescape as percentDecode } from "node:querystring";
+import { ToolError } from "../errors.ts";
+import { runInChild } from "../platform/child-pool.ts";
+import type { Located } from "../read/schemes.ts";
+import { isSelector, parseSelector } from "../text/selector.ts";
+import { memorySource } from "../text/source.ts";
+import { counted } from "../text/wording.ts";
+import type { Call } from "../workspace/call.ts";
+import { reviseBytes } from "../workspace/files/revision.ts";
+import { Cache } from "./cache.ts";
+import { downloadThread } from "./github/thread.ts";
+import { parseThreadAddress, type ThreadName, threadAddress, threadAtUrl } from "./github/thread-address.ts";
+import { type Download, download } from "./http/download.ts";
+import { isSuccess, statusError } from "./http/http-errors.ts";
+import { detectMedia, type Markup, type Media } from "./media-type.ts";
+import { addressOf, splitUrl } from "./split-url.ts";
+import { displayUrl, hostOf, isInDomain, withoutPassword } from "./urls.ts";
+import type { WebConfig } from "./web-config.ts";
+
+/** A download, or the text that was made from one. */
+interface CachedPage extends Media {
+  bytes: Buffer;
+  /** The revision of the downloaded bytes, even if `bytes` is converted text. */
+  revision: string;
+  /** Where it came from, after redirects. */
+  url: string;
+  name: string;
+  converted: boolean;
+  fetchedAt: number;
+  notes: string[];
+}
+
+function toLocated(path: string, suffix: string, fetched: CachedPage): Located {
+  const { bytes, name, revision, encoding, converted } = fetched;
+  const minutes = Math.floor((Date.now() - fetched.fetchedAt) / 60_000);
+  const age = minutes > 0 ? [`This is a cached copy, fetched ${counted(minutes, "minute")} ago.`] : [];
+  return {
+    resource: { path, name, bytes: memorySource(bytes), revision, encoding },
+    suffix,
+    kind: converted ? "web" : undefined,
+    notes: [...fetched.notes, ...age],
+  };
+}
+
+/** For a page that needs scripts to show its content, another URL that has it. If that fails, the page is used. */
+export function alternativeUrl(url: URL): URL | undefined {
+  const host = hostOf(url);
+  // Reddit's HTML has a thread's post, and loads the comments by script.
+  if (isInDomain(host, "reddit.com") && /^\/r\/[^/]+\/comments\/[^.]+$/.test(url.pathname)) {
+    return new URL(`https://www.reddit.com${url.pathname.replace(/\/$/, "")}/.rss`);
+  }
+  const [, repository, file] = (host === "github.com" && /^(\/[^/]+\/[^/]+)\/blob(\/.+)$/.exec(url.pathname)) || [];
+  return file ? new URL(`https://raw.githubusercontent.com${repository}${file}`) : undefined;
+}
+
+async function downloadPage(url: URL, { isAllowed }: WebConfig, { signal, progress }: Call): Promise<Download> {
+  const options = { isAllowed, signal, progress };
+  const source = alternativeUrl(url);
+  const alternative = source && (await download(source, options).catch(() => undefined));
+  if (alternative && isSuccess(alternative)) return alternative;
+  const page = await download(url, options);
+  if (isSuccess(page)) return page;
+  throw statusError(page);
+}
+
+async function loadPage(asked: URL, config: WebConfig, call: Call): Promise<CachedPage> {
+  const { url, bytes, headers, notes } = await downloadPage(asked, config, call);
+  const name = percentDecode(url.pathname.slice(url.pathname.lastIndexOf("/") + 1));
+  if (url.href !== asked.href) notes.unshift(`This came from ${displayUrl(url)}.`);
+  const { revision } = reviseBytes(bytes);
+  const media = detectMedia(bytes, headers["content-type"], name);
+  return { ...media, bytes, revision, url: withoutPassword(url), name, converted: false, fetchedAt: Date.now(), notes };
+}
+
+async function convert(page: CachedPage, markup: Markup, { signal }: Call): Promise<CachedPage> {
+  const { bytes, encoding, url } = page;
+  const doing = `Converting ${displayUrl(new URL(url))}`;
+  try {
+    const input = { bytes, markup, encoding, url };
+    const { text, notes } = await runInChild("web/convert", input, { signal, doing });
+    return { ...page, bytes: Buffer.from(text), converted: true, notes: [...page.notes, ...notes] };
+  } catch (error) {
+    if (!(error instanceof ToolError) || error.code === "cancelled") throw error;
+    const [code, cause] =
+      error.code === "timeout" ? (["timeout", "took too long"] as const) : (["unreadable", "failed"] as const);
+    throw new ToolError(code, `${doing} ${cause}. Add :raw to read its source.`, { cause: error.message });
+  }
+}
+
+/** Opens web addresses for the read path, and caches what it downloads and converts. */
+export class UrlReader {
+  readonly #cache = new Cache<CachedPage>();
+
+  constructor(private readonly config: WebConfig) {}
+
+  /**
+   * Serves http:// and https://. A GitHub issue or pull request is read from the API. HTML, feeds and JSON are converted
+   * to text unless the selector is `:raw`. The read path treats anything else like a local file.
+   */
+  async openUrl(address: string, call: Call): Promise<Located> {
+    const { signal } = call;
+    const { url, suffix } = splitUrl(address, ({ href }) => this.#cache.get(href)?.isFormat ?? false);
+    const path = addressOf(url);
+    const thread = threadAtUrl(url, this.config.githubApi);
+    if (thread) return toLocated(path, suffix, await this.#fetchThread(thread, call));
+    const page = await this.#cache.load(url.href, signal, () => loadPage(url, this.config, call));
+    const { markup } = page;
+    if (!markup || (isSelector(suffix) && parseSelector(suffix).raw)) return toLocated(path, suffix, page);
+    // The time in the key ties the text to this download of the page.
+    const text = await this.#cache.load(`${page.fetchedAt} ${url.href}`, signal, () => convert(page, markup, call));
+    return { ...toLocated(path, suffix, text), original: memorySource(page.bytes) };
+  }
+
+  /** Serves issue:// and pr://. */
+  async openThread(address: string, call: Call): Promise<Located> {
+    const [name, suffix] = parseThreadAddress(address);
+    return toLocated(threadAddress(name), suffix, await this.#fetchThread(name, call));
+  }
+
+  #fetchThread(name: ThreadName, { signal }: Call): Promise<CachedPage> {
+    const url = threadAddress(name);
+    return this.#cache.load(url, signal, async () => {
+      const notes: string[] = [];
+      const bytes = Buffer.from(await downloadThread(name, this.config, signal, notes));
+      const { revision } = reviseBytes(bytes);
+      return { bytes, revision, url, name: `${name.number}.md`, converted: true, fetchedAt: Date.now(), notes };
+    });
+  }
+}

@@ -1,0 +1,115 @@
+import { Database } from "bun:sqlite";
+import { expect, test } from "bun:test";
+import { numberedLines } from "../support/scratch.ts";
+import { serve } from "../support/server.ts";
+
+test("also reads more places, each of which can then be edited, and reports a failure in its place", async () => {
+  const { server } = serve({ a: "1\n2\n", "b.js": "class A {\n  #m() {}\n}\n", "c#d": "odd\n" }, ["--style", "plain"]);
+  const { content, also } = await server.call("read_file", { file_path: "a:-1", also: ["b.js#A.#m", "gone", "c#d:1"] });
+  expect([content, ...also.map((each) => each.content ?? each.error.code)]).toEqual([
+    "2\t2",
+    "2\t  #m() {}",
+    "not_found",
+    "1\todd",
+  ]);
+  expect((await server.call("edit_file", { file_path: "b.js", old_str: "#m", new_str: "#n" })).changed).toBe(true);
+  expect(await server.text("read_file", { also: ["a:1-1", "c#d"] })).toMatch(/^a \| .*\n1\t1\nc#d \| .*\n1\todd$/);
+});
+
+test("a long file leaves room for the ones after it", async () => {
+  const { server } = serve({ long: numberedLines(9000, "a rather long line, number "), short: "end\n" });
+  const text = await server.text("read_file", { file_path: "long", also: ["long:5000", "short"] });
+  expect(Buffer.byteLength(text)).toBeWithin(30_000, 38_001);
+  expect(text.match(/continue with/g)).toHaveLength(2);
+  expect(text).toEndWith("1\tend$");
+});
+
+test("a regex selector searches a file or a folder, and what it shows can be edited", async () => {
+  const { server } = serve({ "d/a.js": "function f() {\n  a/b;\n}\n", b: "x\ny\nz\n" });
+  expect(await server.text("read_file", { also: ["d:/a/b/", "b:/^y/-1+1", "b:/q/"] })).toBe(
+    "matches\nd/a.js\n@@ f\n2:  a/b;\nmatches\nb\n1-x\n2:y\n3-z\nb | no matches",
+  );
+  expect((await server.call("edit_file", { file_path: "b", old_str: "y", new_str: "2" })).changed).toBe(true);
+  expect((await server.fail("read_file", { file_path: "gone:/x/" })).code).toBe("not_found");
+  expect((await server.fail("read_file", { file_path: "..:/x/" })).code).toBe("outside_roots");
+});
+
+test("a regex selector takes a glob, and passes over a symbol", async () => {
+  const { server } = serve({ "d/e/a.js": "x\n", "d/b.md": "x\n" });
+  expect(await server.text("read_file", { file_path: "d/e/a.js#f:/x/" })).toMatch(/#f had no effect.*\n1:x$/s);
+  for (const file_path of ["d/**/*.js:/x/", "d/e/{a,b}.js:/x/"])
+    expect(await server.text("read_file", { file_path })).toBe("matches\nd/e/a.js\n1:x");
+});
+
+test("a symbol after a folder, or alone, is found in whichever file declares it, and can be edited", async () => {
+  const files = { "d/a.js": "// Why.\nfunction f() {}\nf();\n", "e/b.js": "function f() {}\n", "C/x": "" };
+  const { server } = serve(files, ["--style", "plain"]);
+  expect(await server.text("read_file", { file_path: "d#f" })).toBe(
+    "matches\nd/a.js:1-2 | f\n1\t// Why.\n2\tfunction f() {}",
+  );
+  expect((await server.call("read_file", { file_path: "#f" })).content).toContain("e/b.js:1-1");
+  expect((await server.call("edit_file", { file_path: "e/b.js", old_str: "f(", new_str: "g(" })).changed).toBe(true);
+  expect((await server.fail("read_file", { file_path: "#nothing#" })).code).toBe("not_found");
+  expect((await server.fail("read_file", { file_path: "C#/Main.cs" })).code).toBe("not_found");
+  expect((await server.fail("read_file", { file_path: "..#f" })).code).toBe("outside_roots");
+});
+
+test("a path with ** reads the few files that it matches", async () => {
+  const many = Object.fromEntries([..."123456"].map((name) => [`m/${name}.txt`, ""]));
+  const { folder, server } = serve({ "d/e/a.js": "1;\nfunction f() {}\n", "d/b": "d", "e/b": "e", ...many }, [
+    "--style",
+    "raw",
+  ]);
+  const { path, also } = await server.call("read_file", {
+    also: ["**/a.js", "d/**/a.js#f", "**/a.js:1-1", "**/b", "**/c", "**/*.txt"],
+  });
+  expect(path).toBe(folder.path("d/e/a.js"));
+  expect(also.map((each) => each.content ?? each.error.code)).toEqual([
+    "function f() {}\n",
+    "1;\n",
+    "d",
+    "e",
+    "not_found",
+    "too_large",
+  ]);
+});
+
+test("ranges can end with the last lines", async () => {
+  const { server } = serve({ f: numberedLines(9, "") }, ["--style", "raw"]);
+  const { content, also } = await server.call("read_file", { file_path: "f:1-2,-1" });
+  expect([content, also[0].content]).toEqual(["1\n2\n", "9\n"]);
+});
+
+test("without file_path, only the failure of every place fails the call", async () => {
+  const { server } = serve({ f: "1\n" }, ["--style", "raw"]);
+  expect(await server.call("read_file", { also: ["gone", "f"] })).toMatchObject({
+    content: "1\n",
+    also: [{ path: "gone", error: { code: "not_found" } }],
+  });
+  expect((await server.fail("read_file", { also: ["gone", "../f"] })).code).toBe("not_found");
+  expect((await server.fail("read_file", { file_path: "gone", also: ["f"] })).code).toBe("not_found");
+});
+
+test("each file of a glob is read with the arguments, and one that fails does not fail the others", async () => {
+  const { server } = serve({ "a/f": Buffer.alloc(9), "b/f": "1\n2\n", "c/f": "3\n4\n" }, ["--style", "raw"]);
+  expect(await server.call("read_file", { file_path: "**/f", limit: 1 })).toMatchObject({
+    content: "1\n",
+    also: [{ error: {} }, { content: "3\n" }],
+  });
+});
+
+test("a database's key or query, and a folder with a # in its name, are not taken for other places", async () => {
+  const { folder, server } = serve({ "C/a.js": "", "C#/b.js": "function inSharp() {}\n" });
+  const database = new Database(folder.path("f.db"));
+  database.run("CREATE TABLE t (a, b, c, PRIMARY KEY (a, b)); INSERT INTO t VALUES (1, -5, 'hit')");
+  database.close();
+  for (const file_path of ["f.db:t:1,-5", "f.db?q=SELECT /**/ c FROM t"])
+    expect((await server.call("read_file", { file_path })).content).toContain("hit");
+  expect((await server.call("read_file", { file_path: "C#:outline" })).content).toContain("inSharp");
+});
+
+test("too many reads, or a path with too many parts, are refused", async () => {
+  const { server } = serve({ "a/f": "1\n", "b/f": "2\n" });
+  expect((await server.fail("read_file", { also: Array(17).fill("**/f:1-1,-1") })).code).toBe("too_large");
+  expect((await server.fail("read_file", { file_path: "a/".repeat(15_000) })).code).toBe("invalid_arguments");
+});
