@@ -250,6 +250,46 @@ test("undo_edit of one file of an undo does not put another file's move in force
   expect([folder.text("a"), folder.text("b")]).toEqual(["a\n", "b\n"]);
 });
 
+describe("undo_edit of a file that has been moved", () => {
+  const move = (server, file_path, destination) => server.call("move_file", { file_path, destination });
+  const undoEdit = (server, file_path) => server.call("edit_file", { file_path, command: "undo_edit" });
+
+  test("takes back its moves along with its creation, but not those of a file that took its name", async () => {
+    const { folder, server } = serve({ other: "0" }, UNREAD);
+    await server.call("write_file", { file_path: "a", content: "new" });
+    await move(server, "a", "b");
+    await move(server, "other", "a");
+    await move(server, "b", "d/c");
+    await move(server, "d", "e");
+    await undoEdit(server, "e/c");
+    await server.call("changes", undo);
+    await server.call("changes", undo);
+    expect([existsSync(folder.path("a")), folder.text("other")]).toEqual([false, "0"]);
+    expect((await server.fail("changes", undo)).code).toBe("nothing_to_undo");
+  });
+
+  test("can be undone itself where it redid an edit under another name", async () => {
+    const { folder, server } = serve({ a: "0" }, UNREAD);
+    await move(server, "a", "b");
+    await edit(server, "b", "0", "1");
+    await server.call("changes", undo);
+    await server.call("changes", undo);
+    await undoEdit(server, "a");
+    expect(folder.text("a")).toBe("1");
+    await server.call("changes", undo);
+    expect([readdirSync(folder.root), folder.text("a")]).toEqual([["a"], "0"]);
+  });
+
+  test("does not claim to have removed the folder that was moved", async () => {
+    const { folder, server } = serve({}, UNREAD);
+    await server.call("write_file", { file_path: "d/a", content: "" });
+    await move(server, "d", "e");
+    await undoEdit(server, "e/a");
+    await server.call("changes", { ...undo, since: 1 });
+    expect(readdirSync(folder.root)).toEqual([]);
+  });
+});
+
 test("a diff does not call a file renamed that another program put in a moved folder", async () => {
   const { folder, server } = serve({ "d/ours": "1\n" }, UNREAD);
   await server.call("move_file", { file_path: "d", destination: "e" });

@@ -70,3 +70,19 @@ export function flipsOf({ steps, files }: Selection): StepFile[] {
   }
   return [...undone].filter(([file, isUndone]) => file.undone !== isUndone).map(([file]) => file);
 }
+
+/** The moves, not yet undone, by which the file at `path` came there in those steps. A folder's move is not one of them. */
+export function movesInForce(steps: Step[], path: string): StepFile[] {
+  const moves: StepFile[] = [];
+  let name = path;
+  for (const { files, flipped } of steps.toReversed()) {
+    for (const file of files.toReversed()) {
+      if (file.movesFolder) name = afterMove(name, file.path, file.oldPath);
+      else if (file.path === name && file.oldPath !== name) {
+        name = file.oldPath;
+        if (!flipped && !file.undone) moves.push(file);
+      }
+    }
+  }
+  return moves;
+}

@@ -4,13 +4,14 @@ import type { FileResult } from "../../commit/result.ts";
 import { staleRevisionError } from "../../commit/revision-check.ts";
 import type { ChangeOptions } from "../../commit/stage.ts";
 import { revertRun } from "../../commit/undo/net-change.ts";
-import { flipsOf } from "../../commit/undo/select-steps.ts";
+import { flipsOf, movesInForce } from "../../commit/undo/select-steps.ts";
 import { runPaced } from "../../edit/paced.ts";
 import { ToolError } from "../../errors.ts";
 import { codecFor } from "../../text/encoding.ts";
 import type { Call } from "../../workspace/call.ts";
 import { bytesOf, type Entry, fileEntry, identityOf, revisionOf } from "../../workspace/files/entry.ts";
 import { parseRevision } from "../../workspace/files/revision.ts";
+import { lstatIfPresent } from "../../workspace/paths/paths.ts";
 import type { UndoStep } from "../../workspace/session/history.ts";
 import type { StepFile } from "../../workspace/session/steps.ts";
 
@@ -27,11 +28,18 @@ async function rebasedUndo(
   return runPaced(revertRun(run, current), call.pace);
 }
 
-function flipsOfUndoing({ stepId, fileIndex }: UndoStep, call: Call): StepFile[] {
-  const step = call.workspace.session.steps.get(stepId);
+/** Undefined if earlier steps cannot account for the result, so that it must count as a change of its own. */
+function flipsOfUndoing({ stepId, fileIndex, before }: UndoStep, path: string, call: Call): StepFile[] | undefined {
+  const { steps } = call.workspace.session;
+  const step = steps.get(stepId);
   const file = step?.files[fileIndex];
+  if (!step || !file) return [];
+  // Taking back an undo puts older steps in force again, and they know the file only by the name that it had then.
+  if (step.flipped && file.path !== path) return undefined;
   // If that change also moved the file, the move stays in force.
-  return step && file && file.oldPath === file.path ? flipsOf({ steps: [step], files: new Set([file]) }) : [];
+  const flips = file.oldPath === file.path ? flipsOf({ steps: [step], files: new Set([file]) }) : [];
+  // Once the file is gone, nothing is left of its moves to undo.
+  return before.type === "absent" ? [...flips, ...movesInForce(steps.since(stepId + 1), path)] : flips;
 }
 
 export async function undoEdit(path: string, options: EditOptions & ChangeOptions, call: Call): Promise<FileResult> {
@@ -43,7 +51,7 @@ export async function undoEdit(path: string, options: EditOptions & ChangeOption
     const message = `This process holds no change to ${shown} to undo. Edit it back instead.`;
     throw new ToolError("nothing_to_undo", message, { path });
   }
-  const flips = flipsOfUndoing(step, call);
+  const flips = flipsOfUndoing(step, path, call);
   using stage = await beginChange([path], { dry_run, validate_syntax, flips }, call);
   const current = stage.read(path);
   const rebased = identityOf(current) !== step.after;
@@ -69,7 +77,7 @@ export async function undoEdit(path: string, options: EditOptions & ChangeOption
     revision: revisionOf(current) ?? undefined,
     rebased,
     codec: codecFor(bytesOf(restored) ?? bytesOf(current) ?? new Uint8Array(), encoding),
-    removedFolders: step.madeFolders,
+    removedFolders: step.madeFolders.filter((folder) => lstatIfPresent(folder)),
   });
   if (rebased) stage.note(path, "Rebased; the changes made since are kept.");
   return await commitFile(stage);
