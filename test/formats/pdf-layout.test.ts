@@ -69,6 +69,29 @@ test("a cell that wraps is joined into its row, and one that spans two rows goes
   expect(linesOf(spanning)).toEqual(["Small\tA\t1", "\tB\t2"]);
 });
 
+test("a large title just above a table stays out of its first row", () => {
+  const title = { ...span(60, 0, "Sales"), right: 130, size: 28 };
+  const rows = [
+    ["City", "North", "South"],
+    ["Oslo", "1", "2"],
+    ["Rome", "3", "4"],
+  ];
+  const cells = rows.flatMap((row, y) => row.map((text, x) => span(150 * x, 18 + 13 * y, text)));
+  expect(linesOf([title, ...cells])).toEqual(["Sales", ...rows.map((row) => row.join("\t"))]);
+});
+
+test("a heading over several columns comes before the table, though it is drawn after a wrapped cell", () => {
+  const header = [
+    ...stack(0, 0, ["Class", "of", "road"]),
+    span(80, 12, "Lanes"),
+    span(160, 24, "Few"),
+    span(240, 24, "Many"),
+  ];
+  const body = [0, 1, 2].flatMap((y) => ["A", "4", "0.9", "1.1"].map((text, x) => span(80 * x, 44 + 14 * y, text)));
+  const text = layOut([...header, ...body, span(165, 0, "Share of lorries")]);
+  expect(text.match(/lorries|0\.9/g)).toEqual(["lorries", "0.9", "0.9", "0.9"]);
+});
+
 test("prose beside a table, and lists side by side, stay out of its rows", () => {
   const table = [...stack(0, 0, ["Oslo", "Rome", "Bern", "Riga", "Kyiv"]), ...stack(90, 0, ["1", "2", "3", "4", "5"])];
   expect(linesOf([...table, ...stack(300, 0, PROSE)])).toEqual([

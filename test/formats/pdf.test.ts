@@ -43,11 +43,13 @@ test("text is in reading order, however it was drawn", async () => {
     ]),
     "rows.pdf": pdf([leftOps.map((each, index) => each + rightOps[index]).join("")]),
     "turned.pdf": pdf([{ content: [...leftOps, ...rightOps].join(""), extra: "/Rotate 90" }]),
+    "mirrored.pdf": pdf([["-1 0 0 1 612 0 cm\n", ...leftOps, ...rightOps].join("")]),
   });
   const read = async (name) => (await text(name)).split("\n").filter(Boolean).slice(1);
   expect((await read("backward.pdf")).filter((line) => line !== "footer")).toEqual(["title", ...left, ...right]);
   expect(await read("rows.pdf")).toEqual([...left, ...right]);
   expect(await read("turned.pdf")).toEqual([...left, ...right]);
+  expect(await read("mirrored.pdf")).toEqual([...left, ...right]);
 });
 
 test("tables keep their rows, code its indentation, and a footnote mark stays out of a number", async () => {

@@ -38,9 +38,9 @@ export function cellOf(phrases: Cell["phrases"]): Cell {
   return { phrases, ...extentOf(phrases), top: y, bottom: last(phrases).y, size };
 }
 
-/** Whether two cells are at the same height, at least in part. */
+/** Whether two cells are at the same height, at least in part. The smaller text decides, or a title would reach a row. */
 export function areLevel(a: Pick<Cell, "top" | "bottom" | "size">, b: Cell): boolean {
-  const slack = LEVEL * Math.max(a.size, b.size);
+  const slack = LEVEL * Math.min(a.size, b.size);
   return a.top < b.bottom + slack && b.top < a.bottom + slack;
 }
 

@@ -47,9 +47,10 @@ function separateColumns(lines: Line[]): Line[] {
   return separated;
 }
 
+/** It begins at the last line of its first row, so that a heading beside a wrapped cell still counts as above it. */
 function tableBlock(table: Table): TextBlock {
   const { left, right, rows } = table;
-  return { lines: [], table, left, right, top: rows[0].top - 0.7 * rows[0].size, bottom: last(rows).bottom };
+  return { lines: [], table, left, right, top: rows[0].bottom - 0.7 * rows[0].size, bottom: last(rows).bottom };
 }
 
 /** A table takes the place of the first of its phrases to be drawn. */

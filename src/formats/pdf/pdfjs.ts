@@ -73,8 +73,9 @@ export async function pageText(page: Page): Promise<string> {
   if (page.isPureXfa) return xfaLines((await page.getXfa()) as XfaElement).join("\n");
   const { items, styles } = await page.getTextContent();
   const { transform } = page.getViewport({ scale: 1 });
-  // Spans are grouped by their direction, in quarter turns. Each group is rotated upright and laid out separately.
-  const directions = new Map<number, Span[]>();
+  // Spans are grouped by their direction, in quarter turns, and by whether they are mirrored. Each group is set upright
+  // and laid out separately.
+  const directions = new Map<string, Span[]>();
   let all = 0;
   let mapped = 0;
   let before = "";
@@ -92,10 +93,13 @@ export async function pageText(page: Page): Promise<string> {
     const [cos, sin] = [Math.cos((turn * Math.PI) / 2), Math.sin((turn * Math.PI) / 2)];
     const left = e * cos + f * sin;
     const right = left + (vertical ? item.height : item.width) * page.userUnit;
-    const spans = directions.get(turn) ?? [];
-    directions.set(turn, spans);
+    // The viewport itself is flipped, so ordinary text has a negative determinant.
+    const down = a * d > b * c ? -1 : 1;
+    const direction = `${turn} ${down}`;
+    const spans = directions.get(direction) ?? [];
+    directions.set(direction, spans);
     const pitch = fontFamily === "monospace" ? (right - left) / item.str.length : undefined;
-    spans.push({ text, left, right, spaced, pitch, y: f * cos - e * sin, size: Math.hypot(c, d) || 1 });
+    spans.push({ text, left, right, spaced, pitch, y: down * (f * cos - e * sin), size: Math.hypot(c, d) || 1 });
   }
   if (mapped < all / 2) return "";
   const texts = [...directions.values()].map(layOut);
