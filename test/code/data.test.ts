@@ -212,12 +212,26 @@ test("a YAML template has keys and no false alarm, but a block that tags may con
 test.each([
   ["a.yml", "  build:", "   build: [", 3],
   ["a.yml", "on: push", "on: push\non: pull", 2],
+  ["a.yml", "on: push", "on: *.js", 1],
   ["a.toml", 'path = "b"', 'path = "b', 6],
   ["a.toml", "d.e = 1", "d.e = 1\nd.e = 2", 11],
 ])("%s: an added error is refused", async (file_path, old_str, new_str, line) => {
   const { server } = serve(FILES, ["--allow-unread"]);
   const error = await server.fail("edit_file", { file_path, old_str, new_str, validate_syntax: true });
   expect([error.code, error.line >= line]).toEqual(["syntax_error", true]);
+});
+
+test("a YAML alias needs an earlier anchor in its own document, except in a template", async () => {
+  const { server } = serve({});
+  const refusal = async (content) => {
+    const args = { file_path: "a.yml", content, validate_syntax: true, dry_run: true };
+    const { result, error } = await server.request("write_file", args);
+    return error?.message ?? result.notes.join();
+  };
+  for (const valid of ["a: &x {b: 1}\nc:\n  <<: *x\n", "&k a: 1\nb: *k\n", "a: '*.js'\n", "{{ include x }}\na: *x\n"])
+    expect(await refusal(valid)).toBe("");
+  for (const invalid of ["a: *x\nb: &x 1\n", "a: &x 1\n---\nb: *x\n"])
+    expect(await refusal(invalid)).toContain("*x has no anchor");
 });
 
 test("a broken file shows the keys that it can, and one that holds the error is not replaced", async () => {

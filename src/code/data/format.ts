@@ -19,6 +19,8 @@ export interface Key extends Span {
 export interface DataFile {
   keys: Key[];
   errors: ParseError[];
+  /** Finds references to nothing. They leave the keys certain, and are errors only in a whole file. */
+  referenceErrors?(): ParseError[];
   /** Whether the file is a template, such as Helm's. Its errors are then only a guess at those of its output. */
   isTemplate?: boolean;
 }

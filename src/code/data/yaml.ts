@@ -1,4 +1,16 @@
-import { CST, isMap, isScalar, isSeq, Lexer, type ParsedNode, parseAllDocuments, parseDocument } from "yaml";
+import {
+  CST,
+  type Document,
+  isAlias,
+  isMap,
+  isScalar,
+  isSeq,
+  Lexer,
+  type ParsedNode,
+  parseAllDocuments,
+  parseDocument,
+  visit,
+} from "yaml";
 import type { Span } from "../../text/line-map.ts";
 import type { ParseError } from "../parse-error.ts";
 import { blank, SourceLines } from "../source-lines.ts";
@@ -64,15 +76,32 @@ function keysIn(node: ParsedNode | null, lines: SourceLines, errors: ParseError[
   });
 }
 
+/** The library reports these only when it makes values. The usual one is a glob without its quotes, such as `*.js`. */
+function aliasesWithoutAnchor(document: Document): ParseError[] {
+  const anchors = new Set<string | undefined>();
+  const errors: ParseError[] = [];
+  visit(document, {
+    Node(_, node) {
+      const [start = 0, end = 0] = node.range ?? [];
+      if (!isAlias(node)) anchors.add(node.anchor);
+      else if (!anchors.has(node.source))
+        errors.push({ start, end, message: `the alias *${node.source} has no anchor. If it is text, quote it` });
+    },
+  });
+  return errors;
+}
+
 function readAs(lines: SourceLines): DataFile {
   const errors: ParseError[] = [];
-  const keys = parseAllDocuments(lines.text, OPTIONS).flatMap((document) => {
+  const documents = parseAllDocuments(lines.text, OPTIONS);
+  const keys = documents.flatMap((document) => {
     for (const { pos, message } of document.errors) errors.push({ start: pos[0], end: pos[1], message });
     const [start] = document.range;
     const marker = lines.text.startsWith("---", start) ? [{ start, end: start + 3, name: "", children: [] }] : [];
     return [...marker, ...keysIn(document.contents, lines, errors)];
   });
-  return { keys, errors: errors.sort((a, b) => a.start - b.start) };
+  errors.sort((a, b) => a.start - b.start);
+  return { keys, errors, referenceErrors: () => documents.flatMap(aliasesWithoutAnchor) };
 }
 
 /** A block may go on in a line of tags that follows it. */
@@ -97,9 +126,9 @@ function read(text: string): DataFile {
   if (lines.text === text || (plain.errors.length === 0 && !hasTagAsKey(plain.keys))) return plain;
   const template = readAs(lines);
   markUncertainEnds(template.keys, lines);
-  // The branches of an `if` repeat keys.
+  // The branches of an `if` repeat keys, and a tag may bring in an anchor.
   const errors = template.errors.filter(({ message }) => !message.endsWith("is repeated"));
-  return { ...template, errors, isTemplate: true };
+  return { keys: template.keys, errors, isTemplate: true };
 }
 
 export const YAML_FORMAT: DataFormat = {
