@@ -2,7 +2,7 @@
 // `folder#name` a `find_symbol`, and `**/name` a glob.
 import { basename } from "node:path";
 import { ToolError } from "../errors.ts";
-import { detectFormat } from "../formats/registry.ts";
+import { detectFormat, PDF } from "../formats/registry.ts";
 import { glob } from "../search/glob.ts";
 import { grep } from "../search/grep.ts";
 import { definitionLines, hitLines } from "../search/hit-lines.ts";
@@ -12,6 +12,7 @@ import { listed } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 import { openFile } from "../workspace/files/open-file.ts";
 import { lstatIfPresent } from "../workspace/paths/paths.ts";
+import { prepareSearch } from "./documents/prepare-search.ts";
 import type { ReadResult } from "./result.ts";
 
 const MAX_MATCHES = 100;
@@ -35,7 +36,8 @@ export function isSearchable(input: string, { workspace: { roots } }: Call): boo
   if (!stats?.isFile()) return !input.includes(":");
   const file = openFile(path);
   try {
-    return !detectFormat(file.bytes.read(0, HEAD_BYTES), basename(path));
+    // Other formats may hold folders, which the same form names.
+    return [undefined, PDF].includes(detectFormat(file.bytes.read(0, HEAD_BYTES), basename(path)));
   } finally {
     file.close();
   }
@@ -54,7 +56,7 @@ function selectionOf(path: string, { workspace: { roots } }: Call): Selection {
 export async function readMatchingLines({ path, ...search }: LineSearch, call: Call): Promise<ReadResult> {
   const fixed = { output_mode: "content", line_numbers: true, head_limit: MAX_MATCHES, offset: 0 } as const;
   const enclosing = search.before + search.after === 0;
-  const result = await grep({ ...search, ...selectionOf(path, call), ...fixed, enclosing }, call);
+  const result = await grep({ ...search, ...selectionOf(path, call), ...fixed, enclosing }, call, prepareSearch);
   const { matches = [], truncated, notes } = result;
   const lines = matches.map((row, index) => hitLines(row, matches[index - 1], call.workspace.roots));
   if (truncated) notes.push("There are more matches. Use grep for them.");

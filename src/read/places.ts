@@ -29,7 +29,7 @@ function splitSymbol(
   return splits.find(({ isFolder }) => !isFolder) ?? splits.find(({ symbol }) => /^[^/\\]+$/.test(symbol));
 }
 
-/** `src:/regex/-1+3` is a search of a folder or a text file. In an archive, the same form names a folder. */
+/** `src:/regex/-1+3` is a search of a folder, a text file or a PDF. In an archive, the same form names a folder. */
 export async function readPlace(request: ReadRequest, call: Call): Promise<ReadResult> {
   const { file_path = "", encoding } = request;
   const [, path, pattern, before = 0, after = 0] = REGEX_SELECTOR.exec(file_path) ?? [];

@@ -10,8 +10,8 @@ import type { Search } from "./search.ts";
 import { tryStat } from "./walk.ts";
 
 const MAX_NAMED = 3;
-/** The tools that search, but have no such argument. */
-const WITHOUT_INCLUDE_IGNORED = ["replace_in_files", "find_symbol"];
+/** The tools that search, but take neither `include_ignored` nor `documents`. */
+const WITHOUT_SEARCH_OPTIONS = ["replace_in_files", "find_symbol", "read_file"];
 
 /** Which paths a search would have wanted, had it not passed over them. */
 export interface Wanted {
@@ -46,7 +46,7 @@ export function noteSkippedPaths(search: Search, { ignored, links }: Inventory, 
   };
   const mayMatter = (path: string): boolean => wanted.file(path) || wanted.folder(path);
   const hidden = nameFirstFew(search, ignored.filter(mayMatter), mattered);
-  const nextStep = WITHOUT_INCLUDE_IGNORED.includes(search.call.tool) ? "Name" : "Pass include_ignored: true, or name";
+  const nextStep = WITHOUT_SEARCH_OPTIONS.includes(search.call.tool) ? "Name" : "Pass include_ignored: true, or name";
   if (hidden) search.notes.push(`Ignore rules hid ${hidden}. ${nextStep} one as path.`);
   const linked = nameFirstFew(search, links.filter(mayMatter), mattered);
   if (linked) search.notes.push(`Symlinks were not followed: ${linked}. Name one as path.`);
@@ -54,8 +54,9 @@ export function noteSkippedPaths(search: Search, { ignored, links }: Inventory, 
 
 function noteDocuments(search: Search, documents: string[]): void {
   if (documents.length === 0 || search.selection.documents || search.documents.size > 0) return;
+  const nextStep = WITHOUT_SEARCH_OPTIONS.includes(search.call.tool) ? "Use grep with" : "Pass";
   search.notes.push(
-    `Passed over ${counted(documents.length, "document")} (${nameFirstFew(search, documents)}). Pass documents: true to search their text.`,
+    `Passed over ${counted(documents.length, "document")} (${nameFirstFew(search, documents)}). ${nextStep} documents: true to search their text.`,
   );
 }
 

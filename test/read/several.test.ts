@@ -1,5 +1,6 @@
 import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
+import { pdf, textAt } from "../../scripts/samples/pdf.ts";
 import { numberedLines } from "../support/scratch.ts";
 import { serve } from "../support/server.ts";
 
@@ -32,6 +33,16 @@ test("a regex selector searches a file or a folder, and what it shows can be edi
   expect((await server.call("edit_file", { file_path: "b", old_str: "y", new_str: "2" })).changed).toBe(true);
   expect((await server.fail("read_file", { file_path: "gone:/x/" })).code).toBe("not_found");
   expect((await server.fail("read_file", { file_path: "..:/x/" })).code).toBe("outside_roots");
+});
+
+test("a regex selector searches every page of a PDF, and an empty one names only steps that can be taken", async () => {
+  const pages = Array.from({ length: 30 }, (_, index) => textAt(72, 700, `row ${index + 1}`));
+  const { server } = serve({ "a.pdf": pdf(pages), ".ignore": "b\n", b: "row 27\n" });
+  expect((await server.call("read_file", { file_path: "a.pdf:/row 27/" })).content).toMatch(/page 27.*row 27$/s);
+  expect((await server.call("read_file", { file_path: ".:/row 27/" })).notes).toEqual([
+    "Ignore rules hid b. Name one as path.",
+    "Passed over 1 document (a.pdf). Use grep with documents: true to search their text.",
+  ]);
 });
 
 test("a regex selector takes a glob, and passes over a symbol", async () => {
