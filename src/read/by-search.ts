@@ -56,7 +56,13 @@ function selectionOf(path: string, { workspace: { roots } }: Call): Selection {
 export async function readMatchingLines({ path, ...search }: LineSearch, call: Call): Promise<ReadResult> {
   const fixed = { output_mode: "content", line_numbers: true, head_limit: MAX_MATCHES, offset: 0 } as const;
   const enclosing = search.before + search.after === 0;
-  const result = await grep({ ...search, ...selectionOf(path, call), ...fixed, enclosing }, call, prepareSearch);
+  // A selector has no way to ask for this.
+  const multiline = /\n|(?<![\\^])\\n/.test(search.pattern);
+  const result = await grep(
+    { ...search, ...selectionOf(path, call), ...fixed, enclosing, multiline },
+    call,
+    prepareSearch,
+  );
   const { matches = [], truncated, notes } = result;
   const lines = matches.map((row, index) => hitLines(row, matches[index - 1], call.workspace.roots));
   if (truncated) notes.push("There are more matches. Use grep for them.");

@@ -27,7 +27,7 @@ function* readingsOf(pattern: Pattern): Generator<[Pattern, note: string]> {
     return;
   }
   if (LOOKS_LIKE_CODE.test(source))
-    yield [{ ...pattern, literal: true }, "It matches as plain text. Pass literal: true."];
+    yield [{ ...pattern, literal: true }, "It matches as plain text: grep with literal: true."];
   if (/\\[+?]|\\\{\d|\\\(.*\\\)\\?[*+?{]/.test(source)) {
     const extended = source.replace(/\\(.)/gs, (whole, character) =>
       "+?{}()|".includes(character) ? character : whole,

@@ -18,7 +18,7 @@ const NEXT_STEPS: [stderr: RegExp, nextStep: string][] = [
   [/--pcre2/, "Rewrite the pattern without it."],
   [/--text/, "NUL marks a file as binary, so leave it out of the pattern."],
   [/unknown encoding/, "Pass another encoding."],
-  [/regex/, "Escape special characters with \\, or pass literal: true."],
+  [/regex/, "Escape special characters with \\, or search for it as literal text."],
 ];
 
 const installed = perWorkspace(() => ({ path: "" }));
