@@ -52,6 +52,19 @@ test("text is in reading order, however it was drawn", async () => {
   expect(await read("mirrored.pdf")).toEqual([...left, ...right]);
 });
 
+test("text whose matrix and font are both flipped is upright, alone or beside another font", async () => {
+  const font = `<< /Type /Font /Subtype /Type3 /FontBBox [0 -7 4 0] /FontMatrix [0.1 0 0 -0.1 0 0] /FirstChar 97
+    /LastChar 99 /Widths [5 5 5] /Encoding << /Differences [97 /a /b /c] >> /CharProcs << /a 4 0 R /b 4 0 R /c 4 0 R >> >>`;
+  const flipped = (x, y, text) => `BT /T 10 Tf 1 0 0 -1 ${x} ${y} Tm (${text}) Tj ET\n`;
+  const extra = "/Resources << /Font << /T 3 0 R /F << /Type /Font /Subtype /Type1 /BaseFont /Helvetica >> >> >>";
+  const content = flipped(72, 700, "aaa") + flipped(72, 688, "bbb") + flipped(72, 676, "ccc");
+  const pages = [content, content + textAt(91, 676, "x")].map((each) => ({ content: each, extra }));
+  const { text } = reader({ "a.pdf": pdf(pages, { objects: [font, stream("", "5 0 d0 0 -7 4 7 re f")] }) });
+  expect(await text("a.pdf")).toBe(
+    lines("## Page 1 of 2", "aaa", "bbb", "ccc", "", "## Page 2 of 2", "aaa", "bbb", "ccc x"),
+  );
+});
+
 test("tables keep their rows, code its indentation, and a footnote mark stays out of a number", async () => {
   const table = [
     textAt(72, 700, "Oslo"),

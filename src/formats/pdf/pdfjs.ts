@@ -5,7 +5,7 @@ import { readAsset } from "../../platform/assets.ts";
 import type { Size } from "../format.ts";
 import { type Job, passwordProtected } from "../job.ts";
 import { layOut } from "./layout.ts";
-import type { Span } from "./span.ts";
+import { holdsForMost, type Span } from "./span.ts";
 import { type XfaElement, xfaLines } from "./xfa.ts";
 
 export type Pdf = Awaited<ReturnType<typeof getDocumentProxy>>;
@@ -68,14 +68,26 @@ export function sizeOf(page: Page): Size {
 /** These characters come from icon fonts, and from fonts with no mapping to Unicode. */
 const UNMAPPED = /[\p{Cc}\p{Co}\ufffd]/gu;
 
+type DrawnSpan = Span & { isFlipped: boolean };
+
+/**
+ * Turns mirrored text over. A flipped matrix is not proof, since a Type 3 font may flip it back, so the lines must also
+ * be drawn from the bottom up.
+ */
+function unmirrored(spans: DrawnSpan[]): Span[] {
+  if (!holdsForMost(spans, ({ isFlipped }) => isFlipped)) return spans;
+  const steps = spans.slice(1).map(({ y, size }, index) => (y - (spans[index] as Span).y) / size);
+  const lineSteps = steps.filter((step) => Math.abs(step) > 0.5);
+  return holdsForMost(lineSteps, (step) => step < 0) ? spans.map((span) => ({ ...span, y: -span.y })) : spans;
+}
+
 /** Returns the page's text, or "" if it has none or most of its characters have no mapping to Unicode. */
 export async function pageText(page: Page): Promise<string> {
   if (page.isPureXfa) return xfaLines((await page.getXfa()) as XfaElement).join("\n");
   const { items, styles } = await page.getTextContent();
   const { transform } = page.getViewport({ scale: 1 });
-  // Spans are grouped by their direction, in quarter turns, and by whether they are mirrored. Each group is set upright
-  // and laid out separately.
-  const directions = new Map<string, Span[]>();
+  // Spans are grouped by their direction, in quarter turns. Each group is rotated upright and laid out separately.
+  const directions = new Map<number, DrawnSpan[]>();
   let all = 0;
   let mapped = 0;
   let before = "";
@@ -93,16 +105,15 @@ export async function pageText(page: Page): Promise<string> {
     const [cos, sin] = [Math.cos((turn * Math.PI) / 2), Math.sin((turn * Math.PI) / 2)];
     const left = e * cos + f * sin;
     const right = left + (vertical ? item.height : item.width) * page.userUnit;
-    // The viewport itself is flipped, so ordinary text has a negative determinant.
-    const down = a * d > b * c ? -1 : 1;
-    const direction = `${turn} ${down}`;
-    const spans = directions.get(direction) ?? [];
-    directions.set(direction, spans);
+    const spans = directions.get(turn) ?? [];
+    directions.set(turn, spans);
     const pitch = fontFamily === "monospace" ? (right - left) / item.str.length : undefined;
-    spans.push({ text, left, right, spaced, pitch, y: down * (f * cos - e * sin), size: Math.hypot(c, d) || 1 });
+    // The viewport itself is flipped, so ordinary text has a negative determinant.
+    const isFlipped = a * d > b * c;
+    spans.push({ text, left, right, spaced, pitch, isFlipped, y: f * cos - e * sin, size: Math.hypot(c, d) || 1 });
   }
   if (mapped < all / 2) return "";
-  const texts = [...directions.values()].map(layOut);
+  const texts = [...directions.values()].map(unmirrored).map(layOut);
   return texts.sort((a, b) => b.length - a.length).join("\n\n");
 }
 
