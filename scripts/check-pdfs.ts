@@ -5,6 +5,7 @@ import { spawnSync } from "node:child_process";
 import { readdirSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
+import { isNumeric } from "../src/formats/pdf/span.ts";
 import { Client, commandFor } from "./client.ts";
 
 const MIN_CELLS = 3;
@@ -61,7 +62,7 @@ function checkRows(layout: string, ours: string): Check[] {
   const lines = ours.split("\n").map(fold);
   return tableRows(layout).flatMap((cells) => {
     const holds = lines.some((line) => holdsInOrder(line, cells.map(fold)));
-    const hasFigures = cells.filter((cell) => /\d/.test(cell) && !/\p{L}/u.test(cell)).length >= 2;
+    const hasFigures = cells.filter(isNumeric).length >= 2;
     const measures: Measure[] = hasFigures ? ["rows", "rows of figures"] : ["rows"];
     return measures.map((measure) => ({ measure, expected: cells.join(" | "), holds }));
   });

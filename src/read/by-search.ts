@@ -12,7 +12,7 @@ import { listed } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 import { openFile } from "../workspace/files/open-file.ts";
 import { lstatIfPresent } from "../workspace/paths/paths.ts";
-import { prepareSearch } from "./documents/prepare-search.ts";
+import { prepareDocuments } from "./documents/prepare-documents.ts";
 import type { ReadResult } from "./result.ts";
 
 const MAX_MATCHES = 100;
@@ -61,7 +61,7 @@ export async function readMatchingLines({ path, ...search }: LineSearch, call: C
   const result = await grep(
     { ...search, ...selectionOf(path, call), ...fixed, enclosing, multiline },
     call,
-    prepareSearch,
+    prepareDocuments,
   );
   const { matches = [], truncated, notes } = result;
   const lines = matches.map((row, index) => hitLines(row, matches[index - 1], call.workspace.roots));

@@ -120,13 +120,13 @@ async function keepUnmatchedEmailsRaw(search: Search, pattern: Pattern): Promise
   for (const path of emails) if (!matching.has(path)) documents.delete(path);
 }
 
-export function grep(request: GrepRequest, call: Call, prepare?: PrepareSearch): Promise<GrepResult> {
+export function grep(request: GrepRequest, call: Call, prepare: PrepareSearch): Promise<GrepResult> {
   const { literal, ignore_case: ignoreCase, multiline, word, output_mode, offset, head_limit } = request;
   const pattern: Pattern = { source: request.pattern, literal, ignoreCase, multiline, word };
   const { roots } = call.workspace;
   checkPattern(pattern.source, "pattern");
   return runSearch(request, call, async (search) => {
-    await prepare?.(search);
+    await prepare(search);
     await keepUnmatchedEmailsRaw(search, pattern);
     if (output_mode === "content") return grepLines(search, pattern, request);
     call.ignore(["context", "before", "after", "line_numbers", "enclosing"], 'only for output_mode: "content"');

@@ -1,16 +1,11 @@
 import * as v from "valibot";
+import { prepareDocuments } from "../read/documents/prepare-documents.ts";
 import type { GrepResult } from "../search/grep.ts";
 import { hitLines, markedText, placeInDocument, tallyLine } from "../search/hit-lines.ts";
 import { counted } from "../text/wording.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { boolean, encodingArgument, integer, literalText, oneOf, string } from "./core/schema.ts";
-import {
-  globArgument,
-  includeIgnoredArgument,
-  pathArgument,
-  prepareDocuments,
-  withSummary,
-} from "./core/search-tools.ts";
+import { globArgument, includeIgnoredArgument, pathArgument, withSummary } from "./core/search-tools.ts";
 import { defineTool } from "./core/tool.ts";
 
 function withMatchCount(result: GrepResult, lines: string[]): string {

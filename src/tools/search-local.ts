@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { prepareDocuments } from "../read/documents/prepare-documents.ts";
 import { placeInDocument } from "../search/hit-lines.ts";
 import type { LocalHit, LocalResult } from "../search/search-local.ts";
 import { clip } from "../text/characters.ts";
@@ -6,7 +7,7 @@ import { counted } from "../text/wording.ts";
 import type { Roots } from "../workspace/paths/roots.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { boolean, encodingArgument, integer, literalText } from "./core/schema.ts";
-import { globArgument, includeIgnoredArgument, pathArgument, prepareDocuments } from "./core/search-tools.ts";
+import { globArgument, includeIgnoredArgument, pathArgument } from "./core/search-tools.ts";
 import { defineTool } from "./core/tool.ts";
 
 const HITS_IN_FULL = 3;
