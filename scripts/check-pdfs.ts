@@ -22,7 +22,7 @@ interface Check {
   holds: boolean;
 }
 
-/** Leaves out what the two programs spell differently: spacing, hyphens, ligatures, accents and dot leaders. */
+/** Keeps only letters and digits, since the two programs differ in spacing, punctuation, ligatures and accents. */
 function fold(text: string): string {
   return text.normalize("NFKD").replace(/[^\p{L}\p{N}]|\p{Lm}/gu, "");
 }

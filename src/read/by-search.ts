@@ -36,7 +36,7 @@ export function isSearchable(input: string, { workspace: { roots } }: Call): boo
   if (!stats?.isFile()) return !input.includes(":");
   const file = openFile(path);
   try {
-    // Other formats may hold folders, which the same form names.
+    // Only text and PDFs are searched, since in a zip or a Word file `:/name/` is a folder inside it.
     return [undefined, PDF].includes(detectFormat(file.bytes.read(0, HEAD_BYTES), basename(path)));
   } finally {
     file.close();
@@ -56,7 +56,7 @@ function selectionOf(path: string, { workspace: { roots } }: Call): Selection {
 export async function readMatchingLines({ path, ...search }: LineSearch, call: Call): Promise<ReadResult> {
   const fixed = { output_mode: "content", line_numbers: true, head_limit: MAX_MATCHES, offset: 0 } as const;
   const enclosing = search.before + search.after === 0;
-  // A selector has no way to ask for this.
+  // read_file has no `multiline` argument, so a newline in the regex turns it on. `[^\n]` does not.
   const multiline = /\n|(?<![\\^])\\n/.test(search.pattern);
   const result = await grep(
     { ...search, ...selectionOf(path, call), ...fixed, enclosing, multiline },

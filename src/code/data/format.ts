@@ -19,7 +19,10 @@ export interface Key extends Span {
 export interface DataFile {
   keys: Key[];
   errors: ParseError[];
-  /** Finds references to nothing. They leave the keys certain, and are errors only in a whole file. */
+  /**
+   * Finds YAML aliases that have no anchor. They are kept apart from `errors`, because the file still parses, and because
+   * a fragment of a file may use an anchor from elsewhere in it.
+   */
   referenceErrors?(): ParseError[];
   /** Whether the file is a template, such as Helm's. Its errors are then only a guess at those of its output. */
   isTemplate?: boolean;

@@ -76,7 +76,10 @@ function keysIn(node: ParsedNode | null, lines: SourceLines, errors: ParseError[
   });
 }
 
-/** The library reports these only when it makes values. The usual one is a glob without its quotes, such as `*.js`. */
+/**
+ * The usual one is a glob without its quotes, such as `*.js`. The library's parser does not report them, and its
+ * `Alias.resolve` goes through the whole document for each alias.
+ */
 function aliasesWithoutAnchor(document: Document): ParseError[] {
   const anchors = new Set<string | undefined>();
   const errors: ParseError[] = [];
@@ -126,7 +129,7 @@ function read(text: string): DataFile {
   if (lines.text === text || (plain.errors.length === 0 && !hasTagAsKey(plain.keys))) return plain;
   const template = readAs(lines);
   markUncertainEnds(template.keys, lines);
-  // The branches of an `if` repeat keys, and a tag may bring in an anchor.
+  // The branches of an `if` repeat keys. `referenceErrors` is left out, since an included file may define an anchor.
   const errors = template.errors.filter(({ message }) => !message.endsWith("is repeated"));
   return { keys: template.keys, errors, isTemplate: true };
 }

@@ -38,8 +38,9 @@ export function cellOf(phrases: Cell["phrases"]): Cell {
   return { phrases, ...extentOf(phrases), top: y, bottom: last(phrases).y, size };
 }
 
-/** Whether two cells are at the same height, at least in part. The smaller text decides, or a title would reach a row. */
+/** Whether two cells are at the same height, at least in part. */
 export function areLevel(a: Pick<Cell, "top" | "bottom" | "size">, b: Cell): boolean {
+  // With the larger font's size, a big title would count as level with the row below it.
   const slack = LEVEL * Math.min(a.size, b.size);
   return a.top < b.bottom + slack && b.top < a.bottom + slack;
 }

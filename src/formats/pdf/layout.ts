@@ -47,7 +47,10 @@ function separateColumns(lines: Line[]): Line[] {
   return separated;
 }
 
-/** It begins at the last line of its first row, so that a heading beside a wrapped cell still counts as above it. */
+/**
+ * The block's top is the last line of the first row. If a cell of that row wraps, a heading that is level with the cell's
+ * first line is then ordered before the table.
+ */
 function tableBlock(table: Table): TextBlock {
   const { left, right, rows } = table;
   return { lines: [], table, left, right, top: rows[0].bottom - 0.7 * rows[0].size, bottom: last(rows).bottom };
