@@ -27,6 +27,7 @@ export const LIMITS = {
   /** What one `replace_in_files` may change. */
   replaced_files: 10_000,
   replaced_bytes: 64 * MIB,
+  sessions: 1000,
   match_ids: 4096,
   line_characters: 2000,
 } as const;

@@ -3,14 +3,14 @@ import { UsageError } from "../errors.ts";
 import { LIMITS } from "../limits.ts";
 import { readInput } from "../platform/stdio.ts";
 import { quoted, sizeInWords } from "../text/wording.ts";
-import { argumentName, BUDGET_ARGUMENT, isRecord } from "../tools/core/arguments.ts";
+import { argumentName, isRecord, SHARED_ARGUMENTS } from "../tools/core/arguments.ts";
 import { advertised, describe } from "../tools/core/schema.ts";
 import type { Tool } from "../tools/core/tool.ts";
 import { type Arity, type CommandLine, optionArity, parseCommandLine } from "./options.ts";
 
 /** The tool argument that a flag sets, or undefined if the flag is not one of the tool's. */
 function argumentNameOfFlag(flag: string, tool: Tool): string | undefined {
-  if (flag === BUDGET_ARGUMENT) return flag;
+  if (SHARED_ARGUMENTS.includes(flag)) return flag;
   return argumentName(flag.startsWith("-") ? flag : flag.replaceAll("-", "_"), describe(tool.schema), tool);
 }
 

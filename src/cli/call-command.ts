@@ -7,6 +7,7 @@ import { BUDGET_ARGUMENT, parseArguments } from "../tools/core/arguments.ts";
 import { type Caller, errorForModel, lessSummary, Runner, withNotes } from "../tools/core/runner.ts";
 import type { Tool, ToolResult } from "../tools/core/tool.ts";
 import { DEFAULT_TOOLS } from "../tools/toolbox.ts";
+import { unnamedSession } from "../workspace/session/session.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { argumentsFrom, parseCallLine } from "./call-arguments.ts";
 import { type CommandLine, optionArity, parseCommandLine } from "./options.ts";
@@ -70,6 +71,7 @@ export async function callCommand(args: string[], workingDirectory: string): Pro
   let input: Record<string, unknown> | undefined = await argumentsFrom(line, tool);
   const paged = !json && !hasBudget && tool.nextPage !== undefined && !(BUDGET_ARGUMENT in input);
   const caller: Caller = {
+    session: unnamedSession("call"),
     signal: new AbortController().signal,
     usableBudget: json ? undefined : paged ? () => PAGE_BYTES : lessSummary,
   };

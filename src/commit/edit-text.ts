@@ -50,12 +50,11 @@ export async function editText(
 ): Promise<void> {
   const { revision, encoding } = options;
   const { call } = stage;
-  const { session } = call.workspace;
   const file = stage.file(path);
   const current = documentOf(stage.bytes(path), path, encoding, call);
 
   const stale = options.rebase ? stage.findStaleRevision(path, options) : undefined;
-  const seenBytes = stale && session.history.contentOf(path, stale);
+  const seenBytes = stale && call.workspace.history.contentOf(path, stale);
   // Checked before the text is searched, so that a stale file is not reported as one that lacks the text.
   if (!seenBytes) stage.checkRevision(path, { revision, encoding });
   const seen = seenBytes ? documentOf(seenBytes, path, encoding, call) : current;
@@ -125,7 +124,7 @@ async function rebased(
   stage: Stage,
 ): Promise<Splice[]> {
   const { call } = stage;
-  const { session } = call.workspace;
+  const { session } = call;
   const file = stage.file(path);
   const { codec } = current;
   const sameEncoding = codec.name === seen.codec.name && codec.bomLength === seen.codec.bomLength;

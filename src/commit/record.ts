@@ -22,18 +22,19 @@ export async function recordInSession(
   flips: StepFile[] | undefined,
   call: Call,
 ): Promise<Step | undefined> {
-  const { session } = call.workspace;
+  const { sessions, history, steps, matches } = call.workspace;
   const pace = paceWithoutCancel(call);
   for (const file of flips ?? []) file.undone = !file.undone;
   const written = staged.filter(changesAnything);
-  const step = written.length > 0 ? session.steps.add(call.tool, written, flips) : undefined;
+  const step = written.length > 0 ? steps.add(call.tool, call.session.name, written, flips) : undefined;
   let fileIndex = 0;
   for (const [index, file] of staged.entries()) {
-    if (file.oldPath !== file.path) session.move(file.oldPath, file.path, isFolderMove(file));
-    if (step && changesContent(file)) recordUndoStep(file, step.id, fileIndex, session.history);
+    if (file.oldPath !== file.path)
+      for (const memory of [sessions, history, matches]) memory.move(file.oldPath, file.path, isFolderMove(file));
+    if (step && changesContent(file)) recordUndoStep(file, step.id, fileIndex, history);
     if (file === written[fileIndex]) fileIndex++;
     // A move alone tells the caller nothing about the content.
-    if (file.how) await runPaced(recordContent(file, session), pace);
+    if (file.how) await runPaced(recordContent(file, call.session, history), pace);
     await pace(index, staged.length);
   }
   return step;
@@ -56,9 +57,8 @@ function recordUndoStep(file: FileChange, stepId: number, fileIndex: number, his
     });
 }
 
-function* recordContent(file: FileChange, session: Session): Paced<void> {
+function* recordContent(file: FileChange, session: Session, history: History): Paced<void> {
   const { path, before, after, how, splices, withoutRead, codec = UTF8 } = file;
-  const { history } = session;
   if (after.type !== "file") return session.forget(path);
 
   session.lastFile = { path, inner: "" };

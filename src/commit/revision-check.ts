@@ -31,7 +31,7 @@ export function findStaleRevision(
   path: string,
   file: FileEntry,
   { revision, replacesAll }: RevisionCheck,
-  { workspace: { session, settings, roots } }: Call,
+  { session, workspace: { settings, roots } }: Call,
 ): string | undefined {
   const seen = session.seen(path);
   const needsRead = replacesAll && seen?.isUnread;
@@ -60,9 +60,9 @@ export interface StaleFile {
 
 export function staleRevisionError(
   { path, expected, current, encoding, message }: StaleFile,
-  { workspace: { roots, session }, budget }: Call,
+  { session, workspace: { roots, history }, budget }: Call,
 ): ToolError {
-  const [then, now] = [session.history.contentOf(path, expected), bytesOf(current)];
+  const [then, now] = [history.contentOf(path, expected), bytesOf(current)];
   const name = roots.relative(path);
   const diff =
     then &&
@@ -75,7 +75,7 @@ export function staleRevisionError(
     });
   const revision = revisionOf(current);
   // The caller may retry from this revision, and meet yet another change.
-  if (now && revision) session.history.hold(path, revision, now);
+  if (now && revision) history.hold(path, revision, now);
   const retry = `retry with revision "${revision}"`;
   const reread = session.seen(path)?.unseenChangeSince ? "Read all of it in one call" : "Read it again";
   const nextStep =
@@ -90,8 +90,8 @@ export function staleRevisionError(
 }
 
 /** The error for a line number that may no longer mean the line that the caller saw, if this is one. */
-export function staleLineError(path: string, line: number, { workspace }: Call): ToolError | undefined {
-  const seen = workspace.session.seen(path);
+export function staleLineError(path: string, line: number, { session, workspace }: Call): ToolError | undefined {
+  const seen = session.seen(path);
   if (!seen || !rangesInclude(seen.staleLines, line)) return undefined;
   const { revision } = seen;
   return new ToolError(

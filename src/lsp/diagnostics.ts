@@ -22,10 +22,10 @@ export interface DiagnosticsResult {
 /** The rest of the budget is for the notes. */
 const LIST_SHARE = 0.85;
 
-/** Where the files that this process has changed are now, and where the deleted ones were. */
-function changedPaths({ workspace }: Call): string[] {
+/** Where the files that this session has changed are now, and where the deleted ones were. */
+function changedPaths({ workspace, session }: Call): string[] {
   let paths: string[] = [];
-  for (const { oldPath, path } of workspace.session.steps.since(1).flatMap(({ files }) => files)) {
+  for (const { oldPath, path } of workspace.steps.of(session).flatMap(({ files }) => files)) {
     if (oldPath !== path) paths = paths.map((each) => afterMove(each, oldPath, path));
     paths.push(...(oldPath !== path && lstatIfPresent(path)?.isDirectory() ? filesUnder(path) : [path]));
   }

@@ -41,7 +41,7 @@ export interface ContentOptions {
 
 /** A read that names neither a file nor pages reuses the last page range. */
 function pdfView({ path }: Resource, { file_path, pages, mode }: ContentOptions, call: Call): PdfView {
-  const { session } = call.workspace;
+  const { session } = call;
   const goesOn = file_path === undefined && pages === undefined && session.lastPdf?.path === path;
   const before = goesOn ? session.lastPdf : undefined;
   const view = { pages: pages ?? before?.pages, asPictures: mode ? mode === "image" : !!before?.asPictures };

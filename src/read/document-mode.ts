@@ -11,7 +11,7 @@ interface ModeOptions {
 
 /** A read that names no file goes on in the mode of the last one. */
 function asksForDocument({ file_path, mode }: ModeOptions, call: Call): boolean {
-  return mode ? mode === "document" : file_path === undefined && !!call.workspace.session.lastFile?.asDocument;
+  return mode ? mode === "document" : file_path === undefined && !!call.session.lastFile?.asDocument;
 }
 
 /** The format to convert a text file from, or else the notes for reading it as it is. */

@@ -112,7 +112,7 @@ export function notAFileError({ folder }: LocatedFolder, call: Call): ToolError 
   );
 }
 
-function lastAddress({ workspace: { session } }: Call): string {
+function lastAddress({ session }: Call): string {
   if (session.lastFile) return session.lastFile.path + session.lastFile.inner;
   const cause = session.stateless ? "This server keeps no last file (--stateless)" : "No file has been read yet";
   throw new ToolError("no_last_file", `${cause}. Pass file_path.`);

@@ -79,8 +79,7 @@ function optionsForMatch(request: ReadRequest, match: Match): ContentOptions {
 
 export function read(request: ReadRequest, call: Call, choose?: ChooseLines): Promise<ReadResult> {
   const { file_path, match_id } = request;
-  const match =
-    file_path === undefined && match_id !== undefined ? call.workspace.session.matches.get(match_id) : undefined;
+  const match = file_path === undefined && match_id !== undefined ? call.workspace.matches.get(match_id) : undefined;
   if (!match) call.ignore(["match_id"], "file_path was given too");
   if (!match && !choose) call.ignore(CONTEXT, "only for a read around a match_id or an anchor");
   return withLocation(file_path ?? match?.path, call, async (located) => {

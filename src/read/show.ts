@@ -24,8 +24,8 @@ export function windowOptions(content: Content, asked: { style?: Style; column?:
 /** Makes this the last file, and its revision the remembered one. */
 export function rememberRead(content: Content, seen: { shown: LineRange[]; whole: boolean }, call: Call): void {
   const { resource, origin: path, inner, text, asDocument } = content;
-  const { session } = call.workspace;
-  const { history } = session;
+  const { session } = call;
+  const { history } = call.workspace;
   const { revision, file } = resource;
   // Only a file's own lines have numbers that an edit can use.
   const shown = file && text.bytes === file.bytes ? seen.shown : [];

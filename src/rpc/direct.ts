@@ -4,6 +4,7 @@ import type { ErrorCode, ToolError } from "../errors.ts";
 import { LIMITS } from "../limits.ts";
 import type { Tool } from "../tools/core/tool.ts";
 import { VERSION } from "../version.ts";
+import { unnamedSession } from "../workspace/session/session.ts";
 import type { MethodHandler, Server } from "./server.ts";
 
 const TOOL_FAILED = -32010;
@@ -14,9 +15,9 @@ const STANDARD_CODES: Partial<Record<ErrorCode, number>> = {
   internal_error: -32603,
 };
 
-function toolMethod(tool: Tool, { runner }: Server): MethodHandler {
+function toolMethod(tool: Tool, { runner }: Server, session: string): MethodHandler {
   return (params, signal) =>
-    runner.run(tool, params, { signal }).catch(({ code, message, details }: ToolError) => {
+    runner.run(tool, params, { session, signal }).catch(({ code, message, details }: ToolError) => {
       throw new ResponseError(STANDARD_CODES[code] ?? TOOL_FAILED, message, { ...details, code });
     });
 }
@@ -25,6 +26,7 @@ function toolMethod(tool: Tool, { runner }: Server): MethodHandler {
 export function directMethods(server: Server): Record<string, MethodHandler> {
   const { toolbox, runner, notes } = server;
   const { settings } = runner.workspace;
+  const session = unnamedSession("direct");
   return {
     ping: () => ({}),
     server_info: () => ({
@@ -34,6 +36,6 @@ export function directMethods(server: Server): Record<string, MethodHandler> {
       limits: { max_output_bytes: settings.maxOutputBytes, ...LIMITS },
       notes,
     }),
-    ...Object.fromEntries(toolbox.offered.map((tool) => [tool.name, toolMethod(tool, server)])),
+    ...Object.fromEntries(toolbox.offered.map((tool) => [tool.name, toolMethod(tool, server, session)])),
   };
 }

@@ -6,6 +6,7 @@ import { MIB } from "../limits.ts";
 import { isRecord } from "../tools/core/arguments.ts";
 import { type Caller, cutToBudget, errorForModel, lessSummary, withNotes } from "../tools/core/runner.ts";
 import { VERSION } from "../version.ts";
+import { unnamedSession } from "../workspace/session/session.ts";
 import { Elicitor, StatelessElicitor } from "./elicitation.ts";
 import { HostRoots } from "./host-roots.ts";
 import { instructionsFor, toolDefinition } from "./listing.ts";
@@ -68,7 +69,18 @@ function progressFor({ _meta: { progressToken } }: Params, { connection }: Serve
   };
 }
 
-async function callTool(params: Params, signal: AbortSignal, server: Server, elicitor: Elicitor): Promise<object> {
+/** The host at the other end. */
+interface Host {
+  elicitor: Elicitor;
+  session: string;
+}
+
+async function callTool(
+  params: Params,
+  signal: AbortSignal,
+  server: Server,
+  { elicitor, session }: Host,
+): Promise<object> {
   const { toolbox, runner } = server;
   const name = typeof params.name === "string" ? params.name : "";
   const tool = toolbox.find(name);
@@ -84,6 +96,7 @@ async function callTool(params: Params, signal: AbortSignal, server: Server, eli
     : undefined;
   try {
     const result = await runner.run(tool, params.arguments, {
+      session,
       signal,
       ask: statelessElicitor ? statelessElicitor.ask : elicitor.askFor(signal),
       progress: progressFor(params, server),
@@ -106,6 +119,7 @@ export function mcpMethods(server: Server): Record<string, MethodHandler> {
   const { workspace } = server.runner;
   const instructions = instructionsFor(server);
   const elicitor = new Elicitor(server);
+  const session = unnamedSession("mcp");
   const hostRoots = new HostRoots(server);
   let handshakeCapabilities: unknown;
   const refreshRoots: MethodHandler = () => {
@@ -132,7 +146,7 @@ export function mcpMethods(server: Server): Record<string, MethodHandler> {
     "tools/call": forAnyVersion((params, signal) => {
       const needsRoots = isStateless(params) && hostRoots.areOffered(params._meta[CLIENT_CAPABILITIES]);
       const askForRoots = needsRoots ? hostRoots.inputRequired(params.inputResponses) : undefined;
-      return askForRoots ?? callTool(params, signal, server, elicitor);
+      return askForRoots ?? callTool(params, signal, server, { elicitor, session });
     }),
   };
 }

@@ -78,7 +78,8 @@ export class ShownFiles {
 
   /** Whether the session would learn anything from a search of this file. */
   #matters(path: string): boolean {
-    const { session, settings } = this.search.call.workspace;
+    const { session, workspace } = this.search.call;
+    const { settings } = workspace;
     const seen = session.seen(path);
     return !session.stateless && !settings.allowUnread && (!seen || !!seen.isUnread || seen.staleLines.length > 0);
   }
@@ -87,14 +88,14 @@ export class ShownFiles {
   add({ path, revision, bytes: whole, codec }: FoundFile, numbered: LineRange[]): void {
     if (!this.#matters(path)) return;
     const { call } = this.search;
-    const { session } = call.workspace;
+    const { session } = call;
     const bytes = whole.length <= this.#room ? whole : undefined;
     this.#room -= bytes?.length ?? 0;
     call.remember(() => {
       const movedSince = (older: string): LineRange | undefined =>
-        linesThatMayDiffer(session.history.contentOf(path, older), bytes, codec);
+        linesThatMayDiffer(call.workspace.history.contentOf(path, older), bytes, codec);
       session.recordSearchHit(path, revision, { shown: mergeRanges(numbered), movedSince });
-      if (bytes && session.seen(path)?.revision === revision) session.history.hold(path, revision, bytes);
+      if (bytes && session.seen(path)?.revision === revision) call.workspace.history.hold(path, revision, bytes);
     });
   }
 

@@ -38,9 +38,9 @@ export function useLines(row: Row, previous: Row | undefined, roots: Roots): str
   return isRepeated ? "" : hitLines({ ...row, text: row.text.trimStart() }, previous, roots);
 }
 
-export function definitionLines(definition: Definition, { roots, session }: Workspace): string {
+export function definitionLines(definition: Definition, { roots, settings }: Workspace): string {
   const { path, symbol, start_line, end_line, revision, content } = definition;
   // The session remembers the revision, unless it is stateless.
-  const heading = [`${roots.show(path)}:${start_line}-${end_line}`, symbol, session.stateless && revision];
+  const heading = [`${roots.show(path)}:${start_line}-${end_line}`, symbol, settings.stateless && revision];
   return heading.filter(Boolean).join(" | ") + (content && `\n${content}`);
 }

@@ -83,7 +83,7 @@ function openIfPresent(path: string): OpenFile | undefined {
 function documentHit(row: Row, revision: string, { call, documents, encoding }: Search): LocalHit {
   const { path, page, mode, text } = row;
   const line = documents.lineInPage(row);
-  const match_id = call.workspace.session.matches.add({ path, revision, line, text, encoding, page, mode });
+  const match_id = call.workspace.matches.add({ path, revision, line, text, encoding, page, mode });
   return { path, match_id, line, page, mode, snippet: snippetOf(row) };
 }
 
@@ -98,7 +98,7 @@ async function confirmHit(row: Row, search: Search): Promise<LocalHit | undefine
     const text = await confirmLine(file, row, search);
     if (text === undefined) return undefined;
     const { revision, bytes } = file;
-    const { matches, history } = search.call.workspace.session;
+    const { matches, history } = search.call.workspace;
     if (bytes.whole) history.hold(path, revision, bytes.whole);
     const match_id = matches.add({ path, revision, line, text, encoding: search.selection.encoding });
     return { path, match_id, line, revision, snippet: snippetOf(row) };

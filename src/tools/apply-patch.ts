@@ -214,7 +214,7 @@ export const applyPatch = defineTool({
     );
     const { sections, given } = await sectionsOf(patch.sections, args.revisions ?? [], call);
     for (const { path, destination = path, revision } of sections) {
-      if (revision && !args.dry_run) call.remember(() => call.workspace.session.markKnown(destination));
+      if (revision && !args.dry_run) call.remember(() => call.session.markKnown(destination));
     }
     const linkNotes = await mapPaced(patch.sections, call.pace, (section) => symlinkNotes(section, call));
     const patchNotes = [...patch.notes, ...linkNotes.flat()];

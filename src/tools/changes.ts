@@ -15,9 +15,9 @@ import { defineTool } from "./core/tool.ts";
 const MAX_FILES_NAMED = 25;
 
 /** A symlink that a step moved or deleted means itself. Any other means what it leads to. */
-function resolve(input: string, { workspace: { roots, session } }: Call): string {
+function resolve(input: string, { workspace: { roots, steps } }: Call): string {
   const entry = realPathOfEntry(roots.absolute(input));
-  const isInStep = session.steps.since(1).some(({ files }) => files.some(({ path }) => path === entry));
+  const isInStep = steps.since(1).some(({ files }) => files.some(({ path }) => path === entry));
   return isInStep ? entry : roots.forReading(input);
 }
 
@@ -51,7 +51,7 @@ export const changes = defineTool({
       return (await import("../commit/undo/undo-steps.ts")).undoSteps({ since, path, dry_run }, call);
     call.ignore(["dry_run"], "only for undo");
     const { select } = await import("../commit/undo/select-steps.ts");
-    const selection = select(call.workspace.session.steps.since(since ?? 1), path);
+    const selection = select(call.workspace.steps.of(call.session, since), path);
     if (action === "diff")
       return (await import("../commit/undo/net-diff.ts")).netDiff(selection, since ?? 1, path, call);
     return (await import("../commit/undo/list-steps.ts")).listSteps(selection, since ?? 1, call);

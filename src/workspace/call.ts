@@ -1,5 +1,6 @@
 import { cancelled, ToolError } from "../errors.ts";
 import type { Pace } from "../text/source.ts";
+import { Session } from "./session/session.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** What one tool call has to work with. */
@@ -7,6 +8,8 @@ export interface Call {
   /** The name of the tool. */
   readonly tool: string;
   readonly workspace: Workspace;
+  /** What is remembered of this caller. */
+  readonly session: Session;
   readonly signal: AbortSignal;
   /** Whether the result goes to a model over MCP, where it should be as short as it can be. */
   readonly forModel: boolean;
@@ -73,7 +76,8 @@ export function backgroundCall(tool: string, workspace: Workspace): Call {
   const { signal } = new AbortController();
   const nothing = (): void => {};
   const unused = { progress: nothing, remember: nothing, ignore: nothing, stepAside: nothing };
-  return { tool, workspace, signal, forModel: false, budget: 0, pace: createPace(signal, nothing), ...unused };
+  const session = new Session(tool, true);
+  return { tool, workspace, session, signal, forModel: false, budget: 0, pace: createPace(signal, nothing), ...unused };
 }
 
 /**

@@ -3,7 +3,10 @@ import { join } from "node:path";
 import type { Call } from "./call.ts";
 import type { Change } from "./files/change.ts";
 import { Roots } from "./paths/roots.ts";
-import { Session } from "./session/session.ts";
+import { History } from "./session/history.ts";
+import { Matches } from "./session/matches.ts";
+import { Sessions } from "./session/session.ts";
+import { Steps } from "./session/steps.ts";
 import type { Settings } from "./settings.ts";
 
 /** Runs after a change has been written and its locks are freed. It gives notes for the result, and must not throw. */
@@ -21,14 +24,17 @@ function rootsOf({ roots, allowRead, deny, stateDir }: Settings): Roots {
 /** Everything that outlives a call. */
 export class Workspace {
   #roots: Roots;
-  readonly session: Session;
+  readonly sessions: Sessions;
+  readonly history = new History();
+  readonly steps = new Steps();
+  readonly matches = new Matches();
   readonly changeListeners: ChangeListener[] = [];
   /** These run after the roots have changed. */
   readonly rootsListeners: (() => void)[] = [];
 
   constructor(readonly settings: Settings) {
     this.#roots = rootsOf(settings);
-    this.session = new Session(settings.stateless);
+    this.sessions = new Sessions(settings.stateless);
   }
 
   get roots(): Roots {

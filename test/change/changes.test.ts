@@ -32,9 +32,11 @@ test("every write is a numbered step, and list, diff and path follow them", asyn
     { step: 2, tool: "move_file", files: [folder.path("a"), folder.path("c")] },
     { step: 3, tool: "apply_patch", files: [folder.path("d/b")] },
   ]);
-  expect(await server.text("changes", { path: "c" })).toBe("2 steps\n1 edit_file: a\n2 move_file: a, c");
+  expect((await server.call("changes", { path: "c" })).steps.map(({ step }) => step)).toEqual([1, 2]);
   const { diff } = await server.call("changes", { action: "diff", since: 3 });
   expect(diff).toBe("--- a/d/b\n+++ b/d/b\n@@ -1,1 +1,1 @@\n-2\n+two\n");
+  await server.text("move_file", { file_path: "c", destination: "e" });
+  expect(await server.text("changes", { since: 4 })).toBe("1 step\n4 move_file: c, e");
 });
 
 test("the diff is net, and leaves out other programs' changes", async () => {

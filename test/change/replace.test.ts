@@ -83,17 +83,18 @@ test("a model's preview of a rename says what is left of the old name", async ()
 describe("a plan", () => {
   test("comes with not_read, and lets the next call succeed", async () => {
     const { folder, server } = serve({ a: "x\n  keep old here\n", b: "old\n" });
-    await server.call("read_file", { file_path: "b" });
-    const { code, plan, message } = await server.fail("replace_in_files", rename);
+    const session = "both interfaces";
+    await server.call("read_file", { file_path: "b", session });
+    const { code, plan, message } = await server.fail("replace_in_files", { ...rename, session });
     expect([code, folder.text("b")]).toEqual(["not_read", "old\n"]);
     expect(message).toEndWith(`plan "${plan}".\na\n2:keep new here\nb\n1:new`);
-    expect(await server.text("replace_in_files", { ...rename, plan })).toBe(
+    expect(await server.text("replace_in_files", { ...rename, plan, session })).toBe(
       "2 replacements in 2 files | step 1\na:1\nb:1",
     );
     // The plan showed a line, which is enough to edit the file but not to overwrite it.
-    await server.call("edit_file", { file_path: "a", old_str: "x", new_str: "y" });
-    expect((await server.fail("write_file", { file_path: "a", content: "" })).code).toBe("not_read");
-    expect((await server.call("write_file", { file_path: "b", content: "" })).changed).toBe(true);
+    await server.call("edit_file", { file_path: "a", old_str: "x", new_str: "y", session });
+    expect((await server.fail("write_file", { file_path: "a", content: "", session })).code).toBe("not_read");
+    expect((await server.call("write_file", { file_path: "b", content: "", session })).changed).toBe(true);
   });
 
   test.each([

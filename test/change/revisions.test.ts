@@ -63,7 +63,7 @@ describe("a change needs the revision that it is based on", () => {
       expected: revision,
       diff: expect.stringContaining("-two\n+twO\n"),
     });
-    expect(await server.text("edit_file", replace("1", "uno"))).toMatch(/^stale_revision: .*\n\+twO/s);
+    expect(await server.text("edit_file", replace("1", "uno", { revision }))).toMatch(/^stale_revision: .*\n\+twO/s);
     await server.call("edit_file", replace("1", "uno", { revision: stale.current }));
     expect(folder.text("a")).toBe("uno\ntwO\n");
   });

@@ -11,7 +11,7 @@ test("a default read fits 38,000 bytes over MCP, and 60,000 directly", async () 
   const [, last, next] = /lines 1-(\d+) of 1500 \| continue with offset=(\d+)/.exec(text);
   expect(Buffer.byteLength(text)).toBeWithin(36_000, 38_001);
   expect([text.split("\n").at(-1).split("\t")[0], Number(next)]).toEqual([last, Number(last) + 1]);
-  expect(Buffer.byteLength((await server.call("read_file")).content)).toBeWithin(59_000, 60_001);
+  expect(Buffer.byteLength((await server.call("read_file", { file_path: "a.js" })).content)).toBeWithin(59_000, 60_001);
 });
 
 test("the default tools list in 15,000 bytes, and describe the style in force", async () => {

@@ -83,8 +83,8 @@ export async function replaceInFiles(request: ReplaceRequest, call: Call): Promi
 }
 
 /** Without a plan, the caller must have seen every file as it is now. */
-function checkSeen({ files }: Plan, { dry_run }: ReplaceRequest, { workspace }: Call): Refusal | undefined {
-  const { session, settings, roots } = workspace;
+function checkSeen({ files }: Plan, { dry_run }: ReplaceRequest, { session, workspace }: Call): Refusal | undefined {
+  const { settings, roots } = workspace;
   if (dry_run) return undefined;
   const stale = files
     .filter((file) => !isRevisionOf(session.seen(file.path)?.revision ?? file.revision, file))
@@ -105,7 +105,7 @@ function checkSeen({ files }: Plan, { dry_run }: ReplaceRequest, { workspace }: 
     : undefined;
 }
 
-function checkPlan({ id, files }: Plan, given: string, { workspace: { session, roots } }: Call): Refusal | undefined {
+function checkPlan({ id, files }: Plan, given: string, { session, workspace: { roots } }: Call): Refusal | undefined {
   if (given.trim().toLowerCase() === id) return undefined;
   if (!given.startsWith(id.slice(0, QUERY_DIGITS)))
     return { code: "stale_revision", cause: "That plan is for other arguments.", paths: [] };
@@ -122,7 +122,7 @@ function checkPlan({ id, files }: Plan, given: string, { workspace: { session, r
   return { code: "stale_revision", cause: `${what} changed since that plan was made.`, paths };
 }
 
-function rememberPlan({ id, files }: Plan, { workspace: { session } }: Call): void {
+function rememberPlan({ id, files }: Plan, { session }: Call): void {
   session.plans.set(id, new Map(files.map(({ path, revision }) => [path, revision])));
   for (const old of [...session.plans.keys()].slice(0, -REMEMBERED_PLANS)) session.plans.delete(old);
 }

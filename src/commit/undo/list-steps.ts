@@ -43,7 +43,7 @@ export function listSteps(selection: Selection, since: number, { budget, workspa
       `Step ${listed(lost.toReversed(), 5)} cannot be undone, as the older contents are no longer held. ${NOT_HELD}`,
     );
   }
-  const forgotten = forgottenSteps(since, workspace.session.steps);
+  const forgotten = forgottenSteps(since, workspace.steps);
   if (forgotten) notes.push(`Step ${forgotten} cannot be undone, and is too old to be listed.`);
   return { steps, notes };
 }

@@ -96,7 +96,7 @@ export async function netDiff(
   within: string | undefined,
   call: Call,
 ): Promise<NetDiff> {
-  const { roots, session } = call.workspace;
+  const { roots, steps } = call.workspace;
   const diffs: string[] = [];
   const cut: string[] = [];
   let room = call.budget;
@@ -109,7 +109,7 @@ export async function netDiff(
     if (diff) diffs.push(diff);
     await call.pace(call.budget - room, call.budget);
   }
-  const forgotten = forgottenSteps(since, session.steps);
+  const forgotten = forgottenSteps(since, steps);
   const lost = [...(forgotten ? [forgotten] : []), ...stepsNotHeld(selection).map(({ id }) => `${id}`)];
   const notes = [
     ...(cut.length > 0

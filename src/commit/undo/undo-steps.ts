@@ -65,11 +65,11 @@ function latestInForce(all: Step[], files: Set<StepFile>): Selection {
   return among(latest < 0 ? [] : inForce.slice(latest), files);
 }
 
-function stepsToUndo({ since, path }: UndoRequest, { workspace: { session, roots } }: Call): Selection {
-  const { files } = select(session.steps.since(1), path);
+function stepsToUndo({ since, path }: UndoRequest, { session, workspace: { steps, roots } }: Call): Selection {
+  const { files } = select(steps.of(session), path);
   const selection =
-    since === undefined ? latestInForce(session.steps.since(1), files) : among(session.steps.since(since), files);
-  const { lastForgotten } = session.steps;
+    since === undefined ? latestInForce(steps.of(session), files) : among(steps.of(session, since), files);
+  const { lastForgotten } = steps;
   const lost = stepsNotHeld(selection).at(-1)?.id ?? (since && since <= lastForgotten ? lastForgotten : undefined);
   if (lost) {
     const message = `Step ${lost} cannot be undone. ${NOT_HELD} Pass a later since, or edit the files back.`;
@@ -79,7 +79,7 @@ function stepsToUndo({ since, path }: UndoRequest, { workspace: { session, roots
     const which = `${path ? ` to ${roots.show(path)}` : ""}${since ? ` from step ${since} on` : ""}`;
     throw new ToolError(
       "nothing_to_undo",
-      `This process has no change${which} left to undo. action "list" shows its steps.`,
+      `This session has no change${which} left to undo. action "list" shows its steps.`,
     );
   }
   return selection;

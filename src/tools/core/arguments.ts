@@ -3,7 +3,7 @@ import { ToolError } from "../../errors.ts";
 import { LIMITS } from "../../limits.ts";
 import { clip } from "../../text/characters.ts";
 import { nearNames, quoted } from "../../text/wording.ts";
-import { advertised, describe, integer, type Parameter } from "./schema.ts";
+import { advertised, describe, integer, type Parameter, string } from "./schema.ts";
 import type { Tool } from "./tool.ts";
 
 /** Names that models bring from other tools. */
@@ -18,7 +18,9 @@ const COMMON_ALIASES: Record<string, string> = {
 const HOST_ARGUMENT = "wait_for_previous";
 
 export const BUDGET_ARGUMENT = "max_output_bytes";
-const BUDGET_SCHEMA = v.strictObject({ [BUDGET_ARGUMENT]: v.optional(integer("", 1)) });
+/** Every call takes these, and no schema lists them. */
+const SHARED_SCHEMA = v.strictObject({ [BUDGET_ARGUMENT]: v.optional(integer("", 1)), session: v.optional(string()) });
+export const SHARED_ARGUMENTS: string[] = Object.keys(SHARED_SCHEMA.entries);
 
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
@@ -116,12 +118,22 @@ function validate(schema: Tool["schema"], input: Record<string, unknown>, tool: 
   throw explain(parsed.issues[0]);
 }
 
-export function parseArguments(tool: Tool, input: unknown): { args: Record<string, unknown>; budget?: number } {
+export interface ParsedArguments {
+  args: Record<string, unknown>;
+  budget?: number;
+  session?: string;
+}
+
+export function parseArguments(tool: Tool, input: unknown): ParsedArguments {
   const given = isEmptyCollection(input) ? {} : (input ?? {});
   if (!isRecord(given))
     throw new ToolError("invalid_arguments", `${tool.name} takes its arguments by name, in an object.`);
-  const { [BUDGET_ARGUMENT]: budget, [HOST_ARGUMENT]: _, ...rest } = given;
-  if (budget === undefined) return { args: validate(tool.schema, rest, tool) };
-  const limits = validate(BUDGET_SCHEMA, { [BUDGET_ARGUMENT]: budget }, tool);
-  return { args: validate(tool.schema, rest, tool), budget: limits[BUDGET_ARGUMENT] as number | undefined };
+  const { [BUDGET_ARGUMENT]: budget, session, [HOST_ARGUMENT]: _, ...rest } = given;
+  if (budget === undefined && session === undefined) return { args: validate(tool.schema, rest, tool) };
+  const shared = validate(SHARED_SCHEMA, { [BUDGET_ARGUMENT]: budget, session }, tool);
+  return {
+    args: validate(tool.schema, rest, tool),
+    budget: shared[BUDGET_ARGUMENT] as number | undefined,
+    session: shared.session as string | undefined,
+  };
 }

@@ -13,6 +13,8 @@ import type { Tool, ToolResult } from "./tool.ts";
 
 /** What the interface that took the request (MCP, direct or the command line) supplies for a call. */
 export interface Caller {
+  /** The name of the session of a call that names none. */
+  session: string;
   signal: AbortSignal;
   progress?: Call["progress"];
   ask?: Ask;
@@ -42,7 +44,7 @@ export class Runner {
   readonly #scheduler = new Scheduler();
   readonly #running = new Semaphore(MAX_RUNNING_FILE_CALLS);
   #arrivals = 0;
-  #lastFile: { arrival: number; file?: Session["lastFile"] } = { arrival: 0 };
+  readonly #lastFiles = new WeakMap<Session, { arrival: number; file: Session["lastFile"] }>();
 
   constructor(readonly workspace: Workspace) {}
 
@@ -52,7 +54,9 @@ export class Runner {
     let subject: unknown;
     try {
       const { maxModelBytes, maxOutputBytes } = workspace.settings;
-      const { args, budget = forModel ? maxModelBytes : maxOutputBytes } = parseArguments(tool, input);
+      const parsed = parseArguments(tool, input);
+      const { args, budget = forModel ? maxModelBytes : maxOutputBytes } = parsed;
+      const session = workspace.sessions.named(parsed.session ?? caller.session);
       subject = args.file_path ?? args.path;
       const ignored = new IgnoredArguments(tool.schema, args, workspace.settings);
       const updates: (() => void)[] = [];
@@ -61,6 +65,7 @@ export class Runner {
       const callWith = (stepAside: Call["stepAside"]): Call => ({
         tool: tool.name,
         workspace,
+        session,
         signal,
         ask,
         forModel,
@@ -74,7 +79,7 @@ export class Runner {
       const arrival = ++this.#arrivals;
       const remember = (steppedAside: boolean): void => {
         for (const update of updates) update();
-        this.#keepLastFileInOrder(arrival, steppedAside);
+        this.#keepLastFileInOrder(session, arrival, steppedAside);
       };
       const order = tool.order(args, workspace);
       const work = (stepAside: Call["stepAside"]): Promise<ToolResult> => {
@@ -98,10 +103,10 @@ export class Runner {
   }
 
   /** A call that stepped aside ends after later ones, but its file must not become the last one used. */
-  #keepLastFileInOrder(arrival: number, steppedAside: boolean): void {
-    const { session } = this.workspace;
-    if (steppedAside && arrival < this.#lastFile.arrival) session.lastFile = this.#lastFile.file;
-    else if (session.lastFile !== this.#lastFile.file) this.#lastFile = { arrival, file: session.lastFile };
+  #keepLastFileInOrder(session: Session, arrival: number, steppedAside: boolean): void {
+    const latest = this.#lastFiles.get(session);
+    if (latest && steppedAside && arrival < latest.arrival) session.lastFile = latest.file;
+    else if (session.lastFile !== latest?.file) this.#lastFiles.set(session, { arrival, file: session.lastFile });
   }
 }
 

@@ -22,7 +22,7 @@ async function rebasedUndo(
   current: Entry,
   call: Call,
 ): Promise<Entry | undefined> {
-  const left = call.workspace.session.history.contentOf(path, after);
+  const left = call.workspace.history.contentOf(path, after);
   if (!left || before.type !== "file" || current.type !== "file") return undefined;
   const run = { before, after: fileEntry(left, changedMode ? undefined : before.mode) };
   return runPaced(revertRun(run, current), call.pace);
@@ -30,7 +30,7 @@ async function rebasedUndo(
 
 /** Undefined if earlier steps cannot account for the result, so that it must count as a change of its own. */
 function flipsOfUndoing({ stepId, fileIndex, before }: UndoStep, path: string, call: Call): StepFile[] | undefined {
-  const { steps } = call.workspace.session;
+  const { steps } = call.workspace;
   const step = steps.get(stepId);
   const file = step?.files[fileIndex];
   if (!step || !file) return [];
@@ -39,14 +39,15 @@ function flipsOfUndoing({ stepId, fileIndex, before }: UndoStep, path: string, c
   // If that change also moved the file, the move stays in force.
   const flips = file.oldPath === file.path ? flipsOf({ steps: [step], files: new Set([file]) }) : [];
   // Once the file is gone, nothing is left of its moves to undo.
-  return before.type === "absent" ? [...flips, ...movesInForce(steps.since(stepId + 1), path)] : flips;
+  return before.type === "absent" ? [...flips, ...movesInForce(steps.of(call.session, stepId + 1), path)] : flips;
 }
 
 export async function undoEdit(path: string, options: EditOptions & ChangeOptions, call: Call): Promise<FileResult> {
   const { encoding, dry_run, validate_syntax } = options;
-  const { session, roots } = call.workspace;
+  const { session } = call;
+  const { history, roots } = call.workspace;
   const shown = roots.show(path);
-  const step = session.history.lastStep(path);
+  const step = history.lastStep(path);
   if (!step) {
     const message = `This process holds no change to ${shown} to undo. Edit it back instead.`;
     throw new ToolError("nothing_to_undo", message, { path });

@@ -1,5 +1,6 @@
 import { LIMITS } from "../../limits.ts";
 import { bytesOf, type Entry, revisionOf } from "../files/entry.ts";
+import { afterMove, isWithin } from "../paths/paths.ts";
 
 export interface UndoStep {
   before: Entry;
@@ -73,17 +74,13 @@ export class History {
     for (const version of this.#versionsOf(path).filter(isStep)) this.#drop(version);
   }
 
-  forgetReads(path: string): void {
-    for (const version of this.#versionsOf(path).filter(isRead)) this.#drop(version);
+  move(from: string, to: string, isFolder: boolean): void {
+    const paths = isFolder ? [...this.#files.keys()].filter((path) => isWithin(from, path)) : [from];
+    for (const path of paths) this.#moveFile(path, afterMove(path, from, to));
   }
 
-  /** The paths of which something is held. */
-  get paths(): MapIterator<string> {
-    return this.#files.keys();
-  }
-
-  /** For one file. Whatever was held for the new name is dropped. */
-  move(from: string, to: string): void {
+  /** Whatever was held for the new name is dropped. */
+  #moveFile(from: string, to: string): void {
     for (const version of this.#versionsOf(to)) this.#drop(version);
     const file = this.#files.get(from);
     this.#files.delete(from);

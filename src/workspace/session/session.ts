@@ -1,8 +1,6 @@
+import { LIMITS } from "../../limits.ts";
 import { type LineRange, mergeRanges, subtractRanges } from "../../text/ranges.ts";
 import { afterMove, isWithin } from "../paths/paths.ts";
-import { History } from "./history.ts";
-import { Matches } from "./matches.ts";
-import { Steps } from "./steps.ts";
 
 /** What the caller has seen of one file. */
 export interface SeenFile {
@@ -48,9 +46,6 @@ export interface PdfView {
  * belong to another conversation.
  */
 export class Session {
-  readonly history = new History();
-  readonly steps = new Steps();
-  readonly matches = new Matches();
   /** The revisions behind the latest previews of `replace_in_files`, so that a stale plan can name what has changed. */
   readonly plans = new Map<string, Map<string, string>>();
   /** A read that names neither a file nor pages reuses these. */
@@ -58,7 +53,10 @@ export class Session {
   readonly #seen = new Map<string, SeenFile>();
   #lastFile: LastFile | undefined;
 
-  constructor(readonly stateless: boolean) {}
+  constructor(
+    readonly name: string,
+    readonly stateless: boolean,
+  ) {}
 
   get lastFile(): LastFile | undefined {
     return this.#lastFile;
@@ -125,24 +123,47 @@ export class Session {
     if (seen && lines) seen.staleLines = mergeRanges([...seen.staleLines, lines]);
   }
 
-  /** For a file that is gone. Its undo steps stay. */
+  /** For a file that is gone. */
   forget(path: string): void {
     this.#seen.delete(path);
-    this.history.forgetReads(path);
   }
 
   /** Carries what is remembered of a file, or of the files in a folder, to its new path. */
   move(from: string, to: string, isFolder: boolean): void {
     // Only a folder costs a look at every path, since one patch may move thousands of files.
-    const known = isFolder ? [...this.#seen.keys(), ...this.history.paths] : [];
+    const known = isFolder ? [...this.#seen.keys()] : [];
     for (const path of new Set([from, ...known.filter((each) => isWithin(from, each))])) {
       const [seen, moved] = [this.#seen.get(path), afterMove(path, from, to)];
       this.#seen.delete(path);
       if (seen) this.#seen.set(moved, seen);
       else this.#seen.delete(moved);
-      this.history.move(path, moved);
     }
-    this.matches.move(from, to);
     if (this.#lastFile) this.#lastFile.path = afterMove(this.#lastFile.path, from, to);
   }
+}
+
+/** The sessions of this process. Past the limit, the one that has been idle longest starts afresh. */
+export class Sessions {
+  readonly #byName = new Map<string, Session>();
+
+  constructor(private readonly stateless: boolean) {}
+
+  named(name: string): Session {
+    const session = this.#byName.get(name) ?? new Session(name, this.stateless);
+    this.#byName.delete(name);
+    this.#byName.set(name, session);
+    const [idlest = ""] = this.#byName.keys();
+    if (this.#byName.size > LIMITS.sessions) this.#byName.delete(idlest);
+    return session;
+  }
+
+  /** Whoever moves a file, each caller has seen the same of it under its new name. */
+  move(from: string, to: string, isFolder: boolean): void {
+    for (const session of this.#byName.values()) session.move(from, to, isFolder);
+  }
+}
+
+/** A name for the session of an interface's calls that name none. No caller can know it. */
+export function unnamedSession(interfaceName: string): string {
+  return `${interfaceName}-${Math.random().toString(36).slice(2, 10)}`;
 }

@@ -20,6 +20,8 @@ export interface StepFile {
 export interface Step {
   id: number;
   tool: string;
+  /** The name of the session that made it. */
+  session: string;
   files: StepFile[];
   /** Present if the step is an undo: the files of earlier steps whose `undone` it flipped. */
   flipped?: StepFile[];
@@ -60,8 +62,13 @@ export class Steps {
     return this.#remembered.slice(Math.max(0, id - 1 - this.#forgotten));
   }
 
+  /** As `since`, but only those of one session. To it, another session is like another program. */
+  of({ name }: { name: string }, since = 1): Step[] {
+    return this.since(since).filter(({ session }) => session === name);
+  }
+
   /** `flipped` is given for an undo. */
-  add(tool: string, files: FileChange[], flipped?: StepFile[]): Step {
+  add(tool: string, session: string, files: FileChange[], flipped?: StepFile[]): Step {
     const held = files.map((file) => ({
       oldPath: file.oldPath,
       path: file.path,
@@ -69,7 +76,7 @@ export class Steps {
       undone: false,
       change: this.#hold(file),
     }));
-    const step = { id: this.#forgotten + this.#remembered.length + 1, tool, files: held, flipped };
+    const step = { id: this.#forgotten + this.#remembered.length + 1, tool, session, files: held, flipped };
     this.#remembered.push(step);
     this.#keepWithinLimits();
     return step;
