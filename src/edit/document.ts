@@ -1,3 +1,4 @@
+import { ToolError } from "../errors.ts";
 import type { Codec } from "../text/encoding.ts";
 import { LineMap, partitionPoint, type Span } from "../text/line-map.ts";
 import { countNewlines } from "../text/newlines.ts";
@@ -41,6 +42,13 @@ export class TextDocument extends LineMap {
   /** Whether the bytes are not valid UTF-8 and the caller gave no `encoding` for them. */
   get hasUnknownEncoding(): boolean {
     return this.codec.isAssumedWrongly(this.bytes);
+  }
+
+  /** The text to give a parser, without its BOM. Bytes that are read wrongly can hide a quote, and so much of the code. */
+  sourceCode(): string {
+    if (this.codec.isValid(this.bytes)) return this.text.slice(this.start);
+    const message = `The file is not valid ${this.codec.name}, so it cannot be parsed. Pass its encoding, such as "windows-1252" or "shift_jis".`;
+    throw new ToolError("encoding", message);
   }
 
   /** For a large text, works out in paced steps what would otherwise be worked out all at once, on first use. */

@@ -48,21 +48,25 @@ function groupsOf(source: string): string[] {
   return [...groups, ...names];
 }
 
-/** ripgrep would put nothing in place of a group that does not exist, and so delete text without a word. */
-export function checkGroups(source: string, template: string): void {
+/**
+ * Writes a replacement as ripgrep takes it, which lacks JavaScript's `$&` and `$<name>`. It would put nothing in place of
+ * a group that does not exist, and so delete text without a word.
+ */
+export function templateFor(source: string, replacement: string): string {
   const groups = groupsOf(source);
-  for (const [reference, braced, bare] of template.matchAll(/\$\$|\$\{(\w+)\}|\$(\w+)/g)) {
-    const name = (braced ?? bare)?.replace(/^0+(?=\d+$)/, "");
-    if (name === undefined || groups.includes(name)) continue;
-    const start = bare && groups.findLast((group) => bare.startsWith(group));
+  return replacement.replace(/\$(?:\$|&|\{\w+\}|<\w+>|\w+)/g, (reference) => {
+    if (reference === "$$") return reference;
+    const name = reference === "$&" ? "0" : reference.replace(/\W/g, "").replace(/^0+(?=\d+$)/, "");
+    if (groups.includes(name)) return `\${${name}}`;
+    const start = groups.findLast((group) => reference.startsWith(`$${group}`));
     const nextStep = start
-      ? `Write \${${start}}${bare.slice(start.length)}.`
+      ? `Write \${${start}}${reference.slice(start.length + 1)}.`
       : `Its groups are ${listed(groups.map((group) => `$${group}`))}. Write $$ for a dollar.`;
     throw new ToolError(
       "invalid_arguments",
       `The replacement has ${reference}, which is no group of the pattern. ${nextStep}`,
     );
-  }
+  });
 }
 
 /**

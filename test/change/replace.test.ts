@@ -44,6 +44,23 @@ describe("each kind of match", () => {
     expect(notes).toEqual([expect.stringContaining("notes.txt (no grammar)")]);
   });
 
+  test.each([
+    ["$&!", "a=b!"],
+    ["$<value>$0", "ba=b"],
+    ["$&1 $$& $$<value> $<", "a=b1 $& $<value> $<"],
+  ])("a regex replacement may be JavaScript's %s", async (replacement, text) => {
+    const { texts, notes } = await replaced({ a: "a=b" }, { pattern: "(a)=(?<value>b)", replacement, match: "regex" });
+    expect({ texts, notes }).toEqual({ texts: [text], notes: [] });
+  });
+
+  test.each(["$`", "$'", "$+", "\\0", "\\1", "\\g<1>", "\\U", "\\n"])(
+    "%s is text, with a note",
+    async (replacement) => {
+      const { texts, notes } = await replaced({ a: "a" }, { pattern: "(a)", replacement, match: "regex" });
+      expect({ texts, notes }).toEqual({ texts: [replacement], notes: [expect.stringContaining(`: ${replacement}.`)] });
+    },
+  );
+
   test("a syntax pattern has metavariables", async () => {
     const args = { pattern: "log($A, $$$REST)", replacement: "note($$$REST, $A)", match: "syntax" };
     const { texts } = await replaced({ "a.js": 'log("😀", b, c); // log(1, 2)\r\n', "b.py": "log(x, y)\n" }, args);
@@ -141,6 +158,7 @@ describe("nothing changes", () => {
     [{ pattern: "(o)[(]?ld", replacement: "$2", match: "regex" }, "invalid_arguments", "$2"],
     [{ pattern: "(?x) (o)ld # (why)", replacement: "$2", match: "regex" }, "invalid_arguments", "$2"],
     [{ pattern: "(old)", replacement: "$1x", match: "regex" }, "invalid_arguments", "${1}x"],
+    [{ pattern: "(old)", replacement: "$<x>", match: "regex" }, "invalid_arguments", "$<x>"],
     [{ pattern: "old($A)", replacement: "$B", match: "syntax" }, "invalid_arguments", "$B"],
     [{ pattern: "" }, "invalid_arguments", "empty"],
     [{ pattern: "absent" }, "no_match", "absent"],

@@ -1,12 +1,14 @@
 // The five kinds of match. ripgrep judges text and regexes, tree-sitter identifiers, and ast-grep syntax patterns.
 import { basename } from "node:path";
+import { isCode, languageOf } from "../../code/languages.ts";
 import type { FileMatches, NamedSource, SyntaxMatch } from "../../code/matches.ts";
 import type { Replacement } from "../../edit/replacement.ts";
-import { ToolError } from "../../errors.ts";
+import { ToolError, withinFile } from "../../errors.ts";
 import { checkPattern, escapeRegex, type Pattern } from "../../search/pattern.ts";
 import type { Search, Selection } from "../../search/search.ts";
-import { checkGroups, findTextMatches, type SearchedFile } from "../../search/text-matches.ts";
+import { findTextMatches, type SearchedFile, templateFor } from "../../search/text-matches.ts";
 import { requireWellFormed } from "../../text/encoder.ts";
+import type { Call } from "../../workspace/call.ts";
 
 export interface ReplaceQuery extends Selection {
   pattern: string;
@@ -32,10 +34,7 @@ export interface Matcher {
 
 function textMatcher({ pattern, replacement, match, ignore_case, multiline }: ReplaceQuery): Matcher {
   const isRegex = match === "regex";
-  if (isRegex) {
-    checkPattern(replacement, "replacement");
-    checkGroups(pattern, replacement);
-  }
+  if (isRegex) checkPattern(replacement, "replacement");
   // As in an edit, a line break in literal text stands for LF or CRLF.
   const filter: Pattern = {
     source: isRegex ? pattern : pattern.split(/\r?\n/).map(escapeRegex).join(String.raw`\r?\n`),
@@ -44,7 +43,7 @@ function textMatcher({ pattern, replacement, match, ignore_case, multiline }: Re
     word: match === "word",
     keepsReturns: true,
   };
-  const newText = { text: replacement, isTemplate: isRegex };
+  const newText = { text: isRegex ? templateFor(pattern, replacement) : replacement, isTemplate: isRegex };
   return {
     filter,
     find: async (files, search) =>
@@ -52,8 +51,15 @@ function textMatcher({ pattern, replacement, match, ignore_case, multiline }: Re
   };
 }
 
-function sourcesOf(files: SearchedFile[]): NamedSource[] {
-  return files.map(({ path, document }) => ({ name: basename(path), text: document.text.slice(document.start) }));
+function sourcesOf(files: SearchedFile[], { workspace }: Call): NamedSource[] {
+  return files.map(({ path, document }) => {
+    const name = basename(path);
+    try {
+      return { name, text: isCode(languageOf(name, document.text)) ? document.sourceCode() : document.text };
+    } catch (error) {
+      throw withinFile(error, path, workspace.roots.show(path));
+    }
+  });
 }
 
 /** The parser saw the text without its BOM, so its offsets are moved past that. */
@@ -79,7 +85,7 @@ async function codeMatcher({ pattern, replacement, match, ignore_case }: Replace
     return {
       filter: { source: pattern, literal: true, word: /^\w+$/.test(pattern) },
       find: async (files, { call }) =>
-        (await findIdentifiers(sourcesOf(files), pattern, call)).map((result, index) =>
+        (await findIdentifiers(sourcesOf(files, call), pattern, call)).map((result, index) =>
           foundInCode(
             { ...result, matches: result.matches.map((span) => ({ ...span, text: replacement })) },
             files[index],
@@ -92,7 +98,7 @@ async function codeMatcher({ pattern, replacement, match, ignore_case }: Replace
   return {
     filter: { source: longestWord, literal: true },
     find: async (files, { call }) =>
-      (await findSyntax(sourcesOf(files), pattern, replacement, call)).map((result, index) =>
+      (await findSyntax(sourcesOf(files, call), pattern, replacement, call)).map((result, index) =>
         result.patternError
           ? { replacements: [], passedOver: "the pattern is not valid in its language" }
           : { ...foundInCode(result, files[index]), nested: result.nested },

@@ -24,6 +24,8 @@ const MAX_PREVIEW_BYTES = 16_000;
 /** A check takes as long as writing several files, and a mistake in the replacement shows in the first few. */
 const MAX_SYNTAX_CHECKS = 25;
 const REMEMBERED_PLANS = 4;
+/** What has a meaning in the replacements of sed, Perl, Python, JavaScript or an editor, but none in ripgrep's. */
+const FOREIGN_ESCAPE = /\\(?:[\d&nrtULul]|[gk]<\w+>)|\$(?:[`'+]|\{\d+:)/g;
 
 interface Refusal {
   code: "not_read" | "stale_revision";
@@ -163,8 +165,10 @@ function notesOnRequest({ match, pattern, replacement }: ReplaceRequest, { files
         : "Every match is the same as its replacement.",
     ];
   }
-  if (match !== "regex" || !/\\[1-9nt]/.test(replacement)) return [];
-  return ["A backslash in the replacement is written as it is. Use $1 for a group, and a real line break or tab."];
+  const foreign = match === "regex" && replacement.replaceAll("$$", "").match(FOREIGN_ESCAPE);
+  if (!foreign) return [];
+  const written = [...new Set(foreign)].join(" ");
+  return [`Written as text, with no special meaning: ${written}. Use $1 for a group, and a real line break or tab.`];
 }
 
 /** One mistake in the replacement gives the same note for every file. */

@@ -115,6 +115,13 @@ function noteUnparsed(files: ParsedFile[], unopened: string[], { notes, call }: 
   if (unopened.length > 0) notes.push(`Not parsed, as too large or not plain text: ${listed(unopened.map(show), 3)}.`);
 }
 
+/** Wrongly decoded bytes can hide a quote, so that code is taken for a string. Such a file may give no result at all. */
+function noteInvalidBytes(files: ParsedFile[], { notes, call }: Search): void {
+  const invalid = files.filter(({ file, hasNoGrammar }) => !hasNoGrammar && !file.codec.isValid(file.bytes));
+  const shown = invalid.map(({ file }) => call.workspace.roots.show(file.path));
+  if (shown.length > 0) notes.push(`Not valid UTF-8, so uses may be missed: ${listed(shown, 3)}. grep takes encoding.`);
+}
+
 async function find(wanted: WantedSymbol, request: SymbolRequest, search: Search): Promise<SymbolResult> {
   const { call, notes } = search;
   const { offset } = request;
@@ -147,6 +154,7 @@ async function find(wanted: WantedSymbol, request: SymbolRequest, search: Search
   }
   if (all.length === 0 && uses.length === 0) uses = await usesIn(prose);
   const files = parsed.among([...code, ...prose]);
+  noteInvalidBytes(files, search);
   if (all.length === 0 && uses.length === 0) throw await unknownSymbolError(wanted, files, request, search);
 
   const shown = new ShownFiles(search);

@@ -82,7 +82,7 @@ class Copier {
     const { call } = this.stage;
     const { findSymbol } = await import("../../code/symbols.ts");
     const query = { symbol, withComment: true, mustEnd: true };
-    const found = await findSymbol(path, document.text.slice(document.start), query, call);
+    const found = await findSymbol(path, document.sourceCode(), query, call);
     for (const note of found.notes) this.notes.push(`Copied ${call.workspace.roots.show(path)}#${symbol}: ${note}`);
     return found.excerpt ?? document.slice(replaceLines(document, found, ""));
   }

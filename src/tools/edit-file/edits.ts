@@ -181,7 +181,7 @@ function planReplaceSymbol(edit: Edit): Plan {
   return async ({ stage, path, document, removed }) => {
     const { planSymbolEdit } = await import("../../code/symbols.ts");
     const request = { symbol, withComment: edit.with_comment, newText: text, removed };
-    const found = await planSymbolEdit(path, document.text.slice(document.start), request, stage.call);
+    const found = await planSymbolEdit(path, document.sourceCode(), request, stage.call);
     stage.note(path, ...found.notes);
     const replacement = replaceLines(document, found.lines, text);
     refuseOtherOldText(edit.old_str, replacement, document);
@@ -232,7 +232,7 @@ export async function removedKeys(edits: Edit[], { stage, path, document }: Plan
   );
   if (symbols.length < 2) return [];
   const { findKeys } = await import("../../code/symbols.ts");
-  return findKeys(path, document.text.slice(document.start), symbols, stage.call);
+  return findKeys(path, document.sourceCode(), symbols, stage.call);
 }
 
 /** `args` are the call's top-level arguments. Any that belong inside an item of `edits` are ignored or refused. */
