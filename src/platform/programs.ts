@@ -1,7 +1,7 @@
 // Finds and runs external programs.
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { closeSync, existsSync, readSync } from "node:fs";
-import { join } from "node:path";
+import { join, parse } from "node:path";
 import { onExit } from "./exit.ts";
 import { openMemoryFile } from "./memory-file.ts";
 import { isDeno, isWindows } from "./runtime.ts";
@@ -74,6 +74,27 @@ function run(
       }
     });
   });
+}
+
+/** Runs a program with only these variables, and waits for it. Returns its stdout, or undefined if it fails. */
+export function outputOf(program: string, args: string[], env: NodeJS.ProcessEnv, timeout: number): Buffer | undefined {
+  // Deno's `spawnSync` adds this process's own variables to `env`.
+  const others = Object.entries(isDeno ? process.env : {}).filter(([name]) => !(name in env));
+  for (const [name] of others) delete process.env[name];
+  try {
+    const { status, stdout } = spawnSync(program, args, {
+      // Windows looks for a program in the working directory first, which may be a project.
+      cwd: parse(process.execPath).root,
+      env,
+      timeout,
+      stdio: ["ignore", "pipe", "ignore"],
+      maxBuffer: 2 ** 29,
+      windowsHide: true,
+    });
+    return status === 0 ? stdout : undefined;
+  } finally {
+    Object.assign(process.env, Object.fromEntries(others));
+  }
 }
 
 /** The bash to run. On Windows, Git's is preferred: the one on the PATH is usually WSL's, which sees other files. */

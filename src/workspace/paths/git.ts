@@ -1,8 +1,8 @@
 // What git knows of a path. Git is run only to read, and where it is absent or fails, it knows nothing.
-import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync, statSync } from "node:fs";
-import { dirname, join, parse, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { LIMITS } from "../../limits.ts";
+import { outputOf } from "../../platform/programs.ts";
 import { type CompactSignature, compactSignature, isUnchanged } from "../files/revision.ts";
 import { pathFrom } from "./paths.ts";
 
@@ -20,39 +20,40 @@ const KEPT_VARIABLES = /^(?!GIT_)|^GIT_CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)$/i;
 const SAFE_VARIABLES = { GIT_ALLOW_PROTOCOL: "", GIT_NO_LAZY_FETCH: "1", GIT_OPTIONAL_LOCKS: "0" };
 
 /**
- * What a git command prints, or "" if it fails. A repository's settings can name programs, so pass only commands that
- * never compare a file's contents: `status` and `diff` would run its filters.
+ * What a git command prints, or nothing if it fails. A repository's settings can name programs, so pass only commands
+ * that never compare a file's contents: `status` and `diff` would run its filters.
  */
-export function askGit({ top, gitFolder }: WorkTree, ...args: string[]): string {
+export function askGit({ top, gitFolder }: WorkTree, ...args: string[]): Buffer {
   const inherited = Object.entries(process.env).filter(([name]) => KEPT_VARIABLES.test(name));
+  const env = { ...Object.fromEntries(inherited), ...SAFE_VARIABLES };
   const place = ["-C", top, `--git-dir=${gitFolder}`, `--work-tree=${top}`];
-  const { status, stdout } = spawnSync("git", [...place, "-c", "core.fsmonitor=", ...args], {
-    // Windows looks for a program in the working directory first.
-    cwd: parse(top).root,
-    env: { ...Object.fromEntries(inherited), ...SAFE_VARIABLES },
-    stdio: ["ignore", "pipe", "ignore"],
-    encoding: "utf8",
-    maxBuffer: 2 ** 29,
-    timeout: LIMITS.work_ms,
-    windowsHide: true,
-  });
-  return status === 0 ? stdout : "";
+  return outputOf("git", [...place, "-c", "core.fsmonitor=", ...args], env, LIMITS.work_ms) ?? Buffer.alloc(0);
+}
+
+/** The text of a file of settings or rules. It is empty if there is no such file to read. */
+export function textIfFile(path: string): string {
+  try {
+    return statSync(path, { throwIfNoEntry: false })?.isFile() ? readFileSync(path, "utf8") : "";
+  } catch {
+    return "";
+  }
 }
 
 /** The folder that a file of git's names, such as the `.git` of a submodule. */
 function pointedToBy(file: string): string | undefined {
-  try {
-    if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return undefined;
-    return resolve(dirname(file), readFileSync(file, "utf8").replace(/^gitdir: |[\r\n]+$/g, ""));
-  } catch {
-    return undefined;
-  }
+  const target = textIfFile(file).replace(/^gitdir: |[\r\n]+$/g, "");
+  return target ? resolve(dirname(file), target) : undefined;
+}
+
+/** The `.git` in a folder or, if that is a file, the folder that it names. */
+export function gitFolderOf(top: string): string {
+  return pointedToBy(join(top, ".git")) ?? join(top, ".git");
 }
 
 /** The work tree whose top is this folder. */
 export function workTreeAt(top: string): WorkTree | undefined {
-  const gitFolder = pointedToBy(join(top, ".git")) ?? join(top, ".git");
-  if (!existsSync(join(gitFolder, "HEAD"))) return undefined;
+  if (!existsSync(join(top, ".git"))) return undefined;
+  const gitFolder = gitFolderOf(top);
   return { top, gitFolder, commonFolder: pointedToBy(join(gitFolder, "commondir")) ?? gitFolder };
 }
 
@@ -61,22 +62,64 @@ export function workTreeOf(folder: string): WorkTree | undefined {
   return workTreeAt(folder) ?? (dirname(folder) === folder ? undefined : workTreeOf(dirname(folder)));
 }
 
-const trackedByTop = new Map<string, { index: CompactSignature; names: ReadonlySet<string> }>();
+/** The files and submodules that a work tree tracks. */
+export class Tracked {
+  /** One character stands for one byte, so that these are in git's order and can be bisected. */
+  readonly #names: string[];
 
-/** The files and submodules that a work tree tracks, relative to its top. It is the same set until git's index changes. */
-function trackedIn(tree: WorkTree): ReadonlySet<string> {
-  const stats = statSync(join(tree.gitFolder, "index"), { throwIfNoEntry: false });
-  if (!stats) return new Set();
+  constructor(
+    private readonly top: string,
+    listing: Buffer,
+  ) {
+    this.#names = listing.toString("latin1").split("\0").slice(0, -1);
+  }
+
+  has(path: string): boolean {
+    const name = this.#nameOf(path);
+    return this.#names[this.#placeOf(name)] === name;
+  }
+
+  /** The tracked paths below a folder. */
+  under(folder: string): string[] {
+    const name = this.#nameOf(folder);
+    // "0" is the character after "/".
+    const names = name ? this.#names.slice(this.#placeOf(`${name}/`), this.#placeOf(`${name}0`)) : this.#names;
+    return names.map((each) => join(this.top, Buffer.from(each, "latin1").toString()));
+  }
+
+  #nameOf(path: string): string {
+    return Buffer.from(pathFrom(this.top, path)).toString("latin1");
+  }
+
+  #placeOf(name: string): number {
+    let [low, high] = [0, this.#names.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if ((this.#names[middle] as string) < name) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+}
+
+const NOTHING_TRACKED = new Tracked("", Buffer.alloc(0));
+const trackedByTop = new Map<string, { index: CompactSignature; tracked: Tracked }>();
+
+/** What a work tree tracks now. It is the same object until git's index changes. */
+export function trackedIn(tree: WorkTree): Tracked {
+  const file = join(tree.gitFolder, "index");
+  const stats = existsSync(file) && statSync(file, { throwIfNoEntry: false });
+  if (!stats) return NOTHING_TRACKED;
   const known = trackedByTop.get(tree.top);
-  if (known && isUnchanged(known.index, stats)) return known.names;
+  if (known && isUnchanged(known.index, stats)) return known.tracked;
   const index = compactSignature(stats);
-  const names = new Set(askGit(tree, "ls-files", "-z").split("\0").slice(0, -1));
-  trackedByTop.set(tree.top, { index, names });
-  return names;
+  const tracked = new Tracked(tree.top, askGit(tree, "ls-files", "-z"));
+  trackedByTop.set(tree.top, { index, tracked });
+  return tracked;
 }
 
 /** Whether git tracks the file at a real path, as of now. */
 export function isTracked(path: string): boolean {
   const tree = workTreeOf(dirname(path));
-  return tree !== undefined && trackedIn(tree).has(pathFrom(tree.top, path));
+  return tree !== undefined && trackedIn(tree).has(path);
 }
