@@ -130,9 +130,9 @@ describe("--deny", () => {
 });
 
 test("a .git folder and the state folder's own parts are read, never written", async () => {
-  const { folder, server } = serve({ ".git/config": "x" }, ["--state-dir", "state"]);
+  const { folder, server } = serve({ ".git/HEAD": "x" }, ["--state-dir", "state"]);
   symlinkSync(".git", folder.path("door"));
-  await server.call("read_file", { file_path: ".git/config" });
+  await server.call("read_file", { file_path: ".git/HEAD" });
   for (const path of [".git/config", "door/hooks/pre-commit", "sub/.GIT/x", "state/bin/rg", "state/recovery/x"]) {
     expect(await codesFor(server, path, changes)).toEqual(["denied"]);
   }

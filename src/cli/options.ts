@@ -15,6 +15,10 @@ export const OPTIONS = {
   "read-only": { help: "Offer no tool that changes anything." },
   tools: { value: "NAMES", help: "Offer only these tools, separated by commas." },
   deny: { value: "GLOB", help: "Paths that no file tool touches, in gitignore syntax. Repeatable." },
+  "allow-path": {
+    value: "GLOB",
+    help: "Open these secrets, hidden paths or agent settings, which are protected by default. Repeatable.",
+  },
   style: { value: "STYLE", help: "How lines are shown: visible (the default), plain or raw." },
   "max-output-bytes": {
     value: "N",

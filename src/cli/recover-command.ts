@@ -36,7 +36,8 @@ export async function recoverCommand(args: string[], workingDirectory: string): 
   const line = parseCommandLine(args, (name) => (ACTIONS.includes(name as Action) ? "switch" : optionArity(name)));
   const [action, another] = ACTIONS.filter((name) => line.flags.has(name));
   if (another) throw new UsageError("Give --restore or --discard, not both.");
-  const workspace = new Workspace(settingsFrom(line, line.positionals, workingDirectory));
+  // A person runs this, and it shows no contents. The default protections would only keep a change half done.
+  const workspace = new Workspace({ ...settingsFrom(line, line.positionals, workingDirectory), allowPath: ["*"] });
   if (action && workspace.settings.readOnly) throw new UsageError(`--${action} changes files, so drop --read-only.`);
 
   const { sets, unreadable } = findSets(workspace);

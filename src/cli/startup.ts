@@ -92,6 +92,8 @@ export function settingsFrom({ flags }: CommandLine, namedRoots: string[], worki
     followHostRoots: givenRoots.size === 0,
     allowRead: all("allow-read").map(folder),
     deny: all("deny"),
+    allowPath: all("allow-path"),
+    workingDirectory: realPath(workingDirectory),
     readOnly: on("read-only"),
     allowUnread: on("allow-unread"),
     stateless: on("stateless"),

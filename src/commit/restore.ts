@@ -51,7 +51,7 @@ export function differencesIn(set: RecoverySet): { path: string; how: string }[]
 /** Locks the set's paths, once the roots have allowed every one of them. */
 async function lockSet(set: RecoverySet, workspace: Workspace): Promise<Disposable> {
   const paths = [...pathsIn(set), ...set.folders];
-  for (const path of paths) workspace.roots.forWriting(path, { entry: true });
+  for (const path of paths) workspace.roots.forWriting(path, undefined, { entry: true });
   return { [Symbol.dispose]: await lock(paths, backgroundCall("recover", workspace)) };
 }
 

@@ -62,6 +62,8 @@ export function staleRevisionError(
   { path, expected, current, encoding, message }: StaleFile,
   { session, workspace: { roots, history }, budget }: Call,
 ): ToolError {
+  // What another program has written to a secret must not come back as a diff.
+  roots.require("read", path, { session, entry: current });
   const [then, now] = [history.contentOf(path, expected), bytesOf(current)];
   const name = roots.relative(path);
   const diff =

@@ -7,6 +7,7 @@ import { sizeInWords } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 import type { FileChange } from "../workspace/files/change.ts";
 import { ABSENT, bytesOf, type Entry, type FileEntry, readEntry } from "../workspace/files/entry.ts";
+import { checkCarried } from "../workspace/paths/folder-move.ts";
 import { notFound } from "../workspace/paths/not-found.ts";
 import { afterMove, isWithin, lstatIfPresent, moveKeys, namesIn } from "../workspace/paths/paths.ts";
 import type { StepFile } from "../workspace/session/steps.ts";
@@ -66,6 +67,8 @@ export class Stage implements Disposable {
     if (known) return known;
     const onDisk = this.pathOnDisk(path);
     const entry = onDisk === undefined ? ABSENT : readEntry(onDisk, this.#show(path));
+    // Another program may have written a secret since the path was allowed, and any error could quote it.
+    this.#requireReadable(onDisk ?? path, entry);
     this.#known.set(path, entry);
     if (onDisk) this.#readFrom.set(entry, onDisk);
     return entry;
@@ -146,6 +149,8 @@ export class Stage implements Disposable {
   put(path: string, after: Entry, { how, revision, encoding, codec, splices, ...rest }: PutOptions): void {
     if (!rest.withoutRead) this.checkRevision(path, { revision, encoding, replacesAll: how === "written" });
     if (after.type !== "absent" && this.read(path).type === "absent") this.#requireFolderFor(path);
+    // An undo must not hand over a secret that another session made.
+    if (this.options.flips || how === "undone") this.#requireReadable(path, after);
     const file = this.#fileAt(path);
     if (file.before.type === "file") this.#requireWritable(file.oldPath, file.before);
     // Splices describe the change only if they were made to the bytes on disk.
@@ -166,7 +171,9 @@ export class Stage implements Disposable {
     this.existing(from);
     if (!isSameEntry(from, to)) this.requireAbsent(to, nextStepIfTaken);
     this.#requireFolderFor(to);
-    if (this.read(from).type === "folder") return this.#moveFolder(from, to);
+    const { type } = this.read(from);
+    if (type !== "file") checkCarried(this.pathOnDisk(from) ?? from, to, type, this.call);
+    if (type === "folder") return this.#moveFolder(from, to);
     const file = this.#fileAt(from);
     if (file.oldPath !== from && this.#byPath.has(file.oldPath)) {
       const message = `One patch cannot swap ${this.#show(file.oldPath)} with another file. Use move_file.`;
@@ -230,6 +237,10 @@ export class Stage implements Disposable {
     if (!onDisk || ((file.mode ?? 0) & 0o222 && hasPermission("write", onDisk))) return;
     const message = `${this.#show(path)} is read-only. If it should change, make it writable first.`;
     throw new ToolError("denied", message, { path });
+  }
+
+  #requireReadable(path: string, entry: Entry): void {
+    this.call.workspace.roots.require("read", path, { session: this.call.session, entry });
   }
 
   #show(path: string): string {

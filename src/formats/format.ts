@@ -48,6 +48,8 @@ export interface Resource {
   isUncached?: boolean;
   /** How many archives it is nested in. */
   depth?: number;
+  /** For a member, the `path` of the outermost archive. */
+  origin?: string;
 }
 
 export interface PageOptions {

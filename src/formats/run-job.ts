@@ -65,7 +65,8 @@ export async function cached<T>(resource: Resource, key: unknown, call: Call, ma
   // timestamps, so it is not cached.
   if (file && !file.bytes.whole && !hasReliableSignature(file.stats)) return make();
   const cache = cacheOf(call.workspace);
-  const fullKey = JSON.stringify([revision, path, depth, key]);
+  // The patterns decide which members a listing names.
+  const fullKey = JSON.stringify([revision, path, depth, key, call.workspace.roots.policy.fingerprint]);
   const entry = cache.get(fullKey);
   if (entry) return entry.output as T;
   const output = await make();

@@ -71,7 +71,7 @@ export async function findDiagnostics(input: string | undefined, call: Call): Pr
   const { workspace } = call;
   const notes: string[] = [];
   if (input !== undefined) {
-    const { path } = requireDocument(workspace.roots.forReading(input), workspace.roots);
+    const { path } = requireDocument(workspace.roots.forReading(input, call.session), workspace.roots);
     return resultOf(await diagnose(requireServer(path, workspace), [path], notes, call), notes, call);
   }
   const byServer = Map.groupBy(changedPaths(call), (path) => serverFor(path, workspace));

@@ -43,7 +43,7 @@ export class LanguageServer {
 
   handles(path: string): boolean {
     const isOurs = isWithin(this.root, path) && this.choice.extensions.includes(extensionOf(path));
-    return isOurs && !this.workspace.roots.denies(path, false);
+    return isOurs && !this.workspace.roots.policy.ruleAgainst("read", path);
   }
 
   /** Runs `work` once the server knows of every change on the disk. Fails with `timeout` after `waitMs` in all. */

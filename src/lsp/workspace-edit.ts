@@ -9,6 +9,7 @@ import type { Call } from "../workspace/call.ts";
 import { revisionOf } from "../workspace/files/entry.ts";
 import { reviseBytes } from "../workspace/files/revision.ts";
 import { realPath } from "../workspace/paths/paths.ts";
+import { refusal } from "../workspace/paths/refusal.ts";
 import { type Document, pathOf } from "./document.ts";
 import type { Turn } from "./turn.ts";
 
@@ -44,10 +45,10 @@ function writablePath(uri: string, turn: Turn): string {
   const { roots } = turn.call.workspace;
   const path = pathOf(uri);
   if (!path) throw badEdit(`is to ${quoted(uri)}, which is no local file`, turn);
-  if (roots.denies(path, false) || roots.denies(realPath(path), false))
-    throw new ToolError("denied", "The edit would change a file that is off limits by --deny. Nothing was written.");
+  const rule = roots.policy.ruleHiding(path, false) ?? roots.policy.ruleHiding(realPath(path), false);
+  if (rule) throw refusal("Nothing was written. The edit would change a file that", rule);
   try {
-    return roots.forWriting(path);
+    return roots.forWriting(path, turn.call.session);
   } catch (error) {
     throw toToolError(error).within(
       `Nothing was written, as part of the edit from ${turn.server.choice.name} is refused`,

@@ -28,10 +28,10 @@ export interface LineSearch {
   encoding: string | undefined;
 }
 
-export function isSearchable(input: string, { workspace: { roots } }: Call): boolean {
+export function isSearchable(input: string, { workspace: { roots }, session }: Call): boolean {
   // With the colon it may be a name of its own, such as the drive in C:/app/.
   if (lstatIfPresent(roots.absolute(`${input}:/`))) return false;
-  const path = roots.forReading(input);
+  const path = roots.forReading(input, session);
   const stats = lstatIfPresent(path);
   if (!stats?.isFile()) return !input.includes(":");
   const file = openFile(path);

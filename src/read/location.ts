@@ -1,7 +1,7 @@
 // The first step of a read: finds the file, folder or address that the caller named, and opens it.
 import type { BigIntStats } from "node:fs";
 import { tmpdir } from "node:os";
-import { basename } from "node:path";
+import { basename, join } from "node:path";
 import { ToolError } from "../errors.ts";
 import { isImage } from "../formats/registry.ts";
 import { HEAD_BYTES } from "../text/encoding.ts";
@@ -12,6 +12,7 @@ import { lookAlike, notFound } from "../workspace/paths/not-found.ts";
 import { isWithin, lstatIfPresent, realPath, schemeOf } from "../workspace/paths/paths.ts";
 import type { Roots } from "../workspace/paths/roots.ts";
 import { possibleSplits, splitAfterFile } from "../workspace/paths/suffix.ts";
+import type { Session } from "../workspace/session/session.ts";
 import { type Located, schemeNamed } from "./schemes.ts";
 
 export interface LocatedFolder {
@@ -60,18 +61,20 @@ function temporaryImage(path: string, roots: Roots): string | undefined {
   if (roots.canRead(real) || !isWithin(realPath(tmpdir()), real) || !lstatIfPresent(real)?.isFile()) return undefined;
   const file = openFile(real);
   try {
-    return isImage(file.bytes.read(0, HEAD_BYTES)) && !roots.deniesByName(real) ? real : undefined;
+    return isImage(file.bytes.read(0, HEAD_BYTES)) && !roots.denies(join(roots.first, basename(real)), false)
+      ? real
+      : undefined;
   } finally {
     file.close();
   }
 }
 
 /** Finds a local file or folder within `roots`. The caller closes the file. */
-export function locateIn(roots: Roots, input: string): Located | LocatedFolder {
+export function locateIn(roots: Roots, input: string, session?: Session): Located | LocatedFolder {
   const { path, suffix, notes, stats: known } = parsePath(input, roots);
   let real: string | undefined;
   try {
-    real = roots.forReading(path);
+    real = roots.forReading(path, session);
   } catch (error) {
     if (error instanceof ToolError && error.code === "outside_roots") real = temporaryImage(path, roots);
     if (!real) throw error;
@@ -96,7 +99,9 @@ export async function withLocation<T>(
   const scheme = schemeOf(address);
   let located: Located | LocatedFolder | undefined;
   try {
-    located = scheme ? await schemeNamed(scheme, workspace).open(address, call) : locateIn(workspace.roots, address);
+    located = scheme
+      ? await schemeNamed(scheme, workspace).open(address, call)
+      : locateIn(workspace.roots, address, call.session);
     return await use(located);
   } catch (error) {
     throw workspace.roots.errorAbout(located && "resource" in located ? located.resource.path : address, error);

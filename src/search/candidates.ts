@@ -80,14 +80,14 @@ export async function filesIn(
   return paths.filter(wanted).map((path) => ({ path }));
 }
 
-/** Has ripgrep walk a scope, and returns the paths that it prints, less those that `glob` or `--deny` excludes. */
+/** Has ripgrep walk a scope, and returns the paths that it prints, less those that `glob` or the policy excludes. */
 async function walk(search: Search, scope: Scope, flags: string[], onLog?: (entry: string) => void): Promise<string[]> {
   search.walkedRoots.add(scope.root);
   const { roots } = search.call.workspace;
   const files: string[] = [];
   const rules = ruleFlags(search.selection.include_ignored);
   const collect = splitRecords("\0", (path) => {
-    if (search.selects(scope, path) && !roots.denies(path, false)) files.push(path);
+    if (search.selects(scope, path) && !roots.policy.skips(path, false)) files.push(path);
   });
   await search.ripgrep([...flags, ...rules, ...typeFlags(search), "--", scope.path], collect, scope.root, onLog);
   return files;

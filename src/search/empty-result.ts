@@ -38,8 +38,8 @@ export function noteSkippedPaths(search: Search, { ignored, links }: Inventory, 
   const { roots } = search.call.workspace;
   const mattered = (path: string): boolean => {
     const stats = tryStat(path, { follow: true });
-    if (!stats || roots.denies(path, stats.isDirectory())) return false;
-    if (roots.denies(realPath(path), stats.isDirectory())) return false;
+    if (!stats || roots.policy.skips(path, stats.isDirectory())) return false;
+    if (roots.policy.skips(realPath(path), stats.isDirectory())) return false;
     return stats.isDirectory()
       ? wanted.folder(path) && entriesIn(path).length > 0
       : stats.isFile() && wanted.file(path);

@@ -103,7 +103,7 @@ function matchingFolders(search: Search, scope: Scope, pattern: string, files: I
     }
   }
   return [...folders].filter(
-    (path) => path !== scope.path && matches(pathFrom(scope.path, path)) && !roots.denies(path, true),
+    (path) => path !== scope.path && matches(pathFrom(scope.path, path)) && !roots.policy.skips(path, true),
   );
 }
 
@@ -136,7 +136,8 @@ export function glob(request: GlobRequest, call: Call): Promise<GlobResult> {
       "glob finds files, not folders. End the pattern in * or **, or use list_files.",
     );
   }
-  return runSearch({ path, include_ignored: request.include_ignored }, call, async (search) => {
+  return runSearch({ path, include_ignored: request.include_ignored, onlyNames: true }, call, async (search) => {
+    for (const { path, isFile } of search.scopes) if (!isFile) call.workspace.roots.require("search", path, {});
     const found = await matchingFiles(search, pattern);
     const page = new Page<string>(request.offset, request.head_limit, call.budget);
     found.some((file) => page.add(file.path));

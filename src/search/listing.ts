@@ -74,7 +74,7 @@ function withSize(entry: ListedEntry): ListedEntry {
 }
 
 export function listFiles({ path, depth, include_ignored }: ListRequest, call: Call): Promise<ListResult> {
-  return runSearch({ path, include_ignored }, call, async (search) => {
+  return runSearch({ path, include_ignored, onlyNames: true }, call, async (search) => {
     const [scope] = search.scopes as [Scope];
     const page = new Page<ListedEntry>(0, 0, call.budget);
     for await (const entries of walkLevels(search, scope, depth)) {
@@ -94,7 +94,7 @@ export function listPage(
   limit: number,
   call: Call,
 ): Promise<{ entries: ListedEntry[]; skipped: number; total: number }> {
-  return runSearch({ path }, call, async (search) => {
+  return runSearch({ path, onlyNames: true }, call, async (search) => {
     const all = (await Array.fromAsync(walkLevels(search, search.scopes[0] as Scope, depth))).flat();
     const skipped = first < 0 ? Math.max(0, all.length + first) : first - 1;
     const page = new Page<ListedEntry>(0, limit, call.budget);

@@ -44,7 +44,7 @@ async function walkedInventory({ call, signal, selection }: Search, scope: Scope
     signal.throwIfAborted();
   }
   return {
-    files: files.filter((path) => !roots.denies(path, false)).map((path) => ({ path })),
+    files: files.filter((path) => !roots.policy.skips(path, false)).map((path) => ({ path })),
     ignored: [...ignored],
     links: links.filter((path) => !ignored.has(path)),
   };

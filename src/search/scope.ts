@@ -2,9 +2,11 @@
 import { dirname } from "node:path";
 import { ToolError } from "../errors.ts";
 import { hasPermission } from "../platform/file-system.ts";
+import type { Call } from "../workspace/call.ts";
 import { requireRegularFile } from "../workspace/files/open-file.ts";
 import { lookAlike, notFound } from "../workspace/paths/not-found.ts";
 import { isWithin, lstatIfPresent } from "../workspace/paths/paths.ts";
+import type { Access } from "../workspace/paths/policy.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { RootedPath } from "./walk.ts";
 
@@ -20,11 +22,12 @@ function withRoot(folder: string, { settings }: Workspace): RootedPath {
   return { root: holders.sort((a, b) => a.length - b.length)[0] ?? folder, path: folder };
 }
 
-function scopeOf(input: string, workspace: Workspace, notes: string[]): Scope {
+function scopeOf(input: string, call: Call, notes: string[], access: Access): Scope {
+  const { workspace } = call;
   const { roots } = workspace;
   const exact = roots.absolute(input);
   const named = lookAlike(exact) ?? exact;
-  const path = roots.forReading(named);
+  const path = roots.forReading(named, call.session, access);
   const stats = lstatIfPresent(path);
   if (!stats) throw notFound(path, roots);
   if (named !== exact) notes.push(`Nothing has that exact name, so this is its look-alike ${roots.show(named)}.`);
@@ -37,10 +40,11 @@ function scopeOf(input: string, workspace: Workspace, notes: string[]): Scope {
 }
 
 /** With no path given, a search covers every root. */
-export function scopesOf(input: string | undefined, workspace: Workspace, notes: string[]): Scope[] {
+export function scopesOf(input: string | undefined, call: Call, notes: string[], access: Access): Scope[] {
+  const { workspace } = call;
   const outermost = (root: string): boolean => withRoot(root, workspace).root === root;
   // A host may go on offering a folder that has been deleted, which should not stop the search of the others.
   const present = (root: string): boolean => root === workspace.roots.first || lstatIfPresent(root) !== undefined;
   const inputs = input === undefined ? workspace.settings.roots.filter(outermost).filter(present) : [input];
-  return inputs.map((each) => scopeOf(each, workspace, notes));
+  return inputs.map((each) => scopeOf(each, call, notes, access));
 }

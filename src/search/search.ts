@@ -22,6 +22,8 @@ export interface Selection {
   include_ignored?: boolean;
   encoding?: string;
   documents?: boolean;
+  /** No file is opened, so secrets are among the files. */
+  onlyNames?: boolean;
 }
 
 /** ripgrep uses every core, so more at once would only take more memory. */
@@ -56,17 +58,25 @@ export class Search {
     readonly signal: AbortSignal,
   ) {
     const { path, glob, encoding = "utf-8" } = selection;
-    this.scopes = scopesOf(path, call.workspace, this.notes);
+    this.scopes = scopesOf(path, call, this.notes, selection.onlyNames ? "list" : "search");
     if (this.scopes[0]?.isFile) call.ignore(["glob", "type", "include_ignored", "depth"], "path names one file");
     this.encoding = encodingName(encoding) === "utf-8" ? undefined : encodingName(encoding);
     if (glob !== undefined) for (const scope of this.scopes) this.#filters.set(scope, fileFilter(glob, scope.root));
   }
 
   /** Whether a file is in the scope and fits `glob` and `type`. A file that is named as the scope always does. */
-  selects(scope: Scope, path: string): boolean {
+  fits(scope: Scope, path: string): boolean {
     if (scope.isFile) return true;
     if (!isWithin(scope.path, path) || this.type?.matches(path) === false) return false;
     return this.#filters.get(scope)?.fits(pathForms(scope, path)) ?? true;
+  }
+
+  selects(scope: Scope, path: string): boolean {
+    return this.fits(scope, path) && this.mayOpen(path);
+  }
+
+  mayOpen(path: string): boolean {
+    return !!this.selection.onlyNames || !this.call.workspace.roots.policy.isSecret(path, this.call);
   }
 
   mayHoldSelected(scope: Scope, folder: string): boolean {

@@ -49,10 +49,13 @@ function inStagingOrder(sections: Section[]): Section[] {
 }
 
 /** Git neither reads nor writes through a symlink, so a caller with a diff should hear that we did. */
-function symlinkNotes({ generated, path, destination, action }: FilePatch, { workspace: { roots } }: Call): string[] {
+function symlinkNotes(
+  { generated, path, destination, action }: FilePatch,
+  { workspace: { roots }, session }: Call,
+): string[] {
   return [path, destination].flatMap((name) => {
     if (!generated || !name || isAbsolute(name)) return [];
-    const real = roots.forWriting(name, { entry: action !== "update" || destination !== undefined });
+    const real = roots.forWriting(name, session, { entry: action !== "update" || destination !== undefined });
     return real === roots.absolute(name)
       ? []
       : `${name} leads through a symlink to ${roots.show(real)}, which git would refuse.`;
@@ -65,7 +68,9 @@ async function sectionsOf(
   call: Call,
 ): Promise<{ sections: Section[]; given: Map<string, string | undefined> }> {
   const { roots } = call.workspace;
-  const sources = new Set(await mapPaced([...sourcesOf(parsed)], call.pace, (name) => roots.forReading(name)));
+  const sources = new Set(
+    await mapPaced([...sourcesOf(parsed)], call.pace, (name) => roots.forReading(name, call.session)),
+  );
   const named = await mapPaced(revisions, call.pace, ({ file_path }) => {
     // A file that is only copied from need not be one that may be changed.
     const real = sources.size > 0 ? realPath(roots.absolute(file_path)) : undefined;

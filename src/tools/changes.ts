@@ -18,7 +18,7 @@ const MAX_FILES_NAMED = 25;
 function resolve(input: string, { workspace: { roots, steps } }: Call): string {
   const entry = realPathOfEntry(roots.absolute(input));
   const isInStep = steps.since(1).some(({ files }) => files.some(({ path }) => path === entry));
-  return isInStep ? entry : roots.forReading(input);
+  return isInStep ? entry : roots.forReading(input, undefined, "list");
 }
 
 function presentSteps({ steps }: StepList, { roots }: Workspace): string {

@@ -8,7 +8,7 @@ import { memorySource } from "../text/source.ts";
 import { reviseBytes } from "../workspace/files/revision.ts";
 import { entriesIn, isWithin, lstatIfPresent, pathFrom } from "../workspace/paths/paths.ts";
 import { Roots } from "../workspace/paths/roots.ts";
-import type { Workspace } from "../workspace/workspace.ts";
+import { policyOf, type Workspace } from "../workspace/workspace.ts";
 
 interface Entry {
   path: string;
@@ -28,24 +28,19 @@ export function generatedText(
   return { resource, suffix, kind, notes };
 }
 
-/** A folder that is read by address, and confined like a root. */
+/** A folder that is read by address, and confined like a root. It has the rules of the moment when it is made. */
 export class Mount extends Roots {
   constructor(
     /** The folder's address, with its final slash: `memory://`, `skill://pdf/`. */
     private readonly prefix: string,
     folder: string,
-    private readonly workspace: Workspace,
+    workspace: Workspace,
   ) {
-    super({ roots: [folder], allowRead: [], deny: workspace.settings.deny, stateFolders: [] });
+    super({ roots: [folder], allowRead: [], stateFolders: [] }, policyOf(workspace.settings, folder));
   }
 
   override relative(path: string): string {
     return isWithin(this.first, path) ? this.prefix + pathFrom(this.first, path) : path;
-  }
-
-  /** The workspace's `--deny` patterns apply too, because the folder may be inside a root. */
-  override denies(path: string, isFolder: boolean): boolean {
-    return super.denies(path, isFolder) || this.workspace.roots.denies(path, isFolder);
   }
 
   /** Opens the part of an address that follows the prefix. The caller closes the file. */
@@ -117,6 +112,5 @@ export class Mount extends Roots {
 
 export function mountScheme(name: string, folder: string, workspace: Workspace): Scheme {
   const prefix = `${name}://`;
-  const mount = new Mount(prefix, folder, workspace);
-  return { name, open: async (address) => mount.open(address.slice(prefix.length)) };
+  return { name, open: async (address) => new Mount(prefix, folder, workspace).open(address.slice(prefix.length)) };
 }

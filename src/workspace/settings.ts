@@ -11,6 +11,9 @@ export interface Settings {
   followHostRoots: boolean;
   allowRead: string[];
   deny: string[];
+  allowPath: string[];
+  /** Where filewright was started, and so where a relative path in those patterns may start. */
+  workingDirectory: string;
   readOnly: boolean;
   allowUnread: boolean;
   stateless: boolean;

@@ -2,6 +2,7 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Call } from "./call.ts";
 import type { Change } from "./files/change.ts";
+import { Policy } from "./paths/policy.ts";
 import { Roots } from "./paths/roots.ts";
 import { History } from "./session/history.ts";
 import { Matches } from "./session/matches.ts";
@@ -15,11 +16,24 @@ export type ChangeListener = (change: Change, call: Call) => string[] | Promise<
 /** The folder, under the state folder, that holds every cache. No tool sees into it. */
 export const CACHE_FOLDER = "cache";
 
-function rootsOf({ roots, allowRead, deny, stateDir }: Settings): Roots {
+/** `mounted` is a folder that may be read besides those of the settings. */
+export function policyOf(settings: Settings, ...mounted: string[]): Policy {
+  const { roots, allowRead, stateDir } = settings;
+  const readable = [...roots, ...allowRead, ...mounted];
+  return new Policy({ ...settings, readable, cacheFolder: join(stateDir, CACHE_FOLDER) });
+}
+
+function rootsOf(settings: Settings): Roots {
+  const { roots, allowRead, stateDir } = settings;
   // The state folder may lie inside a root. We run or rely on what is in these two folders, so no tool may change them.
   const stateFolders = [join(stateDir, "bin"), join(stateDir, "recovery")];
-  return new Roots({ roots, allowRead, deny, stateFolders, cacheFolder: join(stateDir, CACHE_FOLDER) });
+  return new Roots({ roots, allowRead, stateFolders }, policyOf(settings));
 }
+
+const noteOwnSecrets: ChangeListener = ({ files }, { workspace, session }) => {
+  for (const file of files) workspace.roots.policy.noteWritten(file, session);
+  return [];
+};
 
 /** Everything that outlives a call. */
 export class Workspace {
@@ -28,8 +42,8 @@ export class Workspace {
   readonly history = new History();
   readonly steps = new Steps();
   readonly matches = new Matches();
-  readonly changeListeners: ChangeListener[] = [];
-  /** These run after the roots have changed. */
+  readonly changeListeners: ChangeListener[] = [noteOwnSecrets];
+  /** These run after the roots, or the patterns that hide paths in them, have changed. */
   readonly rootsListeners: (() => void)[] = [];
 
   constructor(readonly settings: Settings) {
@@ -50,6 +64,11 @@ export class Workspace {
     settings.roots = [first, ...others];
     this.#roots = rootsOf(settings);
     for (const listener of this.rootsListeners) listener();
+  }
+
+  /** Takes in the rules that the roots' own files now give. Each call starts with this. */
+  refreshPolicy(): void {
+    if (this.#roots.policy.refresh()) for (const listener of this.rootsListeners) listener();
   }
 
   /** A folder of our own under the state folder, made on first use. */

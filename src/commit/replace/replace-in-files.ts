@@ -44,7 +44,7 @@ export async function replaceInFiles(request: ReplaceRequest, call: Call): Promi
   const showsOld = match === "regex" || match === "syntax" || !!ignore_case;
   const folder = dry_run ? commonFolder(plan.files.map(({ path }) => roots.show(path))) : "";
   const preview = dry_run ? new Preview(showsOld, Math.min(MAX_PREVIEW_BYTES, call.budget * 0.8), folder) : undefined;
-  const paths = await mapPaced(plan.files, call.pace, ({ path }) => roots.forWriting(path));
+  const paths = await mapPaced(plan.files, call.pace, ({ path }) => roots.forWriting(path, call.session));
   const options = { dry_run, validate_syntax, maxSyntaxChecks: MAX_SYNTAX_CHECKS, withoutDiff: call.forModel };
   using stage = await beginChange(paths, options, call);
   for (const [index, { path, revision, replacements }] of plan.files.entries()) {

@@ -3,7 +3,7 @@
 import { join } from "node:path";
 import { type Paced, runPaced } from "../../edit/paced.ts";
 import { codecFor } from "../../text/encoding.ts";
-import { listed } from "../../text/wording.ts";
+import { counted, listed } from "../../text/wording.ts";
 import type { Call } from "../../workspace/call.ts";
 import { ABSENT, bytesOf, type Entry, readEntry } from "../../workspace/files/entry.ts";
 import { entriesIn, isWithin, lstatIfPresent } from "../../workspace/paths/paths.ts";
@@ -90,6 +90,13 @@ async function* allComparisons(
   }
 }
 
+/** A file may have become protected since its step, or hold a secret that another session made. */
+function mayShow({ oldPath, path, before, after }: Comparison, { workspace: { roots }, session }: Call): boolean {
+  const access = before === after ? "list" : "read";
+  const isOpen = (at: string, entry: Entry): boolean => !roots.policy.ruleAgainst(access, at, { session, entry });
+  return isOpen(oldPath, before) && isOpen(path, after);
+}
+
 export async function netDiff(
   selection: Selection,
   since: number,
@@ -99,8 +106,13 @@ export async function netDiff(
   const { roots, steps } = call.workspace;
   const diffs: string[] = [];
   const cut: string[] = [];
+  const withheld: Comparison[] = [];
   let room = call.budget;
   for await (const comparison of allComparisons(selection, within, call)) {
+    if (!mayShow(comparison, call)) {
+      withheld.push(comparison);
+      continue;
+    }
     // After a header with no hunks, git would take the next file's `---` and `+++` for a part of that header.
     const withGitHeader = diffs.at(-1)?.includes("\n@@ ") === false;
     const { diff, diff_truncated } = diffOf(comparison, room, roots, { symlinks: true, withGitHeader });
@@ -115,6 +127,7 @@ export async function netDiff(
     ...(cut.length > 0
       ? [`Binary, or over the output budget, so not shown whole: ${listed(cut, 5)}. Narrow with path.`]
       : []),
+    ...(withheld.length > 0 ? [`This leaves out ${counted(withheld.length, "protected file")}.`] : []),
     ...(lost.length > 0 ? [`This leaves out step ${listed(lost, 5)}. ${NOT_HELD}`] : []),
   ];
   return { diff: diffs.join(""), diff_truncated: notes.length > 0, notes };

@@ -42,7 +42,9 @@ export async function undoSteps(request: UndoRequest, call: Call): Promise<Chang
     ...(folderMove ? [folderMove.oldPath, folderMove.path] : []),
   ]);
   // The roots or the symlinks on the way may have changed since.
-  await mapPaced([...new Set(paths)], call.pace, (path) => call.workspace.roots.forWriting(path, { entry: true }));
+  await mapPaced([...new Set(paths)], call.pace, (path) =>
+    call.workspace.roots.forWriting(path, call.session, { entry: true }),
+  );
 
   using stage = await beginChange(paths, { dry_run: request.dry_run, flips: flipsOf(selection) }, call);
   for (const { changes, folderMove } of parts.toReversed()) {

@@ -3,15 +3,16 @@ import { posix } from "node:path";
 import { ToolError } from "../../errors.ts";
 import { isSelector, splitSelector } from "../../text/selector.ts";
 import { counted, listed, nearNames, quoted, sizeInWords } from "../../text/wording.ts";
-import { deniedError } from "../../workspace/paths/roots.ts";
+import type { Rule } from "../../workspace/paths/policy.ts";
+import { refusal } from "../../workspace/paths/refusal.ts";
 import { possibleSplits } from "../../workspace/paths/suffix.ts";
 import { type ArchiveEntry, normalizeName } from "./archive-entry.ts";
 
 /** The member or folder that a path's suffix names, and the rest of the suffix. The archive's root is the folder "". */
 export type ArchiveLocation<E> = { rest: string } & ({ file: E } | { folder: string });
 
-/** Whether `--deny` hides the member or folder of this name. */
-export type Denies = (name: string, isFolder: boolean) => boolean;
+/** The rule that hides the member or folder of this name. */
+export type Denies = (name: string, isFolder: boolean) => Rule | undefined;
 
 const MAX_LINKS = 8;
 /** Names with these characters are quoted, so that a line break in a name cannot look like another entry. */
@@ -62,7 +63,8 @@ export class ArchiveIndex<E extends ArchiveEntry> {
       const entry = this.#byName.get(key);
       const file = entry && entry.type !== "folder" ? entry : undefined;
       // A name is refused whether or not it is there, so that the error does not tell.
-      if (denies(file?.name ?? key, this.#folders.has(key))) throw deniedError(`${shown}:${name}`);
+      const rule = denies(file?.name ?? key, this.#folders.has(key));
+      if (rule) throw refusal(`${shown}:${name}`, rule);
       if (file) return { file: this.#follow(file, shown, denies), rest };
       if (this.#folders.has(key) && isSelector(rest)) return { folder: key, rest };
     }
@@ -92,7 +94,8 @@ export class ArchiveIndex<E extends ArchiveEntry> {
     let entry: E | undefined = named;
     for (let hops = 0; entry?.type === "link" && hops < MAX_LINKS; hops++) {
       entry = this.#byName.get(keyOf(entry.target ?? ""));
-      if (entry && denies(entry.name, false)) throw deniedError(`${shown}:${named.name}`);
+      const rule = entry && denies(entry.name, false);
+      if (rule) throw refusal(`${shown}:${named.name}`, rule);
     }
     if (entry?.type === "file") return entry;
     const what = named.target

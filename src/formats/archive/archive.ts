@@ -5,7 +5,6 @@ import { LIMITS } from "../../limits.ts";
 import { isSelector } from "../../text/selector.ts";
 import { memorySource } from "../../text/source.ts";
 import type { Call } from "../../workspace/call.ts";
-import { deniedError } from "../../workspace/paths/roots.ts";
 import type { Conversion, Convert, Resource } from "../format.ts";
 import { requireDocumentSize } from "../job.ts";
 import { cached, runJob, runUncached, shownName } from "../run-job.ts";
@@ -27,9 +26,19 @@ export function requireDepth(archive: Resource, call: Call): void {
   throw new ToolError("too_large", message, { limit });
 }
 
-function memberOf(archive: Resource, path: string, name: string, bytes: Uint8Array): Resource {
-  const { revision, isUncached, depth = 0 } = archive;
-  return { path, name, bytes: memorySource(bytes), revision, isUncached, depth: depth + 1 };
+/** Asks the policy about the members of an archive, or the attachments of a document. */
+export function deniesIn({ path, origin = path }: Resource, call: Call): Denies {
+  return (name, isFolder) => call.workspace.roots.policy.ruleAgainstMember(origin, name, isFolder);
+}
+
+/** Some secrets are known only by their contents, so the policy is asked again once a member is unpacked. */
+function memberOf(archive: Resource, path: string, name: string, bytes: Uint8Array, call: Call): Resource {
+  const { roots } = call.workspace;
+  const { revision, isUncached, depth = 0, origin = archive.path } = archive;
+  const source = memorySource(bytes);
+  const rule = roots.policy.ruleAgainstMember(origin, name, false, source.whole);
+  if (rule) throw roots.refusal(rule, origin, roots.show(path));
+  return { path, name: posix.basename(name), bytes: source, revision, isUncached, depth: depth + 1, origin };
 }
 
 export async function openMember<E extends ArchiveEntry>(
@@ -40,12 +49,12 @@ export async function openMember<E extends ArchiveEntry>(
   unpack: (entry: E) => Promise<Uint8Array>,
 ): Promise<Conversion> {
   const index = indexOf(entries);
-  const denies: Denies = (name, isFolder) => call.workspace.roots.deniesMember(archive.path, name, isFolder);
+  const denies = deniesIn(archive, call);
   const location = index.find(suffix, shownName(archive, call), denies);
   if ("folder" in location)
     return { kind: "archive", text: index.listing(location.folder, denies), suffix: location.rest };
   const { name } = location.file;
-  const member = memberOf(archive, `${archive.path}:${name}`, posix.basename(name), await unpack(location.file));
+  const member = memberOf(archive, `${archive.path}:${name}`, name, await unpack(location.file), call);
   return { member, suffix: location.rest };
 }
 
@@ -76,8 +85,7 @@ export const readTar: Convert = async (resource, { suffix }, call) => {
   const entries = await cached(resource, "tarEntries", call, () => runUncached("tarEntries", resource, suffix, call));
   if (entries instanceof Uint8Array) {
     const name = resource.name.replace(/\.t?(gz|zst|xz|bz2?)$/i, "");
-    if (call.workspace.roots.deniesMember(resource.path, name, false)) throw deniedError(shownName(resource, call));
-    return { member: memberOf(resource, resource.path, name, entries), suffix };
+    return { member: memberOf(resource, resource.path, name, entries, call), suffix };
   }
   return openMember(resource, entries, suffix, call, (entry) => runJob("tarMember", resource, entry, call));
 };

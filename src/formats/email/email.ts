@@ -2,7 +2,7 @@
 import { isSelector } from "../../text/selector.ts";
 import { sizeInWords } from "../../text/wording.ts";
 import type { Call } from "../../workspace/call.ts";
-import { openMember, requireDepth } from "../archive/archive.ts";
+import { deniesIn, openMember, requireDepth } from "../archive/archive.ts";
 import type { ArchiveEntry } from "../archive/archive-entry.ts";
 import type { Conversion, Convert, Resource } from "../format.ts";
 import { requireDocumentSize } from "../job.ts";
@@ -26,11 +26,12 @@ function entriesOf(messages: Message[]): AttachmentEntry[][] {
   );
 }
 
-function textOf(messages: Message[], { path }: Resource, { workspace: { roots } }: Call): Buffer {
+function textOf(messages: Message[], resource: Resource, call: Call): Buffer {
+  const denies = deniesIn(resource, call);
   const parts = entriesOf(messages).map((entries, index) => {
     const heading = messages.length > 1 ? `## Message ${index + 1} of ${messages.length}\n` : "";
     const lines = entries
-      .filter(({ name }) => !roots.deniesMember(path, name, false))
+      .filter(({ name }) => !denies(name, false))
       .map(({ name, size }) => `[Attachment: ${name}, ${sizeInWords(size)}]\n`);
     return `${heading}${messages[index]?.text}\n${lines.length > 0 ? "\n" : ""}${lines.join("")}`;
   });

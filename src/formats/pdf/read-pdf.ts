@@ -1,7 +1,7 @@
 // The server's side of PDFs: chooses between the pages and an attachment, and names the attachments that may be read.
 import { isSelector, parseSelector } from "../../text/selector.ts";
 import { listed, quoted } from "../../text/wording.ts";
-import { openMember, requireDepth } from "../archive/archive.ts";
+import { deniesIn, openMember, requireDepth } from "../archive/archive.ts";
 import type { Convert } from "../format.ts";
 import { requireDocumentSize } from "../job.ts";
 import { runJob, shownName } from "../run-job.ts";
@@ -22,9 +22,7 @@ export const readPdf: Convert = async (resource, request, call) => {
   // Parse the selector now, so that a bad one is refused before the slow work.
   parseSelector(suffix);
   const { attachments, ...converted } = await runJob("pdf", resource, options, call);
-  const names = [...new Set(attachments)].filter(
-    (name) => !call.workspace.roots.deniesMember(resource.path, name, false),
-  );
+  const names = [...new Set(attachments)].filter((name) => !deniesIn(resource, call)(name, false));
   if (names.length === 0) return { ...converted, suffix };
   const line = `\n[Attachments: ${listed(names.map(quoted))}. Read one as ${shown}:NAME, or list them with ${shown}:/]\n`;
   return { ...converted, text: Buffer.concat([converted.text, Buffer.from(line)]), suffix };

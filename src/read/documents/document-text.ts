@@ -39,14 +39,14 @@ function revisionOf(path: string): string {
   return file.revision;
 }
 
-/** The name can decide the format, and `--deny` which attachments are named. */
+/** The name can decide the format, and the policy which attachments are named. */
 export function cacheKeyOf(
   path: string,
   { cache, call, encoding }: ConversionContext,
   revision = revisionOf(path),
 ): string {
-  const { deny, roots } = call.workspace.settings;
-  return cache.keyOf(revision, basename(path), encoding, deny.length > 0 && [deny, roots, path]);
+  const { hasPatterns, fingerprint } = call.workspace.roots.policy;
+  return cache.keyOf(revision, basename(path), encoding, hasPatterns && [fingerprint, path]);
 }
 
 /** Converts the pages that follow those which the cache has. */

@@ -66,6 +66,8 @@ export class ContentIndex {
     private readonly root: string,
     memory: MemoryBudget,
     writePart: PartWriter,
+    /** Nothing of such a file is read or stored. A search that may open it scans it. */
+    private readonly isSecret: (path: string) => boolean,
   ) {
     this.terms = new TermIndex(memory, writePart);
     this.filters = new BloomFilters(memory, writePart);
@@ -120,7 +122,7 @@ export class ContentIndex {
 
   changed(file: IndexedFile): void {
     this.forget(file);
-    if (file.size <= MAX_FILE_BYTES) this.#unread.add(file);
+    if (file.size <= MAX_FILE_BYTES && !this.isSecret(file.path)) this.#unread.add(file);
     else for (const set of [this.#unfiltered, this.#uncountable, this.#unusual]) set.add(file);
   }
 

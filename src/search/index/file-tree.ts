@@ -195,7 +195,7 @@ export class FileTree {
       await this.#pace(0, 1);
     }
     for (const path of listed) {
-      if (!this.workspace.roots.denies(path, false)) files.add(path);
+      if (!this.workspace.roots.policy.skips(path, false)) files.add(path);
       const turn = this.#pace(0, 1);
       if (turn) await turn;
     }
@@ -215,7 +215,7 @@ export class FileTree {
       for (const path of paths) {
         const stats = tryStat(path);
         if (ignored.has(path) || stats?.isSymbolicLink()) this.#skip(path, ignored.has(path));
-        else if (stats?.isDirectory() && !this.workspace.roots.denies(path, true))
+        else if (stats?.isDirectory() && !this.workspace.roots.policy.skips(path, true))
           lists.push(await this.#watchAndList(path));
       }
     }
@@ -235,7 +235,7 @@ export class FileTree {
     // A folder is watched before its entries are read.
     const enters = (folder: string): boolean => {
       seen.push(folder);
-      if (first.ignored.has(folder) || this.workspace.roots.denies(folder, true)) return false;
+      if (first.ignored.has(folder) || this.workspace.roots.policy.skips(folder, true)) return false;
       if (hasNonUtf8Name(folder)) throw new Error(NOT_UTF8);
       this.folders.add(folder);
       return true;

@@ -76,7 +76,8 @@ export class RootIndex {
     this.#singleCall = workspace.settings.singleCall === true;
     const watches = numberFromEnv("FILEWRIGHT_INDEX_WATCHES", Number.POSITIVE_INFINITY);
     this.#watcher = createWatcher(this.#singleCall ? 0 : watches, TEMPORARY_NAME);
-    this.#contents = new ContentIndex(root, memory, (chunks) => this.#saver.writePart(chunks));
+    const isSecret = (path: string): boolean => workspace.roots.policy.isSecret(path);
+    this.#contents = new ContentIndex(root, memory, (chunks) => this.#saver.writePart(chunks), isSecret);
     this.#tree = new FileTree(workspace, root, new FileTable(this.#contents, memory), this.#watcher);
     this.#saver = new Saver(store, this.#tree, this.#contents, (whenCurrent) => this.#refresh({ whenCurrent }));
     const checkStore = (): void => void this.#isIntact();

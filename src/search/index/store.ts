@@ -42,10 +42,9 @@ export function storesFolder({ settings }: Workspace): string {
   return join(settings.stateDir, CACHE_FOLDER, "index");
 }
 
-/** All that decides which of a root's files may be seen. `--deny` applies from the top of every readable folder. */
-function keyOf({ settings: { deny, roots, allowRead } }: Workspace, root: string): string {
-  const denied = deny.length > 0 ? [deny, [...roots, ...allowRead].sort()] : [];
-  return sha256(Buffer.from(JSON.stringify([root, denied, process.getuid?.()]))).slice(0, 32);
+/** All that decides which of a root's files may be seen. */
+function keyOf({ roots: { policy } }: Workspace, root: string): string {
+  return sha256(Buffer.from(JSON.stringify([root, policy.fingerprint, process.getuid?.()]))).slice(0, 32);
 }
 
 function checksumOf(chunks: Uint8Array[]): number {

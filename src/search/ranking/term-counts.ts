@@ -54,7 +54,8 @@ function addIndexed(
   counts: TermCounts,
   scope: Scope,
   { terms, files, unusual }: IndexedTerms,
-  selects: ((file: IndexedFile) => boolean) | undefined,
+  selects: (file: IndexedFile) => boolean,
+  isWholeRoot: boolean,
 ): void {
   // For each file number: 0 until it is met, then -1 if it is not wanted, or else its place plus one.
   const places = new Int32Array(terms.owners.length);
@@ -67,12 +68,14 @@ function addIndexed(
       if (isText && hasNul[number] === 1) return;
       if (places[number] === 0) {
         const file = terms.owners[number];
-        places[number] = file && (!selects || selects(file)) ? counts.files.push(file) : -1;
+        places[number] = file && selects(file) ? counts.files.push(file) : -1;
       }
       if (places[number] !== -1) postings.add((places[number] as number) - 1, count);
     });
   }
-  counts.total += selects ? files.under(scope.path).reduce((sum, file) => sum + Number(selects(file)), 0) : files.size;
+  counts.total += isWholeRoot
+    ? files.size
+    : files.under(scope.path).reduce((sum, file) => sum + Number(selects(file)), 0);
 }
 
 /** Parses `rg --heading --null`: a path and a NUL, then its lines, then an empty line. */
@@ -151,9 +154,13 @@ export async function countTerms(search: Search, terms: QueryTerm[]): Promise<Te
     const indexed = await index?.terms(search, scope.path);
     if (indexed) {
       trace("counted the terms");
-      const selects = ({ path }: IndexedFile): boolean => search.selects(scope, path);
-      addIndexed(counts, scope, indexed, scope.path === scope.root && !search.selection.glob ? undefined : selects);
-      const rest = [...indexed.missing].filter(selects);
+      const isWholeRoot = scope.path === scope.root && !search.selection.glob;
+      const selects = ({ path }: IndexedFile): boolean =>
+        isWholeRoot ? search.mayOpen(path) : search.selects(scope, path);
+      addIndexed(counts, scope, indexed, selects, isWholeRoot);
+      const missing = [...indexed.missing];
+      const rest = missing.filter(selects);
+      if (isWholeRoot) counts.total -= missing.length - rest.length;
       const text = rest.filter(({ content }) => content !== "binary").map(({ path }) => path);
       const matching = await matchingAmong(search, pattern, text);
       await addScanned(

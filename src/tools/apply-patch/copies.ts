@@ -98,7 +98,7 @@ export async function fillInCopies(sections: FilePatch[], options: CopyOptions, 
     const ending = lines.find(({ source }) => !source)?.text.endsWith("\r\n") ? "\r\n" : "\n";
     for (const line of lines) {
       if (!line.source) continue;
-      const path = workspace.roots.forReading(line.source.path);
+      const path = workspace.roots.forReading(line.source.path, stage.call.session);
       const text = await copier.textOf(path, line.source.part).catch((error) => {
         throw withinFile(error, path, workspace.roots.show(path));
       });

@@ -16,10 +16,14 @@ export const validateArgument = v.optional(boolean("Refuse new syntax errors"), 
 const CONTAINER = /\.(zip|jar|tar|tgz|gz|sqlite3?|db3?)$/i;
 
 /** The real path that a change to `input` goes to. With `entry`, a symlink there is itself the thing to change. */
-export function pathToChange(input: string, { workspace: { roots } }: Call, options?: { entry: boolean }): string {
+export function pathToChange(
+  input: string,
+  { workspace: { roots }, session }: Call,
+  options?: { entry: boolean },
+): string {
   let path: string;
   try {
-    path = roots.forWriting(input, options);
+    path = roots.forWriting(input, session, options);
   } catch (error) {
     throw roots.errorAbout(input, error);
   }

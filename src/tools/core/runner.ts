@@ -84,7 +84,11 @@ export class Runner {
       const order = tool.order(args, workspace);
       const work = (stepAside: Call["stepAside"]): Promise<ToolResult> => {
         // No call starts while the host is not reading the replies.
-        const run = (): Promise<ToolResult> => roomForOutput().then(() => tool.run(args, callWith(stepAside)));
+        const run = (): Promise<ToolResult> =>
+          roomForOutput().then(() => {
+            workspace.refreshPolicy();
+            return tool.run(args, callWith(stepAside));
+          });
         return order === "independent" ? run() : this.#running.run(signal, run);
       };
       const footprint = (): Footprint => footprintOf(tool.paths?.(args), order, workspace.roots);

@@ -1,25 +1,34 @@
-import { readdirSync } from "node:fs";
-import { join } from "node:path";
+import { join, sep } from "node:path";
 import { ToolError } from "../../errors.ts";
 import type { Pace } from "../../text/source.ts";
-import { afterMove, entriesIn, isWithin, pathFrom } from "./paths.ts";
+import type { Call } from "../call.ts";
+import type { Entry } from "../files/entry.ts";
+import { entriesIn, isWithin, pathFrom } from "./paths.ts";
+import { refusal } from "./refusal.ts";
 import type { Roots } from "./roots.ts";
 
-/** A move must neither carry a denied file out from under its pattern, nor write one. */
-function refuseIfHoldsDenied(folder: string, from: string, to: string, roots: Roots): void {
-  for (const entry of readdirSync(folder, { withFileTypes: true })) {
-    const path = join(folder, entry.name);
-    if ([path, afterMove(path, from, to)].some((each) => roots.denies(each, entry.isDirectory()))) {
-      throw new ToolError(
-        "denied",
-        `Moving ${roots.show(from)} would touch paths that --deny puts off limits. Move its other files one by one.`,
-      );
+/** Refuses a move that the policy forbids for what is at `from`, or for anything in it. */
+export function checkCarried(
+  from: string,
+  to: string,
+  type: Entry["type"],
+  { workspace: { roots }, session }: Call,
+): void {
+  const check = (source: string, destination: string, kind: Entry["type"]): void => {
+    const rule = roots.policy.ruleAgainstMoving(source, destination, kind, session);
+    if (rule) {
+      const subject = `${roots.show(from)} cannot move to ${roots.show(to)}: that would touch a path which`;
+      throw refusal(subject, rule).about(from);
     }
-    if (entry.isDirectory()) refuseIfHoldsDenied(path, from, to, roots);
-  }
+    for (const entry of kind === "folder" ? entriesIn(source) : []) {
+      const inner = entry.isDirectory() ? "folder" : entry.isSymbolicLink() ? "symlink" : "file";
+      check(source + sep + entry.name, destination + sep + entry.name, inner);
+    }
+  };
+  check(from, to, type);
 }
 
-/** Refuses to move a folder that holds what the tools may not change, or to move it into itself. */
+/** Refuses to move a folder that holds a root, or to move it into itself. */
 export function checkFolderMove(from: string, to: string, roots: Roots): void {
   roots.refuseIfHoldsBoundary(from);
   if (from !== to && isWithin(from, to)) {
@@ -28,7 +37,6 @@ export function checkFolderMove(from: string, to: string, roots: Roots): void {
       `${roots.show(from)} cannot move into itself. Choose a destination outside it.`,
     );
   }
-  if (roots.deniesAnything) refuseIfHoldsDenied(from, from, to, roots);
 }
 
 /** A diff of a larger folder's move would be far over any usual budget, so listing it would only slow the move. */

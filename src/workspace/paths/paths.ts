@@ -81,6 +81,15 @@ export function isMissing(error: unknown): boolean {
   return ["ENOENT", "ENOTDIR", "ENAMETOOLONG"].includes(systemCode(error) ?? "");
 }
 
+/** For a look at the disk that finds nothing if it fails, as it does without permission or in a loop of symlinks. */
+export function orNothing<T>(look: () => T): T | undefined {
+  try {
+    return look();
+  } catch {
+    return undefined;
+  }
+}
+
 /** What is at `path` itself, not following a symlink. */
 export function lstatIfPresent(path: string): BigIntStats | undefined {
   try {

@@ -1,55 +1,15 @@
-import { basename, dirname, join, posix, sep } from "node:path";
-import ignore, { type Ignore } from "ignore";
 import { ToolError, toToolError } from "../../errors.ts";
-import { namesIgnoreCase } from "../../platform/runtime.ts";
 import { listed, quoted } from "../../text/wording.ts";
+import type { Session } from "../session/session.ts";
 import { absolutePath, isWithin, lstatIfPresent, pathFrom, realPath, realPathOfEntry, schemeOf } from "./paths.ts";
+import type { Access, Facts, Policy, Rule } from "./policy.ts";
+import { refusal } from "./refusal.ts";
 
 export interface RootsOptions {
   roots: [string, ...string[]];
   allowRead: string[];
-  deny: string[];
   /** The folders that hold filewright's own state. Tools never write there, even inside a root. */
   stateFolders: string[];
-  /** The folder of filewright's caches, which hold text from outside these roots too. It is hidden, as if by `--deny`. */
-  cacheFolder?: string;
-}
-
-/** The `--deny` patterns, read as if they were a `.gitignore` at the top of each readable folder. */
-class DenyList {
-  readonly #rules: [folder: string, rules: Ignore][];
-
-  constructor(patterns: string[], folders: string[]) {
-    this.#rules = (patterns.length > 0 ? folders : []).map((folder) => [
-      folder,
-      ignore({ ignorecase: namesIgnoreCase, allowRelativePaths: true }).add(
-        patterns.flatMap((pattern) => [pattern, ...asAnchoredPattern(folder, pattern)]),
-      ),
-    ]);
-  }
-
-  get isEmpty(): boolean {
-    return this.#rules.length === 0;
-  }
-
-  matches(path: string, isFolder: boolean): boolean {
-    return this.#rules.some(
-      ([folder, rules]) =>
-        path !== folder && isWithin(folder, path) && rules.ignores(pathFrom(folder, path) + (isFolder ? "/" : "")),
-    );
-  }
-}
-
-/** Rewrites a path such as `./secret`, `~/app/secret` or `/home/me/app/secret` as a gitignore pattern for `folder`. */
-function asAnchoredPattern(folder: string, pattern: string): string[] {
-  if (!/^(\.\/|~\/|\/)/.test(pattern)) return [];
-  const path = absolutePath(pattern, folder);
-  if (path === folder || !isWithin(folder, path)) return [];
-  return [`/${pathFrom(folder, path)}${pattern.endsWith("/") ? "/" : ""}`];
-}
-
-export function deniedError(shown: string): ToolError {
-  return new ToolError("denied", `${shown} is off limits by --deny. Work without it.`);
 }
 
 /** The innermost of `folders` that contains `path`, or "" if none does. */
@@ -62,17 +22,14 @@ export class Roots {
   readonly first: string;
   readonly #options: RootsOptions;
   readonly #readable: string[];
-  readonly #deny: DenyList;
 
-  constructor(options: RootsOptions) {
+  constructor(
+    options: RootsOptions,
+    readonly policy: Policy,
+  ) {
     this.#options = options;
     this.first = options.roots[0];
     this.#readable = [...options.roots, ...options.allowRead];
-    this.#deny = new DenyList(options.deny, this.#readable);
-  }
-
-  get deniesAnything(): boolean {
-    return !this.#deny.isEmpty;
   }
 
   absolute(input: string): string {
@@ -91,34 +48,20 @@ export class Roots {
     return isWithin(this.first, path) ? pathFrom(this.first, path) || "." : path;
   }
 
-  /** Whether `--deny` hides this absolute path. Listings and searches check every path before they report it. */
+  /** Whether not even the name of this absolute path may be shown. Listings check every path before they report it. */
   denies(path: string, isFolder: boolean): boolean {
-    return this.#isInCache(path) || this.#deny.matches(path, isFolder);
+    return this.policy.ruleHiding(path, isFolder) !== undefined;
   }
 
-  #isInCache(path: string): boolean {
-    const { cacheFolder } = this.#options;
-    return cacheFolder !== undefined && isWithin(cacheFolder, path);
+  /** Refuses an access that the policy forbids to a real path. The error is about `named`. */
+  require(access: Access, real: string, facts: Facts, named: string = real): void {
+    const aliases = named === real ? [] : [named, realPathOfEntry(named)];
+    const rule = this.policy.ruleAgainst(access, real, { ...facts, aliases });
+    if (rule) throw this.refusal(rule, real, this.show(named)).about(named);
   }
 
-  /** Whether `--deny` would hide a file of this name at the top of a root, for the few files read outside them. */
-  deniesByName(path: string): boolean {
-    return this.denies(join(this.first, basename(path)), false);
-  }
-
-  /**
-   * Whether `--deny` hides a member of an archive. It does if it would hide the file once unpacked, beside the archive or
-   * at the top of a root, with or without the one folder that archives often wrap everything in.
-   */
-  deniesMember(archive: string, member: string, isFolder: boolean): boolean {
-    if (!this.deniesAnything) return false;
-    const name = posix.normalize(`/${member.replaceAll("\\", "/")}`);
-    const places = [
-      join(dirname(archive), name),
-      join(this.first, name),
-      join(this.first, name.replace(/^\/[^/]*/, "")),
-    ];
-    return places.some((path) => this.denies(path, isFolder));
+  refusal(rule: Rule, real: string, subject: string = this.show(real)): ToolError {
+    return refusal(subject, rule, isWithin(this.first, real) ? pathFrom(this.first, real) : real);
   }
 
   canRead(real: string): boolean {
@@ -138,19 +81,19 @@ export class Roots {
     throw new ToolError("not_found", message, { path: real });
   }
 
-  /** The real path of something that may be read. It need not exist. */
-  forReading(input: string): string {
+  /** The real path of something that may be read. It need not exist. A `session` may read the secrets that it made. */
+  forReading(input: string, session?: Session, access: Access = "read"): string {
     const named = this.absolute(input);
     const real = realPath(named);
     if (!this.canRead(real)) {
       throw this.#outsideRootsError(named, "To read it, restart filewright with --allow-read and its folder.");
     }
-    this.#refuseDenied(named, real);
+    this.require(access, real, { session }, named);
     return real;
   }
 
   /** The real path of something that may be written. With `entry`, a symlink in the last component is not followed. */
-  forWriting(input: string, { entry = false } = {}): string {
+  forWriting(input: string, session?: Session, { entry = false } = {}): string {
     if (schemeOf(input))
       throw new ToolError("denied", `${this.show(input)} is read-only. Only local files can change.`);
     const { roots, allowRead, stateFolders } = this.#options;
@@ -163,16 +106,13 @@ export class Roots {
         "To change it, restart filewright with its folder as a root; --allow-read only reads.",
       );
     }
-    this.#refuseDenied(named, real);
+    this.require("write", real, { session }, named);
     this.requireRootOf(real);
     const refuse = (why: string): ToolError => new ToolError("denied", `${this.show(named)} ${why}`, { path: named });
     if (innermostFolder(allowRead, real).length > root.length)
       throw refuse("is under --allow-read, so it is never writable.");
     if (innermostFolder(stateFolders, real))
       throw refuse("is in filewright's own state folder, which tools do not change.");
-    if (real.split(sep).some((name) => name.toLowerCase() === ".git")) {
-      throw refuse("is in a .git folder. Use git to change it.");
-    }
     return real;
   }
 
@@ -203,17 +143,6 @@ export class Roots {
     } catch {
       return path;
     }
-  }
-
-  #refuseDenied(named: string, real: string): void {
-    if (this.#isInCache(real)) {
-      const message = `${this.show(named)} is in filewright's own cache, which tools do not open. Work without it.`;
-      throw new ToolError("denied", message, { path: named });
-    }
-    if (this.#deny.isEmpty) return;
-    const isFolder = lstatIfPresent(real)?.isDirectory() ?? false;
-    if (![named, realPathOfEntry(named), real].some((path) => this.denies(path, isFolder))) return;
-    throw deniedError(this.show(named)).about(named);
   }
 
   #outsideRootsError(named: string, nextStep: string): ToolError {

@@ -1,0 +1,230 @@
+// The one place that decides which paths within the roots may be listed, read, searched or changed.
+import { basename, dirname, join, posix, sep } from "node:path";
+import { sha256 } from "../../platform/hash.ts";
+import type { FileChange } from "../files/change.ts";
+import { type Entry, readEntry, sampleOf } from "../files/entry.ts";
+import type { Session } from "../session/session.ts";
+import { isTracked } from "./git.ts";
+import { isWithin, lstatIfPresent, orNothing } from "./paths.ts";
+import { folded, Patterns } from "./patterns.ts";
+import { RepositoryFolders } from "./repository-folders.ts";
+import { RuleInputs } from "./rule-inputs.ts";
+import { optionPatterns, PERMISSION_FILES, projectPatterns } from "./rule-sources.ts";
+import { holdsKey, isOwn, markOwn, SUSPECT, secrecyOf, unpackedName } from "./secrets.ts";
+
+export interface PolicyOptions {
+  /** The folders whose own files say what is hidden. */
+  roots: string[];
+  /** Every folder that may be read. The patterns of the command line stand at the top of each. */
+  readable: string[];
+  deny: string[];
+  allowPath: string[];
+  workingDirectory: string;
+  /** The folder of filewright's caches, which hold text from outside these roots too. */
+  cacheFolder: string;
+}
+
+export type Access = "list" | "read" | "search" | "write";
+
+export interface Rule {
+  name: "cache" | "deny" | "hidden" | "secret" | "permissions" | "repository";
+  /** The file of the project that the rule comes from. */
+  source?: string;
+}
+
+/** What is known of a path besides its real name. */
+export interface Facts {
+  /** Who asks. Without it, no secret is the asker's own. */
+  session?: Session;
+  /** The other names by which the caller reached it. */
+  aliases?: string[];
+  /** What it holds or held, if the disk is not to be asked. */
+  entry?: Entry;
+}
+
+const GIT_SETTINGS = /^config(\.worktree)?$/i;
+
+export class Policy {
+  #inputs!: RuleInputs;
+  #deny!: Patterns;
+  #allow!: Patterns;
+  #hidden!: [source: string, patterns: Patterns][];
+  #fixed: Map<string, Rule> | undefined;
+  #repositories = new RepositoryFolders();
+  /** Differs whenever the patterns do, so it can key a cache of what they let through. */
+  fingerprint = "";
+
+  constructor(private readonly options: PolicyOptions) {
+    this.#load();
+  }
+
+  /** Takes in what has changed on the disk. Returns whether the patterns are now others. */
+  refresh(): boolean {
+    const { fingerprint } = this;
+    this.#repositories = new RepositoryFolders();
+    if (this.#inputs.haveChanged) this.#load();
+    return this.fingerprint !== fingerprint;
+  }
+
+  #load(): void {
+    const { roots, readable, deny, allowPath, workingDirectory } = this.options;
+    const inputs = new RuleInputs(readable);
+    const ofOption = (globs: string[]): Patterns =>
+      new Patterns(optionPatterns(globs, readable, workingDirectory), readable, inputs);
+    const [denied, allowed] = [ofOption(deny), ofOption(allowPath)];
+    const hidden = roots
+      .flatMap((root) => projectPatterns(root, inputs))
+      .map(([source, patterns]): [string, Patterns] => [source, new Patterns(patterns, readable, inputs)])
+      .filter(([, patterns]) => !patterns.isEmpty);
+    const lists = [denied, allowed, ...hidden.map(([, patterns]) => patterns)];
+    const all = lists.map(({ lines }) => [...lines].sort());
+    const fingerprint = all.flat().length > 0 ? sha256(Buffer.from(JSON.stringify(all))) : "none";
+    [this.#inputs, this.#fixed] = [inputs, undefined];
+    // The patterns in use keep what they have worked out.
+    if (fingerprint === this.fingerprint) return;
+    [this.#deny, this.#allow, this.#hidden, this.fingerprint] = [denied, allowed, hidden, fingerprint];
+  }
+
+  /** Whether any pattern hides anything. */
+  get hasPatterns(): boolean {
+    return !this.#deny.isEmpty || this.#hidden.length > 0;
+  }
+
+  /** The rule that forbids this access to a real path, which need not exist. */
+  ruleAgainst(access: Access, path: string, facts: Facts = {}): Rule | undefined {
+    const names = [path, ...(facts.aliases ?? [])];
+    const typeMatters = this.hasPatterns || access === "search" || access === "write";
+    const isFolder = facts.entry ? facts.entry.type === "folder" : typeMatters && !!lstatIfPresent(path)?.isDirectory();
+    const hidden = this.#ruleHidingAny(names, isFolder);
+    if (hidden || access === "list") return hidden;
+    if (access !== "read" && names.some((name) => this.#repositories.include(name, isFolder)))
+      return { name: "repository" };
+    if (this.isSecret(path, facts)) return { name: "secret" };
+    return access === "write" ? this.#ruleFixing(path) : undefined;
+  }
+
+  /** The rule by which not even this name is shown. `real` is what it stands for. */
+  ruleHiding(path: string, isFolder: boolean, real: string = path): Rule | undefined {
+    if (isWithin(this.options.cacheFolder, path)) return { name: "cache" };
+    if (this.#deny.matches(path, isFolder)) return { name: "deny" };
+    for (const [source, patterns] of this.#hidden) {
+      if (!patterns.matches(path, isFolder)) continue;
+      return [path, real].some((each) => this.#allow.matches(each, isFolder)) ? undefined : { name: "hidden", source };
+    }
+    return undefined;
+  }
+
+  /** Whether a search leaves out a file that its walk meets, or all that is in a folder. See `isSecret` too. */
+  skips(path: string, isFolder: boolean): boolean {
+    const rule = this.ruleHiding(path, isFolder);
+    // `--allow-path` may name a file in a hidden folder.
+    const mayHoldAllowed = isFolder && rule?.name === "hidden" && !this.#allow.isEmpty;
+    return (rule !== undefined && !mayHoldAllowed) || this.#repositories.include(path, isFolder);
+  }
+
+  /**
+   * Whether a file may be listed but not opened. That can change with no change to the file, so do not store it.
+   * `foundAt` is where the file is until it moves to `path`.
+   */
+  isSecret(path: string, { session, aliases = [], entry }: Facts = {}, foundAt: string = path): boolean {
+    if (aliases.length === 0 && !SUSPECT.test(path.slice(path.lastIndexOf(sep) + 1))) return false;
+    const secrecy = [path, ...aliases].map(secrecyOf);
+    if (GIT_SETTINGS.test(basename(path)) && this.#repositories.include(foundAt, false)) secrecy.push("always");
+    if (!secrecy.some(Boolean) || this.#allow.matches(path, false)) return false;
+    const stats = entry ? undefined : lstatIfPresent(foundAt);
+    if (entry ? entry.type === "absent" || entry.type === "folder" : !stats || stats.isDirectory()) return false;
+    if (isTracked(path)) return false;
+    try {
+      const content = (): Entry => entry ?? readEntry(foundAt, foundAt);
+      if (isOwn(session, path, content)) return false;
+      if (secrecy.includes("always")) return true;
+      const found = content();
+      return found.type === "file" && holdsKey(sampleOf(foundAt, found));
+    } catch {
+      // What cannot be looked into stays a secret.
+      return true;
+    }
+  }
+
+  /** Lets a session go on using a secret that it has made. One that git tracks is open only for as long as it does. */
+  noteWritten(
+    { oldPath, path, before, after }: Pick<FileChange, "oldPath" | "path" | "before" | "after">,
+    session: Session,
+  ): void {
+    if (!secrecyOf(path) || (oldPath === path && before.type !== "absent" && isTracked(path))) return;
+    markOwn(session, path, after);
+  }
+
+  /**
+   * The rule against a member of the archive in the file `origin`. A member is hidden if it would be once unpacked,
+   * beside the archive or at the top of a root, with or without the one folder that archives often wrap everything in.
+   * Pass its `bytes` to learn whether it is a secret too.
+   */
+  ruleAgainstMember(origin: string, member: string, isFolder: boolean, bytes?: Buffer): Rule | undefined {
+    if (!this.hasPatterns && !bytes) return undefined;
+    const [top = ""] = this.options.roots;
+    const name = posix.normalize(`/${member.replaceAll("\\", "/")}`);
+    const beside = join(dirname(origin), name);
+    for (const path of [beside, join(top, name), join(top, name.replace(/^\/[^/]*/, ""))]) {
+      const rule = this.ruleHiding(path, isFolder, origin);
+      if (rule) return rule;
+    }
+    const secrecy = /\/\.git\/(.*\/)?config$/i.test(name) ? "always" : secrecyOf(beside);
+    if (!bytes || !secrecy || (secrecy !== "always" && !holdsKey(bytes))) return undefined;
+    const isOpen = [origin, beside].some((path) => this.#allow.matches(path, false)) || isTracked(origin);
+    return isOpen ? undefined : { name: "secret" };
+  }
+
+  /**
+   * The rule against moving what is at `from`, itself or with a folder above it. What is protected must stay so, and
+   * nothing may become hidden. A secret that the session may read stays open to it.
+   */
+  ruleAgainstMoving(from: string, to: string, type: Entry["type"], session: Session): Rule | undefined {
+    const isFolder = type === "folder";
+    const [before, after] = [from, to].map((path) => this.#ruleHidingAny([path], isFolder));
+    const hidden = before && after ? [before, after].find(({ name }) => name !== "hidden") : (before ?? after);
+    const rule = hidden ?? this.#ruleFixing(from) ?? this.#ruleFixing(to);
+    if (rule) return rule;
+    if (type !== "file" && [from, to].some((path) => this.#repositories.arePointedTo(path)))
+      return { name: "repository" };
+    // A symlink would bring the files of another folder with it.
+    if (type === "symlink" && this.#fixedPaths.keys().some((path) => isWithin(folded(to), path)))
+      return { name: "permissions" };
+    if (isFolder) return undefined;
+    const isSecretAfter = this.isSecret(to, {}, from);
+    if (this.isSecret(from, { session })) return isSecretAfter ? undefined : { name: "secret" };
+    if (isSecretAfter && !before) orNothing(() => markOwn(session, to, readEntry(from, from)));
+    return undefined;
+  }
+
+  /** The first name is the real path. A compressed file also goes by the name that it has once unpacked. */
+  #ruleHidingAny(names: string[], isFolder: boolean): Rule | undefined {
+    for (const name of isFolder || !this.hasPatterns ? names : new Set([...names, ...names.map(unpackedName)])) {
+      const rule = this.ruleHiding(name, isFolder, names[0]);
+      if (rule) return rule;
+    }
+    return undefined;
+  }
+
+  /** The paths on which rules depend, folded: the permission files, and the symlinks that they or patterns lead through. */
+  get #fixedPaths(): Map<string, Rule> {
+    if (this.#fixed) return this.#fixed;
+    const fixed = new Map<string, Rule>();
+    const add = (paths: string[], rule: Rule): void => paths.forEach((path) => void fixed.set(folded(path), rule));
+    for (const [source, { links }] of this.#hidden) add(links, { name: "hidden", source });
+    for (const root of this.options.roots) {
+      for (const file of PERMISSION_FILES) {
+        const { real, links } = this.#inputs.resolve(root, file.split("/"));
+        add([real, ...links], { name: "permissions", source: file });
+      }
+    }
+    add(this.#deny.links, { name: "deny" });
+    this.#fixed = fixed;
+    return fixed;
+  }
+
+  #ruleFixing(path: string): Rule | undefined {
+    const rule = this.#fixedPaths.get(folded(path));
+    return rule && rule.name !== "deny" && this.#allow.matches(path, false) ? undefined : rule;
+  }
+}

@@ -1,0 +1,64 @@
+// Reads what the rules depend on, and remembers it, so that a call can tell cheaply that they still hold.
+import { lstatSync, readFileSync, type Stats, statSync } from "node:fs";
+import { join } from "node:path";
+import { codecFor } from "../../text/encoding.ts";
+import { type CompactSignature, compactSignature, isUnchanged } from "../files/revision.ts";
+import { isWithin, orNothing, realPath } from "./paths.ts";
+
+function statOf(path: string, stat: typeof statSync = statSync): Stats | undefined {
+  return orNothing(() => stat(path, { throwIfNoEntry: false }));
+}
+
+export interface Resolved {
+  real: string;
+  /** The symlinks on the way. */
+  links: string[];
+}
+
+export class RuleInputs {
+  readonly #signatures = new Map<string, CompactSignature | undefined>();
+
+  /** Only the folders within `folders` are watched for names that come and go. */
+  constructor(private readonly folders: string[]) {}
+
+  get haveChanged(): boolean {
+    for (const [path, known] of this.#signatures) {
+      const stats = statOf(path);
+      if (known && stats ? !isUnchanged(known, stats) : known || stats) return true;
+    }
+    return false;
+  }
+
+  /** Where `names` lead from a real folder. They need not exist. */
+  resolve(folder: string, names: string[]): Resolved {
+    const links: string[] = [];
+    let real = folder;
+    for (const [index, name] of names.entries()) {
+      if (!this.#signatures.has(real) && this.folders.some((each) => isWithin(each, real))) this.#watch(real);
+      const entry = join(real, name);
+      const stats = statOf(entry, lstatSync);
+      if (!stats) return { real: join(entry, ...names.slice(index + 1)), links };
+      real = entry;
+      if (!stats.isSymbolicLink()) continue;
+      links.push(entry);
+      this.#watch(entry);
+      real = orNothing(() => realPath(entry)) ?? entry;
+    }
+    return { real, links };
+  }
+
+  /** The text of a file under a real folder, or "" if there is none. */
+  textOf(folder: string, names: string[]): string {
+    const { real } = this.resolve(folder, names);
+    const bytes = statOf(real)?.isFile() && this.#watch(real) && orNothing(() => readFileSync(real));
+    if (!bytes) return "";
+    const codec = codecFor(bytes);
+    return codec.decode(bytes.subarray(codec.bomLength));
+  }
+
+  #watch(path: string): Stats | undefined {
+    const stats = statOf(path);
+    this.#signatures.set(path, stats && compactSignature(stats));
+    return stats;
+  }
+}
