@@ -12,6 +12,7 @@ const PROCESSES = 8;
 const EDITS = short ? 400 : 10_000;
 const KILLS = short ? 20 : 1000;
 const SAVES = short ? 100 : 10_000;
+const APPENDS = short ? 200 : 10_000;
 const REPLACEMENTS = short ? 4 : 100;
 
 const scratch = mkdtempSync(join(tmpdir(), "filewright-soak-"));
@@ -140,6 +141,34 @@ async function otherProgramsSave(): Promise<string> {
   return (await Promise.all([insertDuringSaves("place"), insertDuringSaves("rename")])).join("\n");
 }
 
+const APPENDER = `
+for (let line = 1; line <= process.argv[1]; line++) {
+  require("node:fs").appendFileSync("twin", line + "\\n");
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, line % 20);
+}`;
+
+/** The file has two names, so it is written in place. The edits make it longer and shorter by turns. */
+async function editDuringAppends(): Promise<string> {
+  const root = folder("appended");
+  const heads = ["top\n", "top, and more\n"];
+  writeFileSync(join(root, "f"), "top\n");
+  linkSync(join(root, "f"), join(root, "twin"));
+  const servers = [0, 1].map((number) => start(number, root, ["--allow-unread", "--stateless"]));
+  await Promise.all(servers.map((server) => server.call("ping")));
+  const appender = spawn("node", ["-e", APPENDER, `${APPENDS}`], { cwd: root, stdio: "inherit" });
+  let edits = 0;
+  while (appender.exitCode === null) {
+    const edit = { file_path: "f", old_str: heads[edits % 2], new_str: heads[(edits + 1) % 2] };
+    const { error } = await (servers[(edits >> 1) % 2] as Client).request("edit_file", edit);
+    if (error) assert.equal(error.data.code, "stale_revision", error.message);
+    else edits++;
+  }
+  await Promise.all(servers.map((server) => server.stop()));
+  const lines = Array.from({ length: APPENDS }, (_, index) => `${index + 1}\n`).join("");
+  assert.ok(readFileSync(join(root, "f"), "utf8") === heads[edits % 2] + lines, "an appended line was lost");
+  return `${APPENDS} appends to a file with two names lost nothing to ${edits} edits`;
+}
+
 /** A second process edits one of the files during each replacement. Every other replacement is killed and restored. */
 async function disturbReplacements(): Promise<string> {
   const root = folder("replaced");
@@ -185,7 +214,7 @@ async function disturbReplacements(): Promise<string> {
   return `${REPLACEMENTS} replacements in 200 files were all or none (${restored} were killed and restored), and lost no edit of a second process`;
 }
 
-const TRIALS = [contend, killDuringWrites, failPartway, otherProgramsSave, disturbReplacements];
+const TRIALS = [contend, killDuringWrites, failPartway, otherProgramsSave, editDuringAppends, disturbReplacements];
 const named = TRIALS.filter(({ name }) => process.argv.includes(name));
 
 try {

@@ -1,6 +1,6 @@
 // `filewright recover`: lists the roots' interrupted changes, and restores or drops their recovery copies.
 import { findSets, pathsIn, type RecoverySet } from "../commit/recovery-set.ts";
-import { differencesIn, discardSet, restoreSet } from "../commit/restore.ts";
+import { differencesIn, discardSet, restoreSet, UNKNOWN_MODE } from "../commit/restore.ts";
 import { toToolError, UsageError } from "../errors.ts";
 import { writeOutput } from "../platform/stdio.ts";
 import { forTerminal } from "../text/styles.ts";
@@ -29,7 +29,9 @@ async function act(action: Action, set: RecoverySet, workspace: Workspace, print
   const restored = await restoreSet(set, workspace, (path, copy) =>
     print(`  Saved the present ${workspace.roots.show(path)} as ${copy}`),
   );
-  print(`  Restored ${counted(restored, "file")}.`);
+  for (const { path } of restored.filter(({ isModeUnknown }) => isModeUnknown))
+    print(`  ${workspace.roots.show(path)}: its mode was not recorded, so it is now 0${UNKNOWN_MODE.toString(8)}.`);
+  print(`  Restored ${counted(restored.length, "file")}.`);
 }
 
 export async function recoverCommand(args: string[], workingDirectory: string): Promise<number> {

@@ -7,6 +7,7 @@ import type { Call } from "../workspace/call.ts";
 import { type Change, changesAnything, type FileChange } from "../workspace/files/change.ts";
 import { NewNames } from "../workspace/paths/new-names.ts";
 import { lstatIfPresent } from "../workspace/paths/paths.ts";
+import { notesOnHardLinks } from "./hard-links.ts";
 import { lock } from "./locks.ts";
 import { recordInSession } from "./record.ts";
 import { type ChangeResult, type FileResult, fileResults } from "./result.ts";
@@ -35,6 +36,7 @@ export async function commit(stage: Stage): Promise<ChangeResult> {
   // An undo only brings back names that were there before.
   if (!options.flips) noteNewNames(files, call);
   const notes = await checkSyntax(files, options, call);
+  notes.push(...notesOnHardLinks(files, call.workspace.roots));
 
   if (performance.now() - stage.startedAt > LONG_STAGING_MS + QUICK_FILE_MS * files.length) await sleep(PAUSE_MS);
   // This is the last moment to cancel. From here on the change is finished, even if the host has gone.

@@ -6,6 +6,7 @@ import { ToolError } from "../errors.ts";
 import { tryExchange } from "../platform/file-system.ts";
 import { ReadLease } from "../platform/lease.ts";
 import { lstatIfPresent, temporaryIn } from "../workspace/paths/paths.ts";
+import type { OtherWriters } from "./other-writers.ts";
 import { renameWithoutOverwriting } from "./rename.ts";
 
 /** Enough of a file's `stat` to notice a write. It leaves out the change time, which a rename alters. */
@@ -44,10 +45,13 @@ export class Displaced {
     return isUntouched(this.temporary, this.state);
   }
 
-  /** Leaves the replacement under the temporary name. Throws if another program has written to the path meanwhile. */
-  putBack(): void {
-    if (this.#tryPutBack()) return;
-    if (this.isUntouched) throw new Error("Someone else has changed it since.");
+  /**
+   * Leaves the replacement under the temporary name. Returns false if another program has written to the path meanwhile,
+   * and throws if it has written to both files.
+   */
+  putBack(): boolean {
+    if (this.#tryPutBack()) return true;
+    if (this.isUntouched) return false;
     const kept = this.temporary.replace(/tmp$/, "kept");
     renameSync(this.temporary, kept);
     const message = `Another program wrote to ${this.path} both before and after it was changed. Its earlier write is in ${kept}; compare the two.`;
@@ -76,12 +80,13 @@ export class Displaced {
 export function displace(
   path: string,
   replacement: string | undefined,
+  writers: OtherWriters,
   checkUnchanged: (stats: BigIntStats | undefined) => void,
 ): Displaced | "busy" | "overwritten" {
   const replacementState = replacement ? stateOf(lstatSync(replacement, { bigint: true })) : undefined;
   const temporary = replacement ?? temporaryIn(dirname(path));
   using lease = new ReadLease(path);
-  if (lease.hasWriter) return "busy";
+  if (writers.hold(path, lease)) return "busy";
   const checked = lstatIfPresent(path);
   checkUnchanged(checked);
   if (lease.hasWriter) return "busy";
@@ -94,6 +99,6 @@ export function displace(
   const state = stateOf(checked, (lease.stats() ?? checked)?.ino);
   const displaced = new Displaced(path, temporary, state, replacementState);
   if (hasState(temporary, state) && !lease.hasWriter) return displaced;
-  displaced.putBack();
-  return "busy";
+  // If it cannot go back, the other program has gone on to the new file and left this one alone.
+  return displaced.putBack() ? "busy" : displaced;
 }

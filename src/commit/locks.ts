@@ -1,4 +1,4 @@
-import { dirname } from "node:path";
+import { dirname, parse } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { cancelled, ToolError } from "../errors.ts";
 import { LIMITS } from "../limits.ts";
@@ -12,15 +12,19 @@ const STEP_ASIDE_MS = 100;
 
 /**
  * We lock a file's folder, because a rename would replace the file and its lock with it. A file with several links is
- * written in place and may be reached through other folders, so it is locked itself as well.
+ * written in place and may be reached through other folders, so all such files share a lock on the topmost folder. To
+ * lock the file itself we would have to keep it open, and could then get no lease on it.
  */
 async function pathsToLock(paths: string[], { pace }: Call): Promise<string[]> {
   const locked = new Map<string, string>();
   const parents = new Set<string>();
-  const add = (path: string, stats = lstatIfPresent(path)): unknown => locked.set(`${stats?.dev} ${stats?.ino}`, path);
+  const add = (path: string): void => {
+    const stats = lstatIfPresent(path);
+    locked.set(`${stats?.dev} ${stats?.ino}`, path);
+  };
   for (const [index, path] of paths.entries()) {
     const own = lstatIfPresent(path);
-    if (own?.isFile() && own.nlink > 1) add(path, own);
+    if (own?.isFile() && own.nlink > 1) add(parse(path).root);
     if (!parents.has(dirname(path))) add(dirname(missingFoldersAbove(path)[0] ?? path));
     parents.add(dirname(path));
     await pace(index, paths.length);

@@ -18,14 +18,13 @@ import {
 import { copyFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { ToolError } from "../errors.ts";
-import { readAttributes, setAttributes } from "../platform/attributes.ts";
+import { copyAttributes } from "../platform/attributes.ts";
 import { hasPermission, syncFolder, tryMakeFifo } from "../platform/file-system.ts";
-import { hasWriter } from "../platform/lease.ts";
 import { syncAll } from "../platform/many-files.ts";
 import { afterMove, lstatIfPresent, temporaryIn } from "../workspace/paths/paths.ts";
 import type { Roots } from "../workspace/paths/roots.ts";
 import { displace } from "./displace.ts";
-import { openForWritingError, type WriterWait } from "./other-writers.ts";
+import type { OtherWriters } from "./other-writers.ts";
 import { renameWithoutOverwriting } from "./rename.ts";
 
 /** Everything under a path, each folder before what it holds. */
@@ -33,7 +32,7 @@ type Tree = Map<string, BigIntStats>;
 
 export interface MoveContext {
   roots: Roots;
-  writers: WriterWait;
+  writers: OtherWriters;
   pace(): Promise<void> | undefined;
 }
 
@@ -66,9 +65,7 @@ async function checkMovable(tree: Tree, { roots, writers, pace }: MoveContext): 
     if (!hasPermission("write", dirname(path)) && Number(parent?.uid) !== process.getuid?.()) {
       throw refuse("denied", "could not be removed afterwards; make its folder writable first");
     }
-    if (stats.isFile() && (await writers.retry(() => hasWriter(path) && "busy"))) {
-      throw openForWritingError(path, roots.show(path));
-    }
+    if (stats.isFile() && !(await writers.waitFor(path))) throw writers.stillOpenError(path, roots.show(path));
     await pace();
   }
 }
@@ -78,7 +75,7 @@ function copyMetadata(original: string, stats: BigIntStats, copy: string): void 
   try {
     lchownSync(copy, Number(stats.uid), Number(stats.gid));
   } catch {}
-  setAttributes(copy, readAttributes(original));
+  copyAttributes(original, copy);
   if (!stats.isSymbolicLink()) chmodSync(copy, Number(stats.mode) & 0o7777);
   lutimesSync(copy, Number(stats.atimeNs) / 1e9, Number(stats.mtimeNs) / 1e9);
 }
@@ -139,7 +136,7 @@ function removeCopy(copy: string): void {
 }
 
 /** Throws unless the entry was still as it was copied, and is now gone. */
-function removeOriginal(path: string, stats: BigIntStats, roots: Roots): void {
+function removeOriginal(path: string, stats: BigIntStats, { roots, writers }: MoveContext): void {
   if (stats.isDirectory()) return rmdirSync(path);
   const checkUnchanged = (): void => {
     if (!isAsListed(path, stats)) throw changedError(path, roots);
@@ -148,14 +145,14 @@ function removeOriginal(path: string, stats: BigIntStats, roots: Roots): void {
     checkUnchanged();
     return unlinkSync(path);
   }
-  const displaced = displace(path, undefined, checkUnchanged);
+  const displaced = displace(path, undefined, writers, checkUnchanged);
   if (typeof displaced === "string") throw changedError(path, roots);
   if (displaced.isUntouched) return unlinkSync(displaced.temporary);
   displaced.putBack();
   throw changedError(path, roots);
 }
 
-async function removeOriginalFolder(tree: Tree, { roots, pace }: MoveContext): Promise<void> {
+async function removeOriginalFolder(tree: Tree, context: MoveContext): Promise<void> {
   const readOnly = [...tree].filter(([path, stats]) => stats.isDirectory() && !hasPermission("write", path));
   // Whatever fails here stays where it is, and the caller says so.
   const attempt = (step: () => void): void => {
@@ -165,8 +162,8 @@ async function removeOriginalFolder(tree: Tree, { roots, pace }: MoveContext): P
   };
   for (const [path] of readOnly) attempt(() => chmodSync(path, OWNER_ALL));
   for (const [path, stats] of [...tree].reverse()) {
-    attempt(() => removeOriginal(path, stats, roots));
-    await pace();
+    attempt(() => removeOriginal(path, stats, context));
+    await context.pace();
   }
   for (const [path, { mode }] of readOnly) attempt(() => chmodSync(path, Number(mode) & 0o7777));
 }
@@ -189,7 +186,7 @@ export async function moveByCopying(from: string, to: string, context: MoveConte
     copy = to;
     syncFolder(dirname(to));
     if (!top.isDirectory()) {
-      removeOriginal(from, top, roots);
+      removeOriginal(from, top, context);
       return [];
     }
   } catch (error) {

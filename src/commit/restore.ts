@@ -4,15 +4,20 @@ import { basename, dirname, join } from "node:path";
 import { discardAll, syncAll } from "../platform/many-files.ts";
 import { backgroundCall } from "../workspace/call.ts";
 import { changesContent, type FileChange } from "../workspace/files/change.ts";
-import { ABSENT, bytesOf, type Entry, fileEntry, readEntry } from "../workspace/files/entry.ts";
+import { ABSENT, bytesOf, type Entry, type FileEntry, fileEntry, readEntry } from "../workspace/files/entry.ts";
 import { lstatIfPresent, namesIn, TEMPORARY_NAME } from "../workspace/paths/paths.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { lock } from "./locks.ts";
 import { copyName, pathsIn, type RecoverySet, readCopy, removeSet } from "./recovery-set.ts";
 import { removeEmptyFolders, writeAll } from "./transaction.ts";
 
+/** For a file whose mode was not recorded, since it may have been private. */
+export const UNKNOWN_MODE = 0o600;
+
+type ChangeBack = FileChange & { isModeUnknown: boolean };
+
 /** `before` is what the path holds now, and `after` is what it held before the interrupted change. */
-function changesBack({ folder, files, symlinks, isActive }: RecoverySet): FileChange[] {
+function changesBack({ folder, files, symlinks, isActive }: RecoverySet): ChangeBack[] {
   if (!isActive) return [];
   const originals = new Map<string, Entry>();
   // A path that the change both freed and filled is listed twice, and its copy is what counts.
@@ -23,13 +28,18 @@ function changesBack({ folder, files, symlinks, isActive }: RecoverySet): FileCh
     const inode = uid === undefined || gid === undefined ? undefined : { uid, gid, links: 1 };
     originals.set(path, { ...fileEntry(readCopy(join(folder, copy), range), mode), inode });
   }
+  const filled = new Set(files.flatMap(({ path, copy }) => (copy === null ? path : [])));
   return [...originals].flatMap(([path, after]) => {
     let before = readEntry(path, path);
     // A file too large to edit has no hash to compare.
     if (before.type === "file" && !before.bytes) before = { ...before, ...fileEntry(readFileSync(path), before.mode) };
     // What a folder holds is listed file by file, or else is not ours to remove.
     if (before.type === "folder" && after.type === "absent") return [];
-    const change = { oldPath: path, path, before, after, madeFolders: [], notes: [] };
+    // A file that was only edited still has its own mode.
+    const isModeUnknown =
+      after.type === "file" && after.mode === undefined && (before.type !== "file" || filled.has(path));
+    if (isModeUnknown) after = { ...(after as FileEntry), mode: UNKNOWN_MODE };
+    const change = { oldPath: path, path, before, after, madeFolders: [], notes: [], isModeUnknown };
     return changesContent(change) ? [change] : [];
   });
 }
@@ -86,12 +96,12 @@ async function savePresent(
   removeEmptyFolders([folder]);
 }
 
-/** Returns how many files it changed. The set stays if this fails, and it can be run again. */
+/** Returns what it changed. The set stays if this fails, and it can be run again. */
 export async function restoreSet(
   set: RecoverySet,
   workspace: Workspace,
   onSaved: (path: string, copy: string) => void,
-): Promise<number> {
+): Promise<ChangeBack[]> {
   using _lock = await lockSet(set, workspace);
   const call = backgroundCall("recover", workspace);
   for (const { from, to } of set.isActive ? set.moves.toReversed() : []) {
@@ -112,7 +122,7 @@ export async function restoreSet(
   for (const change of restored) if (!lstatIfPresent(change.path)) change.before = ABSENT;
   await writeAll(restored, call);
   await removeSet(set.folder);
-  return changes.length;
+  return changes;
 }
 
 export async function discardSet(set: RecoverySet, workspace: Workspace): Promise<void> {

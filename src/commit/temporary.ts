@@ -1,7 +1,7 @@
 // Temporary files, which hold new content until it is renamed into place.
 import { closeSync, fchmodSync, fchownSync, fstatSync, openSync, rmSync } from "node:fs";
 import { systemCode } from "../errors.ts";
-import { type Attributes, setAttributes } from "../platform/attributes.ts";
+import { copyAttributes } from "../platform/attributes.ts";
 import { writeAt } from "../platform/file-system.ts";
 import type { Inode } from "../workspace/files/entry.ts";
 import { temporaryIn } from "../workspace/paths/paths.ts";
@@ -11,11 +11,12 @@ export interface Content {
   mode: number | undefined;
   /** Of the file that this replaces or restores. */
   inode?: Inode;
-  attributes?: Attributes;
+  /** The file whose extended attributes it gets. */
+  attributesOf?: string;
 }
 
 /** Returns the new file's path. The caller syncs it. Fails with EPERM if it cannot have the owner or the attributes. */
-export function writeTemporary(folder: string, { bytes, mode, inode, attributes }: Content): string {
+export function writeTemporary(folder: string, { bytes, mode, inode, attributesOf }: Content): string {
   const temporary = temporaryIn(folder);
   const descriptor = openSync(temporary, "wx", mode === undefined ? 0o666 : 0o600);
   try {
@@ -24,7 +25,7 @@ export function writeTemporary(folder: string, { bytes, mode, inode, attributes 
       if (made && (made.uid !== inode.uid || made.gid !== inode.gid)) fchownSync(descriptor, inode.uid, inode.gid);
       writeAt(descriptor, bytes, 0);
       // These come last, because a change of owner or content clears capabilities and the set-id bits.
-      if (attributes && !setAttributes(temporary, attributes)) {
+      if (attributesOf && !copyAttributes(attributesOf, temporary)) {
         throw Object.assign(new Error("The extended attributes cannot be copied"), { code: "EPERM" });
       }
       if (mode !== undefined) fchmodSync(descriptor, mode);
@@ -38,12 +39,12 @@ export function writeTemporary(folder: string, { bytes, mode, inode, attributes 
   return temporary;
 }
 
-/** For a path that holds no file. It is better to restore a deleted file with us as its owner than not at all. */
+/** For a file that cannot be written in place. It is better to write it with us as its owner than not at all. */
 export function writeNewTemporary(folder: string, content: Content): string {
   try {
     return writeTemporary(folder, content);
   } catch (error) {
     if (!content.inode || systemCode(error) !== "EPERM") throw error;
-    return writeTemporary(folder, { ...content, inode: undefined });
+    return writeTemporary(folder, { ...content, inode: undefined, attributesOf: undefined });
   }
 }

@@ -7,8 +7,6 @@ import { existsSync, mkdirSync, rmdirSync, symlinkSync, unlinkSync } from "node:
 import { dirname } from "node:path";
 import { systemCode, ToolError, toToolError } from "../errors.ts";
 import { LIMITS } from "../limits.ts";
-import { readAttributes } from "../platform/attributes.ts";
-import { hasWriter } from "../platform/lease.ts";
 import { discardAll, syncAll } from "../platform/many-files.ts";
 import { type Call, paceWithoutCancel } from "../workspace/call.ts";
 import { changesContent, type FileChange, isMove } from "../workspace/files/change.ts";
@@ -23,11 +21,12 @@ import {
 } from "../workspace/files/entry.ts";
 import { missingFoldersAbove, realPath } from "../workspace/paths/paths.ts";
 import { Displaced, displace } from "./displace.ts";
-import { requireAppender, WriterWait } from "./other-writers.ts";
+import { isInPackage, otherNamesOf } from "./hard-links.ts";
+import { mayHaveHiddenAppender, OtherWriters } from "./other-writers.ts";
 import { Recovery } from "./recovery.ts";
 import { renameWithoutOverwriting } from "./rename.ts";
 import { staleRevisionError } from "./revision-check.ts";
-import { writeNewTemporary, writeTemporary } from "./temporary.ts";
+import { type Content, writeNewTemporary, writeTemporary } from "./temporary.ts";
 import { writeInPlace } from "./write-in-place.ts";
 
 /** A swap fails with one of these if we may not write the folder or set the owner, or if the file is a mount point. */
@@ -64,7 +63,7 @@ export function withOutcome({ message }: ToolError, outcome: string): string {
 /** Writes the files of one change, and knows how to take each write back. */
 class Transaction {
   readonly #recovery: Recovery;
-  readonly #writers = new WriterWait();
+  readonly #writers = new OtherWriters();
   /** The temporary file that holds each file's new content. A file that is written in place has none. */
   readonly #temporaries = new Map<FileChange, string>();
   /** Every temporary name that we have used. */
@@ -76,6 +75,7 @@ class Transaction {
   #current: FileChange | undefined;
   #applied = 0;
   #damaged = false;
+  #isRollingBack = false;
 
   constructor(
     private readonly files: FileChange[],
@@ -132,6 +132,7 @@ class Transaction {
   /** Returns the error for the caller, which says truly whether everything is as it was. */
   async rollBack(thrown: unknown): Promise<ToolError> {
     let error = toToolError(thrown);
+    this.#isRollingBack = true;
     for (const rollBack of this.#rollbacks.toReversed()) {
       try {
         await rollBack();
@@ -168,13 +169,19 @@ class Transaction {
     const staysInPlace = from.type === "file" && oldPath === path;
     const folder = dirname(staysInPlace ? path : (missingFoldersAbove(path)[0] ?? path));
     const { bytes, mode } = to;
+    const keeping = (old: FileEntry): Content => ({
+      bytes,
+      mode: mode ?? old.mode,
+      inode: old.inode,
+      attributesOf: oldPath,
+    });
     let temporary: string;
     if (from.type !== "file") temporary = writeNewTemporary(folder, { bytes, mode, inode: to.inode });
-    else if (from.inode?.links !== 1) return undefined;
+    else if (otherNamesOf(from) > 0 && isInPackage(oldPath, path)) temporary = writeNewTemporary(folder, keeping(from));
+    else if (otherNamesOf(from) > 0 || mayHaveHiddenAppender(oldPath)) return undefined;
     else {
       try {
-        const attributes = readAttributes(oldPath);
-        temporary = writeTemporary(folder, { bytes, mode: mode ?? from.mode, inode: from.inode, attributes });
+        temporary = writeTemporary(folder, keeping(from));
       } catch (error) {
         if (NEEDS_IN_PLACE.includes(systemCode(error) ?? "")) return undefined;
         throw error;
@@ -195,11 +202,11 @@ class Transaction {
     if (!changesContent(file)) return;
     const displaced = await this.#replace(path, before, after, this.#temporaries.get(file), notes);
     if (displaced) this.#displaced.set(file, displaced);
-    this.#rollbacks.push(() => (displaced ? this.#putBack(displaced) : this.#writeBack(file)));
+    this.#rollbacks.push(() => (displaced ? this.#putBack(displaced, file) : this.#writeBack(file)));
   }
 
-  #putBack(displaced: Displaced): void {
-    displaced.putBack();
+  async #putBack(displaced: Displaced, file: FileChange): Promise<void> {
+    if (!displaced.putBack()) return this.#writeBack(file);
     // It now names the new content, which would keep a folder that we made from being removed.
     if (displaced.hasReplacement) unlinkSync(displaced.temporary);
   }
@@ -210,7 +217,8 @@ class Transaction {
     const written =
       found.type === "file" && after.type === "file" ? { ...after, mode: found.mode, inode: found.inode } : found;
     if (identityOf(written) !== identityOf(after)) throw new Error("Someone else has changed it since.");
-    const temporary = this.#writeTemporary({ oldPath: path, path }, written, before);
+    const hasChanged = identityOf(found) !== identityOf(written);
+    const temporary = hasChanged ? undefined : this.#writeTemporary({ oldPath: path, path }, written, before);
     if (temporary) await syncAll([temporary], []);
     const displaced = await this.#replace(path, written, before, temporary, []);
     if (displaced) unlinkSync(displaced.temporary);
@@ -257,7 +265,7 @@ class Transaction {
 
   async #displace(path: string, from: FileEntry, replacement?: string): Promise<Displaced | "busy" | "overwritten"> {
     const outcome = await this.#writers.retry(() =>
-      displace(path, replacement, (stats) => {
+      displace(path, replacement, this.#writers, (stats) => {
         if (!isStillOnDisk(path, from, stats)) throw this.#staleError(path, from);
       }),
     );
@@ -268,7 +276,7 @@ class Transaction {
   async #deleteFile(path: string, from: FileEntry, notes: string[]): Promise<Displaced | undefined> {
     const outcome = await this.#displace(path, from);
     if (outcome instanceof Displaced) return outcome;
-    const appender = requireAppender(path, this.#show(path));
+    const appender = this.#writers.requireAppender(path, this.#show(path));
     if (!isStillOnDisk(path, from)) throw this.#staleError(path, from);
     unlinkSync(path);
     notes.push(`It is still open in ${appender}. What that appends from now on is lost.`);
@@ -290,17 +298,33 @@ class Transaction {
         if (!NEEDS_IN_PLACE.includes(systemCode(error) ?? "")) throw error;
       }
     }
-    await this.#recovery.save();
-    const isOpen = await this.#writers.retry(() => hasWriter(path) && "busy");
-    const appender = isOpen && requireAppender(path, this.#show(path));
-    const content = { bytes: to.bytes as Buffer, mode: to.mode ?? from.mode };
-    const damaged = (): void => {
-      this.#damaged = true;
-    };
-    if (!(await writeInPlace({ path, from, to: content, hasAppender: !!appender, damaged })))
-      throw this.#staleError(path, from);
-    if (appender) notes.push(`It was written in place, because ${appender} has it open for appending.`);
+    await this.#writeInPlace(path, from, to, notes);
     return undefined;
+  }
+
+  async #writeInPlace(path: string, from: FileEntry, to: FileEntry, notes: string[]): Promise<void> {
+    const shown = this.#show(path);
+    if (otherNamesOf(from) > 0 && isInPackage(path)) {
+      const message = `${shown} is in use, and writing it in place would change the package store too. Nothing was changed. Try again once it is free.`;
+      throw new ToolError("denied", message, { path });
+    }
+    await this.#recovery.save();
+    const appender = !(await this.#writers.waitFor(path)) && this.#writers.requireAppender(path, shown);
+    const outcome = await writeInPlace({
+      path,
+      from,
+      to: { bytes: to.bytes as Buffer, mode: to.mode ?? from.mode },
+      mayHaveGrown: !!appender || this.#isRollingBack,
+      damaged: () => {
+        this.#damaged = true;
+      },
+    });
+    if (outcome === "changed") throw this.#staleError(path, from);
+    if (outcome === "busy") {
+      const message = `Another program keeps appending to ${shown}, and on this file system making it shorter could cut off a line. Nothing was changed. Pause that program, or do not shorten the file.`;
+      throw new ToolError("timeout", message, { path });
+    }
+    if (appender) notes.push(`It was written in place, because ${appender} has it open for appending.`);
   }
 
   #staleError(path: string, expected: FileEntry, foundAt = path, message?: string): ToolError {

@@ -1,115 +1,157 @@
 // Overwrites a file itself, for when a rename would lose something, such as a hard link. The caller saves a copy first.
-import { closeSync, constants, fchmodSync, fstatSync, fsyncSync, ftruncateSync, openSync, readSync } from "node:fs";
+//
+// A lease holds other programs off, but there is none while any of them has the file open, even to read. So the write
+// always allows for appenders. It first gives the file its new size, in a way that keeps their lines, and only then
+// fills in the start, which they never touch.
+import { closeSync, constants, fchmodSync, fstatSync, fsyncSync, ftruncateSync, openSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { readAttributes, setAttributes } from "../platform/attributes.ts";
-import { appendAtomically, syncFile, writeAt } from "../platform/file-system.ts";
-import { writeLease } from "../platform/lease.ts";
+import { appendAtomically, canCollapse, syncFile, tryCollapse, writeAt } from "../platform/file-system.ts";
+import { WriteLease } from "../platform/lease.ts";
 import type { FileEntry } from "../workspace/files/entry.ts";
+import { descriptorSource } from "../workspace/files/open-file.ts";
 import { reviseStats } from "../workspace/files/revision.ts";
 import type { Content } from "./temporary.ts";
+
+const PAUSE_MS = 15;
+const PAUSE_TRIES = 40;
+/** Long enough for file systems that keep times to the nearest two seconds. */
+const IDLE_MS = 5000;
 
 export interface InPlace {
   path: string;
   from: FileEntry;
   to: Content;
-  /** Whether a program is appending to the file. What it has added to `from` then stays, after the new content. */
-  hasAppender: boolean;
+  /** Whether lines may have been appended to `from` already. They then stay, after the new content. */
+  mayHaveGrown: boolean;
   /** Called when the write has failed, and the old bytes could not be put back. */
   damaged(): void;
 }
 
+interface Target extends InPlace {
+  descriptor: number;
+  lease: WriteLease;
+}
+
 function readRange(descriptor: number, start: number, end: number): Buffer {
-  const bytes = Buffer.alloc(Math.max(0, end - start));
-  return bytes.subarray(0, readSync(descriptor, bytes, 0, bytes.length, start));
+  return descriptorSource(descriptor, end).read(start, end - start);
 }
 
 /** How many bytes of the file `from` accounts for, or undefined if the file no longer holds it. */
-function sizeIfUnchanged(descriptor: number, { from, hasAppender }: InPlace): number | undefined {
+function sizeIfUnchanged({ descriptor, from, mayHaveGrown }: Target): number | undefined {
   const stats = fstatSync(descriptor, { bigint: true });
   const size = Number(stats.size);
   // Another program has renamed its own file over this one.
   if (stats.nlink === 0n) return undefined;
   if (!from.bytes) return reviseStats(stats).revision === from.revision ? size : undefined;
-  if (size !== from.bytes.length && !hasAppender) return undefined;
+  if (size !== from.bytes.length && !mayHaveGrown) return undefined;
   return readRange(descriptor, 0, from.bytes.length).equals(from.bytes) ? from.bytes.length : undefined;
 }
 
-/** Takes back a failed write. `old` must cover all that was overwritten. */
-function undo(descriptor: number, old: Buffer, size: number, { damaged }: InPlace): void {
+/** Makes the file longer, and returns where the new room starts. A full disk is met here, with the old bytes intact. */
+function addRoom({ path, descriptor, lease, damaged }: Target, length: number): number {
+  const room = Buffer.alloc(length, "\n");
+  const { size } = fstatSync(descriptor);
   try {
-    ftruncateSync(descriptor, size);
-    writeAt(descriptor, old, 0);
+    if (!lease.isHeld) return appendAtomically(path, room);
+    // Opening the file to append would wait for our own lease.
+    writeAt(descriptor, room, size);
+    return size;
+  } catch (error) {
+    const added = readRange(descriptor, size, fstatSync(descriptor).size);
+    if (!added.equals(room.subarray(0, added.length))) damaged();
+    else if (added.length > 0) ftruncateSync(descriptor, size);
+    throw error;
+  }
+}
+
+/**
+ * Turns the first `size` bytes into room for `wanted` bytes, followed by room for the appended lines that it returns.
+ * Any later lines come right after those.
+ */
+function resize(target: Target, size: number, wanted: number): Buffer {
+  const { descriptor, lease } = target;
+  // Truncating would cut off a line that arrives at that moment. Taking blocks out of the start does not, so the part
+  // to go is padded to whole blocks.
+  const block = wanted < size && !lease.isHeld && canCollapse(descriptor) ? fstatSync(descriptor).blksize : 1;
+  const padding = wanted < size ? (block - ((size - wanted) % block)) % block : wanted - size;
+  const start = padding > 0 ? addRoom(target, padding) : size;
+  const earlier = readRange(descriptor, size, start);
+  const excess = size + padding - wanted;
+  if (excess === 0 || (block > 1 && tryCollapse(descriptor, excess))) return earlier;
+  const lines = [earlier];
+  let end = start + padding;
+  for (let now = fstatSync(descriptor).size; now > end; now = fstatSync(descriptor).size) {
+    lines.push(readRange(descriptor, end, now));
+    end = now;
+  }
+  ftruncateSync(descriptor, end - excess);
+  return Buffer.concat(lines);
+}
+
+/** Waits for a pause in what other programs write. Returns false if there is none. */
+async function findPause(descriptor: number): Promise<boolean> {
+  for (let tries = 0; tries < PAUSE_TRIES; tries++) {
+    const { size, mtimeMs } = fstatSync(descriptor);
+    if (Date.now() - mtimeMs > IDLE_MS) return true;
+    await sleep(PAUSE_MS);
+    if (fstatSync(descriptor).size === size) return true;
+  }
+  return false;
+}
+
+/** Takes back a write that failed after the file was resized. */
+function undo(target: Target, appended: Buffer): void {
+  const { descriptor, from, to, damaged } = target;
+  if (!from.bytes) return damaged();
+  try {
+    const later = resize(target, to.bytes.length + appended.length, from.bytes.length + appended.length);
+    writeAt(descriptor, Buffer.concat([from.bytes, appended, later]), 0);
     fsyncSync(descriptor);
   } catch {
     damaged();
   }
 }
 
-function overwrite(descriptor: number, size: number, write: InPlace): void {
-  const { bytes } = write.to;
-  const old = write.from.bytes ?? readRange(descriptor, 0, Math.min(size, bytes.length));
-  let began = false;
-  try {
-    // Growing first means that a full disk or a size limit is met while the old bytes are still there.
-    writeAt(descriptor, bytes.subarray(size), size);
-    began = true;
-    writeAt(descriptor, bytes.subarray(0, size), 0);
-    ftruncateSync(descriptor, bytes.length);
-  } catch (error) {
-    undo(descriptor, began ? old : Buffer.alloc(0), size, write);
-    throw error;
-  }
+function setMode({ descriptor, from, to }: Target): void {
+  const { mode, uid } = fstatSync(descriptor);
+  const mayChmod = to.mode !== from.mode || [0, uid].includes(process.getuid?.() ?? 0);
+  if (to.mode !== undefined && to.mode !== (mode & 0o7777) && mayChmod) fchmodSync(descriptor, to.mode);
 }
 
-/** Replaces the first `size` bytes, and keeps all that is appended before or while it does so. */
-function overwriteStart(descriptor: number, size: number, { path, to: { bytes }, damaged }: InPlace): void {
-  try {
-    if (bytes.length >= size) {
-      // We gain the room by appending too, so the system keeps it apart from the other program's lines.
-      const appendedEnd = bytes.length > size ? appendAtomically(path, bytes.subarray(size)) : size;
-      writeAt(descriptor, Buffer.concat([bytes, readRange(descriptor, size, appendedEnd)]), 0);
-      return;
-    }
-    writeAt(descriptor, bytes, 0);
-    const cut = size - bytes.length;
-    let moved = size;
-    for (let end = fstatSync(descriptor).size; end > moved; end = fstatSync(descriptor).size) {
-      writeAt(descriptor, readRange(descriptor, moved, end), moved - cut);
-      moved = end;
-    }
-    ftruncateSync(descriptor, moved - cut);
-  } catch (error) {
-    // Cutting the file back to its old size would take the other program's lines with it.
-    damaged();
-    throw error;
-  }
-}
-
-/** Returns false, having written nothing, if the file is no longer `from`. */
-export async function writeInPlace(write: InPlace): Promise<boolean> {
+/**
+ * Nothing has been written if the result is "changed", because the file is no longer `from`, or "busy", because making
+ * it shorter would probably cut off a line of another program's.
+ */
+export async function writeInPlace(write: InPlace): Promise<"written" | "changed" | "busy"> {
   const { path, to } = write;
   const attributes = readAttributes(path);
   const descriptor = openSync(path, constants.O_RDWR | (constants.O_NOFOLLOW ?? 0));
   try {
-    {
-      using _lease = writeLease(descriptor);
-      const size = sizeIfUnchanged(descriptor, write);
-      if (size === undefined) return false;
-      (write.hasAppender ? overwriteStart : overwrite)(descriptor, size, write);
+    const lease = new WriteLease(descriptor);
+    const target = { ...write, descriptor, lease };
+    let size = sizeIfUnchanged(target);
+    if (size !== undefined && size > to.bytes.length && !lease.isHeld && !canCollapse(descriptor)) {
+      if (!(await findPause(descriptor))) return "busy";
+      size = sizeIfUnchanged(target);
     }
+    if (size === undefined) return "changed";
+    const appended = resize(target, size, to.bytes.length);
     try {
+      writeAt(descriptor, to.bytes, 0);
+      writeAt(descriptor, appended, to.bytes.length);
+      lease.release();
       // A write clears capabilities and the set-id bits.
       setAttributes(path, attributes);
-      const { mode, uid } = fstatSync(descriptor);
-      const mayChmod = to.mode !== write.from.mode || [0, uid].includes(process.getuid?.() ?? 0);
-      if (to.mode !== undefined && to.mode !== (mode & 0o7777) && mayChmod) fchmodSync(descriptor, to.mode);
+      setMode(target);
       await syncFile(descriptor, to.bytes.length);
     } catch (error) {
-      if (write.hasAppender || !write.from.bytes) write.damaged();
-      else undo(descriptor, write.from.bytes, write.from.bytes.length, write);
+      undo(target, appended);
       throw error;
     }
-    return true;
+    return "written";
   } finally {
+    // This also ends the lease.
     closeSync(descriptor);
   }
 }

@@ -1,4 +1,4 @@
-// Extended attributes, which also hold ACLs, SELinux labels and capabilities. Other systems than Linux report none.
+// Extended attributes, which also hold ACLs, SELinux labels and capabilities. Only Linux lists them; macOS can copy them.
 import { bindLibc, cString } from "./libc.ts";
 import { isLinux } from "./runtime.ts";
 
@@ -50,4 +50,15 @@ export function setAttributes(path: string, wanted: Attributes): boolean {
     if (!value || libc()?.lsetxattr(cString(path), cName(name), value, BigInt(value.length), 0) !== 0) complete = false;
   }
   return complete;
+}
+
+const COPYFILE_ACL = 1;
+const COPYFILE_XATTR = 4;
+const COPYFILE_NOFOLLOW = 3 << 18;
+const macos = bindLibc({ copyfile: [["buffer", "buffer", "i64", "u32"], "i32"] });
+
+/** Gives a file the attributes of another, and on macOS its ACL too. Returns false if any could not be copied. */
+export function copyAttributes(from: string, to: string): boolean {
+  if (isLinux) return setAttributes(to, readAttributes(from));
+  return !macos()?.copyfile(cString(from), cString(to), 0n, COPYFILE_ACL | COPYFILE_XATTR | COPYFILE_NOFOLLOW);
 }

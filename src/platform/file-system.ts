@@ -1,5 +1,15 @@
 // File operations that node:fs lacks, or that differ between systems and runtimes.
-import { accessSync, closeSync, constants, fsync, fsyncSync, openSync, statfsSync, writeSync } from "node:fs";
+import {
+  accessSync,
+  closeSync,
+  constants,
+  fstatSync,
+  fsync,
+  fsyncSync,
+  openSync,
+  statfsSync,
+  writeSync,
+} from "node:fs";
 import { systemCode } from "../errors.ts";
 import { MIB } from "../limits.ts";
 import { bindLibc, cString } from "./libc.ts";
@@ -73,19 +83,42 @@ export function isOnLocalFileSystem(path: string): boolean {
   return isLinux && LOCAL_FILE_SYSTEMS.includes(statfsSync(path).type >>> 0);
 }
 
+/** The `statfs` types of NFS, CIFS and SMB2. */
+const NFS_AND_SMB = [0x6969, 0xff534d42, 0xfe534d42];
+
+export function isOnNfsOrSmb(path: string): boolean {
+  return isLinux && NFS_AND_SMB.includes(statfsSync(path).type >>> 0);
+}
+
 const SEEK_CUR = 1;
 const seek = bindLibc({ lseek: [["i32", "i64", "i32"], "i64"] });
 
 /** Adds bytes to the end of a file that others are appending to, and returns the position where they landed. */
 export function appendAtomically(path: string, bytes: Buffer): number {
-  const descriptor = openSync(path, constants.O_WRONLY | constants.O_APPEND | constants.O_NOFOLLOW);
+  const descriptor = openSync(path, constants.O_WRONLY | constants.O_APPEND | (constants.O_NOFOLLOW ?? 0));
   try {
     if (writeSync(descriptor, bytes) < bytes.length)
       throw Object.assign(new Error("The file cannot grow"), { code: "ENOSPC" });
-    return Number(seek()?.lseek(descriptor, 0n, SEEK_CUR)) - bytes.length;
+    return Number(seek()?.lseek(descriptor, 0n, SEEK_CUR) ?? fstatSync(descriptor).size) - bytes.length;
   } finally {
     closeSync(descriptor);
   }
+}
+
+const FALLOC_FL_COLLAPSE_RANGE = 8;
+const EINVAL = 22;
+const allocate = bindLibc({ fallocate: [["i32", "i32", "i64", "i64"], "i32"] });
+
+/** Whether `tryCollapse` works on this file, as it does on ext4, XFS and F2FS. */
+export function canCollapse(descriptor: number): boolean {
+  const c = isLinux ? allocate() : undefined;
+  // One byte is no whole block, so this changes at most its times. A file system without the call gives another error.
+  return !!c && c.fallocate(descriptor, FALLOC_FL_COLLAPSE_RANGE, 0n, 1n) !== 0 && c.errno() === EINVAL;
+}
+
+/** Takes whole blocks out of the start of a file, in one step. Fails if nothing would be left. */
+export function tryCollapse(descriptor: number, length: number): boolean {
+  return allocate()?.fallocate(descriptor, FALLOC_FL_COLLAPSE_RANGE, 0n, BigInt(length)) === 0;
 }
 
 const fifos = bindLibc({ mkfifo: [["buffer", "u32"], "i32"] });

@@ -1,20 +1,10 @@
 // Tells whether other programs have a file open for writing. They take no locks, but Linux grants a lease on a file only
 // while none of them has it open, and makes a later `open` wait until the lease is given up.
 
-import {
-  type BigIntStats,
-  closeSync,
-  constants,
-  fstatSync,
-  openSync,
-  readdirSync,
-  readFileSync,
-  statSync,
-} from "node:fs";
+import { type BigIntStats, closeSync, constants, fstatSync, openSync } from "node:fs";
 import { systemCode } from "../errors.ts";
-import { isOnLocalFileSystem } from "./file-system.ts";
+import { isOnNfsOrSmb } from "./file-system.ts";
 import { bindLibc } from "./libc.ts";
-import { orElse, processIds } from "./processes.ts";
 import { isLinux } from "./runtime.ts";
 
 const F_SETSIG = 10;
@@ -54,7 +44,11 @@ export class ReadLease implements Disposable {
     }
     const state = takeLease(this.#descriptor, F_RDLCK);
     // NFS and SMB answer "busy" whenever their server has granted no lease of its own.
-    if (state !== "busy" || isOnLocalFileSystem(path)) this.#state = state;
+    if (state !== "busy" || !isOnNfsOrSmb(path)) this.#state = state;
+  }
+
+  get isSupported(): boolean {
+    return this.#state !== "unsupported";
   }
 
   /** Whether a program had the file open for writing, or has begun to open it since. False if that cannot be known. */
@@ -73,38 +67,16 @@ export class ReadLease implements Disposable {
   }
 }
 
-export function hasWriter(path: string): boolean {
-  using lease = new ReadLease(path);
-  return lease.hasWriter;
-}
+/** Holds off readers too, from a file that we have open for writing. It is not held if anyone else has that open. */
+export class WriteLease {
+  isHeld: boolean;
 
-/** Holds off readers too, from a file that we have open for writing. It does nothing if anyone else has it open. */
-export function writeLease(descriptor: number): Disposable {
-  const held = takeLease(descriptor, F_WRLCK) === "held";
-  return { [Symbol.dispose]: () => void (held && libc()?.fcntl(descriptor, F_SETLEASE, F_UNLCK)) };
-}
+  constructor(private readonly descriptor: number) {
+    this.isHeld = takeLease(descriptor, F_WRLCK) === "held";
+  }
 
-export interface Writer {
-  pid: number;
-  name: string;
-  appends: boolean;
-}
-
-/** The processes that have this file open for writing, of those that /proc shows us. */
-export function writersOf(path: string): Writer[] {
-  const file = statSync(path, { bigint: true });
-  const writerAt = (pid: string, descriptor: string): Writer | undefined => {
-    const info = readFileSync(`/proc/${pid}/fdinfo/${descriptor}`, "utf8");
-    const flags = Number.parseInt(/^flags:\s*(\d+)/m.exec(info)?.[1] ?? "0", 8);
-    if (!(flags & (constants.O_WRONLY | constants.O_RDWR))) return undefined;
-    const { dev, ino } = statSync(`/proc/${pid}/fd/${descriptor}`, { bigint: true });
-    if (dev !== file.dev || ino !== file.ino) return undefined;
-    const name = readFileSync(`/proc/${pid}/comm`, "utf8").trim();
-    return { pid: Number(pid), name, appends: !!(flags & constants.O_APPEND) };
-  };
-  return orElse(processIds, []).flatMap((pid) =>
-    orElse(() => readdirSync(`/proc/${pid}/fd`), []).flatMap(
-      (descriptor) => orElse(() => writerAt(pid, descriptor), undefined) ?? [],
-    ),
-  );
+  release(): void {
+    if (this.isHeld) libc()?.fcntl(this.descriptor, F_SETLEASE, F_UNLCK);
+    this.isHeld = false;
+  }
 }

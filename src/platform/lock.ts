@@ -3,7 +3,6 @@
 import { closeSync, constants, mkdirSync, openSync } from "node:fs";
 import { tmpdir, userInfo } from "node:os";
 import { join } from "node:path";
-import { systemCode } from "../errors.ts";
 import { bindLibc } from "./libc.ts";
 import { isLinux } from "./runtime.ts";
 import { isInLockedTree, lockTree, maxSeparateLocks } from "./tree-lock.ts";
@@ -23,9 +22,8 @@ function tryFlock(path: string): Release | "busy" | "unsupported" {
   let descriptor: number;
   try {
     descriptor = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
-  } catch (error) {
-    // Another process has a lease on the file, for a write in place.
-    return systemCode(error) === "EAGAIN" ? "busy" : "unsupported";
+  } catch {
+    return "unsupported";
   }
   if (c.flock(descriptor, LOCK_EX | LOCK_NB) === 0) return () => closeSync(descriptor);
   const errno = c.errno();
@@ -51,7 +49,7 @@ function tryUserLock(): Release | "busy" {
   }
 }
 
-/** Locks all of these folders and files, or none of them, so that two processes cannot deadlock. */
+/** Locks all of these folders, or none of them, so that two processes cannot deadlock. */
 export function tryLockAll(paths: string[]): Release | undefined {
   const held: Release[] = [];
   const release = (): void => {

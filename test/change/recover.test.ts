@@ -53,6 +53,13 @@ test("a version 1 set is listed and restored, and the present bytes are saved fi
   expect(readdirSync(state.path("recovery"))).toEqual([]);
 });
 
+test("a deleted file whose mode was not recorded comes back private, and the output says so", () => {
+  const folder = halfDone();
+  const { stdout } = recover(folder, version1(folder), "--restore");
+  expect(statSync(folder.path("d/gone.txt")).mode & 0o777).toBe(0o600);
+  expect(stdout.match(/.*0600.*/g)).toEqual(["  d/gone.txt: its mode was not recorded, so it is now 0600."]);
+});
+
 test("--discard drops the copies and keeps the files", () => {
   const folder = halfDone();
   const state = version1(folder);

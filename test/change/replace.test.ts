@@ -247,7 +247,7 @@ test("it sees the files that grep sees, names the binary ones, and changes a har
     "old!",
     "old!",
   ]);
-  expect(notes).toEqual([expect.stringContaining("blob (binary)")]);
+  expect(notes).toEqual([expect.stringContaining("blob (binary)"), expect.stringContaining("1 other name")]);
 });
 
 test("a preview shows each line once, cut to the change, and keeps to the budget", async () => {

@@ -21,6 +21,7 @@ import type { Call } from "../../workspace/call.ts";
 import { openFile } from "../../workspace/files/open-file.ts";
 import type { Revised } from "../../workspace/files/revision.ts";
 import { lstatIfPresent } from "../../workspace/paths/paths.ts";
+import { isInPackage } from "../hard-links.ts";
 import { type Matcher, matcherFor, type ReplaceQuery } from "./matchers.ts";
 
 export interface PlannedFile extends Revised {
@@ -112,10 +113,10 @@ class Planner {
       const message = `${shown} is over ${sizeInWords(LIMITS.edit_bytes)}, the most that can be edited. Leave it out with glob.`;
       throw new ToolError("too_large", message, { path });
     }
-    // Hard links are one file, which changes once.
+    // Hard links are one file, which changes once. In a package each name is unlinked, and so changes by itself.
     const inode = `${stats.dev} ${stats.ino}`;
     if (stats.nlink > 1 && this.#linked.has(inode)) return undefined;
-    if (stats.nlink > 1) this.#linked.add(inode);
+    if (stats.nlink > 1 && !isInPackage(path)) this.#linked.add(inode);
     return { path, document: new TextDocument(bytes.whole, codec), revision, fullRevision };
   }
 
