@@ -2,11 +2,13 @@
 import type * as AstGrep from "@ast-grep/wasm";
 // @ts-expect-error The package's entry point imports wasm as a module, which only bundlers can do, and its glue has no types.
 import * as glue from "@ast-grep/wasm/wasm_bg.js";
-import type { Language as Grammar, Node, Parser } from "web-tree-sitter";
+import type { Language as Grammar, Node, Parser, Tree } from "web-tree-sitter";
 import { once, readAsset } from "../platform/assets.ts";
 import type { CodeLanguage } from "./languages.ts";
 import { METAVARIABLE } from "./matches.ts";
 import { errorsIn, parse, parserFor } from "./parser.ts";
+import { type Goal, goalOf } from "./rewrite/align.ts";
+import { spanOf } from "./rewrite/nodes.ts";
 
 export const astGrep: typeof AstGrep = glue;
 
@@ -15,8 +17,10 @@ interface Rule {
   follows?: Rule;
 }
 
-export interface PatternRule {
+export interface CompiledPattern {
   rule: Rule;
+  /** The nodes that the pattern is. There is only one, except in Dart. */
+  goals: Goal[];
 }
 
 type Context = [before: string, after: string];
@@ -79,54 +83,94 @@ async function register(language: CodeLanguage, parser: Parser): Promise<string>
   return expandoChar;
 }
 
-/** The type of the one node that `code` is in this context, or else what is wrong with it. */
-function nodeTypeIn(parser: Parser, code: string, [before, after]: Context): { type: string } | { error: string } {
-  const text = before + code + after;
+/** The text with each metavariable turned into a name of the same length. */
+function asCode(text: string, expando: string): string {
+  return text.replace(METAVARIABLE, (name) => name.replaceAll("$", expando));
+}
+
+/** The name by which ast-grep knows the `$$$` list at an index of the pattern. Each has its own, so that each is found. */
+export function listName(index: number): string {
+  return `LIST_AT_${index}`;
+}
+
+function forAstGrep({ text, start }: Goal): string {
+  return text.replace(METAVARIABLE, (name, index) => (name.startsWith("$$$") ? `$$$${listName(start + index)}` : name));
+}
+
+function goalIn([before, after]: Context, pattern: string, node: Node): Goal {
+  const text = before + pattern + after;
+  return goalOf({ ...spanOf(node, text), node }, text, before.length);
+}
+
+/** Compiles the pattern as the one node that its `code` is in this context, or else says what is wrong with it. */
+function compileIn(parser: Parser, code: string, pattern: string, context: Context): CompiledPattern | string {
+  const [before] = context;
+  const text = context.join(code);
   const tree = parse(parser, text);
   try {
     const [error] = errorsIn(tree, text);
-    if (error) return { error: error.message };
+    if (error) return error.message;
     const node = tree.rootNode.namedDescendantForIndex(before.length, before.length + code.length);
     // ast-grep takes the first node of the type, which must not be a part of the context.
     const isWhole =
       node?.parent && node.text.trim() === code && tree.rootNode.descendantsOfType(node.type)[0]?.equals(node);
-    return isWhole ? { type: node.type } : { error: "it must be one expression, statement or declaration" };
+    if (!isWhole) return "it must be one expression, statement or declaration";
+    const goal = goalIn(context, pattern, node);
+    return { rule: { pattern: { context: context.join(forAstGrep(goal)), selector: node.type } }, goals: [goal] };
   } finally {
     tree.delete();
   }
 }
 
 /** Dart's grammar has no node for `a.b(c)`, only the siblings `a`, `.b` and `(c)`. Each gets a rule that follows the last. */
-function dartChainRule(parser: Parser, code: string, pattern: string): PatternRule | undefined {
-  const [before, after] = ["void f() { ", "; }"];
-  const tree = parse(parser, before + code + after);
+function compileDartChain(parser: Parser, code: string, pattern: string): CompiledPattern | undefined {
+  const context: Context = ["void f() { ", "; }"];
+  const tree = parse(parser, context.join(code));
   try {
     const parts = tree.rootNode.descendantsOfType("expression_statement")[0]?.namedChildren ?? [];
-    const [head, ...links] = parts;
+    const goals = parts.map((node) => goalIn(context, pattern, node));
+    const [head, ...links] = goals;
     if (tree.rootNode.hasError || !head || links.length === 0 || links.some(({ type }) => type !== "selector")) return;
-    const textOf = ({ startIndex, endIndex }: Node): string =>
-      pattern.slice(startIndex - before.length, endIndex - before.length);
-    let rule: Rule = { pattern: textOf(head) };
+    let rule: Rule = { pattern: forAstGrep(head) };
     for (const link of links)
-      rule = { pattern: { context: `${before}x${textOf(link)}${after}`, selector: "selector" }, follows: rule };
-    return { rule };
+      rule = { pattern: { context: context.join(`x${forAstGrep(link)}`), selector: "selector" }, follows: rule };
+    return { rule, goals };
   } finally {
     tree.delete();
   }
 }
 
+function contextsFor(language: CodeLanguage): Context[] {
+  return [...(BODIES[language] ?? []), ...CONTEXTS];
+}
+
 /** Returns the rule for a pattern, or the reason why the pattern is not valid in the language. */
-export async function compilePattern(language: CodeLanguage, pattern: string): Promise<PatternRule | string> {
+export async function compilePattern(language: CodeLanguage, pattern: string): Promise<CompiledPattern | string> {
   const parser = await parserFor(language);
-  const expando = await register(language, parser);
-  const code = pattern.replace(METAVARIABLE, (name) => name.replaceAll("$", expando));
-  const chain = language === "Dart" && dartChainRule(parser, code, pattern);
+  const code = asCode(pattern, await register(language, parser));
+  const chain = language === "Dart" && compileDartChain(parser, code, pattern);
   if (chain) return chain;
   let reason = "";
-  for (const context of [...(BODIES[language] ?? []), ...CONTEXTS]) {
-    const found = nodeTypeIn(parser, code, context);
-    if ("type" in found) return { rule: { pattern: { context: context.join(pattern), selector: found.type } } };
-    if (context.join("") === "") reason = found.error.replaceAll("µ", "$");
+  for (const context of contextsFor(language)) {
+    const compiled = compileIn(parser, code, pattern, context);
+    if (typeof compiled !== "string") return compiled;
+    if (context.join("") === "") reason = compiled.replaceAll("µ", "$");
   }
   return reason;
+}
+
+/**
+ * Parses code that has metavariables, in the first context where it is valid, or else in the likeliest. It starts at
+ * `offset` in the tree, which the caller must `delete()`.
+ */
+export async function parseSnippet(language: CodeLanguage, text: string): Promise<{ tree: Tree; offset: number }> {
+  const parser = await parserFor(language);
+  const code = asCode(text, await register(language, parser));
+  const parsed = contextsFor(language).map((each) => ({
+    tree: parse(parser, each.join(code)),
+    offset: each[0].length,
+  }));
+  const best = parsed.reduce((a, b) => (a.tree.rootNode.hasError && !b.tree.rootNode.hasError ? b : a));
+  for (const { tree } of parsed) if (tree !== best.tree) tree.delete();
+  return best;
 }

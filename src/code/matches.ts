@@ -21,7 +21,19 @@ export interface SyntaxMatch extends Span {
   text: string;
 }
 
+/**
+ * Why a match cannot be rewritten: the replacement has no place for its `code` or a `comment`, or would not read as meant
+ * in its `context`.
+ */
+export type Obstacle = "code" | "comment" | "context";
+
+export interface LeftAlone {
+  line: number;
+  obstacle: Obstacle;
+}
+
 export interface SyntaxMatches extends FileMatches<SyntaxMatch> {
+  leftAlone?: LeftAlone[];
   /** How many matches were left out because they are inside another. */
   nested: number;
   /** Why the pattern is not valid in this file's language, so that nothing was looked for. */

@@ -1,76 +1,91 @@
-// Finds the matches of an ast-grep pattern, and makes the replacement for each.
+// Finds the matches of an ast-grep pattern, and makes the replacement for each. `rewrite/` has the steps of that.
 import type { SgNode } from "@ast-grep/wasm";
-import type { Tree } from "web-tree-sitter";
+import type { Node, Parser, Tree } from "web-tree-sitter";
 import { replacementLimiter } from "../edit/replacement-limits.ts";
 import { LineMap, type Span } from "../text/line-map.ts";
-import { astGrep, compilePattern, type PatternRule } from "./ast-grep.ts";
+import { astGrep, type CompiledPattern, compilePattern, listName } from "./ast-grep.ts";
 import { brokenLinesOf } from "./broken-lines.ts";
 import { isComponent, scriptsOnly } from "./components.ts";
 import { type CodeLanguage, isCode, languageOf } from "./languages.ts";
 import {
+  type LeftAlone,
   METAVARIABLE,
   type NamedSource,
+  type Obstacle,
   type SyntaxMatch,
   type SyntaxMatches,
   wholeWords,
   wordsOfPattern,
 } from "./matches.ts";
+import { parse, parserFor } from "./parser.ts";
+import { align, type Goal } from "./rewrite/align.ts";
+import { fill } from "./rewrite/fill.ts";
+import { nodeAt, type Part, spanOf } from "./rewrite/nodes.ts";
+import { type Rewrite, settle } from "./rewrite/settle.ts";
+import { readTemplate, type Template } from "./rewrite/template.ts";
 
-/** A metavariable, with the commas beside it. */
-const PLACEHOLDER = new RegExp(String.raw`(,\s*)?(${METAVARIABLE.source})(?=(,\s*)?)`, "g");
+export interface SyntaxSearch {
+  sources: NamedSource[];
+  pattern: string;
+  replacement: string;
+}
+
+/** A search, prepared for one language. */
+interface Rewriter extends CompiledPattern {
+  language: CodeLanguage;
+  parser: Parser;
+  pattern: string;
+  template: Template;
+}
 
 const DART_LINKS = ["selector", "unconditional_assignable_selector"];
+const PHP_SUPERGLOBAL = /^\$_(GET|POST|FILES|COOKIE|SESSION|REQUEST|SERVER|ENV)$/;
+const HAS_BODY = /^(if|else|for|foreach|enhanced_for|while)_/;
 
-function spanOf(node: SgNode): Span {
+function rangeOf(node: SgNode): Span {
   using range = node.range();
   using start = range.start;
   using end = range.end;
-  // In Dart, a link such as `.b` or `(c)` stands for all of `a.b(c)` up to there.
-  using previous = DART_LINKS.includes(node.kind()) ? node.prev() : undefined;
-  return { start: previous ? spanOf(previous).start : start.index, end: end.index };
+  return { start: start.index, end: end.index };
 }
 
-/** The text that a metavariable matched, which is empty for a list of no nodes. */
-function captureOf(match: SgNode, metavariable: string): Span {
-  const name = metavariable.replaceAll("$", "");
-  const one = match.getMatch(name);
-  const nodes = one ? [one] : match.getMultipleMatches(name);
-  const spans = nodes.map(spanOf);
-  for (const node of nodes) node.free();
-  return { start: spans[0]?.start ?? 0, end: spans.at(-1)?.end ?? 0 };
+function treeNodeOf(match: SgNode, root: Node): Node {
+  const { start, end } = rangeOf(match);
+  const type = match.kind();
+  let node = nodeAt(root, start, end);
+  while (node.type !== type && node.parent) node = node.parent;
+  return node;
 }
 
-function indentAt(text: string, index: number): string {
-  const lineStart = index === 0 ? 0 : text.lastIndexOf("\n", index - 1) + 1;
-  return /^[ \t]*/.exec(text.slice(lineStart, index))?.[0] ?? "";
-}
-
-/** The replacement for one match. Its lines, and those of what it captured, are indented to fit where they go. */
-function fill(replacement: string, match: SgNode, start: number, text: string): string {
-  const indent = replacement.includes("\n") ? indentAt(text, start) : "";
-  const template = replacement.replace(/\n(?=[^\r\n])/g, `\n${indent}`);
-  let filled = "";
-  let position = 0;
-  for (const { 0: whole, 1: commaBefore = "", 2: name = "", 3: commaAfter = "", index } of template.matchAll(
-    PLACEHOLDER,
-  )) {
-    // `$_GET` captures nothing, so it is text.
-    if (name.startsWith("$_")) continue;
-    const capture = captureOf(match, name);
-    let captured = text.slice(capture.start, capture.end);
-    filled += template.slice(position, index);
-    if (captured !== "" && index >= position) filled += commaBefore;
-    position = index + whole.length;
-    // An empty list takes one of its commas with it.
-    if (captured === "" && commaBefore === "") position += commaAfter.length;
-    // A capture that stays on the first line keeps its own layout.
-    if (captured.includes("\n") && filled.includes("\n")) {
-      const oldIndent = new RegExp(`\n${indentAt(text, capture.start)}(?=[^\r\n])`, "g");
-      captured = captured.replace(oldIndent, `\n${indentAt(filled, filled.length)}`);
-    }
-    filled += captured;
+/** The matched node. In Dart, also the siblings before it, of which the first stands for all of `a.b(c)` up to there. */
+function partsOfMatch(last: Node, count: number, text: string): Part[] {
+  const parts: Part[] = [];
+  for (let node: Node | null = last; node; node = node.previousNamedSibling) {
+    const span = spanOf(node, text);
+    if (parts.length < count) parts.unshift({ ...span, node });
+    else (parts[0] as Part).start = span.start;
+    if (parts.length === count && !DART_LINKS.includes(node.type) && !node.isExtra) break;
   }
-  return filled + template.slice(position);
+  return parts;
+}
+
+function endOfList(match: SgNode, { start }: Goal): number {
+  const nodes = match.getMultipleMatches(listName(start));
+  const last = nodes.at(-1);
+  const end = last ? rangeOf(last).end : 0;
+  for (const node of nodes) node.free();
+  return end;
+}
+
+/** Without the body of `if (a) b();`, the next statement would take its place. */
+function isSoleBody(node: Node, text: string): boolean {
+  const { parent } = node;
+  return (
+    !!parent &&
+    HAS_BODY.test(parent.type) &&
+    spanOf(parent, text).end === spanOf(node, text).end &&
+    !/^el/.test(node.type)
+  );
 }
 
 /** The first line that does not parse, of those that have a match or the pattern's longest word. */
@@ -85,54 +100,76 @@ function errorLineOf(tree: Tree, text: string, matches: Span[], word: string | u
   return undefined;
 }
 
-function matchesIn(
-  language: CodeLanguage,
-  text: string,
-  rule: PatternRule,
-  input: SyntaxSearch,
-  limit: (match: SyntaxMatch) => void,
-): SyntaxMatches {
-  const found: SyntaxMatches = { matches: [], nested: 0 };
-  const words = wordsOfPattern(input.pattern);
-  if (!words.every((word) => text.includes(word))) return found;
-  using parsed = astGrep.parse(language, isComponent(language) ? scriptsOnly(text) : text);
-  using root = parsed.root();
+function matchesIn(text: string, rewriter: Rewriter, limit: (match: SyntaxMatch) => void): SyntaxMatches {
+  const { language, parser, pattern, rule, goals, template } = rewriter;
+  const words = wordsOfPattern(pattern);
+  if (!words.every((word) => text.includes(word))) return { matches: [], nested: 0 };
+  const codeOf = (all: string): string => (isComponent(language) ? scriptsOnly(all) : all);
+  using parsed = astGrep.parse(language, codeOf(text));
+  using top = parsed.root();
   const tree: Tree = parsed.getInnerTree();
+  const root = tree.rootNode;
+
+  // ast-grep lets `$_GET` match anything, and captures nothing with it.
+  const isLiteral = (name: string): boolean =>
+    name.startsWith("$_") && (PHP_SUPERGLOBAL.test(name) || !!template.text.match(METAVARIABLE)?.includes(name));
+  const lines = new LineMap(text);
+  const spans: Span[] = [];
+  const rewrites: Rewrite[] = [];
+  const leftAlone: LeftAlone[] = [];
+  const leaveAlone = ({ start }: Span, obstacle: Obstacle): void => {
+    leftAlone.push({ line: lines.lineAt(start), obstacle });
+  };
+  let nested = 0;
   // ast-grep gives a match before those inside it.
-  for (using match of root.findAll(rule)) {
-    const span = spanOf(match);
-    if (span.start < (found.matches.at(-1)?.end ?? 0)) found.nested++;
+  for (using match of top.findAll({ rule })) {
+    const node = treeNodeOf(match, root);
+    const parts = partsOfMatch(node, goals.length, text);
+    const span = { start: parts[0]?.start ?? 0, end: parts.at(-1)?.end ?? 0 };
+    if (span.start < (rewrites.at(-1)?.end ?? 0)) {
+      nested++;
+      continue;
+    }
+    const alignment = align(goals, { text, parts, isLiteral, endOfList: (goal) => endOfList(match, goal) });
+    if (!alignment) continue;
+    spans.push(span);
+    const filled = fill(span, alignment, { pattern, template, text, root });
+    if (typeof filled === "string") leaveAlone(span, filled);
+    else if (filled.segments.length === 0 && isSoleBody(node, text)) leaveAlone(span, "context");
     else {
-      const filled = { ...span, text: fill(input.replacement, match, span.start, text) };
-      limit(filled);
-      found.matches.push(filled);
+      limit({ ...filled, text: filled.segments.map((segment) => segment.text).join("") });
+      rewrites.push({ ...filled, type: node.type });
     }
   }
-  found.errorLine = errorLineOf(tree, text, found.matches, words[0]);
+  const errorLine = errorLineOf(tree, text, spans, words[0]);
   tree.delete();
-  return found;
+  if (errorLine) return { matches: [], nested, errorLine };
+  const file = { language, text, mustParse: template.isValid, parse: (all: string) => parse(parser, codeOf(all)) };
+  const matches = settle(rewrites, file, leaveAlone);
+  return { matches, nested, leftAlone: leftAlone.sort((a, b) => a.line - b.line) };
 }
 
-export interface SyntaxSearch {
-  sources: NamedSource[];
-  pattern: string;
-  replacement: string;
+async function rewriterFor(language: CodeLanguage, { pattern, replacement }: SyntaxSearch): Promise<Rewriter | string> {
+  const compiled = await compilePattern(language, pattern);
+  if (typeof compiled === "string") return compiled;
+  const template = await readTemplate(language, replacement, pattern);
+  return { ...compiled, language, parser: await parserFor(language), pattern, template };
 }
 
-export async function findSyntax(input: SyntaxSearch): Promise<SyntaxMatches[]> {
-  const rules = new Map<CodeLanguage, PatternRule | string>();
+export async function findSyntax(search: SyntaxSearch): Promise<SyntaxMatches[]> {
+  const rewriters = new Map<CodeLanguage, Rewriter | string>();
   const results: SyntaxMatches[] = [];
   const limit = replacementLimiter();
-  for (const { name, text } of input.sources) {
+  for (const { name, text } of search.sources) {
     const language = languageOf(name, text);
     if (!isCode(language)) {
       results.push({ matches: [], nested: 0, hasNoGrammar: true });
       continue;
     }
-    const rule = rules.get(language) ?? (await compilePattern(language, input.pattern));
-    rules.set(language, rule);
-    if (typeof rule === "string") results.push({ matches: [], nested: 0, patternError: `${language}: ${rule}` });
-    else results.push(matchesIn(language, text, rule, input, limit));
+    const rewriter = rewriters.get(language) ?? (await rewriterFor(language, search));
+    rewriters.set(language, rewriter);
+    if (typeof rewriter !== "string") results.push(matchesIn(text, rewriter, limit));
+    else results.push({ matches: [], nested: 0, patternError: `${language}: ${rewriter}` });
   }
   return results;
 }

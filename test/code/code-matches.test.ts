@@ -140,7 +140,7 @@ describe("syntax patterns", () => {
       { name: "b.js", text: "x = = a === b;" },
     ];
     const [js, python, broken] = await findSyntax({ sources, pattern: "$A === $B", replacement: "is($A, $B)" });
-    expect(js).toEqual({ matches: [{ start: 0, end: 15, text: "is(a, (b === c))" }], nested: 1 });
+    expect(js).toEqual({ matches: [{ start: 0, end: 15, text: "is(a, (b === c))" }], nested: 1, leftAlone: [] });
     expect(python.patternError).toStartWith("Python: ");
     expect(broken.errorLine).toBe(1);
   });

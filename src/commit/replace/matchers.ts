@@ -1,7 +1,7 @@
 // The five kinds of match. ripgrep judges text and regexes, tree-sitter identifiers, and ast-grep syntax patterns.
 import { basename } from "node:path";
 import { isCode, languageOf } from "../../code/languages.ts";
-import type { FileMatches, NamedSource, SyntaxMatch } from "../../code/matches.ts";
+import type { FileMatches, LeftAlone, NamedSource, SyntaxMatch } from "../../code/matches.ts";
 import type { Replacement } from "../../edit/replacement.ts";
 import { ToolError, withinFile } from "../../errors.ts";
 import { checkPattern, escapeRegex, type Pattern } from "../../search/pattern.ts";
@@ -24,6 +24,7 @@ export interface Found {
   passedOver?: string;
   /** How many matches lie inside others, and so were not replaced. */
   nested?: number;
+  leftAlone?: LeftAlone[];
 }
 
 export interface Matcher {
@@ -101,7 +102,7 @@ async function codeMatcher({ pattern, replacement, match, ignore_case }: Replace
       (await findSyntax(sourcesOf(files, call), pattern, replacement, call)).map((result, index) =>
         result.patternError
           ? { replacements: [], passedOver: "the pattern is not valid in its language" }
-          : { ...foundInCode(result, files[index]), nested: result.nested },
+          : { ...foundInCode(result, files[index]), nested: result.nested, leftAlone: result.leftAlone },
       ),
   };
 }

@@ -2,6 +2,7 @@
 
 import { isAscii as hasOnlyAscii, isUtf8 } from "node:buffer";
 import { basename } from "node:path";
+import type { LeftAlone } from "../../code/matches.ts";
 import { TextDocument } from "../../edit/document.ts";
 import { type Paced, runPaced, shouldYield } from "../../edit/paced.ts";
 import type { Replacement } from "../../edit/replacement.ts";
@@ -22,6 +23,7 @@ import { openFile } from "../../workspace/files/open-file.ts";
 import type { Revised } from "../../workspace/files/revision.ts";
 import { lstatIfPresent } from "../../workspace/paths/paths.ts";
 import { isInPackage } from "../hard-links.ts";
+import { notesOnLeftAlone } from "./left-alone.ts";
 import { type Matcher, matcherFor, type ReplaceQuery } from "./matchers.ts";
 
 export interface PlannedFile extends Revised {
@@ -35,6 +37,8 @@ export interface Plan {
   files: PlannedFile[];
   /** Whether there were matches, even if all of them equal their replacements. */
   hasMatches: boolean;
+  /** Whether any match could not be rewritten safely. */
+  hasLeftAlone: boolean;
   notes: string[];
 }
 
@@ -57,6 +61,7 @@ function* changesText(replacements: Replacement[], document: TextDocument): Pace
 class Planner {
   readonly files: PlannedFile[] = [];
   hasMatches = false;
+  readonly leftAlone: (LeftAlone & { shown: string })[] = [];
   readonly #passedOver: string[] = [];
   readonly #linked = new Set<string>();
   #bytes = 0;
@@ -74,6 +79,7 @@ class Planner {
       ...(this.#passedOver.length > 0
         ? [`Passed over, though they hold the text: ${listed(this.#passedOver, 8)}.`]
         : []),
+      ...notesOnLeftAlone(this.leftAlone),
       ...(this.#nested > 0 ? [nested] : []),
     ];
   }
@@ -140,9 +146,11 @@ class Planner {
     const { pace } = this.search.call;
     const results = await this.matcher.find(batch, this.search);
     for (const [index, { path, document, revision, fullRevision }] of batch.entries()) {
-      const { replacements = [], passedOver, nested = 0 } = results[index] ?? {};
+      const { replacements = [], passedOver, nested = 0, leftAlone = [] } = results[index] ?? {};
       if (passedOver) this.#passOver(path, passedOver);
       this.#nested += nested;
+      for (const each of leftAlone)
+        this.leftAlone.push({ ...each, shown: this.search.call.workspace.roots.show(path) });
       this.hasMatches ||= replacements.length > 0;
       await pace(index, batch.length);
       if (!(await runPaced(changesText(replacements, document), pace))) continue;
@@ -177,6 +185,6 @@ export async function planReplacement(query: ReplaceQuery, call: Call): Promise<
     const asked = [pattern, replacement, match, scopes, glob, type, ignore_case, multiline, search.encoding];
     const hashOf = (value: unknown): string => sha256(Buffer.from(JSON.stringify(value)));
     const id = hashOf(asked).slice(0, QUERY_DIGITS) + hashOf([asked, revisions]).slice(0, 12);
-    return { id, files, hasMatches, notes: [...search.notes, ...notes] };
+    return { id, files, hasMatches, hasLeftAlone: planner.leftAlone.length > 0, notes: [...search.notes, ...notes] };
   });
 }

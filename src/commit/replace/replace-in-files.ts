@@ -144,7 +144,11 @@ function refusalError({ code, cause, paths }: Refusal, result: ReplaceResult): T
   });
 }
 
-function noMatch({ pattern, match }: ReplaceRequest, { notes }: Plan): ToolError {
+function noMatch({ pattern, match }: ReplaceRequest, { notes, hasLeftAlone }: Plan): ToolError {
+  if (hasLeftAlone) {
+    const nextStep = "Write a pattern for each case, or use edit_file.";
+    return new ToolError("no_match", ["No match can be rewritten safely.", ...notes, nextStep].join(" "), { notes });
+  }
   const looksLikeRegex = match === "literal" && /\\[bdsw(]|\.[*+]/.test(pattern);
   const missesCrlf = match === "regex" && /\n|\\n/.test(pattern) && !/\r|\\r/.test(pattern);
   let nextStep = looksLikeRegex ? 'For a regex, pass match "regex".' : "Check it with grep.";

@@ -1,0 +1,106 @@
+// Parses a file again with its rewrites in place, to see that each reads as it was meant. A capture or a replacement that
+// is no longer whole gets parentheses. If those do not mend it, the match is left alone.
+import type { Node, Tree } from "web-tree-sitter";
+import { LineMap, type Span } from "../../text/line-map.ts";
+import { brokenLinesOf } from "../broken-lines.ts";
+import type { CodeLanguage } from "../languages.ts";
+import type { Obstacle, SyntaxMatch } from "../matches.ts";
+import type { Filled, Segment } from "./fill.ts";
+import { nodeAt } from "./nodes.ts";
+import { isWhole, type Unit } from "./whole.ts";
+
+export interface Rewrite extends Filled {
+  /** The node type of the match. */
+  type: string;
+}
+
+export interface RewrittenFile {
+  language: CodeLanguage;
+  text: string;
+  /** If the replacement is not valid code by itself, an error is the caller's choice, which the syntax check reports. */
+  mustParse: boolean;
+  parse(text: string): Tree;
+}
+
+type Groupable = Segment | Rewrite;
+
+interface Placed {
+  rewrite: Rewrite;
+  text: string;
+  whole: Unit;
+  /** The captures, and then the whole. */
+  units: Map<Groupable, Unit>;
+}
+
+/** Here parentheses do not group: they start a subshell, or mean nothing. */
+const WITHOUT_GROUPING: CodeLanguage[] = ["Bash", "CSS"];
+
+/** Writes out a rewrite that starts at `start` in the new text. */
+function place(rewrite: Rewrite, start: number, grouped: Set<Groupable>): Placed {
+  const units = new Map<Groupable, Unit>();
+  const isGrouped = grouped.has(rewrite);
+  let text = isGrouped ? "(" : "";
+  for (const segment of rewrite.segments) {
+    const unit = { start: start + text.length, oldType: segment.type, isGrouped: grouped.has(segment) };
+    text += unit.isGrouped ? `(${segment.text})` : segment.text;
+    if (segment.capture) units.set(segment, { ...unit, end: start + text.length, kind: segment.capture });
+  }
+  if (isGrouped) text += ")";
+  const whole: Unit = { start, end: start + text.length, kind: "replacement", oldType: rewrite.type, isGrouped };
+  return { rewrite, text, whole, units: units.set(rewrite, whole) };
+}
+
+/** An `else` or an `async` means what it did only in the same kind of node. */
+function keepsItsType({ start, end, oldType }: Unit, root: Node): boolean {
+  for (let node: Node | null = nodeAt(root, start, end); node?.startIndex === start; node = node.parent)
+    if (node.type === oldType) return true;
+  return false;
+}
+
+/** Finds the rewrites that do not read as meant, and adds to `grouped` what parentheses may mend. */
+function check(placed: Placed[], text: string, grouped: Set<Groupable>, file: RewrittenFile): Map<Rewrite, Obstacle> {
+  const { language, mustParse } = file;
+  const tree = file.parse(text);
+  const root = tree.rootNode;
+  const [firstBrokenLine, lines] = [brokenLinesOf(tree), new LineMap(text)];
+  const failed = new Map<Rewrite, Obstacle>();
+  for (const { rewrite, whole, units } of placed) {
+    const isBroken = root.hasError && !!firstBrokenLine(lines.lineAt(whole.start), lines.lineAt(whole.end));
+    if (isBroken && !mustParse && !rewrite.keeps) continue;
+    const split = [...units].filter(([, unit]) => !isWhole(unit, { language, text, root }));
+    const ungrouped = WITHOUT_GROUPING.includes(language) ? [] : split.filter(([, unit]) => !unit.isGrouped);
+    // Parentheses around the captures may be all that the whole needs.
+    for (const [each] of ungrouped) if (each !== rewrite || ungrouped.length === 1) grouped.add(each);
+    if (rewrite.keeps === "code" && (isBroken || !keepsItsType(whole, root))) failed.set(rewrite, "code");
+    else if (isBroken || split.length > 0) failed.set(rewrite, "context");
+  }
+  tree.delete();
+  return failed;
+}
+
+export function settle(
+  rewrites: Rewrite[],
+  file: RewrittenFile,
+  leaveAlone: (match: Span, obstacle: Obstacle) => void,
+): SyntaxMatch[] {
+  const grouped = new Set<Groupable>();
+  for (;;) {
+    let text = "";
+    const placed = rewrites.map((rewrite, index) => {
+      text += file.text.slice(rewrites[index - 1]?.end ?? 0, rewrite.start);
+      const each = place(rewrite, text.length, grouped);
+      text += each.text;
+      return each;
+    });
+    text += file.text.slice(rewrites.at(-1)?.end ?? 0);
+    const changed = placed.filter((each) => each.text !== file.text.slice(each.rewrite.start, each.rewrite.end));
+    const groups = grouped.size;
+    const failed = changed.length > 0 ? check(changed, text, grouped, file) : new Map<Rewrite, Obstacle>();
+    if (grouped.size > groups) continue;
+    if (failed.size === 0) return placed.map(({ rewrite: { start, end }, text }) => ({ start, end, text }));
+    for (const [rewrite, obstacle] of failed) leaveAlone(rewrite, obstacle);
+    rewrites = rewrites.filter((rewrite) => !failed.has(rewrite));
+    // A rewrite that failed may have made its neighbours seem to need parentheses.
+    grouped.clear();
+  }
+}
