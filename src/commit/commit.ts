@@ -9,6 +9,7 @@ import { NewNames } from "../workspace/paths/new-names.ts";
 import { lstatIfPresent } from "../workspace/paths/paths.ts";
 import { notesOnHardLinks } from "./hard-links.ts";
 import { lock } from "./locks.ts";
+import { checkMovedArchives } from "./moved-archives.ts";
 import { recordInSession } from "./record.ts";
 import { type ChangeResult, type FileResult, fileResults } from "./result.ts";
 import { writeInRounds } from "./rounds.ts";
@@ -35,6 +36,7 @@ export async function commit(stage: Stage): Promise<ChangeResult> {
   const { call, options, files } = stage;
   // An undo only brings back names that were there before.
   if (!options.flips) noteNewNames(files, call);
+  await checkMovedArchives(files, call);
   const notes = await checkSyntax(files, options, call);
   notes.push(...notesOnHardLinks(files, call.workspace.roots));
 

@@ -131,3 +131,10 @@ export function isHtml(head: Buffer, name: string): boolean {
     /\.x?html?$/i.test(name) || /^(\xef\xbb\xbf)?\s*<(!doctype html|html[\s>])/i.test(head.toString("latin1", 0, 100))
   );
 }
+
+export const ARCHIVE_NAME: RegExp = /\.(zip|[jwe]ar|tar|t(gz|zst|xz|bz2?)|tar\.\w+|7z|rar)$/i;
+
+/** Whether these are the first bytes of an archive or a compressed file. */
+export function isArchive(head: Buffer): boolean {
+  return isTar(head) || isZip(head) || is7zOrRar(head) || compressionOf(head) !== undefined;
+}

@@ -8,6 +8,7 @@ import { extendBaseline } from "./baseline.ts";
 import { Check, MAX_LISTED } from "./check.ts";
 import { diagnosticLine } from "./findings.ts";
 import { extensionOf, hasKnownLanguage } from "./languages.ts";
+import { withoutProtectedValues } from "./quoted-values.ts";
 import type { LanguageServer } from "./server.ts";
 import { noServerFor, serverFor } from "./servers.ts";
 import { ANSWER_WAIT_MS, CHECK_WAIT_MS } from "./timeouts.ts";
@@ -43,7 +44,8 @@ async function notesOn(
     shortfall = `${toToolError(error).message} It had checked ${extent}.`;
   }
   const { added, unchecked, since } = check;
-  const lines = added.slice(0, MAX_LISTED).map((error) => `\n${diagnosticLine(error, roots)}`);
+  const first = await withoutProtectedValues(added.slice(0, MAX_LISTED), server, call);
+  const lines = first.map((error) => `\n${diagnosticLine(error, roots)}`);
   const more = added.length > lines.length ? `\n[and ${added.length - lines.length} more]` : "";
   const subject = since === step ? "This change" : `Step ${since} and later ones`;
   return [

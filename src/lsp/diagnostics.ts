@@ -7,6 +7,7 @@ import { finishCheck, notesOnUnchecked } from "./check-change.ts";
 import { filesUnder, requireDocument } from "./document.ts";
 import type { Diagnostic, Finding } from "./findings.ts";
 import { hasKnownLanguage } from "./languages.ts";
+import { withoutProtectedValues } from "./quoted-values.ts";
 import type { LanguageServer } from "./server.ts";
 import { noServerFor, requireServer, serverFor } from "./servers.ts";
 import { ANSWER_WAIT_MS } from "./timeouts.ts";
@@ -46,7 +47,11 @@ function diagnose(server: LanguageServer, paths: string[], notes: string[], call
         call,
       ),
     );
-    return [...found.values()].map((findings) => findings.sort((a, b) => a.line - b.line || a.column - b.column));
+    const inOrder = [...found.values()].flatMap((findings) =>
+      findings.sort((a, b) => a.line - b.line || a.column - b.column),
+    );
+    const byPath = Map.groupBy(await withoutProtectedValues(inOrder, server, call), ({ path }) => path);
+    return [...found.keys()].map((path) => byPath.get(path) ?? []);
   });
 }
 

@@ -51,6 +51,10 @@ export class DiskSnapshot {
     return this.#files.size;
   }
 
+  get paths(): string[] {
+    return [...this.#files.keys()];
+  }
+
   /** Takes the snapshot again, and returns how it differs from the last. */
   async refresh(): Promise<Map<string, FileChangeType>> {
     const signal = AbortSignal.timeout(LIMITS.work_ms);

@@ -2,6 +2,7 @@ import { isAbsolute } from "node:path";
 import * as v from "valibot";
 import { beginChange, commitFiles } from "../commit/commit.ts";
 import { editText } from "../commit/edit-text.ts";
+import { checkIfArchive } from "../commit/moved-archives.ts";
 import type { Stage } from "../commit/stage.ts";
 import { mapPaced, runPaced } from "../edit/paced.ts";
 import { addedContent, applyHunks } from "../edit/patch/apply.ts";
@@ -178,6 +179,7 @@ async function stageSection(stage: Stage, section: Section): Promise<void> {
   if (revision) stage.checkRevision(path, section);
   if (action === "copy" && destination) {
     stage.requireAbsent(destination);
+    await checkIfArchive(path, destination, stage.call);
     stage.put(destination, fileEntry(stage.bytes(path), stage.file(path).mode), { how: "written" });
     return stageUpdated(stage, { ...section, path: destination, revision: undefined });
   }

@@ -1,5 +1,6 @@
 import { echoChange } from "../commit/echo-diff.ts";
 import { UsageError } from "../errors.ts";
+import { dropTextOfChanged } from "../read/documents/prepare-documents.ts";
 import { manual } from "../read/manual.ts";
 import { schemesOf } from "../read/schemes.ts";
 import { quoted } from "../text/wording.ts";
@@ -91,6 +92,7 @@ export class Toolbox {
 
   static async open(workspace: Workspace): Promise<Toolbox> {
     const byName = new Map(DEFAULT_TOOLS.map((tool) => [tool.name, tool]));
+    workspace.changeListeners.push(dropTextOfChanged);
     if (workspace.settings.diff) workspace.changeListeners.push(echoChange);
     schemesOf(workspace).set(manual.name, manual);
     const groups: Group[] = [];

@@ -1,6 +1,8 @@
 import { expect, test } from "bun:test";
 import { readdirSync, readFileSync, utimesSync } from "node:fs";
 import { pdf, textAt } from "../../scripts/samples/pdf.ts";
+import { parseCommandLine } from "../../src/cli/options.ts";
+import { settingsFrom } from "../../src/cli/startup.ts";
 import { prepareSearch } from "../../src/read/documents/prepare-search.ts";
 import { TextCache } from "../../src/read/documents/text-cache.ts";
 import { Search } from "../../src/search/search.ts";
@@ -9,7 +11,7 @@ import { Workspace } from "../../src/workspace/workspace.ts";
 import { scratch } from "../support/scratch.ts";
 
 const workspaceOn = (folder) =>
-  new Workspace({ roots: [folder.root], allowRead: [], deny: [], stateDir: folder.path("state") });
+  new Workspace(settingsFrom(parseCommandLine(["--state-dir", "state"]), ["."], folder.root));
 
 test("a search that has no time left says so, and the next goes on from the same page", async () => {
   const folder = scratch({ "a.pdf": pdf(["one", "two", "three"].map((text) => textAt(72, 700, text))) });

@@ -10,6 +10,7 @@ import { requireDocumentSize } from "../job.ts";
 import { cached, runJob, runUncached, shownName } from "../run-job.ts";
 import type { ArchiveEntry } from "./archive-entry.ts";
 import { ArchiveIndex, type Denies } from "./archive-index.ts";
+import type { TarEntry } from "./tar.ts";
 
 /** Each index is dropped when the conversion cache drops its list of entries. */
 const indexes = new WeakMap<ArchiveEntry[], ArchiveIndex<ArchiveEntry>>();
@@ -28,7 +29,7 @@ export function requireDepth(archive: Resource, call: Call): void {
 
 /** Asks the policy about the members of an archive, or the attachments of a document. */
 export function deniesIn({ path, origin = path }: Resource, call: Call): Denies {
-  return (name, isFolder) => call.workspace.roots.policy.ruleAgainstMember(origin, name, isFolder);
+  return (name, isFolder) => call.workspace.roots.policy.ruleHidingMember(origin, name, isFolder);
 }
 
 /** Some secrets are known only by their contents, so the policy is asked again once a member is unpacked. */
@@ -36,7 +37,7 @@ function memberOf(archive: Resource, path: string, name: string, bytes: Uint8Arr
   const { roots } = call.workspace;
   const { revision, isUncached, depth = 0, origin = archive.path } = archive;
   const source = memorySource(bytes);
-  const rule = roots.policy.ruleAgainstMember(origin, name, false, source.whole);
+  const rule = roots.policy.ruleAgainstOpening(origin, name, source.whole);
   if (rule) throw roots.refusal(rule, origin, roots.show(path));
   return { path, name: posix.basename(name), bytes: source, revision, isUncached, depth: depth + 1, origin };
 }
@@ -80,11 +81,21 @@ export const readZip: Convert = async (resource, { suffix }, call) => {
   return openMember(resource, entries, suffix, call, (entry) => runJob("zipMember", resource, entry, call));
 };
 
+/** A compressed file that holds no tar gives its content. */
+export function listTar(resource: Resource, suffix: string, call: Call): Promise<TarEntry[] | Uint8Array> {
+  return cached(resource, "tarEntries", call, () => runUncached("tarEntries", resource, suffix, call));
+}
+
+/** The name of what a compressed file holds. */
+export function contentName(name: string): string {
+  return name.replace(/\.t?(gz|zst|xz|bz2?)$/i, "");
+}
+
 export const readTar: Convert = async (resource, { suffix }, call) => {
   requireDepth(resource, call);
-  const entries = await cached(resource, "tarEntries", call, () => runUncached("tarEntries", resource, suffix, call));
+  const entries = await listTar(resource, suffix, call);
   if (entries instanceof Uint8Array) {
-    const name = resource.name.replace(/\.t?(gz|zst|xz|bz2?)$/i, "");
+    const name = contentName(resource.name);
     return { member: memberOf(resource, resource.path, name, entries, call), suffix };
   }
   return openMember(resource, entries, suffix, call, (entry) => runJob("tarMember", resource, entry, call));

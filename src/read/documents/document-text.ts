@@ -11,8 +11,9 @@ import { BOM } from "../../text/encoding.ts";
 import type { Call } from "../../workspace/call.ts";
 import { openFile } from "../../workspace/files/open-file.ts";
 import { hasReliableSignature, statSignature } from "../../workspace/files/revision.ts";
+import { orNothing } from "../../workspace/paths/paths.ts";
 import { contentOf } from "../convert.ts";
-import type { CachedText, TextCache } from "./text-cache.ts";
+import type { CachedText, Source, TextCache } from "./text-cache.ts";
 
 /** What all the conversions of one search share. */
 export interface ConversionContext {
@@ -49,8 +50,27 @@ export function cacheKeyOf(
   return cache.keyOf(revision, basename(path), encoding, hasPatterns && [fingerprint, path]);
 }
 
+/** Removes the text of every document that has been deleted, changed or hidden by its project since it was cached. */
+export function dropOutdatedText(cache: TextCache, { workspace, pace }: Call): Promise<void> {
+  const isAsCached = ({ path, signature, revision }: Source): boolean =>
+    statSignature(statSync(path, { bigint: true })) === signature || revisionOf(path) === revision;
+  // `--deny` is not asked, since it is this process's alone, and another may be searching the text.
+  const isHidden = ({ path }: Source): boolean => workspace.roots.policy.ruleHiding(path, false)?.name === "hidden";
+  return cache.drop((source) => !isHidden(source) && !!orNothing(() => isAsCached(source)), pace);
+}
+
+/** One document's place in the cache. */
+interface Slot {
+  key: string;
+  source: Source;
+}
+
 /** Converts the pages that follow those which the cache has. */
-async function addPages(pdf: Resource, key: string, { cache, call, until }: ConversionContext): Promise<CachedText> {
+async function addPages(
+  pdf: Resource,
+  { key, source }: Slot,
+  { cache, call, until }: ConversionContext,
+): Promise<CachedText> {
   requireDocumentSize(shownName(pdf, call), pdf.bytes.size);
   const before = cache.get(key);
   const pageStarts = [...(before?.pageStarts ?? [])];
@@ -63,15 +83,15 @@ async function addPages(pdf: Resource, key: string, { cache, call, until }: Conv
     text += page;
   }
   const hasText = added.hasText || before?.hasText;
-  if (!hasText && pageStarts.length >= added.count) return cache.set(key, { failure: "no text" });
-  return cache.set(key, { pageStarts, pageCount: added.count, hasText }, Buffer.from(text));
+  if (!hasText && pageStarts.length >= added.count) return cache.set(key, { source, failure: "no text" });
+  return cache.set(key, { source, pageStarts, pageCount: added.count, hasText }, Buffer.from(text));
 }
 
-async function convert(resource: Resource, key: string, context: ConversionContext): Promise<CachedText> {
+async function convert(resource: Resource, slot: Slot, context: ConversionContext): Promise<CachedText> {
   const { cache, call, encoding } = context;
   let ofPdf: CachedText | undefined;
   const convertPdf: Convert = async (pdf) => {
-    ofPdf = await addPages(pdf, key, context);
+    ofPdf = await addPages(pdf, slot, context);
     return { kind: "pdf", text: new Uint8Array(), suffix: "" };
   };
   const options = {
@@ -84,7 +104,7 @@ async function convert(resource: Resource, key: string, context: ConversionConte
   if (ofPdf) return ofPdf;
   // The BOM keeps ripgrep from applying the search's `encoding` to text that is UTF-8 already.
   const bytes = kind === "text" ? readAll(text.bytes) : Buffer.concat([Buffer.from(BOM), readAll(text.bytes)]);
-  return cache.set(key, { mode: asDocument ? "document" : undefined }, bytes);
+  return cache.set(slot.key, { source: slot.source, mode: asDocument ? "document" : undefined }, bytes);
 }
 
 /** Damage and a password are cached too. Any other failure may pass, so it is thrown. */
@@ -92,12 +112,16 @@ export async function convertDocument(path: string, context: ConversionContext):
   const file = openFile(path);
   const { bytes, revision } = file;
   const key = cacheKeyOf(path, context, revision);
+  const source = { path, signature: statSignature(file.stats), revision };
   try {
-    return [key, await convert({ path, name: basename(path), bytes, revision, file, isUncached: true }, key, context)];
+    return [
+      key,
+      await convert({ path, name: basename(path), bytes, revision, file, isUncached: true }, { key, source }, context),
+    ];
   } catch (error) {
     const { reason } = toToolError(error).details;
     if (reason !== "damaged" && reason !== "password") throw error;
-    return [key, context.cache.set(key, { failure: reason })];
+    return [key, context.cache.set(key, { source, failure: reason })];
   } finally {
     file.close();
   }

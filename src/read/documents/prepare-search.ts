@@ -1,14 +1,15 @@
 // Converts the documents that a search selects, as many as its time allows, and tells it where their text is.
 import { availableParallelism } from "node:os";
 import { toToolError } from "../../errors.ts";
+import { isArchive } from "../../formats/signatures.ts";
 import { LIMITS } from "../../limits.ts";
 import { filesIn } from "../../search/candidates.ts";
-import { hasConvertedText, isBinaryDocument, isDocument, isEmailName } from "../../search/file-kinds.ts";
+import { hasConvertedText, headOf, isBinaryDocument, isDocument, isEmailName } from "../../search/file-kinds.ts";
 import type { Search } from "../../search/search.ts";
 import { tryStat } from "../../search/walk.ts";
 import { counted, listed, sizeInWords } from "../../text/wording.ts";
 import { backgroundCall } from "../../workspace/call.ts";
-import { type ConversionContext, cacheKeyOf, convertDocument, isComplete } from "./document-text.ts";
+import { type ConversionContext, cacheKeyOf, convertDocument, dropOutdatedText, isComplete } from "./document-text.ts";
 import { type CachedText, TextCache } from "./text-cache.ts";
 
 /** No conversion starts after this much of the search's time. */
@@ -35,6 +36,16 @@ async function selectedDocuments(search: Search): Promise<string[]> {
     if (search.selection.documents) for (const { path } of await filesIn(search, scope, isDocument)) paths.push(path);
   }
   return [...new Set(paths)].filter(hasConvertedText);
+}
+
+/** A file that is named is searched byte by byte, and an archive may hold its members as they are. */
+async function refuseProtectedArchive({ scopes: [scope], call }: Search): Promise<void> {
+  const head = scope?.isFile && headOf(scope.path);
+  if (!head || !isArchive(head)) return;
+  const { roots } = call.workspace;
+  const rule = await (await import("../../formats/archive/protected-members.ts")).ruleWithin(scope.path, call);
+  if (rule)
+    throw roots.refusal(rule, scope.path, `Read the members of ${roots.show(scope.path)} one by one, as one of them`);
 }
 
 /** The documents of one search, each of which ends up with text, failed, or left for a later call. */
@@ -123,9 +134,10 @@ class DocumentQueue {
 }
 
 export async function prepareSearch(search: Search, convertingMs = CONVERTING_MS): Promise<void> {
-  const paths = await selectedDocuments(search);
-  if (paths.length === 0) return;
   const { workspace, tool } = search.call;
+  const paths = await selectedDocuments(search);
+  if (paths.length === 0) await refuseProtectedArchive(search);
+  if (paths.length === 0 && !search.selection.documents) return;
   const until = search.startedAt + convertingMs;
   const signal = AbortSignal.any([search.signal, AbortSignal.timeout(Math.max(0, until + GRACE_MS - Date.now()))]);
   const cache = new TextCache(workspace);
@@ -134,6 +146,7 @@ export async function prepareSearch(search: Search, convertingMs = CONVERTING_MS
   await queue.takeCached();
   await queue.convertRest();
   cache.trim();
+  await dropOutdatedText(cache, search.call);
   search.signal.throwIfAborted();
   search.notes.push(...queue.notes());
 }

@@ -4,10 +4,20 @@ import { readdirSync, readFileSync, renameSync, rmSync, statSync, utimesSync, wr
 import { join } from "node:path";
 import { LIMITS } from "../../limits.ts";
 import { randomHex, sha256 } from "../../platform/hash.ts";
+import type { Pace } from "../../text/source.ts";
 import { VERSION } from "../../version.ts";
+import { orNothing } from "../../workspace/paths/paths.ts";
 import { CACHE_FOLDER, type Workspace } from "../../workspace/workspace.ts";
 
+/** The document that a text was made from, as it was then. */
+export interface Source {
+  path: string;
+  signature: string;
+  revision: string;
+}
+
 export interface CachedText {
+  source: Source;
   /** Why there is nothing to search. */
   failure?: "damaged" | "password" | "no text";
   size: number;
@@ -21,32 +31,35 @@ export interface CachedText {
 
 /** A small file takes a whole block of the disk. */
 const BLOCK_BYTES = 4096;
+const KEY_DIGITS = 32;
 
 export class TextCache {
   readonly #folder: string;
   /** Another build may convert differently. */
   readonly #build = [VERSION, statSync(process.execPath, { throwIfNoEntry: false })?.size];
   #hasGrown = false;
+  /** The keys whose text has been handed out. */
+  readonly #inUse = new Set<string>();
 
   constructor(workspace: Workspace) {
     this.#folder = workspace.stateFolder(CACHE_FOLDER, "documents");
   }
 
   keyOf(...parts: unknown[]): string {
-    return sha256(Buffer.from(JSON.stringify([this.#build, parts]))).slice(0, 32);
+    return sha256(Buffer.from(JSON.stringify([this.#build, parts]))).slice(0, KEY_DIGITS);
   }
 
   textPath(key: string, { pageStarts }: CachedText): string {
+    this.#inUse.add(key);
     return join(this.#folder, `${key}-${pageStarts?.length ?? 0}.txt`);
   }
 
   /** Marks the entry as just used. One that is damaged, or has lost its text, is missing. */
   get(key: string): CachedText | undefined {
     try {
-      const path = join(this.#folder, `${key}.json`);
-      const entry: CachedText = JSON.parse(readFileSync(path, "utf8"));
+      const entry = this.#entryAt(key);
       const now = new Date();
-      for (const each of [path, this.textPath(key, entry)]) utimesSync(each, now, now);
+      for (const each of [join(this.#folder, `${key}.json`), this.textPath(key, entry)]) utimesSync(each, now, now);
       return statSync(this.textPath(key, entry)).size === entry.size ? entry : undefined;
     } catch {
       return undefined;
@@ -65,6 +78,22 @@ export class TextCache {
     const staged = `${path}.${randomHex(8)}`;
     writeFileSync(staged, content, { mode: 0o600 });
     renameSync(staged, path);
+  }
+
+  /** Deletes the entries, but for those in use, whose source is no longer `isCurrent`. */
+  async drop(isCurrent: (source: Source) => boolean, pace: Pace): Promise<void> {
+    const byKey = Map.groupBy(readdirSync(this.#folder), (name) => name.slice(0, KEY_DIGITS));
+    for (const [key, names] of byKey) {
+      // Text with no entry is still being written.
+      if (this.#inUse.has(key) || !names.includes(`${key}.json`)) continue;
+      const source = orNothing(() => this.#entryAt(key).source);
+      if (!source || !isCurrent(source)) for (const name of names) rmSync(join(this.#folder, name), { force: true });
+      await pace(0, 1);
+    }
+  }
+
+  #entryAt(key: string): CachedText {
+    return JSON.parse(readFileSync(join(this.#folder, `${key}.json`), "utf8"));
   }
 
   /** Deletes the least recently used files until the rest fit. */

@@ -43,7 +43,11 @@ export function checkFolderMove(from: string, to: string, roots: Roots): void {
 const MAX_LISTED_ENTRIES = 10_000;
 
 /** All but the folders under `folder`, relative to it. Undefined if there are too many. */
-export async function filesMovedWith(folder: string, pace: Pace): Promise<Set<string> | undefined> {
+export async function filesMovedWith(
+  folder: string,
+  pace: Pace,
+  limit: number = MAX_LISTED_ENTRIES,
+): Promise<Set<string> | undefined> {
   const files = new Set<string>();
   const folders = [folder];
   for (const [index, each] of folders.entries()) {
@@ -51,7 +55,7 @@ export async function filesMovedWith(folder: string, pace: Pace): Promise<Set<st
       const path = join(each, entry.name);
       if (entry.isDirectory()) folders.push(path);
       else files.add(pathFrom(folder, path));
-      if (files.size + folders.length > MAX_LISTED_ENTRIES) return undefined;
+      if (files.size + folders.length > limit) return undefined;
     }
     await pace(index, folders.length);
   }

@@ -156,23 +156,31 @@ export class Policy {
   }
 
   /**
-   * The rule against a member of the archive in the file `origin`. A member is hidden if it would be once unpacked,
+   * The rule that hides a member of the archive in the file `origin`. One does if it would once the member is unpacked,
    * beside the archive or at the top of a root, with or without the one folder that archives often wrap everything in.
-   * Pass its `bytes` to learn whether it is a secret too.
    */
-  ruleAgainstMember(origin: string, member: string, isFolder: boolean, bytes?: Buffer): Rule | undefined {
-    if (!this.hasPatterns && !bytes) return undefined;
+  ruleHidingMember(origin: string, member: string, isFolder: boolean): Rule | undefined {
+    if (!this.hasPatterns) return undefined;
     const [top = ""] = this.options.roots;
     const name = posix.normalize(`/${member.replaceAll("\\", "/")}`);
-    const beside = join(dirname(origin), name);
-    for (const path of [beside, join(top, name), join(top, name.replace(/^\/[^/]*/, ""))]) {
-      const rule = this.ruleHiding(path, isFolder, origin);
-      if (rule) return rule;
-    }
-    const secrecy = /\/\.git\/(.*\/)?config$/i.test(name) ? "always" : secrecyOf(beside);
-    if (!bytes || !secrecy || (secrecy !== "always" && !holdsKey(bytes))) return undefined;
-    const isOpen = [origin, beside].some((path) => this.#allow.matches(path, false)) || isTracked(origin);
+    const places = [join(dirname(origin), name), join(top, name), join(top, name.replace(/^\/[^/]*/, ""))];
+    return places.map((path) => this.ruleHiding(path, isFolder, origin)).find(Boolean);
+  }
+
+  /** The rule against reading a member. Without its `bytes`, one that is named like a key file counts as one. */
+  ruleAgainstOpening(origin: string, member: string, bytes?: Buffer): Rule | undefined {
+    const hidden = this.ruleHidingMember(origin, member, false);
+    const unpacked = join(dirname(origin), member);
+    const secrecy = /(^|\/)\.git\/(.*\/)?config$/i.test(member) ? "always" : secrecyOf(unpacked);
+    if (hidden || !secrecy || (secrecy !== "always" && bytes && !holdsKey(bytes))) return hidden;
+    const isOpen = this.#allow.matches(origin, false) || this.#allow.matches(unpacked, false) || isTracked(origin);
     return isOpen ? undefined : { name: "secret" };
+  }
+
+  /** Whether the members of an archive might be less protected at `to`. It saves opening most archives that move. */
+  mayOpenMembers(from: string, to: string): boolean {
+    const patternsDiffer = this.hasPatterns && (dirname(from) !== dirname(to) || /\.t(gz|zst|xz|bz2?)$/i.test(from));
+    return patternsDiffer || !this.#allow.isEmpty || isTracked(to);
   }
 
   /**
