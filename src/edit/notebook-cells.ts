@@ -120,13 +120,21 @@ class Notebook {
       );
     }
     if (cell_id === undefined) return cell_number;
-    const index = cells.findIndex((cell, at) => (this.idOf(cell) ?? `cell-${at}`) === cell_id);
-    if (index < 0) {
+    const found = cells.flatMap((cell, at) => ((this.idOf(cell) ?? `cell-${at}`) === cell_id ? at : []));
+    const [index] = found;
+    if (index === undefined) {
       const ids = cells.flatMap((cell) => this.idOf(cell) ?? []);
       const nextStep = ids.length > 0 ? `The ids are ${listed(ids)}.` : "Its cells have no ids; pass cell_number.";
       throw new ToolError("not_found", `The notebook has no cell with the id ${quoted(cell_id)}. ${nextStep}`);
     }
-    if (cell_number === undefined || cell_number === index) return index;
+    if (cell_number !== undefined && found.includes(cell_number)) return cell_number;
+    // A merge, or an editor that pastes a cell with its id, leaves two with one id.
+    if (found.length > 1)
+      throw new ToolError(
+        "ambiguous_match",
+        `Cells ${listed(found)} all have the id ${quoted(cell_id)}. Pass cell_number.`,
+      );
+    if (cell_number === undefined) return index;
     throw new ToolError(
       "invalid_arguments",
       `cell_id is cell ${index}, not cell_number ${cell_number}. Pass only one of them.`,

@@ -105,3 +105,12 @@ test("it is a change like any other, and bad input changes nothing", async () =>
   await server.call("edit_file", { file_path, command: "undo_edit" });
   expect(folder.text(file_path)).toBe(text);
 });
+
+test("an id that two cells share names neither", async () => {
+  const twins = notebook([code, { ...prose, id: "aa" }]);
+  const { folder, server } = serve({ [file_path]: JSON.stringify(twins) }, ["--allow-unread"]);
+  const deletion = { file_path, cell_id: "aa", edit_mode: "delete" };
+  expect((await server.fail("notebook_edit", deletion)).code).toBe("ambiguous_match");
+  await server.call("notebook_edit", { ...deletion, cell_number: 1 });
+  expect(JSON.parse(folder.text(file_path)).cells).toEqual([code]);
+});
