@@ -30,10 +30,12 @@ interface CachedPage extends Media {
   notes: string[];
 }
 
-function toLocated(path: string, suffix: string, fetched: CachedPage): Located {
+/** Even a copy that is seconds old says so, since the caller may have just changed the page. */
+function toLocated(path: string, suffix: string, fetched: CachedPage, askedAt: number): Located {
   const { bytes, name, revision, encoding, converted } = fetched;
-  const minutes = Math.floor((Date.now() - fetched.fetchedAt) / 60_000);
-  const age = minutes > 0 ? [`This is a cached copy, fetched ${counted(minutes, "minute")} ago.`] : [];
+  const seconds = Math.ceil((askedAt - fetched.fetchedAt) / 1000);
+  const time = seconds < 60 ? counted(seconds, "second") : counted(Math.floor(seconds / 60), "minute");
+  const age = seconds > 0 ? [`This is a cached copy, fetched ${time} ago.`] : [];
   return {
     resource: { path, name, bytes: memorySource(bytes), revision, encoding },
     suffix,
@@ -99,22 +101,24 @@ export class UrlReader {
    */
   async openUrl(address: string, call: Call): Promise<Located> {
     const { signal } = call;
+    const askedAt = Date.now();
     const { url, suffix } = splitUrl(address, ({ href }) => this.#cache.get(href)?.isFormat ?? false);
     const path = addressOf(url);
     const thread = threadAtUrl(url, this.config.githubApi);
-    if (thread) return toLocated(path, suffix, await this.#fetchThread(thread, call));
+    if (thread) return toLocated(path, suffix, await this.#fetchThread(thread, call), askedAt);
     const page = await this.#cache.load(url.href, signal, () => loadPage(url, this.config, call));
     const { markup } = page;
-    if (!markup || (isSelector(suffix) && parseSelector(suffix).raw)) return toLocated(path, suffix, page);
+    if (!markup || (isSelector(suffix) && parseSelector(suffix).raw)) return toLocated(path, suffix, page, askedAt);
     // The time in the key ties the text to this download of the page.
     const text = await this.#cache.load(`${page.fetchedAt} ${url.href}`, signal, () => convert(page, markup, call));
-    return { ...toLocated(path, suffix, text), original: memorySource(page.bytes) };
+    return { ...toLocated(path, suffix, text, askedAt), original: memorySource(page.bytes) };
   }
 
   /** Serves issue:// and pr://. */
   async openThread(address: string, call: Call): Promise<Located> {
+    const askedAt = Date.now();
     const [name, suffix] = parseThreadAddress(address);
-    return toLocated(threadAddress(name), suffix, await this.#fetchThread(name, call));
+    return toLocated(threadAddress(name), suffix, await this.#fetchThread(name, call), askedAt);
   }
 
   #fetchThread(name: ThreadName, { signal }: Call): Promise<CachedPage> {

@@ -192,3 +192,20 @@ test("documentation keeps sections, callouts and tabs that look like navigation"
     expect(text).toContain(kept);
   expect(text).not.toContain("Subscribe");
 });
+
+test("a page with no main element keeps its warnings, sections, ticks and struck text", async () => {
+  const parts = `<aside class="warning"><p>Never run it as root.</p></aside>
+    <section id="comments"><h2>Comments</h2><p>They start with a hash.</p></section>
+    <ul><li><input type="checkbox" checked> Build it</li><li><input type="checkbox"> Ship it</li></ul>
+    <p>It costs <span style="text-decoration: line-through">50</span> 30. ${PROSE}</p>`;
+  const { origin } = await site({ "/": html(`<article><p>${PROSE.repeat(4)}</p>${parts}</article>`) });
+  expect(await webServer().text(origin)).toMatch(/as root.*with a hash.*☒ Build it.*☐ Ship it.*~~50~~ 30/s);
+});
+
+test("a cached copy says that it is one, however new", async () => {
+  const { origin } = await site({ "/": reply("text") });
+  const server = webServer();
+  expect((await server.read(origin)).notes).toEqual([]);
+  await Bun.sleep(5);
+  expect((await server.read(origin)).notes).toEqual([expect.stringMatching(/cached copy, fetched \d+ seconds? ago/)]);
+});

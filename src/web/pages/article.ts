@@ -40,7 +40,7 @@ export async function articleText(html: string, url: string): Promise<ConvertedP
   }
   const target = refreshTarget(document, url);
   const main = document.querySelector("main, [role=main]");
-  if (main) keepContent(main);
+  keepContent(main ?? document.body);
   // Blocks that are mostly links are dropped as menus. A page with a main element keeps them, as a reference needs.
   const removeLowScoring = !main;
   // Without useAsync: false, defuddle makes requests of its own, which would skip the check for private addresses.

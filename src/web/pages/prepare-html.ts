@@ -18,6 +18,15 @@ export function parseDocument(html: string): Document {
   for (const code of document.querySelectorAll("pre > code + code")) {
     if (code.previousSibling === code.previousElementSibling) code.prepend("\n\n");
   }
+  // defuddle drops form controls and styles, though these two say what has been done and what no longer holds.
+  // A checkbox with an id is usually the switch of a menu.
+  for (const box of document.querySelectorAll('li input[type="checkbox"]:not([id])'))
+    box.replaceWith(box.hasAttribute("checked") ? "☒" : "☐");
+  for (const struck of document.querySelectorAll('span[style*="line-through"]')) {
+    const deleted = document.createElement("del");
+    deleted.append(...struck.childNodes);
+    struck.replaceWith(deleted);
+  }
   unmergeCells(document);
   return document;
 }
@@ -103,7 +112,7 @@ function showEveryTab(content: Element): void {
   }
 }
 
-/** Protects parts of documentation that defuddle would mistake for navigation. `content` is the page's main element. */
+/** Protects parts of documentation that defuddle would mistake for navigation. */
 export function keepContent(content: Element): void {
   dropIdsMadeFromHeadings(content);
   quoteCallouts(content);
