@@ -20,6 +20,7 @@ const MARKS: Record<string, TextStyle> = {
   i: { italic: true },
   em: { italic: true },
   s: { strike: true },
+  strike: { strike: true },
   del: { strike: true },
   sup: { superscript: true },
   sub: { subscript: true },
@@ -67,6 +68,8 @@ class HtmlWriter {
       for (const block of blocks) this.#blocks.push(block);
     } else if (name === "br") this.#runs.push({ text: "\n" });
     else if (name === "math") this.#runs.push({ text: mathmlText(node) });
+    else if (name === "input" && node.attribute("type") === "checkbox")
+      this.#runs.push({ text: node.attribute("checked") === undefined ? "☐" : "☒" });
     else if (name === "rt") this.#runs.push({ text: `(${node.text})` });
     else if (name === "img" || name === "image") {
       const source = node.attribute("src") ?? node.attribute("href") ?? "";
@@ -75,7 +78,8 @@ class HtmlWriter {
       const href = name === "a" ? node.attribute("href") : undefined;
       const link = href && /^(https?|mailto):/i.test(href) ? href : marks.link;
       const superscript = marks.superscript || /noteref/.test(node.attribute("type") ?? "");
-      const inner = { ...marks, link, superscript, ...MARKS[name] };
+      const strike = marks.strike || !!node.attribute("style")?.includes("line-through");
+      const inner = { ...marks, link, superscript, strike, ...MARKS[name] };
       for (const child of node.nodes) this.#visit(child, inner);
     }
   }

@@ -217,6 +217,8 @@ export function joinBlocks(blocks: MarkdownBlock[]): string {
 /** Soft hyphens and word joiners only guide typesetting, and would split words for a model. */
 const INVISIBLE = /[\u00ad\u2060\ufeff]/g;
 
+export const HAS_TRACKED_CHANGES = "It has tracked changes, which are shown as if all had been accepted.";
+
 /** Joins blocks into the final text of a document. */
 export function documentFromBlocks(blocks: MarkdownBlock[], notes: string[] = []): ConvertedText {
   const text = joinBlocks(blocks).replace(INVISIBLE, "").replace(/\r\n?/g, "\n") || "[The document has no text]";

@@ -63,3 +63,23 @@ test.each([
 ])("the format %s shows its currency, if it has one", (pattern, shown) => {
   expect(formatterFor(pattern, false)(-1234.5)).toBe(shown);
 });
+
+test("a document says whether it has tracked changes", async () => {
+  const run = "<w:r><w:t>new</w:t></w:r>";
+  const { read } = reader({
+    "a.docx": docx(`<w:p><w:ins>${run}</w:ins></w:p>`),
+    "a.odt": odf("text", "<text:tracked-changes><text:changed-region/></text:tracked-changes><text:p>new</text:p>"),
+    "a.rtf": "{\\rtf1 {\\deleted old}new}",
+    "plain.docx": docx(`<w:p>${run}</w:p>`),
+  });
+  for (const name of ["a.docx", "a.odt", "a.rtf"]) expect((await read(name)).notes.join()).toContain("tracked changes");
+  expect((await read("plain.docx")).notes).toEqual([]);
+});
+
+test("HTML keeps its ticks and its struck text", async () => {
+  const { text } = reader({
+    "a.html": `<p><strike>a</strike> b <span style="text-decoration:line-through">c</span>
+      <input type="checkbox" checked> d <input type="checkbox"> e</p>`,
+  });
+  expect(await text("a.html", { mode: "document" })).toBe("~~a~~ b ~~c~~ ☒ d ☐ e\n");
+});

@@ -6,6 +6,7 @@ import { Part } from "./package.ts";
 import { headersAndFooters } from "./sections.ts";
 
 const NOTE_PREFIXES: Record<string, string> = { footnote: "", endnote: "e", comment: "c" };
+const TRACKED_CHANGES = new Set(["ins", "del", "moveFrom", "moveTo"]);
 
 export function readDocx(main: Part): MarkdownBlock[] {
   const { files } = main;
@@ -26,6 +27,7 @@ export function readDocx(main: Part): MarkdownBlock[] {
   const body = new Story(main, styles, cite);
   const blocks: MarkdownBlock[] = [];
   const root = files.xml(main.name, (element, parent) => {
+    files.hasTrackedChanges ||= TRACKED_CHANGES.has(element.name);
     if (parent.name !== "body") return false;
     for (const block of body.blocks(element)) blocks.push(block);
     return true;

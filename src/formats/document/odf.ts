@@ -24,6 +24,7 @@ export function readOdf(files: Package): MarkdownBlock[] {
   text.addStyles(styles?.child("styles"));
   const parts: MarkdownBlock[][] = [];
   const content = files.xml("content.xml", (element, parent) => {
+    files.hasTrackedChanges ||= element.name === "changed-region";
     if (element.name === "automatic-styles") text.addStyles(element);
     else if (isSpreadsheet && element.name === "table-row") sheets.addRow(element);
     else if (parent.name === "spreadsheet" && element.name === "table")

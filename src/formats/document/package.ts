@@ -30,6 +30,7 @@ export class Package {
   namesPictures = false;
   /** The same, for an embedded object. */
   namesObjects = false;
+  hasTrackedChanges = false;
   readonly #entries: Map<string, ZipEntry>;
   #unpackedBytes = 0;
 

@@ -5,6 +5,7 @@ import {
   cellText,
   documentFromBlocks,
   footnote,
+  HAS_TRACKED_CHANGES,
   type MarkdownBlock,
   paragraph,
   plain,
@@ -246,8 +247,7 @@ export function convertRtf({ bytes, shown }: Job): ConvertedText {
   if (!closed && !/\}[\s\0]*$/.test(source.slice(-1000))) {
     throw damaged(shown, "it ends before its closing brace", `Read ${shown}:raw to see what is there.`);
   }
-  return documentFromBlocks(
-    reader.blocks(),
-    closed ? [] : ["Its braces do not balance, so it may have been cut short."],
-  );
+  const notes = closed ? [] : ["Its braces do not balance, so it may have been cut short."];
+  if (/(?<!\\)\\(deleted|revised)\b/.test(source)) notes.push(HAS_TRACKED_CHANGES);
+  return documentFromBlocks(reader.blocks(), notes);
 }

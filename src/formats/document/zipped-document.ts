@@ -1,7 +1,7 @@
 // Chooses the reader for a zipped document (Office, OpenDocument or EPUB) by the parts that it contains.
 import type { ConvertedText } from "../format.ts";
 import { type Job, requireDocumentSize } from "../job.ts";
-import { documentFromBlocks, type MarkdownBlock } from "../markdown-writer.ts";
+import { documentFromBlocks, HAS_TRACKED_CHANGES, type MarkdownBlock } from "../markdown-writer.ts";
 import { Package, Part } from "./package.ts";
 
 type Reader = () => Promise<MarkdownBlock[]>;
@@ -39,5 +39,6 @@ export async function convertZippedDocument(job: Job): Promise<ConvertedText | u
   const blocks = await read();
   const notes = files.namesPictures ? [`To see a picture ![…](PATH), read ${job.shown}:PATH.`] : [];
   if (files.namesObjects) notes.push(`To open an [Embedded object: PATH], read ${job.shown}:PATH.`);
+  if (files.hasTrackedChanges) notes.push(HAS_TRACKED_CHANGES);
   return documentFromBlocks(blocks, notes);
 }
