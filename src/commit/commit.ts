@@ -10,7 +10,7 @@ import { lstatIfPresent } from "../workspace/paths/paths.ts";
 import { notesOnHardLinks } from "./hard-links.ts";
 import { lock } from "./locks.ts";
 import { checkMovedArchives } from "./moved-archives.ts";
-import { recordInSession } from "./record.ts";
+import { recordChange } from "./record.ts";
 import { type ChangeResult, type FileResult, fileResults } from "./result.ts";
 import { writeInRounds } from "./rounds.ts";
 import { type ChangeOptions, Stage } from "./stage.ts";
@@ -74,13 +74,19 @@ function noteNewNames(files: FileChange[], { workspace }: Call): void {
 }
 
 /** Returns undefined if no file needed to change. */
-async function write({ files: staged, options: { flips }, call }: Stage): Promise<Change | undefined> {
-  const files = staged.filter(changesAnything);
+async function write(stage: Stage): Promise<Change | undefined> {
+  const { options, call } = stage;
+  const staged = stage.files.map((file) => ({
+    file,
+    before: stage.seenOf(file.before),
+    after: stage.seenOf(file.after),
+  }));
+  const files = stage.files.filter(changesAnything);
   await writeInRounds(files, call);
   for (const file of files.filter(({ removedFolders }) => removedFolders)) {
     removeEmptyFolders(file.removedFolders ?? []);
     file.removedFolders = file.removedFolders?.filter((folder) => !lstatIfPresent(folder));
   }
-  const step = await recordInSession(staged, flips, call);
+  const step = await recordChange(staged, options.flips, call);
   return step && { id: step.id, tool: call.tool, files };
 }

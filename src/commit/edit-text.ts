@@ -1,6 +1,7 @@
 // The one way to edit a file's text inside a change: decode it, ask which spans to replace, and splice its bytes.
 import { basename } from "node:path";
 import { TextDocument } from "../edit/document.ts";
+import { linesOfSplices, linesReplacedWhole, oldLinesOf } from "../edit/moved-lines.ts";
 import { type Paced, runPaced, shouldYield } from "../edit/paced.ts";
 import type { CheckLineNumber } from "../edit/patch/locate.ts";
 import { rebase } from "../edit/rebase.ts";
@@ -14,7 +15,14 @@ import { loadEncoder } from "../text/encoder.ts";
 import { BOM_DECIDES, binaryFileError, codecFor, HEAD_BYTES } from "../text/encoding.ts";
 import type { Call } from "../workspace/call.ts";
 import { fileEntry } from "../workspace/files/entry.ts";
-import { staleLineError, staleRevisionError } from "./revision-check.ts";
+import { afterOwnEdit, withLinesKnown } from "../workspace/session/seen.ts";
+import {
+  type CheckedFile,
+  checkCoveredLines,
+  numberingAt,
+  staleLineError,
+  staleRevisionError,
+} from "./revision-check.ts";
 import type { Stage } from "./stage.ts";
 
 export interface EditOptions {
@@ -48,36 +56,55 @@ export async function editText(
   options: EditOptions,
   find: FindReplacements,
 ): Promise<void> {
-  const { revision, encoding } = options;
+  const { revision, encoding, withoutRead } = options;
   const { call } = stage;
   const file = stage.file(path);
   const current = documentOf(stage.bytes(path), path, encoding, call);
+  const { codec } = current;
 
   const stale = options.rebase ? stage.findStaleRevision(path, options) : undefined;
   const seenBytes = stale && call.workspace.history.contentOf(path, stale);
   // Checked before the text is searched, so that a stale file is not reported as one that lacks the text.
-  if (!seenBytes) stage.checkRevision(path, { revision, encoding });
-  const seen = seenBytes ? documentOf(seenBytes, path, encoding, call) : current;
-  await runPaced(seen.prepare(), call.pace);
+  if (!seenBytes) stage.checkRevision(path, options);
+  const document = seenBytes ? documentOf(seenBytes, path, encoding, call) : current;
+  await runPaced(document.prepare(), call.pace);
 
+  const checked = stage.checked(path, withoutRead ? { encoding } : options);
   // A caller who names the revision has said which numbering its line numbers follow.
-  const replacements = await find(seen, (line) => (revision ? undefined : staleLineError(path, line, call)));
-  const pasted = await runPaced(notesOnPastedText(replacements, seen), call.pace);
+  const numbering = revision ? undefined : checked && stale && seenBytes ? numberingAt(stale, checked, call) : checked;
+  const replacements = await find(document, (line) => numbering && staleLineError(numbering, line, call));
+  if (checked && !revision && !seenBytes) checkReplacements(checked, replacements, document, call);
+  const pasted = await runPaced(notesOnPastedText(replacements, document), call.pace);
   if (pasted.length > 0) stage.note(path, ...pasted);
-  let splices = await runPaced(toSplices(replacements, seen, await loadEncoder(seen.codec.name)), call.pace);
-  if (maySplitCharacter(splices, seen)) stage.note(path, MAY_HAVE_SPLIT_CHARACTER);
-  if (stale && seenBytes) splices = await rebased(splices, { path, stale, seen, current, encoding }, stage);
+  let seen = stage.seenOf(file);
+  if (seen && seen.unread.length + seen.foreign.length > 0 && !withoutRead && !seenBytes)
+    seen = withLinesKnown(seen, await runPaced(linesReplacedWhole(replacements, document), call.pace));
+  let splices = await runPaced(toSplices(replacements, document, await loadEncoder(document.codec.name)), call.pace);
+  if (maySplitCharacter(splices, document)) stage.note(path, MAY_HAVE_SPLIT_CHARACTER);
+  if (stale && seenBytes) splices = await rebased(splices, { path, stale, seen: document, current, encoding }, stage);
+  const changes = await runPaced(linesOfSplices(splices, current.bytes, codec), call.pace);
+  if (checked && seenBytes && replacements.some(({ quoted }) => !quoted))
+    checkCoveredLines(checked, oldLinesOf(changes), call);
 
-  const edited = await runPaced(applySplices(current.bytes, splices), call.pace);
-  await call.pace(edited.length, edited.length);
-  stage.put(path, fileEntry(edited, file.mode), {
+  const bytes = await runPaced(applySplices(current.bytes, splices), call.pace);
+  await call.pace(bytes.length, bytes.length);
+  const edited = fileEntry(bytes, file.mode);
+  stage.put(path, edited, {
     how: "edited",
-    revision: seenBytes ? file.revision : revision,
+    // The checks were made above, where the lines that it covers were known.
+    withoutRead: true,
     rebased: !!seenBytes,
-    withoutRead: options.withoutRead,
-    codec: current.codec,
+    seen: seen && afterOwnEdit(seen, changes, edited.revision),
+    codec,
     splices,
   });
+}
+
+function checkReplacements(file: CheckedFile, replacements: Replacement[], document: TextDocument, call: Call): void {
+  if (file.seen.foreign.length === 0) return;
+  const unquoted = replacements.filter(({ start, end, quoted }) => !quoted && start < end);
+  const lines = unquoted.map(({ start, end }) => ({ start: document.lineAt(start), end: document.lineAt(end - 1) }));
+  checkCoveredLines(file, lines, call);
 }
 
 /** A read shows a notebook or an RTF file converted, so a caller who has read one has not seen the text to be edited. */
@@ -124,7 +151,6 @@ async function rebased(
   stage: Stage,
 ): Promise<Splice[]> {
   const { call } = stage;
-  const { session } = call;
   const file = stage.file(path);
   const { codec } = current;
   const sameEncoding = codec.name === seen.codec.name && codec.bomLength === seen.codec.bomLength;
@@ -135,9 +161,5 @@ async function rebased(
     );
   }
   stage.note(path, `Rebased from ${stale}; the changes made since are kept.`);
-  // The caller has not seen the changes in between, unless they were its own.
-  if (!stage.options.dry_run && session.seen(path)?.revision !== file.revision) {
-    call.remember(() => session.markUnseenChange(path, stale));
-  }
   return moved;
 }

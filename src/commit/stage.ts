@@ -10,9 +10,18 @@ import { ABSENT, bytesOf, type Entry, type FileEntry, readEntry } from "../works
 import { checkCarried } from "../workspace/paths/folder-move.ts";
 import { notFound } from "../workspace/paths/not-found.ts";
 import { afterMove, isWithin, lstatIfPresent, moveKeys, namesIn } from "../workspace/paths/paths.ts";
+import { afterForeignChange, type Seen, seenNothing, seenWhole } from "../workspace/session/seen.ts";
 import type { StepFile } from "../workspace/session/steps.ts";
 import { alreadyExists, isSameEntry } from "./rename.ts";
-import { findStaleRevision, type RevisionCheck, staleRevisionError } from "./revision-check.ts";
+import {
+  type CheckedFile,
+  checkWholeFile,
+  findStaleRevision,
+  type RevisionCheck,
+  seenOnDisk,
+  staleRevisionError,
+  versionOf,
+} from "./revision-check.ts";
 
 /** The arguments that every tool which changes files passes on. */
 export interface ChangeOptions {
@@ -27,9 +36,13 @@ export interface ChangeOptions {
 }
 
 export interface PutOptions
-  extends Pick<RevisionCheck, "revision" | "encoding">,
-    Pick<FileChange, "codec" | "splices" | "withoutRead" | "rebased" | "removedFolders"> {
+  extends RevisionCheck,
+    Pick<FileChange, "codec" | "splices" | "rebased" | "removedFolders"> {
   how: NonNullable<FileChange["how"]>;
+  /** Set if something other than a read, such as a plan, shows that the file is as expected. */
+  withoutRead?: boolean;
+  /** For an edit: what the caller will have seen of the new content. */
+  seen?: Seen;
 }
 
 function typeOnDisk(path: string | undefined): Entry["type"] {
@@ -50,6 +63,8 @@ export class Stage implements Disposable {
   readonly #known = new Map<string, Entry>();
   /** Where each entry was read from. One that has only been staged has no such place. */
   readonly #readFrom = new Map<Entry, string>();
+  /** What the caller has seen of each file, on disk or staged. */
+  readonly #seen = new Map<Entry, Seen>();
   readonly #folderMoves: { from: string; to: string }[] = [];
 
   constructor(
@@ -142,22 +157,41 @@ export class Stage implements Disposable {
     throw staleRevisionError({ path: oldPath, expected, current: before, encoding: check.encoding }, this.call);
   }
 
+  /** The file that was on disk, with what the caller has seen of it as it is staged. Undefined if there was none. */
+  checked(path: string, check: RevisionCheck): CheckedFile | undefined {
+    const { oldPath = path, before = this.read(path), after = before } = this.#byPath.get(path) ?? {};
+    if (before.type !== "file") return undefined;
+    const onDisk =
+      this.#seen.get(before) ?? seenOnDisk(this.#readFrom.get(before) ?? oldPath, before, check, this.call);
+    this.#seen.set(before, onDisk);
+    return { path: oldPath, file: before, seen: this.#seen.get(after) ?? onDisk, encoding: check.encoding };
+  }
+
+  /** What the caller has seen of a file's entry, as this stage has read or put it. */
+  seenOf(entry: Entry): Seen | undefined {
+    return this.#seen.get(entry);
+  }
+
   /**
    * The only way to give a path new content, or to delete it, so no tool can forget the revision check. A tool that has
    * other proof that the file is as expected, such as a plan, must say so with `withoutRead`.
    */
-  put(path: string, after: Entry, { how, revision, encoding, codec, splices, ...rest }: PutOptions): void {
-    if (!rest.withoutRead) this.checkRevision(path, { revision, encoding, replacesAll: how === "written" });
+  put(path: string, after: Entry, options: PutOptions): void {
+    const { how, revision, withoutRead, codec, splices, rebased, removedFolders } = options;
+    const checked = this.checked(path, withoutRead ? { encoding: codec?.name } : options);
+    if (checked && how === "written" && revision === undefined && !withoutRead)
+      checkWholeFile(checked, after.type === "absent" ? "delete" : "overwrite", this.call);
+    else if (!withoutRead) this.checkRevision(path, options);
     if (after.type !== "absent" && this.read(path).type === "absent") this.#requireFolderFor(path);
     // An undo must not hand over a secret that another session made.
-    if (this.options.flips || how === "undone") this.#requireReadable(path, after);
+    if (how === "undone") this.#requireReadable(path, after);
     const file = this.#fileAt(path);
     if (file.before.type === "file") this.#requireWritable(file.oldPath, file.before);
+    if (after.type === "file")
+      this.#seen.set(after, options.seen ?? this.#seen.get(after) ?? this.#seenAfter(file, after, options));
     // Splices describe the change only if they were made to the bytes on disk.
     file.splices = bytesOf(file.after) === bytesOf(file.before) ? splices : undefined;
-    file.after = after;
-    const { withoutRead, rebased, removedFolders } = rest;
-    Object.assign(file, { withoutRead, rebased, removedFolders });
+    Object.assign(file, { after, rebased, removedFolders });
     file.codec = codec ?? file.codec;
     if (file.how !== "written") file.how = how;
   }
@@ -210,6 +244,15 @@ export class Stage implements Disposable {
     for (const path of this.#known.keys()) if (isWithin(to, path)) this.#known.delete(path);
     moveKeys(this.#known.set(from, folder), from, to);
     this.#folderMoves.push({ from, to });
+  }
+
+  /** For new content that no edit made. What an undo brings back is seen only if it was before. */
+  #seenAfter({ path, after: old }: FileChange, after: FileEntry, { how, codec }: PutOptions): Seen {
+    const { seen } = this.call.session;
+    if (how === "written") return seenWhole(after.revision);
+    const [now, version] = [this.#seen.get(old), versionOf(after, codec?.name)];
+    const restored = how === "undone" ? seen.whenReplaced(path, after.revision) : undefined;
+    return restored ?? (now ? afterForeignChange(now, bytesOf(old), version) : seenNothing(version));
   }
 
   #fileAt(path: string): FileChange {

@@ -47,7 +47,7 @@ export function linesOfAnchor(document: TextDocument, anchor: string, what: stri
 
 export function replaceOnly(document: TextDocument, old: string, text: string): Replacement {
   const nextStep = "Add text around it to make it unique, or pass occurrence or replace_all.";
-  return { ...uniqueMatch(document, old, "old_str", nextStep), text };
+  return { ...uniqueMatch(document, old, "old_str", nextStep), text, quoted: true };
 }
 
 export function* replaceOccurrence(
@@ -58,7 +58,7 @@ export function* replaceOccurrence(
 ): Paced<Replacement[]> {
   let seen = 0;
   for (const span of search(document, old, "old_str", true)) {
-    if (++seen === occurrence) return [{ ...span, text }];
+    if (++seen === occurrence) return [{ ...span, text, quoted: true }];
     if (shouldYield(seen)) yield [span.start, document.text.length];
   }
   if (seen === 0) throw noMatch(document, old, "old_str");
@@ -69,7 +69,7 @@ export function* replaceOccurrence(
 export function* replaceAll(document: TextDocument, old: string, text: string): Paced<Replacement[]> {
   const replacements: Replacement[] = [];
   for (const { start, end } of search(document, old, "old_str", false)) {
-    const count = replacements.push({ start, end, text });
+    const count = replacements.push({ start, end, text, quoted: true });
     if (shouldYield(count)) yield [start, document.text.length];
     checkSizeOfEdit(count, count * text.length);
   }

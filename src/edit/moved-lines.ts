@@ -1,18 +1,24 @@
-// Finds the line numbers that a change makes stale, meaning that they may now name a different line. If the change
-// alters the number of lines, the range runs to the end of the file.
+// Follows line numbers through a change.
 
 import { countLf } from "../text/count-lf.ts";
 import type { Codec } from "../text/encoding.ts";
-import { countNewlines, lineStartAt } from "../text/newlines.ts";
-import type { LineRange } from "../text/ranges.ts";
+import { countNewlines } from "../text/newlines.ts";
+import { type LineRange, mergeRanges } from "../text/ranges.ts";
+import { changedBlocks, lengthOf } from "./changed-blocks.ts";
 import type { TextDocument } from "./document.ts";
 import { type Paced, shouldYield, sortPaced } from "./paced.ts";
 import { byPlace, type Replacement } from "./replacement.ts";
 import { SHORT_BYTES, type Splice, spliceBetween } from "./splice.ts";
 
-function lineAt(bytes: Buffer, position: number, codec: Codec): number {
-  return 1 + countNewlines(bytes.subarray(0, position), codec);
+/** From the old line `line` on, `removed` lines give way to `added` lines. A line that changes in part is in both. */
+export interface LineChange {
+  line: number;
+  removed: number;
+  added: number;
 }
+
+/** After this long, the rest of two versions counts as one change, which is coarse but safe. */
+const MAX_COMPARING_MS = 100;
 
 function newlinesIn(bytes: Buffer, start: number, end: number, codec: Codec): number {
   if (end - start > SHORT_BYTES) return countNewlines(bytes.subarray(start, end), codec);
@@ -24,51 +30,133 @@ function newlinesIn(bytes: Buffer, start: number, end: number, codec: Codec): nu
   return count;
 }
 
-/** The first line number that becomes stale when this splice adds or removes lines. */
-function firstShifted(before: Buffer, { start, end, bytes }: Splice, keptLines: number, codec: Codec): number {
-  const startsLine = (position: number): boolean =>
-    position <= codec.bomLength || lineStartAt(before, position, codec) === position;
-  const newEndsLine = bytes.length > 0 ? lineStartAt(bytes, bytes.length, codec) === bytes.length : startsLine(start);
-  // If the splice ends inside a line, that number still names the line that the caller edited.
-  return lineAt(before, start, codec) + keptLines + (startsLine(end) && newEndsLine ? 0 : 1);
+function startsLine(bytes: Buffer, position: number, codec: Codec, start = 0): boolean {
+  return position <= start || newlinesIn(bytes, position - codec.newline.length, position, codec) > 0;
 }
 
-/** The stale line numbers after the caller's own edit, whose splices are known. */
-export function* linesShiftedBy(
-  splices: readonly Splice[],
-  before: Buffer,
-  codec: Codec,
-): Paced<LineRange | undefined> {
-  let start: number | undefined;
-  let lastEnd = 0;
-  let shift = 0;
+export function countLines(bytes: Buffer, codec: Codec): number {
+  return countNewlines(bytes, codec) + Number(!startsLine(bytes, bytes.length, codec, codec.bomLength));
+}
+
+/** The lines that these splices change, in order. */
+export function* linesOfSplices(splices: readonly Splice[], before: Buffer, codec: Codec): Paced<LineChange[]> {
+  const changes: LineChange[] = [];
+  let [line, position] = [1, 0];
+  /** The last change, while it ends inside a line that more splices may fall in. */
+  let open: LineChange | undefined;
+  let [oldEndsLine, newEndsLine] = [true, true];
+  const close = (change: LineChange, hasRest: boolean): undefined => {
+    change.removed += Number(hasRest || !oldEndsLine);
+    change.added += Number(hasRest || !newEndsLine);
+  };
   for (let index = 0; index < splices.length; index++) {
     if (shouldYield(index)) yield [index, splices.length];
-    const splice = splices[index] as Splice;
-    const removed = newlinesIn(before, splice.start, splice.end, codec);
-    const added = newlinesIn(splice.bytes, 0, splice.bytes.length, codec);
-    if (removed === added) continue;
-    start ??= firstShifted(before, splice, Math.min(removed, added), codec);
-    shift += added - removed;
-    lastEnd = splice.end;
+    const { start, end, bytes } = splices[index] as Splice;
+    const between = newlinesIn(before, position, start, codec);
+    if (open && between > 0) open = close(open, true);
+    line += between;
+    if (bytes.length > 0) newEndsLine = startsLine(bytes, bytes.length, codec);
+    else if (start > position) newEndsLine = startsLine(before, start, codec, codec.bomLength);
+    oldEndsLine = startsLine(before, end, codec, codec.bomLength);
+    const change = open ?? { line, removed: 0, added: 0 };
+    if (!open) changes.push(change);
+    const removed = newlinesIn(before, start, end, codec);
+    change.removed += removed;
+    change.added += newlinesIn(bytes, 0, bytes.length, codec);
+    line += removed;
+    position = end;
+    open = oldEndsLine && newEndsLine ? undefined : change;
   }
-  if (start === undefined) return undefined;
-  return { start, end: shift === 0 ? Math.max(start, lineAt(before, lastEnd, codec)) : Number.POSITIVE_INFINITY };
+  if (open) close(open, position < before.length);
+  return changes;
 }
 
-/** The stale line numbers when only the two versions are known: every line from the first difference to the last. */
-export function linesThatMayDiffer(
-  before: Buffer | undefined,
-  after: Buffer | undefined,
-  codec: Codec,
-): LineRange | undefined {
-  if (!before || !after) return { start: 1, end: Number.POSITIVE_INFINITY };
-  const splice = spliceBetween(before, after, codec.newline.length);
-  const removed = countNewlines(before.subarray(splice.start, splice.end), codec);
-  const added = countNewlines(splice.bytes, codec);
-  if (removed + added === 0) return undefined;
-  const start = lineAt(before, splice.start, codec);
-  return { start, end: removed === added ? start + removed : Number.POSITIVE_INFINITY };
+/** The lines that differ between two versions, in order. */
+export function linesBetween(before: Buffer, after: Buffer, codec: Codec): LineChange[] {
+  const changes: LineChange[] = [];
+  const deadline = performance.now() + MAX_COMPARING_MS;
+  let [line, position, shift] = [1, 0, 0];
+  for (const block of changedBlocks(before, after, [spliceBetween(before, after, codec.newline.length)], codec)) {
+    line += newlinesIn(before, position, block.start, codec);
+    const isLate = performance.now() > deadline;
+    const removed = isLate ? countLines(before, codec) - line + 1 : block.removed.length;
+    const added = isLate ? countLines(after, codec) - line - shift + 1 : block.added.length;
+    changes.push({ line, removed, added });
+    if (isLate) break;
+    [line, position, shift] = [line + removed, block.start + lengthOf(block.removed), shift + added - removed];
+  }
+  return changes;
+}
+
+/** The line numbers that may name other lines after these changes than before. */
+export function renumberedBy(changes: LineChange[]): LineRange[] {
+  const shifts = ({ removed, added }: LineChange): boolean => removed !== added;
+  const [first, last] = [changes.find(shifts), changes.findLast(shifts)];
+  if (!first || !last) return [];
+  const start = first.line + Math.min(first.removed, first.added);
+  const shift = changes.reduce((sum, { removed, added }) => sum + added - removed, 0);
+  return [{ start, end: shift === 0 ? Math.max(start, last.line + last.removed - 1) : Number.POSITIVE_INFINITY }];
+}
+
+export function oldLinesOf(changes: LineChange[]): LineRange[] {
+  return changes.flatMap(({ line, removed }) => (removed > 0 ? { start: line, end: line + removed - 1 } : []));
+}
+
+/** The lines of which these replacements leave nothing but the ending. */
+export function* linesReplacedWhole(replacements: Replacement[], document: TextDocument): Paced<LineRange[]> {
+  const { text } = document;
+  const lines: LineRange[] = [];
+  for (let index = 0; index < replacements.length; index++) {
+    if (shouldYield(index)) yield [index, replacements.length];
+    const { start, end } = replacements[index] as Replacement;
+    if (start === end) continue;
+    const startsLine = start <= document.start || text[start - 1] === "\n";
+    const endsLine =
+      end === text.length || text[end - 1] === "\n" || text[end] === "\n" || text.startsWith("\r\n", end);
+    const whole = {
+      start: document.lineAt(start) + Number(!startsLine),
+      end: document.lineAt(end - 1) - Number(!endsLine),
+    };
+    if (whole.start <= whole.end) lines.push(whole);
+  }
+  return lines;
+}
+
+/** Where the new lines of these changes are. With `gaps`, a deletion counts as the line on each side of it. */
+export function newLinesOf(changes: LineChange[], { gaps = false } = {}): LineRange[] {
+  let shift = 0;
+  const ranges = changes.map(({ line, removed, added }) => {
+    const start = line + shift;
+    shift += added - removed;
+    return added === 0 && gaps ? { start: Math.max(1, start - 1), end: start } : { start, end: start + added - 1 };
+  });
+  return mergeRanges(ranges.filter(({ start, end }) => start <= end));
+}
+
+/** Where the lines of `ranges` are after these changes. Lines that take the place of one of them are among them. */
+export function followLines(ranges: readonly LineRange[], changes: LineChange[]): LineRange[] {
+  const followed: LineRange[] = [];
+  const add = (start: number, end: number): void => {
+    const last = followed.at(-1);
+    if (start > end) return;
+    if (last && start <= last.end + 1) last.end = Math.max(last.end, end);
+    else followed.push({ start, end });
+  };
+  let [next, shift] = [0, 0];
+  for (const { start, end } of ranges) {
+    let from = start;
+    for (let change = changes[next]; change && change.line <= end; change = changes[++next]) {
+      const { line, removed, added } = change;
+      add(from + shift, line - 1 + shift);
+      if (removed > 0 && line + removed > start) add(line + shift, line + shift + added - 1);
+      from = Math.max(from, line + removed);
+      // It reaches into the next range too.
+      if (from > end + 1) break;
+      shift += added - removed;
+    }
+    add(from + shift, end + shift);
+  }
+  return followed;
 }
 
 /**

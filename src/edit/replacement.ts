@@ -33,6 +33,8 @@ export interface Replacement extends Span {
   verbatim?: boolean;
   /** An index in the line whose ending an insertion takes, if that is not the line at `start`. */
   endingFrom?: number;
+  /** Whether the caller gave the text of the span, and so cannot be replacing it unawares. */
+  quoted?: boolean;
   /** Which edit of a batch asked for it. */
   editIndex?: number;
 }

@@ -89,7 +89,8 @@ export function readFolderConflicts(located: LocatedFolder, request: ReadRequest
       const parser = parseConflicts(path, file?.lines.text ?? "");
       if (!file || (parser.conflicts.length === 0 && !parser.describeStrays())) continue;
       conflicts += parser.conflicts.length;
-      if (++files >= page.first && page.add(describeFile(roots.show(path), parser))) shown.add(file, parser.conflicts);
+      if (++files >= page.first && page.add(describeFile(roots.show(path), parser)))
+        shown.add(file, [], parser.conflicts);
     }
     const result = page.result("conflicts", files);
     if (conflicts > 0 || files === 0) result.notes.push(`The folder has ${countInWords(conflicts)}.`);

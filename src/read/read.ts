@@ -7,6 +7,7 @@ import { counted } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 import { isRevisionOf, parseRevision } from "../workspace/files/revision.ts";
 import type { Match } from "../workspace/session/matches.ts";
+import { NO_LINES } from "../workspace/session/seen.ts";
 import { readByStructure, readFolderByStructure, withOutlineHint } from "./by-structure.ts";
 import { type Content, type ContentOptions, contentOf } from "./convert.ts";
 import { readFolder } from "./folder.ts";
@@ -55,7 +56,7 @@ async function unchangedResult(content: Content, revision: string, call: Call): 
   const current = resource.file ?? { revision: resource.revision, fullRevision: resource.revision };
   // A commit that is still in a database's WAL does not change the file's revision, so databases are always read.
   if (!isRevisionOf(parseRevision(revision), current) || kind === "sqlite") return undefined;
-  rememberRead(content, { shown: [], whole: false }, call);
+  rememberRead(content, NO_LINES, call);
   const total_lines = await text.totalLines(call.pace);
   return {
     path: origin + inner,

@@ -1,7 +1,14 @@
 // Paging for outlines and lists of merge conflicts. Each row describes one line of the file, and a page is chosen by
 // the numbers of those lines.
 import { firstBytes } from "../text/characters.ts";
-import { formatRanges, type LineRange, mergeRanges, rangesInclude, subtractRanges } from "../text/ranges.ts";
+import {
+  formatRanges,
+  type LineRange,
+  mergeRanges,
+  rangesInclude,
+  singleLines,
+  subtractRanges,
+} from "../text/ranges.ts";
 import type { Call } from "../workspace/call.ts";
 import type { Content } from "./convert.ts";
 import type { ReadResult } from "./result.ts";
@@ -10,6 +17,8 @@ import { rememberRead } from "./show.ts";
 export interface LineRow {
   line: number;
   text: string;
+  /** False if `text` is all of that line. */
+  partial?: boolean;
 }
 
 export interface RowPage<Row> {
@@ -70,11 +79,8 @@ export async function pageResult(
   call: Call,
 ): Promise<ReadResult> {
   call.ignore(["column", "style"], `not used by mode ${kind}`);
-  rememberRead(
-    content,
-    { shown: mergeRanges(rows.map(({ line }) => ({ start: line, end: line }))), whole: false },
-    call,
-  );
+  const lines = singleLines(rows.filter(({ partial }) => partial === false));
+  rememberRead(content, { by: "outline", lines, numbered: singleLines(rows) }, call);
   const isEmpty = covers.end < covers.start;
   return {
     path: content.origin + content.inner,

@@ -1,12 +1,13 @@
-import { linesThatMayDiffer } from "../edit/moved-lines.ts";
 import { imagesWithin } from "../formats/figures.ts";
-import { HEAD_BYTES } from "../text/encoding.ts";
+import type { Kind } from "../formats/format.ts";
+import { codecFor, HEAD_BYTES } from "../text/encoding.ts";
 import { formatRanges, type LineRange } from "../text/ranges.ts";
 import type { Style } from "../text/styles.ts";
 import type { TextSource } from "../text/text-source.ts";
 import { readWindow, type TextWindow, type WindowOptions } from "../text/window.ts";
 import { counted } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
+import { NO_LINES, type Sighting } from "../workspace/session/seen.ts";
 import type { Content } from "./convert.ts";
 import { LAYOUT, type ReadResult } from "./result.ts";
 import { Whitespace } from "./whitespace.ts";
@@ -21,26 +22,26 @@ export function windowOptions(content: Content, asked: { style?: Style; column?:
   return { style, column: asked.column || 1, budget: call.budget, pace: call.pace };
 }
 
-/** Makes this the last file, and its revision the remembered one. */
-export function rememberRead(content: Content, seen: { shown: LineRange[]; whole: boolean }, call: Call): void {
-  const { resource, origin: path, inner, text, asDocument } = content;
-  const { session } = call;
-  const { history } = call.workspace;
+/** A listing, a query's rows or some of a PDF's pages are not all that a file holds, even if read to their end. */
+const WHOLE_CONVERSIONS: Kind[] = ["text", "notebook", "document", "image"];
+
+/** Makes this the last file, and records what the caller has now seen of it. */
+export function rememberRead(content: Content, sighting: Sighting, call: Call): void {
+  const { resource, origin: path, inner, kind, text, asDocument } = content;
+  const { session, workspace } = call;
   const { revision, file } = resource;
-  // Only a file's own lines have numbers that an edit can use.
-  const shown = file && text.bytes === file.bytes ? seen.shown : [];
   call.remember(() => {
-    const bytes = file?.bytes.whole;
     session.lastFile = { path, inner, asDocument };
     // The file can be edited, but these are not its lines.
-    if (asDocument) return;
-    session.recordRead(path, {
-      revision,
-      shown,
-      whole: seen.whole && inner === "",
-      movedSince: (older) => linesThatMayDiffer(history.contentOf(path, older), bytes, text.codec),
-    });
-    if (bytes && content.kind === "text") history.hold(path, revision, bytes);
+    if (asDocument || workspace.settings.singleCall) return;
+    const bytes = file?.bytes.whole;
+    const isOwnText = text.bytes === file?.bytes;
+    const version = { revision, bytes, codec: isOwnText || !bytes ? text.codec : codecFor(bytes) };
+    if (isOwnText) session.seen.add(path, version, sighting);
+    else if (inner === "" && WHOLE_CONVERSIONS.includes(kind))
+      session.seen.addConverted(path, version, { revision, bytes: text.bytes.whole, codec: text.codec }, sighting);
+    else session.seen.add(path, version, NO_LINES);
+    if (bytes && (kind === "text" || kind === "notebook")) workspace.history.hold(path, revision, bytes);
   });
 }
 
@@ -83,7 +84,7 @@ export async function show(
   const unseen = whitespace?.describe(text.codec.decode(text.bytes.read(0, HEAD_BYTES)), window.content);
   const { shown, rest } = window;
   if (excerpt) window.totalLines = await text.totalLines(call.pace);
-  rememberRead(content, excerpt ? { shown: [], whole: false } : window, call);
+  rememberRead(content, excerpt ? NO_LINES : { by: "read", lines: shown, cuts: window.cuts }, call);
   // Images come with the lines that stand for them, so that paging sends each only once.
   const pictures = imagesWithin(
     figures,

@@ -1,15 +1,16 @@
 // Opens the files in which a search found something, and remembers those that it showed, so that they can be edited.
 import { basename } from "node:path";
-import { linesThatMayDiffer } from "../edit/moved-lines.ts";
+import { countLines } from "../edit/moved-lines.ts";
 import { detectFormat } from "../formats/registry.ts";
 import { MIB } from "../limits.ts";
 import { type Codec, codecFor, HEAD_BYTES } from "../text/encoding.ts";
 import { LineMap } from "../text/line-map.ts";
-import { type LineRange, mergeRanges } from "../text/ranges.ts";
+import { type LineRange, singleLines } from "../text/ranges.ts";
 import { listed } from "../text/wording.ts";
 import { openFile } from "../workspace/files/open-file.ts";
 import { hasReliableSignature } from "../workspace/files/revision.ts";
 import { lstatIfPresent } from "../workspace/paths/paths.ts";
+import type { Version } from "../workspace/session/seen.ts";
 import type { Row } from "./ripgrep-output.ts";
 import type { Search } from "./search.ts";
 
@@ -74,39 +75,44 @@ export function openFound(path: string, search: Search): FoundFile | undefined {
 export class ShownFiles {
   #room = MAX_HELD_BYTES;
 
-  constructor(private readonly search: Search) {}
+  constructor(
+    private readonly search: Search,
+    private readonly by: "search" | "hit" = "search",
+  ) {}
 
-  /** Whether the session would learn anything from a search of this file. */
-  #matters(path: string): boolean {
-    const { session, workspace } = this.search.call;
-    const { settings } = workspace;
-    const seen = session.seen(path);
-    return !session.stateless && !settings.allowUnread && (!seen || !!seen.isUnread || seen.staleLines.length > 0);
+  get #remembers(): boolean {
+    const { stateless, singleCall } = this.search.call.workspace.settings;
+    return !stateless && !singleCall;
   }
 
-  /** `numbered` is the lines that were shown with their numbers. */
-  add({ path, revision, bytes: whole, codec }: FoundFile, numbered: LineRange[]): void {
-    if (!this.#matters(path)) return;
-    const { call } = this.search;
-    const { session } = call;
-    const bytes = whole.length <= this.#room ? whole : undefined;
-    this.#room -= bytes?.length ?? 0;
-    call.remember(() => {
-      const movedSince = (older: string): LineRange | undefined =>
-        linesThatMayDiffer(call.workspace.history.contentOf(path, older), bytes, codec);
-      session.recordSearchHit(path, revision, { shown: mergeRanges(numbered), movedSince });
-      if (bytes && session.seen(path)?.revision === revision) call.workspace.history.hold(path, revision, bytes);
+  /** `lines` were shown whole, and `numbered` with their numbers. */
+  add({ path, revision, bytes, codec }: FoundFile, lines: LineRange[], numbered = lines): void {
+    if (!this.#remembers) return;
+    const { session, workspace, remember } = this.search.call;
+    const isHeld = bytes.length <= this.#room;
+    if (isHeld) this.#room -= bytes.length;
+    const version: Version = isHeld
+      ? { revision, bytes, codec }
+      : { revision, bytes: undefined, codec, lineCount: countLines(bytes, codec) };
+    remember(() => {
+      session.seen.add(path, version, { by: this.by, lines, numbered });
+      if (version.bytes) workspace.history.hold(path, revision, version.bytes);
     });
+  }
+
+  /** Adds these rows of one file. */
+  addRowsOf(file: FoundFile, rows: Row[], areNumbered = true): void {
+    this.add(file, singleLines(rows.filter(({ cut }) => !cut)), areNumbered ? singleLines(rows) : []);
   }
 
   /** Adds the files of ripgrep's rows, but for those that no longer have these lines. */
   async addRows(rows: Row[], areNumbered: boolean): Promise<void> {
     const { call, notes } = this.search;
     const changed: string[] = [];
-    const byFile = [...Map.groupBy(rows, ({ path }) => path)];
+    const byFile = this.#remembers ? [...Map.groupBy(rows, ({ path }) => path)] : [];
     for (const [index, [path, own]] of byFile.entries()) {
-      const file = this.#matters(path) ? openFound(path, this.search) : undefined;
-      if (file?.has(own)) this.add(file, areNumbered ? own.map(({ line }) => ({ start: line, end: line })) : []);
+      const file = openFound(path, this.search);
+      if (file?.has(own)) this.addRowsOf(file, own, areNumbered);
       else if (file) changed.push(call.workspace.roots.show(path));
       await call.pace(index, byFile.length);
     }

@@ -9,6 +9,7 @@ import type { Call } from "../workspace/call.ts";
 import { type OpenFile, openFile } from "../workspace/files/open-file.ts";
 import { hasNonUtf8Name } from "./batches.ts";
 import { explainEmpty } from "./empty-result.ts";
+import { FoundFile, ShownFiles } from "./found-files.ts";
 import { nearWords } from "./near-words.ts";
 import { Page } from "./paging.ts";
 import { checkPattern, escapeRegex } from "./pattern.ts";
@@ -39,6 +40,9 @@ export interface LocalResult {
   cut_by_budget?: true;
   notes: string[];
 }
+
+/** The file and the line that each hit shows. */
+type Sources = Map<LocalHit, { file: FoundFile; row: Row }>;
 
 const SNIPPET_CHARACTERS = 240;
 const SNIPPET_LEAD = 80;
@@ -88,7 +92,7 @@ function documentHit(row: Row, revision: string, { call, documents, encoding }: 
 }
 
 /** Gives a hit its revision and match id. Returns undefined if its line has changed since ripgrep read it. */
-async function confirmHit(row: Row, search: Search): Promise<LocalHit | undefined> {
+async function confirmHit(row: Row, search: Search, sources: Sources): Promise<LocalHit | undefined> {
   const { path, line } = row;
   if (hasNonUtf8Name(path)) return { path, line, snippet: snippetOf(row) };
   const file = openIfPresent(path);
@@ -98,21 +102,31 @@ async function confirmHit(row: Row, search: Search): Promise<LocalHit | undefine
     const text = await confirmLine(file, row, search);
     if (text === undefined) return undefined;
     const { revision, bytes } = file;
-    const { matches, history } = search.call.workspace;
-    if (bytes.whole) history.hold(path, revision, bytes.whole);
-    const match_id = matches.add({ path, revision, line, text, encoding: search.selection.encoding });
-    return { path, match_id, line, revision, snippet: snippetOf(row) };
+    const { history, matches } = search.call.workspace;
+    const { encoding } = search.selection;
+    const match_id = matches.add({ path, revision, line, text, encoding });
+    const hit = { path, match_id, line, revision, snippet: snippetOf(row) };
+    if (!bytes.whole) return hit;
+    history.hold(path, revision, bytes.whole);
+    const found = new FoundFile(path, revision, bytes.whole, codecFor(bytes.whole, encoding), true);
+    sources.set(hit, { file: found, row: hit.snippet === row.text.trim() ? row : { ...row, cut: true } });
+    return hit;
   } finally {
     file.close();
   }
 }
 
-async function searchOnce(search: Search, query: Query, limit: number): Promise<[Page<LocalHit>, changing: boolean]> {
+async function searchOnce(
+  search: Search,
+  query: Query,
+  limit: number,
+  sources: Sources,
+): Promise<[Page<LocalHit>, changing: boolean]> {
   const page = new Page<LocalHit>(0, limit, search.call.budget);
   let changing = false;
   for (const { path, row } of await rankedHits(search, query, limit)) {
     search.signal.throwIfAborted();
-    const hit = row && page.items.length < limit ? await confirmHit(row, search) : { path };
+    const hit = row && page.items.length < limit ? await confirmHit(row, search, sources) : { path };
     changing ||= !hit;
     if (hit && page.add(hit)) break;
   }
@@ -133,12 +147,15 @@ export function searchLocal(request: LocalRequest, call: Call, prepare: PrepareS
   return runSearch(request, call, async (search) => {
     await prepare(search);
     if (query.isCut) search.notes.push(`The query is long, so only its start was used. Keep to ${MAX_WORDS} words.`);
-    let [page, changing] = await searchOnce(search, query, request.limit);
+    const sources: Sources = new Map();
+    let [page, changing] = await searchOnce(search, query, request.limit, sources);
     for (let tried = 1; changing && tried < MAX_ATTEMPTS; tried++)
-      [page, changing] = await searchOnce(search, query, request.limit);
+      [page, changing] = await searchOnce(search, query, request.limit, sources);
     if (changing) search.notes.push("A file that kept changing during the search is left out. grep will find it.");
     if (page.items.length === 0) await explainNoHits(search, query);
     const { items: results, truncated } = page;
+    const shown = new ShownFiles(search, "hit");
+    for (const { file, row } of results.flatMap((hit) => sources.get(hit) ?? [])) shown.addRowsOf(file, [row]);
     const cut_by_budget = (truncated && results.length < request.limit) || undefined;
     return { results, truncated, cut_by_budget, notes: search.notes };
   });

@@ -14,17 +14,29 @@ export function mergeRanges(ranges: readonly LineRange[]): LineRange[] {
   return merged;
 }
 
+/** `ranges` must be in order, and must not overlap. */
 export function subtractRanges(ranges: readonly LineRange[], removed: readonly LineRange[]): LineRange[] {
-  return removed.reduce(
-    (left: LineRange[], hole) =>
-      left
-        .flatMap(({ start, end }) => [
-          { start, end: Math.min(end, hole.start - 1) },
-          { start: Math.max(start, hole.end + 1), end },
-        ])
-        .filter(({ start, end }) => start <= end && Number.isFinite(start)),
-    [...ranges],
-  );
+  const holes = ranges.length > 0 ? mergeRanges(removed) : [];
+  const left: LineRange[] = [];
+  let next = 0;
+  for (let { start, end } of ranges) {
+    for (let hole = holes[next]; hole && hole.start <= end; hole = holes[++next]) {
+      if (start < hole.start) left.push({ start, end: hole.start - 1 });
+      start = Math.max(start, hole.end + 1);
+      if (hole.end > end) break;
+    }
+    if (start <= end && Number.isFinite(start)) left.push({ start, end });
+  }
+  return left;
+}
+
+/** The lines of `ranges` that are among `others` too. */
+export function overlapOf(ranges: readonly LineRange[], others: readonly LineRange[]): LineRange[] {
+  return subtractRanges(ranges, subtractRanges(ranges, others));
+}
+
+export function singleLines(rows: readonly { line: number }[]): LineRange[] {
+  return mergeRanges(rows.map(({ line }) => ({ start: line, end: line })));
 }
 
 export function rangesInclude(ranges: readonly LineRange[], line: number): boolean {

@@ -28,8 +28,15 @@ export interface TextWindow {
   nextOffset: number | null;
   nextColumn?: number;
   totalLines: number | null;
-  /** Whether every character of the text is in `content`. */
-  whole: boolean;
+  /** Those of the lines shown that are not whole. */
+  cuts: CutLine[];
+}
+
+/** The part of a line from `column` up to `nextColumn`, or else to its end. */
+export interface CutLine {
+  line: number;
+  column: number;
+  nextColumn: number | undefined;
 }
 
 /** Cuts a line that is over the budget by itself. */
@@ -71,7 +78,7 @@ class Page {
   content = "";
   rowCount = 0;
   readonly shown: LineRange[] = [];
-  hasCutLine = false;
+  readonly cuts: CutLine[] = [];
   /** Whether a line has been seen after the last one shown. */
   hasMoreLines = false;
   /** Where a raw line was cut. */
@@ -91,7 +98,8 @@ class Page {
     }
     this.#append(row.text, number, 1);
     this.options.onLine?.(line, number);
-    this.hasCutLine ||= row.cutAt !== undefined || line.skipped > 0;
+    if (row.cutAt !== undefined || line.skipped > 0)
+      this.cuts.push({ line: number, column: line.skipped + 1, nextColumn: row.cutAt });
     if (style === "raw") this.nextColumn = row.cutAt;
     return this.nextColumn === undefined;
   }
@@ -178,12 +186,12 @@ export async function readWindow(text: TextSource, ranges: LineRange[], options:
     rest = [{ start: stoppedAt, end: range.end }, ...ranges.slice(index + 1)];
     break;
   }
-  const { content, rowCount, shown, nextColumn, hasCutLine } = page;
+  const { content, shown, nextColumn, cuts } = page;
   const isAtEnd = (await text.totalLines(pace)) === shown.at(-1)?.end;
   const nextOffset = rest[0]?.start ?? (isAtEnd ? null : await lineAfter(text, page));
   // Looking for the next line may have reached the end of a large file.
   const { totalLines } = text.index;
-  return { content, shown, rest, nextOffset, nextColumn, totalLines, whole: rowCount === totalLines && !hasCutLine };
+  return { content, shown, rest, nextOffset, nextColumn, totalLines, cuts };
 }
 
 /** The range of the last `maxLines` lines, without the oldest ones if they do not all fit the budget. */

@@ -130,7 +130,9 @@ async function stageAdded(stage: Stage, section: Section): Promise<void> {
   // A file that this patch deletes and adds again must not keep an executable bit that the patch denies it.
   const replaced = section.executable === false ? lstatIfPresent(section.path) : undefined;
   const mode = withExecutable(replaced?.isFile() ? Number(replaced.mode) & 0o777 : undefined, section.executable);
-  stage.put(section.path, fileEntry(bytes, mode), { how: "written", codec });
+  // A revision can only be that of a file which this patch has deleted.
+  const revision = lstatIfPresent(section.path) ? section.revision : undefined;
+  stage.put(section.path, fileEntry(bytes, mode), { how: "written", revision, codec });
   stage.note(section.path, ...displayMarkNotes(content));
 }
 
@@ -220,9 +222,6 @@ export const applyPatch = defineTool({
       call.pace,
     );
     const { sections, given } = await sectionsOf(patch.sections, args.revisions ?? [], call);
-    for (const { path, destination = path, revision } of sections) {
-      if (revision && !args.dry_run) call.remember(() => call.session.markKnown(destination));
-    }
     const linkNotes = await mapPaced(patch.sections, call.pace, (section) => symlinkNotes(section, call));
     const patchNotes = [...patch.notes, ...linkNotes.flat()];
     const paths = sections.flatMap(({ path, destination }) => (destination ? [path, destination] : path));

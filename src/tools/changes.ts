@@ -51,10 +51,15 @@ export const changes = defineTool({
       return (await import("../commit/undo/undo-steps.ts")).undoSteps({ since, path, dry_run }, call);
     call.ignore(["dry_run"], "only for undo");
     const { select } = await import("../commit/undo/select-steps.ts");
-    const selection = select(call.workspace.steps.of(call.session, since), path);
-    if (action === "diff")
-      return (await import("../commit/undo/net-diff.ts")).netDiff(selection, since ?? 1, path, call);
-    return (await import("../commit/undo/list-steps.ts")).listSteps(selection, since ?? 1, call);
+    const { steps } = call.workspace;
+    const selection = select(steps.of(call.session, since), path);
+    const result =
+      action === "diff"
+        ? await (await import("../commit/undo/net-diff.ts")).netDiff(selection, since ?? 1, path, call)
+        : (await import("../commit/undo/list-steps.ts")).listSteps(selection, since ?? 1, call);
+    const others = steps.since(since ?? 1).length - selection.steps.length;
+    if (others > 0) result.notes.push(`This leaves out ${counted(others, "step")} of other sessions.`);
+    return result;
   },
   present(result, workspace) {
     if ("steps" in result) return presentSteps(result, workspace);

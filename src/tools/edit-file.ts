@@ -83,7 +83,6 @@ export const editFile = defineTool({
       if (isByNumber) lines = await numberedEdits(replacements, document, call);
       return replacements;
     });
-    if (args.revision && !args.dry_run) call.remember(() => call.session.markKnown(path));
     return { ...(await commitFile(stage)), [NUMBERED_EDITS]: lines };
   },
   present: (result, workspace) =>

@@ -15,7 +15,7 @@ import { defineTool } from "./core/tool.ts";
 export const writeFile = defineTool({
   name: "write_file",
   description:
-    "Create a file and its folders, or overwrite one that you have read. Keeps its BOM and CRLF endings. For part of a file use edit_file.",
+    "Create a file and its folders, or overwrite one that you have read all of. Keeps its BOM and CRLF endings. For part of a file use edit_file.",
   schema: v.strictObject({
     file_path: string(),
     content: literalText(),

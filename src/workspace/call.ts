@@ -76,7 +76,7 @@ export function backgroundCall(tool: string, workspace: Workspace): Call {
   const { signal } = new AbortController();
   const nothing = (): void => {};
   const unused = { progress: nothing, remember: nothing, ignore: nothing, stepAside: nothing };
-  const session = new Session(tool, true);
+  const session = new Session(tool, workspace.history, workspace.settings);
   return { tool, workspace, session, signal, forModel: false, budget: 0, pace: createPace(signal, nothing), ...unused };
 }
 

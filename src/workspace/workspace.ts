@@ -48,7 +48,7 @@ export class Workspace {
 
   constructor(readonly settings: Settings) {
     this.#roots = rootsOf(settings);
-    this.sessions = new Sessions(settings.stateless);
+    this.sessions = new Sessions(this.history, settings);
   }
 
   get roots(): Roots {

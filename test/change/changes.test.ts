@@ -213,7 +213,8 @@ describe("undo", () => {
 
   test("of a step whose contents are gone is nothing_to_undo, and list says so", async () => {
     const { server } = serve({ large: "x".repeat(33 << 20) }, UNREAD);
-    await server.call("delete_file", { file_path: "large" });
+    const { revision } = await server.call("md5_file", { file_path: "large" });
+    await server.call("delete_file", { file_path: "large", revision });
     expect((await server.fail("changes", undo)).code).toBe("nothing_to_undo");
     expect((await server.call("changes")).notes).toEqual([expect.stringContaining("Step 1 cannot be undone")]);
   });
@@ -242,14 +243,31 @@ describe("an undo that path narrows", () => {
   });
 });
 
-test("undo_edit of one file of an undo does not put another file's move in force again", async () => {
-  const { folder, server } = serve({ a: "a\n", b: "b\n" }, UNREAD);
-  await server.call("delete_file", { file_path: "b" });
-  await server.call("move_file", { file_path: "a", destination: "b" });
-  await server.call("changes", { ...undo, since: 1 });
-  await server.call("edit_file", { file_path: "b", command: "undo_edit" });
-  await server.call("changes", undo);
-  expect([folder.text("a"), folder.text("b")]).toEqual(["a\n", "b\n"]);
+describe("undos by either tool", () => {
+  const undoEdit = { file_path: "a", command: "undo_edit" };
+
+  test("each go one step further back", async () => {
+    const { folder, server } = serve({ a: "0" }, UNREAD);
+    for (let step = 0; step < 4; step++) await edit(server, "a", `${step}`, `${step + 1}`);
+    const texts = [];
+    for (const args of [undo, undoEdit, undo, undoEdit]) {
+      await server.call(args === undo ? "changes" : "edit_file", args);
+      texts.push(folder.text("a"));
+    }
+    expect(texts).toEqual(["3", "2", "1", "0"]);
+    expect((await server.fail("edit_file", undoEdit)).code).toBe("nothing_to_undo");
+    expect((await server.fail("changes", undo)).code).toBe("nothing_to_undo");
+  });
+
+  test("take back what has been redone", async () => {
+    const { folder, server } = serve({ a: "0" }, UNREAD);
+    await edit(server, "a", "0", "1");
+    const { step } = await server.call("edit_file", undoEdit);
+    await server.call("changes", { ...undo, since: step });
+    expect(folder.text("a")).toBe("1");
+    await server.call("edit_file", undoEdit);
+    expect(folder.text("a")).toBe("0");
+  });
 });
 
 describe("undo_edit of a file that has been moved", () => {
@@ -270,15 +288,13 @@ describe("undo_edit of a file that has been moved", () => {
     expect((await server.fail("changes", undo)).code).toBe("nothing_to_undo");
   });
 
-  test("can be undone itself where it redid an edit under another name", async () => {
+  test("does not redo an edit that was undone under another name", async () => {
     const { folder, server } = serve({ a: "0" }, UNREAD);
     await move(server, "a", "b");
     await edit(server, "b", "0", "1");
     await server.call("changes", undo);
     await server.call("changes", undo);
-    await undoEdit(server, "a");
-    expect(folder.text("a")).toBe("1");
-    await server.call("changes", undo);
+    expect((await server.fail("edit_file", { file_path: "a", command: "undo_edit" })).code).toBe("nothing_to_undo");
     expect([readdirSync(folder.root), folder.text("a")]).toEqual([["a"], "0"]);
   });
 

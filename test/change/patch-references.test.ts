@@ -31,7 +31,7 @@ test("neighbours at the end of a file go to a new file, and leave no gap", async
 
 test("line numbers mix with hunks, count in the file as it was, and show the line either side", async () => {
   const { folder, server } = serve({ f: "1\n2\n3\n4\n5\n6\n7\n" }, ["--style", "plain"]);
-  await server.call("read_file", { file_path: "f" });
+  await server.text("read_file", { file_path: "f" });
   const lines = [
     "*** Update File: f",
     "*** Replace: 2-3",

@@ -251,12 +251,12 @@ describe("undo", () => {
   });
 });
 
-test("after a partial read of an outside change, the advice is to read all of it", async () => {
+test("after a partial read of an outside change, the advice is to read the rest", async () => {
   const { folder, server } = serve({ a: "old\n".repeat(3000) });
   await server.call("read_file", { file_path: "a" });
   folder.write("a", "new\n".repeat(3000));
   await server.call("read_file", { file_path: "a" });
-  expect((await server.fail("write_file", { file_path: "a", content: "" })).message).toContain("all of it in one call");
-  await server.call("read_file", { file_path: "a", limit: 3000 });
+  expect((await server.fail("write_file", { file_path: "a", content: "" })).message).toContain("lines 2001-3000");
+  await server.call("read_file", { file_path: "a:2001-3000" });
   expect((await server.call("write_file", { file_path: "a", content: "" })).changed).toBe(true);
 });

@@ -49,5 +49,5 @@ test("it is too large to edit, but can be overwritten or deleted by its revision
     diff_truncated: true,
     notes: [expect.stringContaining("cannot be undone")],
   });
-  expect((await server.call("delete_file", { file_path: "log" })).revision).toBeNull();
+  expect((await server.call("delete_file", { file_path: "log", revision: written.revision })).revision).toBeNull();
 });

@@ -31,7 +31,7 @@ test("a regex selector searches a file or a folder, and what it shows can be edi
     "matches\nd/a.js\n@@ f\n2:  a/b;\nmatches\nb\n1-x\n2:y\n3-z\nb | no matches",
   );
   expect(await server.text("read_file", { file_path: "b:/x\\ny/" })).toBe("matches\nb\n1:x\n2:y");
-  expect((await server.call("edit_file", { file_path: "b", old_str: "y", new_str: "2" })).changed).toBe(true);
+  expect(await server.text("edit_file", { file_path: "b", old_str: "y", new_str: "2" })).toContain("step 1");
   expect((await server.fail("read_file", { file_path: "gone:/x/" })).code).toBe("not_found");
   expect((await server.fail("read_file", { file_path: "..:/x/" })).code).toBe("outside_roots");
 });

@@ -112,16 +112,17 @@ test("a file that grep showed can be edited and patched, but not overwritten or 
     message: expect.stringContaining("enough to edit"),
   });
   expect((await server.fail("delete_file", { file_path: "c" })).code).toBe("not_read");
-  await server.call("read_file", { file_path: "c", limit: 1 });
+  await server.call("read_file", { file_path: "c" });
   await server.call("write_file", { file_path: "c", content: "new" });
   expect(folder.text("c")).toBe("new");
 });
 
-test("an edit that names its revision leaves the file free to be overwritten, as it would with no grep", async () => {
+test("an edit that names its revision leaves the file free to be deleted, as it would with no grep", async () => {
   const { server } = await grepped();
   const { revision } = await server.call("md5_file", { file_path: "a" });
   await server.call("edit_file", { ...edit, revision });
-  expect((await server.call("write_file", { file_path: "a", content: "" })).changed).toBe(true);
+  expect((await server.fail("write_file", { file_path: "a", content: "" })).code).toBe("not_read");
+  expect((await server.call("delete_file", { file_path: "a" })).changed).toBe(true);
 });
 
 test("a change after the grep is refused with its diff, and can be rebased over", async () => {

@@ -5,13 +5,13 @@ import { mapPaced } from "../../edit/paced.ts";
 import { ToolError, withinFile } from "../../errors.ts";
 import { commonFolder, counted, listed, quoted } from "../../text/wording.ts";
 import type { Call } from "../../workspace/call.ts";
-import { isRevisionOf } from "../../workspace/files/revision.ts";
 import { beginChange, commitFiles } from "../commit.ts";
 import { editText } from "../edit-text.ts";
+import { isUpToDate } from "../revision-check.ts";
 import type { ChangeOptions } from "../stage.ts";
 import { describeLeftovers } from "./leftovers.ts";
 import type { ReplaceQuery } from "./matchers.ts";
-import { type Plan, planReplacement, QUERY_DIGITS } from "./plan.ts";
+import { type Plan, type PlannedFile, planReplacement, QUERY_DIGITS } from "./plan.ts";
 import { Preview } from "./preview.ts";
 import { PREVIEW, type ReplaceResult, totalsOf } from "./replace-result.ts";
 
@@ -85,12 +85,20 @@ export async function replaceInFiles(request: ReplaceRequest, call: Call): Promi
 }
 
 /** Without a plan, the caller must have seen every file as it is now. */
-function checkSeen({ files }: Plan, { dry_run }: ReplaceRequest, { session, workspace }: Call): Refusal | undefined {
+function checkSeen(
+  { files }: Plan,
+  { dry_run, match }: ReplaceRequest,
+  { session, workspace }: Call,
+): Refusal | undefined {
   const { settings, roots } = workspace;
   if (dry_run) return undefined;
-  const stale = files
-    .filter((file) => !isRevisionOf(session.seen(file.path)?.revision ?? file.revision, file))
-    .map(({ path }) => path);
+  // These patterns do not quote what they replace, which might be someone's unseen change.
+  const isQuoted = match !== "regex" && match !== "syntax";
+  const isStale = ({ path, revision }: PlannedFile): boolean => {
+    const seen = session.seen.last(path);
+    return !!seen?.base && (!isUpToDate(seen, revision) || (!isQuoted && seen.foreign.length > 0));
+  };
+  const stale = files.filter(isStale).map(({ path }) => path);
   if (stale.length > 0) {
     return {
       code: "stale_revision",
@@ -101,7 +109,9 @@ function checkSeen({ files }: Plan, { dry_run }: ReplaceRequest, { session, work
       paths: stale,
     };
   }
-  const unread = settings.allowUnread ? [] : files.map(({ path }) => path).filter((path) => !session.seen(path));
+  const unread = settings.allowUnread
+    ? []
+    : files.map(({ path }) => path).filter((path) => !session.seen.last(path)?.base);
   return unread.length > 0
     ? { code: "not_read", cause: `You have not seen ${unread.length} of the files.`, paths: unread }
     : undefined;

@@ -135,7 +135,7 @@ async function stageReverts(stage: Stage, changes: NetChange[]): Promise<void> {
   const pace = (): unknown => stage.call.pace(changes.length, changes.length);
   const put = (path: string, entry: Entry, encoding?: string): void => {
     const codec = codecFor(bytesOf(entry) ?? bytesOf(stage.read(path)) ?? new Uint8Array(), encoding);
-    stage.put(path, entry, { how: "edited", withoutRead: true, codec });
+    stage.put(path, entry, { how: "undone", withoutRead: true, codec });
   };
   const conflicts: string[] = [];
   const toMove: NetChange[] = [];

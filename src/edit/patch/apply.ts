@@ -52,7 +52,7 @@ function replacementsFor(hunk: Hunk, document: TextDocument, start: number, sect
   const finalNewline = unterminated.length > 0 ? unterminated.every(({ sign }) => sign === "-") : undefined;
   const startOf = (index: number): number => (verbatim && index === 0 ? 0 : document.startOfLine(index + 1));
   return changedRuns(hunk, start).map(({ at, removed, added }) => {
-    const span = { start: startOf(at), end: startOf(at + removed) };
+    const span = { start: startOf(at), end: startOf(at + removed), quoted: true };
     if (verbatim) return { ...span, text: added, verbatim };
     return { ...span, text: asWholeLines(added), wholeLines: true, finalNewline, endingFrom: startOf(at - 1) };
   });

@@ -1,7 +1,7 @@
 // Chooses which definitions of a symbol to show, and gives each its text within a share of the budget.
 import type { FoundDefinition } from "../../code/occurrences.ts";
 import type { DeclarationKind } from "../../code/structure.ts";
-import type { LineRange } from "../../text/ranges.ts";
+import { singleLines } from "../../text/ranges.ts";
 import { numberedRow } from "../../text/styles.ts";
 import { listed } from "../../text/wording.ts";
 import { matchingAmong } from "../batches.ts";
@@ -65,6 +65,8 @@ export function bestFirst(definitions: PlacedDefinition[], symbol: string, searc
 interface NumberedLine {
   line: number;
   text: string;
+  /** Whether `text` leaves out some of the line. */
+  partial: boolean;
 }
 
 /** The first of `lines` that fit in `room` bytes, and the room that is left. */
@@ -88,7 +90,8 @@ function* textOf({ file, lines: { start, end } }: PlacedDefinition, { call }: Se
   for (let line = start; line <= end; line++) {
     const ending = file.lines.endingAt(file.lines.startOfLine(line)) ?? "\n";
     const whole = { text: file.textOfLine(line), ending, skipped: 0, omitted: 0 };
-    yield { line, text: numberedRow(whole, line, call.workspace.settings.style).text };
+    const { text, cutAt } = numberedRow(whole, line, call.workspace.settings.style);
+    yield { line, text, partial: cutAt !== undefined };
   }
 }
 
@@ -115,7 +118,7 @@ export function showDefinitions(
     let fit = fitting(body ? textOf(each, search) : [], room, search);
     if (!fit.isAll) {
       fit = fitting(
-        outline.map(({ line, text }) => ({ line, text: `${line}\t${text}` })),
+        outline.map(({ line, text, partial }) => ({ line, text: `${line}\t${text}`, partial })),
         room,
         search,
       );
@@ -123,8 +126,7 @@ export function showDefinitions(
     }
     left -= share - fit.left;
     definitions[chosen.indexOf(each)] = { ...fields, content: fit.lines.map(({ text }) => text).join("\n") };
-    const numbered = fit.lines.map(({ line }): LineRange => ({ start: line, end: line }));
-    if (body) shown.add(file, numbered);
+    if (body) shown.add(file, singleLines(fit.lines.filter(({ partial }) => !partial)), singleLines(fit.lines));
   }
   if (outlined.length > 0)
     search.notes.push(`Too long, so only outlined: ${listed(outlined)}. read_file's symbol reads one.`);

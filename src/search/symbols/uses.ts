@@ -57,10 +57,7 @@ export function pageOfUses(
   const unskipped = uses.slice(offset);
   unskipped.some((use) => page.add(rowOf(use)));
   for (const [file, rows] of Map.groupBy(page.items, (_, index) => (unskipped[index] as PlacedUse).file)) {
-    shown.add(
-      file,
-      rows.map(({ line }) => ({ start: line, end: line })),
-    );
+    shown.addRowsOf(file, rows);
   }
   return page;
 }

@@ -72,7 +72,9 @@ class Copier {
     // A caller who names the revision has said which numbering its line numbers follow.
     if (!options.revisions.get(path)) {
       stage.checkRevision(path, { encoding: options.encoding });
-      const stale = staleLineError(path, lines.start, stage.call) ?? staleLineError(path, lines.end, stage.call);
+      const file = stage.checked(path, { encoding: options.encoding });
+      const stale =
+        file && (staleLineError(file, lines.start, stage.call) ?? staleLineError(file, lines.end, stage.call));
       if (stale) throw stale;
     }
     return document.slice(replaceLines(document, lines, ""));

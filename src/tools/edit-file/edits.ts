@@ -151,7 +151,7 @@ function planReplaceLines(edit: Edit): Plan {
     const lines = { start: checked(start, checkLineNumber), end: checked(end, checkLineNumber) };
     const replacement = replaceLines(document, lines, text);
     refuseOtherOldText(edit.old_str, replacement, document);
-    return [replacement];
+    return [{ ...replacement, quoted: !!edit.old_str }];
   };
 }
 

@@ -4,12 +4,12 @@ import type { FileResult } from "../../commit/result.ts";
 import { staleRevisionError } from "../../commit/revision-check.ts";
 import type { ChangeOptions } from "../../commit/stage.ts";
 import { revertRun } from "../../commit/undo/net-change.ts";
-import { flipsOf, movesInForce } from "../../commit/undo/select-steps.ts";
+import { movesInForce } from "../../commit/undo/select-steps.ts";
 import { runPaced } from "../../edit/paced.ts";
 import { ToolError } from "../../errors.ts";
 import { codecFor } from "../../text/encoding.ts";
 import type { Call } from "../../workspace/call.ts";
-import { bytesOf, type Entry, fileEntry, identityOf, revisionOf } from "../../workspace/files/entry.ts";
+import { bytesOf, type Entry, fileEntry, identityOf } from "../../workspace/files/entry.ts";
 import { parseRevision } from "../../workspace/files/revision.ts";
 import { lstatIfPresent } from "../../workspace/paths/paths.ts";
 import type { UndoStep } from "../../workspace/session/history.ts";
@@ -28,18 +28,12 @@ async function rebasedUndo(
   return runPaced(revertRun(run, current), call.pace);
 }
 
-/** Undefined if earlier steps cannot account for the result, so that it must count as a change of its own. */
-function flipsOfUndoing({ stepId, fileIndex, before }: UndoStep, path: string, call: Call): StepFile[] | undefined {
-  const { steps } = call.workspace;
-  const step = steps.get(stepId);
-  const file = step?.files[fileIndex];
-  if (!step || !file) return [];
-  // Taking back an undo puts older steps in force again, and they know the file only by the name that it had then.
-  if (step.flipped && file.path !== path) return undefined;
+/** The files of earlier steps that undoing this one takes back. */
+function flipsOfUndoing({ stepId, file, before }: UndoStep, path: string, { session, workspace }: Call): StepFile[] {
   // If that change also moved the file, the move stays in force.
-  const flips = file.oldPath === file.path ? flipsOf({ steps: [step], files: new Set([file]) }) : [];
+  const flips = file.oldPath === file.path ? [file] : [];
   // Once the file is gone, nothing is left of its moves to undo.
-  return before.type === "absent" ? [...flips, ...movesInForce(steps.of(call.session, stepId + 1), path)] : flips;
+  return before.type === "absent" ? [...flips, ...movesInForce(workspace.steps.of(session, stepId + 1), path)] : flips;
 }
 
 export async function undoEdit(path: string, options: EditOptions & ChangeOptions, call: Call): Promise<FileResult> {
@@ -47,9 +41,9 @@ export async function undoEdit(path: string, options: EditOptions & ChangeOption
   const { session } = call;
   const { history, roots } = call.workspace;
   const shown = roots.show(path);
-  const step = history.lastStep(path);
+  const step = history.lastStep(path, session.name);
   if (!step) {
-    const message = `This process holds no change to ${shown} to undo. Edit it back instead.`;
+    const message = `This session holds no change to ${shown} to undo. Edit it back instead.`;
     throw new ToolError("nothing_to_undo", message, { path });
   }
   const flips = flipsOfUndoing(step, path, call);
@@ -74,12 +68,12 @@ export async function undoEdit(path: string, options: EditOptions & ChangeOption
   if ((revision || session.stateless) && !(rebased && namesLastChange)) stage.checkRevision(path, options);
   stage.put(path, restored, {
     how: "undone",
-    withoutRead: rebased,
-    revision: revisionOf(current) ?? undefined,
+    withoutRead: true,
     rebased,
     codec: codecFor(bytesOf(restored) ?? bytesOf(current) ?? new Uint8Array(), encoding),
     removedFolders: step.madeFolders.filter((folder) => lstatIfPresent(folder)),
   });
   if (rebased) stage.note(path, "Rebased; the changes made since are kept.");
+  if (!dry_run && !flips.includes(step.file)) call.remember(() => history.dropStep(path, step));
   return await commitFile(stage);
 }

@@ -32,8 +32,6 @@ export interface FileChange {
   removedFolders?: string[];
   /** For a folder that has been moved: the files that were in it, relative to it. Missing if there were too many. */
   movedFiles?: Set<string>;
-  /** Set if something other than a read stood in for the revision check, so the caller may not know the old content. */
-  withoutRead?: boolean;
   /** Set if the edit was carried over changes that the caller had not seen. */
   rebased?: boolean;
   notes: string[];

@@ -1,6 +1,7 @@
 import { LIMITS } from "../../limits.ts";
 import { bytesOf, type Entry, revisionOf } from "../files/entry.ts";
 import { afterMove, isWithin } from "../paths/paths.ts";
+import type { StepFile } from "./steps.ts";
 
 export interface UndoStep {
   before: Entry;
@@ -10,9 +11,11 @@ export interface UndoStep {
   changedMode: boolean;
   /** The folders that the change made, outermost first. */
   madeFolders: string[];
-  /** The same change as the `changes` tool knows it: a step's number, and an index in its files. */
+  /** The name of the session that made the change. */
+  session: string;
+  /** The same change as the `changes` tool knows it. An undo by either tool marks `file` as undone. */
   stepId: number;
-  fileIndex: number;
+  file: StepFile;
 }
 
 /** The content that a file had at some time. */
@@ -62,12 +65,13 @@ export class History {
     this.#add(path, revisionOf(step.before), bytesOf(step.before), step, LIMITS.undo_steps);
   }
 
-  lastStep(path: string): UndoStep | undefined {
-    return this.#versionsOf(path).findLast(isStep)?.step;
+  /** The session's latest change to the file that has not been undone. */
+  lastStep(path: string, session: string): UndoStep | undefined {
+    return this.#versionsOf(path).findLast(({ step }) => step?.session === session && !step.file.undone)?.step;
   }
 
-  popStep(path: string): void {
-    this.#drop(this.#versionsOf(path).findLast(isStep));
+  dropStep(path: string, step: UndoStep): void {
+    this.#drop(this.#versionsOf(path).find((version) => version.step === step));
   }
 
   forgetSteps(path: string): void {
@@ -105,8 +109,8 @@ export class History {
     file.versions = [...file.versions, version];
     (step ? this.#steps : this.#reads).add(version);
     this.#bytes += OVERHEAD_BYTES + (bytes?.length ?? 0);
-    const ofItsKind = file.versions.filter(step ? isStep : isRead);
-    if (ofItsKind.length > max) this.#drop(ofItsKind[0]);
+    const ofItsKind = file.versions.filter((each) => each.step?.session === step?.session);
+    if (ofItsKind.length > max) this.#drop(ofItsKind.find((each) => each.step?.file.undone) ?? ofItsKind[0]);
     while (this.#bytes > LIMITS.held_bytes) {
       const [oldest] = this.#reads.size > 0 ? this.#reads : this.#steps;
       this.#drop(oldest);
