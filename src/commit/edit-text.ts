@@ -13,6 +13,7 @@ import { detectFormat } from "../formats/registry.ts";
 import { displayMarkNotes } from "../text/display-marks.ts";
 import { loadEncoder } from "../text/encoder.ts";
 import { BOM_DECIDES, binaryFileError, codecFor, HEAD_BYTES } from "../text/encoding.ts";
+import type { LineRange } from "../text/ranges.ts";
 import type { Call } from "../workspace/call.ts";
 import { fileEntry } from "../workspace/files/entry.ts";
 import { afterOwnEdit, withLinesKnown } from "../workspace/session/seen.ts";
@@ -50,61 +51,120 @@ export function documentOf(bytes: Buffer, path: string, encoding: string | undef
   return new TextDocument(bytes, codec);
 }
 
+/** One edit of one file, as it is in the stage. */
+interface TextEdit {
+  stage: Stage;
+  path: string;
+  options: EditOptions;
+  find: FindReplacements;
+  current: TextDocument;
+  /** Undefined for a file that this change creates. */
+  checked: CheckedFile | undefined;
+}
+
+interface PlannedEdit {
+  splices: Splice[];
+  /** The old lines whose place the caller's own text takes, so that it knows what they become. */
+  rewritten: LineRange[];
+}
+
 export async function editText(
   stage: Stage,
   path: string,
   options: EditOptions,
   find: FindReplacements,
 ): Promise<void> {
-  const { revision, encoding, withoutRead } = options;
+  const { encoding, withoutRead } = options;
   const { call } = stage;
   const file = stage.file(path);
   const current = documentOf(stage.bytes(path), path, encoding, call);
   const { codec } = current;
 
   const stale = options.rebase ? stage.findStaleRevision(path, options) : undefined;
-  const seenBytes = stale && call.workspace.history.contentOf(path, stale);
+  const older = stale && call.workspace.history.contentOf(path, stale);
   // Checked before the text is searched, so that a stale file is not reported as one that lacks the text.
-  if (!seenBytes) stage.checkRevision(path, options);
-  const document = seenBytes ? documentOf(seenBytes, path, encoding, call) : current;
-  await runPaced(document.prepare(), call.pace);
-
+  if (!older) stage.checkRevision(path, options);
   const checked = stage.checked(path, withoutRead ? { encoding } : options);
-  // A caller who names the revision has said which numbering its line numbers follow.
-  const numbering = revision ? undefined : checked && stale && seenBytes ? numberingAt(stale, checked, call) : checked;
-  const replacements = await find(document, (line) => numbering && staleLineError(numbering, line, call));
-  if (checked && !revision && !seenBytes) checkReplacements(checked, replacements, document, call);
-  const pasted = await runPaced(notesOnPastedText(replacements, document), call.pace);
-  if (pasted.length > 0) stage.note(path, ...pasted);
-  let seen = stage.seenOf(file);
-  if (seen && seen.unread.length + seen.foreign.length > 0 && !withoutRead && !seenBytes)
-    seen = withLinesKnown(seen, await runPaced(linesReplacedWhole(replacements, document), call.pace));
-  let splices = await runPaced(toSplices(replacements, document, await loadEncoder(document.codec.name)), call.pace);
-  if (maySplitCharacter(splices, document)) stage.note(path, MAY_HAVE_SPLIT_CHARACTER);
-  if (stale && seenBytes) splices = await rebased(splices, { path, stale, seen: document, current, encoding }, stage);
-  const changes = await runPaced(linesOfSplices(splices, current.bytes, codec), call.pace);
-  if (checked && seenBytes && replacements.some(({ quoted }) => !quoted))
-    checkCoveredLines(checked, oldLinesOf(changes), call);
+  const edit = { stage, path, options, find, current, checked };
+  const { splices, rewritten } = await (older ? planRebased(edit, stale, older) : planOnCurrent(edit));
 
   const bytes = await runPaced(applySplices(current.bytes, splices), call.pace);
   await call.pace(bytes.length, bytes.length);
   const edited = fileEntry(bytes, file.mode);
+  const changes = await runPaced(linesOfSplices(splices, current.bytes, codec), call.pace);
+  const seen = stage.seenOf(file);
   stage.put(path, edited, {
     how: "edited",
     // The checks were made above, where the lines that it covers were known.
     withoutRead: true,
-    rebased: !!seenBytes,
-    seen: seen && afterOwnEdit(seen, changes, edited.revision),
+    rebased: !!older,
+    seen: seen && afterOwnEdit(withLinesKnown(seen, rewritten), changes, edited.revision),
     codec,
     splices,
   });
 }
 
-function checkReplacements(file: CheckedFile, replacements: Replacement[], document: TextDocument, call: Call): void {
-  if (file.seen.foreign.length === 0) return;
-  const unquoted = replacements.filter(({ start, end, quoted }) => !quoted && start < end);
-  const lines = unquoted.map(({ start, end }) => ({ start: document.lineAt(start), end: document.lineAt(end - 1) }));
-  checkCoveredLines(file, lines, call);
+async function planOnCurrent(edit: TextEdit): Promise<PlannedEdit> {
+  const { stage, options, current, checked } = edit;
+  const { call } = stage;
+  const replacements = await findReplacements(edit, current, checked);
+  if (checked && checked.seen.foreign.length > 0 && !options.revision) {
+    const unquoted = replacements.filter(({ start, end, quoted }) => !quoted && start < end);
+    const lines = unquoted.map(({ start, end }) => ({ start: current.lineAt(start), end: current.lineAt(end - 1) }));
+    checkCoveredLines(checked, lines, call);
+  }
+  const rewritten = options.withoutRead ? [] : await runPaced(linesReplacedWhole(replacements, current), call.pace);
+  return { splices: await splicesOf(edit, replacements, current), rewritten };
+}
+
+/** Plans the edit in the revision that the caller saw, and carries it over to the current one. */
+async function planRebased(edit: TextEdit, stale: string, bytes: Buffer): Promise<PlannedEdit> {
+  const { stage, path, options, current, checked } = edit;
+  const { call } = stage;
+  const { codec } = current;
+  const older = documentOf(bytes, path, options.encoding, call);
+  const replacements = await findReplacements(edit, older, checked && numberingAt(stale, checked, call));
+  const planned = await splicesOf(edit, replacements, older);
+  const sameEncoding = codec.name === older.codec.name && codec.bomLength === older.codec.bomLength;
+  const splices = sameEncoding ? await runPaced(rebase(planned, bytes, current.bytes, codec), call.pace) : undefined;
+  if (!splices) {
+    const file = { path, expected: stale, current: stage.file(path), encoding: options.encoding };
+    throw staleRevisionError(file, call).within(
+      "Cannot rebase, as the lines to change or their neighbours have changed, or have look-alikes",
+    );
+  }
+  // The older revision may itself hold a change that the caller never saw.
+  if (checked && replacements.some(({ quoted }) => !quoted))
+    checkCoveredLines(
+      checked,
+      oldLinesOf(await runPaced(linesOfSplices(splices, current.bytes, codec), call.pace)),
+      call,
+    );
+  stage.note(path, `Rebased from ${stale}; the changes made since are kept.`);
+  return { splices, rewritten: [] };
+}
+
+async function findReplacements(
+  { stage: { call }, options, find }: TextEdit,
+  document: TextDocument,
+  numbering: CheckedFile | undefined,
+): Promise<Replacement[]> {
+  await runPaced(document.prepare(), call.pace);
+  // A caller who names the revision has said which numbering its line numbers follow.
+  return find(document, (line) => (numbering && !options.revision ? staleLineError(numbering, line, call) : undefined));
+}
+
+async function splicesOf(
+  { stage, path }: TextEdit,
+  replacements: Replacement[],
+  document: TextDocument,
+): Promise<Splice[]> {
+  const { pace } = stage.call;
+  const pasted = await runPaced(notesOnPastedText(replacements, document), pace);
+  if (pasted.length > 0) stage.note(path, ...pasted);
+  const splices = await runPaced(toSplices(replacements, document, await loadEncoder(document.codec.name)), pace);
+  if (maySplitCharacter(splices, document)) stage.note(path, MAY_HAVE_SPLIT_CHARACTER);
+  return splices;
 }
 
 /** A read shows a notebook or an RTF file converted, so a caller who has read one has not seen the text to be edited. */
@@ -134,32 +194,4 @@ function* notesOnPastedText(replacements: Replacement[], document: TextDocument)
 /** In a legacy encoding, the second byte of a character can look like ASCII. */
 function maySplitCharacter(splices: Splice[], document: TextDocument): boolean {
   return splices.some(({ start }) => (document.bytes[start - 1] ?? 0) >= 0x80) && document.hasUnknownEncoding;
-}
-
-interface Rebase {
-  path: string;
-  /** The revision of `seen`. */
-  stale: string;
-  seen: TextDocument;
-  current: TextDocument;
-  encoding: string | undefined;
-}
-
-async function rebased(
-  splices: Splice[],
-  { path, stale, seen, current, encoding }: Rebase,
-  stage: Stage,
-): Promise<Splice[]> {
-  const { call } = stage;
-  const file = stage.file(path);
-  const { codec } = current;
-  const sameEncoding = codec.name === seen.codec.name && codec.bomLength === seen.codec.bomLength;
-  const moved = sameEncoding ? await runPaced(rebase(splices, seen.bytes, current.bytes, codec), call.pace) : undefined;
-  if (!moved) {
-    throw staleRevisionError({ path, expected: stale, current: file, encoding }, call).within(
-      "Cannot rebase, as the lines to change or their neighbours have changed, or have look-alikes",
-    );
-  }
-  stage.note(path, `Rebased from ${stale}; the changes made since are kept.`);
-  return moved;
 }
