@@ -1,15 +1,15 @@
-// Usage: bun scripts/check-code.ts [--files N] [--symbols N] [--language NAME]... [--verbose] DIR...
+// Usage: bun scripts/check-code.ts [--files N] [--symbols N] [--language NAME]... [--edits] [--binary PATH] [--verbose] DIR...
 // Checks syntax checks, outlines and symbols on copies of real code, through the built binary. Checking Python needs python3.
+// With --edits it checks edits by symbol instead.
 import { spawnSync } from "node:child_process";
-import { cpSync, mkdtempSync, readFileSync, realpathSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { cpSync, mkdtempSync, readFileSync, realpathSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { structureOf } from "../src/code/file-structure.ts";
 import { type Language, languageOf } from "../src/code/languages.ts";
-import { SymbolTable } from "../src/code/symbol-table.ts";
 import { Client, commandFor } from "./client.ts";
 import { damagedCopies } from "./damage-code.ts";
+import { tryEdits } from "./edit-properties.ts";
 
 /** Larger files are skipped: each symbol costs a pass over its file, so the time grows with the square of the size. */
 const MAX_FILE_BYTES = 300_000;
@@ -25,12 +25,22 @@ const { values, positionals } = parseArgs({
     files: { type: "string", default: "300" },
     symbols: { type: "string", default: "Infinity" },
     language: { type: "string", multiple: true },
+    edits: { type: "boolean" },
+    binary: { type: "string" },
     verbose: { type: "boolean" },
   },
   allowPositionals: true,
 });
 const scratch = realpathSync(mkdtempSync(join(tmpdir(), "filewright-check-")));
-const server = new Client([...commandFor("bun"), scratch, "--allow-unread", "--state-dir", join(scratch, "state")]);
+const command = values.binary ? [values.binary] : commandFor("bun");
+const server = new Client([
+  ...command,
+  scratch,
+  "--allow-unread",
+  "--stateless",
+  "--state-dir",
+  join(scratch, "state"),
+]);
 
 function fail(path: string, what: string): void {
   console.error(`${path}: ${what}`);
@@ -54,7 +64,8 @@ function sample(): [Language, string[]][] {
   const small = paths.filter((path) => languageOf(path) && statSync(path).size <= MAX_FILE_BYTES);
   const groups = Map.groupBy(small, (path) => languageOf(path, /\.[hm]$/.test(path) ? readFileSync(path, "utf8") : ""));
   return [...groups].flatMap(([language, all]) => {
-    const isWanted = language && language !== "Markdown" && (values.language?.includes(language) ?? true);
+    const isWanted =
+      language && (values.edits || language !== "Markdown") && (values.language?.includes(language) ?? true);
     return isWanted ? [[language, spaced(all, Number(values.files))]] : [];
   });
 }
@@ -74,34 +85,6 @@ async function verdictOn(file_path: string, content: string): Promise<{ isRefuse
   };
 }
 
-/** Replaces symbols with their own text, and checks that no byte changes. */
-async function roundTrips(path: string, file_path: string, language: Language, total: Totals): Promise<void> {
-  const original = readFileSync(file_path);
-  const structure = await structureOf({ language, text: new TextDecoder().decode(original) });
-  const table = new SymbolTable(structure);
-  for (const declaration of spaced(
-    structure.declarations.filter(({ name }) => name),
-    Number(values.symbols),
-  )) {
-    const symbol = table.symbolOf(declaration);
-    const view = await server.request("read_file", { file_path, symbol, style: "raw", ...LARGE_BUDGET });
-    const new_str = view.result?.content;
-    const edit = await server.request("edit_file", { file_path, command: "replace_symbol", symbol, new_str });
-    const error = view.error ?? edit.error;
-    total.symbols++;
-    if (error?.data.code === "syntax_error") {
-      total.uncertain++;
-      mention(path, error.message);
-    } else if (error) fail(path, `${symbol}: ${error.message}`);
-    else if (view.result.start_line !== structure.lines.lineAt(declaration.start))
-      fail(path, `${symbol} reads another declaration`);
-    else if (!readFileSync(file_path).equals(original)) {
-      fail(path, `${symbol} changed the file`);
-      writeFileSync(file_path, original);
-    }
-  }
-}
-
 function compareWithAst(path: string, outline: string): number {
   const { status, stdout, error } = spawnSync("python3", ["-c", PYTHON_DECLARATIONS, path], { encoding: "utf8" });
   if (error) throw error;
@@ -117,18 +100,7 @@ function compareWithAst(path: string, outline: string): number {
   return found.size;
 }
 
-const COUNTS = [
-  "refused",
-  "doubted",
-  "damaged",
-  "noticed",
-  "caught",
-  "symbols",
-  "uncertain",
-  "ast",
-  "fileBytes",
-  "outlineBytes",
-] as const;
+const COUNTS = ["refused", "doubted", "damaged", "noticed", "caught", "ast", "fileBytes", "outlineBytes"] as const;
 type Totals = Record<(typeof COUNTS)[number], number>;
 
 async function checkFile(path: string, language: Language, total: Totals): Promise<void> {
@@ -158,7 +130,6 @@ async function checkFile(path: string, language: Language, total: Totals): Promi
   }
 
   const outline = await server.call("read_file", { file_path, mode: "outline", ...LARGE_BUDGET });
-  await roundTrips(path, file_path, language, total);
   if (language === "Python") total.ast += compareWithAst(path, outline.content);
   rmSync(file_path);
   if (outline.total_lines <= 500 || outline.content === "") return;
@@ -177,16 +148,32 @@ async function rowFor(language: Language, paths: string[]): Promise<Record<strin
     'Told "may"': total.doubted,
     "Damage noticed": share(total.noticed),
     "Damage refused": share(total.caught),
-    Symbols: total.symbols,
-    "End uncertain": total.uncertain,
     "Compared with ast": total.ast || "",
     "Long files / their outlines": total.outlineBytes ? `${(total.fileBytes / total.outlineBytes).toFixed(1)}×` : "",
   };
 }
 
+async function editsRowFor(language: Language, paths: string[]): Promise<Record<string, string | number>> {
+  const counts = { "own text": 0, deletion: 0, "new value": 0, refused: 0, wrong: 0 };
+  for (const path of paths) {
+    const file_path = join(scratch, path);
+    cpSync(path, file_path);
+    for await (const trial of tryEdits(server, file_path, language, (all) => spaced(all, Number(values.symbols)))) {
+      const { property, symbol, refusal, fault } = trial;
+      counts[property]++;
+      counts.refused += Number(refusal !== undefined);
+      counts.wrong += Number(fault !== undefined);
+      if (refusal) mention(path, `${property}: ${refusal}`);
+      if (fault) fail(path, `${property} of ${symbol}: ${fault}`);
+    }
+    rmSync(file_path);
+  }
+  return { Language: language, Files: paths.length, ...counts };
+}
+
 try {
   for (const [index, [language, paths]] of sample().entries()) {
-    const row = await rowFor(language, paths);
+    const row = await (values.edits ? editsRowFor : rowFor)(language, paths);
     const names = Object.keys(row);
     if (index === 0) console.log(`| ${names.join(" | ")} |\n|${"---|".repeat(names.length)}`);
     console.log(`| ${Object.values(row).join(" | ")} |`);

@@ -1,7 +1,8 @@
 // Chooses the declaration that a `symbol` argument means.
 //
 // 1. The candidates are the declarations whose full dotted name is the symbol. If there are none, they are those whose
-//    name ends with it, and a class then hides its own constructor.
+//    last parts it is, and a class then hides its own constructor. Failing that, a read takes any name that ends with
+//    it after a dot, such as `button.primary` or the key `scripts.version`. A write never does.
 // 2. A symbol that ends in `#N` picks the Nth candidate, in file order. Titled calls come after all the others.
 // 3. Otherwise, among several candidates, titled calls, fields and `impl` blocks are set aside, and a function's
 //    definition wins over its one prototype.
@@ -15,6 +16,7 @@ import {
   normalizeName,
   ownName,
   type Structure,
+  singleSpaced,
   withoutDecoration,
 } from "./structure.ts";
 
@@ -26,29 +28,43 @@ export interface Choice {
 
 const MAX_CHOICES = 12;
 
-function matching(name: string, declarations: Declaration[]): Declaration[] {
-  const distinct = (found: Declaration[]): Declaration[] =>
-    found.filter((each, index) => each.start !== found[index - 1]?.start);
-  const exact = declarations.filter((each) => each.name === name);
-  if (exact.length > 0) return distinct(exact);
-  const ending = declarations.filter((each) => each.name.endsWith(`.${name}`));
-  const names = new Set(ending.map((each) => each.name));
-  return distinct(ending.filter((each) => !names.has(each.name.slice(0, -name.length - 1))));
+/** How many of a declaration's first parts a symbol leaves out, or undefined if it is not the rest of them. */
+function partsLeftOut(symbol: string, { parts }: Declaration): number | undefined {
+  let rest = symbol;
+  for (let index = parts.length - 1; index >= 0; index--) {
+    const part = parts[index] as string;
+    if (rest === part) return index;
+    const separator = rest.endsWith(part) && /(\.|::|\\|#)$/.exec(rest.slice(0, rest.length - part.length));
+    if (!separator) return undefined;
+    rest = rest.slice(0, separator.index);
+  }
+  return undefined;
+}
+
+/** Like `partsLeftOut`, but any dot divides a name. */
+function wordsLeftOut(symbol: string, { name }: Declaration): number | undefined {
+  const dotted = normalizeName(name);
+  return dotted === symbol ? 0 : dotted.endsWith(`.${symbol}`) ? 1 : undefined;
 }
 
 function isTitled({ kind }: Declaration): boolean {
   return kind === "titled";
 }
 
+function matching(name: string, declarations: Declaration[], leftOut: typeof partsLeftOut): Declaration[] {
+  const all = declarations.filter((each) => leftOut(name, each) !== undefined);
+  return [all.filter((each) => !isTitled(each)), all.filter(isTitled)].flatMap((group) => {
+    const exact = group.filter((each) => leftOut(name, each) === 0);
+    const names = new Set(group.map((each) => each.name));
+    const found = exact.length > 0 ? exact : group.filter((each) => !names.has(each.name.slice(0, -name.length - 1)));
+    return found.filter((each, index) => each.start !== found[index - 1]?.start);
+  });
+}
+
 /** The declarations that a name could mean (rule 1). */
-export function candidatesFor(name: string, declarations: Declaration[]): Declaration[] {
-  return [
-    ...matching(
-      name,
-      declarations.filter((each) => !isTitled(each)),
-    ),
-    ...matching(name, declarations.filter(isTitled)),
-  ];
+export function candidatesFor(name: string, declarations: Declaration[], toWrite = false): Declaration[] {
+  const named = matching(name, declarations, partsLeftOut);
+  return named.length > 0 || toWrite ? named : matching(normalizeName(name), declarations, wordsLeftOut);
 }
 
 /** Titled calls count only when there is nothing else. */
@@ -101,37 +117,50 @@ function ambiguousSymbolError(
 
 function unknownSymbolError(symbol: string, name: string, { declarations, unparsed }: Structure): ToolError {
   const names = [...new Set(declarations.map((each) => each.name).filter(Boolean))];
-  const wanted = ownName(name).toLowerCase();
+  const wanted = ownName(normalizeName(name)).toLowerCase();
   const near = nearNames(wanted, names.map(ownName), 5).flatMap((own) => names.filter((full) => ownName(full) === own));
   const containing = names.filter((full) => wanted.length > 2 && ownName(full).toLowerCase().includes(wanted));
   // A TOML file can have `[a.b]` with no `[a]`.
   const inside = names.filter((full) => full.startsWith(`${name}.`) && !full.includes(".", name.length + 1));
-  const suggestions = [...new Set([...nearNames(name, near), ...near, ...containing, ...inside])].slice(0, 5);
+  const longer = candidatesFor(name, declarations).map((each) => each.name);
+  const suggestions = [...new Set([...longer, ...nearNames(name, near), ...near, ...containing, ...inside])].slice(
+    0,
+    5,
+  );
   const guess = suggestions.length > 0 ? ` Did you mean ${suggestions.map(quoted).join(" or ")}?` : "";
   const broken = unparsed ? ` ${describeUnparsed(unparsed)}, which may hide it.` : "";
-  const message = `No declaration is named ${quoted(symbol)}.${guess}${broken} read_file with mode "outline" lists them.`;
+  const rule = longer.length > 0 && declarations[0]?.key ? " To write, give a key's whole path." : "";
+  const message = `No declaration is named ${quoted(symbol)}.${rule}${guess}${broken} read_file with mode "outline" lists them.`;
   return new ToolError("no_match", message, { suggestions });
 }
 
 /** Strips decoration such as `()` or `## ` from a symbol, unless a declaration has that very name. */
-function normalizeSymbol(symbol: string, declarations: Declaration[]): string {
-  const name = normalizeName(symbol.trim());
-  const forms = [name, withoutDecoration(name)].filter(Boolean);
-  const isOrdinary = (form: string): boolean => !candidatesFor(form, declarations).every(isTitled);
-  return (
-    forms.find(isOrdinary) ??
-    forms.find((form) => candidatesFor(form, declarations).length > 0) ??
-    withoutDecoration(name)
-  );
+function normalizeSymbol(symbol: string, named: (name: string) => Declaration[]): string {
+  const name = singleSpaced(symbol.trim());
+  const plain = withoutDecoration(name);
+  if (plain === name) return name;
+  const forms = [name, plain].filter(Boolean);
+  return forms.find((form) => !named(form).every(isTitled)) ?? forms.find((form) => named(form).length > 0) ?? plain;
+}
+
+/** `## Usage` does not mean `# Usage`. A read settles for another level if that one has no such heading. */
+function atHeadingLevel(symbol: string, { lines, declarations }: Structure, toWrite: boolean): Declaration[] {
+  const marksOf = (heading: string): string | undefined => /^#+(?=\s)/.exec(heading)?.[0];
+  const marks = marksOf(symbol);
+  if (!marks) return declarations;
+  const level = declarations.filter(({ start }) => (marksOf(lines.text.slice(start, start + 7)) ?? marks) === marks);
+  return toWrite || candidatesFor(withoutDecoration(symbol), level).length > 0 ? level : declarations;
 }
 
 /** `symbol` is a dotted name or its last parts, and may end in `#N`. */
-export function chooseSymbol(structure: Structure, symbol: string): Choice {
+export function chooseSymbol(structure: Structure, symbol: string, toWrite = false): Choice {
   const { declarations } = structure;
-  const normalized = normalizeSymbol(symbol, declarations);
+  const eligible = atHeadingLevel(symbol, structure, toWrite);
+  const named = (name: string): Declaration[] => (name ? candidatesFor(name, eligible, toWrite) : []);
+  const normalized = normalizeSymbol(symbol, named);
   const [, stem = normalized, ordinal] = /^(.+)#(\d+)$/.exec(normalized) ?? [];
-  const whole = normalized ? candidatesFor(normalized, declarations) : [];
-  const candidates = whole.length > 0 || !ordinal ? whole : candidatesFor(stem, declarations);
+  const whole = named(normalized);
+  const candidates = whole.length > 0 || !ordinal ? whole : named(stem);
   if (candidates.length === 0) throw unknownSymbolError(symbol, stem, structure);
   const chosen = candidates === whole ? preferred(candidates) : candidates[Number(ordinal) - 1];
   if (!chosen && candidates === whole) throw ambiguousSymbolError(symbol, contenders(candidates), structure);

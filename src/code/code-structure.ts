@@ -16,9 +16,9 @@ interface ParseResult extends Pick<Structure, "declarations" | "comments"> {
 }
 
 /** Deletes the tree once it has been read. */
-function readTree(tree: Tree, rules: LanguageRules, lines: SourceLines): ParseResult {
+function readTree(tree: Tree, rules: LanguageRules, lines: SourceLines, hidden: Span[] = []): ParseResult {
   try {
-    return { ...declarationsUnder(tree.rootNode, rules, lines), errors: [...errorsIn(tree, lines.text)] };
+    return { ...declarationsUnder(tree.rootNode, rules, lines, hidden), errors: [...errorsIn(tree, lines.text)] };
   } finally {
     tree.delete();
   }
@@ -42,7 +42,8 @@ function merge(known: DeclarationsByNameStart, again: ParseResult): void {
   for (const each of again.declarations) {
     const first = known.get(each.nameStart);
     if (!first && each.kind !== "member") known.set(each.nameStart, each);
-    if (first?.isEndUncertain && !each.isEndUncertain) known.set(each.nameStart, { ...each, name: first.name });
+    if (first?.isEndUncertain && !each.isEndUncertain)
+      known.set(each.nameStart, { ...each, name: first.name, parts: first.parts });
   }
 }
 
@@ -106,6 +107,19 @@ function recoverDeclarations(
   return [...known.values()].sort((a, b) => a.start - b.start);
 }
 
+/** Parses again without the attributes that the grammar misreads, if there are any. */
+function withAttributesHidden(parsed: ParsedCode, rules: LanguageRules): ParsedCode & { hidden: Span[] } {
+  const { parser, tree, lines } = parsed;
+  const hidden = rules.misreadAttributes?.(tree.rootNode, lines.original) ?? [];
+  let text = "";
+  for (const { start, end } of hidden)
+    text += lines.text.slice(text.length, start) + blank(lines.text.slice(Math.max(start, text.length), end));
+  if (lines.text.startsWith(text)) return { ...parsed, hidden };
+  text += lines.text.slice(text.length);
+  tree.delete();
+  return { ...parsed, tree: parse(parser, text), lines: new SourceLines(text, lines.original), hidden };
+}
+
 /** `inspect` gets the tree while it lives, so that a caller who needs more from it does not parse again. */
 export async function structureOfCode(
   language: CodeLanguage,
@@ -115,9 +129,10 @@ export async function structureOfCode(
   const rules = RULES[language];
   const lines = new SourceLines(text);
   const parsed = await parseCode(language, text);
-  const { parser, tree, lines: prepared, error, closers } = parsed;
+  const { parser, error, closers } = parsed;
   inspect?.(parsed);
-  const found = readTree(tree, rules, prepared);
+  const { tree, lines: prepared, hidden } = withAttributesHidden(parsed, rules);
+  const found = readTree(tree, rules, prepared, hidden);
   const { comments, errors } = found;
   if (!errors[0]) return { lines, comments, declarations: found.declarations };
   const declarations = recoverDeclarations(found, prepared, parser, rules);

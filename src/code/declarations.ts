@@ -1,16 +1,17 @@
 // Finds the declarations in a syntax tree by applying a language's rules to its nodes.
 import type { Node } from "web-tree-sitter";
-import type { Span } from "../text/line-map.ts";
+import { partitionPoint, type Span } from "../text/line-map.ts";
 import { endsInError, isEndSuspect, repairedBody, repairedEnd, repairedStart } from "./repair-spans.ts";
 import { field, type LanguageRules, type NodeInfo } from "./rules/language-rules.ts";
 import type { SourceLines } from "./source-lines.ts";
-import { subtractSpans } from "./source-lines.ts";
+import { codeBeside, subtractSpans } from "./source-lines.ts";
 import {
   type Declaration,
   type DeclarationKind,
   MAX_VALUE_LENGTH,
   normalizeName,
   type Structure,
+  singleSpaced,
 } from "./structure.ts";
 
 const COMMENTS = ["comment", "line_comment", "block_comment", "multiline_comment", "documentation_comment"];
@@ -18,7 +19,7 @@ const COMMENTS = ["comment", "line_comment", "block_comment", "multiline_comment
 const LOCAL_KINDS: DeclarationKind[] = ["value", "member", "prototype"];
 
 interface Scope {
-  name: string;
+  parts: string[];
   end: number;
   isLocal: boolean;
 }
@@ -44,11 +45,11 @@ function withWrappers(node: Node, { wrappers }: LanguageRules): Node {
   return outer;
 }
 
-function firstAttribute(node: Node, rules: LanguageRules): Node {
+function firstAttribute(node: Node, { attributes, isAttribute }: LanguageRules): Node {
   let first = node;
-  while (rules.attributes) {
+  while (attributes || isAttribute) {
     const previous = neighbour(first, "previousNamedSibling");
-    if (!previous || !rules.attributes.includes(previous.type)) break;
+    if (!previous || !(attributes?.includes(previous.type) || isAttribute?.(previous))) break;
     first = previous;
   }
   return first;
@@ -75,11 +76,25 @@ function endMarkerLength({ start, end }: Span, { endMarker }: LanguageRules, lin
   return indent === lines.slice({ start: lines.lineSpanAt(start).start, end: start }) ? marker.length : 0;
 }
 
+/** An attribute between `#if` and `#endif` starts at the `#if`, or else deleting it would leave that open. */
+function withOpenCondition(start: number, nameStart: number, lines: SourceLines): number {
+  const [, directive] = /^[ \t]*#[ \t]*(if|el|endif)/m.exec(lines.original.slice(start, nameStart)) ?? [];
+  if (directive === undefined || directive === "if") return start;
+  const above = lines.spanOfLine(Math.max(1, lines.lineAt(start) - 1));
+  const indent = lines.original.slice(above.start, above.end).search(/(?<=^\s*)#\s*if/);
+  return indent < 0 ? start : above.start + indent;
+}
+
+function partsOf(name: string | string[]): string[] {
+  const parts = typeof name === "string" ? normalizeName(name).split(".") : name.map(singleSpaced);
+  return parts.some(Boolean) ? parts : [];
+}
+
 /** Makes one declaration for each name that a node declares. */
 function declarationsOf(
   node: Node,
   info: NodeInfo,
-  scope: string,
+  scope: string[],
   rules: LanguageRules,
   lines: SourceLines,
 ): Declaration[] {
@@ -88,10 +103,11 @@ function declarationsOf(
   const nameStart = (names[0] ?? node).startIndex;
   const body = repairedBody(node, info.body ?? field(node, "body"), nameStart);
   const outer = withWrappers(node, rules);
-  const first = info.first ?? firstAttribute(outer, rules);
-  const whole = lines.trimEnd({ start: first.startIndex, end: (info.last ?? outer).endIndex });
+  const first = firstAttribute(info.first ?? outer, rules);
+  const next = rules.sequel ? outer.nextNamedSibling : null;
+  const last = info.last ?? (next && next.type === rules.sequel ? next : outer);
+  const whole = lines.trimEnd({ start: withOpenCondition(first.startIndex, nameStart, lines), end: last.endIndex });
   whole.end += endMarkerLength(whole, rules, lines);
-  const last = info.last ?? outer;
   let isEndUncertain = endsInError(last) || (!info.global && isEndSuspect(last, whole, nameStart, lines));
   if (kind === "function" && body) {
     const end = repairedEnd(last, whole.end, nameStart, body.startIndex, lines);
@@ -100,11 +116,13 @@ function declarationsOf(
   }
   return (names.length > 0 ? names : [null]).map((name) => {
     const nameSpan = name ? spanOf(name) : { start: nameStart, end: nameStart };
-    const own = name ? normalizeName(formatName(lines.original.slice(nameSpan.start, nameSpan.end))) : "";
+    const own = name ? partsOf(formatName(lines.original.slice(nameSpan.start, nameSpan.end))) : [];
+    const parts = own.length > 0 ? [...scope, ...own] : [];
     const signature = signatureOf(whole, kind, body, nameSpan, lines);
     return {
       ...whole,
-      name: own && scope ? `${scope}.${own}` : own,
+      name: parts.join("."),
+      parts,
       kind,
       signature,
       nameStart: nameSpan.start,
@@ -127,30 +145,30 @@ function findDeclarations(nodes: Node[], rules: LanguageRules, lines: SourceLine
     if (!info) continue;
     if (info.kind === "titled") {
       while ((titles.at(-1)?.end ?? Number.POSITIVE_INFINITY) <= node.startIndex) titles.pop();
-      const [call] = declarationsOf(node, info, titles.at(-1)?.name ?? "", rules, lines) as [Declaration];
+      const [call] = declarationsOf(node, info, titles.at(-1)?.parts ?? [], rules, lines) as [Declaration];
       titles.push(call);
       declarations.push(call);
       continue;
     }
     const scope = info.global ? undefined : scopes.at(-1);
     if (scope?.isLocal && LOCAL_KINDS.includes(info.kind)) continue;
-    const found = declarationsOf(node, info, scope?.name ?? "", rules, lines);
+    const found = declarationsOf(node, info, scope?.parts ?? [], rules, lines);
     for (const declaration of found) declarations.push(declaration);
-    const { name, end, kind } = found[0] as Declaration;
+    const { name, parts, end, kind } = found[0] as Declaration;
     for (const member of info.members ?? []) {
-      declarations.push(...declarationsOf(member, { kind: "member", names: [member] }, name, rules, lines));
+      declarations.push(...declarationsOf(member, { kind: "member", names: [member] }, parts, rules, lines));
     }
     const isLocal = kind === "function" || (name !== "" && LOCAL_KINDS.includes(kind));
-    scopes.push({ name: name || (scope?.name ?? ""), end, isLocal });
+    scopes.push({ parts: name ? parts : (scope?.parts ?? []), end, isLocal });
   }
   return declarations.sort((a, b) => a.start - b.start);
 }
 
 /** The lines after the first of each attribute, such as a table of test cases. Outlines leave them out. */
-function attributeTails(attributes: Node[], lines: SourceLines): Span[] {
+function attributeTails(attributes: Span[], lines: SourceLines): Span[] {
   const tails: Span[] = [];
   for (const attribute of attributes) {
-    const [start, attributeEnd] = [lines.lineSpanAt(attribute.startIndex).end, attribute.endIndex];
+    const [start, attributeEnd] = [lines.lineSpanAt(attribute.start).end, attribute.end];
     if (start >= attributeEnd || start < (tails.at(-1)?.end ?? 0)) continue;
     const endsLine = lines.slice({ start: attributeEnd, end: lines.lineSpanAt(attributeEnd).end }).trim() === "";
     tails.push({ start, end: endsLine ? lines.lineSpanAt(attributeEnd).end + 1 : attributeEnd });
@@ -158,18 +176,48 @@ function attributeTails(attributes: Node[], lines: SourceLines): Span[] {
   return tails;
 }
 
+/** Moves a declaration's start up over the hidden attributes just before it. */
+function takeHidden(declaration: Declaration, hidden: Span[], comments: Span[], lines: SourceLines): void {
+  for (let index = partitionPoint(hidden, ({ end }) => end <= declaration.start) - 1; index >= 0; index--) {
+    const { start, end } = hidden[index] as Span;
+    if (codeBeside(end, 1, { lines, comments }) < declaration.start) break;
+    declaration.start = start;
+    declaration.signature = declaration.signature.map((span, at) => (at === 0 ? { ...span, start } : span));
+  }
+}
+
+/** Some grammars end a declaration after the comments below it. Only those that are indented under it are its own. */
+function dropCommentsBelow(declaration: Declaration, comments: Span[], lines: SourceLines): void {
+  let { end } = declaration;
+  for (let index = partitionPoint(comments, (comment) => comment.end < end); comments[index]?.end === end; index--) {
+    const { start } = comments[index] as Span;
+    const margin = lines.marginAt(start);
+    if (margin.trim() !== "" || margin.length > lines.marginAt(declaration.nameStart).search(/\S|$/)) break;
+    end = lines.trimEnd({ start: declaration.start, end: start }).end;
+  }
+  declaration.end = end;
+}
+
 /** Finds the declarations and comments under `root`, which may cover only a part of the text. */
 export function declarationsUnder(
   root: Node,
   rules: LanguageRules,
   lines: SourceLines,
+  hidden: Span[],
 ): Pick<Structure, "declarations" | "comments"> {
-  const { attributes = [] } = rules;
+  const { attributes = [], commentOwner } = rules;
   const nodes = root.descendantsOfType([...Object.keys(rules.declarations), ...attributes, ...COMMENTS]);
-  const ofType = (types: string[]): Node[] => nodes.filter((node) => types.includes(node.type));
-  const tails = attributeTails(ofType(attributes), lines);
+  const comments = nodes.flatMap((node) => {
+    const owner = commentOwner?.(node);
+    return owner || COMMENTS.includes(node.type) ? { ...lines.trimEnd(spanOf(node)), owner } : [];
+  });
+  const shown = nodes.filter((node) => attributes.includes(node.type)).map(spanOf);
+  const tails = attributeTails([...shown, ...hidden], lines);
   const declarations = findDeclarations(nodes, rules, lines);
-  for (const each of declarations) each.signature = each.signature.flatMap((span) => subtractSpans(span, tails));
-  const comments = nodes.filter((node) => COMMENTS.includes(node.type) || rules.isDoc?.(node));
-  return { declarations, comments: comments.map((comment) => lines.trimEnd(spanOf(comment))) };
+  for (const each of declarations) {
+    takeHidden(each, hidden, comments, lines);
+    dropCommentsBelow(each, comments, lines);
+    each.signature = each.signature.flatMap((span) => subtractSpans(span, tails));
+  }
+  return { declarations, comments };
 }

@@ -102,9 +102,12 @@ const CPP: Rewrite[] = [
   replaceWith(/(= ?)\{\}(?=[,)])/g, "0"),
 ];
 
+/** `API_AVAILABLE(ios(13.0))` above a class. */
+export const AVAILABILITY = /^(?:API|NS)_\w*AVAILABLE\w*\(.*\)(?=\s*@)/gm;
+
 const OBJECTIVE_C: Rewrite[] = [
-  // NS_ASSUME_NONNULL_BEGIN, API_AVAILABLE(ios(13.0))
-  replaceWith(/^(?:NS_ASSUME_NONNULL_\w+|(?:API|NS)_\w*AVAILABLE\w*\(.*\)(?=\s*@))/gm),
+  replaceWith(/^NS_ASSUME_NONNULL_\w+/gm),
+  replaceWith(AVAILABILITY),
   // typedef NS_ENUM(NSInteger, Colour) {
   (text) =>
     text.replace(

@@ -1,8 +1,21 @@
 import { parser } from "@lezer/markdown";
 import { SourceLines } from "./source-lines.ts";
-import { type Declaration, normalizeName, type Structure } from "./structure.ts";
+import { type Comment, type Declaration, type Structure, singleSpaced } from "./structure.ts";
 
 const FRONT_MATTER = /^(---|\+\+\+)\r?\n(?!\r?\n).*?\n\1\r?(?=\n|$)/s;
+
+type Block = ReturnType<typeof parser.parse>["topNode"];
+
+/** Goes up from `last` over the blocks that pass a test, which also gets the start of what follows each. */
+function startOfRunBefore(last: Block | null, end: number, passes: (block: Block, next: number) => boolean): number {
+  let start = end;
+  for (let block = last; block && passes(block, start); block = block.prevSibling) start = block.from;
+  return start;
+}
+
+function isAnchor({ from, to }: Block, text: string): boolean {
+  return /^<a (id|name)=[^>]*>(<\/a>)?\s*$/.test(text.slice(from, to));
+}
 
 /**
  * Treats each Markdown section as a declaration whose signature is its heading. A section ends at the next heading of
@@ -11,6 +24,7 @@ const FRONT_MATTER = /^(---|\+\+\+)\r?\n(?!\r?\n).*?\n\1\r?(?=\n|$)/s;
 export function structureOfMarkdown(text: string): Structure {
   const lines = new SourceLines(text);
   const declarations: Declaration[] = [];
+  const comments: Comment[] = [];
   const open: { level: number; section: Declaration }[] = [];
   const closeDownTo = (level: number, end: number): void => {
     for (const { section } of open.splice(open.findLastIndex((each) => each.level < level) + 1)) {
@@ -22,7 +36,12 @@ export function structureOfMarkdown(text: string): Structure {
     const level = Number(/Heading(\d)$/.exec(block.name)?.[1]);
     if (!level) continue;
     const start = block.from;
-    closeDownTo(level, start);
+    // An anchor or a comment directly above a heading is no part of the section before. The anchor is the heading's own.
+    const isLabel = (above: Block, next: number): boolean =>
+      (above.name === "CommentBlock" || isAnchor(above, text)) && !/\n\s*\n/.test(text.slice(above.to, next));
+    closeDownTo(level, startOfRunBefore(block.prevSibling, start, isLabel));
+    const above = block.prevSibling;
+    if (above && isAnchor(above, text)) comments.push(lines.trimEnd({ start: above.from, end: above.to }));
     const isUnderlined = block.name.startsWith("Setext");
     const comment =
       block.lastChild?.name === "Comment" && block.lastChild.to === block.to ? block.lastChild : undefined;
@@ -30,12 +49,17 @@ export function structureOfMarkdown(text: string): Structure {
       start,
       end: isUnderlined ? lines.lineSpanAt(block.to).start : (comment?.from ?? block.to),
     });
-    const title = normalizeName(lines.slice(heading)).replace(/^#+ ?| #+$/g, "");
-    const name = [open.at(-1)?.section.name, title].filter(Boolean).join(".");
-    const section: Declaration = { ...heading, name, kind: "type", signature: [heading], nameStart: start };
+    const title = singleSpaced(lines.slice(heading)).replace(/^#+ ?| #+$/g, "");
+    const parts = [...(open.at(-1)?.section.parts ?? []), title].filter(Boolean);
+    const name = parts.join(".");
+    const section: Declaration = { ...heading, name, parts, kind: "type", signature: [heading], nameStart: start };
     declarations.push(section);
     open.push({ level, section });
   }
-  closeDownTo(1, text.length);
-  return { lines, declarations, comments: [] };
+  // The link definitions at the end serve the whole file.
+  closeDownTo(
+    1,
+    startOfRunBefore(blocks.lastChild, text.length, ({ name }) => name === "LinkReference"),
+  );
+  return { lines, declarations, comments };
 }

@@ -9,8 +9,8 @@ import { type CodeLanguage, isCode, languageOf } from "./languages.ts";
 import type { NamedSource } from "./matches.ts";
 import { wholeWords } from "./matches.ts";
 import { type OutlineRow, outlineOf } from "./outline.ts";
+import { startWithComment } from "./own-comment.ts";
 import { type Declaration, type DeclarationKind, ownName, type Structure } from "./structure.ts";
-import { startWithComment } from "./symbol-lines.ts";
 import { SymbolTable } from "./symbol-table.ts";
 
 export interface FoundDefinition {

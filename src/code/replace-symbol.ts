@@ -3,16 +3,25 @@ import type { Replacement } from "../edit/replacement.ts";
 import { ToolError } from "../errors.ts";
 import type { Span } from "../text/line-map.ts";
 import type { LineRange } from "../text/ranges.ts";
+import { quoted } from "../text/wording.ts";
 import { chooseSymbol } from "./choose-symbol.ts";
-import { replaceKey } from "./data/replace-key.ts";
-import { isData, type Language } from "./languages.ts";
+import { checkKeyChanges } from "./data/check-keys.ts";
+import type { Key } from "./data/format.ts";
+import { type KeyEdit, replaceKey } from "./data/replace-key.ts";
+import { type DataLanguage, isCode, isData, type Language } from "./languages.ts";
+import { wholeWords } from "./matches.ts";
+import { startWithComment } from "./own-comment.ts";
+import { refuseLostNames, replaceWithinLines } from "./shared-lines.ts";
 import type { Declaration, Structure } from "./structure.ts";
-import { linesOf, type SymbolQuery, startWithComment, uncertainEndError } from "./symbol-lines.ts";
+import { linesOf, type SymbolQuery, uncertainEndError } from "./symbol-lines.ts";
 
-export interface SymbolEditRequest extends SymbolQuery {
-  language: Language;
+export interface NewSymbolText extends SymbolQuery {
   newText: string;
-  /** The keys that the same batch of edits removes. */
+}
+
+export interface SymbolEditRequest extends NewSymbolText {
+  language: Language;
+  /** The keys that its batch removes, if `checkBatchOfKeys` has passed that batch. */
   removed?: Span[];
 }
 
@@ -39,32 +48,78 @@ function commentNotes(declaration: Declaration, structure: Structure, newText: s
   return isDoubled ? [`${kept}, so there are now two. with_comment includes it.`] : [];
 }
 
-/** Leaves out a symbol that names no key, which its own edit reports. */
-export function spansOfKeys(structure: Structure, symbols: string[]): Span[] {
-  return symbols.flatMap((symbol) => {
-    try {
-      const { start, end } = chooseSymbol(structure, symbol).declaration;
-      return { start, end };
-    } catch (error) {
-      if (error instanceof ToolError) return [];
-      throw error;
-    }
-  });
+/** Says what else an edit by key reaches, or stops short of. */
+function keyNotes({ start, end, name }: Declaration, { lines, declarations }: Structure, language: Language): string[] {
+  const anchors = declarations.flatMap((each) => (each.start <= start && end <= each.end && each.key?.anchor) || []);
+  const used = anchors.filter((anchor) =>
+    wholeWords(lines.text, anchor).some((word) => lines.text[word.start - 1] === "*"),
+  );
+  const apart =
+    language === "TOML" &&
+    declarations.find((each) => each.name.startsWith(`${name}.`) && (each.start < start || each.start >= end));
+  return [
+    ...used.map((anchor) => `Each alias *${anchor} gets this change too.`),
+    ...(apart
+      ? [`${quoted(apart.name)} at line ${lines.lineAt(apart.start)} is a table of its own, and was kept.`]
+      : []),
+  ];
 }
 
-export async function replaceSymbol(
+function keyEditOf(declaration: Declaration, structure: Structure, { withComment, newText }: NewSymbolText): KeyEdit {
+  const start = withComment ? startWithComment(declaration, structure) : declaration.start;
+  return { key: declaration.key as Key, path: declaration.name, start, newText };
+}
+
+/**
+ * Checks several edits by key together, since one may need another, and returns the keys that they remove. It
+ * passes over one that names no key or has unclear text, which its own edit reports.
+ */
+export async function checkBatchOfKeys(
+  language: DataLanguage,
   structure: Structure,
-  { language, symbol, withComment, newText, removed = [] }: SymbolEditRequest,
-): Promise<SymbolEdit> {
-  const choice = chooseSymbol(structure, symbol);
-  const { declaration } = choice;
-  const { notes, start, end } = linesOf(declaration, structure, withComment);
+  requests: NewSymbolText[],
+): Promise<Span[]> {
+  const unlessRefused = (error: unknown): [] => {
+    if (error instanceof ToolError) return [];
+    throw error;
+  };
+  const edits = requests.flatMap((request) => {
+    try {
+      const { declaration } = chooseSymbol(structure, request.symbol, true);
+      return declaration.isEndUncertain ? [] : keyEditOf(declaration, structure, request);
+    } catch (error) {
+      return unlessRefused(error);
+    }
+  });
+  const removed = edits
+    .filter(({ newText }) => newText.trim() === "")
+    .map(({ key: { start, end } }) => ({ start, end }));
+  const changes = await Promise.all(
+    edits.map((edit) => replaceKey(language, structure, edit, removed).catch(unlessRefused)),
+  );
+  await checkKeyChanges(language, structure, changes.flat());
+  return removed;
+}
+
+export async function replaceSymbol(structure: Structure, request: SymbolEditRequest): Promise<SymbolEdit> {
+  const { language, symbol, withComment, newText, removed } = request;
+  const { declaration, notes } = chooseSymbol(structure, symbol, true);
+  const { start, end } = linesOf(declaration, structure, request);
   if (declaration.isEndUncertain) throw uncertainEndError(symbol, { start, end });
-  if (!withComment) notes.push(...commentNotes(declaration, structure, newText));
-  const edit: SymbolEdit = { lines: { start, end }, notes: [...notes, ...choice.notes] };
-  if (isData(language) && declaration.key) {
-    const from = withComment ? startWithComment(declaration, structure) : declaration.start;
-    edit.replacements = await replaceKey(language, structure, declaration.key, from, newText, removed);
+  if (!withComment) notes.unshift(...commentNotes(declaration, structure, newText));
+  const edit: SymbolEdit = { lines: { start, end }, notes };
+  if (isData(language)) {
+    const change = await replaceKey(language, structure, keyEditOf(declaration, structure, request), removed ?? []);
+    if (!removed) await checkKeyChanges(language, structure, [change]);
+    edit.replacements = change.replacements;
+    notes.push(...keyNotes(declaration, structure, language));
+  } else if (isCode(language)) {
+    refuseLostNames(declaration, structure, newText);
+    const span = {
+      start: withComment ? startWithComment(declaration, structure) : declaration.start,
+      end: declaration.end,
+    };
+    edit.replacements = await replaceWithinLines(language, structure, span, symbol, newText);
   }
   return edit;
 }

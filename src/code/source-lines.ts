@@ -16,6 +16,11 @@ export class SourceLines extends LineMap {
     return { row: line - 1, column: index - this.startOfLine(line) };
   }
 
+  /** The text before an index on its line. */
+  marginAt(index: number): string {
+    return this.slice({ start: this.lineSpanAt(index).start, end: index });
+  }
+
   /** Shortens a span to leave out the white space at its end. */
   trimEnd({ start, end }: Span): Span {
     return { start, end: start + this.text.slice(start, end).trimEnd().length };
@@ -38,6 +43,26 @@ export function subtractSpans(span: Span, holes: readonly Span[]): Span[] {
     if (!hole || hole.end >= span.end) return left;
     start = hole.end;
   }
+}
+
+interface Commented {
+  lines: SourceLines;
+  comments: Span[];
+}
+
+/** The index of the code that is next to an index, going forwards or backwards past white space and comments. */
+export function codeBeside(index: number, step: 1 | -1, { lines: { text }, comments }: Commented): number {
+  for (let at = step > 0 ? index : index - 1; at >= 0 && at < text.length; at += step) {
+    const comment = comments[partitionPoint(comments, ({ end }) => end <= at)];
+    if (comment && comment.start <= at) at = step > 0 ? comment.end - 1 : comment.start;
+    else if (/\S/.test(text.charAt(at))) return at;
+  }
+  return -1;
+}
+
+export function commaBeside(index: number, step: 1 | -1, structure: Commented): Span | undefined {
+  const start = codeBeside(index, step, structure);
+  return structure.lines.text[start] === "," ? { start, end: start + 1 } : undefined;
 }
 
 /** The span from the first to the last difference between two texts. It ends at `oldEnd` in the older text. */

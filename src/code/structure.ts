@@ -1,6 +1,6 @@
 // The language-independent description of a file, from which outlines and symbols are made.
 import type { Span } from "../text/line-map.ts";
-import type { Key } from "./data/format.ts";
+import type { DataFile, Key } from "./data/format.ts";
 import type { SourceLines } from "./source-lines.ts";
 
 /**
@@ -17,6 +17,11 @@ export type DeclarationKind = "function" | "type" | "value" | "member" | "protot
 export interface Declaration extends Span {
   /** The full dotted name, such as `Cart.add`. It is empty for a group that has no name. */
   name: string;
+  /**
+   * The parts of `name`, of which a symbol may leave out the first ones. A dot in a title, a heading or a CSS selector
+   * divides nothing, and a key's whole path is one part.
+   */
+  parts: string[];
   kind: DeclarationKind;
   /** The parts of the declaration that an outline shows. */
   signature: Span[];
@@ -33,13 +38,20 @@ export interface Declaration extends Span {
 /** How much of a value's first line an outline shows. */
 export const MAX_VALUE_LENGTH = 80;
 
+export interface Comment extends Span {
+  /** What it documents, if its form says so: the next declaration, or the module around it. */
+  owner?: "next" | "module";
+}
+
 export interface Structure {
   lines: SourceLines;
   /** Sorted by start. */
   declarations: Declaration[];
   /** Sorted, and not overlapping. */
-  comments: Span[];
+  comments: Comment[];
   unparsed?: Unparsed;
+  /** A data file's tree of keys. */
+  data?: DataFile;
 }
 
 /** The first line that did not parse. */
@@ -53,9 +65,14 @@ export function describeUnparsed({ line, isCertain }: Unparsed): string {
   return isCertain ? `Line ${line} does not parse` : `The grammar cannot follow line ${line}`;
 }
 
+/** Turns each run of white space into one space. */
+export function singleSpaced(name: string): string {
+  return name.replace(/\s+/g, " ");
+}
+
 /** Turns `A::b`, `A\b` and `A#b` into `A.b`, and each run of white space into one space. */
 export function normalizeName(name: string): string {
-  return name.replace(/::|\\|(?<=\w)#(?=[a-z_])/gi, ".").replace(/\s+/g, " ");
+  return singleSpaced(name.replace(/::|\\|(?<=\w)#(?=[a-z_])/gi, "."));
 }
 
 /** The last part of a dotted name. */

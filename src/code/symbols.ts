@@ -5,7 +5,7 @@ import type { Span } from "../text/line-map.ts";
 import type { Call } from "../workspace/call.ts";
 import { isData, languageOf, requireLanguage } from "./languages.ts";
 import type { Outline } from "./outline.ts";
-import type { SymbolEdit, SymbolEditRequest } from "./replace-symbol.ts";
+import type { NewSymbolText, SymbolEdit, SymbolEditRequest } from "./replace-symbol.ts";
 import type { FoundSymbol, SymbolQuery } from "./symbol-lines.ts";
 
 function taskOptions(name: string, { signal }: Call): TaskOptions {
@@ -37,11 +37,16 @@ export async function planSymbolEdit(
   return runInChild("code/symbolEdit", { ...source, ...edit }, taskOptions(name, call));
 }
 
-/** Finds the keys that the symbols name. Only a data file has any. */
-export async function findKeys(name: string, text: string, symbols: string[], call: Call): Promise<Span[]> {
+/** Checks a batch of edits of a data file as one, and returns the keys that it removes. */
+export async function checkKeyEdits(
+  name: string,
+  text: string,
+  edits: NewSymbolText[],
+  call: Call,
+): Promise<Span[] | undefined> {
   const language = languageOf(name, text);
-  if (!language || !isData(language)) return [];
-  return runInChild("code/keySpans", { language, text, symbols }, taskOptions(name, call));
+  if (!language || !isData(language)) return undefined;
+  return runInChild("code/batchOfKeys", { language, text, edits }, taskOptions(name, call));
 }
 
 export async function findOutline(name: string, text: string, call: Call): Promise<Outline> {

@@ -3,11 +3,17 @@
 import type { Span } from "../text/line-map.ts";
 import { chooseSymbol } from "./choose-symbol.ts";
 import { type Source, structureOf } from "./file-structure.ts";
-import { languageOf } from "./languages.ts";
+import { type DataLanguage, languageOf } from "./languages.ts";
 import type { NamedSource, SyntaxMatches } from "./matches.ts";
 import { wholeWords } from "./matches.ts";
 import { type Outline, outlineOf } from "./outline.ts";
-import { replaceSymbol, type SymbolEdit, type SymbolEditRequest, spansOfKeys } from "./replace-symbol.ts";
+import {
+  checkBatchOfKeys,
+  type NewSymbolText,
+  replaceSymbol,
+  type SymbolEdit,
+  type SymbolEditRequest,
+} from "./replace-symbol.ts";
 import { ownName } from "./structure.ts";
 import { type FoundSymbol, linesOfSymbol, type SymbolQuery } from "./symbol-lines.ts";
 import { SymbolTable } from "./symbol-table.ts";
@@ -30,8 +36,12 @@ export async function symbolEdit(source: Source & SymbolEditRequest): Promise<Sy
   return replaceSymbol(await structureOf(source), source);
 }
 
-export async function keySpans(source: Source & { symbols: string[] }): Promise<Span[]> {
-  return spansOfKeys(await structureOf(source), source.symbols);
+export async function batchOfKeys(source: {
+  language: DataLanguage;
+  text: string;
+  edits: NewSymbolText[];
+}): Promise<Span[]> {
+  return checkBatchOfKeys(source.language, await structureOf(source), source.edits);
 }
 
 /** The index of the last part of a symbol's name, in its declaration. */

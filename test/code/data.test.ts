@@ -63,11 +63,11 @@ test.each([
     ["a.jsonc", "files.1", '"e"'],
     ["one.json", "b", '"b":{"c":[1,2]}'],
     ["a.yml", "jobs.build.steps.0", "      - uses: a\n        with: {b: 1, c: 2}"],
-    ["a.yml", "steps.1.run", "      - run: |\n          # text\n          d"],
-    ["a.yml", "with.c", "c: 2"],
+    ["a.yml", "jobs.build.steps.1.run", "      - run: |\n          # text\n          d"],
+    ["a.yml", "jobs.build.steps.0.with.c", "c: 2"],
     ["a.yml", "jobs.a.b", '  "a.b": ~'],
     ["a.toml", "bin.0", '[[bin]]\npath = "b"'],
-    ["a.toml", "serde.features", 'features = ["c"]'],
+    ["a.toml", "dependencies.serde.features", 'features = ["c"]'],
     ["a.toml", "dependencies.d.e", "d.e = 1"],
   ]) {
     const { content } = await server.call("read_file", { file_path, symbol, style: "raw" });
@@ -84,12 +84,12 @@ test.each([
 test("replace_symbol keeps commas, indentation and comments right", async () => {
   const { server, folder } = serve({}, ["--allow-unread", "--stateless"]);
   for (const [file_path, symbol, new_str, old, expected, with_comment] of [
-    ["a.jsonc", "lint", '"lint": "x"', '"b",', '"x",'],
-    ["a.jsonc", "lint", '"lint": "x" // new', '"b", // why', '"x", // new'],
-    ["a.jsonc", "test", '    "test": "x",\n', '"c"', '"x"'],
-    ["a.jsonc", "test", '"test": "c",\n"more": "x"', '"c"', '"c",\n    "more": "x"'],
+    ["a.jsonc", "scripts.lint", '"lint": "x"', '"b",', '"x",'],
+    ["a.jsonc", "scripts.lint", '"lint": "x" // new', '"b", // why', '"x", // new'],
+    ["a.jsonc", "scripts.test", '    "test": "x",\n', '"c"', '"x"'],
+    ["a.jsonc", "scripts.test", '"test": "c",\n"more": "x"', '"c"', '"c",\n    "more": "x"'],
     ["a.jsonc", "name", '{\n  "x": 1\n}', '"a"', '{\n    "x": 1\n  }'],
-    ["a.jsonc", "test", "", ', // why\n    "test": "c"', " // why"],
+    ["a.jsonc", "scripts.test", "", ', // why\n    "test": "c"', " // why"],
     ["a.jsonc", "name", "", '  "name": "a",\n', ""],
     ["a.jsonc", "files.0", "", '"d", ', ""],
     ["one.json", "b.c", '"c":[]', "[1,2]", "[]"],
@@ -97,18 +97,30 @@ test("replace_symbol keeps commas, indentation and comments right", async () => 
     ["one.json", "d", "", ',"d":3', ""],
     ["a.yml", "on", "on: [pull]", "push", "[pull]"],
     ["a.yml", "on", "on: |\n  x", "on: push # why", "# why\non: |\n  x"],
-    ["a.yml", "if", "if:\n    x: 1", "if: ${{ a }}", "if:\n        x: 1"],
-    ["a.yml", "steps.0", "- run: x\n  name: y", "- uses: a\n        with: {b: 1, c: 2}", "- run: x\n        name: y"],
-    ["a.yml", "steps.0", "run: x\nname: y", "- uses: a\n        with: {b: 1, c: 2}", "- run: x\n        name: y"],
-    ["a.yml", "steps", "[]", /steps:.*d\n(?= {4}#)/s, "steps: []\n"],
-    ["a.yml", "uses", "uses: x", "uses: a", "uses: x"],
-    ["a.yml", "uses", "x", "uses: a", "uses: x"],
-    ["a.yml", "uses", "", "uses: a\n        ", ""],
-    ["a.yml", "with.b", "", "b: 1, ", ""],
-    ["a.yml", "steps", "# New.\nsteps: []", /# About steps.*d\n/s, "# New.\n    steps: []\n", true],
+    ["a.yml", "jobs.build.if", "if:\n    x: 1", "if: ${{ a }}", "if:\n        x: 1"],
+    [
+      "a.yml",
+      "jobs.build.steps.0",
+      "- run: x\n  name: y",
+      "- uses: a\n        with: {b: 1, c: 2}",
+      "- run: x\n        name: y",
+    ],
+    [
+      "a.yml",
+      "jobs.build.steps.0",
+      "run: x\nname: y",
+      "- uses: a\n        with: {b: 1, c: 2}",
+      "- run: x\n        name: y",
+    ],
+    ["a.yml", "jobs.build.steps", "[]", /steps:.*d\n(?= {4}#)/s, "steps: []\n"],
+    ["a.yml", "jobs.build.steps.0.uses", "uses: x", "uses: a", "uses: x"],
+    ["a.yml", "jobs.build.steps.0.uses", "x", "uses: a", "uses: x"],
+    ["a.yml", "jobs.build.steps.0.uses", "", "uses: a\n        ", ""],
+    ["a.yml", "jobs.build.steps.0.with.b", "", "b: 1, ", ""],
+    ["a.yml", "jobs.build.steps", "# New.\nsteps: []", /# About steps.*d\n/s, "# New.\n    steps: []\n", true],
     ["a.toml", "package.name", '"x#"', '"a"', '"x#"'],
-    ["a.toml", "serde.version", 'version = "2"', '"1"', '"2"'],
-    ["a.toml", "serde.features", "", ', features = ["c"]', ""],
+    ["a.toml", "dependencies.serde.version", 'version = "2"', '"1"', '"2"'],
+    ["a.toml", "dependencies.serde.features", "", ', features = ["c"]', ""],
     ["a.toml", "bin.0", "", '# About bin.\n[[bin]]\npath = "b"\n', "", true],
   ]) {
     folder.write(file_path, FILES[file_path]);
@@ -252,16 +264,16 @@ test("a broken file shows the keys that it can, and one that holds the error is 
 });
 
 test.each([
-  ["a.json", '{\n  "a": 1,\n  "b": 2, // why\n  "c": 3\n}\n', "cb", '{\n  "a": 1\n}\n'],
-  ["a.json", '{\n  "a": 1,\n  "b": 2,\n  "c": 3\n}\n', "abc", "{\n}\n"],
-  ["a.json", '{"a": 1, "b": 2, "c": 3}', "bc", '{"a": 1}'],
-  ["a.json", '{"a": {"b": 2}, "c": 3}', "bc", '{"a": {}}'],
-  ["a.toml", "x = {a = 1, b = 2, c = 3}\n", "abc", "x = {}\n"],
-  ["a.yml", "- a: 1\n  b: 2\n  c: 3\n", "ab", "- c: 3\n"],
-  ["a.yml", "- a: 1\n  b: 2\n  c: 3\n", "bc", "- a: 1\n"],
+  ["a.json", '{\n  "a": 1,\n  "b": 2, // why\n  "c": 3\n}\n', "c b", '{\n  "a": 1\n}\n'],
+  ["a.json", '{\n  "a": 1,\n  "b": 2,\n  "c": 3\n}\n', "a b c", "{\n}\n"],
+  ["a.json", '{"a": 1, "b": 2, "c": 3}', "b c", '{"a": 1}'],
+  ["a.json", '{"a": {"b": 2}, "c": 3}', "a.b c", '{"a": {}}'],
+  ["a.toml", "x = {a = 1, b = 2, c = 3}\n", "x.a x.b x.c", "x = {}\n"],
+  ["a.yml", "- a: 1\n  b: 2\n  c: 3\n", "0.a 0.b", "- c: 3\n"],
+  ["a.yml", "- a: 1\n  b: 2\n  c: 3\n", "0.b 0.c", "- a: 1\n"],
 ])("one batch removes neighbouring keys of %s: %j, %s", async (file_path, text, keys, expected) => {
   const { server, folder } = serve({ [file_path]: text }, ["--allow-unread"]);
-  const edits = [...keys].map((symbol) => ({ command: "replace_symbol", symbol, new_str: "" }));
+  const edits = keys.split(" ").map((symbol) => ({ command: "replace_symbol", symbol, new_str: "" }));
   await server.call("edit_file", { file_path, edits });
   expect(folder.text(file_path)).toBe(expected);
 });

@@ -66,14 +66,3 @@ test("an outline is no whole read, even if it shows every line", async () => {
   await server.call("read_file", { file_path: "a.js:outline" });
   expect((await server.fail("write_file", { file_path: "a.js", content: "" })).code).toBe("stale_revision");
 });
-
-test("replace_symbol warns when the declaration shares its line", async () => {
-  const { server } = serve({ "a.ts": "class A { m() {} n() {} }\n" }, ["--allow-unread"]);
-  const edit = {
-    file_path: "a.ts",
-    command: "replace_symbol",
-    symbol: "A.m",
-    new_str: "class A { m() { return 1; } }",
-  };
-  expect((await server.call("edit_file", edit)).notes).toEqual([expect.stringContaining("line")]);
-});

@@ -3,7 +3,7 @@ import { ToolError } from "../../errors.ts";
 import { partitionPoint } from "../../text/line-map.ts";
 import type { DataLanguage } from "../languages.ts";
 import { SourceLines } from "../source-lines.ts";
-import { type Declaration, MAX_VALUE_LENGTH, normalizeName, type Structure } from "../structure.ts";
+import { type Declaration, MAX_VALUE_LENGTH, type Structure, singleSpaced } from "../structure.ts";
 import { type DataFile, formatOf, type Key } from "./format.ts";
 
 /** An outline shows as many whole levels as have this many keys, and always the first. */
@@ -28,12 +28,22 @@ function declarationsOf({ keys, errors }: DataFile, lines: SourceLines): Declara
   const declarations: Declaration[] = [];
   const add = (key: Key, scope: string, levelsShown: number): void => {
     const { start, end, value } = key;
-    const name = scope + normalizeName(key.name);
+    const name = scope + singleSpaced(key.name);
     const shownEnd = Math.min(end, lines.lineSpanAt(start).end, (value?.start ?? end) + MAX_VALUE_LENGTH);
     const signature = levelsShown > 0 && isOutlined(key) ? [lines.trimEnd({ start, end: shownEnd })] : [];
     const nextError = errors[partitionPoint(errors, (error) => error.start <= start)];
     const isEndUncertain = key.isEndUncertain || (nextError !== undefined && nextError.start <= end);
-    declarations.push({ start, end, name, kind: "key", signature, nameStart: start, isEndUncertain, key });
+    declarations.push({
+      start,
+      end,
+      name,
+      parts: [name],
+      kind: "key",
+      signature,
+      nameStart: start,
+      isEndUncertain,
+      key,
+    });
     for (const child of key.children) add(child, `${name}.`, levelsShown - 1);
   };
   const depth = outlinedDepth(keys);
@@ -51,7 +61,13 @@ export async function structureOfData(language: DataLanguage, text: string): Pro
       line: lines.lineAt(Math.min(error.start, text.length - 1)),
       isCertain: !file.isTemplate,
     };
-    return { lines, declarations: declarationsOf(file, lines), comments: format.commentsIn(text), unparsed };
+    return {
+      lines,
+      declarations: declarationsOf(file, lines),
+      comments: format.commentsIn(text),
+      unparsed,
+      data: file,
+    };
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;
     throw new ToolError("too_large", `The ${language} is nested too deeply to parse. Use grep and line ranges.`);

@@ -9,6 +9,10 @@ export interface Key extends Span {
   name: string;
   /** The text that a new value can replace. A TOML table has none, nor has an indented YAML block. */
   value?: Span;
+  /** Where the text that stays in front of any value ends: after YAML's colon or dash, or a TOML table's header. */
+  headEnd?: number;
+  /** The name of its value's YAML anchor. */
+  anchor?: string;
   children: Key[];
   isItem?: boolean;
   /** Whether commas separate it from its siblings. */
@@ -34,6 +38,10 @@ export interface DataFormat {
   commentsIn(text: string): Span[];
   /** Whether a text is a value with no key. */
   isValue(text: string): boolean;
+}
+
+export function errorsOf({ errors, referenceErrors }: DataFile): ParseError[] {
+  return errors.concat(referenceErrors?.() ?? []).sort((a, b) => a.start - b.start);
 }
 
 export async function formatOf(language: DataLanguage): Promise<DataFormat> {

@@ -3,8 +3,10 @@
 import type { Replacement } from "../../edit/replacement.ts";
 import { partitionPoint, type Span } from "../../text/line-map.ts";
 import type { DataLanguage } from "../languages.ts";
+import { codeBeside, commaBeside } from "../source-lines.ts";
 import type { Structure } from "../structure.ts";
 import { type DataFormat, formatOf, type Key } from "./format.ts";
+import { withHead } from "./key-text.ts";
 
 /** What may stand before a key that starts its line: indentation, and the dashes of the YAML items that it opens. */
 const MARGIN = /^[ \t]*(- +)*$/;
@@ -23,10 +25,6 @@ function indentOf(line: string): string {
   return line.slice(0, line.length - line.trimStart().length);
 }
 
-function marginOf({ start }: Span, { lines }: Structure): string {
-  return lines.slice({ start: lines.lineSpanAt(start).start, end: start });
-}
-
 function placeOf(key: Key, structure: Structure): Place {
   const { lines, comments } = structure;
   const lineEnd = lines.trimEnd({ start: key.end, end: lines.lineSpanAt(key.end).end }).end;
@@ -36,7 +34,7 @@ function placeOf(key: Key, structure: Structure): Place {
   const codeEnd = comment?.end === lineEnd ? comment.start : lineEnd;
   const endsLine = lines.slice({ start: end, end: codeEnd }).trim() === "";
   return {
-    margin: marginOf(key, structure),
+    margin: lines.marginAt(key.start),
     end,
     tail: endsLine ? { start: end, end: lineEnd } : undefined,
   };
@@ -48,24 +46,9 @@ export function ownsItsLines(key: Key, structure: Structure): boolean {
   return tail !== undefined && MARGIN.test(margin);
 }
 
-/** The index of the code that is next to an index, going forwards or backwards past white space and comments. */
-function codeBeside(index: number, step: 1 | -1, { lines: { text }, comments }: Structure): number {
-  for (let at = step > 0 ? index : index - 1; at >= 0 && at < text.length; at += step) {
-    const comment = comments[partitionPoint(comments, ({ end }) => end <= at)];
-    if (comment && comment.start <= at) at = step > 0 ? comment.end - 1 : comment.start;
-    else if (/\S/.test(text.charAt(at))) return at;
-  }
-  return -1;
-}
-
-function commaBeside(index: number, step: 1 | -1, structure: Structure): Span | undefined {
-  const start = codeBeside(index, step, structure);
-  return structure.lines.text[start] === "," ? { start, end: start + 1 } : undefined;
-}
-
 /** The first of the neighbouring keys that go together with this one, which is the last of them. */
 function firstRemoved(key: Key, removed: Span[], structure: Structure): Span {
-  const columnOf = (span: Span): number => marginOf(span, structure).length;
+  const columnOf = (span: Span): number => structure.lines.marginAt(span.start).length;
   let first: Span = key;
   for (const other of removed.toSorted((a, b) => b.start - a.start)) {
     if (other.end > first.start) continue;
@@ -83,7 +66,7 @@ function firstRemoved(key: Key, removed: Span[], structure: Structure): Span {
  */
 function removal(key: Key, first: Span, start: number, comment: string, structure: Structure): Replacement[] {
   const { lines } = structure;
-  const firstMargin = marginOf(first, structure);
+  const firstMargin = lines.marginAt(first.start);
   const { margin, end, tail } = placeOf(key, structure);
   const comma = key.hasCommas
     ? (commaBeside(key.end, 1, structure) ?? commaBeside(first.start, -1, structure))
@@ -123,15 +106,6 @@ function isIndentedFromFirstLine(code: string, column: number, yaml: DataFormat 
   return yaml !== undefined && (least === column || code.startsWith("- ")) && yaml.read(code).errors.length === 0;
 }
 
-/** In YAML, gives a new item its dash, and a value that replaces a block its key. */
-function withHead(text: string, key: Key, { lines }: Structure, yaml: DataFormat): string {
-  if (key.hasCommas || !/^\s*[^\s#]/.test(text)) return text;
-  const indent = indentOf(text);
-  const head = key.isItem ? "-" : /^.*?:(?=\s|$)/.exec(lines.slice(key))?.[0];
-  const lacksHead = key.isItem ? !/^\s*-(\s|$)/.test(text) : !key.value && yaml.isValue(text);
-  return head && lacksHead ? `${indent}${head} ${text.slice(indent.length).replace(/\n(?=.)/g, "\n  ")}` : text;
-}
-
 /** Returns new text without the margin of its first line, and with its other lines indented to go after `margin`. */
 function fitted(given: string, key: Key, margin: string, language: DataLanguage, format: DataFormat): string {
   const startsLine = MARGIN.test(margin);
@@ -159,38 +133,82 @@ function splitTail(text: string, key: Key, format: DataFormat): { code: string; 
   return { code: text.slice(0, codeEnd), tail: text.slice(end) };
 }
 
-/** `start` is the key's own, or that of the comment above it. `removed` are the keys that the same batch removes. */
+/** What to write in one key's place. */
+export interface KeyEdit {
+  key: Key;
+  /** The key's whole path. */
+  path: string;
+  /** The key's own start, or that of the comment above it. */
+  start: number;
+  newText: string;
+}
+
+export interface KeyChange extends KeyEdit {
+  /** The first holds the new keys, unless the key is only removed. */
+  replacements: Replacement[];
+  /** What the new text was taken for. */
+  form: "value" | "keys" | "removal";
+}
+
+/** A YAML block that loses its last key would be null, so it becomes `{}` or `[]`. */
+function emptiedBlock(key: Key, removed: Span[], { lines, declarations }: Structure): Replacement | undefined {
+  const parent = declarations.findLast((each) => each.key?.children.at(-1) === key)?.key;
+  const isGone = (child: Key): boolean => child === key || removed.some(({ start }) => start === child.start);
+  if (!parent?.headEnd || key.hasCommas || !parent.children.every(isGone)) return undefined;
+  const properties = /^([ \t]+[!&]\S*)*/.exec(lines.slice({ start: parent.headEnd, end: parent.end }))?.[0] ?? "";
+  const at = parent.headEnd + properties.length;
+  return { start: at, end: at, text: key.isItem ? " []" : " {}" };
+}
+
+/** `removed` are the keys that the same batch removes. */
 export async function replaceKey(
   language: DataLanguage,
   structure: Structure,
-  key: Key,
-  start: number,
-  newText: string,
+  edit: KeyEdit,
   removed: Span[],
-): Promise<Replacement[]> {
+): Promise<KeyChange> {
   const format = await formatOf(language);
-  const { lines } = structure;
+  const { lines, comments } = structure;
+  const { key } = edit;
   const { margin, end, tail: oldTail } = placeOf(key, structure);
-  const trimmed = newText
+  const trimmed = edit.newText
     .replaceAll("\r\n", "\n")
     .replace(/^\s*\n/, "")
     .trimEnd();
-  const given = language === "YAML" ? withHead(trimmed, key, structure, format) : trimmed;
-  const { code, tail } = splitTail(fitted(given, key, margin, language, format), key, format);
-  if (code === "") return removal(key, firstRemoved(key, removed, structure), start, tail, structure);
+  const given = splitTail(trimmed, key, format);
+  const headed = withHead(given, { ...edit, margin, language, format }, structure);
+  const { code, tail } = splitTail(fitted(headed ?? trimmed, key, margin, language, format), key, format);
+  if (code === "") {
+    const replacements = removal(key, firstRemoved(key, removed, structure), edit.start, tail, structure);
+    const empty = language === "YAML" ? emptiedBlock(key, removed, structure) : undefined;
+    // After a dash, the space before the key stays.
+    if (empty && margin.includes("-") && lines.lineAt(empty.start) === lines.lineAt(key.start))
+      Object.assign(empty, { start: key.start, end: key.start, text: empty.text.trim() });
+    return { ...edit, replacements: empty ? [empty, ...replacements] : replacements, form: "removal" };
+  }
 
-  const value = start === key.start && format.isValue(code) ? key.value : undefined;
-  const replacements: Replacement[] = [{ start: value?.start ?? start, end: key.end, text: code }];
+  const isValue = headed !== undefined;
+  // A value alone has no comment to put in the place of the one above.
+  const start = isValue ? key.start : edit.start;
+  const replacements: Replacement[] = [{ start, end: key.end, text: code }];
+  const firstLineEnd = lines.lineSpanAt(key.start).end;
   const oldComment = oldTail ? lines.slice(oldTail) : "";
   // After a block, the comment is about the block's last key.
-  const isInnerComment = key.children.at(-1)?.end === key.end && lines.lineAt(key.start) < lines.lineAt(key.end);
+  const isInnerComment = key.children.at(-1)?.end === key.end && firstLineEnd < key.end;
+  const moveAbove = (comment: string): void => {
+    const { start: above } = lines.lineSpanAt(start);
+    replacements.push({ start: above, end: above, text: `${indentOf(margin)}${comment.trim()}\n` });
+  };
+  const onFirstLine = comments[partitionPoint(comments, (comment) => comment.start < key.start)];
+  if (isValue && onFirstLine && onFirstLine.start < Math.min(firstLineEnd, key.end)) {
+    if (!code.includes(lines.slice(onFirstLine))) moveAbove(lines.slice(onFirstLine));
+  }
   if (tail) replacements.push(oldTail ? { ...oldTail, text: tail } : { start: end, end, text: `${tail}\n` });
   else if (oldTail && oldComment && isInnerComment) replacements.push({ ...oldTail, text: "" });
   else if (oldTail && oldComment && language === "YAML" && code.includes("\n")) {
     // Left at the end, it could become part of a block of text.
-    const { start: above } = lines.lineSpanAt(start);
-    const line = `${indentOf(margin)}${oldComment.trim()}\n`;
-    replacements.push({ start: above, end: above, text: line }, { ...oldTail, text: "" });
+    moveAbove(oldComment);
+    replacements.push({ ...oldTail, text: "" });
   }
-  return replacements;
+  return { ...edit, replacements, form: isValue ? "value" : "keys" };
 }

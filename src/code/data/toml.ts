@@ -17,17 +17,37 @@ function keysIn(value: AST.TOMLContentNode): Key[] {
   });
 }
 
-function keyOf(node: AST.TOMLKeyValue | AST.TOMLTable): Key {
-  if (node.type === "TOMLTable")
-    return { ...spanOf(node), name: node.resolvedKey.join("."), children: node.body.map(keyOf) };
+function keyOf(node: AST.TOMLKeyValue): Key {
   const name = node.key.keys.map((part) => (part.type === "TOMLBare" ? part.name : part.value)).join(".");
   return { ...spanOf(node), name, value: spanOf(node.value), children: keysIn(node.value) };
+}
+
+/** The tables that follow an item of an array of tables and go on from its name are inside that item. */
+function topLevelKeys(nodes: AST.TOMLTopLevelTable["body"], text: string): Key[] {
+  const keys: Key[] = [];
+  let items: { path: string; key: Key }[] = [];
+  for (const node of nodes) {
+    if (node.type !== "TOMLTable") {
+      keys.push(keyOf(node));
+      continue;
+    }
+    const path = node.resolvedKey.join(".");
+    items = items.filter((item) => path.startsWith(`${item.path}.`));
+    const around = items.at(-1);
+    const name = around ? path.slice(around.path.length + 1) : path;
+    const headEnd = text.indexOf("]", node.key.range[1]) + (node.kind === "array" ? 2 : 1);
+    const key: Key = { ...spanOf(node), name, headEnd, children: node.body.map(keyOf) };
+    (around?.key.children ?? keys).push(key);
+    for (const item of items) item.key.end = key.end;
+    if (node.kind === "array") items.push({ path, key });
+  }
+  return keys;
 }
 
 function parse(text: string): DataFile | ParseError {
   try {
     const { body } = parseTOML(text, { tomlVersion: "1.1" });
-    return { keys: body[0].body.map(keyOf), errors: [] };
+    return { keys: topLevelKeys(body[0].body, text), errors: [] };
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     // The parser stops here, so any later error is a part of this one.

@@ -46,33 +46,49 @@ function commentsIn(text: string): Span[] {
   return comments;
 }
 
+/** The tokens that are part of the key or the value after them. */
+const PREFIXES = ["seq-item-ind", "explicit-key-ind", "anchor", "tag"];
+
+function prefixesAmong(tokens: CST.SourceToken[] = []): Span[] {
+  return tokens
+    .filter(({ type }) => PREFIXES.includes(type))
+    .map(({ offset, source }) => ({ start: offset, end: offset + source.length }));
+}
+
 function keysIn(node: ParsedNode | null, lines: SourceLines, errors: ParseError[]): Key[] {
   if (!isMap(node) && !isSeq(node)) return [];
   const hasCommas = node.flow;
-  const keyOf = (name: string, start: number, keyEnd: number, value: ParsedNode | null): Key => {
+  /** `properties` are the value's tag and anchor, which its own range leaves out. */
+  const keyOf = (name: string, head: Span, properties: Span[], value: ParsedNode | null): Key => {
     const children = keysIn(value, lines, errors);
     // A block's own range takes in the comments after it.
     const isBlock = (isMap(value) || isSeq(value)) && !value.flow;
-    const { end } = lines.trimEnd({ start, end: (isBlock ? children.at(-1)?.end : value?.range[1]) ?? keyEnd });
-    const hasText = value && !isBlock && value.range[0] < end;
-    return { start, end, name, children, hasCommas, value: hasText ? { start: value.range[0], end } : undefined };
+    const [from = 0, to = 0] = value?.range ?? [];
+    const last = isBlock ? children.at(-1)?.end : from < to ? to : properties.at(-1)?.end;
+    const { start, end } = lines.trimEnd({ start: head.start, end: last ?? head.end });
+    const text = !isBlock && last !== undefined ? { start: properties[0]?.start ?? from, end } : undefined;
+    return { start, end, name, children, hasCommas, value: text, headEnd: head.end, anchor: value?.anchor };
   };
   if (isSeq(node)) {
-    const source = node.srcToken?.type === "block-seq" ? node.srcToken.items : [];
-    const dashes = source.flatMap(({ start }) => start.filter(({ type }) => type === "seq-item-ind"));
+    const sources: CST.CollectionItem[] = node.srcToken?.items ?? [];
+    const prefixes = sources.map(({ start }) => prefixesAmong(start)).filter((found) => hasCommas || found.length > 0);
     return node.items.map((item, index) => {
-      const start = dashes[index]?.offset ?? item.range[0];
-      return { ...keyOf(String(index), start, start, item), isItem: true };
+      const before = prefixes[index] ?? [];
+      const start = before[0]?.start ?? item.range[0];
+      const dash = hasCommas ? undefined : before.shift();
+      return { ...keyOf(String(index), dash ?? { start, end: start }, before, item), isItem: true };
     });
   }
   const seen = new Set<unknown>();
-  return node.items.map(({ key, value }) => {
+  return node.items.map(({ key, value, srcToken }) => {
     const [start, end] = key.range;
     const source = lines.original.slice(start, end);
     const name = isScalar(key) && key.type !== "PLAIN" ? String(key.value) : source;
     if (seen.has(source) && name !== "<<") errors.push({ start, end, message: `the key ${source} is repeated` });
     seen.add(source);
-    return keyOf(name, start, end, value);
+    const colon = srcToken?.sep?.find(({ type }) => type === "map-value-ind");
+    const head = { start: prefixesAmong(srcToken?.start)[0]?.start ?? start, end: colon ? colon.offset + 1 : end };
+    return keyOf(name, head, prefixesAmong(srcToken?.sep), value);
   });
 }
 
@@ -114,7 +130,7 @@ function markUncertainEnds(keys: Key[], lines: SourceLines): void {
   for (const key of keys) {
     nextLine.lastIndex = key.end;
     const isBeforeTag = nextLine.test(original) && text[nextLine.lastIndex] === " ";
-    const isScalarLine = key.value && !/^[|>]/.test(text.charAt(key.value.start));
+    const isScalarLine = key.value && !/^([!&]\S*\s+)*[|>]/.test(lines.slice(key.value));
     key.isEndUncertain = isBeforeTag && !isScalarLine;
     markUncertainEnds(key.children, lines);
   }
@@ -138,7 +154,9 @@ export const YAML_FORMAT: DataFormat = {
   read,
   commentsIn: (text) => commentsIn(withoutTags(text)),
   isValue(text) {
-    const { contents, errors } = parseDocument(text, OPTIONS);
-    return errors.length === 0 && contents !== null && !((isMap(contents) || isSeq(contents)) && !contents.flow);
+    // After a key, `---` starts no document, and a block is told from other text by its first line.
+    const value = text.replace(/^(\s*#.*\n)*/, "").replaceAll("\n", "\n ");
+    const { contents, errors } = parseDocument(withoutTags(`key: ${value}`), OPTIONS);
+    return errors.length === 0 && isMap(contents) && contents.items.length === 1;
   },
 };

@@ -12,6 +12,7 @@ import { KOTLIN } from "./kotlin.ts";
 import {
   childOfType,
   declarators,
+  docCommentOwner,
   field,
   isOneOf,
   type LanguageRules,
@@ -33,10 +34,15 @@ const PYTHON: LanguageRules = {
     class_definition: "type",
     type_alias_statement: (node) => ({ kind: "value", names: [field(node, "left")], formatName: withoutTypeArguments }),
     assignment: (node) => {
-      const left = field(node, "left");
-      const targets = isOneOf(left, "pattern_list", "tuple_pattern") ? left?.namedChildren : [left];
-      const names = targets?.filter((target) => isOneOf(target, "identifier"));
-      return names?.length ? { kind: "member", names } : undefined;
+      // `a = b = 1` declares both.
+      const sides = [field(node, "left")];
+      for (let inner = field(node, "right"); inner?.type === "assignment"; inner = field(inner, "right"))
+        sides.push(field(inner, "left"));
+      const targets = sides.flatMap((left) =>
+        isOneOf(left, "pattern_list", "tuple_pattern") ? left?.namedChildren : left,
+      );
+      const names = targets.filter((target) => isOneOf(target, "identifier"));
+      return names.length > 0 ? { kind: "member", names } : undefined;
     },
   },
   wrappers: ["decorated_definition"],
@@ -67,6 +73,7 @@ const RUST: LanguageRules = {
     enum_variant: "member",
   },
   attributes: ["attribute_item"],
+  commentOwner: docCommentOwner,
 };
 
 const JAVA: LanguageRules = {
@@ -143,9 +150,13 @@ function rubyTitledBlock(node: Node): NodeInfo | undefined {
 
 function rubyConstant(node: Node): NodeInfo | undefined {
   const left = field(node, "left");
-  if (!isOneOf(left, "constant", "scope_resolution")) return undefined;
-  const next = node.nextNamedSibling;
-  return { kind: "value", names: [left], last: next?.type === "heredoc_body" ? next : node };
+  return isOneOf(left, "constant", "scope_resolution") ? { kind: "value", names: [left] } : undefined;
+}
+
+/** Sorbet's `sig`, and Rake's or Thor's `desc` with its options, describe the method or the task after them. */
+function isRubyAnnotation(node: Node): boolean {
+  const method = node.type === "call" && !field(node, "receiver") ? field(node, "method")?.text : undefined;
+  return /^(sig|(long_)?desc|method_option)$/.test(method ?? "") && (method === "sig" || !field(node, "block"));
 }
 
 const RUBY: LanguageRules = {
@@ -161,6 +172,8 @@ const RUBY: LanguageRules = {
   },
   // As in `private def`.
   wrappers: ["argument_list", "call"],
+  isAttribute: isRubyAnnotation,
+  sequel: "heredoc_body",
 };
 
 const PHP: LanguageRules = {

@@ -5,7 +5,7 @@ import { childOfType, type LanguageRules, type NodeInfo } from "./language-rules
 function cssRule(node: Node): NodeInfo | undefined {
   const body = childOfType(node, "block", "keyframe_block_list");
   if (!body) return undefined;
-  const formatName = (): string => node.text.slice(0, body.startIndex - node.startIndex).trim();
+  const formatName = (): string[] => [node.text.slice(0, body.startIndex - node.startIndex).trim()];
   return { kind: "type", names: [node.firstChild], formatName, body };
 }
 

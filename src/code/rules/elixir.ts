@@ -18,9 +18,15 @@ function firstArgument(call: Node | null): Node | null | undefined {
   return childOfType(call, "arguments")?.firstNamedChild;
 }
 
-function firstAnnotation(node: Node): Node {
+/** The first of the annotations above a function or a test. Comments and its `@doc` may stand among them. */
+function firstAnnotation(node: Node, name?: string): Node {
   let first = node;
-  while (ANNOTATION.test(attributeName(first.previousNamedSibling))) first = first.previousNamedSibling as Node;
+  for (let above = node.previousNamedSibling; above; above = above.previousNamedSibling) {
+    const attribute = attributeName(above);
+    if (attribute === "spec" && nameInHead(firstArgument(field(above, "operand")))?.text !== name) break;
+    if (ANNOTATION.test(attribute)) first = above;
+    else if (attribute !== "doc" && above.type !== "comment") break;
+  }
   return first;
 }
 
@@ -39,7 +45,8 @@ function macroCall(node: Node): NodeInfo | undefined {
   const body = block?.child(1);
   if (FUNCTION_MACRO.test(macro)) {
     const inline = macro === "defdelegate" ? undefined : field(keywords?.firstNamedChild, "value");
-    return { kind: "function", names: [nameInHead(head)], first: firstAnnotation(node), body: body ?? inline };
+    const name = nameInHead(head);
+    return { kind: "function", names: [name], first: firstAnnotation(node, name?.text), body: body ?? inline };
   }
   if (macro === "defmodule" || macro === "defprotocol") return { kind: "type", names: [head], body };
   if (macro === "defimpl") {
@@ -67,5 +74,8 @@ function attribute(node: Node): NodeInfo | undefined {
 
 export const ELIXIR: LanguageRules = {
   declarations: { call: macroCall, unary_operator: attribute },
-  isDoc: (node) => DOC.test(attributeName(node)),
+  commentOwner(node) {
+    const name = attributeName(node);
+    return name === "moduledoc" ? "module" : DOC.test(name) ? "next" : undefined;
+  },
 };

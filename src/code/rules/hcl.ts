@@ -4,7 +4,7 @@ import { childOfType, isOneOf, type LanguageRules, type NodeInfo, unquoted } fro
 /** A block is named by its type and labels, as in `resource.aws_instance.web`. */
 function hclBlock(node: Node): NodeInfo {
   const words = node.children.filter((child) => isOneOf(child, "identifier", "string_lit"));
-  const formatName = (): string => words.map(({ text }) => unquoted(text)).join(".");
+  const formatName = (): string[] => words.flatMap(({ text }) => unquoted(text));
   return { kind: "type", names: [words.at(-1)], formatName, body: childOfType(node, "block_start") };
 }
 

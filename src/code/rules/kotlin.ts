@@ -1,4 +1,5 @@
 import type { Node } from "web-tree-sitter";
+import type { Span } from "../../text/line-map.ts";
 import { childOfType, field, isOneOf, type LanguageRules, type NodeInfo, titled } from "./language-rules.ts";
 
 function type(node: Node): NodeInfo {
@@ -24,6 +25,20 @@ function titledLambda({ parent, firstChild, lastChild }: Node): NodeInfo | undef
   return titled(childOfType(call, "value_arguments")?.firstNamedChild?.lastNamedChild, lastChild);
 }
 
+/**
+ * The grammar may read `@A("x") fun f()` as the annotated expression `("x")`, and then loses the annotation or the whole
+ * declaration. Hiding one annotation can make it misread another, so all are hidden.
+ */
+function misreadAttributes(root: Node): Span[] {
+  const annotations = root.descendantsOfType("annotation").filter(({ isNamed }) => isNamed);
+  if (!annotations.some(({ parent }) => isOneOf(parent, "annotated_expression"))) return [];
+  return annotations.map(({ startIndex: start, endIndex: end }) => {
+    const next = root.descendantForIndex(end, end + 1);
+    const bracketed = next?.type === "(" && next.startIndex === end ? next.parent : null;
+    return { start, end: bracketed?.endIndex ?? end };
+  });
+}
+
 export const KOTLIN: LanguageRules = {
   declarations: {
     class_declaration: type,
@@ -39,4 +54,5 @@ export const KOTLIN: LanguageRules = {
     call_expression: titledLambda,
   },
   attributes: ["annotation"],
+  misreadAttributes,
 };

@@ -1,6 +1,7 @@
 // The form of a language's rules, and helpers for writing them.
 import type { Node } from "web-tree-sitter";
-import type { DeclarationKind } from "../structure.ts";
+import type { Span } from "../../text/line-map.ts";
+import type { Comment, DeclarationKind } from "../structure.ts";
 
 /** What a rule says about the declaration at a node. */
 export interface NodeInfo {
@@ -9,8 +10,8 @@ export interface NodeInfo {
    * The nodes that name it, by default those in its `name` field. Without a name it is outlined but is not a symbol.
    */
   names?: (Node | null | undefined)[];
-  /** Makes the symbol's name from the text of one of `names`. */
-  formatName?: (name: string) => string;
+  /** Makes the symbol's name from the text of one of `names`: a dotted name, or its parts if they may hold dots. */
+  formatName?: (name: string) => string | string[];
   /** The node at which an outline starts folding, by default its `body` field. */
   body?: Node | null;
   /** Members that are only a name, and so have no node type for a rule to match. */
@@ -30,10 +31,16 @@ export interface LanguageRules {
   wrappers?: string[];
   /** Decorators and attributes. Those just before a declaration are part of it. */
   attributes?: string[];
+  /** Tells an attribute that has no node type of its own. */
+  isAttribute?: (node: Node) => boolean;
+  /** The type of a node that is part of the declaration just before it, as the text of a heredoc is. */
+  sequel?: string;
   /** A sticky pattern for a line that may close a declaration but has no node. Its group is the line's indentation. */
   endMarker?: RegExp;
-  /** Whether a node of one of the types in `declarations` counts as a comment, as Elixir's `@doc` does. */
-  isDoc?: (node: Node) => boolean;
+  /** Attributes that the grammar misreads, in order. They are hidden from it, and go to the declaration after them. */
+  misreadAttributes?: (root: Node, original: string) => Span[];
+  /** What a comment documents. A node of one of the types in `declarations` that has an owner counts as a comment. */
+  commentOwner?: (node: Node) => Comment["owner"];
 }
 
 export function field(node: Node | null | undefined, name: string): Node | null {
@@ -48,6 +55,13 @@ export function isOneOf(node: Node | null | undefined, ...types: string[]): bool
   return types.includes(node?.type ?? "");
 }
 
+/** In Rust and Zig, `///` documents what follows, and `//!` the module. */
+export function docCommentOwner(node: Node): Comment["owner"] {
+  if (!node.type.endsWith("comment")) return undefined;
+  const { text } = node;
+  return /^\/[/*]!/.test(text) ? "module" : /^\/\/\/(?!\/)/.test(text) ? "next" : undefined;
+}
+
 /** A name without its type arguments: `Map<K, V>` and `List[T]` are `Map` and `List`. */
 export function withoutTypeArguments(name: string): string {
   const shorter = name.replace(/(?<!operator\W*)(<[^<>]*>|\[[^[\]]+\])/g, "");
@@ -60,15 +74,15 @@ export function declarators(kind: DeclarationKind, list: Node | undefined, type:
   return { kind, names: each.map((child) => field(child, "name") ?? child.firstNamedChild) };
 }
 
-/** A string literal without its quotes, or any other text as it is. */
-export function unquoted(name: string): string {
-  return name.replace(/^(["'`])(.*)\1$/s, "$2");
+/** A string literal's text, as one part of a name. Any other name stays as it is. */
+export function unquoted(name: string): string | string[] {
+  return /^(["'`])(.*)\1$/s.exec(name)?.slice(2) ?? name;
 }
 
 /** Describes a call that takes a title and a function, if `title` is a string and the function has a `body`. */
 export function titled(title: Node | null | undefined, body: Node | null | undefined): NodeInfo | undefined {
   if (!title?.type.includes("string") || !body) return undefined;
-  return { kind: "titled", names: [title], formatName: unquoted, body };
+  return { kind: "titled", names: [title], formatName: (text) => [unquoted(text)].flat(), body };
 }
 
 /** Describes a call by its arguments: the first is the title, and a later one is a function of one of `types`. */

@@ -1,4 +1,5 @@
 import type { Node } from "web-tree-sitter";
+import { AVAILABILITY } from "../grammar-gaps.ts";
 import { C } from "./c.ts";
 import { childOfType, field, isOneOf, type LanguageRules, type NodeInfo } from "./language-rules.ts";
 
@@ -43,4 +44,6 @@ export const OBJECTIVE_C: LanguageRules = {
       return { kind: "value", names: declarator?.descendantsOfType("identifier").slice(0, 1) };
     },
   },
+  misreadAttributes: (_, original) =>
+    [...original.matchAll(AVAILABILITY)].map(({ 0: mark, index }) => ({ start: index, end: index + mark.length })),
 };

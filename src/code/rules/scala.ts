@@ -36,6 +36,7 @@ export const SCALA: LanguageRules = {
     infix_expression: (node) =>
       isOneOf(field(node, "right"), "block") ? titled(field(node, "left"), field(node, "right")) : undefined,
   },
+  wrappers: ["enum_case_definitions"],
   attributes: ["annotation"],
   endMarker: /\s*\n([ \t]*)end \S+/y,
 };

@@ -1,5 +1,12 @@
 import type { Node } from "web-tree-sitter";
-import { childOfType, isOneOf, type LanguageRules, type NodeInfo, unquoted } from "./language-rules.ts";
+import {
+  childOfType,
+  docCommentOwner,
+  isOneOf,
+  type LanguageRules,
+  type NodeInfo,
+  unquoted,
+} from "./language-rules.ts";
 
 const ZIG_CONTAINERS = ["struct_declaration", "enum_declaration", "union_declaration", "opaque_declaration"];
 
@@ -22,4 +29,5 @@ export const ZIG: LanguageRules = {
       return { kind: "titled", names, formatName: unquoted, body: childOfType(node, "block") };
     },
   },
+  commentOwner: docCommentOwner,
 };

@@ -1,15 +1,11 @@
 // Finds the syntax errors in JSON, YAML and TOML. Their parsers are exact, except on a template.
-import { type DataFile, formatOf } from "../data/format.ts";
+import { errorsOf, formatOf } from "../data/format.ts";
 import type { DataLanguage } from "../languages.ts";
 import { type ParseError, ParseTimeout } from "../parse-error.ts";
 import type { Checker, CheckOptions } from "./checker.ts";
 
 /** No deadline can stop the YAML and TOML parsers, so the server gives them only what they read in a few milliseconds. */
 const MAX_SERVER_LENGTH = 16 * 1024;
-
-function errorsOf({ errors, referenceErrors }: DataFile): ParseError[] {
-  return errors.concat(referenceErrors?.() ?? []).sort((a, b) => a.start - b.start);
-}
 
 export async function dataChecker(
   name: string,

@@ -83,7 +83,7 @@ class Copier {
   async #symbol(path: string, symbol: string, document: TextDocument): Promise<string> {
     const { call } = this.stage;
     const { findSymbol } = await import("../../code/symbols.ts");
-    const query = { symbol, withComment: true, mustEnd: true };
+    const query = { symbol, withComment: true, toWrite: true };
     const found = await findSymbol(path, document.sourceCode(), query, call);
     for (const note of found.notes) this.notes.push(`Copied ${call.workspace.roots.show(path)}#${symbol}: ${note}`);
     return found.excerpt ?? document.slice(replaceLines(document, found, ""));

@@ -226,13 +226,16 @@ export function* planOf(edit: Edit): Paced<Plan> {
   return command === "patch" ? yield* planPatch(edit) : PLANNERS[command](edit);
 }
 
-export async function removedKeys(edits: Edit[], { stage, path, document }: PlanContext): Promise<Span[]> {
-  const symbols = edits.flatMap(({ command, symbol = [], new_str }) =>
-    command === "replace_symbol" && new_str?.trim() === "" ? symbol : [],
+/** Checks a batch's edits by key together. With fewer than two, each checks itself. */
+export async function removedKeys(edits: Edit[], { stage, path, document }: PlanContext): Promise<Span[] | undefined> {
+  const bySymbol = edits.flatMap(({ command, symbol, new_str: newText, with_comment: withComment }) =>
+    command === "replace_symbol" && symbol !== undefined && newText !== undefined
+      ? { symbol, newText, withComment }
+      : [],
   );
-  if (symbols.length < 2) return [];
-  const { findKeys } = await import("../../code/symbols.ts");
-  return findKeys(path, document.sourceCode(), symbols, stage.call);
+  if (bySymbol.length < 2) return undefined;
+  const { checkKeyEdits } = await import("../../code/symbols.ts");
+  return checkKeyEdits(path, document.sourceCode(), bySymbol, stage.call);
 }
 
 /** `args` are the call's top-level arguments. Any that belong inside an item of `edits` are ignored or refused. */
