@@ -26,7 +26,7 @@ const PARSERS: Record<string, (text: string) => Json> = {
 const NEW_VALUE = "#new: value, [1]";
 /** A line that can only be an annotation of what follows it. This goes by the text, so a grammar cannot mislead it. */
 const ANNOTATION =
-  /^\s*(@(?!file:)[\w.:]+(\(.*\))?|#\[.*\]|\[[A-Z].*\]|@(spec|impl|doc) .*|(API|NS)_AVAILABLE\w*\(.*\))\s*$/;
+  /^\s*(@(?!file:)[\w.:]+(\(.*\))?|#\[.*\]|\[[A-Z][\w.]*(\(.*\))?\]|@(spec|impl|doc) .*|(API|NS)_AVAILABLE\w*\(.*\))\s*$/;
 
 /** The object that holds a key, and the key's name there. Undefined if the parser spells a name differently. */
 function placeIn(data: Json, keys: Key[], wanted: Key): [Json, string] | undefined {

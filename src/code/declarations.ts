@@ -85,6 +85,15 @@ function withOpenCondition(start: number, nameStart: number, lines: SourceLines)
   return indent < 0 ? start : above.start + indent;
 }
 
+const CONTINUED_LINES = /(?:.*\\\r?\n)+.*/y;
+
+/** The grammar ends a C macro at a comment in it, although backslashes continue its line. */
+function continuationLength({ start, end }: Span, lines: SourceLines): number {
+  CONTINUED_LINES.lastIndex = start;
+  const length = CONTINUED_LINES.exec(lines.original)?.[0].trimEnd().length ?? 0;
+  return Math.max(0, start + length - end);
+}
+
 function partsOf(name: string | string[]): string[] {
   const parts = typeof name === "string" ? normalizeName(name).split(".") : name.map(singleSpaced);
   return parts.some(Boolean) ? parts : [];
@@ -108,6 +117,7 @@ function declarationsOf(
   const last = info.last ?? (next && next.type === rules.sequel ? next : outer);
   const whole = lines.trimEnd({ start: withOpenCondition(first.startIndex, nameStart, lines), end: last.endIndex });
   whole.end += endMarkerLength(whole, rules, lines);
+  if (info.global) whole.end += continuationLength(whole, lines);
   let isEndUncertain = endsInError(last) || (!info.global && isEndSuspect(last, whole, nameStart, lines));
   if (kind === "function" && body) {
     const end = repairedEnd(last, whole.end, nameStart, body.startIndex, lines);

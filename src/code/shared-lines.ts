@@ -16,7 +16,7 @@ export function codeAround({ start, end }: Span, { lines, comments }: Structure)
   const after = { start: end, end: lines.lineSpanAt(end - 1).end };
   const holdsCode = (span: Span): boolean => {
     const within = comments.filter((comment) => span.start <= comment.start && comment.end <= span.end);
-    return subtractSpans(span, within).some((code) => /[^\s;,]/.test(lines.slice(code)));
+    return subtractSpans(span, within).some((code) => /[^\s;,]|,\s*;/.test(lines.slice(code)));
   };
   return { before: holdsCode(before) ? before : undefined, after: holdsCode(after) ? after : undefined };
 }

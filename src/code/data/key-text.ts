@@ -86,7 +86,7 @@ function withYamlHead({ code, tail }: NewText, target: Target, { lines }: Struct
   }
   if (!key.isItem) return !key.hasCommas && isBlockValue(code, target) ? under(unindented) : undefined;
   const isItems = key.hasCommas ? !/^[^"'[{]*:\s/.test(value) : /^(\s*#.*\n)*\s*-(\s|$)/.test(value);
-  if (isItems) return undefined;
+  if (isItems || value === lines.slice(key)) return undefined;
   if (key.hasCommas || key.children.length === 0)
     throw ambiguousText(path, "could be a string or a map", `${asString(value)} If it is a map, put it in braces.`);
   return anchor ? under(unindented) : `${head} ${unindented.replace(/\n(?=.)/g, "\n  ")}${tail}`;
