@@ -91,7 +91,7 @@ async function deletionFault(
   const left = new Set(after.declarations.map((each) => after.lines.slice(each)));
   // A section may gain what stood above the next heading, and the last variable of a list gains its keyword.
   const isLeft = (each: Declaration): boolean =>
-    language === "Markdown" || ["value", "member"].includes(each.kind)
+    after.unparsed || language === "Markdown" || ["value", "member"].includes(each.kind)
       ? text.includes(lines.slice(each))
       : left.has(lines.slice(each));
   const others = isData(language)
@@ -145,7 +145,16 @@ export async function* tryEdits(
       const isRefusal = ["syntax_error", "ambiguous_match", "invalid_arguments"].includes(error.data.code);
       return { property, symbol, [isRefusal && after.equals(original) ? "refusal" : "fault"]: error.message };
     };
-    const view = await server.call("read_file", { file_path, symbol, style: "raw", max_output_bytes: 8_000_000 });
+    const { result: view } = await server.request("read_file", {
+      file_path,
+      symbol,
+      style: "raw",
+      max_output_bytes: 8_000_000,
+    });
+    if (!view) {
+      yield { property: "own text", symbol, fault: "it cannot be read" };
+      continue;
+    }
     const misread = view.start_line === structure.lines.lineAt(declaration.start) ? undefined : "other lines are read";
     yield await edit("own text", view.content, (after) => (after.equals(original) ? misread : "the file changed"));
 

@@ -76,13 +76,14 @@ function endMarkerLength({ start, end }: Span, { endMarker }: LanguageRules, lin
   return indent === lines.slice({ start: lines.lineSpanAt(start).start, end: start }) ? marker.length : 0;
 }
 
-/** An attribute between `#if` and `#endif` starts at the `#if`, or else deleting it would leave that open. */
-function withOpenCondition(start: number, nameStart: number, lines: SourceLines): number {
-  const [, directive] = /^[ \t]*#[ \t]*(if|el|endif)/m.exec(lines.original.slice(start, nameStart)) ?? [];
-  if (directive === undefined || directive === "if") return start;
-  const above = lines.spanOfLine(Math.max(1, lines.lineAt(start) - 1));
-  const indent = lines.original.slice(above.start, above.end).search(/(?<=^\s*)#\s*if/);
-  return indent < 0 ? start : above.start + indent;
+/** If the first attribute or signature stands in an `#if`, that is its start, or else deleting it would leave it open. */
+function withOpenCondition({ start, end }: Span, { text, original }: SourceLines): number {
+  // Such lines are blank in the text that is parsed.
+  if (text === original) return start;
+  const first = /(?<=^[ \t]*)#[ \t]*(if|el|endif)/m.exec(original.slice(start, end));
+  if (!first || first[1] === "if" || text[start + first.index] === "#") return start;
+  const above = /(?<=^[ \t]*)#[ \t]*if.*\r?\n[ \t]*(?![\s\S])/m.exec(original.slice(Math.max(0, start - 300), start));
+  return start - (above?.[0].length ?? 0);
 }
 
 const CONTINUED_LINES = /(?:.*\\\r?\n)+.*/y;
@@ -115,7 +116,8 @@ function declarationsOf(
   const first = firstAttribute(info.first ?? outer, rules);
   const next = rules.sequel ? outer.nextNamedSibling : null;
   const last = info.last ?? (next && next.type === rules.sequel ? next : outer);
-  const whole = lines.trimEnd({ start: withOpenCondition(first.startIndex, nameStart, lines), end: last.endIndex });
+  const whole = lines.trimEnd({ start: first.startIndex, end: last.endIndex });
+  whole.start = withOpenCondition(whole, lines);
   whole.end += endMarkerLength(whole, rules, lines);
   if (info.global) whole.end += continuationLength(whole, lines);
   let isEndUncertain = endsInError(last) || (!info.global && isEndSuspect(last, whole, nameStart, lines));
@@ -199,6 +201,9 @@ function takeHidden(declaration: Declaration, hidden: Span[], comments: Span[], 
 /** Some grammars end a declaration after the comments below it. Only those that are indented under it are its own. */
 function dropCommentsBelow(declaration: Declaration, comments: Span[], lines: SourceLines): void {
   let { end } = declaration;
+  // In JavaScript without semicolons, the one in `;[a, b] = …` guards the next statement.
+  if (lines.text[end - 1] === ";" && /[[(`]/.test(lines.text.charAt(end)) && lines.marginAt(end - 1).trim() === "")
+    end = lines.trimEnd({ start: declaration.start, end: end - 1 }).end;
   for (let index = partitionPoint(comments, (comment) => comment.end < end); comments[index]?.end === end; index--) {
     const { start } = comments[index] as Span;
     const margin = lines.marginAt(start);

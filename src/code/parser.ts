@@ -42,10 +42,22 @@ const CHUNK_LENGTH = 256;
 const parsers = new Map<CodeLanguage, Promise<Parser>>();
 let started: Promise<void> | undefined;
 
+/**
+ * Swift's scanner makes its state with `calloc(0, 4)`, so after one parse the state is garbage and a `#` no longer
+ * parses. This turns that call into `calloc(1, 4)`.
+ */
+function withScannerState(wasm: Buffer): Buffer {
+  const [I32_CONST, CALL] = [0x41, 0x10];
+  const at = wasm.indexOf(Buffer.of(I32_CONST, 0, I32_CONST, 4, CALL));
+  wasm[at + 1] = 1;
+  return wasm;
+}
+
 async function createParser(language: CodeLanguage): Promise<Parser> {
   started ??= Parser.init({ wasmBinary: readAsset("node_modules/web-tree-sitter/web-tree-sitter.wasm") });
   await started;
-  return new Parser().setLanguage(await Grammar.load(readAsset(`node_modules/${GRAMMAR_FILES[language]}`)));
+  const wasm = readAsset(`node_modules/${GRAMMAR_FILES[language]}`);
+  return new Parser().setLanguage(await Grammar.load(language === "Swift" ? withScannerState(wasm) : wasm));
 }
 
 export function parserFor(language: CodeLanguage): Promise<Parser> {

@@ -81,9 +81,9 @@ async function isClean(language: CodeLanguage, before: Structure, old: Span, cha
   const added = after.declarations.filter((each) => isIn(written, each));
   const oldNames = before.declarations.filter((each) => isIn(old, each)).map(({ name }) => name);
   if (added.some(({ name }) => kept.includes(name) && !oldNames.includes(name))) return false;
-  const covered = [...added, ...after.comments].sort((a, b) => a.start - b.start);
   let rest = [written];
-  for (const span of covered) rest = rest.flatMap((part) => subtractSpans(part, [span]));
+  for (const span of [...added, ...after.comments.filter((each) => isIn(written, each))])
+    rest = rest.flatMap((part) => subtractSpans(part, [span]));
   return rest.every((part) => /^[\s;,]*$/.test(after.lines.slice(part)));
 }
 

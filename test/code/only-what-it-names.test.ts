@@ -81,6 +81,8 @@ test("a key keeps its name, unless the new text plainly has another", () =>
       "k: #fff",
       "fix #12",
       "!important",
+      "! grep x",
+      "- item",
       "one\ntwo",
       "a:\n  k: new",
     ].map((text) => ["a.yml", YAML, "a.k", text, "ambiguous_match"]),
@@ -106,6 +108,11 @@ test("a key keeps its name, unless the new text plainly has another", () =>
     ["a.yml", YAML, "a", "  k: new\n  y: 2", "a:\n  k: new\n  y: 2\n"],
     ["a.yml", "a:\nb: 1\n", "a", "x", "a: x\nb: 1\n"],
     ["a.yml", "- x\n- y\n", "0", "echo note: done", "ambiguous_match"],
+    ["a.yml", "- a: 1\n  b: 2\n", "0.a", "- c: 3", "- c: 3\n  b: 2\n"],
+    ["a.yml", "a: {k, j: 1}\n", "a.k", "2", "ambiguous_match"],
+    ["a.json", "[1, 2]\n", "0", "//cdn.example/a", "ambiguous_match"],
+    ["a.toml", 'env = "x"\n', "env", "LEVEL=1", "ambiguous_match"],
+    ["a.toml", "[a] # why\nk = 1\n", "a", "j = 2", "[a] # why\nj = 2\n"],
     ["a.yml", "a: {k: 1}\n", "a.k", "x, y", "ambiguous_match"],
     ["a.yml", "a: [1, 2]\n", "a.0", "b: c", "ambiguous_match"],
     ["a.json", '{"a": 1, "b": 2}\n', "a", '"c": 3', '{"c": 3, "b": 2}\n'],
@@ -181,6 +188,7 @@ test("other code on a declaration's lines stays", () =>
     ["a.js", "const a = 1,\n  b = 2;\nc = 3;\n", "b", "", "const a = 1;\nc = 3;\n"],
     ["a.js", "const a = 1,\n  b = 2;\n", "a", "", "const b = 2;\n"],
     ["a.js", "function f() {} /* About\n g. */\nfunction g() {}\n", "f", "", "/* About\n g. */\nfunction g() {}\n"],
+    ["a.js", "function f() {} run();\n", "f", "function f() {} // why", "ambiguous_match"],
     ["a.py", "a = 1; b = 2\n", "a", "", "b = 2\n"],
     ["a.py", "a = b = 1\n", "a", "", "ambiguous_match"],
     ["a.c", "int a, b;\n", "a", "long a;", "ambiguous_match"],
@@ -225,6 +233,8 @@ const OWNED = [
   ["a.c", "int a;\n/**< A. */\n«__attribute__((cold))\nint f(void) {}\n»"],
   ["a.c", "«#define f \\\n  int a; \\\n  /* B. */ \\\n  int b;\n»int g;\n"],
   ["a.swift", "«/// F.\n///  - encoding: Its encoding.\nfunc f() {}\n»"],
+  ["a.c", "«#ifdef A\nint f(int a) {\n#else\nint f(long a) {\n#endif\n}\n»int g;\n"],
+  ["a.js", "«const f = 1\n»// G.\n;[1].map(g)\n"],
   ["a.cc", "«//! F.\ntemplate <class T>\n[[nodiscard]]\nint f() {}\n»"],
   ["a.rs", "//! The module.\n#![allow(a)]\n«/// F.\n\n#[a]\n// More.\n#[b]\nfn f() {}\n»"],
   ["a.rs", "//! The module.\n«fn f() {}\n»"],
@@ -260,6 +270,16 @@ test("a declaration takes its own annotations and comments, and no one else's", 
     OWNED.map(([name, text]) => [name, text.replace(/[«»]/g, ""), "f", "", text.replace(/«.*»/s, "")]),
     { with_comment: true },
   ));
+
+test("a Swift file parses the same way every time", async () => {
+  const text = (name) => `func ${name}() {\n  log("\\(#function)", #"raw"#)\n}\nfunc last() {}\n`;
+  const { server } = serve({ "a.swift": text("a"), "b.swift": text("b"), "c.swift": text("c") });
+  for (const symbol of "abc")
+    expect(await server.call("read_file", { file_path: `${symbol}.swift`, symbol })).toMatchObject({
+      end_line: 3,
+      notes: [],
+    });
+});
 
 async function faultsIn(server, folder, name) {
   const trials = await Array.fromAsync(tryEdits(server, folder.path(name), languageOf(name, folder.text(name))));

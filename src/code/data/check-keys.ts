@@ -6,7 +6,7 @@ import { listed, quoted } from "../../text/wording.ts";
 import type { DataLanguage } from "../languages.ts";
 import type { ParseError } from "../parse-error.ts";
 import type { Structure } from "../structure.ts";
-import { type DataFile, errorsOf, formatOf, type Key } from "./format.ts";
+import { type DataFile, type DataFormat, errorsOf, formatOf, type Key, readDataFile } from "./format.ts";
 import { ambiguousText } from "./key-text.ts";
 import type { KeyChange } from "./replace-key.ts";
 
@@ -77,8 +77,11 @@ function refuseOtherKeys(
   const keepsValue = valueIn(before, key) === valueIn(after, first);
   const column = key.start - before.lastIndexOf("\n", key.start) - 1;
   const isInPlace = column > 0 && newText.search(/[^ -]/) === column && !key.value === !first.value;
-  // Only in YAML can a key with its value also be a string, or a map.
-  const isPlain = language !== "YAML" || (written.length === 1 && (keepsValue || isInPlace));
+  // In YAML a key with its value can also be a string or a map. In TOML, so can `LEVEL=1` among keys that have spaces.
+  const isBare =
+    language === "TOML" && !newText.includes(" =") && key.value && before.startsWith('= "', key.value.start - 2);
+  const isPlain =
+    form === "keys" && (language === "YAML" ? written.length === 1 && (keepsValue || isInPlace) : !isBare);
   const isMisplaced = `.${path}.`.includes(`.${first.name}.`) || key.children.some(({ name }) => name === first.name);
   if (isPlain && !isMisplaced) return;
   const nextStep = `To keep the key, start with its name, and put a string in quotes. To replace the key, use str_replace.`;
@@ -112,18 +115,27 @@ function firstDifference(before: Version, after: Version, edited: Key[], written
   return compare(before.file.keys, after.file.keys, "");
 }
 
+/** In JSON, text that parses alone as the same key cannot affect any other, which saves parsing a large file again. */
+function isSameJsonKey({ key, form, replacements: [first, more] }: KeyChange, json: DataFormat): boolean {
+  if (form === "removal" || more) return false;
+  const { keys, errors } = json.read(`{${first?.text}}`);
+  return errors.length === 0 && keys.length === 1 && keys[0]?.name === key.name && !key.isItem;
+}
+
 export async function checkKeyChanges(
   language: DataLanguage,
   structure: Structure,
   changes: KeyChange[],
 ): Promise<void> {
+  const format = await formatOf(language);
+  if (language === "JSON" && changes.every((change) => isSameJsonKey(change, format))) return;
   const before = { text: structure.lines.text, file: structure.data as DataFile };
   const result = applied(
     before.text,
     changes.flatMap(({ replacements }) => replacements),
   );
   if (!result || result.text === before.text) return;
-  const after = { text: result.text, file: (await formatOf(language)).read(result.text) };
+  const after = { text: result.text, file: readDataFile(format, result.text) };
   const paths = listed(changes.map(({ path }) => quoted(path)));
   refuseNewError(paths, before.file, after);
   const written = new Set<Key>();

@@ -4,7 +4,7 @@ import { partitionPoint } from "../../text/line-map.ts";
 import type { DataLanguage } from "../languages.ts";
 import { SourceLines } from "../source-lines.ts";
 import { type Declaration, MAX_VALUE_LENGTH, type Structure, singleSpaced } from "../structure.ts";
-import { type DataFile, formatOf, type Key } from "./format.ts";
+import { type DataFile, formatOf, type Key, readDataFile } from "./format.ts";
 
 /** An outline shows as many whole levels as have this many keys, and always the first. */
 const MAX_OUTLINED_KEYS = 150;
@@ -55,7 +55,7 @@ export async function structureOfData(language: DataLanguage, text: string): Pro
   const format = await formatOf(language);
   const lines = new SourceLines(text);
   try {
-    const file = format.read(text);
+    const file = readDataFile(format, text);
     const [error] = file.errors;
     const unparsed = error && {
       line: lines.lineAt(Math.min(error.start, text.length - 1)),

@@ -48,3 +48,11 @@ export async function formatOf(language: DataLanguage): Promise<DataFormat> {
   if (language === "JSON") return (await import("./json.ts")).JSON_FORMAT;
   return language === "YAML" ? (await import("./yaml.ts")).YAML_FORMAT : (await import("./toml.ts")).TOML_FORMAT;
 }
+
+let last: { format: DataFormat; text: string; file: DataFile } | undefined;
+
+/** Keeps the last whole file, since the text that an edit by key leaves is read again by the syntax check and the next edit. */
+export function readDataFile(format: DataFormat, text: string): DataFile {
+  if (last?.format !== format || last.text !== text) last = { format, text, file: format.read(text) };
+  return last.file;
+}

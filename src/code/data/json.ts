@@ -53,6 +53,7 @@ function keysIn(container: Node | undefined): Key[] {
 }
 
 function commentsIn(text: string): Span[] {
+  if (isStrictJson(text)) return [];
   const comments: Span[] = [];
   const scanner = createScanner(text);
   while (scanner.getPosition() < text.length) {

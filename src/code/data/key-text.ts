@@ -21,7 +21,7 @@ interface NewText {
   tail: string;
 }
 
-const DASH = /^-(\s|$)/;
+const COMMENT_LINES = /^(\s*#.*\n)*/;
 /** A YAML value's tag and anchor. */
 const PROPERTIES = /^([!&]\S*(\s+|$))*/;
 
@@ -37,59 +37,76 @@ function asString(text: string): string {
 }
 
 /** `#ff0000` is a comment in YAML, and so is the end of `fix #12`. A key that is commented out is plainly meant. */
-function refuseValueAsComment({ code, tail }: NewText, isValue: boolean, target: Target, old: string): void {
-  const { key, path, language } = target;
-  if (tail === "" || old.includes(tail.trim())) return;
-  const uncommented = tail.replace(/^[\s#/*]+/, "");
-  const isKeyAsComment = uncommented.startsWith(old.slice(0, (key.headEnd ?? key.value?.start ?? 0) - key.start));
-  const endsValue = language === "YAML" && /^ +#[^\s#]/.test(tail) && (isValue ? /[^"'\]}]$/ : /:$/).test(code);
-  if (code.trim() === "" ? isKeyAsComment : !endsValue) return;
-  const value = isValue ? code + tail : tail;
-  const nextStep = code.trim() === "" ? 'To remove the key, pass "".' : "If it is a comment, put a space after the #.";
-  throw ambiguousText(path, "would have its value read as a comment", `${asString(value)} ${nextStep}`);
+function refuseValueAsComment({ code, tail }: NewText, target: Target, { lines }: Structure): void {
+  const { key, path, language, format } = target;
+  if (tail === "") return;
+  if (code.trim() === "") {
+    const head = lines.slice({
+      start: key.start,
+      end: key.isItem ? key.end : (key.headEnd ?? key.value?.start ?? key.end),
+    });
+    if (tail.replace(/^[\s#/*]+/, "").startsWith(head.split(/\r?\n/, 1)[0] as string)) return;
+    throw ambiguousText(path, "is only a comment", `${asString(tail)} To remove the key, pass "".`);
+  }
+  const old = lines.slice({ start: key.start, end: lines.lineSpanAt(key.end).end });
+  if (language !== "YAML" || !/^ +#[^\s#]/.test(tail) || old.includes(tail)) return;
+  const isValue = format.isValue(code.trimStart());
+  if (!(isValue ? /[^"'\]}]$/ : /:$/).test(code)) return;
+  const nextStep = `${asString(isValue ? code + tail : tail)} If it is a comment, put a space after the #.`;
+  throw ambiguousText(path, "would have its end read as a comment", nextStep);
+}
+
+/** Refuses a value that YAML would read as something other than the text that it looks like. */
+function refuseMisreadValue(value: string, path: string): void {
+  const content = value.replace(PROPERTIES, "");
+  if (/^([|>][-+\d]*)?$/.test(content) || value.startsWith("! "))
+    throw ambiguousText(path, "starts with a mark that YAML would not keep", asString(value));
+  if (/^(?!\S+:\s|-\s)[^"'[{|>#].*\n/.test(content))
+    throw ambiguousText(path, "would have its lines joined", 'To keep them, start with a line of "|".');
 }
 
 /** Whether YAML is a block that can only be the value of a key: a list, or keys that are indented under a map. */
-function isBlockValue(code: string, { key, margin, format }: Target): boolean {
-  const bare = code.replace(/^(\s*#.*\n)*/, "");
-  if (DASH.test(bare.trimStart()))
-    return !margin.includes("-") || format.read(bare).keys[0]?.children[0]?.name !== key.name;
-  const isMap = key.children[0] !== undefined && !key.children[0].isItem;
-  return isMap && bare.search(/\S/) > margin.length && format.read(bare).keys[0]?.name !== key.name;
+function isBlockValue(code: string, { key, path, margin, format }: Target, old: string): boolean {
+  const bare = code.replace(COMMENT_LINES, "");
+  const [first] = format.read(bare).keys;
+  const [child] = key.children;
+  if (first?.hasCommas) return false;
+  if (!first?.isItem)
+    return child !== undefined && !child.isItem && bare.search(/\S/) > margin.length && first?.name !== key.name;
+  const isList = child ? child.isItem === true : !key.value || old.endsWith("]");
+  // A read shows the first key of an item with the item's dash.
+  const inner = margin.includes("-") ? first.children[0] : undefined;
+  if (inner && (inner.name === key.name || !isList)) return false;
+  if (isList || bare.includes("\n")) return true;
+  throw ambiguousText(path, "could be a string or a list", `${asString(bare)} If it is a list, put it in brackets.`);
+}
+
+function indented(text: string): string {
+  return text.replace(/\n(?=.)/g, "\n  ");
 }
 
 function withYamlHead({ code, tail }: NewText, target: Target, { lines }: Structure): string | undefined {
   const { key, path, margin, format } = target;
+  const old = lines.slice(key).replaceAll("\r", "");
   const value = code.trimStart();
-  const indent = code.slice(0, code.length - value.length);
-  const head = lines.slice({ start: key.start, end: key.headEnd ?? key.start });
+  const unindented = value.replaceAll(`\n${code.slice(0, -value.length)}`, "\n");
+  const head = old.slice(0, (key.headEnd ?? key.start) - key.start);
   // Aliases need the anchor, so it stays. The tag says what the old value was, so it goes.
   const anchor = key.anchor && !PROPERTIES.exec(value)?.[0].includes("&") ? `&${key.anchor} ` : "";
-  const under = (block: string): string =>
-    `${head} ${anchor}`.trimEnd() + `\n${block}`.replace(/\n(?=.)/g, "\n  ") + tail;
-  const unindented = `${value}`.replaceAll(`\n${indent}`, "\n");
+  const asBlock = `${head} ${anchor}`.trimEnd() + indented(`\n${unindented}`) + tail;
   if (format.isValue(value)) {
-    const content = value.replace(PROPERTIES, "");
-    const isNew = !lines.slice(key).replaceAll("\r", "").endsWith(value);
-    if (isNew && content === "") throw ambiguousText(path, "is a tag or an anchor with no value", asString(value));
-    if (isNew && /^[^"'[{|>#].*\n/.test(content) && !/^\S+:\s|^-\s/.test(content))
-      throw ambiguousText(
-        path,
-        "would have its lines joined",
-        'To keep them, start with a line of "|" and indent them.',
-      );
-    const gap = key.value && /^ *$/.exec(lines.slice({ start: key.start + head.length, end: key.value.start }))?.[0];
-    const spaced = head === "" ? "" : head + (gap || " ");
-    // The lines of a block of text go under the key, however they were indented.
-    const body = unindented.replace(/\n(?=.)/g, /\n[^\s\]}]/.test(unindented) ? "\n  " : "\n");
-    return `${" ".repeat(isNew ? 0 : margin.length)}${spaced}${anchor}${isNew ? body : value}${tail}`;
+    const start = head && head + (/^ +(?=[^\s#])/.exec(old.slice(head.length))?.[0] ?? " ");
+    // The old value is already indented for its place.
+    if (old === start + anchor + value) return " ".repeat(margin.length) + old + tail;
+    refuseMisreadValue(value, path);
+    return start + anchor + (/\n[^\s\]}]/.test(unindented) ? indented(unindented) : unindented) + tail;
   }
-  if (!key.isItem) return !key.hasCommas && isBlockValue(code, target) ? under(unindented) : undefined;
-  const isItems = key.hasCommas ? !/^[^"'[{]*:\s/.test(value) : /^(\s*#.*\n)*\s*-(\s|$)/.test(value);
-  if (isItems || value === lines.slice(key)) return undefined;
+  if (!key.isItem) return !key.hasCommas && isBlockValue(code, target, old) ? asBlock : undefined;
+  const isItems = key.hasCommas ? !/^[^"'[{]*:\s/.test(value) : /^\s*-(\s|$)/.test(value.replace(COMMENT_LINES, ""));
+  if (isItems || value === old) return undefined;
   if (key.hasCommas || key.children.length === 0)
     throw ambiguousText(path, "could be a string or a map", `${asString(value)} If it is a map, put it in braces.`);
-  return anchor ? under(unindented) : `${head} ${unindented.replace(/\n(?=.)/g, "\n  ")}${tail}`;
+  return anchor ? asBlock : `${head} ${indented(unindented)}${tail}`;
 }
 
 /** If new text is a value alone, returns it with the key's own name, dash or header in front. */
@@ -97,15 +114,15 @@ export function withHead(text: NewText, target: Target, structure: Structure): s
   const { key, language, format } = target;
   const { lines } = structure;
   const { code, tail } = text;
-  const isValue = code.trim() !== "" && format.isValue(code.trimStart());
-  refuseValueAsComment(text, isValue, target, lines.slice({ start: key.start, end: lines.lineSpanAt(key.end).end }));
+  refuseValueAsComment(text, target, structure);
   if (code.trim() === "") return undefined;
   if (language === "YAML") return withYamlHead(text, target, structure);
   if (key.value) {
     const head = lines.slice({ start: key.start, end: key.value.start });
-    return isValue ? code.replace(/^\s*/, (indent) => indent + head) + tail : undefined;
+    return format.isValue(code.trimStart()) ? code.replace(/^\s*/, (indent) => indent + head) + tail : undefined;
   }
   // Keys with no header of their own are a TOML table's value.
   const isBody = format.read(code).keys[0]?.value !== undefined;
-  return isBody ? `${lines.slice({ start: key.start, end: key.headEnd ?? key.start })}\n${code}${tail}` : undefined;
+  const header = lines.trimEnd({ start: key.start, end: Math.min(key.end, lines.lineSpanAt(key.start).end) });
+  return isBody ? `${lines.slice(header)}\n${code}${tail}` : undefined;
 }

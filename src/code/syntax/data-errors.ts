@@ -1,5 +1,5 @@
 // Finds the syntax errors in JSON, YAML and TOML. Their parsers are exact, except on a template.
-import { errorsOf, formatOf } from "../data/format.ts";
+import { errorsOf, formatOf, readDataFile } from "../data/format.ts";
 import type { DataLanguage } from "../languages.ts";
 import { type ParseError, ParseTimeout } from "../parse-error.ts";
 import type { Checker, CheckOptions } from "./checker.ts";
@@ -19,14 +19,14 @@ export async function dataChecker(
       jsonErrors(text, false).length > 0 ? jsonErrors(text, isRelaxedJson(name, before)) : [];
     return { suspected, verdict: (text) => ({ errors: suspected(text) }) };
   }
-  const { read } = await formatOf(language);
+  const format = await formatOf(language);
   return {
     suspected(text) {
       if (isInServer && Math.max(text.length, before.length) > MAX_SERVER_LENGTH) throw new ParseTimeout();
-      return errorsOf(read(text));
+      return errorsOf(readDataFile(format, text));
     },
     verdict(text) {
-      const file = read(text);
+      const file = readDataFile(format, text);
       return { errors: file.isTemplate ? [] : errorsOf(file) };
     },
   };
