@@ -17,14 +17,9 @@ import type { LineRange } from "../text/ranges.ts";
 import type { Call } from "../workspace/call.ts";
 import { fileEntry } from "../workspace/files/entry.ts";
 import { afterOwnEdit, withLinesKnown } from "../workspace/session/seen.ts";
-import {
-  type CheckedFile,
-  checkCoveredLines,
-  numberingAt,
-  staleLineError,
-  staleRevisionError,
-} from "./revision-check.ts";
+import { type CheckedFile, checkCoveredLines, numberingAt, staleLineError } from "./revision-check.ts";
 import type { Stage } from "./stage.ts";
+import { staleRevisionError } from "./stale-error.ts";
 
 export interface EditOptions {
   revision?: string;

@@ -7,21 +7,18 @@
 // 3. Deleting a file needs a read and no unseen change. Overwriting it needs every line too.
 // 4. What could not be undone is refused.
 import { basename } from "node:path";
-import { type Diff, unifiedDiff } from "../edit/diff.ts";
-import { countLines, linesBetween, newLinesOf } from "../edit/moved-lines.ts";
+import { countLines } from "../edit/moved-lines.ts";
 import { ToolError } from "../errors.ts";
 import { detectFormat } from "../formats/registry.ts";
 import { LIMITS } from "../limits.ts";
 import { codecFor, HEAD_BYTES } from "../text/encoding.ts";
-import { type LineRange, mergeRanges, overlapOf, rangesInclude, subtractRanges } from "../text/ranges.ts";
-import { listed, sizeInWords } from "../text/wording.ts";
+import { type LineRange, linesInWords, mergeRanges, overlapOf, rangesInclude, subtractRanges } from "../text/ranges.ts";
+import { sizeInWords } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
-import { bytesOf, type Entry, type FileEntry, revisionOf } from "../workspace/files/entry.ts";
+import type { FileEntry } from "../workspace/files/entry.ts";
 import { isRevisionOf, parseRevision } from "../workspace/files/revision.ts";
 import { ALL_LINES, type Seen, type Version, withLinesKnown } from "../workspace/session/seen.ts";
-
-const MAX_STALE_DIFF_BYTES = 8000;
-const MAX_RANGES_NAMED = 6;
+import { revisionArgument, staleRevisionError, whatToRead } from "./stale-error.ts";
 
 export interface RevisionCheck {
   /** The caller's `revision` argument. */
@@ -74,11 +71,6 @@ export function isUpToDate({ base, revision, foreign }: Seen, current: string): 
   return base === current || (revision === current && foreign.length === 0);
 }
 
-function linesInWords(ranges: LineRange[]): string {
-  const names = ranges.map(({ start, end }) => (start === end ? `${start}` : `${start}-${end}`));
-  return `${names.length === 1 && ranges[0]?.start === ranges[0]?.end ? "line" : "lines"} ${listed(names, MAX_RANGES_NAMED)}`;
-}
-
 /** Rules 3 and 4, for a call that names no revision. */
 export function checkWholeFile(checked: CheckedFile, action: "overwrite" | "delete", call: Call): void {
   const { path, file, seen, encoding } = checked;
@@ -86,29 +78,34 @@ export function checkWholeFile(checked: CheckedFile, action: "overwrite" | "dele
   const { base, since = base, foreign, unread, wasRead } = seen;
   const needsLines = action === "overwrite" && !settings.allowUnread;
   const unseen = needsLines && seen.since ? mergeRanges([...foreign, ...unread]) : foreign;
-  if (base && since && (base !== file.revision || unseen.length > 0) && (wasRead || settings.allowUnread))
-    throw staleRevisionError({ path, expected: since, current: file, encoding, unseen }, call);
-  if (!file.bytes) {
-    const message = `${roots.show(path)} is over ${sizeInWords(LIMITS.edit_bytes)}, too large to keep, so this could not be undone. Nothing was written. To ${action} it for good, pass revision "${file.revision}".`;
-    throw new ToolError("too_large", message, { path, revision: file.revision });
+  const forGood = `It is over ${sizeInWords(LIMITS.edit_bytes)}, too large to keep, so this could not be undone. To ${action} it for good, pass ${revisionArgument(file.revision, call)}.`;
+  if (base && since && (base !== file.revision || unseen.length > 0) && (wasRead || settings.allowUnread)) {
+    // Passing the revision would lift the other rules too, so the advice must meet them.
+    const neverRead = needsLines && subtractRanges(unread, foreign).length > 0;
+    const nextStep = !file.bytes ? forGood : neverRead ? adviceOnUnread(checked, call) : undefined;
+    throw staleRevisionError({ path, expected: since, current: file, encoding, unseen, nextStep }, call);
   }
+  if (!file.bytes)
+    throw new ToolError("too_large", `${roots.show(path)} was not changed. ${forGood}`, {
+      path,
+      revision: file.revision,
+    });
   if (settings.allowUnread || (needsLines ? unread.length === 0 : wasRead)) return;
-  if (!base) throw notRead(path, "Read it first, or pass its revision from a search or md5_file.", call);
+  if (!base) throw notRead(path, `Read it first. To ${action} it unseen, pass the revision that md5_file gives.`, call);
   if (!wasRead) throw notRead(path, `A search is enough to edit it, but to ${action} it, read it first.`, call);
-  throw unreadLinesError(checked, call);
+  throw new ToolError("not_read", `${roots.show(path)} was not changed. ${adviceOnUnread(checked, call)}`, { path });
 }
 
-function unreadLinesError({ path, file, seen: { unread, begun }, encoding }: CheckedFile, call: Call): ToolError {
+function adviceOnUnread({ path, file, seen: { unread, begun }, encoding }: CheckedFile, call: Call): string {
   const { bytes = Buffer.alloc(0), codec } = versionOf(file, encoding);
   const total = countLines(bytes, codec);
   const read = subtractRanges([{ start: 1, end: total }], unread);
-  const had = read.length > 0 ? `only ${linesInWords(read)} of the ${total} in` : "none of the lines of";
+  const had = read.length > 0 ? `only ${linesInWords(read)} of its ${total}` : "none of its lines";
   const cut = [...(begun ?? [])].some(([, column]) => Number.isFinite(column)) ? " (:raw does not cut long lines)" : "";
-  const nextStep = detectFormat(bytes.subarray(0, HEAD_BYTES), basename(path))
-    ? `Read all of it, or pass revision "${file.revision}" to replace it unseen.`
-    : `Read ${linesInWords(unread)} first${cut}, or change a part with edit_file.`;
-  const message = `You have seen ${had} ${call.workspace.roots.show(path)}, and overwriting it would lose the rest. Nothing was written. ${nextStep}`;
-  return new ToolError("not_read", message, { path });
+  const otherwise = detectFormat(bytes.subarray(0, HEAD_BYTES), basename(path))
+    ? `pass ${revisionArgument(file.revision, call)} to replace it unseen`
+    : "edit only a part";
+  return `You have seen ${had}, and overwriting it would lose the rest. Read ${whatToRead(path, file, unread)} first${cut}, or ${otherwise}.`;
 }
 
 /** Rule 2, for the lines that an edit covers without quoting them. */
@@ -131,64 +128,16 @@ export function staleLineError(
 ): ToolError | undefined {
   if (!rangesInclude(seen.renumbered, line)) return undefined;
   const { revision } = file;
-  const message = `Line ${line} of ${call.workspace.roots.show(path)} may have moved: lines above it were added or removed since you read it. If you counted that in, pass revision "${revision}". If not, read those lines again, or pass the revision that you read with rebase: true.`;
-  const expected = seen.since ?? revision;
-  const diff = seen.since && staleDiff({ path, expected, current: file, encoding }, call);
-  return new ToolError("stale_revision", message, { path, expected, current: revision, line, ...(diff || {}) });
+  const cause = `Line ${line} of ${call.workspace.roots.show(path)} may have moved: lines above it were added or removed since you read it.`;
+  if (seen.since && seen.foreign.length > 0)
+    return staleRevisionError({ path, expected: seen.since, current: file, encoding, cause, details: { line } }, call);
+  const rebase = call.tool === "edit_file" ? ", or pass the revision that you read with rebase: true" : "";
+  const message = `${cause} If you counted that in, pass ${revisionArgument(revision, call)}. If not, read those lines again${rebase}.`;
+  return new ToolError("stale_revision", message, { path, expected: revision, current: revision, line });
 }
 
 /** For a rebase, whose line numbers are those of the older revision. A search since then has given others, so all are in doubt. */
 export function numberingAt(older: string, checked: CheckedFile, { session }: Call): CheckedFile {
   const last = session.seen.last(checked.path);
   return { ...checked, seen: { ...checked.seen, renumbered: last?.revision === older ? last.renumbered : ALL_LINES } };
-}
-
-export interface StaleFile {
-  path: string;
-  expected: string;
-  current: Entry;
-  encoding?: string;
-  /** The lines to read, if reading them is enough. */
-  unseen?: LineRange[];
-  /** In place of the usual first sentence. */
-  cause?: string;
-  /** In place of the usual message. */
-  message?: string;
-}
-
-/** The diff from the expected revision, if that is still held. */
-function staleDiff({ path, expected, current, encoding }: StaleFile, call: Call): Diff | undefined {
-  const { session, workspace, budget } = call;
-  // What another program has written to a secret must not come back as a diff.
-  workspace.roots.require("read", path, { session, entry: current });
-  const [then, now] = [workspace.history.contentOf(path, expected), bytesOf(current)];
-  const revision = revisionOf(current);
-  if (!now || !revision) return undefined;
-  // The caller may retry from this revision, and meet yet another change.
-  workspace.history.hold(path, revision, now);
-  if (!then) return undefined;
-  const [name, codec] = [workspace.roots.relative(path), codecFor(now, encoding)];
-  const maxBytes = Math.min(budget, MAX_STALE_DIFF_BYTES);
-  const diff = unifiedDiff({ before: { name, bytes: then }, after: { name, bytes: now }, codec, maxBytes });
-  const seen = session.seen.last(path);
-  if (seen && !diff.diff_truncated) {
-    const lines = newLinesOf(linesBetween(then, now, codec), { gaps: true });
-    session.seen.set(path, { ...seen, inError: { revision, lines } });
-  }
-  return diff;
-}
-
-export function staleRevisionError(stale: StaleFile, call: Call): ToolError {
-  const { path, expected, unseen = [], message } = stale;
-  const { cause = `${call.workspace.roots.show(path)} has changed since ${expected}.` } = stale;
-  const diff = staleDiff(stale, call);
-  const current = revisionOf(stale.current);
-  const retry = `retry with revision "${current}"`;
-  const isFew = unseen.length > 0 && unseen.every(({ end }) => Number.isFinite(end));
-  const nextStep =
-    diff && !diff.diff_truncated
-      ? `If your change still fits after this diff, ${retry}.`
-      : `Read ${isFew ? linesInWords(unseen) : "it again"}, or ${retry} if your change still fits.`;
-  const details = { path, expected, current, ...diff };
-  return new ToolError("stale_revision", message ?? `${cause} Nothing was written. ${nextStep}`, details);
 }

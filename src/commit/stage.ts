@@ -1,8 +1,10 @@
 import { dirname, join } from "node:path";
+import { linesBetween, newLinesOf } from "../edit/moved-lines.ts";
 import { ToolError } from "../errors.ts";
 import { LIMITS } from "../limits.ts";
 import { hasPermission } from "../platform/file-system.ts";
 import type { Release } from "../platform/lock.ts";
+import { mergeRanges } from "../text/ranges.ts";
 import { sizeInWords } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 import type { FileChange } from "../workspace/files/change.ts";
@@ -19,9 +21,9 @@ import {
   findStaleRevision,
   type RevisionCheck,
   seenOnDisk,
-  staleRevisionError,
   versionOf,
 } from "./revision-check.ts";
+import { staleRevisionError } from "./stale-error.ts";
 
 /** The arguments that every tool which changes files passes on. */
 export interface ChangeOptions {
@@ -41,7 +43,7 @@ export interface PutOptions
   how: NonNullable<FileChange["how"]>;
   /** Set if something other than a read, such as a plan, shows that the file is as expected. */
   withoutRead?: boolean;
-  /** For an edit: what the caller will have seen of the new content. */
+  /** For an edit or a copy: what the caller will have seen of the new content. */
   seen?: Seen;
 }
 
@@ -170,6 +172,15 @@ export class Stage implements Disposable {
   /** What the caller has seen of a file's entry, as this stage has read or put it. */
   seenOf(entry: Entry): Seen | undefined {
     return this.#seen.get(entry);
+  }
+
+  /** The lines in which the staged file differs from `older` hold text that the caller has neither typed nor read. */
+  markUnread(path: string, older: Entry): void {
+    const [entry, seen] = [this.read(path), this.#seen.get(this.read(path))];
+    if (entry.type !== "file" || !entry.bytes || !seen) return;
+    const { codec } = versionOf(entry, this.#byPath.get(path)?.codec?.name);
+    const lines = newLinesOf(linesBetween(bytesOf(older) ?? Buffer.alloc(0), entry.bytes, codec));
+    this.#seen.set(entry, { ...seen, unread: mergeRanges([...seen.unread, ...lines]) });
   }
 
   /**

@@ -25,7 +25,7 @@ import { isInPackage, otherNamesOf } from "./hard-links.ts";
 import { mayHaveHiddenAppender, OtherWriters } from "./other-writers.ts";
 import { Recovery } from "./recovery.ts";
 import { renameWithoutOverwriting } from "./rename.ts";
-import { staleRevisionError } from "./revision-check.ts";
+import { staleRevisionError } from "./stale-error.ts";
 import { type Content, writeNewTemporary, writeTemporary } from "./temporary.ts";
 import { writeInPlace } from "./write-in-place.ts";
 

@@ -1,3 +1,5 @@
+import { listed } from "./wording.ts";
+
 /** Inclusive line numbers. `end` may be infinite. A negative number counts from the end, where -1 is the last line. */
 export interface LineRange {
   start: number;
@@ -46,4 +48,10 @@ export function rangesInclude(ranges: readonly LineRange[], line: number): boole
 /** Writes ranges in selector syntax, without the colon: `5-16,960-`. */
 export function formatRanges(ranges: readonly LineRange[]): string {
   return ranges.map(({ start, end }) => `${start}-${Number.isFinite(end) ? end : ""}`).join(",");
+}
+
+/** Names the first few ranges, for a message: `lines 5-16, 20`. */
+export function linesInWords(ranges: readonly LineRange[]): string {
+  const names = ranges.map(({ start, end }) => (start === end ? `${start}` : formatRanges([{ start, end }])));
+  return `${names.length === 1 && ranges[0]?.start === ranges[0]?.end ? "line" : "lines"} ${listed(names, 6)}`;
 }

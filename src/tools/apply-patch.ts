@@ -157,8 +157,7 @@ async function stageUpdated(stage: Stage, section: Section): Promise<void> {
 
 async function stageDeleted(stage: Stage, section: Section): Promise<void> {
   const { path, hunks } = section;
-  // A file that is too large to hold could not be put back if a later one failed, so this refuses it.
-  if (stage.existing(path).type !== "symlink") stage.bytes(path);
+  if (stage.existing(path).type !== "symlink") stage.file(path);
   if (hunks.length > 0 || section.wasEmpty) {
     await stageUpdated(stage, section);
     const left = stage.bytes(path);
@@ -182,7 +181,8 @@ async function stageSection(stage: Stage, section: Section): Promise<void> {
   if (action === "copy" && destination) {
     stage.requireAbsent(destination);
     await checkIfArchive(path, destination, stage.call);
-    stage.put(destination, fileEntry(stage.bytes(path), stage.file(path).mode), { how: "written" });
+    const seen = stage.checked(path, section)?.seen ?? stage.seenOf(stage.file(path));
+    stage.put(destination, fileEntry(stage.bytes(path), stage.file(path).mode), { how: "written", seen });
     return stageUpdated(stage, { ...section, path: destination, revision: undefined });
   }
   await stageUpdated(stage, section);
@@ -226,13 +226,15 @@ export const applyPatch = defineTool({
     const patchNotes = [...patch.notes, ...linkNotes.flat()];
     const paths = sections.flatMap(({ path, destination }) => (destination ? [path, destination] : path));
     using stage = await beginChange(paths, args, call);
-    const copyNotes = await fillInCopies(sections, { encoding: args.encoding, revisions: given }, stage);
+    const copies = await fillInCopies(sections, { encoding: args.encoding, revisions: given }, stage);
     const numbered = new Map<string, LineRange[] | undefined>();
     for (const [index, section] of inStagingOrder(sections).entries()) {
       await call.pace(index, sections.length);
       const { path } = section;
       try {
+        const older = section.hunks.some((hunk) => copies.unread.has(hunk)) && stage.read(path);
         await stageSection(stage, Object.assign(section, { encoding: args.encoding }));
+        if (older) stage.markUnread(section.destination ?? path, older);
         numbered.set(section.destination ?? path, section.numbered);
       } catch (error) {
         throw withinFile(error, path, roots.show(path));
@@ -240,7 +242,7 @@ export const applyPatch = defineTool({
     }
     const result = await commitFiles(stage);
     for (const file of result.files) Object.assign(file, { [NUMBERED_EDITS]: numbered.get(file.path) });
-    return { ...result, notes: [...patchNotes, ...copyNotes, ...result.notes] };
+    return { ...result, notes: [...patchNotes, ...copies.notes, ...result.notes] };
   },
   present({ files }, workspace) {
     const each = files.length > MAX_FILES_SHOWN && !files[0]?.dry_run ? summaryOfChange : presentChange;

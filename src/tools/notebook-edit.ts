@@ -40,8 +40,14 @@ export const notebookEdit = defineTool({
     const path = pathToChange(args.file_path, call);
     using stage = await beginChange([path], args, call);
     let cell: CellChange | undefined;
-    await editText(stage, path, args, async (document) => {
+    await editText(stage, path, args, async (document, checkLineNumber) => {
       cell = await planCellEdit(document.text, args, call);
+      // The caller has counted in the cells that it added itself, but not another program's.
+      const line = document.lineAt(cell.replacement.start);
+      const isBelowUnseen = stage.checked(path, args)?.seen.foreign.some(({ start }) => start <= line);
+      const moved =
+        args.cell_id === undefined && args.cell_number !== undefined && isBelowUnseen && checkLineNumber(line);
+      if (moved) throw moved.within("The cells may have other numbers now");
       return [{ ...cell.replacement, verbatim: true }];
     });
     if (args.edit_mode !== "delete") stage.note(path, ...displayMarkNotes(args.new_source ?? ""));

@@ -245,6 +245,64 @@ test("a change that could not be undone is too_large, unless it names the revisi
   expect(existsSync(folder.path("log"))).toBe(false);
 });
 
+describe("the advice of an error loses nothing when it is followed", () => {
+  test("its diff has every unseen change, and not only the latest", async () => {
+    const { folder, server } = serve({ [file_path]: numberedLines(20) });
+    await server.call("read_file", { file_path });
+    folder.write(file_path, folder.text(file_path).replace("line 5", "first"));
+    await server.call("read_file", { file_path: `${file_path}:15-16` });
+    folder.write(file_path, folder.text(file_path).replace("line 19", "second"));
+    expect((await server.fail("edit_file", byNumber(4, 6))).diff).toMatch(/\+first.*\+second/s);
+  });
+
+  test("it offers no retry that would overwrite unread lines, or follow a diff that was cut", async () => {
+    const { folder, server } = serve({ [file_path]: numberedLines(5000) });
+    await server.call("read_file", { file_path, limit: 3 });
+    folder.write(file_path, folder.text(file_path).replace("line 2", "theirs"));
+    const stale = await server.fail("write_file", write);
+    expect([stale.code, stale.message]).toEqual(["stale_revision", expect.stringContaining("Read lines 2, 4-5000")]);
+    folder.write(file_path, numberedLines(5000, "new "));
+    for (const { message, current } of [stale, await server.fail("edit_file", byNumber(2))])
+      expect(message).not.toContain(current);
+  });
+
+  test("it says that a log which has grown is too large to bring back, also in a patch", async () => {
+    const { folder, server } = serve({ log: "line\n".repeat(8 << 20) });
+    await server.call("read_file", { file_path: "log", limit: 3 });
+    appendFileSync(folder.path("log"), "more\n");
+    const patch = envelope("*** Delete File: log");
+    const { message, current } = await server.fail("apply_patch", patch);
+    expect(message).toMatch(/could not be undone.* in revisions/);
+    await server.call("apply_patch", { ...patch, revisions: [{ file_path: "log", revision: current }] });
+    expect(existsSync(folder.path("log"))).toBe(false);
+  });
+});
+
+test("copied lines are read only if their source was", async () => {
+  const { server } = serve({ a: numberedLines(9), into: "x\n" });
+  await server.call("read_file", { file_path: "a:1-3", also: ["into"] });
+  const copies = ["*** Add File: known", "*** Copy from: a:1-3", "*** Add File: b", "*** Copy from: a:3-9"];
+  await server.call("apply_patch", envelope(...copies, "*** Update File: into", " x", "*** Copy from: a:9"));
+  await server.call("apply_patch", { patch: "diff --git a/a b/c\nsimilarity index 100%\ncopy from a\ncopy to c\n" });
+  for (const name of ["b", "into", "c"])
+    expect((await server.fail("write_file", { ...write, file_path: name })).code).toBe("not_read");
+  expect((await server.call("write_file", { ...write, file_path: "known" })).changed).toBe(true);
+});
+
+test("a cell's number is in doubt after another program has added a cell above, but not after the caller has", async () => {
+  const cells = (...sources) => sources.map((source) => ({ cell_type: "markdown", metadata: {}, source }));
+  const notebook = (...sources) => JSON.stringify({ cells: cells(...sources), metadata: {}, nbformat: 4 }, null, 1);
+  const { folder, server } = serve({ "n.ipynb": notebook("a", "b", "c") });
+  const edit = { file_path: "n.ipynb", cell_number: 2, new_source: "mine" };
+  await server.call("read_file", { file_path: "n.ipynb" });
+  await server.call("notebook_edit", { ...edit, cell_number: 0, edit_mode: "insert", cell_type: "raw" });
+  await server.call("notebook_edit", edit);
+  await server.call("changes", { action: "undo", since: 1 });
+  folder.write("n.ipynb", notebook("theirs", "a", "b", "c"));
+  await server.call("read_file", { file_path: "n.ipynb", limit: 1 });
+  expect((await server.fail("notebook_edit", edit)).code).toBe("stale_revision");
+});
+
 describe("sessions", () => {
   test("one interface's read does not vouch for the other's write", async () => {
     const { folder, server } = serve({ [file_path]: CODE });

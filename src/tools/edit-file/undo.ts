@@ -1,8 +1,8 @@
 import { beginChange, commitFile } from "../../commit/commit.ts";
 import type { EditOptions } from "../../commit/edit-text.ts";
 import type { FileResult } from "../../commit/result.ts";
-import { staleRevisionError } from "../../commit/revision-check.ts";
 import type { ChangeOptions } from "../../commit/stage.ts";
+import { staleRevisionError } from "../../commit/stale-error.ts";
 import { revertRun } from "../../commit/undo/net-change.ts";
 import { movesInForce } from "../../commit/undo/select-steps.ts";
 import { runPaced } from "../../edit/paced.ts";
@@ -56,9 +56,10 @@ export async function undoEdit(path: string, options: EditOptions & ChangeOption
   const original = keepsMode ? { ...before, mode: undefined } : before;
   const restored = rebased ? options.rebase && (await rebasedUndo(step, path, current, call)) : original;
   if (!restored) {
-    const nextStep = options.rebase
-      ? "Read it and edit it back instead."
-      : "Pass rebase: true to keep it, or edit back.";
+    const nextStep =
+      options.rebase || before.type !== "file" || current.type !== "file"
+        ? "Read it and edit it back instead."
+        : "Pass rebase: true to keep it, or edit back.";
     const message = `Someone else has changed ${shown} since, and undoing would lose their work. ${nextStep}`;
     throw staleRevisionError({ path, expected: step.after, current, encoding, message }, call);
   }
