@@ -24,6 +24,11 @@ export function scriptsOnly(text: string): string {
   return kept + blank(text.slice(kept.length));
 }
 
+/** What a grammar is given of a file. */
+export function codeOf(language: CodeLanguage, text: string): string {
+  return isComponent(language) ? scriptsOnly(text) : text;
+}
+
 /** Comments, styles and scripts, which are passed over, and the name in a component's tag. */
 const ANY_MARKUP = String.raw`<!--.*?-->|<(?:style|script)\b.*?</(?:style|script)>|</?([A-Z][\w.]*)`;
 /** The group that matches is code, and ends the match. */

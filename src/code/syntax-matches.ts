@@ -2,10 +2,10 @@
 import type { SgNode } from "@ast-grep/wasm";
 import type { Node, Parser, Tree } from "web-tree-sitter";
 import { replacementLimiter } from "../edit/replacement-limits.ts";
-import { LineMap, type Span } from "../text/line-map.ts";
+import type { LineMap, Span } from "../text/line-map.ts";
 import { astGrep, type CompiledPattern, compilePattern, listName } from "./ast-grep.ts";
 import { brokenLinesOf } from "./broken-lines.ts";
-import { isComponent, scriptsOnly } from "./components.ts";
+import { codeOf } from "./components.ts";
 import { type CodeLanguage, isCode, languageOf } from "./languages.ts";
 import {
   type LeftAlone,
@@ -17,12 +17,14 @@ import {
   wholeWords,
   wordsOfPattern,
 } from "./matches.ts";
-import { parse, parserFor } from "./parser.ts";
+import { parserFor } from "./parser.ts";
 import { align, type Goal } from "./rewrite/align.ts";
 import { fill } from "./rewrite/fill.ts";
 import { nodeAt, type Part, spanOf } from "./rewrite/nodes.ts";
 import { type Rewrite, settle } from "./rewrite/settle.ts";
 import { readTemplate, type Template } from "./rewrite/template.ts";
+import { isNeeded } from "./rewrite/whole.ts";
+import { SourceLines } from "./source-lines.ts";
 
 export interface SyntaxSearch {
   sources: NamedSource[];
@@ -40,7 +42,6 @@ interface Rewriter extends CompiledPattern {
 
 const DART_LINKS = ["selector", "unconditional_assignable_selector"];
 const PHP_SUPERGLOBAL = /^\$_(GET|POST|FILES|COOKIE|SESSION|REQUEST|SERVER|ENV)$/;
-const HAS_BODY = /^(if|else|for|foreach|enhanced_for|while)_/;
 
 function rangeOf(node: SgNode): Span {
   using range = node.range();
@@ -77,23 +78,11 @@ function endOfList(match: SgNode, { start }: Goal): number {
   return end;
 }
 
-/** Without the body of `if (a) b();`, the next statement would take its place. */
-function isSoleBody(node: Node, text: string): boolean {
-  const { parent } = node;
-  return (
-    !!parent &&
-    HAS_BODY.test(parent.type) &&
-    spanOf(parent, text).end === spanOf(node, text).end &&
-    !/^el/.test(node.type)
-  );
-}
-
 /** The first line that does not parse, of those that have a match or the pattern's longest word. */
-function errorLineOf(tree: Tree, text: string, matches: Span[], word: string | undefined): number | undefined {
+function errorLineOf(tree: Tree, lines: LineMap, matches: Span[], word: string | undefined): number | undefined {
   if (!tree.rootNode.hasError) return undefined;
   const firstBrokenLine = brokenLinesOf(tree);
-  const lines = new LineMap(text);
-  for (const { start, end } of [...matches, ...(word ? wholeWords(text, word) : [])]) {
+  for (const { start, end } of [...matches, ...(word ? wholeWords(lines.text, word) : [])]) {
     const line = firstBrokenLine(lines.lineAt(start), lines.lineAt(end - 1));
     if (line) return line;
   }
@@ -104,8 +93,7 @@ function matchesIn(text: string, rewriter: Rewriter, limit: (match: SyntaxMatch)
   const { language, parser, pattern, rule, goals, template } = rewriter;
   const words = wordsOfPattern(pattern);
   if (!words.every((word) => text.includes(word))) return { matches: [], nested: 0 };
-  const codeOf = (all: string): string => (isComponent(language) ? scriptsOnly(all) : all);
-  using parsed = astGrep.parse(language, codeOf(text));
+  using parsed = astGrep.parse(language, codeOf(language, text));
   using top = parsed.root();
   const tree: Tree = parsed.getInnerTree();
   const root = tree.rootNode;
@@ -113,7 +101,7 @@ function matchesIn(text: string, rewriter: Rewriter, limit: (match: SyntaxMatch)
   // ast-grep lets `$_GET` match anything, and captures nothing with it.
   const isLiteral = (name: string): boolean =>
     name.startsWith("$_") && (PHP_SUPERGLOBAL.test(name) || !!template.text.match(METAVARIABLE)?.includes(name));
-  const lines = new LineMap(text);
+  const lines = new SourceLines(text);
   const spans: Span[] = [];
   const rewrites: Rewrite[] = [];
   const leftAlone: LeftAlone[] = [];
@@ -135,18 +123,17 @@ function matchesIn(text: string, rewriter: Rewriter, limit: (match: SyntaxMatch)
     spans.push(span);
     const filled = fill(span, alignment, { pattern, template, text, root });
     if (typeof filled === "string") leaveAlone(span, filled);
-    else if (filled.segments.length === 0 && isSoleBody(node, text)) leaveAlone(span, "context");
+    else if (filled.segments.length === 0 && isNeeded(node, text)) leaveAlone(span, "context");
     else {
       limit({ ...filled, text: filled.segments.map((segment) => segment.text).join("") });
       rewrites.push({ ...filled, type: node.type });
     }
   }
-  const errorLine = errorLineOf(tree, text, spans, words[0]);
+  const errorLine = errorLineOf(tree, lines, spans, words[0]);
+  const file = { language, parser, lines, tree, mustParse: template.isValid };
+  const matches = errorLine ? [] : settle(rewrites, file, leaveAlone);
   tree.delete();
-  if (errorLine) return { matches: [], nested, errorLine };
-  const file = { language, text, mustParse: template.isValid, parse: (all: string) => parse(parser, codeOf(all)) };
-  const matches = settle(rewrites, file, leaveAlone);
-  return { matches, nested, leftAlone: leftAlone.sort((a, b) => a.line - b.line) };
+  return { matches, nested, errorLine, leftAlone: leftAlone.sort((a, b) => a.line - b.line) };
 }
 
 async function rewriterFor(language: CodeLanguage, { pattern, replacement }: SyntaxSearch): Promise<Rewriter | string> {

@@ -4,6 +4,7 @@ import type { Replacement } from "../edit/replacement.ts";
 import { checkPlaces, replacementLimiter } from "../edit/replacement-limits.ts";
 import { ToolError } from "../errors.ts";
 import { LIMITS, MIB } from "../limits.ts";
+import type { ProgramOptions } from "../platform/programs.ts";
 import { UTF8 } from "../text/encoding.ts";
 import { listed } from "../text/wording.ts";
 import { batchesOf } from "./batches.ts";
@@ -124,6 +125,33 @@ async function refuseTooManyMatches(search: Search, pattern: Pattern, files: Sea
   );
 }
 
+/** Runs ripgrep on files that we have read. */
+async function searchFiles(
+  search: Search,
+  flags: string[],
+  files: SearchedFile[],
+  receiver: () => ProgramOptions["onOutput"],
+): Promise<void> {
+  for (const [hasBom, group] of Map.groupBy(files, ({ document }) => document.codec.bomLength > 0)) {
+    // ripgrep would let the search's encoding overrule a UTF-8 BOM, and so see other text than we do.
+    const encoding = hasBom ? ["--encoding=auto"] : [];
+    for (const batch of batchesOf(group.map(({ path }) => search.relativeToCwd(path))))
+      await search.ripgrep(["--text", "--no-ignore", ...encoding, ...flags, "--", ...batch], receiver());
+  }
+}
+
+/**
+ * ripgrep gives no place for an empty match, such as `$`, at the end of a last line that has no line break. This gives
+ * the files that have one, by asking for their last byte and then the pattern.
+ */
+async function withEmptyMatchAtEnd(search: Search, pattern: Pattern, files: SearchedFile[]): Promise<string[]> {
+  const atEnd = { ...pattern, source: String.raw`(?s-u:.)\z(?:${pattern.source})`, multiline: true };
+  const paths: string[] = [];
+  const receiver = (): ProgramOptions["onOutput"] => splitRecords("\0", (path) => paths.push(path));
+  await searchFiles(search, ["--files-with-matches", ...patternFlags(atEnd)], files, receiver);
+  return paths;
+}
+
 /** The replacements for each file, in order. */
 export async function findTextMatches(
   search: Search,
@@ -140,8 +168,8 @@ export async function findTextMatches(
       { file, shown: roots.show(file.path), matches: [] as Replacement[] },
     ]),
   );
-  const flags = ["--json", "--text", "--no-ignore", ...(newText.isTemplate ? [`--replace=${newText.text}`] : [])];
-  const unterminated: string[] = [];
+  const flags = ["--json", ...patternFlags(pattern), ...(newText.isTemplate ? [`--replace=${newText.text}`] : [])];
+  const unterminated: SearchedFile[] = [];
   let line: { matches: Replacement[]; indexAt: (offset: number) => number } | undefined;
   const receive = (message: Message): boolean => {
     const entry = message.type === "match" && found.get(bytesOf(message.data.path).toString());
@@ -159,27 +187,18 @@ export async function findTextMatches(
       limit(match);
       line.matches.push(match);
     }
-    // ripgrep reports such a line, but not the place in it.
-    if (entry && message.data.submatches.length === 0 && !entry.file.document.text.endsWith("\n"))
-      unterminated.push(entry.shown);
+    if (entry && newText.isTemplate && bytesOf(message.data.lines).at(-1) !== 0x0a) unterminated.push(entry.file);
     return false;
   };
   const tooLarge = (): ToolError =>
     new ToolError("too_large", "One line, or its new text, is too long. Use edit_file.");
-  for (const [hasBom, group] of Map.groupBy(files, ({ document }) => document.codec.bomLength > 0)) {
-    // ripgrep would let the search's encoding overrule a UTF-8 BOM, and so see other text than we do.
-    const encoding = hasBom ? ["--encoding=auto"] : [];
-    for (const batch of batchesOf(group.map(({ path }) => search.relativeToCwd(path)))) {
-      await search.ripgrep(
-        [...flags, ...encoding, ...patternFlags(pattern), "--", ...batch],
-        inShortMessages(parseMessages(receive, MAX_MESSAGE_BYTES, tooLarge)),
-      );
-    }
-  }
-  if (unterminated.length > 0) {
-    search.notes.push(
-      `An empty match at the end of a last line with no line break is not replaced: ${listed(unterminated, 5)}.`,
-    );
+  await searchFiles(search, flags, files, () => inShortMessages(parseMessages(receive, MAX_MESSAGE_BYTES, tooLarge)));
+  for (const path of await withEmptyMatchAtEnd(search, pattern, unterminated)) {
+    const { file, matches = [] } = found.get(path) ?? {};
+    const end = file?.document.text.length ?? 0;
+    // All the groups of an empty match are empty.
+    const text = newText.text.replace(/\$(\$)|\$\{\w+\}/g, "$1");
+    if (matches.at(-1)?.end !== end) matches.push({ start: end, end, text });
   }
   const keepsCrlf = pattern.multiline && treatsCrlfAsNewline(pattern);
   return [...found.values()].map(({ file, matches }) =>

@@ -265,9 +265,24 @@ test("a preview shows each line once, cut to the change, and keeps to the budget
   expect(text).toEndWith("[more changes in 1 file are not shown]");
 });
 
-test("a note names the last line whose end ripgrep does not replace", async () => {
-  const { texts, notes } = await replaced({ a: "1\n2", b: "1\n" }, { pattern: "$", replacement: ";", match: "regex" });
-  expect([texts, notes]).toEqual([["1;\n2", "1;\n"], [expect.stringMatching(/not replaced: a\.$/)]]);
+test.each([
+  ["$", "1 $\n2$"],
+  ["(\\s*)$", "1$\n2$"],
+  ["\\b", "$1$ \n$2$"],
+  ["2?$", "1 $\n$"],
+  ["^", "$1 \n$2"],
+])("a last line needs no line break for %s to match at its end", async (pattern, text) => {
+  const files = { a: "1 \n2", b: "1 \n2\n", c: "\ufeff1 \n2" };
+  const { texts, notes } = await replaced(files, { pattern, replacement: "$$", match: "regex" });
+  expect([texts, notes]).toEqual([[text, `${text}\n`, `\ufeff${text}`], []]);
+});
+
+test("a notebook that would no longer be JSON is left alone", async () => {
+  const notebook = JSON.stringify({ cells: [{ cell_type: "code", source: ["f('old')"] }], nbformat: 4 });
+  const files = { "a.ipynb": notebook, "a.py": "f('old')" };
+  const { texts, notes } = await replaced(files, { pattern: "'old'", replacement: '"new"' });
+  expect([texts, notes]).toEqual([[notebook, 'f("new")'], [expect.stringContaining("a.ipynb (")]]);
+  expect((await replaced(files, rename)).texts).toEqual([notebook.replace("old", "new"), "f('new')"]);
 });
 
 test("no_match names only causes that applied, and steps that this tool can take", async () => {

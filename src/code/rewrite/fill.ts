@@ -1,33 +1,15 @@
 // Makes the new text for one match, as a three-way merge: the pattern is the base, the replacement changes it, and the
 // code has things between the pattern's tokens. Those stay wherever the replacement keeps the tokens on both sides.
-import type { Node } from "web-tree-sitter";
 import type { Span } from "../../text/line-map.ts";
 import type { Obstacle } from "../matches.ts";
-import type { Alignment, Capture } from "./align.ts";
-import { commentAt, isComment, isVerbatimAt } from "./nodes.ts";
-import type { Hole, Template } from "./template.ts";
-
-/** A piece of the new text. */
-export interface Segment {
-  text: string;
-  /** Set for captured code, which must still be one node, or a list of them, in its new place. */
-  capture?: "node" | "list";
-  /** The type that the captured node had. */
-  type?: string;
-}
+import type { Alignment } from "./align.ts";
+import { isComment } from "./nodes.ts";
+import { type Rewriting, type Segment, Writer } from "./writer.ts";
 
 export interface Filled extends Span {
   segments: Segment[];
   /** The weightiest thing that it keeps though the pattern does not mention it. */
   keeps?: "code" | "comment";
-}
-
-export interface Rewriting {
-  pattern: string;
-  template: Template;
-  /** The file's text and tree. */
-  text: string;
-  root: Node;
 }
 
 /** What the code has between two tokens of the pattern. */
@@ -50,8 +32,8 @@ function gapsIn(match: Span, { pairs, unmentioned }: Alignment, { pattern, templ
     const code = parts.filter(({ node }) => !node || !isComment(node)).map((part) => text.slice(part.start, part.end));
     const isSeparator = code.join("") === ";" || (code.join("") === "," && /[)\]}>]/.test(text.charAt(end)));
     const holds = code.length > 0 && !isSeparator ? "code" : code.length < parts.length ? "comment" : undefined;
-    // Further items of a list, as in `import a, b`, would get a change that was meant for the first.
-    const place = holds === "code" && code[0] === "," ? undefined : template.placeOf(goal);
+    // In `import a, b` and `import a.b`, a change that was meant for `a` would reach `b`.
+    const place = holds === "code" && /^[,.]$/.test(code[0] ?? "") ? undefined : template.placeOf(goal);
     const inPattern = pattern.slice(goal.start, goal.end);
     return { start, end, holds, place, inPattern, isBeforeCapture: pattern[goal.end] === "$" };
   });
@@ -62,78 +44,6 @@ function keepsLayout(gaps: Gap[], { pattern, template, text }: Rewriting): boole
   const broken = gaps.filter(({ start, end }) => text.slice(start, end).includes("\n"));
   const breaksIn = (code: string): string => String(code.match(/\n[ \t]*/g));
   return broken.length > 0 && broken.every(({ place }) => place) && breaksIn(pattern) === breaksIn(template.text);
-}
-
-function indentAt(text: string, index: number): string {
-  const lineStart = index === 0 ? 0 : text.lastIndexOf("\n", index - 1) + 1;
-  return /^[ \t]*/.exec(text.slice(lineStart, index))?.[0] ?? "";
-}
-
-/** Builds the segments, and indents each line to fit where it goes, unless it is in a string. */
-class Writer {
-  readonly segments: Segment[] = [];
-  #written = "";
-  /** Whether the last segment ends in a comment that may run to the end of its line. */
-  #isInComment = false;
-
-  constructor(
-    private readonly match: Span,
-    private readonly rewriting: Rewriting,
-  ) {}
-
-  get #indent(): string {
-    return indentAt(this.rewriting.text, this.match.start);
-  }
-
-  #add(text: string, origin?: Omit<Segment, "text">): void {
-    if (text === "") return;
-    const needsBreak = this.#isInComment && !/^[ \t]*\r?\n/.test(text);
-    this.#isInComment = false;
-    if (needsBreak) this.#add(`\n${this.#indent}`);
-    const segment = { text: needsBreak ? text.trimStart() : text, ...origin };
-    this.segments.push(segment);
-    this.#written += segment.text;
-  }
-
-  /** The file's text in a span, moved from the indentation of the line at `from` to that of the line being written. */
-  #moved({ start, end }: Span, from = start, lead = ""): string {
-    const { text, root } = this.rewriting;
-    const code = text.slice(start, end);
-    // Code that stays on the first line keeps its own layout.
-    if (!code.includes("\n") || !(this.#written + lead).includes("\n")) return code;
-    const indent = indentAt(this.#written + lead, this.#written.length + lead.length);
-    return code.replace(new RegExp(`\n${indentAt(text, from)}(?!\r?\n)`, "g"), (old, index) =>
-      isVerbatimAt(root, start + index) ? old : `\n${indent}`,
-    );
-  }
-
-  #indented({ start, end }: Span): string {
-    const { text, verbatimBreaks } = this.rewriting.template;
-    return text.slice(start, end).replace(/\n/g, (old, index) => {
-      const isLeft = verbatimBreaks.has(start + index) || /^[\r\n]?$/.test(text.charAt(start + index + 1));
-      return isLeft ? old : old + this.#indent;
-    });
-  }
-
-  template(span: Span): void {
-    const text = this.#indented(span);
-    // A captured list may end in a comma of its own.
-    const endsInComma = this.segments.at(-1)?.capture === "list" && this.#written.endsWith(",");
-    this.#add(endsInComma ? text.replace(/^,/, "") : text);
-  }
-
-  /** With `place`, the gap's last line takes the indentation that the replacement has there. */
-  gap(gap: Span, place?: Span): void {
-    const lead = place ? this.#indented(place) : "";
-    this.#add(lead.includes("\n") ? this.#moved(gap, gap.end, lead) : this.#moved(gap));
-  }
-
-  capture(span: Capture, { isText }: Hole): void {
-    const { text, root } = this.rewriting;
-    if (isText) return this.#add(text.slice(span.start, span.end));
-    this.#add(this.#moved(span), { capture: span.isList ? "list" : "node", type: span.type });
-    this.#isInComment = /^[ \t]*\r?\n/.test(text.slice(span.end, span.end + 80)) && !!commentAt(root, span.end - 1);
-  }
 }
 
 /** An empty list takes one of its commas with it. */
@@ -165,7 +75,7 @@ export function fill(match: Span, alignment: Alignment, rewriting: Rewriting): F
   const isKept = ({ start, end, holds, inPattern, isBeforeCapture }: Gap): boolean => {
     const code = text.slice(start, end);
     // In Ruby, `puts $A` captures the `(a)` of `puts(a)`, which after a space would start an expression.
-    const joinsArguments = code === "" && /^[\w?!]\(/.test(text.slice(start - 1, end + 1)) && isBeforeCapture;
+    const joinsArguments = code === "" && /^[\w?!][({]/.test(text.slice(start - 1, end + 1)) && isBeforeCapture;
     return hasLayout || !!holds || joinsArguments || (!code.includes("\n") && code.trim() !== inPattern.trim());
   };
   const kept = gaps.flatMap((gap) => (gap.place && isKept(gap) ? { ...gap.place, gap } : []));

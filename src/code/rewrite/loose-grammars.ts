@@ -30,13 +30,15 @@ function inPython(node: Node, text: string): boolean {
 /** `() => { a }`, which returns no object; `a as T<U>.b`; `() => {} as T`; `a || b ?? c`; `-a ** b`. */
 function inJavaScript(node: Node, oldType: string | undefined, text: string): boolean {
   const { type, parent } = node;
-  if (parent?.type === "arrow_function") return text[node.startIndex] === "{" && oldType !== "statement_block";
+  const startsBody =
+    text[node.startIndex] === "{" && /=>\s*$/.test(text.slice(Math.max(0, node.startIndex - 200), node.startIndex));
+  if (startsBody) return oldType !== "statement_block";
+  if (type === "arrow_function") return /^(binary|unary|as|satisfies|member|call)_/.test(parent?.type ?? "");
+  if (/^(as|satisfies)_/.test(type))
+    return /^(member|call|non_null|await|unary)_/.test(parent?.type ?? "") || text[node.endIndex] === "[";
   const [inner, outer] = [node, parent].map((each) => each?.type === "binary_expression" && each.child(1)?.type);
   if (inner === "??" || outer === "??") return [inner, outer].some((each) => each === "||" || each === "&&");
-  if (parent?.startIndex !== node.startIndex) return false;
-  if (type === "arrow_function") return /(?<!sequence)_expression$/.test(parent.type);
-  if (/^(as|satisfies)_/.test(type)) return /^(member|call|subscript|non_null)_/.test(parent.type);
-  return outer === "**" && /^(unary|await)_/.test(type);
+  return outer === "**" && parent?.startIndex === node.startIndex && /^(unary|await)_/.test(type);
 }
 
 /** `oldType` is the type that the node had before it was moved, or that of the node which it replaces. */

@@ -1,13 +1,17 @@
 // Parses a file again with its rewrites in place, to see that each reads as it was meant. A capture or a replacement that
 // is no longer whole gets parentheses. If those do not mend it, the match is left alone.
-import type { Node, Tree } from "web-tree-sitter";
+import { Edit, type Node, type Parser, type Tree } from "web-tree-sitter";
 import { LineMap, type Span } from "../../text/line-map.ts";
 import { brokenLinesOf } from "../broken-lines.ts";
+import { codeOf } from "../components.ts";
 import type { CodeLanguage } from "../languages.ts";
 import type { Obstacle, SyntaxMatch } from "../matches.ts";
-import type { Filled, Segment } from "./fill.ts";
+import { parse } from "../parser.ts";
+import { SourceLines } from "../source-lines.ts";
+import type { Filled } from "./fill.ts";
 import { nodeAt } from "./nodes.ts";
 import { isWhole, type Unit } from "./whole.ts";
+import type { Segment } from "./writer.ts";
 
 export interface Rewrite extends Filled {
   /** The node type of the match. */
@@ -16,10 +20,11 @@ export interface Rewrite extends Filled {
 
 export interface RewrittenFile {
   language: CodeLanguage;
-  text: string;
+  parser: Parser;
+  lines: SourceLines;
+  tree: Tree;
   /** If the replacement is not valid code by itself, an error is the caller's choice, which the syntax check reports. */
   mustParse: boolean;
-  parse(text: string): Tree;
 }
 
 type Groupable = Segment | Rewrite;
@@ -57,16 +62,39 @@ function keepsItsType({ start, end, oldType }: Unit, root: Node): boolean {
   return false;
 }
 
+/** Parses only what has changed. */
+function reparse(placed: Placed[], text: string, { language, parser, lines, tree }: RewrittenFile): Tree {
+  const edited = tree.copy();
+  for (const { rewrite, text: newText } of placed.toReversed()) {
+    const [startPosition, oldEndPosition] = [lines.pointAt(rewrite.start), lines.pointAt(rewrite.end)];
+    const { row, column } = new SourceLines(newText).pointAt(newText.length);
+    const newEndPosition = { row: startPosition.row + row, column: column + (row > 0 ? 0 : startPosition.column) };
+    const indexes = {
+      startIndex: rewrite.start,
+      oldEndIndex: rewrite.end,
+      newEndIndex: rewrite.start + newText.length,
+    };
+    edited.edit(new Edit({ ...indexes, startPosition, oldEndPosition, newEndPosition }));
+  }
+  const newTree = parse(parser, codeOf(language, text), { edited });
+  edited.delete();
+  return newTree;
+}
+
 /** Finds the rewrites that do not read as meant, and adds to `grouped` what parentheses may mend. */
 function check(placed: Placed[], text: string, grouped: Set<Groupable>, file: RewrittenFile): Map<Rewrite, Obstacle> {
   const { language, mustParse } = file;
-  const tree = file.parse(text);
+  const tree = reparse(placed, text, file);
   const root = tree.rootNode;
   const [firstBrokenLine, lines] = [brokenLinesOf(tree), new LineMap(text)];
+  const isOnBrokenLine = ({ start, end }: Span): boolean =>
+    root.hasError && !!firstBrokenLine(lines.lineAt(start), lines.lineAt(end));
+  const judged = placed.filter(({ rewrite, whole }) => mustParse || rewrite.keeps || !isOnBrokenLine(whole));
+  // An error spoils the parse of its neighbours, so those wait until it is gone.
+  const culprits = judged.filter(({ whole }) => isOnBrokenLine(whole) && nodeAt(root, whole.start, whole.end).hasError);
   const failed = new Map<Rewrite, Obstacle>();
-  for (const { rewrite, whole, units } of placed) {
-    const isBroken = root.hasError && !!firstBrokenLine(lines.lineAt(whole.start), lines.lineAt(whole.end));
-    if (isBroken && !mustParse && !rewrite.keeps) continue;
+  for (const { rewrite, whole, units } of culprits.length > 0 ? culprits : judged) {
+    const isBroken = isOnBrokenLine(whole);
     const split = [...units].filter(([, unit]) => !isWhole(unit, { language, text, root }));
     const ungrouped = WITHOUT_GROUPING.includes(language) ? [] : split.filter(([, unit]) => !unit.isGrouped);
     // Parentheses around the captures may be all that the whole needs.
@@ -83,17 +111,18 @@ export function settle(
   file: RewrittenFile,
   leaveAlone: (match: Span, obstacle: Obstacle) => void,
 ): SyntaxMatch[] {
+  const old = file.lines.text;
   const grouped = new Set<Groupable>();
   for (;;) {
     let text = "";
     const placed = rewrites.map((rewrite, index) => {
-      text += file.text.slice(rewrites[index - 1]?.end ?? 0, rewrite.start);
+      text += old.slice(rewrites[index - 1]?.end ?? 0, rewrite.start);
       const each = place(rewrite, text.length, grouped);
       text += each.text;
       return each;
     });
-    text += file.text.slice(rewrites.at(-1)?.end ?? 0);
-    const changed = placed.filter((each) => each.text !== file.text.slice(each.rewrite.start, each.rewrite.end));
+    text += old.slice(rewrites.at(-1)?.end ?? 0);
+    const changed = placed.filter((each) => each.text !== old.slice(each.rewrite.start, each.rewrite.end));
     const groups = grouped.size;
     const failed = changed.length > 0 ? check(changed, text, grouped, file) : new Map<Rewrite, Obstacle>();
     if (grouped.size > groups) continue;

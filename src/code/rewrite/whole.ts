@@ -55,8 +55,11 @@ export function isWhole(unit: Unit, parsed: Parsed): boolean {
   const span = codeIn(unit, parsed);
   if (!span) return false;
   const { start, end } = span;
+  const before = (index: number): string => text.slice(Math.max(0, index - 2), index);
   // What follows a dot only continues a path.
-  if (start === end || /(?<!\.)\.$|::$/.test(text.slice(Math.max(0, start - 2), start))) return true;
+  if (start === end || /(?<!\.)\.$|::$/.test(before(start))) return true;
+  // A comment on a line of its own would part `return` from its value.
+  if (text.slice(unit.start, start).includes("\n") && /[\w=] *$/.test(before(unit.start))) return false;
   const extentOf = (node: Node): Span => codeIn(spanOf(node, text), parsed) ?? spanOf(node, text);
   const node = nodeAt(root, start, end);
   const extent = extentOf(node);
@@ -69,4 +72,15 @@ export function isWhole(unit: Unit, parsed: Parsed): boolean {
   const [first, last] = [start, end - 1].map((index) => node.childWithDescendant(nodeAt(root, index)));
   if (!first || !last || extentOf(first).start !== start || extentOf(last).end !== end) return false;
   return isWholeRow(first, last, unit, language);
+}
+
+/** Whether the node ends something that cannot do without it, as in `if (a) b();` or `a = b()`. What follows would take its place. */
+export function isNeeded(node: Node, text: string): boolean {
+  const { parent } = node;
+  if (!parent) return false;
+  const [inner, outer] = [spanOf(node, text), spanOf(parent, text)];
+  if (inner.end !== outer.end) return false;
+  if (inner.start === outer.start) return isNeeded(parent, text);
+  const isField = !!parent.fieldNameForChild(parent.childCount - 1) && !/case|default/.test(parent.type);
+  return isField || /^(if|else|for|while)_/.test(parent.type);
 }

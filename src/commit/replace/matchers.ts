@@ -33,6 +33,24 @@ export interface Matcher {
   find(files: SearchedFile[], search: Search): Promise<Found[]>;
 }
 
+function isJson(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** A notebook holds its code in JSON strings, where a quote or a line break that suits the other files would ruin it. */
+function breaksNotebook({ path, document: { text, start } }: SearchedFile, replacements: Replacement[]): boolean {
+  if (!/\.ipynb$/i.test(path)) return false;
+  const pieces = replacements.map(
+    (each, index) => text.slice(replacements[index - 1]?.end ?? start, each.start) + each.text,
+  );
+  return !isJson(pieces.join("") + text.slice(replacements.at(-1)?.end ?? start)) && isJson(text.slice(start));
+}
+
 function textMatcher({ pattern, replacement, match, ignore_case, multiline }: ReplaceQuery): Matcher {
   const isRegex = match === "regex";
   if (isRegex) checkPattern(replacement, "replacement");
@@ -48,7 +66,11 @@ function textMatcher({ pattern, replacement, match, ignore_case, multiline }: Re
   return {
     filter,
     find: async (files, search) =>
-      (await findTextMatches(search, filter, newText, files)).map((replacements) => ({ replacements })),
+      (await findTextMatches(search, filter, newText, files)).map((replacements, index) =>
+        breaksNotebook(files[index] as SearchedFile, replacements)
+          ? { replacements: [], passedOver: "it would no longer be JSON; use notebook_edit" }
+          : { replacements },
+      ),
   };
 }
 
