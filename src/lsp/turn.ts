@@ -54,7 +54,7 @@ export class Turn {
     const { root, choice } = this.server;
     // Braces around one choice would be taken literally.
     const glob = choice.extensions.length > 1 ? `*.{${choice.extensions.join(",")}}` : `*.${choice.extensions[0]}`;
-    const search = new Search({ path: root, glob }, this.call, this.signal);
+    const search = await new Search({ path: root, glob }, this.call, this.signal).narrow();
     return (await matchingFiles(search, pattern)).filter((path) => this.server.handles(path)).sort();
   }
 

@@ -15,8 +15,8 @@ export interface ProgramOptions {
   cwd: string;
   /** Kills the program, and fails the run with the signal's reason. */
   signal: AbortSignal;
-  /** Receives each chunk of stdout. It returns true to stop the program early. */
-  onOutput(chunk: Buffer): boolean | undefined;
+  /** Receives each chunk of stdout. It returns true to stop the program early. Without it, stdout is dropped. */
+  onOutput?(chunk: Buffer): boolean | undefined;
   onErrorOutput(chunk: Buffer): void;
   /** The program writes a long log to stderr, which is not needed until it has ended. */
   logs?: boolean;
@@ -51,7 +51,11 @@ function run(
   const { cwd, signal, onOutput, onErrorOutput } = options;
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
-    const child = spawn(program, args, { cwd, stdio: ["ignore", "pipe", stderr], windowsHide: true });
+    const child = spawn(program, args, {
+      cwd,
+      stdio: ["ignore", onOutput ? "pipe" : "ignore", stderr],
+      windowsHide: true,
+    });
     let running = true;
     const end = (settle: () => void): void => {
       running = false;
@@ -68,7 +72,7 @@ function run(
     child.stderr?.on("data", onErrorOutput);
     child.stdout?.on("data", (chunk: Buffer) => {
       try {
-        if (running && onOutput(chunk)) end(() => resolve(0));
+        if (running && onOutput?.(chunk)) end(() => resolve(0));
       } catch (error) {
         fail(error);
       }

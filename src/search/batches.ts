@@ -114,6 +114,14 @@ export async function matchingAmong(
   return matching;
 }
 
+/** The files that match, whether or not they are binary. */
+export async function matchingAsText(search: Search, pattern: Pattern, files: string[]): Promise<string[]> {
+  const toArguments = (batch: string[]): string[] => ["--text", ...fileArguments(batch)];
+  const found: string[][] = [];
+  for (const batch of batchesOf(files)) found.push(await matchingFilesIn(search, pattern, batch, toArguments));
+  return found.flat();
+}
+
 export async function countMatchesIn(search: Search, pattern: Pattern, batch: string[]): Promise<Count[]> {
   const chunks: Buffer[] = [];
   const args = ["--count", ...threadsFor(batch), ...patternFlags(pattern), ...fileArguments(filesFor(search, batch))];

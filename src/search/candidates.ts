@@ -1,18 +1,18 @@
 // Chooses the files that a search has to look at. The index answers when it can, and otherwise ripgrep walks the
 // folder. Both give the same final result, because ripgrep checks whatever the index picks.
 import { devNull } from "node:os";
-import { batchesOf, matchingAmong, matchingFilesIn, walkArguments } from "./batches.ts";
-import { type IndexedFile, isPlainText } from "./index/content-index.ts";
-import { indexesOf } from "./index/indexes.ts";
+import { ToolError } from "../errors.ts";
+import { batchesOf, matchingAmong, matchingAsText, matchingFilesIn, walkArguments } from "./batches.ts";
+import { headOf, isBinaryToRipgrep } from "./file-kinds.ts";
+import type { Gaps } from "./gaps.ts";
+import { isPlainText } from "./index/content-index.ts";
 import { requirementOf } from "./index/required-text.ts";
-import type { RootIndex } from "./index/root-index.ts";
 import { trace } from "./index/trace.ts";
-import { type Matcher, nameGlobOf } from "./path-matchers.ts";
+import { nameGlobOf } from "./path-matchers.ts";
 import { type Pattern, patternFlags } from "./pattern.ts";
-import { splitRecords } from "./ripgrep.ts";
 import type { Scope } from "./scope.ts";
+import { openIndex, selectedInIndex, walkScope } from "./scope-files.ts";
 import type { Search } from "./search.ts";
-import { BINARY, depthFlags, ruleFlags } from "./walk.ts";
 
 export interface Candidates {
   /** Sorted by path. Every file that matches is among them. */
@@ -21,6 +21,13 @@ export interface Candidates {
   confirmed: boolean;
 }
 
+/** The files that a scan found to match, and those in which it met a NUL. */
+interface Scanned {
+  matching: string[];
+  withNul: string[];
+}
+
+const NUL = "\\x00";
 /** ripgrep accepts a pattern for NUL with named files but refuses it in a walk, so such a pattern skips the index. */
 const MAY_NAME_NUL = /\\[xuU]\{?0+(?![1-9a-fA-F])/;
 /** A pattern of only these characters is valid, so no ripgrep process is needed to check it. */
@@ -28,23 +35,23 @@ const SURELY_VALID = /^[\w .,:=-]{0,200}$/;
 /** These batches are small because walking to a file takes longer arguments than naming it. */
 const WALKED_AT_ONCE = 100;
 
-/** The files that may match `pattern`, from every scope of the search. */
-export async function candidatesFor(search: Search, pattern: Pattern): Promise<Candidates> {
+/** The files that may match `pattern`, from every scope of the search. `gaps` is told of those that may be misread. */
+export async function candidatesFor(search: Search, pattern: Pattern, gaps?: Gaps): Promise<Candidates> {
   const parts: Candidates[] = [];
-  for (const scope of search.scopes) parts.push(await candidatesIn(search, scope, pattern));
+  for (const scope of search.scopes) parts.push(await candidatesIn(search, scope, pattern, gaps));
   const files = [...new Set(parts.flatMap((part) => part.files))].sort();
   return { files, confirmed: parts.every((part) => part.confirmed) };
 }
 
 /** Every file that matches `pattern`, sorted by path. */
-export async function matchingFiles(search: Search, pattern: Pattern): Promise<string[]> {
-  const { files, confirmed } = await candidatesFor(search, pattern);
+export async function matchingFiles(search: Search, pattern: Pattern, gaps?: Gaps): Promise<string[]> {
+  const { files, confirmed } = await candidatesFor(search, pattern, gaps);
   return confirmed ? files : matchingAmong(search, pattern, files);
 }
 
-export async function candidatesIn(search: Search, scope: Scope, pattern: Pattern): Promise<Candidates> {
+export async function candidatesIn(search: Search, scope: Scope, pattern: Pattern, gaps?: Gaps): Promise<Candidates> {
   const { documents } = search;
-  const plain = await plainCandidatesIn(search, scope, pattern);
+  const plain = await plainCandidatesIn(search, scope, pattern, gaps);
   if (documents.size === 0) return plain;
   const matching = await matchingAmong(
     search,
@@ -54,43 +61,24 @@ export async function candidatesIn(search: Search, scope: Scope, pattern: Patter
   return { ...plain, files: plain.files.filter((path) => !documents.has(path)).concat(matching) };
 }
 
-async function plainCandidatesIn(search: Search, scope: Scope, pattern: Pattern): Promise<Candidates> {
-  const files = scope.isFile ? [scope.path] : await indexedCandidates(search, scope, pattern);
-  if (files) return { files, confirmed: false };
-  // An empty result counts the binary files, and the log names them at little cost. Not so with a type, which logs each
-  // file that it drops, or with --multiline, which looks for a NUL only at a file's start.
-  const logged = !pattern.multiline && typeFlags(search).length === 0 && !search.skippedAsBinary.has(scope);
-  const binary = new Set<string>();
-  const flags = ["--files-with-matches", ...(logged ? ["--debug"] : []), ...patternFlags(pattern)];
-  const found = await walk(search, scope, flags, (entry) => binary.add(BINARY.exec(entry)?.[1] ?? ""));
-  if (logged) search.skippedAsBinary.set(scope, binary);
-  return { files: found, confirmed: true };
-}
-
-/** Lists the files of one scope that are `wanted`, in no order. A walk does not go deeper than `depth`. */
-export async function filesIn(
-  search: Search,
-  scope: Scope,
-  wanted: Matcher,
-  depth = Number.POSITIVE_INFINITY,
-): Promise<{ path: string; mtimeMs?: number }[]> {
-  const indexed = scope.isFile ? undefined : await indexedFiles(search, scope, wanted);
-  if (indexed) return indexed;
-  const paths = scope.isFile ? [scope.path] : await walk(search, scope, ["--files", ...depthFlags(depth)]);
-  return paths.filter(wanted).map((path) => ({ path }));
-}
-
-/** Has ripgrep walk a scope, and returns the paths that it prints, less those that `glob` or the policy excludes. */
-async function walk(search: Search, scope: Scope, flags: string[], onLog?: (entry: string) => void): Promise<string[]> {
+async function plainCandidatesIn(search: Search, scope: Scope, pattern: Pattern, gaps?: Gaps): Promise<Candidates> {
+  if (scope.isFile) gaps?.suspect([scope.path], [scope.path]);
+  const known = scope.isFile ? [scope.path] : await indexedCandidates(search, scope, pattern, gaps);
+  if (known) return { files: known, confirmed: false };
   search.walkedRoots.add(scope.root);
-  const { roots } = search.call.workspace;
-  const files: string[] = [];
-  const rules = ruleFlags(search.selection.include_ignored);
-  const collect = splitRecords("\0", (path) => {
-    if (search.selects(scope, path) && !roots.policy.skips(path, false)) files.push(path);
+  // The same scan finds the lines that are not UTF-8, since a second one would take as long again.
+  const or = gaps?.checksEncoding ? [gaps.misreading.regex] : [];
+  const types = MAY_NAME_NUL.test(pattern.source) ? [] : typeFlags(search);
+  const { matching, withNul } = await scan(search, scope, { ...pattern, or }, types).catch((error) => {
+    // ripgrep's reason must be about the pattern as the caller wrote it.
+    if (!(error instanceof ToolError && error.code === "invalid_arguments")) throw error;
+    return scan(search, scope, pattern, []);
   });
-  await search.ripgrep([...flags, ...rules, ...typeFlags(search), "--", scope.path], collect, scope.root, onLog);
-  return files;
+  // With --multiline, a walk looks for a NUL only at a file's start.
+  if (!pattern.multiline && !search.skippedAsBinary.has(scope)) search.skippedAsBinary.set(scope, new Set(withNul));
+  const files = matching.filter((path) => !search.call.workspace.roots.policy.skips(path, false));
+  gaps?.suspect(or.length > 0 ? withNul.concat(files) : withNul, files);
+  return { files, confirmed: or.length === 0 };
 }
 
 /**
@@ -102,52 +90,53 @@ function typeFlags({ type, selection: { glob = "" } }: Search): string[] {
   return names ? [`--type-add=named:${names}`, "--type=named"] : [];
 }
 
+/** Has ripgrep walk a scope, and then search the ignored files that git tracks. */
+async function scan(search: Search, scope: Scope, pattern: Pattern, types: string[]): Promise<Scanned> {
+  const alone = { ...pattern, or: [] };
+  // The log names the binary files that a walk skips. Where there is no log, a NUL must count as a match.
+  const orNul = { ...pattern, or: [...(pattern.or ?? []), NUL] };
+  const logged = { ...pattern, withBinary: pattern.withBinary && MAY_NAME_NUL.test(pattern.source) };
+  const matches = types.length > 0 ? [...patternFlags(orNul), "--text"] : patternFlags(logged);
+  const flags = ["--files-with-matches", ...search.encodingFlags, ...matches];
+  const listing = await walkScope(search, scope, { flags, types });
+  const [walked = [], binary = [], tracked = []] = [listing.files, listing.binary, listing.tracked].map((paths) =>
+    paths.filter((path) => search.selects(scope, path) && !search.documents.has(path)),
+  );
+  const [sure, unsure]: [string[], string[]] = types.length > 0 ? [[], walked] : [walked, []];
+  const found = unsure.concat(await matchingAsText(search, orNul, tracked));
+  const withNul = await matchingAsText(search, { source: NUL }, found);
+  const isSkipped = (path: string): boolean => !search.encoding && isBinaryToRipgrep(headOf(path) ?? Buffer.of());
+  const despiteNul = pattern.withBinary
+    ? await matchingAsText(search, alone, binary.concat(withNul))
+    : await matchingInWalk(
+        search,
+        alone,
+        withNul.filter((path) => !isSkipped(path)),
+      );
+  const plain = new Set(found).difference(new Set(withNul));
+  return { matching: [...sure, ...plain, ...despiteNul], withNul: binary.concat(withNul) };
+}
+
 /** Asks the index which files may match. Returns undefined if it cannot answer, and the search must walk. */
-async function indexedCandidates(search: Search, scope: Scope, pattern: Pattern): Promise<string[] | undefined> {
+async function indexedCandidates(
+  search: Search,
+  scope: Scope,
+  pattern: Pattern,
+  gaps?: Gaps,
+): Promise<string[] | undefined> {
   if (search.encoding || pattern.withBinary || MAY_NAME_NUL.test(pattern.source)) return undefined;
-  const narrowed = await (await openIndex(search, scope))?.narrow(search, scope.path, requirementOf(pattern));
-  if (!narrowed) return undefined;
-  const files = within(search, scope, narrowed, (path) => !search.documents.has(path));
+  const index = await openIndex(search, scope);
+  const narrowed = await index?.narrow(search, scope.path, requirementOf(pattern));
+  if (!index || !narrowed) return undefined;
+  const files = selectedInIndex(search, scope, narrowed, (path) => !search.documents.has(path));
   trace(`narrowed to ${files.length} files`);
   // A bad pattern is refused even when there is nothing to search.
   if (files.length === 0 && !SURELY_VALID.test(pattern.source)) await matchingFilesIn(search, pattern, [devNull]);
   const pathsOf = (text: boolean): string[] =>
     files.filter((file) => isPlainText(file) === text).map(({ path }) => path);
-  return pathsOf(true).concat(await matchingInWalk(search, pattern, pathsOf(false)));
-}
-
-/** Asks the index for its list of files. Returns undefined if it cannot answer, and the search must walk. */
-async function indexedFiles(search: Search, scope: Scope, wanted: Matcher): Promise<IndexedFile[] | undefined> {
-  const files = await indexFor(search, scope)?.files(search, scope.path);
-  if (files) trace("listed the files");
-  return files && within(search, scope, files, wanted);
-}
-
-export function indexFor({ call, selection }: Search, { root }: Scope): RootIndex | undefined {
-  return selection.include_ignored ? undefined : indexesOf(call.workspace).of(root);
-}
-
-/**
- * Like `indexFor`, but waits for a stored index to be checked against the disk. That is quicker than reading the whole
- * root, though not than reading a part of it.
- */
-export async function openIndex(search: Search, scope: Scope): Promise<RootIndex | undefined> {
-  const { call, selection, signal } = search;
-  if (scope.path === scope.root && !selection.glob && !selection.type && !selection.include_ignored) {
-    indexesOf(call.workspace).start(scope.root, { onlyIfStored: true });
-    const stopped = new Promise((resolve) => signal.addEventListener("abort", resolve));
-    await Promise.race([indexFor(search, scope)?.opened, stopped]);
-    signal.throwIfAborted();
-  }
-  return indexFor(search, scope);
-}
-
-function within(search: Search, scope: Scope, files: Iterable<IndexedFile>, wanted: Matcher): IndexedFile[] {
-  const kept: IndexedFile[] = [];
-  for (const file of files) {
-    if (wanted(file.path) && search.selects(scope, file.path)) kept.push(file);
-  }
-  return kept;
+  const candidates = pathsOf(true).concat(await matchingInWalk(search, pattern, pathsOf(false)));
+  gaps?.suspect(index.suspects(gaps.misreading.needs, gaps.checksEncoding), candidates);
+  return candidates;
 }
 
 /**

@@ -1,10 +1,9 @@
 // The notes of an empty result. A model believes what it is told, so each note names a cause that did apply.
-import { isAscii } from "../text/characters.ts";
 import { counted, quoted } from "../text/wording.ts";
 import { entriesIn, realPath } from "../workspace/paths/paths.ts";
-import { type Inventory, inventoryOf, notUtf8In, unsearchedIn } from "./passed-over.ts";
+import type { Gaps } from "./gaps.ts";
+import { type Inventory, inventoryOf, unsearchedIn } from "./passed-over.ts";
 import type { Matcher } from "./path-matchers.ts";
-import type { Pattern } from "./pattern.ts";
 import type { Scope } from "./scope.ts";
 import type { Search } from "./search.ts";
 import { tryStat } from "./walk.ts";
@@ -29,12 +28,12 @@ export function nameFirstFew(search: Search, paths: string[], test: Matcher = ()
       .filter(test)
       .take(MAX_NAMED + 1),
   ];
-  const shown = first.map((path) => search.call.workspace.roots.show(path) + (tryStat(path)?.isDirectory() ? "/" : ""));
+  const shown = first.map((path) => search.show(path));
   return shown.slice(0, MAX_NAMED).join(", ") + (first.length > MAX_NAMED ? " and more" : "");
 }
 
-/** Notes the ignored paths and the symlinks that stood where a wanted file could be. */
-export function noteSkippedPaths(search: Search, { ignored, links }: Inventory, wanted: Wanted): void {
+/** Notes the ignored paths, symlinks and work trees that stood where a wanted file could be. */
+export function noteSkippedPaths(search: Search, { ignored, links, workTrees }: Inventory, wanted: Wanted): void {
   const { roots } = search.call.workspace;
   const mattered = (path: string): boolean => {
     const stats = tryStat(path, { follow: true });
@@ -50,6 +49,8 @@ export function noteSkippedPaths(search: Search, { ignored, links }: Inventory, 
   if (hidden) search.notes.push(`Ignore rules hid ${hidden}. ${nextStep} one as path.`);
   const linked = nameFirstFew(search, links.filter(mayMatter), mattered);
   if (linked) search.notes.push(`Symlinks were not followed: ${linked}. Name one as path.`);
+  const others = nameFirstFew(search, workTrees.filter(wanted.folder), mattered);
+  if (others) search.notes.push(`Other work trees were left out: ${others}. Name one as path.`);
 }
 
 function noteDocuments(search: Search, documents: string[]): void {
@@ -60,21 +61,11 @@ function noteDocuments(search: Search, documents: string[]): void {
   );
 }
 
-async function noteUnsearched(search: Search, scope: Scope, inventory: Inventory, pattern: Pattern): Promise<void> {
-  const { notes, selection } = search;
-  const unsearched = await unsearchedIn(search, scope, inventory, pattern);
-  const { documents, binary, matchingWithNul } = unsearched;
+async function noteUnsearched(search: Search, scope: Scope, inventory: Inventory, gaps: Gaps): Promise<void> {
+  const { documents, binary } = await unsearchedIn(search, scope, inventory);
   noteDocuments(search, documents);
-  if (matchingWithNul.length > 0) {
-    notes.push(
-      `It is in ${nameFirstFew(search, matchingWithNul)}, passed over as binary for a NUL. Name the file as path.`,
-    );
-  } else if (binary.length > 0 && !scope.isFile && !pattern.withBinary) {
-    notes.push(`Passed over ${counted(binary.length, "binary file")}. Name one as path to search it.`);
-  }
-  if (selection.encoding || isAscii(pattern.source)) return;
-  const others = nameFirstFew(search, await notUtf8In(search, scope, inventory, unsearched));
-  if (others) notes.push(`Not UTF-8, but searched as that: ${others}. To search another encoding, pass encoding.`);
+  const count = scope.isFile || gaps.pattern.withBinary ? 0 : binary.filter((path) => !gaps.named.has(path)).length;
+  if (count > 0) search.notes.push(`Passed over ${counted(count, "binary file")}. Name one as path to search it.`);
 }
 
 function selectsAny(search: Search, scope: Scope, { files }: Inventory): boolean {
@@ -83,21 +74,22 @@ function selectsAny(search: Search, scope: Scope, { files }: Inventory): boolean
 }
 
 /** Adds the notes for a search of text that found nothing. */
-export async function explainEmpty(search: Search, pattern: Pattern): Promise<void> {
+export async function explainEmpty(search: Search, gaps: Gaps): Promise<void> {
   const { glob, type } = search.selection;
-  let selectedAny = false;
+  const inventories: [Scope, Inventory][] = [];
   for (const scope of search.scopes) {
     const inventory = scope.isFile
-      ? { files: [{ path: scope.path }], ignored: [], links: [] }
+      ? { files: [{ path: scope.path }], ignored: [], links: [], workTrees: [] }
       : await inventoryOf(search, scope);
-    selectedAny ||= selectsAny(search, scope, inventory);
+    inventories.push([scope, inventory]);
     noteSkippedPaths(search, inventory, {
       file: (path) => search.selects(scope, path),
       folder: (path) => search.mayHoldSelected(scope, path),
     });
-    await noteUnsearched(search, scope, inventory, pattern);
   }
-  if (selectedAny) return;
+  await gaps.note();
+  for (const [scope, inventory] of inventories) await noteUnsearched(search, scope, inventory, gaps);
+  if (inventories.some(([scope, inventory]) => selectsAny(search, scope, inventory))) return;
   if (search.notes.length === 0) search.type?.refuseIfUnknown();
   const filters = Object.entries({ glob, type }).flatMap(([name, value]) => (value ? `${name} ${quoted(value)}` : []));
   if (filters.length > 0) search.notes.unshift(`No file was searched, because none fits ${filters.join(" and ")}.`);

@@ -1,28 +1,71 @@
 // The kinds of file whose text a plain search does not see.
 import { closeSync, constants, openSync, readSync } from "node:fs";
 import { basename } from "node:path";
+import { languageOf } from "../code/languages.ts";
 import { detectFormat, PDF } from "../formats/registry.ts";
 import { compressionOf, isCompoundFile } from "../formats/signatures.ts";
-import { HEAD_BYTES } from "../text/encoding.ts";
+import { isMostlyText, isTextWithNuls, readsAsWideText } from "../text/binary.ts";
+import { codecFor, HEAD_BYTES, UTF8 } from "../text/encoding.ts";
 
 const DOCUMENT = /\.(pdf|doc[xm]?|ppt[xm]?|xls[xmb]?|od[tsp]|epub|rtf|msg|eml|mbox)$|(?<!\.tar)\.(gz|zst|xz|bz2)$/i;
+
+const MEDIA_OR_COMPILED =
+  /\.(png|jpe?g|gif|webp|avif|ico|woff2?|[ot]tf|mp[34]|wav|ogg|zip|tar|jar|class|pyc|wasm|[ao]|so|dll|exe)$/i;
+const GLANCE_BYTES = 256;
+
+/** Whether the name says that the file's bytes are no text in any encoding. */
+export function isNamedAsBinary(path: string): boolean {
+  return MEDIA_OR_COMPILED.test(path) || isDocument(path);
+}
 
 /** Whether the name is that of a document or of compressed text, which must be converted before it can be searched. */
 export function isDocument(path: string): boolean {
   return DOCUMENT.test(path);
 }
 
-export function headOf(path: string): Buffer | undefined {
-  let descriptor: number | undefined;
+/** Undefined if the file cannot be opened. It does not wait if a FIFO has taken the file's place. */
+export function openToRead(path: string): number | undefined {
   try {
-    descriptor = openSync(path, constants.O_RDONLY | (constants.O_NONBLOCK ?? 0));
+    return openSync(path, constants.O_RDONLY | (constants.O_NONBLOCK ?? 0));
+  } catch {
+    return undefined;
+  }
+}
+
+export function headOf(path: string): Buffer | undefined {
+  const descriptor = openToRead(path);
+  if (descriptor === undefined) return undefined;
+  try {
     const head = Buffer.allocUnsafe(HEAD_BYTES);
     return head.subarray(0, readSync(descriptor, head));
   } catch {
     return undefined;
   } finally {
-    if (descriptor !== undefined) closeSync(descriptor);
+    closeSync(descriptor);
   }
+}
+
+/**
+ * What a file's start says of it. "utf-16" has a BOM, so ripgrep decodes it. "wide" is UTF-16 without one, or UTF-32, which
+ * it cannot search. "text" may have NULs, and may be in a legacy encoding.
+ */
+export function kindOf(head: Buffer, path: string): "text" | "utf-16" | "wide" | "binary" {
+  const codec = codecFor(head);
+  if (codec.name !== UTF8.name) return codec.hasEarlyNul(head) && readsAsWideText(head) ? "wide" : "utf-16";
+  if (!head.includes(0)) return isMostlyText(head) ? "text" : "binary";
+  // A search looks at every binary file, and most give themselves away at once.
+  const start = head.subarray(0, head.indexOf(0) + GLANCE_BYTES);
+  if (readsAsWideText(start) && readsAsWideText(head)) return "wide";
+  if (!isMostlyText(start)) return "binary";
+  return isTextWithNuls([head], { isCut: true }) || (isMostlyText(head) && languageOf(path)) ? "text" : "binary";
+}
+
+/**
+ * Whether a walk is sure to skip the file. ripgrep first reads three bytes to look for a BOM, and searches a line that
+ * ends within them before it sees any NUL.
+ */
+export function isBinaryToRipgrep(head: Buffer): boolean {
+  return head.includes(0) && !head.subarray(0, 3).includes(0x0a) && codecFor(head) === UTF8;
 }
 
 export function isEmailName(path: string): boolean {

@@ -34,7 +34,7 @@ export async function fileTypeOf(search: Search, type: string): Promise<FileType
   }
   globsByType ??= await readTypes(search);
   const known = globsByType.get(type.toLowerCase());
-  const matchers = (known ?? [`*.${name}`]).map(globMatcher);
+  const matchers = (known ?? [`*.${name}`]).map((glob) => globMatcher(glob));
   return {
     flags: known ? [`--type=${name.toLowerCase()}`] : [`--type-add=named:*.${name}`, "--type=named"],
     matches: (path) => matchers.some((matches) => matches(basename(path))),

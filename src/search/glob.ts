@@ -4,12 +4,12 @@ import { ToolError } from "../errors.ts";
 import type { Call } from "../workspace/call.ts";
 import { isWithin, pathFrom, realPath } from "../workspace/paths/paths.ts";
 import type { Roots } from "../workspace/paths/roots.ts";
-import { filesIn } from "./candidates.ts";
 import { nameFirstFew, noteSkippedPaths } from "./empty-result.ts";
 import { Page, type Paged } from "./paging.ts";
 import { type Inventory, inventoryOf } from "./passed-over.ts";
-import { folderMatcher, globMatcher, longestLiteral, type Matcher } from "./path-matchers.ts";
+import { folderMatcher, globMatcher, longestLiteral, type Matcher, withLiteralNames } from "./path-matchers.ts";
 import type { Scope } from "./scope.ts";
+import { filesIn, readGlob } from "./scope-files.ts";
 import { runSearch, type Search } from "./search.ts";
 import { foldersFrom, tryStat } from "./walk.ts";
 
@@ -66,6 +66,10 @@ function depthOf(pattern: string): number {
   return pattern.includes("**") ? Number.POSITIVE_INFINITY : pattern.split("/").length;
 }
 
+function baseOf({ path, isFile }: Scope): string {
+  return isFile ? dirname(path) : path;
+}
+
 async function matchingFiles(search: Search, pattern: string): Promise<DatedFile[]> {
   const matches = globMatcher(pattern);
   const depth = depthOf(pattern);
@@ -73,7 +77,7 @@ async function matchingFiles(search: Search, pattern: string): Promise<DatedFile
   const literal = longestLiteral(pattern);
   const found: DatedFile[] = [];
   for (const scope of search.scopes) {
-    const base = scope.isFile ? dirname(scope.path) : scope.path;
+    const base = baseOf(scope);
     const wanted = (path: string): boolean => path.includes(literal) && matches(pathFrom(base, path));
     const files = await filesIn(search, scope, wanted, depth);
     for (const { path, mtimeMs } of files) {
@@ -129,8 +133,8 @@ async function noteWhatElseMatches(search: Search, scope: Scope, pattern: string
 }
 
 export function glob(request: GlobRequest, call: Call): Promise<GlobResult> {
-  const { pattern, path } = splitPattern(request, call.workspace.roots);
-  if (pattern === "" || pattern.endsWith("/")) {
+  const { pattern: given, path } = splitPattern(request, call.workspace.roots);
+  if (given === "" || given.endsWith("/")) {
     throw new ToolError(
       "invalid_arguments",
       "glob finds files, not folders. End the pattern in * or **, or use list_files.",
@@ -138,6 +142,11 @@ export function glob(request: GlobRequest, call: Call): Promise<GlobResult> {
   }
   return runSearch({ path, include_ignored: request.include_ignored, onlyNames: true }, call, async (search) => {
     for (const { path, isFile } of search.scopes) if (!isFile) call.workspace.roots.require("search", path, {});
+    const pattern = await readGlob(
+      search,
+      (scope) => [baseOf(scope)],
+      (exists) => withLiteralNames(given, exists),
+    );
     const found = await matchingFiles(search, pattern);
     const page = new Page<string>(request.offset, request.head_limit, call.budget);
     found.some((file) => page.add(file.path));

@@ -6,6 +6,7 @@ import { type Candidates, candidatesFor } from "./candidates.ts";
 import { explainEmpty } from "./empty-result.ts";
 import { isBinaryDocument } from "./file-kinds.ts";
 import { ShownFiles } from "./found-files.ts";
+import { Gaps } from "./gaps.ts";
 import { hitLines, tallyLine } from "./hit-lines.ts";
 import { noteOtherReadings } from "./other-readings.ts";
 import { Page, type Paged, type Render, RowPage } from "./paging.ts";
@@ -59,18 +60,22 @@ async function fillPage<Item>(
   }
 }
 
+/** `pathOf` gives an item's file, if the items are in the order of their files. */
 async function summarize<Item>(
   page: Page<Item>,
   search: Search,
-  pattern: Pattern,
+  gaps: Gaps,
+  pathOf?: (item: Item) => string,
 ): Promise<Paged & { notes: string[] }> {
   if (page.items.length === 0) {
     if (page.pastTheEnd) search.notes.push(page.pastTheEnd);
     else {
-      await noteOtherReadings(search, pattern);
-      await explainEmpty(search, pattern);
+      await noteOtherReadings(search, gaps.pattern);
+      await explainEmpty(search, gaps);
     }
   }
+  const last = page.truncated ? page.items.at(-1) : undefined;
+  await gaps.note(last && pathOf?.(last));
   return { ...page.paging, notes: search.notes };
 }
 
@@ -79,7 +84,8 @@ function renderFor<Item>({ forModel }: Call, render: Render<Item>): Render<Item>
   return forModel ? render : undefined;
 }
 
-async function grepLines(search: Search, pattern: Pattern, request: GrepRequest): Promise<GrepResult> {
+async function grepLines(search: Search, gaps: Gaps, request: GrepRequest): Promise<GrepResult> {
+  const { pattern } = gaps;
   const { context = 0, before = context, after = context, offset, head_limit } = request;
   if (request.before !== undefined && request.after !== undefined)
     search.call.ignore(["context"], "before and after decide");
@@ -88,7 +94,7 @@ async function grepLines(search: Search, pattern: Pattern, request: GrepRequest)
   const newPage = (): RowPage => new RowPage(offset, head_limit, call.budget, { before, after }, render);
   let page = newPage();
   const flags = [`-B${Math.min(before, MAX_CONTEXT)}`, `-A${Math.min(after, MAX_CONTEXT)}`];
-  const candidates = await candidatesFor(search, pattern);
+  const candidates = await candidatesFor(search, pattern, gaps);
   let filterFirst = false;
   for (const batch of batchesFor(page, candidates)) {
     // One thread prints the lines. If a batch did not fill the page, matches are rare, so from then on all the
@@ -108,7 +114,7 @@ async function grepLines(search: Search, pattern: Pattern, request: GrepRequest)
   return {
     matches: page.items,
     line_numbers: request.line_numbers ? undefined : false,
-    ...(await summarize(page, search, pattern)),
+    ...(await summarize(page, search, gaps, ({ path }) => path)),
   };
 }
 
@@ -128,14 +134,15 @@ export function grep(request: GrepRequest, call: Call, prepare: PrepareSearch): 
   return runSearch(request, call, async (search) => {
     await prepare(search);
     await keepUnmatchedEmailsRaw(search, pattern);
-    if (output_mode === "content") return grepLines(search, pattern, request);
+    const gaps = new Gaps(search, pattern);
+    if (output_mode === "content") return grepLines(search, gaps, request);
     call.ignore(["context", "before", "after", "line_numbers", "enclosing"], 'only for output_mode: "content"');
     if (output_mode === "tally") {
       const page = new Page(offset, head_limit, call.budget, renderFor(call, tallyLine));
-      (await tallyOf(search, pattern)).some((entry) => page.add(entry));
-      return { tally: page.items, ...(await summarize(page, search, pattern)) };
+      (await tallyOf(search, pattern, gaps)).some((entry) => page.add(entry));
+      return { tally: page.items, ...(await summarize(page, search, gaps)) };
     }
-    const candidates = await candidatesFor(search, pattern);
+    const candidates = await candidatesFor(search, pattern, gaps);
     if (output_mode === "count") {
       const page = new Page(
         offset,
@@ -144,7 +151,7 @@ export function grep(request: GrepRequest, call: Call, prepare: PrepareSearch): 
         renderFor<Count>(call, ({ path, count }) => `${roots.show(path)}:${count}`),
       );
       await fillPage(page, candidates, (batch) => countMatchesIn(search, pattern, batch));
-      return { counts: page.items, ...(await summarize(page, search, pattern)) };
+      return { counts: page.items, ...(await summarize(page, search, gaps, ({ path }) => path)) };
     }
     const page = new Page(
       offset,
@@ -155,6 +162,7 @@ export function grep(request: GrepRequest, call: Call, prepare: PrepareSearch): 
     await fillPage(page, candidates, (batch) =>
       candidates.confirmed ? batch : matchingFilesIn(search, pattern, batch),
     );
-    return { files: page.items, ...(await summarize(page, search, pattern)) };
+    gaps.clearListed(page.items);
+    return { files: page.items, ...(await summarize(page, search, gaps, (path) => path)) };
   });
 }

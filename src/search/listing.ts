@@ -5,16 +5,19 @@ import { basename, join } from "node:path";
 import type { Call } from "../workspace/call.ts";
 import { entriesIn } from "../workspace/paths/paths.ts";
 import { Page } from "./paging.ts";
+import { isOtherWorkTree } from "./repositories.ts";
 import type { Scope } from "./scope.ts";
+import { walkScope } from "./scope-files.ts";
 import { runSearch, type Search } from "./search.ts";
-import { reportWalk, tryStat } from "./walk.ts";
+import { withoutTracked } from "./tracked-files.ts";
+import { tryStat } from "./walk.ts";
 
 export interface ListedEntry {
   path: string;
   type: "file" | "directory" | "symlink";
   /** Null unless the entry is a file. */
   size: number | null;
-  /** Present on a folder that was not entered because it is ignored. */
+  /** Present on a folder that was not entered because it is ignored, or is another work tree. */
   ignored?: true;
 }
 
@@ -44,6 +47,11 @@ function* listedIn(folder: string, { workspace: { roots } }: Call): Generator<Li
   }
 }
 
+async function ignoredIn(search: Search, scope: Scope, depth: number): Promise<Set<string>> {
+  const { ignored, tracked } = await walkScope(search, scope, { depth });
+  return new Set(withoutTracked(ignored, tracked));
+}
+
 /**
  * Yields each folder's entries, breadth first and sorted by name. `withSize` adds sizes later, only to the entries that
  * are shown. Ignore rules are read for one level at a time.
@@ -57,8 +65,9 @@ async function* walkLevels(search: Search, scope: Scope, depth: number): AsyncGe
     for (const folder of folders) {
       const entries = [...listedIn(folder, call)];
       for (const entry of level < depth ? entries.filter(({ type }) => type === "directory") : []) {
-        ignored ??= (await reportWalk(call.workspace, scope, level, signal)).ignored;
-        if (ignored.has(entry.path) || basename(entry.path) === ".git") entry.ignored = true;
+        ignored ??= await ignoredIn(search, scope, level);
+        if (ignored.has(entry.path) || basename(entry.path) === ".git" || isOtherWorkTree(entry.path, call.workspace))
+          entry.ignored = true;
         else next.push(entry.path);
       }
       yield entries;

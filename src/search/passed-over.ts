@@ -1,17 +1,15 @@
 // Finds what a search passed over, so that an empty result can name the causes that applied. The index already knows
 // most of it. Without the index, the folder is listed again.
 import { basename, join } from "node:path";
-import { isTextWithNuls } from "../text/binary.ts";
 import { isWithin, pathFrom } from "../workspace/paths/paths.ts";
-import { batchesOf, fileArguments, matchingFilesIn } from "./batches.ts";
-import { indexFor } from "./candidates.ts";
-import { hasConvertedText, headOf, isDocument } from "./file-kinds.ts";
-import type { IndexedFile } from "./index/content-index.ts";
-import { requirementOf } from "./index/required-text.ts";
-import type { Pattern } from "./pattern.ts";
+import { matchingAsText } from "./batches.ts";
+import { hasConvertedText, isDocument } from "./file-kinds.ts";
+import { type IndexedFile, isPlainText } from "./index/content-index.ts";
 import type { Scope } from "./scope.ts";
+import { indexFor, walkScope } from "./scope-files.ts";
 import type { Search } from "./search.ts";
-import { foldersFrom, reportWalk } from "./walk.ts";
+import { withoutTracked } from "./tracked-files.ts";
+import { foldersFrom } from "./walk.ts";
 
 /** What a walk of one scope meets. */
 export interface Inventory {
@@ -21,21 +19,22 @@ export interface Inventory {
   unusual?: IndexedFile[];
   ignored: string[];
   links: string[];
+  workTrees: string[];
 }
 
 /** The selected files whose text was not searched. */
 export interface Unsearched {
   documents: string[];
   binary: string[];
-  /** The binary files that are text apart from their NULs, and that match. */
-  matchingWithNul: string[];
 }
 
-async function walkedInventory({ call, signal, selection }: Search, scope: Scope, depth: number): Promise<Inventory> {
+async function walkedInventory(search: Search, scope: Scope, depth: number): Promise<Inventory> {
+  const { call, signal } = search;
   const { roots } = call.workspace;
-  const { files, ignored } = await reportWalk(call.workspace, scope, depth, signal, selection.include_ignored);
+  const { files, tracked, ignored, workTrees } = await walkScope(search, scope, { depth });
+  const skipped = new Set(ignored.concat(workTrees));
   const enters = (folder: string): boolean =>
-    folder === scope.path || (!ignored.has(folder) && pathFrom(scope.path, folder).split("/").length < depth);
+    folder === scope.path || (!skipped.has(folder) && pathFrom(scope.path, folder).split("/").length < depth);
   // ripgrep's log leaves out the links that lead to folders.
   const links: string[] = [];
   for (const [folder, children] of foldersFrom(scope.path, enters)) {
@@ -44,9 +43,13 @@ async function walkedInventory({ call, signal, selection }: Search, scope: Scope
     signal.throwIfAborted();
   }
   return {
-    files: files.filter((path) => !roots.policy.skips(path, false)).map((path) => ({ path })),
-    ignored: [...ignored],
-    links: links.filter((path) => !ignored.has(path)),
+    files: files
+      .concat(tracked)
+      .filter((path) => !roots.policy.skips(path, false))
+      .map((path) => ({ path })),
+    ignored: withoutTracked(ignored, tracked),
+    links: links.filter((path) => !skipped.has(path)),
+    workTrees,
   };
 }
 
@@ -54,70 +57,28 @@ export async function inventoryOf(search: Search, scope: Scope, depth = Number.P
   const found =
     (await indexFor(search, scope)?.inventory(search, scope.path)) ?? (await walkedInventory(search, scope, depth));
   const inScope = (path: string): boolean => isWithin(scope.path, path) && basename(path) !== ".git";
-  return { ...found, ignored: found.ignored.filter(inScope), links: found.links.filter(inScope) };
+  const [ignored, links, workTrees] = [
+    found.ignored.filter(inScope),
+    found.links.filter(inScope),
+    found.workTrees.filter(inScope),
+  ];
+  return { ...found, ignored, links, workTrees };
 }
 
-/** Searches files whether or not they are binary. */
-async function matchingAsText(
-  search: Search,
-  pattern: Pattern,
-  files: string[],
-  flags: string[] = [],
-): Promise<string[]> {
-  const toArguments = (batch: string[]): string[] => ["--text", ...flags, ...fileArguments(batch)];
-  const found: string[][] = [];
-  for (const batch of batchesOf(files)) found.push(await matchingFilesIn(search, pattern, batch, toArguments));
-  return found.flat();
-}
-
-export async function unsearchedIn(
-  search: Search,
-  scope: Scope,
-  { files, unusual }: Inventory,
-  pattern: Pattern,
-): Promise<Unsearched> {
-  const index = search.encoding ? undefined : indexFor(search, scope);
+export async function unsearchedIn(search: Search, scope: Scope, { files, unusual }: Inventory): Promise<Unsearched> {
+  const indexed = search.encoding ? undefined : unusual;
   const documents: string[] = [];
   const binary: string[] = [];
-  const withNul: string[] = [];
   const unknown: string[] = [];
-  for (const { path, content } of (index && unusual) ?? files) {
+  for (const file of indexed ?? files) {
+    const { path } = file;
     if (!search.selects(scope, path)) continue;
-    const known = index ? content : undefined;
     if (search.documents.has(path) || (isDocument(path) && hasConvertedText(path))) documents.push(path);
-    else if (known === "binary") binary.push(path);
-    else (known === "with NUL" ? withNul : unknown).push(path);
+    else (indexed && file.content && !isPlainText(file) ? binary : unknown).push(path);
   }
   const skipped = search.skippedAsBinary.get(scope);
   const found = skipped
     ? unknown.filter((path) => skipped.has(path))
     : await matchingAsText(search, { source: "\\x00" }, unknown);
-  for (const path of found) {
-    const head = headOf(path);
-    (head && isTextWithNuls([head], { isCut: true }) ? withNul : binary).push(path);
-    await search.call.pace(0, 1);
-  }
-  const narrowed = withNul.length > 0 ? await index?.narrow(search, scope.path, requirementOf(pattern)) : undefined;
-  const mayMatch = narrowed && new Set(narrowed.map(({ path }) => path));
-  const matchingWithNul = await matchingAsText(
-    search,
-    pattern,
-    withNul.filter((path) => mayMatch?.has(path) ?? true),
-  );
-  return { documents, binary: binary.concat(withNul), matchingWithNul };
-}
-
-/** The selected text files that have a line which is not valid UTF-8. */
-export function notUtf8In(
-  search: Search,
-  scope: Scope,
-  { files }: Inventory,
-  { documents, binary }: Unsearched,
-): Promise<string[]> {
-  const notText = new Set([...documents, ...binary]);
-  const paths: string[] = [];
-  for (const { path, content } of files) {
-    if (content !== "ascii" && !notText.has(path) && search.selects(scope, path)) paths.push(path);
-  }
-  return matchingAsText(search, { source: "^.*$" }, paths, ["--invert-match"]);
+  return { documents, binary: binary.concat(found) };
 }

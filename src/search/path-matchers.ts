@@ -8,10 +8,12 @@ import { escapeRegex } from "./pattern.ts";
 
 export type Matcher = (path: string) => boolean;
 
+/** Whether a file or folder matches a glob. */
+export type ExistenceTest = (glob: string) => boolean;
+
 const MAX_GLOB_LENGTH = 4096;
 /** A glob becomes a backtracking expression, whose worst case grows by a power with each `*` in one name. */
 const MAX_STARS_IN_A_NAME = 6;
-const MAX_AMBIGUOUS_NAMES = 5;
 const OPTIONS = { dot: true, nonegate: true, noextglob: true, posix: true, flags: "s" };
 
 function refuse(glob: string, why: string): never {
@@ -42,20 +44,29 @@ export function longestLiteral(glob: string): string {
   return literals.reduce((longest, each) => (each.length >= longest.length ? each : longest));
 }
 
+/** Whether a name in the glob could be meant as a pattern or as it is written. A choice of extensions could not. */
+function isAmbiguous(glob: string): boolean {
+  return /[[{]/.test(glob.replace(/\\.|\*[\w.-]*\.(\{[\w,.]*}|\w*\[\w+]\w*)/gs, ""));
+}
+
 /**
- * Folders have names such as `[...slug]` and `{{name}}`, so a name with brackets may be a pattern or may be meant as it
- * is. Returns the glob under each combination of the two.
+ * Folders have names such as `[...slug]` and `{{name}}`. Returns the glob with each name escaped that something has as it
+ * is written. The other names stay patterns.
  */
-function readingsOf(glob: string): string[] {
-  // picomatch would take these for parts of a regular expression, but folders are named `(auth)`.
-  const asPattern = (name: string): string => name.replace(/\\.|\[[^\]]+]|[()|+"]/gs, escapeLoneCharacter);
-  const asWritten = (name: string): string =>
-    name.replace(/\\.|\{[^{}]*,[^{}]*}|[[\]()|+"]|\{\{|}}/gs, (text) =>
-      /^(\{\{|}})$/.test(text) ? text.replace(/./g, "\\$&") : escapeLoneCharacter(text),
-    );
-  const names = glob.split("/").map((name) => [...new Set([asPattern(name), asWritten(name)])]);
-  if (names.filter((ways) => ways.length > 1).length > MAX_AMBIGUOUS_NAMES) return [asPattern(glob), asWritten(glob)];
-  return names.reduce((starts, ways) => starts.flatMap((start) => ways.map((way) => `${start}/${way}`)));
+export function withLiteralNames(glob: string, exists: ExistenceTest): string {
+  checkGlob(glob);
+  const escapeAll = (name: string): string => name.replace(/\\.|[[\]{}]/gs, escapeLoneCharacter);
+  // In `{[id],[...slug]}`, the braces still offer a choice, and the dots make no range.
+  const escapeBrackets = (name: string): string =>
+    name.replace(/\\.|[[\]]/gs, escapeLoneCharacter).replace(/\.(?=\.)/g, "[.]");
+  let settled = "";
+  for (const name of glob.split(/(?<=\/)(?![^{}]*})/)) {
+    const literals = isAmbiguous(name)
+      ? [escapeAll(name), ...(name.includes("[") && name.includes("{") ? [escapeBrackets(name)] : [])]
+      : [];
+    settled += literals.find((each) => exists((settled + each).replace(/\/$/, ""))) ?? name;
+  }
+  return settled;
 }
 
 function escapeLoneCharacter(text: string): string {
@@ -67,9 +78,10 @@ export function globMatcher(given: string): Matcher {
   checkGlob(given);
   const glob = given.replace(/^(\.\/+)+/, "").normalize();
   if (glob === "") return () => false;
-  const expressions = readingsOf(glob).map((reading) => picomatch.makeRe(reading, OPTIONS));
+  // picomatch would take these for parts of a regular expression, but folders are named `(auth)`.
+  const expression = picomatch.makeRe(glob.replace(/\\.|\[[^\]]+]|[()|+"]/gs, escapeLoneCharacter), OPTIONS);
   const literal = longestLiteral(glob);
-  const matches = (path: string): boolean => path === glob || expressions.some((expression) => expression.test(path));
+  const matches = (path: string): boolean => path === glob || expression.test(path);
   return isAscii(glob) ? (path) => path.includes(literal) && matches(path) : (path) => matches(path.normalize());
 }
 
@@ -77,7 +89,7 @@ export function globMatcher(given: string): Matcher {
 export function folderMatcher(glob: string): Matcher {
   const names = glob.replace(/^(\.\/+)+/, "").split("/");
   const open = names.findIndex((name) => name.includes("**") || name.split("{").length > name.split("}").length);
-  const leading = names.slice(0, open).map(globMatcher);
+  const leading = names.slice(0, open).map((name) => globMatcher(name));
   return (folder) => folder.split("/").every((name, at) => leading[at]?.(name) ?? open >= 0);
 }
 
@@ -119,13 +131,13 @@ export interface FileFilter {
  * and matches no glob that starts with `!`. A glob that ends in `/` or starts with `!` also covers all that is under a
  * matching folder.
  */
-export function fileFilter(text: string, root: string): FileFilter {
+export function fileFilter(text: string, root: string, exists: ExistenceTest): FileFilter {
   const wanted: Matcher[] = [];
   const unwanted: Matcher[] = [];
   const holders: Matcher[] = [];
   for (const piece of splitGlobs(fromRoot(text, root))) {
     const negated = piece.startsWith("!");
-    const glob = anchored(negated ? piece.slice(1) : piece);
+    const glob = withLiteralNames(anchored(negated ? piece.slice(1) : piece), exists);
     const list = negated ? unwanted : wanted;
     if (!negated) holders.push(folderMatcher(glob.replace(/\/$/, "/**")));
     if (!glob.endsWith("/")) list.push(globMatcher(glob));

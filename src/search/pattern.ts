@@ -13,6 +13,8 @@ export interface Pattern {
   keepsReturns?: boolean;
   /** Whether a walk also searches binary files. */
   withBinary?: boolean;
+  /** Regexes that match as well, whatever `literal` and `word` say. */
+  or?: string[];
 }
 
 /** The pattern must fit on a command line together with a batch of files. */
@@ -45,13 +47,20 @@ export function treatsCrlfAsNewline(pattern: Pattern): boolean {
 }
 
 export function patternFlags(pattern: Pattern): string[] {
+  const { source, literal, word, or = [] } = pattern;
+  const isAlone = or.length === 0;
   const switches = {
-    "--fixed-strings": pattern.literal,
+    "--fixed-strings": literal && isAlone,
     "--ignore-case": pattern.ignoreCase,
     "--multiline": pattern.multiline,
-    "--word-regexp": pattern.word,
+    "--word-regexp": word && isAlone,
     "--binary": pattern.withBinary,
     "--crlf": treatsCrlfAsNewline(pattern),
   };
-  return [...Object.entries(switches).flatMap(([flag, on]) => (on ? [flag] : [])), "--regexp", pattern.source];
+  const regex = literal ? escapeRegex(source) : source;
+  const sources = isAlone ? [source] : [word ? String.raw`\b{start-half}(?:${regex})\b{end-half}` : regex, ...or];
+  return [
+    ...Object.entries(switches).flatMap(([flag, on]) => (on ? [flag] : [])),
+    ...sources.flatMap((each) => ["--regexp", each]),
+  ];
 }

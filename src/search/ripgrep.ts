@@ -1,4 +1,5 @@
 // Unpacks and runs the embedded ripgrep, and turns its error messages into tool errors.
+import { resolve } from "node:path";
 import { StringDecoder } from "node:string_decoder";
 import { ToolError } from "../errors.ts";
 import { canExecute, installExecutable } from "../platform/executable.ts";
@@ -8,9 +9,10 @@ import { clip } from "../text/characters.ts";
 import { perWorkspace, type Workspace } from "../workspace/workspace.ts";
 
 const ASSET = `node_modules/@vscode/ripgrep-${process.platform}-${process.arch}/bin/rg${isWindows ? ".exe" : ""}`;
-/** These turn off messages about single files, so anything on stderr means that the whole run failed. */
-const COMMON_FLAGS = ["--no-config", "--no-messages", "--no-ignore-messages", "--no-mmap", "--hidden", "--null"];
+const COMMON_FLAGS = ["--no-config", "--no-ignore-messages", "--no-mmap", "--hidden", "--null"];
 const LOG_PREFIX = "rg: DEBUG|";
+/** A message about one file or folder. Any other message means that the whole run failed. */
+const UNREADABLE = /^rg: (.*?): (?:IO error for operation on \1: )?[^:]*\(os error \d+\)\s*$/s;
 const MAX_REASON_CHARACTERS = 2000;
 
 const NEXT_STEPS: [stderr: RegExp, nextStep: string][] = [
@@ -53,19 +55,23 @@ export function splitRecords(separator: string, receive: (record: string) => voi
 export interface RipgrepOptions extends Omit<ProgramOptions, "onErrorOutput" | "logs"> {
   /** Gets each entry that `--debug` logs. */
   onLog?(entry: string): void;
+  /** Gets each file or folder that could not be read, which may also be one that has just gone. */
+  onUnreadable?(path: string): void;
 }
 
 export async function ripgrep(workspace: Workspace, args: string[], options: RipgrepOptions): Promise<void> {
   let stderr = "";
   let entry = "";
+  const endEntry = (): void => {
+    const unreadable = entry.startsWith(LOG_PREFIX) ? undefined : UNREADABLE.exec(entry)?.[1];
+    if (unreadable) options.onUnreadable?.(resolve(options.cwd, unreadable));
+    else if (entry.startsWith(LOG_PREFIX)) options.onLog?.(entry);
+    else if (entry) stderr += `${entry}\n`;
+    entry = "";
+  };
   const onErrorOutput = splitRecords("\n", (line) => {
-    if (line.startsWith("rg: ")) {
-      options.onLog?.(entry);
-      entry = "";
-    }
-    if (line.startsWith(LOG_PREFIX)) entry = line;
-    else if (entry) entry += `\n${line}`;
-    else stderr += `${line}\n`;
+    if (/^(rg: |memory allocation of)/.test(line)) endEntry();
+    entry += entry ? `\n${line}` : line;
   });
   const logs = options.onLog !== undefined;
   const status = await runProgram(executable(workspace), [...COMMON_FLAGS, ...args], {
@@ -73,7 +79,7 @@ export async function ripgrep(workspace: Workspace, args: string[], options: Rip
     onErrorOutput,
     logs,
   });
-  options.onLog?.(entry);
+  endEntry();
   // Status 1 means no match. Status 2 with no message means that some file could not be read, which is no error.
   if (status === null || status > 2 || (status === 2 && stderr)) throw errorFrom(stderr);
 }

@@ -10,6 +10,7 @@ import { type OpenFile, openFile } from "../workspace/files/open-file.ts";
 import { hasNonUtf8Name } from "./batches.ts";
 import { explainEmpty } from "./empty-result.ts";
 import { FoundFile, ShownFiles } from "./found-files.ts";
+import { Gaps } from "./gaps.ts";
 import { nearWords } from "./near-words.ts";
 import { Page } from "./paging.ts";
 import { checkPattern, escapeRegex } from "./pattern.ts";
@@ -121,10 +122,11 @@ async function searchOnce(
   query: Query,
   limit: number,
   sources: Sources,
+  gaps: Gaps,
 ): Promise<[Page<LocalHit>, changing: boolean]> {
   const page = new Page<LocalHit>(0, limit, search.call.budget);
   let changing = false;
-  for (const { path, row } of await rankedHits(search, query, limit)) {
+  for (const { path, row } of await rankedHits(search, query, limit, gaps)) {
     search.signal.throwIfAborted();
     const hit = row && page.items.length < limit ? await confirmHit(row, search, sources) : { path };
     changing ||= !hit;
@@ -133,11 +135,16 @@ async function searchOnce(
   return [page, changing];
 }
 
-async function explainNoHits(search: Search, query: Query): Promise<void> {
+/** A file that has none of the query's words would not have been a hit. */
+function gapsOf(search: Search, { text, isOneWord }: Query): Gaps {
+  const words = isOneWord ? [text] : text.split(" ", MAX_WORDS);
+  return new Gaps(search, { source: words.map(escapeRegex).join("|"), ignoreCase: true });
+}
+
+async function explainNoHits(search: Search, query: Query, gaps: Gaps): Promise<void> {
   const near = query.isName ? await nearWords(query.names[0] as string, search) : [];
   if (near.length > 0) search.notes.push(`Near names: ${near.join(", ")}.`);
-  const words = query.isOneWord ? [query.text] : query.text.split(" ", MAX_WORDS);
-  await explainEmpty(search, { source: words.map(escapeRegex).join("|"), ignoreCase: true });
+  await explainEmpty(search, gaps);
 }
 
 export function searchLocal(request: LocalRequest, call: Call, prepare: PrepareSearch): Promise<LocalResult> {
@@ -147,12 +154,15 @@ export function searchLocal(request: LocalRequest, call: Call, prepare: PrepareS
   return runSearch(request, call, async (search) => {
     await prepare(search);
     if (query.isCut) search.notes.push(`The query is long, so only its start was used. Keep to ${MAX_WORDS} words.`);
+    const gaps = gapsOf(search, query);
     const sources: Sources = new Map();
-    let [page, changing] = await searchOnce(search, query, request.limit, sources);
+    let [page, changing] = await searchOnce(search, query, request.limit, sources, gaps);
     for (let tried = 1; changing && tried < MAX_ATTEMPTS; tried++)
-      [page, changing] = await searchOnce(search, query, request.limit, sources);
+      [page, changing] = await searchOnce(search, query, request.limit, sources, gaps);
     if (changing) search.notes.push("A file that kept changing during the search is left out. grep will find it.");
-    if (page.items.length === 0) await explainNoHits(search, query);
+    gaps.setSearched([...search.scopes, ...page.items.filter(({ line }) => line)].map(({ path }) => path));
+    if (page.items.length === 0) await explainNoHits(search, query, gaps);
+    await gaps.note();
     const { items: results, truncated } = page;
     const shown = new ShownFiles(search, "hit");
     for (const { file, row } of results.flatMap((hit) => sources.get(hit) ?? [])) shown.addRowsOf(file, [row]);

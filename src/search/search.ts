@@ -10,9 +10,11 @@ import { isWithin, pathFrom } from "../workspace/paths/paths.ts";
 import { Documents } from "./documents.ts";
 import { type FileType, fileTypeOf } from "./file-types.ts";
 import { startIndexes } from "./index/indexes.ts";
-import { type FileFilter, fileFilter } from "./path-matchers.ts";
-import { type RipgrepOptions, ripgrep } from "./ripgrep.ts";
+import { type ExistenceTest, type FileFilter, fileFilter } from "./path-matchers.ts";
+import { ripgrep } from "./ripgrep.ts";
 import { type Scope, scopesOf } from "./scope.ts";
+import { readGlob } from "./scope-files.ts";
+import { tryStat } from "./walk.ts";
 
 /** The arguments that say which files to search, and how to decode them. */
 export interface Selection {
@@ -49,19 +51,35 @@ export class Search {
   readonly walkedRoots = new Set<string>();
   /** The files that the first walk of a scope found to be binary, if it kept track of them. */
   readonly skippedAsBinary = new Map<Scope, Set<string>>();
+  /** The files and folders that ripgrep could not read. */
+  readonly unreadable = new Set<string>();
   type: FileType | undefined;
-  readonly #filters = new Map<Scope, FileFilter>();
+  #filters = new Map<Scope, FileFilter>();
 
   constructor(
     readonly selection: Selection,
     readonly call: Call,
     readonly signal: AbortSignal,
   ) {
-    const { path, glob, encoding = "utf-8" } = selection;
+    const { path, encoding = "utf-8" } = selection;
     this.scopes = scopesOf(path, call, this.notes, selection.onlyNames ? "list" : "search");
     if (this.scopes[0]?.isFile) call.ignore(["glob", "type", "include_ignored", "depth"], "path names one file");
     this.encoding = encodingName(encoding) === "utf-8" ? undefined : encodingName(encoding);
-    if (glob !== undefined) for (const scope of this.scopes) this.#filters.set(scope, fileFilter(glob, scope.root));
+  }
+
+  /** Reads `glob` and `type`. Until then, the search selects every file. */
+  async narrow(): Promise<this> {
+    const { glob, type } = this.selection;
+    const filtersBy = (exists: ExistenceTest): Map<Scope, FileFilter> =>
+      new Map(glob === undefined ? [] : this.scopes.map((scope) => [scope, fileFilter(glob, scope.root, exists)]));
+    this.#filters = await readGlob(this, ({ path, root }) => [path, root], filtersBy);
+    if (type) this.type = await fileTypeOf(this, type);
+    return this;
+  }
+
+  /** A path as a note names it. */
+  show(path: string): string {
+    return this.call.workspace.roots.show(path) + (tryStat(path)?.isDirectory() ? "/" : "");
   }
 
   /** Whether a file is in the scope and fits `glob` and `type`. A file that is named as the scope always does. */
@@ -95,14 +113,14 @@ export class Search {
     return path.startsWith(this.#cwd + sep) && !path.includes("\ufffd") ? `.${path.slice(this.#cwd.length)}` : path;
   }
 
-  ripgrep(
-    args: string[],
-    onOutput: ProgramOptions["onOutput"],
-    cwd = this.#cwd,
-    onLog?: RipgrepOptions["onLog"],
-  ): Promise<void> {
-    const encoding = this.encoding ? [`--encoding=${this.encoding}`] : [];
-    return ripgrep(this.call.workspace, [...encoding, ...args], { cwd, signal: this.signal, onOutput, onLog });
+  get encodingFlags(): string[] {
+    return this.encoding ? [`--encoding=${this.encoding}`] : [];
+  }
+
+  ripgrep(args: string[], onOutput: ProgramOptions["onOutput"]): Promise<void> {
+    const onUnreadable = (path: string): void => void this.unreadable.add(path);
+    const options = { cwd: this.#cwd, signal: this.signal, onOutput, onUnreadable };
+    return ripgrep(this.call.workspace, [...this.encodingFlags, ...args], options);
   }
 }
 
@@ -133,8 +151,7 @@ export function runSearch<T>(selection: Selection, call: Call, work: (search: Se
     let search: Search | undefined;
     try {
       search = new Search(selection, call, stop.signal);
-      if (selection.type) search.type = await fileTypeOf(search, selection.type);
-      return await work(search);
+      return await work(await search.narrow());
     } finally {
       clearInterval(ticker);
       call.signal.removeEventListener("abort", cancel);

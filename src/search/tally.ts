@@ -4,6 +4,7 @@ import { LIMITS, MIB } from "../limits.ts";
 import { clip } from "../text/characters.ts";
 import { batchArguments, batchesOf, filesFor } from "./batches.ts";
 import { candidatesFor } from "./candidates.ts";
+import type { Gaps } from "./gaps.ts";
 import { type Pattern, patternFlags } from "./pattern.ts";
 import { splitRecords } from "./ripgrep.ts";
 import type { Search } from "./search.ts";
@@ -18,7 +19,7 @@ const MAX_TALLY_BYTES = 64 * MIB;
 const ENTRY_BYTES = 64;
 
 /** Returns the matched texts, most frequent first. */
-export async function tallyOf(search: Search, pattern: Pattern): Promise<TallyEntry[]> {
+export async function tallyOf(search: Search, pattern: Pattern, gaps?: Gaps): Promise<TallyEntry[]> {
   const counts = new Map<string, number>();
   let bytes = 0;
   const add = (record: string): void => {
@@ -36,7 +37,7 @@ export async function tallyOf(search: Search, pattern: Pattern): Promise<TallyEn
     ? [`--replace=\${0}${separator}`]
     : [`--max-columns=${4 * LIMITS.line_characters}`, "--max-columns-preview"];
   const flags = ["--only-matching", "--no-filename", "--text", ...form, ...patternFlags(pattern)];
-  const { files } = await candidatesFor(search, pattern);
+  const { files } = await candidatesFor(search, pattern, gaps);
   for (const batch of batchesOf(files)) {
     await search.ripgrep([...flags, ...batchArguments(filesFor(search, batch))], splitRecords(separator, add));
   }

@@ -20,6 +20,24 @@ function isUtf8Sample(sample: string, isCut: boolean): boolean {
   return isUtf8(Buffer.from(whole, "latin1"));
 }
 
+/** Whether there are no more control characters than text may have astray, such as the Ctrl-Z that ends a DOS file. */
+export function isMostlyText(sample: Buffer): boolean {
+  const allowed = 2 + Math.floor(sample.length / 100);
+  return sample.toString("latin1").split(BINARY_BYTE, allowed + 2).length <= allowed + 1;
+}
+
+/** Whether the start of a file would be text in UTF-16 or UTF-32, in either byte order. */
+export function readsAsWideText(head: Buffer): boolean {
+  const units = head.subarray(0, head.length - (head.length % 2));
+  return [units, Buffer.from(units).swap16()].some((bytes) => {
+    // In UTF-32, every other unit is a NUL.
+    const text = bytes.toString("utf16le").replace(/^\0?(?:[^\0]\0)+[^\0]?$/, (all) => all.replaceAll("\0", ""));
+    if (text.includes("\0") || BINARY_BYTE.test(text)) return false;
+    // The sample may end inside a character.
+    return text.replace(/[\ud800-\udbff]$/, "").isWellFormed() && /[ -~]{2}|\n/.test(text);
+  });
+}
+
 /** `samples` are all of a file or, with `isCut`, its start and perhaps its end. */
 export function isTextWithNuls(samples: Buffer[], { isCut = false, mustBeUtf8 = true }): boolean {
   const texts = samples.map((sample) => sample.toString("latin1"));

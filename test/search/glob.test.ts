@@ -83,3 +83,34 @@ test("follows a link among the leading folders, and tells of the folders that ma
   });
   expect((await server.call("glob", { pattern: "**/two" })).notes[0]).toContain("pkgs/two/ is");
 });
+
+test("a name that could be a pattern stands for itself alone, where it exists", async () => {
+  const literal = [
+    "app/[id]/p.ts",
+    "app/[...slug]/p.ts",
+    "app/(group)/p.ts",
+    "app/{a}/p.ts",
+    "app/{d,s}/p.ts",
+    "pages/[id].ts",
+  ];
+  const others = ["app/a/p.ts", "app/d/p.ts", "app/group/p.ts", "app/s/p.ts", "app/x/p.ts", "pages/d.ts"];
+  const files = Object.fromEntries([...literal, ...others, "app/[xy]/p.ts"].map((name) => [name, "x"]));
+  const { server, short, glob, grep } = finding({ ...files, ".ignore": "\\[xy]\n" });
+  const replaced = async (glob) =>
+    (await server.call("replace_in_files", { pattern: "x", replacement: "y", glob, dry_run: true })).files.map(
+      ({ path }) => short(path),
+    );
+  for (const name of literal) {
+    for (const pattern of [name, name.replace("p.ts", "**"), name.replace(/^\w+/, "**"), name.replace("ts", "*")]) {
+      const found = [await glob(pattern), await grep("x", { glob: pattern }), await replaced(pattern)];
+      expect([pattern, ...found]).toEqual([pattern, [name], [name], [name]]);
+      expect(await replaced(`*.ts !${pattern}`)).toEqual(
+        [...literal, ...others].filter((each) => each !== name).sort(),
+      );
+    }
+  }
+  expect(await grep("x", { glob: "[id].ts" })).toEqual(["pages/[id].ts"]);
+  expect(await grep("x", { glob: "app/{[id],[...slug]}/**" })).toEqual(["app/[...slug]/p.ts", "app/[id]/p.ts"]);
+  expect(await grep("x", { glob: "app/[ad]/**" })).toEqual(["app/a/p.ts", "app/d/p.ts"]);
+  expect(await grep("x", { glob: "app/[xy]/**" })).toEqual([]);
+});

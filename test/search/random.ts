@@ -21,7 +21,20 @@ const QUERY_WORDS = ["masts", "gammaRay", "rays", "gen", "x.ts", "a/b", "the", "
 const FOLDERS = ["", "", "a", "a", "a/b", "a/b/c", "gen", "a/gen", ".hid", "sp ace"];
 const NAMES = ["x.ts", "y.ts", "z.go", "n.log", "Makefile", ".dot", "gen", "alpha.md", "[id].ts", "d.pdf", "\ufffd.ts"];
 const RULES = ["gen/", "gen", "*.log", "/a/b", "b/", "!n.log", "!gen", "x.*", "a/*.ts", "/root/a/y.ts", ".hid"];
-const GLOBS = ["*.ts", "**/*.ts", "a/**", "*.{go,md}", "**/x.*", "**", "*", "a/*/*.ts", "**/gen/*", "Makefile"];
+const GLOBS = [
+  "*.ts",
+  "**/*.ts",
+  "a/**",
+  "*.{go,md}",
+  "**/x.*",
+  "**",
+  "*",
+  "a/*/*.ts",
+  "**/gen/*",
+  "Makefile",
+  "**/[id].ts",
+  "a/[xy].ts",
+];
 
 function regex(random, depth = 2) {
   const word = () => random.pick(WORDS).replace(/[.()]/g, "\\$&");
@@ -52,7 +65,13 @@ export function randomSearch(random) {
     return ["search_local", { query, ...where, glob, limit: maybe(30, 2) }];
   }
   const literal = maybe(20, true);
-  const flags = { literal, ignore_case: maybe(30, true), multiline: maybe(15, true), context: maybe(20, 1) };
+  const flags = {
+    literal,
+    ignore_case: maybe(30, true),
+    multiline: maybe(15, true),
+    context: maybe(20, 1),
+    word: maybe(10, true),
+  };
   const output_mode = random.pick(["files_with_matches", "content", "count"]);
   const pattern = literal ? random.pick(WORDS) : regex(random);
   return [
@@ -72,8 +91,12 @@ function content(random) {
     () => `${text}\n${"-\n".repeat(random.pick([6000, 50_000]))}\0${line()}`,
     () => `${"-\n".repeat(131_070)}${text}`,
     () => "",
+    () => Buffer.from(text, "latin1"),
+    () => Buffer.from(`${"-\n".repeat(131_070)}${text}`, "latin1"),
+    () => Buffer.from(text, "utf16le"),
+    () => Buffer.from(`${"-\n".repeat(65_535)}${text}`, "utf16le").swap16(),
   ];
-  return random.chance(15) ? random.pick(rare)() : text;
+  return random.chance(25) ? random.pick(rare)() : text;
 }
 
 /** Returns a function that makes one change under `top`, which holds the folders `root` and `home`. */
@@ -96,7 +119,7 @@ export function changer(random, top) {
   const ruleFile = () =>
     random.chance(70)
       ? join(root, random.pick(FOLDERS), random.pick([".gitignore", ".gitignore", ".ignore", ".rgignore"]))
-      : join(top, random.pick([".ignore", "root/.git/info/exclude", "home/.config/git/ignore"]));
+      : join(top, random.pick([".ignore", "root/.git/info/exclude", "home/.config/git/ignore", "own-rules"]));
   const changes = [
     ...Array(6).fill(() => write(file())),
     () => fs.appendFileSync(file(), ` ${random.pick(WORDS)}`),
@@ -125,6 +148,21 @@ export function changer(random, top) {
     () => fs.rmSync(ruleFile()),
     () =>
       random.chance(30) ? fs.mkdirSync(join(root, "a/.git")) : fs.rmSync(join(root, "a/.git"), { recursive: true }),
+    () => git("-C", random.pick([".", "a"]), "add", "--force", random.pick([file(), folder()])),
+    () => git("rm", "-r", "--force", "--cached", random.pick([file(), folder()])),
+    () => random.chance(30) && git("init", "a"),
+    () =>
+      git(
+        "-C",
+        random.pick([".", "a"]),
+        "config",
+        ...random.pick([
+          ["core.excludesFile", join(top, "own-rules")],
+          ["--unset", "core.excludesFile"],
+        ]),
+      ),
+    () => random.chance(50) && git("worktree", "add", "--force", "--detach", join(folder(), "tree")),
+    () => fs.rmSync(join(folder(), random.pick(["tree", "tree/.git"])), { recursive: true }),
     () => random.chance(50) && git("checkout", "--force", random.pick(["one", "two"])),
   ];
   fs.mkdirSync(root);

@@ -11,8 +11,10 @@ import { ToolError } from "../../errors.ts";
 import { detectFormat } from "../../formats/registry.ts";
 import { LIMITS, MIB } from "../../limits.ts";
 import { sha256 } from "../../platform/hash.ts";
+import { matchingAsText } from "../../search/batches.ts";
 import { candidatesFor } from "../../search/candidates.ts";
 import { explainEmpty } from "../../search/empty-result.ts";
+import { Gaps } from "../../search/gaps.ts";
 import { runSearch, type Search } from "../../search/search.ts";
 import type { SearchedFile } from "../../search/text-matches.ts";
 import { isAscii } from "../../text/characters.ts";
@@ -167,17 +169,24 @@ class Planner {
   }
 }
 
+/** A file that is named is loaded even if it has no match, so that the caller learns why it cannot be changed. */
+async function candidatesToReplace(search: Search, gaps: Gaps): Promise<string[]> {
+  const { files, confirmed } = await candidatesFor(search, gaps.pattern, gaps);
+  return confirmed || search.scopes[0]?.isFile ? files : matchingAsText(search, gaps.pattern, files);
+}
+
 export async function planReplacement(query: ReplaceQuery, call: Call): Promise<Plan> {
   const matcher = await matcherFor(query);
   return runSearch(query, call, async (search) => {
     const planner = new Planner(search, matcher);
-    const filter = { ...matcher.filter, withBinary: true };
-    const candidates = (await candidatesFor(search, filter)).files;
+    const gaps = new Gaps(search, { ...matcher.filter, withBinary: true });
+    const candidates = await candidatesToReplace(search, gaps);
     // An index leaves out binary files, so it is of no use to a replacement, and none is started for one.
     search.walkedRoots.clear();
     await planner.addAll(candidates);
     const { files, hasMatches, notes } = planner;
-    if (candidates.length === 0) await explainEmpty(search, filter);
+    if (candidates.length === 0) await explainEmpty(search, gaps);
+    await gaps.note();
 
     const { pattern, replacement, match, glob, type, ignore_case = false, multiline = false } = query;
     const scopes = search.scopes.map(({ path }) => path);

@@ -25,11 +25,11 @@ export function newRecord(path: string, ino: number, size: number, mtimeMs: numb
 
 /** Whether the file is known to have no NUL. ripgrep then treats it the same whether it is named or walked to. */
 export function isPlainText({ content }: Partial<IndexedFile>): boolean {
-  return content === "ascii" || content === "utf-8";
+  return content === "ascii" || content === "utf-8" || content === "not UTF-8";
 }
 
 function isUnusual(file: IndexedFile): boolean {
-  return !isPlainText(file) || isDocument(file.path);
+  return !isPlainText(file) || file.content === "not UTF-8" || isDocument(file.path);
 }
 
 /** With more files than this to read, a search walks the folder instead. */
@@ -88,7 +88,7 @@ export class ContentIndex {
     return [...this.#unread, ...this.#uncounted, ...this.#uncountable];
   }
 
-  /** Documents, and files that are not known to be plain text. An empty result looks only at these. */
+  /** Documents, and files that are not known to be plain UTF-8. An empty result looks only at these. */
   get unusual(): IndexedFile[] {
     return [...this.#unread, ...this.#unusual];
   }

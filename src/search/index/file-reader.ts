@@ -2,14 +2,14 @@
 import { isAscii } from "node:buffer";
 import { closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
 import { MIB } from "../../limits.ts";
-import { isTextWithNuls } from "../../text/binary.ts";
 import { codecFor, HEAD_BYTES, UTF8 } from "../../text/encoding.ts";
+import { isBinaryToRipgrep, kindOf } from "../file-kinds.ts";
 import { GRAM_OVERLAP, NgramSet } from "./ngrams.ts";
 import type { FileWriter } from "./term-index.ts";
 
-/** A file "with NUL" is text apart from its NULs. "utf-8" is any other file that has none, valid or not. */
-export type Content = "ascii" | "utf-8" | "with NUL" | "binary";
-export const CONTENTS: (Content | undefined)[] = [undefined, "ascii", "utf-8", "with NUL", "binary"];
+/** A file "with NUL" is text apart from its NULs, and a "wide" one is UTF-16 without a BOM. The first three have no NUL. */
+export const CONTENTS = [undefined, "ascii", "utf-8", "not UTF-8", "with NUL", "wide", "binary"] as const;
+export type Content = NonNullable<(typeof CONTENTS)[number]>;
 export const MAX_FILE_BYTES: number = 64 * MIB;
 
 interface ListedFile {
@@ -31,12 +31,14 @@ const READ_FLAGS = constants.O_RDONLY | (constants.O_NOFOLLOW ?? 0) | (constants
 const FOLD_TO_ASCII = [Buffer.from("\u212a"), Buffer.from("\u017f")];
 const CHUNK_BYTES = 256 * 1024;
 
-/**
- * Whether a walk is sure to skip the file. ripgrep first reads three bytes to look for a BOM, and searches a line that
- * ends within them before it sees any NUL.
- */
-function isBinaryToRipgrep(head: Buffer): boolean {
-  return head.subarray(0, HEAD_BYTES).includes(0) && !head.subarray(0, 3).includes(0x0a) && codecFor(head) === UTF8;
+/** Whether the next bytes of a file are valid UTF-8. With none, it checks that no character is left unfinished. */
+function goesOnAsUtf8(decoder: TextDecoder, bytes?: Buffer): boolean {
+  try {
+    decoder.decode(bytes, { stream: bytes !== undefined });
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 export class FileReader {
@@ -44,28 +46,40 @@ export class FileReader {
   readonly #buffer = Buffer.alloc(CHUNK_BYTES);
 
   *classify(file: ListedFile): Generator<void, Classified> {
-    let content: Content | undefined;
-    let [filterable, startsAsText] = [true, true];
+    let kind: ReturnType<typeof kindOf> | undefined;
+    let decoder: TextDecoder | undefined;
+    let [isFirst, hasNul, isUtf8, filterable] = [true, false, true, true];
+    let narrowed = Buffer.alloc(0);
     this.#grams.clear();
     try {
       for (const chunk of this.#chunksOf(file, GRAM_OVERLAP)) {
-        const hasNul = chunk.includes(0);
-        if (!content && codecFor(chunk).name !== UTF8.name) return {};
-        if (!content && (hasNul || chunk.length === CHUNK_BYTES)) {
-          startsAsText = isTextWithNuls([chunk.subarray(0, HEAD_BYTES)], { isCut: true });
-          if (!startsAsText && isBinaryToRipgrep(chunk)) return { content: "binary", skipped: true };
+        hasNul ||= chunk.includes(0);
+        if (isFirst && codecFor(chunk).name !== UTF8.name) return {};
+        if (isFirst && (hasNul || chunk.length === CHUNK_BYTES)) {
+          const head = chunk.subarray(0, HEAD_BYTES);
+          kind = kindOf(head, file.path);
+          if (kind === "binary" && isBinaryToRipgrep(head)) return { content: "binary", skipped: true };
         }
+        const fresh = isFirst ? chunk : chunk.subarray(GRAM_OVERLAP);
+        isFirst = false;
         const ascii = isAscii(chunk);
-        if (hasNul) content = startsAsText ? "with NUL" : "binary";
-        else if (!content || content === "ascii") content = ascii ? "ascii" : "utf-8";
+        if (!ascii) decoder ??= new TextDecoder("utf-8", { fatal: true });
+        isUtf8 &&= !decoder || goesOnAsUtf8(decoder, fresh);
         filterable &&= ascii || !FOLD_TO_ASCII.some((letter) => chunk.includes(letter));
         this.#grams.add(chunk);
+        // Its text is not searched, but a search must know if that could matter.
+        if (kind === "wide") {
+          narrowed = Buffer.concat([narrowed.subarray(-GRAM_OVERLAP), fresh.filter((byte) => byte !== 0)]);
+          this.#grams.add(narrowed);
+        }
         if (chunk.length === CHUNK_BYTES) yield;
       }
     } catch {
       return {};
     }
-    return { content, grams: filterable ? this.#grams.grams : undefined };
+    const grams = filterable ? this.#grams.grams : undefined;
+    if (hasNul) return { content: kind === "text" ? "with NUL" : kind === "wide" ? kind : "binary", grams };
+    return { content: !decoder ? "ascii" : isUtf8 && goesOnAsUtf8(decoder) ? "utf-8" : "not UTF-8", grams };
   }
 
   /** Gives the file's text to the term index. Returns false if it could not be read to its end. */

@@ -1,4 +1,4 @@
-// Keeps the list of a root's files equal to what ripgrep's walk would meet.
+// Keeps the list of a root's files equal to what a search without the index would see.
 import { constants, type Stats } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Watcher } from "../../platform/watcher.ts";
@@ -6,6 +6,8 @@ import { createPace } from "../../workspace/call.ts";
 import { isWithin } from "../../workspace/paths/paths.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { hasNonUtf8Name } from "../batches.ts";
+import { isOtherWorkTree } from "../repositories.ts";
+import { TrackedFiles } from "../tracked-files.ts";
 import { foldersFrom, reportWalk, tryStat, type WalkReport } from "../walk.ts";
 import type { IndexedFile } from "./content-index.ts";
 import type { FileTable } from "./file-table.ts";
@@ -22,7 +24,7 @@ const WALK_TIMEOUT_MS = 60_000;
 const NOT_UTF8 = "a name in it is not UTF-8";
 
 interface Skipped {
-  ignored: boolean;
+  why: "ignored" | "link" | "work tree" | "unreadable";
   type: number | undefined;
 }
 
@@ -49,10 +51,15 @@ export class FileTree {
   /** Paths that must be listed again, with everything under them. */
   #dirty: Set<string>;
   /**
-   * The ignored paths and the symlinks that a walk meets, with their file types. An empty result names them, and a write
-   * to an ignored log starts no ripgrep.
+   * What a walk meets and does not go into, with the file types. An empty result names them, and a write to an ignored log
+   * starts no ripgrep.
    */
-  readonly skipped = new Map<string, Skipped>();
+  readonly #skipped = new Map<string, Skipped>();
+  /** The ignored files that git tracks. Their folders may not be watched, so each refresh checks them. */
+  tracked = new Set<string>();
+  unreadable: string[] = [];
+  /** Undefined once `#skipped` has changed. */
+  #trackedFiles: TrackedFiles | undefined;
   /** How many files the latest refresh has to check, which is what its time depends on. */
   filesToCheck = 0;
   readonly #pace = createPace(new AbortController().signal, () => {});
@@ -77,6 +84,7 @@ export class FileTree {
    * 2. A new path, a changed folder and a folder whose ignore files changed are marked dirty. The whole root is dirty
    *    if events were lost or the root was replaced.
    * 3. ripgrep lists the dirty paths again, since only it decides what is ignored.
+   * 4. The ignored files that git tracks are checked.
    */
   async refresh(): Promise<boolean> {
     const { files } = this;
@@ -91,7 +99,7 @@ export class FileTree {
     }
     const polled = this.#restored ? [] : files.polled(this.folders.withoutEvents);
     this.#restored = false;
-    this.filesToCheck = hadTransientName ? files.size : polled.length;
+    this.filesToCheck = hadTransientName ? files.size : polled.length + this.tracked.size;
     if (hadTransientName) trace("checking every file");
     await this.#check(hadTransientName ? files.under() : polled);
     for (const folder of this.#rules.changedFolders({ all: hadTransientName || files.hasNewLinks }))
@@ -105,8 +113,13 @@ export class FileTree {
       await this.#relist();
       for (const folder of this.#rules.changedFolders({ all: true })) this.#dirty.add(folder);
     }
+    this.#checkTracked();
     await this.#check(files.pollLinked());
     return this.#dirty.size === 0;
+  }
+
+  skippedAs(why: Skipped["why"]): string[] {
+    return [...this.#skipped.keys().filter((path) => this.#skipped.get(path)?.why === why)];
   }
 
   /** The signature of each folder, for `listing`. */
@@ -126,7 +139,7 @@ export class FileTree {
   listing(signatures: Map<string, FolderSignature | undefined>): Listing {
     return {
       folders: this.folders.all.map((folder) => [folder, signatures.get(folder)]),
-      skipped: [...this.skipped],
+      skipped: [...this.#skipped],
       rules: this.#rules.states,
       environment: environment(),
     };
@@ -137,11 +150,36 @@ export class FileTree {
     this.#rootIdentity = this.#identifyRoot();
     this.#restored = true;
     if (this.#rules.restore(listing.rules) && listing.environment === environment()) this.#dirty.clear();
-    for (const [path, skipped] of listing.skipped) this.skipped.set(path, skipped);
+    for (const [path, skipped] of listing.skipped) this.#skipped.set(path, skipped);
     for (const [folder, signature] of listing.folders) {
       this.folders.restore(folder, signature);
       const turn = this.#pace(0, 1);
       if (turn) await turn;
+    }
+  }
+
+  /** Call this once the stored files are back. Those that no walk would list are there because git tracked them. */
+  restoreTracked(): void {
+    const inIgnoredFolders = this.files.byFolder((folder) => !this.folders.has(folder)).flatMap(([, files]) => files);
+    const ignored = this.skippedAs("ignored").filter((path) => this.files.get(path));
+    this.tracked = new Set([...inIgnoredFolders.map(({ path }) => path), ...ignored]);
+  }
+
+  #checkTracked(): void {
+    const { files } = this;
+    if (!this.#trackedFiles) this.unreadable = this.skippedAs("unreadable");
+    this.#trackedFiles ??= new TrackedFiles(this.skippedAs("ignored"));
+    const before = this.tracked;
+    this.tracked = new Set();
+    for (const [path, stats] of this.#trackedFiles.list()) {
+      const file = files.get(path);
+      if (file) files.check(file, stats);
+      else if (!this.workspace.roots.policy.skips(path, false)) files.add(path);
+      this.tracked.add(path);
+    }
+    for (const path of before.difference(this.tracked)) {
+      const file = files.get(path);
+      if (file) files.remove(file);
     }
   }
 
@@ -166,9 +204,9 @@ export class FileTree {
     const stats = tryStat(path);
     if (file) this.files.check(file, stats, true);
     else if (stats) this.files.noteLinks(stats);
-    if (this.skipped.get(path)?.type !== typeOf(stats)) this.skipped.delete(path);
+    if (this.#skipped.get(path)?.type !== typeOf(stats)) this.#skipped.delete(path);
     const isNew = stats?.isDirectory() || stats?.isSymbolicLink() || (stats?.isFile() && !file);
-    if (this.folders.has(path) || (isNew && !this.skipped.has(path))) this.#dirty.add(path);
+    if (this.folders.has(path) || (isNew && !this.#skipped.has(path))) this.#dirty.add(path);
   }
 
   async #relist(): Promise<void> {
@@ -181,8 +219,10 @@ export class FileTree {
     const isReplaced = underAny(replaced);
     if (replaced.size > 0) {
       folders.drop(isReplaced);
-      for (const path of this.skipped.keys()) if (isReplaced(path)) this.skipped.delete(path);
+      for (const path of this.#skipped.keys()) if (isReplaced(path)) this.#skipped.delete(path);
     }
+    for (const path of tops) this.#skipped.delete(path);
+    this.#trackedFiles = undefined;
     this.#rules.forget(underAny(tops));
     const listed = await this.#list(tops);
     if (listed.length + (tops.has(root) ? 0 : files.size) > MAX_FILES) {
@@ -191,10 +231,11 @@ export class FileTree {
     const before = replaced.size > 0 ? files.byFolder(isReplaced) : [];
     const kept = new Set(before.length > 0 ? listed : []);
     for (const [, inFolder] of before) {
-      for (const file of inFolder) if (!kept.has(file.path)) files.remove(file);
+      for (const file of inFolder) if (!kept.has(file.path) && !this.tracked.has(file.path)) files.remove(file);
       await this.#pace(0, 1);
     }
     for (const path of listed) {
+      this.tracked.delete(path);
       if (!this.workspace.roots.policy.skips(path, false)) files.add(path);
       const turn = this.#pace(0, 1);
       if (turn) await turn;
@@ -210,11 +251,14 @@ export class FileTree {
     const reachable = [...tops].filter((path) => this.folders.has(dirname(path)));
     const lists: string[][] = [];
     for (const [parent, paths] of Map.groupBy(reachable, dirname)) {
-      const { files, ignored } = await this.#reportWalk(parent, 1);
-      lists.push(files.filter((path) => tops.has(path)));
+      const report = await this.#reportWalk(parent, 1);
+      const ignored = new Set(report.ignored);
+      lists.push(report.files.filter((path) => tops.has(path)));
       for (const path of paths) {
         const stats = tryStat(path);
-        if (ignored.has(path) || stats?.isSymbolicLink()) this.#skip(path, ignored.has(path));
+        if (ignored.has(path)) this.#skip(path, "ignored");
+        else if (stats?.isSymbolicLink()) this.#skip(path, "link");
+        else if (isOtherWorkTree(path, this.workspace)) this.#skip(path, "work tree");
         else if (stats?.isDirectory() && !this.workspace.roots.policy.skips(path, true))
           lists.push(await this.#watchAndList(path));
       }
@@ -231,11 +275,13 @@ export class FileTree {
     first.files = [];
     // A new rule above `top` also governs folders that are not being listed, so it must still count as new below.
     for (const path of first.ignoreFiles) if (isWithin(top, this.#rules.appliesTo(path))) this.#rules.track(path);
+    const leftOut = ({ ignored, workTrees }: WalkReport): Set<string> => new Set(ignored.concat(workTrees));
+    const before = leftOut(first);
     const seen: string[] = [];
     // A folder is watched before its entries are read.
     const enters = (folder: string): boolean => {
       seen.push(folder);
-      if (first.ignored.has(folder) || this.workspace.roots.policy.skips(folder, true)) return false;
+      if (before.has(folder) || this.workspace.roots.policy.skips(folder, true)) return false;
       if (hasNonUtf8Name(folder)) throw new Error(NOT_UTF8);
       this.folders.add(folder);
       return true;
@@ -243,32 +289,33 @@ export class FileTree {
     for (const [folder, entries] of foldersFrom(top, enters)) {
       for (const entry of entries) {
         if (affectsIgnoring(entry.name)) this.#rules.track(join(folder, entry.name));
-        if (entry.isSymbolicLink()) this.#skip(join(folder, entry.name), false);
+        if (entry.isSymbolicLink()) this.#skip(join(folder, entry.name), "link");
       }
       await this.#pace(0, 1);
     }
     const second = await this.#reportWalk(top, Number.POSITIVE_INFINITY);
-    const agree = seen.every((folder) => first.ignored.has(folder) === second.ignored.has(folder));
+    const after = leftOut(second);
+    const agree = seen.every((folder) => before.has(folder) === after.has(folder));
     if (!agree) this.#dirty.add(top);
     for (const path of second.ignoreFiles) if (this.#rules.track(path)) this.#dirty.add(this.#rules.appliesTo(path));
     for (const path of second.ignored) {
-      this.#skip(path, true);
+      this.#skip(path, "ignored");
       await this.#pace(0, 1);
     }
+    for (const path of second.workTrees) this.#skip(path, "work tree");
+    for (const path of second.unreadable) this.#skip(path, "unreadable");
     return second.files;
   }
 
-  #skip(path: string, ignored: boolean): void {
-    this.skipped.set(path, { ignored, type: typeOf(tryStat(path)) });
+  #skip(path: string, why: Skipped["why"]): void {
+    this.#skipped.set(path, { why, type: typeOf(tryStat(path)) });
+    // Without its `.git`, it is a folder like any other.
+    if (why === "work tree") this.#rules.track(join(path, ".git"));
   }
 
   async #reportWalk(path: string, depth: number): Promise<WalkReport> {
-    const report = await reportWalk(
-      this.workspace,
-      { root: this.root, path },
-      depth,
-      AbortSignal.timeout(WALK_TIMEOUT_MS),
-    );
+    const signal = AbortSignal.timeout(WALK_TIMEOUT_MS);
+    const report = await reportWalk(this.workspace, { root: this.root, path }, { depth, signal });
     if (!report.namesAreUtf8) throw new Error(NOT_UTF8);
     return report;
   }

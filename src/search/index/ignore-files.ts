@@ -1,11 +1,13 @@
 // Tracks the files that decide what ripgrep ignores. Many are outside the root, where nothing is watched, so they are
 // checked before each search, unless events are sure to tell of a change.
-import { readFileSync, type Stats } from "node:fs";
+import type { Stats } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { sha256 } from "../../platform/hash.ts";
 import { homeFolder } from "../../platform/home.ts";
 import { type CompactSignature, compactSignature, isUnchanged } from "../../workspace/files/revision.ts";
+import { textIfFile } from "../../workspace/paths/git.ts";
 import { isWithin } from "../../workspace/paths/paths.ts";
+import { userGitFolder, userSettings } from "../repositories.ts";
 import { tryStat } from "../walk.ts";
 import type { FolderTable } from "./folder-table.ts";
 
@@ -18,38 +20,29 @@ export interface State {
   content: string;
 }
 
-function textOf(path: string): string {
-  try {
-    return tryStat(path, { follow: true })?.isFile() ? readFileSync(path, "utf8") : "";
-  } catch {
-    return "";
-  }
-}
-
 function stateOf(path: string, entry: Stats | undefined, known?: State): State {
   const stats = entry?.isSymbolicLink() ? tryStat(path, { follow: true }) : entry;
   if (!stats?.isFile()) return { content: stats ? "present" : "absent" };
   if (known?.signature && isUnchanged(known.signature, stats)) return known;
-  return { signature: compactSignature(stats), content: sha256(Buffer.from(textOf(path))) };
+  return { signature: compactSignature(stats), content: sha256(Buffer.from(textIfFile(path))) };
 }
 
 function globalIgnoreFiles(root: string): string[] {
-  const folder = join(process.env.XDG_CONFIG_HOME || join(homeFolder(), ".config"), "git");
-  const settings = [join(homeFolder(), ".gitconfig"), join(folder, "config")];
-  const named = settings.flatMap((path) => /^\s*excludesfile\s*=\s*"?\s*([^"\s]+)/im.exec(textOf(path))?.[1] ?? []);
+  const settings = userSettings();
+  const named = settings.flatMap((path) => /^\s*excludesfile\s*=\s*"?\s*([^"\s]+)/im.exec(textIfFile(path))?.[1] ?? []);
   return [
     ...settings,
-    join(folder, "ignore"),
+    join(userGitFolder(), "ignore"),
     ...named.map((path) => resolve(root, path.replaceAll("~", homeFolder()))),
   ];
 }
 
 /** In a linked worktree `.git` is a file. It names a folder, whose `commondir` leads to the repository that is shared. */
 function excludeFiles(dotGit: string): string[] {
-  const linked = /^gitdir: (.*)/.exec(textOf(dotGit))?.[1];
+  const linked = /^gitdir: (.*)/.exec(textIfFile(dotGit))?.[1];
   if (!linked) return [join(dotGit, "info", "exclude")];
   const pointer = resolve(dirname(dotGit), linked, "commondir");
-  return [pointer, resolve(dirname(pointer), textOf(pointer).trim(), "info", "exclude")];
+  return [pointer, resolve(dirname(pointer), textIfFile(pointer).trim(), "info", "exclude")];
 }
 
 export function affectsIgnoring(path: string): boolean {

@@ -8,6 +8,7 @@ import { createPace } from "../../workspace/call.ts";
 import { TEMPORARY_NAME } from "../../workspace/paths/paths.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Inventory } from "../passed-over.ts";
+import { withoutTracked } from "../tracked-files.ts";
 import type { MemoryBudget } from "./bloom-filters.ts";
 import { ContentIndex, type IndexedFile, MANY_FILES } from "./content-index.ts";
 import { FileTable } from "./file-table.ts";
@@ -99,16 +100,24 @@ export class RootIndex {
   /** All that a walk of `folder` meets, and maybe more, or undefined if a walk has to find it. */
   async inventory(asker: Asker, folder: string): Promise<Inventory | undefined> {
     if (!(await this.#hasRead(asker, folder, "unread"))) return undefined;
-    const { files, skipped } = this.#tree;
-    const paths = (ignored: boolean): string[] => [
-      ...skipped.keys().filter((path) => skipped.get(path)?.ignored === ignored),
-    ];
+    const tree = this.#tree;
     return {
-      files: { [Symbol.iterator]: () => files.under(folder) },
+      files: { [Symbol.iterator]: () => tree.files.under(folder) },
       unusual: this.#contents.unusual,
-      ignored: paths(true),
-      links: paths(false),
+      ignored: withoutTracked(tree.skippedAs("ignored"), tree.tracked),
+      links: tree.skippedAs("link"),
+      workTrees: tree.skippedAs("work tree"),
     };
+  }
+
+  /**
+   * The paths that may hold the text and may not be searched truly, as of the answer that the index has just given. Text
+   * that is not UTF-8 counts only if `anyEncoding`.
+   */
+  suspects(needs: Requirement, anyEncoding: boolean): string[] {
+    const doubtful = [undefined, "with NUL", "wide", ...(anyEncoding ? ["not UTF-8"] : [])];
+    const files = this.#contents.candidatesFor(needs).filter(({ content }) => doubtful.includes(content));
+    return files.map(({ path }) => path).concat(this.#tree.unreadable);
   }
 
   /** The files that may meet the requirement, or undefined if a walk of `folder` has to find them. */

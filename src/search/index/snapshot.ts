@@ -84,4 +84,5 @@ export async function restoreSnapshot(
     const turn = pause();
     if (turn) await turn;
   }
+  tree.restoreTracked();
 }

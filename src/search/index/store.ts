@@ -15,7 +15,7 @@ import { CACHE_FOLDER, type Workspace } from "../../workspace/workspace.ts";
 import { makeRoom, removeStore } from "./store-limits.ts";
 
 /** Raise this whenever a stored byte changes its meaning, as it does when n-grams or terms are made differently. */
-const FORMAT = 2;
+const FORMAT = 3;
 const MANIFEST = "manifest";
 /** The manifest starts with the checksum of the rest, and the length of its JSON. Its table of numbers comes last. */
 const HEADER_BYTES = 8;

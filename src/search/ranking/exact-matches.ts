@@ -2,12 +2,13 @@
 // identifiers, or whose path it is.
 import { pathFrom } from "../../workspace/paths/paths.ts";
 import { matchingAmong, rowsByFile } from "../batches.ts";
-import { filesIn, matchingFiles } from "../candidates.ts";
+import { matchingFiles } from "../candidates.ts";
 import { GRAM_BYTES } from "../index/ngrams.ts";
 import { MAX_COUNT } from "../index/segment.ts";
 import { stemOf } from "../index/terms.ts";
 import { escapeRegex } from "../pattern.ts";
 import type { Row } from "../ripgrep-output.ts";
+import { filesIn } from "../scope-files.ts";
 import type { Search } from "../search.ts";
 import { declarationIn, declarationRegex } from "./declarations.ts";
 import { anyStyle, type Query } from "./query.ts";

@@ -1,6 +1,7 @@
 // Ranks files for search_local, in two stages. Every file gets a score from the counts of the query's terms and from
 // exact matches. Then ripgrep prints the matching lines of the best few, and those lines settle the order.
 import { rowsByFile } from "../batches.ts";
+import type { Gaps } from "../gaps.ts";
 import { nameAndFolder } from "../index/terms.ts";
 import type { Row } from "../ripgrep-output.ts";
 import type { Search } from "../search.ts";
@@ -29,9 +30,9 @@ function matchingRows(search: Search, query: Query, files: Candidate[]): Promise
 }
 
 /** Returns the best files, best first. There are more than `limit` if more files match. */
-export async function rankedHits(search: Search, query: Query, limit: number): Promise<Hit[]> {
+export async function rankedHits(search: Search, query: Query, limit: number, gaps: Gaps): Promise<Hit[]> {
   const { roots } = search.call.workspace;
-  const counting = countTerms(search, query.terms);
+  const counting = countTerms(search, query.terms, gaps);
   const [exact, counts] = await Promise.all([exactMatches(search, query, counting), counting]);
   const scores = scoreFiles(query, counts);
   const weigher = fileWeigher(query.text);

@@ -2,7 +2,8 @@
 // others, ripgrep prints the lines that may hold a term, and those are counted here. Both ways give the same numbers.
 import { pathFrom } from "../../workspace/paths/paths.ts";
 import { batchesOf, fileArguments, filesFor, matchingAmong } from "../batches.ts";
-import { candidatesIn, filesIn, openIndex } from "../candidates.ts";
+import { candidatesIn } from "../candidates.ts";
+import type { Gaps } from "../gaps.ts";
 import { type IndexedFile, isPlainText } from "../index/content-index.ts";
 import type { IndexedTerms } from "../index/root-index.ts";
 import { MAX_COUNT } from "../index/segment.ts";
@@ -10,6 +11,7 @@ import { eachPathTerm, TermStream } from "../index/terms.ts";
 import { trace } from "../index/trace.ts";
 import { type Pattern, patternFlags } from "../pattern.ts";
 import type { Scope } from "../scope.ts";
+import { filesIn, openIndex } from "../scope-files.ts";
 import type { Search } from "../search.ts";
 import { tryStat } from "../walk.ts";
 import { type QueryTerm, regexFor } from "./query.ts";
@@ -100,7 +102,10 @@ function byFile(open: (path: string) => (text: Buffer) => void): (chunk: Buffer)
   };
 }
 
-/** Counts the terms in files that the index does not have. `matching` are those of them that match `pattern`. */
+/**
+ * Counts the terms in files that the index does not have. `matching` are those of them that match `pattern`.
+ * Returns those whose text did not count, because of a NUL.
+ */
 async function addScanned(
   search: Search,
   scope: Scope,
@@ -108,7 +113,7 @@ async function addScanned(
   paths: string[],
   matching: string[],
   pattern: Pattern,
-): Promise<void> {
+): Promise<Set<string>> {
   const termAt = new Map(counts.terms.map(({ term }, at) => [term, at]));
   const tallies = new Map<string, number[]>();
   const tallyFor =
@@ -142,9 +147,10 @@ async function addScanned(
     const turn = search.call.pace(0, 1);
     if (turn) await turn;
   }
+  return binary;
 }
 
-export async function countTerms(search: Search, terms: QueryTerm[]): Promise<TermCounts> {
+export async function countTerms(search: Search, terms: QueryTerm[], gaps: Gaps): Promise<TermCounts> {
   const counts = new TermCounts(terms);
   const pattern = { source: regexFor(terms), ignoreCase: true };
   for (const scope of terms.length > 0 ? search.scopes : []) {
@@ -152,8 +158,9 @@ export async function countTerms(search: Search, terms: QueryTerm[]): Promise<Te
     const index =
       scope.isFile || search.encoding || search.documents.size > 0 ? undefined : await openIndex(search, scope);
     const indexed = await index?.terms(search, scope.path);
-    if (indexed) {
+    if (index && indexed) {
       trace("counted the terms");
+      gaps.suspect(index.suspects(gaps.misreading.needs, gaps.checksEncoding), []);
       const isWholeRoot = scope.path === scope.root && !search.selection.glob;
       const selects = ({ path }: IndexedFile): boolean =>
         isWholeRoot ? search.mayOpen(path) : search.selects(scope, path);
@@ -174,17 +181,11 @@ export async function countTerms(search: Search, terms: QueryTerm[]): Promise<Te
     } else {
       const [all, { files }] = await Promise.all([
         filesIn(search, scope, () => true),
-        candidatesIn(search, scope, pattern),
+        candidatesIn(search, scope, pattern, gaps),
       ]);
       counts.total += all.length;
-      await addScanned(
-        search,
-        scope,
-        counts,
-        all.map(({ path }) => path),
-        files,
-        pattern,
-      );
+      const paths = all.map(({ path }) => path);
+      gaps.suspect(await addScanned(search, scope, counts, paths, files, pattern), []);
     }
   }
   return counts;

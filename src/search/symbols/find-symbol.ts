@@ -9,6 +9,7 @@ import { matchingAmong } from "../batches.ts";
 import { matchingFiles } from "../candidates.ts";
 import { explainEmpty } from "../empty-result.ts";
 import { ShownFiles } from "../found-files.ts";
+import { Gaps } from "../gaps.ts";
 import { nearWords } from "../near-words.ts";
 import type { Paged } from "../paging.ts";
 import type { Pattern } from "../pattern.ts";
@@ -64,10 +65,11 @@ function wholeWord(source: string): Pattern {
  * `Cart` in `Cart.add`. Their uses are the likeliest to be the ones meant, so they come first.
  */
 async function filesWith(
-  { own, owner }: WantedSymbol,
+  { owner }: WantedSymbol,
   search: Search,
+  gaps: Gaps,
 ): Promise<{ code: string[]; defining: string[]; prose: string[] }> {
-  const { code = [], prose = [] } = Object.groupBy(await matchingFiles(search, wholeWord(own)), (path) =>
+  const { code = [], prose = [] } = Object.groupBy(await matchingFiles(search, gaps.pattern, gaps), (path) =>
     PROSE_OR_DATA.test(path) ? "prose" : "code",
   );
   const withOwner = new Set(owner ? await matchingAmong(search, wholeWord(owner), code) : code);
@@ -92,10 +94,12 @@ async function unknownSymbolError(
   files: ParsedFile[],
   request: SymbolRequest,
   search: Search,
+  gaps: Gaps,
 ): Promise<ToolError> {
   const namesakes = [...new Set(files.flatMap((file) => file.namesakes))].slice(0, 5);
   const suggestions = namesakes.length > 0 ? namesakes : await nearWords(own, search);
-  if (files.length === 0) await explainEmpty(search, wholeWord(own));
+  if (files.length === 0) await explainEmpty(search, gaps);
+  await gaps.note();
   const sentences = [
     `No code ${request.uses ? "defines or uses" : "defines"} ${quoted(name)}.`,
     suggestions.length > 0 && `Did you mean ${suggestions.map(quoted).join(" or ")}?`,
@@ -126,7 +130,8 @@ async function find(wanted: WantedSymbol, request: SymbolRequest, search: Search
   const { call, notes } = search;
   const { offset } = request;
   const maxDefinitions = request.uses ? MAX_DEFINITIONS : request.head_limit || Number.POSITIVE_INFINITY;
-  const { code, defining, prose } = await filesWith(wanted, search);
+  const gaps = new Gaps(search, wholeWord(wanted.own));
+  const { code, defining, prose } = await filesWith(wanted, search, gaps);
   const parsed = new ParsedFiles(wanted.name, search);
   const hasAllDefinitions = await parseDefiningFiles(defining, wanted.own, maxDefinitions, parsed, search);
 
@@ -155,7 +160,7 @@ async function find(wanted: WantedSymbol, request: SymbolRequest, search: Search
   if (all.length === 0 && uses.length === 0) uses = await usesIn(prose);
   const files = parsed.among([...code, ...prose]);
   noteInvalidBytes(files, search);
-  if (all.length === 0 && uses.length === 0) throw await unknownSymbolError(wanted, files, request, search);
+  if (all.length === 0 && uses.length === 0) throw await unknownSymbolError(wanted, files, request, search, gaps);
 
   const shown = new ShownFiles(search);
   const share = uses.length > 0 ? Math.floor(call.budget * DEFINITIONS_SHARE) : call.budget;
@@ -178,6 +183,7 @@ async function find(wanted: WantedSymbol, request: SymbolRequest, search: Search
   const inCode = definitions.filter(({ path }) => !isData(languageOf(path)));
   const paths = new Set([...inCode, ...page.items].map(({ path }) => path));
   noteUnparsed(parsed.among([...paths]), parsed.unopened, search);
+  await gaps.note();
   return { definitions, uses: page.items, exact: references !== undefined, ...page.paging, notes };
 }
 
