@@ -217,7 +217,7 @@ export class Stage implements Disposable {
     if (!isSameEntry(from, to)) this.requireAbsent(to, nextStepIfTaken);
     this.#requireFolderFor(to);
     const { type } = this.read(from);
-    if (type !== "file") checkCarried(this.pathOnDisk(from) ?? from, to, type, this.call);
+    if (type !== "file") checkCarried(this.pathOnDisk(from) ?? from, to, type === "folder", this.call);
     if (type === "folder") return this.#moveFolder(from, to);
     const file = this.#fileAt(from);
     if (file.oldPath !== from && this.#byPath.has(file.oldPath)) {
@@ -294,7 +294,7 @@ export class Stage implements Disposable {
   }
 
   #requireReadable(path: string, entry: Entry): void {
-    this.call.workspace.roots.require("read", path, { session: this.call.session, entry });
+    if (entry.type === "file") this.call.workspace.roots.require("read", path, { session: this.call.session, entry });
   }
 
   #show(path: string): string {

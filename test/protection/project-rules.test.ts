@@ -79,6 +79,8 @@ test("--allow-path opens one file of a hidden folder, also to the index", async 
   expect(await unreadable(server, ["gen/a", "gen/b"])).toEqual(["gen/b"]);
   folder.write("gen/a", "changed\n");
   expect(await grep("changed|hunter2")).toEqual(["gen/a"]);
+  await server.call("move_file", { file_path: "gen/a", destination: "a" });
+  await server.call("changes", { action: "undo" });
 });
 
 test("a folder moves only if what is hidden in it stays hidden, and nothing else becomes so", async () => {

@@ -4,7 +4,7 @@ import { gzipSync } from "node:zlib";
 import { finding, indexAnswers, STORED, TRACE, warm } from "../search/support.ts";
 import { git } from "../support/git.ts";
 import { scratch, until } from "../support/scratch.ts";
-import { connect, serve } from "../support/server.ts";
+import { connect, run, serve } from "../support/server.ts";
 import { KEY, moving, outcome, patchOf, reading, routesTo, searches, unreadable, writing } from "./support.ts";
 
 const filled = (names, text) => Object.fromEntries(names.map((name) => [name, text]));
@@ -183,4 +183,16 @@ test("mounts and skills keep their secrets too", async () => {
   const { server } = serve({}, ["--enable", "workflow", "--mount", `notes=${outside.root}`, "--skills", outside.root]);
   const paths = ["notes://pdf/.env", "skill://pdf/.env", "notes://pdf/SKILL.md"];
   expect(await unreadable(server, paths)).toEqual(paths.slice(0, 2));
+});
+
+test("recover restores a protected file, but not a denied one", () => {
+  const folder = scratch({ ".env": "half" });
+  const files = [{ path: folder.path(".env"), copy: "1-.env" }];
+  const set = "recovery/20260101T000000000Z-4194305-ab12";
+  const manifest = JSON.stringify({ version: 1, created: "2026-01-01T00:00:00.000Z", files });
+  const state = scratch({ [`${set}/manifest.json`]: manifest, [`${set}/1-.env`]: "hunter2" });
+  const restore = (...args) => run(folder, ["recover", "--restore", "--state-dir", state.root, ...args]);
+  expect([restore("--deny", ".env").status, folder.text(".env")]).toEqual([1, "half"]);
+  expect(restore().stdout).not.toContain("hunter2");
+  expect(folder.text(".env")).toBe("hunter2");
 });

@@ -1,31 +1,19 @@
-import { join, sep } from "node:path";
+import { join } from "node:path";
 import { ToolError } from "../../errors.ts";
 import type { Pace } from "../../text/source.ts";
 import type { Call } from "../call.ts";
-import type { Entry } from "../files/entry.ts";
 import { entriesIn, isWithin, pathFrom } from "./paths.ts";
 import { refusal } from "./refusal.ts";
 import type { Roots } from "./roots.ts";
 
-/** Refuses a move that the policy forbids for what is at `from`, or for anything in it. */
-export function checkCarried(
-  from: string,
-  to: string,
-  type: Entry["type"],
-  { workspace: { roots }, session }: Call,
-): void {
-  const check = (source: string, destination: string, kind: Entry["type"]): void => {
-    const rule = roots.policy.ruleAgainstMoving(source, destination, kind, session);
-    if (rule) {
-      const subject = `${roots.show(from)} cannot move to ${roots.show(to)}: that would touch a path which`;
-      throw refusal(subject, rule).about(from);
-    }
-    for (const entry of kind === "folder" ? entriesIn(source) : []) {
-      const inner = entry.isDirectory() ? "folder" : entry.isSymbolicLink() ? "symlink" : "file";
-      check(source + sep + entry.name, destination + sep + entry.name, inner);
-    }
-  };
-  check(from, to, type);
+/** Refuses to move a folder or a symlink if the policy forbids that. The error names nothing that is in it. */
+export function checkCarried(from: string, to: string, isFolder: boolean, { workspace, session }: Call): void {
+  const { roots } = workspace;
+  const rule = roots.policy.ruleAgainstMoving(from, to, isFolder, session);
+  if (!rule) return;
+  throw refusal(`${roots.show(from)} cannot move to ${roots.show(to)}: that would touch a path which`, rule).about(
+    from,
+  );
 }
 
 /** Refuses to move a folder that holds a root, or to move it into itself. */

@@ -5,7 +5,7 @@ import type { FileChange } from "../files/change.ts";
 import { type Entry, readEntry, sampleOf } from "../files/entry.ts";
 import type { Session } from "../session/session.ts";
 import { isTracked } from "./git.ts";
-import { isWithin, lstatIfPresent, orNothing } from "./paths.ts";
+import { entriesIn, isWithin, lstatIfPresent, orNothing } from "./paths.ts";
 import { folded, Patterns } from "./patterns.ts";
 import { RepositoryFolders } from "./repository-folders.ts";
 import { RuleInputs } from "./rule-inputs.ts";
@@ -183,22 +183,29 @@ export class Policy {
     return patternsDiffer || !this.#allow.isEmpty || isTracked(to);
   }
 
-  /**
-   * The rule against moving what is at `from`, itself or with a folder above it. What is protected must stay so, and
-   * nothing may become hidden. A secret that the session may read stays open to it.
-   */
-  ruleAgainstMoving(from: string, to: string, type: Entry["type"], session: Session): Rule | undefined {
-    const isFolder = type === "folder";
-    const [before, after] = [from, to].map((path) => this.#ruleHidingAny([path], isFolder));
-    const hidden = before && after ? [before, after].find(({ name }) => name !== "hidden") : (before ?? after);
+  /** The rule against moving a folder, with all that is in it, or a symlink. */
+  ruleAgainstMoving(from: string, to: string, isFolder: boolean, session: Session): Rule | undefined {
+    if ([from, to].some((path) => this.#repositories.arePointedTo(path))) return { name: "repository" };
+    // A symlink would bring the files of another folder with it.
+    const brought = isFolder ? undefined : this.#fixedPaths.entries().find(([path]) => isWithin(folded(to), path));
+    return brought?.[1] ?? this.#ruleAgainstCarrying(from, to, isFolder, session);
+  }
+
+  /** What is protected must stay so, and nothing may become hidden. A file that the session may read stays open to it. */
+  #ruleAgainstCarrying(from: string, to: string, isFolder: boolean, session: Session): Rule | undefined {
+    const [before, after] = [this.#ruleHidingAny([from], isFolder), this.#ruleHidingAny([to], isFolder)];
+    const staysHidden = before?.name === "hidden" && after?.name === "hidden";
+    const hidden = staysHidden ? undefined : (before ?? after);
     const rule = hidden ?? this.#ruleFixing(from) ?? this.#ruleFixing(to);
     if (rule) return rule;
-    if (type !== "file" && [from, to].some((path) => this.#repositories.arePointedTo(path)))
-      return { name: "repository" };
-    // A symlink would bring the files of another folder with it.
-    if (type === "symlink" && this.#fixedPaths.keys().some((path) => isWithin(folded(to), path)))
-      return { name: "permissions" };
-    if (isFolder) return undefined;
+    if (isFolder) {
+      for (const entry of entriesIn(from)) {
+        const name = sep + entry.name;
+        const inner = this.#ruleAgainstCarrying(from + name, to + name, entry.isDirectory(), session);
+        if (inner) return inner;
+      }
+      return undefined;
+    }
     const isSecretAfter = this.isSecret(to, {}, from);
     if (this.isSecret(from, { session })) return isSecretAfter ? undefined : { name: "secret" };
     if (isSecretAfter && !before) orNothing(() => markOwn(session, to, readEntry(from, from)));

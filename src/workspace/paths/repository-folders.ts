@@ -8,7 +8,7 @@ const OWN_NAME = /^\.(git|hg|svn|jj)$/i;
 
 interface Place {
   isOwn: boolean;
-  /** Where the `.git` files and symlinks in this folder and those above it lead. */
+  /** Where the `.git` of this folder, and of each one above it, leads. */
   pointedTo: string[];
 }
 
@@ -30,8 +30,11 @@ export class RepositoryFolders {
   /** Whether a path is, or lies in, a repository's own folder. */
   include(path: string, isFolder: boolean): boolean {
     if (isFolder) return this.#placeOf(path).isOwn;
+    // This runs for every file of a walk, and `dirname` and `basename` are slower.
     const end = path.lastIndexOf(sep);
-    return this.#placeOf(path.slice(0, end) || sep).isOwn || OWN_NAME.test(path.slice(end + 1));
+    return (
+      this.#placeOf(path.slice(0, end) || sep).isOwn || (path[end + 1] === "." && OWN_NAME.test(path.slice(end + 1)))
+    );
   }
 
   /** Whether the `.git` of a folder above this one leads into it. */
@@ -42,10 +45,10 @@ export class RepositoryFolders {
   #placeOf(folder: string): Place {
     const known = this.#places.get(folder);
     if (known) return known;
-    const above = dirname(folder) === folder ? { isOwn: false, pointedTo: [] } : this.#placeOf(dirname(folder));
+    const parent = dirname(folder);
+    const above = parent === folder ? { isOwn: false, pointedTo: [] } : this.#placeOf(parent);
     const gitFolder = existsSync(`${folder}${sep}.git`) ? orNothing(() => realPath(gitFolderOf(folder))) : undefined;
-    const isElsewhere = gitFolder && gitFolder !== join(folder, ".git");
-    const pointedTo: string[] = isElsewhere ? [...above.pointedTo, gitFolder] : above.pointedTo;
+    const pointedTo: string[] = gitFolder ? [...above.pointedTo, gitFolder] : above.pointedTo;
     // People keep work trees inside a bare repository, and those are no part of it.
     const isOwn =
       OWN_NAME.test(basename(folder)) ||
