@@ -115,9 +115,8 @@ export class Gaps {
     const head = isSelected ? headOf(path) : undefined;
     if (!head) {
       const stats = tryStat(path);
-      const isWanted = stats?.isDirectory()
-        ? scopes.some((scope) => isWithin(scope.path, path) && search.mayHoldSelected(scope, path))
-        : stats && isSelected;
+      if (!stats?.isDirectory()) return stats && isSelected ? "unreadable" : undefined;
+      const isWanted = scopes.some((scope) => isWithin(scope.path, path) && search.mayHoldSelected(scope, path));
       return isWanted && !hasPermission("read", path) ? "unreadable" : undefined;
     }
     const kind = encoding?.startsWith("utf-16") ? undefined : kindOf(head, path);

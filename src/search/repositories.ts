@@ -3,14 +3,15 @@ import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { homeFolder } from "../platform/home.ts";
 import { askGit, textIfFile, type WorkTree, workTreeAt, workTreeOf } from "../workspace/paths/git.ts";
-import { absolutePath, realPath } from "../workspace/paths/paths.ts";
+import { absolutePath, pathFrom, realPath } from "../workspace/paths/paths.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
 function shareRepository(inner: WorkTree, outer: WorkTree): boolean {
-  if (realPath(inner.commonFolder) === realPath(outer.commonFolder)) return true;
+  const [one, other] = [inner, outer].map(({ commonFolder }) => existsSync(commonFolder) && realPath(commonFolder));
+  if (one && one === other) return true;
   // A project that was copied, moved or mounted in a container has work trees that point to its old place.
-  const isLinked = basename(dirname(inner.gitFolder)) === "worktrees";
-  return isLinked && existsSync(join(outer.commonFolder, "worktrees", basename(inner.gitFolder)));
+  const recorded = textIfFile(join(outer.commonFolder, "worktrees", basename(inner.gitFolder), "gitdir"));
+  return recorded.trimEnd().endsWith(`/${pathFrom(outer.top, inner.top)}/.git`);
 }
 
 /** Whether a folder is a second work tree of a repository whose files are checked out around it, and is no root. */

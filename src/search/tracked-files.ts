@@ -26,9 +26,13 @@ export class TrackedFiles {
 
   constructor(ignored: Iterable<string>) {
     for (const path of ignored) {
-      const tree = basename(path) === ".git" ? undefined : this.#placeOf(dirname(path)).tree;
-      if (tree && !this.#repositories.get(tree)?.ignored.push(path))
-        this.#repositories.set(tree, { tree, ignored: [path] });
+      const { tree } = this.#placeOf(dirname(path));
+      if (!tree || basename(path) === ".git" || this.#isHidden(path, path)) continue;
+      // This spares a look at each file of a vendored folder.
+      if (this.#isHidden(path, `${path}/`) && tryStat(path)?.isDirectory()) continue;
+      const repository = this.#repositories.get(tree) ?? { tree, ignored: [] };
+      this.#repositories.set(tree, repository);
+      repository.ignored.push(path);
     }
   }
 
@@ -56,7 +60,7 @@ export class TrackedFiles {
     if (repository.found?.tracked !== tracked) {
       const paths = repository.ignored.flatMap((ignored) => {
         const inside = tracked.has(ignored) ? [ignored] : tracked.under(ignored);
-        return inside.filter((path) => !this.#isHidden(ignored, path)).map((path): [string, string] => [ignored, path]);
+        return inside.map((path): [string, string] => [ignored, path]);
       });
       repository.found = { tracked, paths };
     }
