@@ -134,12 +134,12 @@ function unknownSymbolError(symbol: string, name: string, { declarations, unpars
   return new ToolError("no_match", message, { suggestions });
 }
 
-/** Strips decoration such as `()` or `## ` from a symbol, unless a declaration has that very name. */
+/** Strips decoration such as `()`, `## ` or spaces from a symbol, unless a declaration has that very name. */
 function normalizeSymbol(symbol: string, named: (name: string) => Declaration[]): string {
-  const name = singleSpaced(symbol.trim());
-  const plain = withoutDecoration(name);
+  const name = singleSpaced(symbol);
+  const plain = withoutDecoration(name.trim());
   if (plain === name) return name;
-  const forms = [name, plain].filter(Boolean);
+  const forms = [name, name.trim(), plain].filter(Boolean);
   return forms.find((form) => !named(form).every(isTitled)) ?? forms.find((form) => named(form).length > 0) ?? plain;
 }
 

@@ -1,5 +1,5 @@
 // Finds the declarations and comments in a file of code, including as many as possible in code that does not parse.
-import type { Parser, Tree } from "web-tree-sitter";
+import type { Range, Tree } from "web-tree-sitter";
 import type { Span } from "../text/line-map.ts";
 import { declarationsUnder } from "./declarations.ts";
 import type { CodeLanguage } from "./languages.ts";
@@ -16,7 +16,7 @@ interface ParseResult extends Pick<Structure, "declarations" | "comments"> {
 }
 
 /** Deletes the tree once it has been read. */
-function readTree(tree: Tree, rules: LanguageRules, lines: SourceLines, hidden: Span[] = []): ParseResult {
+function readTree(tree: Tree, rules: LanguageRules, lines: SourceLines, hidden: Span[]): ParseResult {
   try {
     return { ...declarationsUnder(tree.rootNode, rules, lines, hidden), errors: [...errorsIn(tree, lines.text)] };
   } finally {
@@ -24,14 +24,8 @@ function readTree(tree: Tree, rules: LanguageRules, lines: SourceLines, hidden: 
   }
 }
 
-function parseDeclarations(parser: Parser, rules: LanguageRules, lines: SourceLines, part?: Span): ParseResult {
-  const only = part && {
-    startIndex: part.start,
-    endIndex: part.end,
-    startPosition: lines.pointAt(part.start),
-    endPosition: lines.pointAt(part.end),
-  };
-  return readTree(parse(parser, lines.text, { only }), rules, lines);
+function rangeOf({ start, end }: Span, lines: SourceLines): Range {
+  return { startIndex: start, endIndex: end, startPosition: lines.pointAt(start), endPosition: lines.pointAt(end) };
 }
 
 /** Declarations, keyed by the index at which each one's name starts. */
@@ -80,15 +74,14 @@ function unindentedLines({ text, original }: SourceLines, comments: Span[]): Sou
 function recoverDeclarations(
   found: ParseResult,
   lines: SourceLines,
-  parser: Parser,
-  rules: LanguageRules,
+  parseAgain: (lines: SourceLines, part?: Span) => ParseResult,
 ): Declaration[] {
   const { errors, comments, declarations } = found;
   const known: DeclarationsByNameStart = new Map(declarations.map((each) => [each.nameStart, each]));
   const uncertain = declarations.filter((each) => each.isEndUncertain);
   const broken = uncertain.filter(({ kind }) => kind === "function");
   const closed = withBodiesClosed(lines.text, broken);
-  if (closed !== lines.text) merge(known, parseDeclarations(parser, rules, new SourceLines(closed, lines.original)));
+  if (closed !== lines.text) merge(known, parseAgain(new SourceLines(closed, lines.original)));
   for (const each of broken) known.set(each.nameStart, each);
   const multilineErrors = [...errors, ...uncertain].filter(({ start, end }) => lines.lineAt(start) < lines.lineAt(end));
   const unindented = unindentedLines(lines, comments);
@@ -96,10 +89,10 @@ function recoverDeclarations(
     const inComment = subtractSpans({ start: paragraph.start - 1, end: paragraph.start }, comments).length === 0;
     const overlapsError = multilineErrors.some(({ start, end }) => start < paragraph.end && paragraph.start < end);
     if (!overlapsError || inComment) continue;
-    const alone = parseDeclarations(parser, rules, lines, paragraph);
+    const alone = parseAgain(lines, paragraph);
     merge(known, alone);
     if (alone.errors.length === 0) continue;
-    for (const each of parseDeclarations(parser, rules, unindented, paragraph).declarations) {
+    for (const each of parseAgain(unindented, paragraph).declarations) {
       if (each.kind === "function" && !known.has(each.nameStart))
         known.set(each.nameStart, { ...each, isEndUncertain: true });
     }
@@ -135,7 +128,9 @@ export async function structureOfCode(
   const found = readTree(tree, rules, prepared, hidden);
   const { comments, errors } = found;
   if (!errors[0]) return { lines, comments, declarations: found.declarations };
-  const declarations = recoverDeclarations(found, prepared, parser, rules);
+  const declarations = recoverDeclarations(found, prepared, (again, part) =>
+    readTree(parse(parser, again.text, { only: part && rangeOf(part, again) }), rules, again, hidden),
+  );
   if (closers) for (const each of declarations) endAtClosingBrace(each, closers, prepared);
   // In code that may well be valid, a complaint within one line hides nothing and is not worth a note.
   const first = error ? errors[0] : errors.find(({ start, end }) => lines.lineAt(start) < lines.lineAt(end - 1));
