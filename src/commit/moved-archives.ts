@@ -1,15 +1,14 @@
 // Keeps a move or a copy from taking an archive's members out from under the rules that protect them.
 import { join } from "node:path";
-import { ARCHIVE_NAME, isArchive } from "../formats/signatures.ts";
-import { headOf } from "../search/file-kinds.ts";
+import { ARCHIVE_NAME } from "../formats/signatures.ts";
+import { isArchiveFile } from "../search/file-kinds.ts";
 import type { Call } from "../workspace/call.ts";
 import { type FileChange, isMove } from "../workspace/files/change.ts";
 import { filesMovedWith } from "../workspace/paths/folder-move.ts";
 import { lstatIfPresent } from "../workspace/paths/paths.ts";
 
 export async function checkIfArchive(from: string, to: string, call: Call): Promise<void> {
-  const head = lstatIfPresent(from)?.isFile() && headOf(from);
-  if (!head || !isArchive(head)) return;
+  if (!lstatIfPresent(from)?.isFile() || !isArchiveFile(from)) return;
   await (await import("../formats/archive/protected-members.ts")).checkMembersStayProtected(from, to, call);
 }
 

@@ -1,4 +1,5 @@
 // Every format that a read converts, and how a file is matched to one.
+import { isTar } from "../text/binary.ts";
 import { codecFor } from "../text/encoding.ts";
 import type { Convert, Format } from "./format.ts";
 import type { ConverterName } from "./run-job.ts";
@@ -49,7 +50,7 @@ const FORMATS: Format[] = [
   {
     name: "a tar archive",
     extension: signatures.TAR_NAME,
-    detect: signatures.isTar,
+    detect: isTar,
     convert: lazily(async () => (await import("./archive/archive.ts")).readTar),
   },
   {

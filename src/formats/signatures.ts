@@ -1,5 +1,6 @@
 // What the first bytes of each format look like. A signature that is printable needs further evidence, since a note
 // may well begin with "GIF89a" or "%PDF-1.7".
+import { isTar } from "../text/binary.ts";
 
 export type ImageType = "png" | "jpeg" | "gif" | "webp" | "tiff" | "bmp";
 
@@ -60,19 +61,6 @@ export function is7zOrRar(head: Buffer): boolean {
 }
 
 export const TAR_NAME = /\.(tar|(t|tar\.)(gz|zst|xz|bz2?))$/i;
-
-const TAR_BLOCK = 512;
-
-/**
- * The oldest tars have no magic number, so the header's checksum is tested. It is computed with its own field read as
- * spaces.
- */
-export function isTar(head: Buffer): boolean {
-  if (head.length < TAR_BLOCK || !head.subarray(0, TAR_BLOCK).includes(0)) return false;
-  let sum = 0;
-  for (let at = 0; at < TAR_BLOCK; at++) sum += at >= 148 && at < 156 ? 0x20 : (head[at] as number);
-  return sum === Number.parseInt(head.toString("latin1", 148, 156), 8);
-}
 
 export function isSqlite(head: Buffer): boolean {
   return hasBytesAt(head, 0, "SQLite format 3\0");

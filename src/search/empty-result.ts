@@ -68,11 +68,6 @@ async function noteUnsearched(search: Search, scope: Scope, inventory: Inventory
   if (count > 0) search.notes.push(`Passed over ${counted(count, "binary file")}. Name one as path to search it.`);
 }
 
-function selectsAny(search: Search, scope: Scope, { files }: Inventory): boolean {
-  for (const { path } of files) if (search.selects(scope, path)) return true;
-  return false;
-}
-
 /** Adds the notes for a search of text that found nothing. */
 export async function explainEmpty(search: Search, gaps: Gaps): Promise<void> {
   const { glob, type } = search.selection;
@@ -89,7 +84,14 @@ export async function explainEmpty(search: Search, gaps: Gaps): Promise<void> {
   }
   await gaps.note();
   for (const [scope, inventory] of inventories) await noteUnsearched(search, scope, inventory, gaps);
-  if (inventories.some(([scope, inventory]) => selectsAny(search, scope, inventory))) return;
+  let fitsSecret = false;
+  for (const [scope, { files }] of inventories) {
+    for (const { path } of files) {
+      if (search.selects(scope, path)) return;
+      fitsSecret ||= search.fits(scope, path);
+    }
+  }
+  if (fitsSecret) return void search.notes.unshift("No file was searched, because only protected ones fit.");
   if (search.notes.length === 0) search.type?.refuseIfUnknown();
   const filters = Object.entries({ glob, type }).flatMap(([name, value]) => (value ? `${name} ${quoted(value)}` : []));
   if (filters.length > 0) search.notes.unshift(`No file was searched, because none fits ${filters.join(" and ")}.`);

@@ -3,7 +3,7 @@ import { closeSync, constants, openSync, readSync } from "node:fs";
 import { basename } from "node:path";
 import { languageOf } from "../code/languages.ts";
 import { detectFormat, PDF } from "../formats/registry.ts";
-import { compressionOf, isCompoundFile } from "../formats/signatures.ts";
+import { compressionOf, isArchive, isCompoundFile } from "../formats/signatures.ts";
 import { isMostlyText, isTextWithNuls, readsAsWideText } from "../text/binary.ts";
 import { codecFor, HEAD_BYTES, UTF8 } from "../text/encoding.ts";
 
@@ -45,6 +45,11 @@ export function headOf(path: string): Buffer | undefined {
   }
 }
 
+export function isArchiveFile(path: string): boolean {
+  const head = headOf(path);
+  return head !== undefined && isArchive(head);
+}
+
 /**
  * What a file's start says of it. "utf-16" has a BOM, so ripgrep decodes it. "wide" is UTF-16 without one, or UTF-32, which
  * it cannot search. "text" may have NULs, and may be in a legacy encoding.
@@ -56,7 +61,7 @@ export function kindOf(head: Buffer, path: string): "text" | "utf-16" | "wide" |
   // A search looks at every binary file, and most give themselves away at once.
   const start = head.subarray(0, head.indexOf(0) + GLANCE_BYTES);
   if (readsAsWideText(start) && readsAsWideText(head)) return "wide";
-  if (!isMostlyText(start)) return "binary";
+  if (!isMostlyText(start) || isArchive(head)) return "binary";
   return isTextWithNuls([head], { isCut: true }) || (isMostlyText(head) && languageOf(path)) ? "text" : "binary";
 }
 

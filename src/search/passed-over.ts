@@ -9,7 +9,7 @@ import type { Scope } from "./scope.ts";
 import { indexFor, walkScope } from "./scope-files.ts";
 import type { Search } from "./search.ts";
 import { withoutTracked } from "./tracked-files.ts";
-import { foldersFrom } from "./walk.ts";
+import { foldersFrom, tryStat } from "./walk.ts";
 
 /** What a walk of one scope meets. */
 export interface Inventory {
@@ -81,4 +81,23 @@ export async function unsearchedIn(search: Search, scope: Scope, { files, unusua
     ? unknown.filter((path) => skipped.has(path))
     : await matchingAsText(search, { source: "\\x00" }, unknown);
   return { documents, binary: binary.concat(found) };
+}
+
+/**
+ * How many secrets and hidden files fit the search, whatever they hold. One that is ignored counts too, as `.env` usually
+ * is, unless its whole folder is.
+ */
+export async function countProtected(search: Search): Promise<number> {
+  const { policy } = search.call.workspace.roots;
+  const paths = new Set<string>();
+  for (const scope of search.scopes.filter(({ isFile }) => !isFile)) {
+    const { files, tracked, ignored } = await walkScope(search, scope, {});
+    for (const path of files.concat(tracked, ignored)) {
+      const isProtected = policy.skips(path, false)
+        ? policy.ruleHiding(path, false)?.name === "hidden"
+        : !search.mayOpen(scope, path);
+      if (isProtected && search.fits(scope, path) && tryStat(path)?.isFile()) paths.add(path);
+    }
+  }
+  return paths.size;
 }

@@ -1,5 +1,5 @@
 // What all the search tools share: the checked arguments, the limit on searches at once, and the time limit.
-import { sep } from "node:path";
+import { resolve, sep } from "node:path";
 import { cancelled, ToolError } from "../errors.ts";
 import { LIMITS } from "../limits.ts";
 import type { ProgramOptions } from "../platform/programs.ts";
@@ -90,11 +90,14 @@ export class Search {
   }
 
   selects(scope: Scope, path: string): boolean {
-    return this.fits(scope, path) && this.mayOpen(path);
+    return this.fits(scope, path) && this.mayOpen(scope, path);
   }
 
-  mayOpen(path: string): boolean {
-    return !!this.selection.onlyNames || !this.call.workspace.roots.policy.isSecret(path, this.call);
+  mayOpen(scope: Scope, path: string): boolean {
+    const { workspace, session } = this.call;
+    if (this.selection.onlyNames) return true;
+    const aliases = scope.link ? [resolve(workspace.roots.first, scope.link, pathFrom(scope.path, path))] : undefined;
+    return !workspace.roots.policy.isSecret(path, { session, aliases });
   }
 
   mayHoldSelected(scope: Scope, folder: string): boolean {

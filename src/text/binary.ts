@@ -4,6 +4,7 @@ import { isUtf8 } from "node:buffer";
 /** The control characters that text does not have. Bell, backspace and escape are common in logs. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it looks for
 const BINARY_BYTE = /[\x01-\x06\x0e-\x1a\x1c-\x1f\x7f]/;
+const TAR_BLOCK = 512;
 
 /** Whether UTF-16 or UTF-32 explains the NULs: they come with nearly every character, or with every line break. */
 function isWideText(sample: string): boolean {
@@ -38,8 +39,21 @@ export function readsAsWideText(head: Buffer): boolean {
   });
 }
 
+/**
+ * The oldest tars have no magic number, so the header's checksum is tested. It is computed with its own field read as
+ * spaces.
+ */
+export function isTar(head: Buffer): boolean {
+  if (head.length < TAR_BLOCK || !head.subarray(0, TAR_BLOCK).includes(0)) return false;
+  let sum = 0;
+  for (let at = 0; at < TAR_BLOCK; at++) sum += at >= 148 && at < 156 ? 0x20 : (head[at] as number);
+  return sum === Number.parseInt(head.toString("latin1", 148, 156), 8);
+}
+
 /** `samples` are all of a file or, with `isCut`, its start and perhaps its end. */
 export function isTextWithNuls(samples: Buffer[], { isCut = false, mustBeUtf8 = true }): boolean {
+  // A tar of text files would pass, and then a diff of it would show members that may be protected.
+  if (samples.slice(0, 1).some(isTar)) return false;
   const texts = samples.map((sample) => sample.toString("latin1"));
   if (texts.some((text) => BINARY_BYTE.test(text))) return false;
   if (mustBeUtf8 && !texts.every((text) => isUtf8Sample(text, isCut))) return false;

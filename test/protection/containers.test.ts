@@ -6,7 +6,7 @@ import { database, tar } from "../formats/support.ts";
 import { git } from "../support/git.ts";
 import { scratch } from "../support/scratch.ts";
 import { connect, serve } from "../support/server.ts";
-import { KEY, moving, outcome, reading, unreadable } from "./support.ts";
+import { KEY, moving, outcome, reading, searches, unreadable } from "./support.ts";
 
 const MEMBERS = { "app/.env": "A=hunter2\n", "tls.key": KEY, ".git/config": "x\n", "cert.pem": "x\n", "a.txt": "x\n" };
 
@@ -79,4 +79,32 @@ test("the cached text of a document goes when the document is deleted, changed o
   folder.write(".aiignore", "hidden*");
   await search("*.pdf");
   expect(cached()).toEqual(["kept"]);
+});
+
+test("nor are those of an archive that holds another", async () => {
+  const { server } = serve({ "o.tar": await tar({ "b.tar": await tar(MEMBERS) }) });
+  expect(await outcome(server, "grep", { pattern: "hunter2", path: "o.tar" })).toBe("denied");
+});
+
+test("no diff shows the members of a tar", async () => {
+  const { server } = serve({ "b.tar": await tar({ ".env": "A=hunter2\n" }) }, ["--allow-unread"]);
+  const results = [
+    await server.call("write_file", { file_path: "b.tar", content: "x", dry_run: true }),
+    await server.call("delete_file", { file_path: "b.tar" }),
+    await server.call("changes", { action: "diff" }),
+    await server.call("changes", { action: "undo" }),
+    await server.request("tail_file", { file_path: "b.tar" }),
+    await server.request("read_file", { file_path: "b.tar:raw" }),
+  ];
+  expect(JSON.stringify(results)).not.toContain("hunter2");
+});
+
+test("no note tells whether an archive's bytes match, whatever it is called", async () => {
+  const resultsFor = async (word) => {
+    const bytes = await tar({ ".env": `A=${word}\n` });
+    const { server } = serve({ "b.tar": bytes, "b.tar.bak": bytes, "b.js": bytes, "a.txt": "a\n" });
+    const named = { pattern: "hunter2", replacement: "x", path: "b.tar" };
+    return (await searches(server)) + (await server.text("replace_in_files", named));
+  };
+  expect(await resultsFor("hunter2")).toBe(await resultsFor("another"));
 });

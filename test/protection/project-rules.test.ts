@@ -129,6 +129,14 @@ test("an agent's permission files, for every host, are read but never made, chan
   expect(await writing(connect(folder, ["--allow-unread", "--allow-path", ".mcp.json"]), ".mcp.json")).toBe("ok");
 });
 
+test("a replacement names a permission file that matches, and changes the rest", async () => {
+  const { folder, server } = serve({ "a.js": "old\n", ".mcp.json": '{"old":1}' }, ["--allow-unread"]);
+  const replacing = { pattern: "old", replacement: "fresh" };
+  expect((await server.call("replace_in_files", replacing)).notes).toEqual([expect.stringContaining(".mcp.json")]);
+  expect([folder.text("a.js"), folder.text(".mcp.json")]).toEqual(["fresh\n", '{"old":1}']);
+  expect(await outcome(server, "replace_in_files", { ...replacing, path: ".mcp.json" })).toBe("denied");
+});
+
 test("nor through their folder, or a symlink", async () => {
   const files = filled([".vscode/mcp.json", "draft/mcp.json", "rules/a.md", "shared/settings.json", ".gitignore"]);
   const { folder, server } = serve(files, ["--allow-unread"]);

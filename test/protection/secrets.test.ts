@@ -69,6 +69,28 @@ test.each(["with", "without"])("no search %s the index tells what a protected fi
   expect(await resultsFor("hunter2")).toBe(await resultsFor("another"));
 });
 
+test("a replacement counts the protected files that fit it, whatever they hold", async () => {
+  const tracked = { "a.txt": "old\n", ".gitignore": ".env\n", ".aiignore": "private/\n", "private/a.txt": "old\n" };
+  const folder = repository(tracked, { ".env": "old\n", ".env.local": "other\n", "denied.txt": "old\n" });
+  const server = connect(folder, ["--deny", "denied.txt"]);
+  const notesOf = async (more) =>
+    (await server.call("replace_in_files", { pattern: "old", replacement: "new", dry_run: true, ...more })).notes;
+  expect(await notesOf()).toEqual(["Did not search 3 protected files."]);
+  expect(await notesOf({ glob: "*.txt" })).toEqual(["Did not search 1 protected file."]);
+  expect(await notesOf({ path: "a.txt" })).toEqual([]);
+  const { message } = await server.fail("replace_in_files", { pattern: "other", replacement: "new" });
+  expect(message).toContain("3 protected files");
+});
+
+test("a search that only secrets fit says so, also through a symlink", async () => {
+  const { folder, server } = serve({ ".env": "hunter2\n", "dotfiles/credentials": "hunter2\n" });
+  symlinkSync("dotfiles", folder.path(".aws"));
+  for (const selection of [{ glob: ".env" }, { path: ".aws" }]) {
+    const result = await server.call("grep", { pattern: "hunter2", ...selection });
+    expect([result.files, result.notes[0]]).toEqual([[], expect.stringContaining("only protected ones fit")]);
+  }
+});
+
 test("a file is open for as long as git tracks it", async () => {
   const folder = repository({ ".env": "A=hunter2\n", "test/tls.key": KEY }, { ".env.local": "B=hunter2\n" });
   const server = connect(folder, [], { env: TRACE });

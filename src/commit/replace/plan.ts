@@ -9,12 +9,14 @@ import type { Replacement } from "../../edit/replacement.ts";
 import { checkPlaces, replacementTooLarge as tooLarge } from "../../edit/replacement-limits.ts";
 import { ToolError } from "../../errors.ts";
 import { detectFormat } from "../../formats/registry.ts";
+import { isArchive } from "../../formats/signatures.ts";
 import { LIMITS, MIB } from "../../limits.ts";
 import { sha256 } from "../../platform/hash.ts";
 import { matchingAsText } from "../../search/batches.ts";
 import { candidatesFor } from "../../search/candidates.ts";
 import { explainEmpty } from "../../search/empty-result.ts";
 import { Gaps } from "../../search/gaps.ts";
+import { countProtected } from "../../search/passed-over.ts";
 import { runSearch, type Search } from "../../search/search.ts";
 import type { SearchedFile } from "../../search/text-matches.ts";
 import { isAscii } from "../../text/characters.ts";
@@ -64,6 +66,8 @@ class Planner {
   readonly files: PlannedFile[] = [];
   hasMatches = false;
   readonly leftAlone: (LeftAlone & { shown: string })[] = [];
+  /** How many of the files that hold the text may be spoken of. */
+  candidates = 0;
   readonly #passedOver: string[] = [];
   readonly #linked = new Set<string>();
   #bytes = 0;
@@ -77,10 +81,9 @@ class Planner {
 
   get notes(): string[] {
     const nested = `${counted(this.#nested, "match", "matches")} inside other matches stayed. Run it again for those.`;
+    const though = this.search.scopes[0]?.isFile ? "" : ", though they hold the text";
     return [
-      ...(this.#passedOver.length > 0
-        ? [`Passed over, though they hold the text: ${listed(this.#passedOver, 8)}.`]
-        : []),
+      ...(this.#passedOver.length > 0 ? [`Passed over${though}: ${listed(this.#passedOver, 8)}.`] : []),
       ...notesOnLeftAlone(this.leftAlone),
       ...(this.#nested > 0 ? [nested] : []),
     ];
@@ -108,10 +111,13 @@ class Planner {
   /** Undefined for a file that is to be left alone. */
   #load(path: string): LoadedFile | undefined {
     const shown = this.search.call.workspace.roots.show(path);
+    this.candidates++;
     if (path.includes("\ufffd") && !lstatIfPresent(path)) return this.#passOver(path, "its name is not UTF-8");
     const { bytes, stats, revision, fullRevision, close } = openFile(path);
     const head = bytes.read(0, HEAD_BYTES);
     close();
+    // To say that an archive holds the text would tell of its members, which may be protected.
+    if (isArchive(head) && !this.#isNamed(path)) return void this.candidates--;
     const codec = codecFor(head, this.search.selection.encoding);
     const format = detectFormat(head, basename(path));
     // grep skips a file that has a NUL, unless it is named.
@@ -156,6 +162,10 @@ class Planner {
       this.hasMatches ||= replacements.length > 0;
       await pace(index, batch.length);
       if (!(await runPaced(changesText(replacements, document), pace))) continue;
+      if (this.search.call.workspace.roots.policy.holdsPermissions(path) && !this.#isNamed(path)) {
+        this.#passOver(path, "an agent's own permissions");
+        continue;
+      }
       this.#refuseMixedEncodings(path, document, replacements);
       this.files.push({ path, revision, fullRevision, replacements });
       const growth = replacements.reduce((sum, { start, end, text }) => sum + text.length - (end - start), 0);
@@ -180,13 +190,14 @@ export async function planReplacement(query: ReplaceQuery, call: Call): Promise<
   return runSearch(query, call, async (search) => {
     const planner = new Planner(search, matcher);
     const gaps = new Gaps(search, { ...matcher.filter, withBinary: true });
-    const candidates = await candidatesToReplace(search, gaps);
+    const [candidates, unsearched] = await Promise.all([candidatesToReplace(search, gaps), countProtected(search)]);
     // An index leaves out binary files, so it is of no use to a replacement, and none is started for one.
     search.walkedRoots.clear();
     await planner.addAll(candidates);
     const { files, hasMatches, notes } = planner;
-    if (candidates.length === 0) await explainEmpty(search, gaps);
+    if (planner.candidates === 0) await explainEmpty(search, gaps);
     await gaps.note();
+    if (unsearched > 0) notes.push(`Did not search ${counted(unsearched, "protected file")}.`);
 
     const { pattern, replacement, match, glob, type, ignore_case = false, multiline = false } = query;
     const scopes = search.scopes.map(({ path }) => path);

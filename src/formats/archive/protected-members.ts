@@ -1,6 +1,7 @@
 // An archive can be used whole, by moving it or by searching its raw bytes. Neither may get round a member's rule.
 import { basename } from "node:path";
-import { toToolError } from "../../errors.ts";
+import { ToolError, toToolError } from "../../errors.ts";
+import { isTar } from "../../text/binary.ts";
 import { HEAD_BYTES } from "../../text/encoding.ts";
 import type { Call } from "../../workspace/call.ts";
 import { openFile } from "../../workspace/files/open-file.ts";
@@ -8,7 +9,7 @@ import type { Rule } from "../../workspace/paths/policy.ts";
 import { refusal } from "../../workspace/paths/refusal.ts";
 import type { Resource } from "../format.ts";
 import { runJob } from "../run-job.ts";
-import { compressionOf, is7zOrRar, isTar, isZip } from "../signatures.ts";
+import { ARCHIVE_NAME, compressionOf, is7zOrRar, isZip } from "../signatures.ts";
 import { contentName, listTar } from "./archive.ts";
 
 /** For each member, the name that it has if the archive is at a given path. Only a compressed file's depends on that. */
@@ -23,34 +24,43 @@ async function namesIn(archive: Resource, call: Call): Promise<Names> {
   return () => entries.filter(({ type }) => type !== "folder").map(({ name }) => name);
 }
 
-/** The rule against each member of the file at `path`, if that stood at each of `places`. Most files have no members. */
-async function rulesIn(path: string, places: string[], call: Call): Promise<(Rule | undefined)[][]> {
-  const { policy } = call.workspace.roots;
+/** Most files have no members. */
+async function namesInFile(path: string, call: Call): Promise<Names> {
   const file = openFile(path);
   try {
-    const archive = { path, name: basename(path), bytes: file.bytes, revision: file.revision, file };
-    const names = await namesIn(archive, call).catch((error): Names => {
-      if (["cancelled", "timeout"].includes(toToolError(error).code)) throw error;
-      // What cannot be listed cannot be read by a member's name either.
-      return () => [];
-    });
-    return places.map((place) => names(place).map((name) => policy.ruleAgainstOpening(place, name)));
+    return await namesIn({ path, name: basename(path), bytes: file.bytes, revision: file.revision, file }, call);
+  } catch (error) {
+    if (["cancelled", "timeout"].includes(toToolError(error).code)) throw error;
+    // What cannot be listed cannot be read by a member's name either.
+    return () => [];
   } finally {
     file.close();
   }
 }
 
-/** The rule that protects some member of the archive at `path`. */
-export async function ruleWithin(path: string, call: Call): Promise<Rule | undefined> {
-  return (await rulesIn(path, [path], call)).flat().find(Boolean);
+/** The rule against each member, if the archive stood at `place`. */
+function rulesAt(place: string, names: Names, call: Call): (Rule | undefined)[] {
+  return names(place).map((name) => call.workspace.roots.policy.ruleAgainstOpening(place, name));
+}
+
+/** Refuses a search of an archive's raw bytes, if those might hold a protected member as it is. */
+export async function checkRawSearch(path: string, call: Call): Promise<void> {
+  const { roots } = call.workspace;
+  const names = await namesInFile(path, call);
+  const subject = `Read the members of ${roots.show(path)} one by one, as one of them`;
+  const rule = rulesAt(path, names, call).find(Boolean);
+  if (rule) throw roots.refusal(rule, path, subject);
+  if (names(path).some((name) => ARCHIVE_NAME.test(name)))
+    throw new ToolError("denied", `${subject} is an archive, which may hold a protected file.`);
 }
 
 /** Refuses to move or copy an archive to where a member that is now protected could be read. */
 export async function checkMembersStayProtected(from: string, to: string, call: Call): Promise<void> {
   const { roots } = call.workspace;
   if (!roots.policy.mayOpenMembers(from, to)) return;
-  const [before = [], after = []] = await rulesIn(from, [from, to], call);
-  const rule = before.find((each, index) => each && !after[index]);
+  const names = await namesInFile(from, call);
+  const after = rulesAt(to, names, call);
+  const rule = rulesAt(from, names, call).find((each, index) => each && !after[index]);
   if (rule)
     throw refusal(`${roots.show(from)} cannot go to ${roots.show(to)}: it has a member which`, rule).about(from);
 }

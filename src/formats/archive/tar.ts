@@ -1,7 +1,8 @@
 // Reads tars, compressed tars and compressed single files. None of them has an index, so each is read as a stream.
 import { createTarDecoder, type ParsedTarEntry, type TarHeader } from "modern-tar";
+import { isTar } from "../../text/binary.ts";
 import type { Job } from "../job.ts";
-import { isTar, TAR_NAME } from "../signatures.ts";
+import { TAR_NAME } from "../signatures.ts";
 import { type ArchiveEntry, normalizeName, requireUnpackable, symlinkTarget } from "./archive-entry.ts";
 import { readExactly, readPrefix, unpackAll } from "./chunks.ts";
 import { type Chunks, isCompressed, unpackedChunks } from "./compression.ts";

@@ -1,9 +1,8 @@
 // Converts the documents that a search selects, as many as its time allows, and tells it where their text is.
 import { availableParallelism } from "node:os";
 import { toToolError } from "../../errors.ts";
-import { isArchive } from "../../formats/signatures.ts";
 import { LIMITS } from "../../limits.ts";
-import { hasConvertedText, headOf, isBinaryDocument, isDocument, isEmailName } from "../../search/file-kinds.ts";
+import { hasConvertedText, isArchiveFile, isBinaryDocument, isDocument, isEmailName } from "../../search/file-kinds.ts";
 import { filesIn } from "../../search/scope-files.ts";
 import type { Search } from "../../search/search.ts";
 import { tryStat } from "../../search/walk.ts";
@@ -40,12 +39,8 @@ async function selectedDocuments(search: Search): Promise<string[]> {
 
 /** A file that is named is searched byte by byte, and an archive may hold its members as they are. */
 async function refuseProtectedArchive({ scopes: [scope], call }: Search): Promise<void> {
-  const head = scope?.isFile && headOf(scope.path);
-  if (!head || !isArchive(head)) return;
-  const { roots } = call.workspace;
-  const rule = await (await import("../../formats/archive/protected-members.ts")).ruleWithin(scope.path, call);
-  if (rule)
-    throw roots.refusal(rule, scope.path, `Read the members of ${roots.show(scope.path)} one by one, as one of them`);
+  if (!scope?.isFile || !isArchiveFile(scope.path)) return;
+  await (await import("../../formats/archive/protected-members.ts")).checkRawSearch(scope.path, call);
 }
 
 /** The documents of one search, each of which ends up with text, failed, or left for a later call. */

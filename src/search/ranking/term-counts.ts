@@ -163,7 +163,7 @@ export async function countTerms(search: Search, terms: QueryTerm[], gaps: Gaps)
       gaps.suspect(index.suspects(gaps.misreading.needs, gaps.checksEncoding), []);
       const isWholeRoot = scope.path === scope.root && !search.selection.glob;
       const selects = ({ path }: IndexedFile): boolean =>
-        isWholeRoot ? search.mayOpen(path) : search.selects(scope, path);
+        isWholeRoot ? search.mayOpen(scope, path) : search.selects(scope, path);
       addIndexed(counts, scope, indexed, selects, isWholeRoot);
       const missing = [...indexed.missing];
       const rest = missing.filter(selects);

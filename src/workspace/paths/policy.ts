@@ -146,6 +146,11 @@ export class Policy {
     }
   }
 
+  /** Whether a file says what an agent may do, so that it can be read and searched, but not changed. */
+  holdsPermissions(path: string): boolean {
+    return this.#ruleFixing(path)?.name === "permissions";
+  }
+
   /** Lets a session go on using a secret that it has made. One that git tracks is open only for as long as it does. */
   noteWritten(
     { oldPath, path, before, after }: Pick<FileChange, "oldPath" | "path" | "before" | "after">,

@@ -9,6 +9,11 @@ function statOf(path: string, stat: typeof statSync = statSync): Stats | undefin
   return orNothing(() => stat(path, { throwIfNoEntry: false }));
 }
 
+/** A symlink that is made anew may get the number of the old one. */
+function identityOf(stats: Stats | undefined): string | undefined {
+  return stats && `${stats.ino} ${stats.mode} ${stats.isSymbolicLink() ? stats.ctimeMs : ""}`;
+}
+
 export interface Resolved {
   real: string;
   /** The symlinks on the way. */
@@ -17,6 +22,8 @@ export interface Resolved {
 
 export class RuleInputs {
   readonly #signatures = new Map<string, CompactSignature | undefined>();
+  /** For each folder, what was at the paths that were looked up in it. */
+  readonly #entries = new Map<string, Map<string, string | undefined>>();
 
   /** Only the folders within `folders` are watched for names that come and go. */
   constructor(private readonly folders: string[]) {}
@@ -24,7 +31,13 @@ export class RuleInputs {
   get haveChanged(): boolean {
     for (const [path, known] of this.#signatures) {
       const stats = statOf(path);
-      if (known && stats ? !isUnchanged(known, stats) : known || stats) return true;
+      if (known && stats ? isUnchanged(known, stats) : !known && !stats) continue;
+      // Every edit changes its folder, but seldom a name that matters here.
+      if (!stats?.isDirectory() || stats.ino !== known?.ino) return true;
+      this.#signatures.set(path, compactSignature(stats));
+      for (const [entry, was] of this.#entries.get(path) ?? []) {
+        if (identityOf(statOf(entry, lstatSync)) !== was) return true;
+      }
     }
     return false;
   }
@@ -37,6 +50,9 @@ export class RuleInputs {
       if (!this.#signatures.has(real) && this.folders.some((each) => isWithin(each, real))) this.#watch(real);
       const entry = join(real, name);
       const stats = statOf(entry, lstatSync);
+      const entries = this.#entries.get(real) ?? new Map<string, string | undefined>();
+      // The first look counts, so that a change between two looks is noticed.
+      if (!entries.has(entry)) this.#entries.set(real, entries.set(entry, identityOf(stats)));
       if (!stats) return { real: join(entry, ...names.slice(index + 1)), links };
       real = entry;
       if (!stats.isSymbolicLink()) continue;
