@@ -140,6 +140,7 @@ function declarationsOf(
       nameStart: nameSpan.start,
       bodyStart: body?.startIndex,
       isEndUncertain,
+      isBareBody: info.isBareBody,
     };
   });
 }

@@ -23,9 +23,9 @@ export interface SyntaxMatch extends Span {
 
 /**
  * Why a match cannot be rewritten: the replacement has no place for its `code` or a `comment`, or would not read as meant
- * in its `context`.
+ * in its `context`; or the `grammar` misreads it.
  */
-export type Obstacle = "code" | "comment" | "context";
+export type Obstacle = "code" | "comment" | "context" | "grammar";
 
 export interface LeftAlone {
   line: number;

@@ -11,7 +11,8 @@ import { type KeyEdit, replaceKey } from "./data/replace-key.ts";
 import { type DataLanguage, isCode, isData, type Language } from "./languages.ts";
 import { wholeWords } from "./matches.ts";
 import { startWithComment } from "./own-comment.ts";
-import { refuseLostNames, replaceWithinLines } from "./shared-lines.ts";
+import { replaceWithinLines } from "./shared-lines.ts";
+import { refuseSideEffects } from "./side-effects.ts";
 import type { Declaration, Structure } from "./structure.ts";
 import { linesOf, type SymbolQuery, uncertainEndError } from "./symbol-lines.ts";
 
@@ -114,12 +115,17 @@ export async function replaceSymbol(structure: Structure, request: SymbolEditReq
     edit.replacements = change.replacements;
     notes.push(...keyNotes(declaration, structure, language));
   } else if (isCode(language)) {
-    refuseLostNames(declaration, structure, newText);
+    refuseSideEffects(language, declaration, structure, newText);
     const span = {
       start: withComment ? startWithComment(declaration, structure) : declaration.start,
       end: declaration.end,
     };
-    edit.replacements = await replaceWithinLines(language, structure, span, symbol, newText);
+    // Without its semicolon, a custom property would take the next one for a part of its value.
+    const lacksSemicolon =
+      language === "CSS" && structure.lines.text[span.end - 1] === ";" && /^\s*--[^;]*$/.test(newText);
+    edit.replacements = lacksSemicolon
+      ? [{ ...span, text: `${newText.trim()};` }]
+      : await replaceWithinLines(language, structure, span, symbol, newText);
   }
   return edit;
 }

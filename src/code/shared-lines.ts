@@ -2,13 +2,12 @@
 import type { Replacement } from "../edit/replacement.ts";
 import { ToolError } from "../errors.ts";
 import type { Span } from "../text/line-map.ts";
-import { listed, quoted } from "../text/wording.ts";
+import { quoted } from "../text/wording.ts";
 import { structureOfCode } from "./code-structure.ts";
 import type { CodeLanguage } from "./languages.ts";
-import { wholeWords } from "./matches.ts";
 import { errorsIn } from "./parser.ts";
 import { codeBeside, commaBeside, subtractSpans } from "./source-lines.ts";
-import { type Declaration, ownName, type Structure } from "./structure.ts";
+import type { Structure } from "./structure.ts";
 
 /** The rest of a span's first and last lines, where that holds other code or a part of a longer comment. */
 export function codeAround({ start, end }: Span, { lines, comments }: Structure): { before?: Span; after?: Span } {
@@ -19,18 +18,6 @@ export function codeAround({ start, end }: Span, { lines, comments }: Structure)
     return subtractSpans(span, within).some((code) => /[^\s;,]|,\s*;/.test(lines.slice(code)));
   };
   return { before: holdsCode(before) ? before : undefined, after: holdsCode(after) ? after : undefined };
-}
-
-/** `int a, b;` is one declaration of two names, so new text for `a` must still have `b`. */
-export function refuseLostNames(declaration: Declaration, { declarations }: Structure, newText: string): void {
-  const { start, end, kind, name } = declaration;
-  // A C record's tag and its `typedef` name the same thing.
-  if (kind === "type") return;
-  const others = declarations.filter((each) => each.start === start && each.end === end && each.name !== name);
-  const lost = others.map((each) => ownName(each.name)).filter((own) => own && wholeWords(newText, own).length === 0);
-  if (lost.length === 0) return;
-  const message = `${quoted(name)} is declared together with ${listed(lost.map(quoted))}, which would be lost. Nothing was written. Give the whole statement, or use str_replace.`;
-  throw new ToolError("ambiguous_match", message);
 }
 
 /** Removes a span with the comma or semicolon that goes with it. Undefined if its whole lines can go. */

@@ -31,6 +31,8 @@ export interface Declaration extends Span {
   bodyStart?: number;
   /** Whether the parser had to guess where it ends. */
   isEndUncertain?: boolean;
+  /** Whether it is the body of an `if` or a loop that has no braces. */
+  isBareBody?: boolean;
   /** In a data file, how it is laid out. */
   key?: Key;
 }

@@ -20,6 +20,7 @@ import {
 import { parserFor } from "./parser.ts";
 import { align, type Goal } from "./rewrite/align.ts";
 import { fill } from "./rewrite/fill.ts";
+import { isMisgrouped, mayHideMatch } from "./rewrite/loose-grammars.ts";
 import { nodeAt, type Part, spanOf } from "./rewrite/nodes.ts";
 import { type Rewrite, settle } from "./rewrite/settle.ts";
 import { readTemplate, type Template } from "./rewrite/template.ts";
@@ -118,16 +119,22 @@ function matchesIn(text: string, rewriter: Rewriter, limit: (match: SyntaxMatch)
       nested++;
       continue;
     }
-    const alignment = align(goals, { text, parts, isLiteral, endOfList: (goal) => endOfList(match, goal) });
+    const alignment = align(goals, { text, pattern, parts, isLiteral, endOfList: (goal) => endOfList(match, goal) });
     if (!alignment) continue;
     spans.push(span);
-    const filled = fill(span, alignment, { pattern, template, text, root });
+    const nodes = [node, ...alignment.captures.values().flatMap((each) => (each.isList ? [] : [each.node]))];
+    const isMisread = nodes.some((each) => each && isMisgrouped(each, language));
+    const filled = isMisread ? "grammar" : fill(span, alignment, { pattern, template, text, root });
     if (typeof filled === "string") leaveAlone(span, filled);
     else if (filled.segments.length === 0 && isNeeded(node, text)) leaveAlone(span, "context");
     else {
       limit({ ...filled, text: filled.segments.map((segment) => segment.text).join("") });
       rewrites.push({ ...filled, type: node.type });
     }
+  }
+  for (const word of words[0] ? wholeWords(text, words[0]) : []) {
+    const isInMatch = (): boolean => spans.some(({ start, end }) => start <= word.start && word.end <= end);
+    if (mayHideMatch(root, word.start, language) && !isInMatch()) leaveAlone(word, "grammar");
   }
   const errorLine = errorLineOf(tree, lines, spans, words[0]);
   const file = { language, parser, lines, tree, mustParse: template.isValid };

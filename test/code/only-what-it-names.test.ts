@@ -208,6 +208,29 @@ test("other code on a declaration's lines stays", () =>
     ["a.vue", "<script>function f() {}</script>\n", "f", "", "<script></script>\n"],
   ]));
 
+test("new text that would lose or change the code around it is refused", () => {
+  const python = (f) => `class A:\n    x = 1\n${f}\n    def h(self): pass\ndef g(): pass\n`;
+  const methods = python("    def f(self): pass");
+  return expectEdits([
+    ["a.py", methods, "A.f", "def f(self): return 2", "invalid_arguments"],
+    ["a.py", methods, "g", "    def g(): return 2", "invalid_arguments"],
+    ["a.py", methods, "A.f", "# new\n    def f(self): return 2", python("# new\n    def f(self): return 2")],
+    ["a.py", "class A:\n    def f(self): pass\n", "A.f", "  def f(self): 2", "class A:\n  def f(self): 2\n"],
+    ["a.c", "static struct S {\n  int a;\n} table[] = {{1}};\n", "S", "", "ambiguous_match"],
+    ["a.c", "struct S {\n  int a;\n} s1;\n", "S", "struct S { long a; };", "ambiguous_match"],
+    ["a.c", "typedef struct S {\n  int a;\n} T;\nint z;\n", "T", "", "int z;\n"],
+    ["a.js", "exports.f = exports.g = function () {};\n", "f", "", "ambiguous_match"],
+    ["a.js", 'if (a)\n  test("one", () => {});\ntest("two", () => {});\n', "one", "", "invalid_arguments"],
+    ["a.cs", "class A {\n  [Old]\n#if DEBUG\n  void F() {}\n#endif\n}\n", "A.F", "", "invalid_arguments"],
+    ["a.cpp", "class A {\n  UPROPERTY(Edit)\n  int x;\n  int y;\n};\n", "A.x", "", "class A {\n  int y;\n};\n"],
+    ["a.css", "a {\n  --g: 1; /* c */\n  --h: 2;\n}\n", "--g", "--g: 4", "a {\n  --g: 4; /* c */\n  --h: 2;\n}\n"],
+    ["a.yml", YAML, "a.k", "  echo note: done", "ambiguous_match"],
+    ["a.yml", "a:\n  env: {}\n", "a.env", "  FOO: 1", "ambiguous_match"],
+    ["a.yml", "run: |\n  old\n", "run", "#!/bin/sh\nmake all", "ambiguous_match"],
+    ["a.yml", YAML, "a.k", "!cancelled() && x", "ambiguous_match"],
+  ]);
+});
+
 test("a move takes the declaration alone from a shared line", async () => {
   const { server, folder } = serve({ "a.js": "let a; function f() {}\n" }, ["--allow-unread"]);
   const patch =

@@ -196,6 +196,52 @@ describe("precedence", () => {
   ]);
 });
 
+describe("a comment on a header's line stays there", () => {
+  const [check, unwrap] = ["if $C:\n    $$$B", "with $C:\n    $$$B → $$$B"];
+  cases([
+    ["py", `${check} → ${check}`, "if a:  # noqa\n    b()", "if a:  # noqa\n    b()"],
+    ["py", `${check} → ${check}\n    c()`, "if a:  # noqa\n  b()\n  d()", "if a:  # noqa\n    b()\n    d()\n    c()"],
+    ["py", unwrap, "for i in x:\n    a()\nwith lock:  # why\n    b()", COMMENT],
+    ["py", "with $C: $$$B → $$$B", "with lock:  # why\n    b()", COMMENT],
+    ["py", unwrap, "with lock:\n    # why\n    b()", "# why\nb()"],
+    ["js", "if ($C) {\n  $$$B\n} → if (!$C) {\n  $$$B\n}", "if (a) { // why\n  b()\n}", "if (!a) { // why\n  b()\n}"],
+  ]);
+});
+
+describe("a trailing comma makes no tuple and no hole", () => {
+  cases([
+    ["py", "check($A) → assert ($A)", "check(\n    a == b,\n)", "assert(\n    a == b\n)"],
+    ["rs", "f($A) → ($A)", "let x = f(a,);", "let x = (a);"],
+    ["js", "f($$$A) → g($$$A, 1)", "f(\n  a, // c\n);", "g(a, // c\n1);"],
+    ["js", "f($$$A) → [$$$A, 1]", "x = f(/* none */);", "x = [/* none */ 1];"],
+  ]);
+});
+
+describe("where a grammar is looser than its language", () => {
+  const GRAMMAR = { left: "grammar" };
+  cases([
+    ["kt", "$A.isEmpty() → isBlank($A)", "val d = !x.isEmpty()", GRAMMAR],
+    ["kt", "f($A) → g($A)", "val d = !f(x)", GRAMMAR],
+    ["kt", "f($A) → g($A)", "val d = !h(f(x))", "val d = !h(g(x))"],
+    ["kt", "str($A) → $A.toString()", "val c = str(-a)", "val c = (-a).toString()"],
+    ["kt", "str($A) → $A.toString()", "val c = str(!a.b())", "val c = (!a.b()).toString()"],
+    ["swift", "$A.count → len($A)", "let e = a + x.count", GRAMMAR],
+    ["swift", "$A == $B → same($A, $B)", "let e = a == b && c", GRAMMAR],
+    ["swift", "$A == nil → none($A)", "let e = a == nil && c", GRAMMAR],
+    ["swift", "str($A) → $A.text", "let b = str(a + b)", "let b = (a + b).text"],
+    ["swift", "f($A) → $A + n", "let b = f(x).y", "let b = (x + n).y"],
+    ["scala", "$A * $B → mul($A, $B)", "val x = a + b * c", GRAMMAR],
+    ["py", "band($A, $B) → $A & $B", "band(a ^ b, c)", "(a ^ b) & c"],
+    ["py", "bxor($A, $B) → $A ^ $B", "bxor(a, b) & c", "(a ^ b) & c"],
+    ["py", "f($A) → -$A", "y = await f(b)", "y = await (-b)"],
+    ["php", "sq($A) → $A ** 2", "$x = sq(-$a);", "$x = (-$a) ** 2;"],
+    ["rs", "f($A) → $A as u8", "let b = f(a).z();", "let b = (a as u8).z();"],
+    ["js", "keys($A) → $A.keys()", "keys({a:1});", "({a:1}).keys();"],
+    ["js", "call($A) → $A()", "call(function(){});", "(function(){})();"],
+    ["js", "function $F() { $$$B } → const $F = () => { $$$B }", "export default function h() { x }", CONTEXT],
+  ]);
+});
+
 test("matches that are left alone are named, and the others are rewritten", async () => {
   const files = { "a.py": "from m import a\nfrom m import a, b\n", "b.py": "from m import (a)  # c\n" };
   const { folder, server } = serve(files, ["--allow-unread"]);

@@ -76,7 +76,9 @@ function refuseOtherKeys(
     text.slice(value?.start ?? headEnd, end).replace(/\s+/g, " ");
   const keepsValue = valueIn(before, key) === valueIn(after, first);
   const column = key.start - before.lastIndexOf("\n", key.start) - 1;
-  const isInPlace = column > 0 && newText.search(/[^ -]/) === column && !key.value === !first.value;
+  // `echo note: done` is more like a string than a key, and keys in the place of a `{}` may be meant to go into it.
+  const mayBeValue = /\s/.test(first.name) || before[key.value?.start ?? -1] === "{";
+  const isInPlace = column > 0 && newText.search(/[^ -]/) === column && !key.value === !first.value && !mayBeValue;
   // In YAML a key with its value can also be a string or a map. In TOML, so can `LEVEL=1` among keys that have spaces.
   const isBare =
     language === "TOML" && !newText.includes(" =") && key.value && before.startsWith('= "', key.value.start - 2);

@@ -59,7 +59,9 @@ function refuseValueAsComment({ code, tail }: NewText, target: Target, { lines }
 /** Refuses a value that YAML would read as something other than the text that it looks like. */
 function refuseMisreadValue(value: string, path: string): void {
   const content = value.replace(PROPERTIES, "");
-  if (/^([|>][-+\d]*)?$/.test(content) || value.startsWith("! "))
+  // No tag or anchor looks like `!cancelled()` or `&&`.
+  const isExpression = /[(){}]|&&|(^|\s)! /.test(value.slice(0, value.length - content.length));
+  if (/^([|>][-+\d]*)?$/.test(content) || isExpression || /^#\S/.test(value))
     throw ambiguousText(path, "starts with a mark that YAML would not keep", asString(value));
   if (/^(?!\S+:\s|-\s)[^"'[{|>#].*\n/.test(content))
     throw ambiguousText(path, "would have its lines joined", 'To keep them, start with a line of "|".');

@@ -5,7 +5,7 @@
 import type { Node } from "web-tree-sitter";
 import type { Span } from "../../text/line-map.ts";
 import { METAVARIABLE } from "../matches.ts";
-import { type Part, partsOf } from "./nodes.ts";
+import { isComment, type Part, partsOf } from "./nodes.ts";
 
 /** A part of a pattern. Its span is in the pattern's text. */
 export interface Goal extends Span {
@@ -22,8 +22,10 @@ export interface Pair extends Span {
 
 export interface Capture extends Span {
   isList: boolean;
-  /** Of its first node. */
-  type?: string;
+  /** Its first node. */
+  node?: Node;
+  /** Whether a comma after it would be one too many: a list may end in its own, or hold only comments. */
+  hasComma: boolean;
 }
 
 export interface Alignment {
@@ -55,6 +57,7 @@ export function goalOf({ start, end, node }: Part, text: string, offset: number)
 export interface Candidate {
   /** The file's text. */
   text: string;
+  pattern: string;
   parts: Part[];
   /** Where the nodes end that ast-grep gave to a `$$$` metavariable. */
   endOfList(goal: Goal): number;
@@ -95,11 +98,21 @@ export function align(goals: Goal[], candidate: Candidate): Alignment | undefine
     return true;
   }
 
+  /** A comment at the end of a header's line, such as `# noqa`, is about that line and no part of the body. */
+  function endsHeader(list: Goal, comment?: Part, body?: Part): boolean {
+    if (!comment?.node || !isComment(comment.node) || !body || body.end > candidate.endOfList(list)) return false;
+    const isBelow = body.node?.type === "block" || /\n\s*$/.test(candidate.pattern.slice(0, list.start));
+    const breakBefore = text.slice(found.pairs.at(-1)?.end ?? 0, comment.start).includes("\n");
+    return isBelow && !breakBefore && text.slice(comment.end, body.start).includes("\n");
+  }
+
   function walk(goals: Goal[], parts: Part[]): boolean {
     let next = 0;
     for (const goal of goals) {
       const isList = goal.isMetavariable && goal.text.startsWith("$$$");
-      const first = isList ? next : parts.findIndex((part, index) => index >= next && fits(goal, part));
+      const first = isList
+        ? next + Number(endsHeader(goal, parts[next], parts[next + 1]))
+        : parts.findIndex((part, index) => index >= next && fits(goal, part));
       const after = isList ? afterList(parts, first, candidate.endOfList(goal)) : first + 1;
       const [part, last] = [parts[first], parts[after - 1]];
       // An empty list needs no comma after it.
@@ -108,7 +121,9 @@ export function align(goals: Goal[], candidate: Candidate): Alignment | undefine
       found.unmentioned.push(...parts.slice(next, first));
       next = after;
       const span = { start: part.start, end: last.end };
-      if (goal.isMetavariable && !capture(goal, { ...span, isList, type: part.node?.type })) return false;
+      const code = isList && parts.slice(first, after).findLast(({ node }) => !node || !isComment(node));
+      const hasComma = isList && (!code || textOf(code) === ",");
+      if (goal.isMetavariable && !capture(goal, { ...span, isList, node: part.node, hasComma })) return false;
       if (goal.parts.length === 0) found.pairs.push({ ...span, goal });
       else if (!part.node || !walk(goal.parts, partsOf(part.node, text))) return false;
     }

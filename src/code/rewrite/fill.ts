@@ -16,6 +16,8 @@ export interface Filled extends Span {
 interface Gap extends Span {
   /** Undefined for white space and separators, which mean nothing. */
   holds?: "code" | "comment";
+  /** The index of the trailing comma that it holds. */
+  comma?: number;
   inPattern: string;
   isBeforeCapture: boolean;
   /** Where it goes in the replacement. */
@@ -35,7 +37,8 @@ function gapsIn(match: Span, { pairs, unmentioned }: Alignment, { pattern, templ
     // In `import a, b` and `import a.b`, a change that was meant for `a` would reach `b`.
     const place = holds === "code" && /^[,.]$/.test(code[0] ?? "") ? undefined : template.placeOf(goal);
     const inPattern = pattern.slice(goal.start, goal.end);
-    return { start, end, holds, place, inPattern, isBeforeCapture: pattern[goal.end] === "$" };
+    const comma = isSeparator ? parts.find((part) => text[part.start] === ",")?.start : undefined;
+    return { start, end, holds, comma, place, inPattern, isBeforeCapture: pattern[goal.end] === "$" };
   });
 }
 
@@ -89,8 +92,12 @@ export function fill(match: Span, alignment: Alignment, rewriting: Rewriting): F
     const { start, end } = "gap" in slot || capture ? slot : withComma(slot, template.text, position);
     writer.template({ start: position, end: start });
     position = end;
-    if ("gap" in slot) writer.gap(slot.gap, hasLayout ? undefined : slot);
-    else if (capture) writer.capture(capture, slot);
+    if ("gap" in slot) {
+      const { start, end, comma } = slot.gap;
+      const dropsComma = comma !== undefined && template.groupEnds.has(slot.end);
+      if (dropsComma) writer.gap({ start, end: comma });
+      writer.gap({ start: dropsComma ? comma + 1 : start, end }, hasLayout ? undefined : slot);
+    } else if (capture) writer.capture(capture, slot);
   }
   writer.template({ start: position, end: template.text.length });
   const keeps = gaps.some(({ holds }) => holds === "code") ? "code" : gaps.find(({ holds }) => holds)?.holds;

@@ -1,9 +1,47 @@
 // The places where a grammar takes an expression without parentheses, though its language needs them.
 import type { Node } from "web-tree-sitter";
 import type { CodeLanguage } from "../languages.ts";
-import { isString } from "./nodes.ts";
+import { isString, nodeAt } from "./nodes.ts";
 
 const OPENING = /^[([{]$/;
+/** The binary operators that a grammar ranks wrongly, by how they start, from the loosest to the tightest. */
+const RANKS: Partial<Record<CodeLanguage, RegExp[]>> = {
+  Python: [/^\^/, /^&/],
+  Scala: [/^\w/, /^\|/, /^\^/, /^&/, /^[=!]/, /^[<>]/, /^:/, /^[+-]/, /^[*/%]/],
+  Swift: [/^\|\|/, /^&&/, /^([=!]=|[<>]=?$)/, /^\?\?/, /^\.\./, /^([+^-]|\|$)/, /^([*/%]|&$)/, /^(<<|>>)/],
+};
+const POSTFIX = /^(call|navigation|index|postfix)_expression$/;
+
+/** Kotlin's and Swift's grammars read `!a.b()` as `(!a).b()`, and Swift's reads `a + b.c` as `(a + b).c`. */
+function hasOperator(node: Node): boolean {
+  const { type, firstChild } = node;
+  if (POSTFIX.test(type) && firstChild) return hasOperator(firstChild);
+  if (/^(unary|prefix)_/.test(type)) return /^[!+~-]/.test(node.text);
+  return /^(additive|multiplicative|bitwise)_/.test(type);
+}
+
+/** Whether the grammar has made the node an operand of something that in fact binds more tightly. */
+export function isMisgrouped(node: Node, language: CodeLanguage): boolean {
+  const ranks = RANKS[language];
+  const parent = ranks || language === "Kotlin" || language === "PHP" ? node.parent : null;
+  if (!parent) return false;
+  const isFirst = parent.startIndex === node.startIndex;
+  if (language === "PHP") return isFirst && /^(unary_op|cast)_/.test(node.type) && parent.child(1)?.type === "**";
+  if (/Kotlin|Swift/.test(language) && isFirst && POSTFIX.test(parent.type)) return hasOperator(node);
+  const [inner = -1, outer = -1] = [node, parent].map((each) => {
+    const isBinary = each.childCount === 3 && /^(?!paren|tuple).*(expression|operat(or|ion))$/.test(each.type);
+    return isBinary ? ranks?.findIndex((rank) => rank.test(each.child(1)?.text ?? "")) : -1;
+  });
+  return inner >= 0 && inner < outer;
+}
+
+/** Whether the word at `index` is in an expression that the grammar misreads, so that a pattern may miss it. */
+export function mayHideMatch(root: Node, index: number, language: CodeLanguage): boolean {
+  if (language !== "Kotlin" && language !== "Swift") return false;
+  for (let node = nodeAt(root, index).parent; node && /(expression|suffix)$/.test(node.type); node = node.parent)
+    if (node.namedChildren.some((child) => isMisgrouped(child, language))) return true;
+  return false;
+}
 
 function hasBareLineBreak(node: Node, text: string): boolean {
   if (isString(node) || !node.text.includes("\n")) return false;
@@ -20,19 +58,27 @@ function isInBrackets(node: Node | null): boolean {
   return !!node && (!!node.parent?.children.some(opensBefore) || isInBrackets(node.parent));
 }
 
-/** `a +` at the end of a line, outside any brackets; `not a := b`. */
+/** `a +` at the end of a line, outside any brackets; `not a := b`; `await -a`. */
 function inPython(node: Node, text: string): boolean {
+  if (node.type === "unary_operator" && node.parent?.type === "await") return true;
   if (node.type === "named_expression" && /operator|assignment/.test(node.parent?.type ?? "")) return true;
   const isExpression = !/(statement|definition|block|clause|module)$/.test(node.type);
   return isExpression && hasBareLineBreak(node, text) && !isInBrackets(node);
 }
 
-/** `() => { a }`, which returns no object; `a as T<U>.b`; `() => {} as T`; `a || b ?? c`; `-a ** b`. */
+function startsStatement({ parent, startIndex }: Node): boolean {
+  return parent?.startIndex === startIndex && (parent.type === "expression_statement" || startsStatement(parent));
+}
+
+/** `() => { a }`, which returns no object; `a as T<U>.b`; `() => {} as T`; `a || b ?? c`; `-a ** b`; `{}.a;`. */
 function inJavaScript(node: Node, oldType: string | undefined, text: string): boolean {
   const { type, parent } = node;
   const startsBody =
     text[node.startIndex] === "{" && /=>\s*$/.test(text.slice(Math.max(0, node.startIndex - 200), node.startIndex));
   if (startsBody) return oldType !== "statement_block";
+  if (/^(object|function|function_expression|class)$/.test(type) && startsStatement(node)) return true;
+  // Parentheses cannot mend `export default const a`, so the match is left alone.
+  if (/^(lexical|variable)_declaration$/.test(type) && node.previousSibling?.type === "default") return true;
   if (type === "arrow_function") return /^(binary|unary|as|satisfies|member|call)_/.test(parent?.type ?? "");
   if (/^(as|satisfies)_/.test(type))
     return /^(member|call|non_null|await|unary)_/.test(parent?.type ?? "") || text[node.endIndex] === "[";
@@ -48,6 +94,8 @@ export function needsParentheses(
   language: CodeLanguage,
   text: string,
 ): boolean {
+  if (isMisgrouped(node, language)) return true;
+  if (language === "Rust") return node.type === "type_cast_expression" && /^[.?[(]/.test(text.charAt(node.endIndex));
   // All operators bind alike in this grammar.
   if (language === "Scala") return node.type === "infix_expression" && node.parent?.type === node.type;
   if (language === "Python") return inPython(node, text);

@@ -20,6 +20,8 @@ export interface Template {
   holes: Hole[];
   /** The indices of the line breaks that are in strings. */
   verbatimBreaks: Set<number>;
+  /** The indices of the closing parentheses that only group. A comma before one would make a tuple. */
+  groupEnds: Set<number>;
   /** The place of a span between two tokens of the pattern, if the replacement keeps both, and adds nothing between. */
   placeOf(gap: Span): Span | undefined;
 }
@@ -76,7 +78,9 @@ export async function readTemplate(language: CodeLanguage, text: string, pattern
   });
   const breaks = Array.from(text.matchAll(/\n/g), ({ index }) => index);
   const verbatimBreaks = new Set(breaks.filter((index) => isVerbatimAt(root, offset + index)));
+  const groups = root.descendantsOfType("parenthesized_expression");
+  const groupEnds = new Set(groups.map(({ endIndex }) => endIndex - 1 - offset));
   const isValid = !root.hasError;
   tree.delete();
-  return { text, isValid, holes, verbatimBreaks, placeOf: placesIn(text, pattern) };
+  return { text, isValid, holes, verbatimBreaks, groupEnds, placeOf: placesIn(text, pattern) };
 }

@@ -32,6 +32,7 @@ export class Writer {
   #written = "";
   /** Whether the last segment ends in a comment that may run to the end of its line. */
   #isInComment = false;
+  #hasComma = false;
 
   constructor(
     private readonly match: Span,
@@ -45,7 +46,7 @@ export class Writer {
   #add(text: string, origin?: Omit<Segment, "text">): void {
     if (text === "") return;
     const needsBreak = this.#isInComment && !/^[ \t]*\r?\n/.test(text);
-    this.#isInComment = false;
+    [this.#isInComment, this.#hasComma] = [false, false];
     if (needsBreak) this.#add(`\n${this.#indent}`);
     const segment = { text: needsBreak ? text.trimStart() : text, ...origin };
     this.segments.push(segment);
@@ -75,9 +76,7 @@ export class Writer {
 
   template(span: Span): void {
     const text = this.#indented(span);
-    // A captured list may end in a comma of its own.
-    const endsInComma = this.segments.at(-1)?.capture === "list" && this.#written.endsWith(",");
-    this.#add(endsInComma ? text.replace(/^,/, "") : text);
+    this.#add(this.#hasComma ? text.replace(/^,/, "") : text);
   }
 
   /** With `place`, the gap's last line takes the indentation that the replacement has there. */
@@ -89,7 +88,8 @@ export class Writer {
   capture(span: Capture, { isText }: Hole): void {
     const { text, root } = this.rewriting;
     if (isText) return this.#add(text.slice(span.start, span.end));
-    this.#add(this.#moved(span), { capture: span.isList ? "list" : "node", type: span.type });
+    this.#add(this.#moved(span), { capture: span.isList ? "list" : "node", type: span.node?.type });
+    this.#hasComma = span.hasComma;
     this.#isInComment = /^[ \t]*\r?\n/.test(text.slice(span.end, span.end + 80)) && !!commentAt(root, span.end - 1);
   }
 }

@@ -6,11 +6,14 @@ import {
   isOneOf,
   type LanguageRules,
   type NodeInfo,
+  spansOf,
   withoutTypeArguments,
 } from "./language-rules.ts";
 
 const RECORDS = ["struct_specifier", "union_specifier", "enum_specifier", "class_specifier"];
 const DECLARATIONS = ["declaration", "field_declaration", "type_definition"];
+/** Unreal Engine's marks for the declaration that follows. */
+const REFLECTION_MACRO = /\bU(?:PROPERTY|FUNCTION|CLASS|STRUCT|ENUM|INTERFACE)\(.*\)(?=[ \t]*\r?$)/gm;
 
 /** Finds the name inside nested declarators. `int *f(void)` declares a function, but `int (*f)(void)` does not. */
 function unwrap(declarator: Node | null): { name: Node | null; isFunction: boolean } {
@@ -106,4 +109,5 @@ export const C: LanguageRules = {
     concept_definition: "value",
   },
   wrappers: ["template_declaration", "linkage_specification", "friend_declaration"],
+  misreadAttributes: (_, original) => spansOf(REFLECTION_MACRO, original),
 };

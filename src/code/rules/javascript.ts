@@ -3,6 +3,7 @@ import { field, isOneOf, type LanguageRules, type NodeInfo, titledByArguments, u
 
 const FUNCTIONS = ["arrow_function", "function_expression", "generator_function"];
 const WRAPPERS = ["export_statement", "ambient_declaration", "lexical_declaration", "variable_declaration"];
+const TAKES_BARE_BODY = ["if_statement", "else_clause", "for_statement", "for_in_statement", "while_statement"];
 
 /** React's ways to declare a component or a handler. */
 const FUNCTION_WRAPPER = /^(React\.)?(memo|forwardRef|useCallback)$/;
@@ -49,7 +50,7 @@ function assignment(node: Node): NodeInfo | undefined {
   if (!isOneOf(node.parent, "expression_statement") || !isOneOf(left, "member_expression", "identifier")) return;
   const formatName = (name: string): string => name.replace(/^(this|(module\.)?exports)\.|\bprototype\./g, "");
   const info = functionOrClass(left, field(node, "right"));
-  if (info) return { ...info, formatName };
+  if (info) return { ...info, formatName, isBareBody: isOneOf(node.parent?.parent, ...TAKES_BARE_BODY) };
   const isExport = /^(module\.)?exports\b/.test(`${left?.text}`) && isInModule(node);
   return isExport ? { kind: "member", names: [left], formatName } : undefined;
 }
@@ -91,7 +92,8 @@ function titledCall({ firstNamedChild: value, parent }: Node): NodeInfo | undefi
   if (/^(on|once|add(Event)?Listener)$/.test(method) && !isOneOf(parent, "program")) return undefined;
   // The last link of a chain, such as `fetch(a).on("end", …)`, does not name the whole statement.
   const isChained = isOneOf(field(field(call, "function"), "object"), "call_expression");
-  return isChained ? undefined : titledByArguments(field(call, "arguments")?.namedChildren, ...FUNCTIONS);
+  const info = isChained ? undefined : titledByArguments(field(call, "arguments")?.namedChildren, ...FUNCTIONS);
+  return info && { ...info, isBareBody: isOneOf(parent, ...TAKES_BARE_BODY) };
 }
 
 /** For JavaScript, TypeScript, TSX and the scripts of components. */

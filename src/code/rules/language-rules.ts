@@ -21,6 +21,8 @@ export interface NodeInfo {
   last?: Node;
   /** Whether it is top-level wherever it appears, as a C macro is. */
   global?: boolean;
+  /** Whether it is the body of an `if` or a loop that has no braces. */
+  isBareBody?: boolean;
 }
 
 /** How to find one language's declarations in its grammar's trees. */
@@ -53,6 +55,10 @@ export function childOfType(node: Node | null | undefined, ...types: string[]): 
 
 export function isOneOf(node: Node | null | undefined, ...types: string[]): boolean {
   return types.includes(node?.type ?? "");
+}
+
+export function spansOf(pattern: RegExp, text: string): Span[] {
+  return Array.from(text.matchAll(pattern), ({ 0: match, index }) => ({ start: index, end: index + match.length }));
 }
 
 /** In Rust and Zig, `///` documents what follows, and `//!` the module. */

@@ -1,7 +1,7 @@
 import type { Node } from "web-tree-sitter";
 import { AVAILABILITY } from "../grammar-gaps.ts";
 import { C } from "./c.ts";
-import { childOfType, field, isOneOf, type LanguageRules, type NodeInfo } from "./language-rules.ts";
+import { childOfType, field, isOneOf, type LanguageRules, type NodeInfo, spansOf } from "./language-rules.ts";
 
 /** A class has no node for its body, which starts after the line that names it. */
 function classPart(kind: NodeInfo["kind"]): (node: Node) => NodeInfo {
@@ -44,6 +44,5 @@ export const OBJECTIVE_C: LanguageRules = {
       return { kind: "value", names: declarator?.descendantsOfType("identifier").slice(0, 1) };
     },
   },
-  misreadAttributes: (_, original) =>
-    [...original.matchAll(AVAILABILITY)].map(({ 0: mark, index }) => ({ start: index, end: index + mark.length })),
+  misreadAttributes: (_, original) => spansOf(AVAILABILITY, original),
 };

@@ -6,6 +6,7 @@ const REASONS: Record<Obstacle, string> = {
   code: "code that the pattern does not mention, such as an else or a modifier, would be lost or changed",
   comment: "a comment would be lost",
   context: "the new code would not parse as meant there",
+  grammar: "the grammar misreads the operators there, so it is uncertain what matches",
 };
 /** Each is work that the caller must finish, so the list is longer than most. */
 const MAX_PLACES = 50;
