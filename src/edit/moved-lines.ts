@@ -23,9 +23,10 @@ const MAX_COMPARING_MS = 100;
 function newlinesIn(bytes: Buffer, start: number, end: number, codec: Codec): number {
   if (end - start > SHORT_BYTES) return countNewlines(bytes.subarray(start, end), codec);
   const { newline } = codec;
+  const [first, step] = [newline[0], newline.length];
   let count = 0;
-  for (let at = start; at + newline.length <= end; at += newline.length) {
-    if (bytes[at] === newline[0] && (newline.length === 1 || bytes[at + 1] === newline[1])) count++;
+  for (let at = start; at + step <= end; at += step) {
+    if (bytes[at] === first && (step === 1 || bytes[at + 1] === newline[1])) count++;
   }
   return count;
 }
@@ -113,6 +114,7 @@ export function* linesReplacedWhole(replacements: Replacement[], document: TextD
     const startsLine = start <= document.start || text[start - 1] === "\n";
     const endsLine =
       end === text.length || text[end - 1] === "\n" || text[end] === "\n" || text.startsWith("\r\n", end);
+    if (!(startsLine && endsLine) && !text.slice(start, end).includes("\n")) continue;
     const whole = {
       start: document.lineAt(start) + Number(!startsLine),
       end: document.lineAt(end - 1) - Number(!endsLine),

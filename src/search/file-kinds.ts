@@ -10,7 +10,7 @@ import { codecFor, HEAD_BYTES, UTF8 } from "../text/encoding.ts";
 const DOCUMENT = /\.(pdf|doc[xm]?|ppt[xm]?|xls[xmb]?|od[tsp]|epub|rtf|msg|eml|mbox)$|(?<!\.tar)\.(gz|zst|xz|bz2)$/i;
 
 const MEDIA_OR_COMPILED =
-  /\.(png|jpe?g|gif|webp|avif|ico|woff2?|[ot]tf|mp[34]|wav|ogg|zip|tar|jar|class|pyc|wasm|[ao]|so|dll|exe)$/i;
+  /\.(png|jpe?g|gif|webp|avif|ico|woff2?|[ot]tf|mp[34]|wav|ogg|zip|tar|jar|class|pyc|wasm|[ao]|so|dylib|dll|exe|elf|syso|rlib)$/i;
 const GLANCE_BYTES = 256;
 
 /** Whether the name says that the file's bytes are no text in any encoding. */

@@ -74,7 +74,8 @@ export async function unsearchedIn(search: Search, scope: Scope, { files, unusua
     const { path } = file;
     if (!search.selects(scope, path)) continue;
     if (search.documents.has(path) || (isDocument(path) && hasConvertedText(path))) documents.push(path);
-    else (indexed && file.content && !isPlainText(file) ? binary : unknown).push(path);
+    else if (!indexed || !file.content) unknown.push(path);
+    else if (!isPlainText(file)) binary.push(path);
   }
   const skipped = search.skippedAsBinary.get(scope);
   const found = skipped
