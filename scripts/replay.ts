@@ -49,7 +49,9 @@ function place(name: string, after: Version | undefined): void {
 }
 
 const command = commandFor(process.env.FILEWRIGHT_TEST_RUNTIME ?? "bun");
-const server = new Client([...command, root, "--allow-unread", "--stateless", "--state-dir", join(scratch, "state")]);
+// The copy is no repository, so a tracked `.npmrc` would count as a secret there.
+const flags = ["--allow-unread", "--stateless", "--allow-path", "*", "--state-dir", join(scratch, "state")];
+const server = new Client([...command, root, ...flags]);
 try {
   const history = git("rev-list", "--first-parent", "--parents", `--max-count=${count}`, "HEAD").toString();
   const commits = history
