@@ -50,8 +50,8 @@ async function round(number: number): Promise<void> {
   server.notify("$/cancelRequest", { id: server.lastId });
   await Promise.all([
     cancelled,
-    server.call("read_file", { match_id: results[0].match_id }),
-    server.text("read_file", { offset: 5 }),
+    server.text("read_file", { match_id: results[0].match_id, session: "model" }),
+    server.call("read_file", { offset: 5, session: "model" }),
     server.call("read_file", { file_path: "large.log", offset: 1 + number * 97, limit: 20 }),
     server.call("tail_file", { file_path: "large.log" }),
     server.call("read_file", { file_path: "text/window.ts:outline" }),
