@@ -231,6 +231,14 @@ test("new text that would lose or change the code around it is refused", () => {
   ]);
 });
 
+test("an Unreal macro is an attribute only at the start of a line, and hides no code after it", () =>
+  expectEdits([
+    ["a.cpp", "// not a UPROPERTY(Edit)\nint x;\nint y;\n", "x", "", "// not a UPROPERTY(Edit)\nint y;\n"],
+    ["a.cpp", "#define UPROPERTY(...)\nint x;\nint y;\n", "x", "", "#define UPROPERTY(...)\nint y;\n"],
+    ["a.cpp", "class A {\n  UFUNCTION() void f()\n  {}\n  int y;\n};\n", "A.f", "", "class A {\n  int y;\n};\n"],
+    ["a.cpp", "UPROPERTY(Edit, meta = (Min = 0))\nint x;\nint y;\n", "x", "", "int y;\n"],
+  ]));
+
 test("a move takes the declaration alone from a shared line", async () => {
   const { server, folder } = serve({ "a.js": "let a; function f() {}\n" }, ["--allow-unread"]);
   const patch =

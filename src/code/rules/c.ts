@@ -12,8 +12,9 @@ import {
 
 const RECORDS = ["struct_specifier", "union_specifier", "enum_specifier", "class_specifier"];
 const DECLARATIONS = ["declaration", "field_declaration", "type_definition"];
-/** Unreal Engine's marks for the declaration that follows. */
-const REFLECTION_MACRO = /\bU(?:PROPERTY|FUNCTION|CLASS|STRUCT|ENUM|INTERFACE)\(.*\)(?=[ \t]*\r?$)/gm;
+/** An Unreal Engine macro that starts its line. It annotates the next declaration, on that line or below. */
+const REFLECTION_MACRO =
+  /U(?<=^[ \t]*U)(?:PROPERTY|FUNCTION|CLASS|STRUCT|ENUM|INTERFACE)\(.*?\)(?=[ \t]+\w|[ \t]*\r?$)/gm;
 
 /** Finds the name inside nested declarators. `int *f(void)` declares a function, but `int (*f)(void)` does not. */
 function unwrap(declarator: Node | null): { name: Node | null; isFunction: boolean } {
