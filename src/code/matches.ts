@@ -49,10 +49,14 @@ export function wordsOfPattern(pattern: string): string[] {
   return words.sort((a, b) => b.length - a.length);
 }
 
+export function spansOf(pattern: RegExp, text: string): Span[] {
+  return Array.from(text.matchAll(pattern), ({ 0: match, index }) => ({ start: index, end: index + match.length }));
+}
+
 const WORD_CHARACTER = String.raw`[\p{L}\p{M}\p{N}_]`;
 
 /** Where `word` is in `text` with no letter, digit or underscore on either side. */
 export function wholeWords(text: string, word: string): Span[] {
   const pattern = new RegExp(`(?<!${WORD_CHARACTER})${RegExp.escape(word)}(?!${WORD_CHARACTER})`, "gu");
-  return Array.from(text.matchAll(pattern), ({ index }) => ({ start: index, end: index + word.length }));
+  return spansOf(pattern, text);
 }

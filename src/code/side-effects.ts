@@ -8,6 +8,7 @@ import { type Declaration, ownName, type Structure } from "./structure.ts";
 
 /** The further names in `exports.a = exports.b = …`. */
 const CHAINED_EXPORT = /(?<=^[\w.\s=]+=\s*(?:module\.)?exports\.)\w+(?=\s*=[^=>])/g;
+const WITH_DIRECTIVES: CodeLanguage[] = ["C", "C++", "C#", "Objective-C", "Swift"];
 const DIRECTIVE = /^[ \t]*#[ \t]*(end)?(if|region)/gm;
 
 /** `int a, b;` is one declaration of two names, so new text for `a` must still have `b`. */
@@ -50,7 +51,7 @@ function sideEffectOf(
   if (language === "Python") return misindentation(declaration, structure, newText);
   if (declaration.isBareBody && newText.trim() === "")
     return "is the whole body of an if or a loop, so the next statement would take its place";
-  const open = /^(C\b|Objective-C|Swift)/.test(language) ? openDirectives(structure.lines.slice(declaration)) : 0;
+  const open = WITH_DIRECTIVES.includes(language) ? openDirectives(structure.lines.slice(declaration)) : 0;
   return open !== 0 && open !== openDirectives(newText) ? "holds half of an #if or a #region" : undefined;
 }
 

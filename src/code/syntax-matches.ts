@@ -20,7 +20,7 @@ import {
 import { parserFor } from "./parser.ts";
 import { align, type Goal } from "./rewrite/align.ts";
 import { fill } from "./rewrite/fill.ts";
-import { isMisgrouped, mayHideMatch } from "./rewrite/loose-grammars.ts";
+import { isMisgrouped, misreadPlacesOf } from "./rewrite/loose-grammars.ts";
 import { nodeAt, type Part, spanOf } from "./rewrite/nodes.ts";
 import { type Rewrite, settle } from "./rewrite/settle.ts";
 import { readTemplate, type Template } from "./rewrite/template.ts";
@@ -132,9 +132,8 @@ function matchesIn(text: string, rewriter: Rewriter, limit: (match: SyntaxMatch)
       rewrites.push({ ...filled, type: node.type });
     }
   }
-  for (const word of words[0] ? wholeWords(text, words[0]) : []) {
-    const isInMatch = (): boolean => spans.some(({ start, end }) => start <= word.start && word.end <= end);
-    if (mayHideMatch(root, word.start, language) && !isInMatch()) leaveAlone(word, "grammar");
+  for (const word of words[0] ? misreadPlacesOf(words[0], root, text, language) : []) {
+    if (!spans.some(({ start, end }) => start <= word.start && word.end <= end)) leaveAlone(word, "grammar");
   }
   const errorLine = errorLineOf(tree, lines, spans, words[0]);
   const file = { language, parser, lines, tree, mustParse: template.isValid };

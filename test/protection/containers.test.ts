@@ -81,7 +81,7 @@ test("the cached text of a document goes when the document is deleted, changed o
   expect(cached()).toEqual(["kept"]);
 });
 
-test("nor are those of an archive that holds another", async () => {
+test("the raw bytes of an archive that holds another are not searched", async () => {
   const { server } = serve({ "o.tar": await tar({ "b.tar": await tar(MEMBERS) }) });
   expect(await outcome(server, "grep", { pattern: "hunter2", path: "o.tar" })).toBe("denied");
 });

@@ -25,7 +25,7 @@ export interface Capture extends Span {
   /** Its first node. */
   node?: Node;
   /** Whether a comma after it would be one too many: a list may end in its own, or hold only comments. */
-  hasComma: boolean;
+  dropsNextComma: boolean;
 }
 
 export interface Alignment {
@@ -122,8 +122,8 @@ export function align(goals: Goal[], candidate: Candidate): Alignment | undefine
       next = after;
       const span = { start: part.start, end: last.end };
       const code = isList && parts.slice(first, after).findLast(({ node }) => !node || !isComment(node));
-      const hasComma = isList && (!code || textOf(code) === ",");
-      if (goal.isMetavariable && !capture(goal, { ...span, isList, node: part.node, hasComma })) return false;
+      const dropsNextComma = isList && (!code || textOf(code) === ",");
+      if (goal.isMetavariable && !capture(goal, { ...span, isList, node: part.node, dropsNextComma })) return false;
       if (goal.parts.length === 0) found.pairs.push({ ...span, goal });
       else if (!part.node || !walk(goal.parts, partsOf(part.node, text))) return false;
     }

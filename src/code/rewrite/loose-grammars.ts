@@ -1,6 +1,8 @@
-// The places where a grammar takes an expression without parentheses, though its language needs them.
+// The places where a grammar gets precedence wrong, or takes an expression without the parentheses that its language needs.
 import type { Node } from "web-tree-sitter";
+import type { Span } from "../../text/line-map.ts";
 import type { CodeLanguage } from "../languages.ts";
+import { wholeWords } from "../matches.ts";
 import { isString, nodeAt } from "./nodes.ts";
 
 const OPENING = /^[([{]$/;
@@ -13,9 +15,9 @@ const RANKS: Partial<Record<CodeLanguage, RegExp[]>> = {
 const POSTFIX = /^(call|navigation|index|postfix)_expression$/;
 
 /** Kotlin's and Swift's grammars read `!a.b()` as `(!a).b()`, and Swift's reads `a + b.c` as `(a + b).c`. */
-function hasOperator(node: Node): boolean {
+function startsWithOperation(node: Node): boolean {
   const { type, firstChild } = node;
-  if (POSTFIX.test(type) && firstChild) return hasOperator(firstChild);
+  if (POSTFIX.test(type) && firstChild) return startsWithOperation(firstChild);
   if (/^(unary|prefix)_/.test(type)) return /^[!+~-]/.test(node.text);
   return /^(additive|multiplicative|bitwise)_/.test(type);
 }
@@ -27,7 +29,7 @@ export function isMisgrouped(node: Node, language: CodeLanguage): boolean {
   if (!parent) return false;
   const isFirst = parent.startIndex === node.startIndex;
   if (language === "PHP") return isFirst && /^(unary_op|cast)_/.test(node.type) && parent.child(1)?.type === "**";
-  if (/Kotlin|Swift/.test(language) && isFirst && POSTFIX.test(parent.type)) return hasOperator(node);
+  if (/Kotlin|Swift/.test(language) && isFirst && POSTFIX.test(parent.type)) return startsWithOperation(node);
   const [inner = -1, outer = -1] = [node, parent].map((each) => {
     const isBinary = each.childCount === 3 && /^(?!paren|tuple).*(expression|operat(or|ion))$/.test(each.type);
     return isBinary ? ranks?.findIndex((rank) => rank.test(each.child(1)?.text ?? "")) : -1;
@@ -35,12 +37,14 @@ export function isMisgrouped(node: Node, language: CodeLanguage): boolean {
   return inner >= 0 && inner < outer;
 }
 
-/** Whether the word at `index` is in an expression that the grammar misreads, so that a pattern may miss it. */
-export function mayHideMatch(root: Node, index: number, language: CodeLanguage): boolean {
-  if (language !== "Kotlin" && language !== "Swift") return false;
-  for (let node = nodeAt(root, index).parent; node && /(expression|suffix)$/.test(node.type); node = node.parent)
-    if (node.namedChildren.some((child) => isMisgrouped(child, language))) return true;
-  return false;
+/** Where `word` is in an expression that the grammar misreads, so that a pattern may miss it. */
+export function misreadPlacesOf(word: string, root: Node, text: string, language: CodeLanguage): Span[] {
+  if (language !== "Kotlin" && language !== "Swift") return [];
+  return wholeWords(text, word).filter(({ start }) => {
+    for (let node = nodeAt(root, start).parent; node && /(expression|suffix)$/.test(node.type); node = node.parent)
+      if (node.namedChildren.some((child) => isMisgrouped(child, language))) return true;
+    return false;
+  });
 }
 
 function hasBareLineBreak(node: Node, text: string): boolean {

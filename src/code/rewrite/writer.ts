@@ -32,7 +32,7 @@ export class Writer {
   #written = "";
   /** Whether the last segment ends in a comment that may run to the end of its line. */
   #isInComment = false;
-  #hasComma = false;
+  #dropsNextComma = false;
 
   constructor(
     private readonly match: Span,
@@ -46,7 +46,7 @@ export class Writer {
   #add(text: string, origin?: Omit<Segment, "text">): void {
     if (text === "") return;
     const needsBreak = this.#isInComment && !/^[ \t]*\r?\n/.test(text);
-    [this.#isInComment, this.#hasComma] = [false, false];
+    [this.#isInComment, this.#dropsNextComma] = [false, false];
     if (needsBreak) this.#add(`\n${this.#indent}`);
     const segment = { text: needsBreak ? text.trimStart() : text, ...origin };
     this.segments.push(segment);
@@ -76,7 +76,7 @@ export class Writer {
 
   template(span: Span): void {
     const text = this.#indented(span);
-    this.#add(this.#hasComma ? text.replace(/^,/, "") : text);
+    this.#add(this.#dropsNextComma ? text.replace(/^,/, "") : text);
   }
 
   /** With `place`, the gap's last line takes the indentation that the replacement has there. */
@@ -89,7 +89,7 @@ export class Writer {
     const { text, root } = this.rewriting;
     if (isText) return this.#add(text.slice(span.start, span.end));
     this.#add(this.#moved(span), { capture: span.isList ? "list" : "node", type: span.node?.type });
-    this.#hasComma = span.hasComma;
+    this.#dropsNextComma = span.dropsNextComma;
     this.#isInComment = /^[ \t]*\r?\n/.test(text.slice(span.end, span.end + 80)) && !!commentAt(root, span.end - 1);
   }
 }

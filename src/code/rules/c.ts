@@ -1,4 +1,5 @@
 import type { Node } from "web-tree-sitter";
+import { spansOf } from "../matches.ts";
 import type { DeclarationKind } from "../structure.ts";
 import {
   childOfType,
@@ -6,7 +7,6 @@ import {
   isOneOf,
   type LanguageRules,
   type NodeInfo,
-  spansOf,
   withoutTypeArguments,
 } from "./language-rules.ts";
 

@@ -57,10 +57,6 @@ export function isOneOf(node: Node | null | undefined, ...types: string[]): bool
   return types.includes(node?.type ?? "");
 }
 
-export function spansOf(pattern: RegExp, text: string): Span[] {
-  return Array.from(text.matchAll(pattern), ({ 0: match, index }) => ({ start: index, end: index + match.length }));
-}
-
 /** In Rust and Zig, `///` documents what follows, and `//!` the module. */
 export function docCommentOwner(node: Node): Comment["owner"] {
   if (!node.type.endsWith("comment")) return undefined;

@@ -1,7 +1,8 @@
 import type { Node } from "web-tree-sitter";
 import { AVAILABILITY } from "../grammar-gaps.ts";
+import { spansOf } from "../matches.ts";
 import { C } from "./c.ts";
-import { childOfType, field, isOneOf, type LanguageRules, type NodeInfo, spansOf } from "./language-rules.ts";
+import { childOfType, field, isOneOf, type LanguageRules, type NodeInfo } from "./language-rules.ts";
 
 /** A class has no node for its body, which starts after the line that names it. */
 function classPart(kind: NodeInfo["kind"]): (node: Node) => NodeInfo {

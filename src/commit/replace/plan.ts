@@ -66,8 +66,8 @@ class Planner {
   readonly files: PlannedFile[] = [];
   hasMatches = false;
   readonly leftAlone: (LeftAlone & { shown: string })[] = [];
-  /** How many of the files that hold the text may be spoken of. */
-  candidates = 0;
+  /** How many of the candidates were archives, which the result treats as if they had not matched. */
+  archives = 0;
   readonly #passedOver: string[] = [];
   readonly #linked = new Set<string>();
   #bytes = 0;
@@ -111,13 +111,15 @@ class Planner {
   /** Undefined for a file that is to be left alone. */
   #load(path: string): LoadedFile | undefined {
     const shown = this.search.call.workspace.roots.show(path);
-    this.candidates++;
     if (path.includes("\ufffd") && !lstatIfPresent(path)) return this.#passOver(path, "its name is not UTF-8");
     const { bytes, stats, revision, fullRevision, close } = openFile(path);
     const head = bytes.read(0, HEAD_BYTES);
     close();
-    // To say that an archive holds the text would tell of its members, which may be protected.
-    if (isArchive(head) && !this.#isNamed(path)) return void this.candidates--;
+    // Naming an archive that matches would reveal what its members hold, and they may be protected.
+    if (isArchive(head) && !this.#isNamed(path)) {
+      this.archives++;
+      return undefined;
+    }
     const codec = codecFor(head, this.search.selection.encoding);
     const format = detectFormat(head, basename(path));
     // grep skips a file that has a NUL, unless it is named.
@@ -190,14 +192,14 @@ export async function planReplacement(query: ReplaceQuery, call: Call): Promise<
   return runSearch(query, call, async (search) => {
     const planner = new Planner(search, matcher);
     const gaps = new Gaps(search, { ...matcher.filter, withBinary: true });
-    const [candidates, unsearched] = await Promise.all([candidatesToReplace(search, gaps), countProtected(search)]);
+    const [candidates, protectedCount] = await Promise.all([candidatesToReplace(search, gaps), countProtected(search)]);
     // An index leaves out binary files, so it is of no use to a replacement, and none is started for one.
     search.walkedRoots.clear();
     await planner.addAll(candidates);
     const { files, hasMatches, notes } = planner;
-    if (planner.candidates === 0) await explainEmpty(search, gaps);
+    if (candidates.length === planner.archives) await explainEmpty(search, gaps);
     await gaps.note();
-    if (unsearched > 0) notes.push(`Did not search ${counted(unsearched, "protected file")}.`);
+    if (protectedCount > 0) notes.push(`Did not search ${counted(protectedCount, "protected file")}.`);
 
     const { pattern, replacement, match, glob, type, ignore_case = false, multiline = false } = query;
     const scopes = search.scopes.map(({ path }) => path);

@@ -24,7 +24,7 @@ async function namesIn(archive: Resource, call: Call): Promise<Names> {
   return () => entries.filter(({ type }) => type !== "folder").map(({ name }) => name);
 }
 
-/** Most files have no members. */
+/** The names of a file's members. One that is no archive has none. */
 async function namesInFile(path: string, call: Call): Promise<Names> {
   const file = openFile(path);
   try {

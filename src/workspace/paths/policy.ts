@@ -62,7 +62,7 @@ export class Policy {
   refresh(): boolean {
     const { fingerprint } = this;
     this.#repositories = new RepositoryFolders();
-    if (this.#inputs.haveChanged) this.#load();
+    if (this.#inputs.haveChanged()) this.#load();
     return this.fingerprint !== fingerprint;
   }
 

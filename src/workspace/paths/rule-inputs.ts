@@ -9,8 +9,8 @@ function statOf(path: string, stat: typeof statSync = statSync): Stats | undefin
   return orNothing(() => stat(path, { throwIfNoEntry: false }));
 }
 
-/** A symlink that is made anew may get the number of the old one. */
-function identityOf(stats: Stats | undefined): string | undefined {
+/** Changes when a name is replaced. A new symlink may reuse the inode number of the old one, so its ctime counts too. */
+function entrySignature(stats: Stats | undefined): string | undefined {
   return stats && `${stats.ino} ${stats.mode} ${stats.isSymbolicLink() ? stats.ctimeMs : ""}`;
 }
 
@@ -28,7 +28,8 @@ export class RuleInputs {
   /** Only the folders within `folders` are watched for names that come and go. */
   constructor(private readonly folders: string[]) {}
 
-  get haveChanged(): boolean {
+  /** A folder that changed only in other names gets its new signature, so the next check is one `stat` again. */
+  haveChanged(): boolean {
     for (const [path, known] of this.#signatures) {
       const stats = statOf(path);
       if (known && stats ? isUnchanged(known, stats) : !known && !stats) continue;
@@ -36,7 +37,7 @@ export class RuleInputs {
       if (!stats?.isDirectory() || stats.ino !== known?.ino) return true;
       this.#signatures.set(path, compactSignature(stats));
       for (const [entry, was] of this.#entries.get(path) ?? []) {
-        if (identityOf(statOf(entry, lstatSync)) !== was) return true;
+        if (entrySignature(statOf(entry, lstatSync)) !== was) return true;
       }
     }
     return false;
@@ -52,7 +53,7 @@ export class RuleInputs {
       const stats = statOf(entry, lstatSync);
       const entries = this.#entries.get(real) ?? new Map<string, string | undefined>();
       // The first look counts, so that a change between two looks is noticed.
-      if (!entries.has(entry)) this.#entries.set(real, entries.set(entry, identityOf(stats)));
+      if (!entries.has(entry)) this.#entries.set(real, entries.set(entry, entrySignature(stats)));
       if (!stats) return { real: join(entry, ...names.slice(index + 1)), links };
       real = entry;
       if (!stats.isSymbolicLink()) continue;
