@@ -7,9 +7,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { type Language, languageOf } from "../src/code/languages.ts";
-import { Client, commandFor } from "./client.ts";
+import { Client, commandFor } from "../test/support/client.ts";
+import { tryEdits } from "../test/support/edit-properties.ts";
 import { damagedCopies } from "./damage-code.ts";
-import { tryEdits } from "./edit-properties.ts";
 
 /** Larger files are skipped: each symbol costs a pass over its file, so the time grows with the square of the size. */
 const MAX_FILE_BYTES = 300_000;

@@ -6,7 +6,7 @@ import { readdirSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { isNumeric } from "../src/formats/pdf/span.ts";
-import { Client, commandFor } from "./client.ts";
+import { Client, commandFor } from "../test/support/client.ts";
 
 const MIN_CELLS = 3;
 const MIN_ROWS = 3;

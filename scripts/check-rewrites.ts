@@ -4,8 +4,8 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "n
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { Client, commandFor, type Json } from "./client.ts";
-import { tokensOf } from "./tokens.ts";
+import { Client, commandFor, type Json } from "../test/support/client.ts";
+import { tokensOf } from "../test/support/tokens.ts";
 
 const COMMON = ["$F($A)", "$F($A, $B)", "$F($$$A)", "$O.$M($A, $$$B)", "$A + $B", "$A == $B", "$A = $B", "$A < $B"];
 /** By extension, with ` | ` between them. */

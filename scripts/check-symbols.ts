@@ -6,7 +6,7 @@ import { realpathSync } from "node:fs";
 import { basename } from "node:path";
 import { parseArgs } from "node:util";
 import type { SymbolResult } from "../src/search/symbols/find-symbol.ts";
-import { Client, commandFor } from "./client.ts";
+import { Client, commandFor } from "../test/support/client.ts";
 
 const EVERYTHING = { head_limit: 0, max_output_bytes: 8_000_000 };
 const LANGUAGES = "C,C++,Go,Java,JavaScript,Python,Ruby,Rust,TypeScript";

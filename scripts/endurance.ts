@@ -6,8 +6,8 @@ import { execFileSync } from "node:child_process";
 import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { Client, commandFor } from "../test/support/client.ts";
 import { median, memoryOf } from "./bench/measure.ts";
-import { Client, commandFor } from "./client.ts";
 
 const CALLS = Number(process.argv[2] ?? 100_000);
 const SAMPLES = 20;

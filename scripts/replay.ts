@@ -6,7 +6,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { Client, commandFor } from "./client.ts";
+import { Client, commandFor } from "../test/support/client.ts";
 
 const [repository = join(import.meta.dirname, ".."), count = "200"] = process.argv.slice(2);
 const EMPTY_TREE = git("hash-object", "-t", "tree", "/dev/null").toString().trim();

@@ -5,7 +5,7 @@ import { execFileSync, spawn } from "node:child_process";
 import { linkSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { Client, commandFor } from "./client.ts";
+import { Client, commandFor } from "../test/support/client.ts";
 
 const short = process.argv.includes("--short");
 const PROCESSES = 8;

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { commandFor } from "./client.ts";
+import { commandFor } from "../test/support/client.ts";
 
 /** Options under which every tool is offered. Their skill is written into `folder`. */
 export function everyToolOptions(folder: string): string[] {

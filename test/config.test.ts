@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { isAbsolute } from "node:path";
-import { Client } from "../scripts/client.ts";
 import { afterTest } from "./support/cleanup.ts";
+import { Client } from "./support/client.ts";
 import { scratch } from "./support/scratch.ts";
 import { run } from "./support/server.ts";
 

@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { symlinkSync } from "node:fs";
-import { realPath } from "../src/workspace/paths/paths.ts";
+import { realPath } from "../src/files/lookup.ts";
 import { afterTest } from "./support/cleanup.ts";
 import { scratch } from "./support/scratch.ts";
 

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { Client, commandFor } from "../client.ts";
+import { Client, commandFor } from "../../test/support/client.ts";
 
 export interface Row {
   work: string;

@@ -1,5 +1,5 @@
 // A scripted model on loopback. It makes the given tool calls one a turn, and keeps what the host sends it.
-import type { Json } from "../client.ts";
+import type { Json } from "../../test/support/client.ts";
 
 export interface ToolCall {
   name: string;

@@ -5,8 +5,8 @@ import { spawnSync } from "node:child_process";
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { networkInterfaces } from "node:os";
 import { dirname, join } from "node:path";
-import { Client, commandFor, type Json } from "../client.ts";
-import { pdf, textAt } from "../samples/pdf.ts";
+import { Client, commandFor, type Json } from "../../test/support/client.ts";
+import { pdf, textAt } from "../../test/support/samples/pdf.ts";
 import { HOSTS, type Host } from "./hosts.ts";
 import { startModel, type ToolCall } from "./model.ts";
 

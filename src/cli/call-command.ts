@@ -5,7 +5,7 @@ import { flushBothOutputs, isTerminal, writeErrorOutput, writeOutput } from "../
 import { forTerminal } from "../text/styles.ts";
 import { BUDGET_ARGUMENT, parseArguments } from "../tools/core/arguments.ts";
 import { type Caller, errorForModel, lessSummary, Runner, withNotes } from "../tools/core/runner.ts";
-import type { Tool, ToolResult } from "../tools/core/tool.ts";
+import { reportOf, type Tool, type ToolResult } from "../tools/core/tool.ts";
 import { DEFAULT_TOOLS } from "../tools/toolbox.ts";
 import { unnamedSession } from "../workspace/session/session.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -37,7 +37,7 @@ async function runShowingProgress(runner: Runner, tool: Tool, input: object, cal
 function print(tool: Tool, result: ToolResult, args: Record<string, unknown>, workspace: Workspace): void {
   const bare = tool.bare?.(result, args, workspace);
   if (bare === undefined) {
-    const text = withNotes(tool.present(result, workspace), result);
+    const text = withNotes(tool.present(result, workspace, "shell"), result);
     writeOutput(`${isTerminal(1) ? forTerminal(text) : text}${text.endsWith("\n") ? "" : "\n"}`);
     return;
   }
@@ -73,6 +73,7 @@ export async function callCommand(args: string[], workingDirectory: string): Pro
   const caller: Caller = {
     session: unnamedSession("call"),
     signal: new AbortController().signal,
+    reader: json ? "program" : "shell",
     usableBudget: json ? undefined : paged ? () => PAGE_BYTES : lessSummary,
   };
   try {
@@ -82,7 +83,7 @@ export async function callCommand(args: string[], workingDirectory: string): Pro
     while (input) {
       const result = await runShowingProgress(runner, tool, input, caller);
       const parsed: Record<string, unknown> = parseArguments(tool, input).args;
-      if (json) writeOutput(`${JSON.stringify(result)}\n`);
+      if (json) writeOutput(`${JSON.stringify(reportOf(tool, result))}\n`);
       else print(tool, result, parsed, workspace);
       await flushBothOutputs();
       input = paged ? tool.nextPage?.(result, parsed) : undefined;

@@ -1,10 +1,10 @@
 // `filewright config`: prints the snippet that adds this server to a host's configuration.
 import { UsageError } from "../errors.ts";
+import { absolutePath } from "../files/paths.ts";
 import { selfCommand } from "../platform/runtime.ts";
 import { flushBothOutputs, writeErrorOutput, writeOutput } from "../platform/stdio.ts";
 import { quoted } from "../text/wording.ts";
 import { Toolbox } from "../tools/toolbox.ts";
-import { absolutePath } from "../workspace/paths/paths.ts";
 import { Workspace } from "../workspace/workspace.ts";
 import { HOSTS, type Host } from "./hosts.ts";
 import { type CommandLine, OPTIONS, type OptionName, optionArity, parseCommandLine } from "./options.ts";

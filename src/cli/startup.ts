@@ -1,12 +1,15 @@
 // Turns the command line's options into settings, and opens the workspace and its tools with them.
+
 import { interruptedChangesNotice } from "../commit/recovery-set.ts";
 import { UsageError } from "../errors.ts";
+import { isTooWideForRoot, lstatIfPresent, realPath } from "../files/lookup.ts";
+import { absolutePath } from "../files/paths.ts";
+import { onExit } from "../platform/exit.ts";
 import { defaultStateFolder } from "../platform/home.ts";
 import { isTerminal, writeErrorOutput } from "../platform/stdio.ts";
 import { forTerminal, STYLES } from "../text/styles.ts";
 import { quoted } from "../text/wording.ts";
 import { Toolbox } from "../tools/toolbox.ts";
-import { absolutePath, isTooWideForRoot, lstatIfPresent, realPath } from "../workspace/paths/paths.ts";
 import { GROUPS, type GroupName, type Settings } from "../workspace/settings.ts";
 import { Workspace } from "../workspace/workspace.ts";
 import type { CommandLine, OptionName } from "./options.ts";
@@ -128,6 +131,7 @@ export async function openWorkspace(
   settings: Settings,
 ): Promise<{ workspace: Workspace; toolbox: Toolbox; notes: string[] }> {
   const workspace = new Workspace(settings);
+  onExit(() => workspace.close());
   const notes = interruptedChangesNotice(workspace);
   for (const note of notes) writeErrorOutput(forTerminal(`filewright: ${note}\n`));
   return { workspace, toolbox: await Toolbox.open(workspace), notes };

@@ -15,7 +15,7 @@ type Plain<T> = [T] extends [string | null | undefined]
 declare function spellOut(): Plain<{
   [Tool in AnyTool as Tool["name"]]: {
     arguments: v.InferInput<Tool["schema"]> & { max_output_bytes?: number; session?: string };
-    result: Awaited<ReturnType<Tool["run"]>>;
+    result: ReturnType<NonNullable<Tool["report"]>>;
   };
 }>;
 

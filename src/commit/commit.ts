@@ -2,11 +2,11 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { cancelled } from "../errors.ts";
+import { lstatIfPresent } from "../files/lookup.ts";
+import { type Change, changesAnything, type FileChange } from "../history/change.ts";
 import { delayExitDuring } from "../platform/exit.ts";
 import type { Call } from "../workspace/call.ts";
-import { type Change, changesAnything, type FileChange } from "../workspace/files/change.ts";
 import { NewNames } from "../workspace/paths/new-names.ts";
-import { lstatIfPresent } from "../workspace/paths/paths.ts";
 import { notesOnHardLinks } from "./hard-links.ts";
 import { lock } from "./locks.ts";
 import { checkMovedArchives } from "./moved-archives.ts";

@@ -3,9 +3,10 @@
 import { type BigIntStats, lstatSync, renameSync } from "node:fs";
 import { dirname } from "node:path";
 import { ToolError } from "../errors.ts";
+import { lstatIfPresent } from "../files/lookup.ts";
+import { temporaryIn } from "../files/paths.ts";
 import { tryExchange } from "../platform/file-system.ts";
 import { ReadLease } from "../platform/lease.ts";
-import { lstatIfPresent, temporaryIn } from "../workspace/paths/paths.ts";
 import type { OtherWriters } from "./other-writers.ts";
 import { renameWithoutOverwriting } from "./rename.ts";
 

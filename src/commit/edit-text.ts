@@ -2,20 +2,21 @@
 import { basename } from "node:path";
 import { TextDocument } from "../edit/document.ts";
 import { linesOfSplices, linesReplacedWhole, oldLinesOf } from "../edit/moved-lines.ts";
-import { type Paced, runPaced, shouldYield } from "../edit/paced.ts";
+import { type Paced, runPaced } from "../edit/paced.ts";
 import type { CheckLineNumber } from "../edit/patch/locate.ts";
 import { rebase } from "../edit/rebase.ts";
 import type { Replacement } from "../edit/replacement.ts";
 import { applySplices, type Splice } from "../edit/splice.ts";
 import { toSplices } from "../edit/to-splices.ts";
 import { ToolError } from "../errors.ts";
+import { fileEntry } from "../files/entry.ts";
 import { detectFormat } from "../formats/registry.ts";
+import { isPaceDue } from "../pace.ts";
 import { displayMarkNotes } from "../text/display-marks.ts";
 import { loadEncoder } from "../text/encoder.ts";
 import { BOM_DECIDES, binaryFileError, codecFor, HEAD_BYTES } from "../text/encoding.ts";
 import type { LineRange } from "../text/ranges.ts";
 import type { Call } from "../workspace/call.ts";
-import { fileEntry } from "../workspace/files/entry.ts";
 import { afterOwnEdit, withLinesKnown } from "../workspace/session/seen.ts";
 import { type CheckedFile, checkCoveredLines, numberingAt, staleLineError } from "./revision-check.ts";
 import type { Stage } from "./stage.ts";
@@ -175,7 +176,7 @@ export function refuseConverted(stage: Stage, path: string): void {
 /** The note for the first new text that looks copied from a read. */
 function* notesOnPastedText(replacements: Replacement[], document: TextDocument): Paced<string[]> {
   for (let index = 0; index < replacements.length; index++) {
-    if (shouldYield(index)) yield [index, replacements.length];
+    if (isPaceDue(index)) yield [index, replacements.length];
     const { start, end, text } = replacements[index] as Replacement;
     // `replace_all` repeats one text, perhaps millions of times.
     if (text === replacements[index - 1]?.text) continue;

@@ -1,8 +1,9 @@
 // A change to a file with several names goes to all of them, as its user means it to. An installed package is the
 // exception: pnpm, Bun and uv link its files to a store that every project on the machine shares.
+
+import type { Entry } from "../files/entry.ts";
+import { changesContent, type FileChange } from "../history/change.ts";
 import { counted, listed } from "../text/wording.ts";
-import { changesContent, type FileChange } from "../workspace/files/change.ts";
-import type { Entry } from "../workspace/files/entry.ts";
 import type { Roots } from "../workspace/paths/roots.ts";
 
 const MAX_NAMED = 5;

@@ -1,11 +1,11 @@
 import { dirname, parse } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { cancelled, ToolError } from "../errors.ts";
+import { lstatIfPresent, missingFoldersAbove } from "../files/lookup.ts";
 import { LIMITS } from "../limits.ts";
 import { type Release, tryLockAll } from "../platform/lock.ts";
 import { listed } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
-import { lstatIfPresent, missingFoldersAbove } from "../workspace/paths/paths.ts";
 
 /** A lock that is held for longer than this is no ordinary write's. */
 const STEP_ASIDE_MS = 100;

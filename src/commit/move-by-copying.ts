@@ -18,10 +18,11 @@ import {
 import { copyFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { ToolError } from "../errors.ts";
+import { lstatIfPresent } from "../files/lookup.ts";
+import { afterMove, temporaryIn } from "../files/paths.ts";
 import { copyAttributes } from "../platform/attributes.ts";
 import { hasPermission, syncFolder, tryMakeFifo } from "../platform/file-system.ts";
 import { syncAll } from "../platform/many-files.ts";
-import { afterMove, lstatIfPresent, temporaryIn } from "../workspace/paths/paths.ts";
 import type { Roots } from "../workspace/paths/roots.ts";
 import { displace } from "./displace.ts";
 import type { OtherWriters } from "./other-writers.ts";

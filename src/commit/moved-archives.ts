@@ -1,11 +1,11 @@
 // Keeps a move or a copy from taking an archive's members out from under the rules that protect them.
 import { join } from "node:path";
+import { lstatIfPresent } from "../files/lookup.ts";
 import { ARCHIVE_NAME } from "../formats/signatures.ts";
+import { type FileChange, isMove } from "../history/change.ts";
 import { isArchiveFile } from "../search/file-kinds.ts";
 import type { Call } from "../workspace/call.ts";
-import { type FileChange, isMove } from "../workspace/files/change.ts";
 import { filesMovedWith } from "../workspace/paths/folder-move.ts";
-import { lstatIfPresent } from "../workspace/paths/paths.ts";
 
 export async function checkIfArchive(from: string, to: string, call: Call): Promise<void> {
   if (!lstatIfPresent(from)?.isFile() || !isArchiveFile(from)) return;

@@ -3,11 +3,11 @@
 import { basename } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ToolError } from "../errors.ts";
+import { lstatIfPresent } from "../files/lookup.ts";
 import { isOnLocalFileSystem } from "../platform/file-system.ts";
 import { ReadLease } from "../platform/lease.ts";
 import { listWriters, processName, type Writer } from "../platform/open-files.ts";
 import { quoted } from "../text/wording.ts";
-import { lstatIfPresent } from "../workspace/paths/paths.ts";
 
 const WAIT_MS = 2000;
 const RETRY_MS = 2;

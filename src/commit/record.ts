@@ -1,17 +1,11 @@
 // Brings the steps and the session up to date with a change that has been written.
 
 import { linesBetween, renumberedBy } from "../edit/moved-lines.ts";
+import { bytesOf, identityOf, isTooLargeToEdit } from "../files/entry.ts";
+import { changesAnything, changesContent, changesMode, type FileChange, isFolderMove } from "../history/change.ts";
 import { UTF8 } from "../text/encoding.ts";
 import { mergeRanges } from "../text/ranges.ts";
 import { type Call, paceWithoutCancel } from "../workspace/call.ts";
-import {
-  changesAnything,
-  changesContent,
-  changesMode,
-  type FileChange,
-  isFolderMove,
-} from "../workspace/files/change.ts";
-import { bytesOf, identityOf, isTooLargeToEdit } from "../workspace/files/entry.ts";
 import type { History } from "../workspace/session/history.ts";
 import type { Seen } from "../workspace/session/seen.ts";
 import type { Step, StepFile } from "../workspace/session/steps.ts";

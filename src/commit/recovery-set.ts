@@ -4,11 +4,11 @@ import { closeSync, fstatSync, openSync, readFileSync, renameSync, rmSync } from
 import { basename, join } from "node:path";
 import * as v from "valibot";
 import { ToolError } from "../errors.ts";
+import { lstatIfPresent, namesIn } from "../files/lookup.ts";
+import { descriptorSource } from "../files/open-file.ts";
 import { discardAll } from "../platform/many-files.ts";
 import { isRunningSince } from "../platform/processes.ts";
 import { firstBytes } from "../text/characters.ts";
-import { descriptorSource } from "../workspace/files/open-file.ts";
-import { lstatIfPresent, namesIn } from "../workspace/paths/paths.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
 /** Holds many copies end to end. Only a set of version 2 has it. */

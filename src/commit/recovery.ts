@@ -2,14 +2,15 @@
 import { closeSync, constants, copyFileSync, mkdirSync, openSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { ToolError, toToolError } from "../errors.ts";
+import { bytesOf, type FileEntry } from "../files/entry.ts";
+import { missingFoldersAbove } from "../files/lookup.ts";
+import { afterMove } from "../files/paths.ts";
+import { type FileChange, isMove } from "../history/change.ts";
+import type { Pace } from "../pace.ts";
 import { syncFolder, writeAt } from "../platform/file-system.ts";
 import { randomHex } from "../platform/hash.ts";
 import { syncAll } from "../platform/many-files.ts";
-import type { Pace } from "../text/source.ts";
 import { type Call, paceWithoutCancel } from "../workspace/call.ts";
-import { type FileChange, isMove } from "../workspace/files/change.ts";
-import { bytesOf, type FileEntry } from "../workspace/files/entry.ts";
-import { afterMove, missingFoldersAbove } from "../workspace/paths/paths.ts";
 import {
   ABANDONED,
   copyName,

@@ -1,8 +1,8 @@
 // Renaming that never overwrites.
 import { renameSync } from "node:fs";
 import { ToolError } from "../errors.ts";
+import { lstatIfPresent } from "../files/lookup.ts";
 import { tryExclusiveRename } from "../platform/file-system.ts";
-import { lstatIfPresent } from "../workspace/paths/paths.ts";
 
 export function alreadyExists(
   path: string,

@@ -1,11 +1,12 @@
 // Compares an interrupted change's files with its recovery copies, and puts them back.
 import { mkdtempSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { ABSENT, bytesOf, type Entry, type FileEntry, fileEntry, readEntry } from "../files/entry.ts";
+import { lstatIfPresent, namesIn } from "../files/lookup.ts";
+import { TEMPORARY_NAME } from "../files/paths.ts";
+import { changesContent, type FileChange } from "../history/change.ts";
 import { discardAll, syncAll } from "../platform/many-files.ts";
 import { backgroundCall } from "../workspace/call.ts";
-import { changesContent, type FileChange } from "../workspace/files/change.ts";
-import { ABSENT, bytesOf, type Entry, type FileEntry, fileEntry, readEntry } from "../workspace/files/entry.ts";
-import { lstatIfPresent, namesIn, TEMPORARY_NAME } from "../workspace/paths/paths.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { lock } from "./locks.ts";
 import { copyName, pathsIn, type RecoverySet, readCopy, removeSet } from "./recovery-set.ts";

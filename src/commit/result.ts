@@ -1,13 +1,13 @@
 // What a caller is told of a change.
 
 import { type Diff, type DiffSide, NO_DIFF, unifiedDiff } from "../edit/diff.ts";
-import { mapPaced } from "../edit/paced.ts";
+import { bytesOf, type Entry, isTooLargeToEdit, revisionOf } from "../files/entry.ts";
+import { changesAnything, changesContent, type FileChange } from "../history/change.ts";
 import { LIMITS } from "../limits.ts";
+import { mapPaced } from "../pace.ts";
 import { codecFor } from "../text/encoding.ts";
 import { sizeInWords } from "../text/wording.ts";
 import { type Call, paceWithoutCancel } from "../workspace/call.ts";
-import { changesAnything, changesContent, type FileChange } from "../workspace/files/change.ts";
-import { bytesOf, type Entry, isTooLargeToEdit, revisionOf } from "../workspace/files/entry.ts";
 import type { Roots } from "../workspace/paths/roots.ts";
 import type { ChangeOptions } from "./stage.ts";
 

@@ -9,14 +9,14 @@
 import { basename } from "node:path";
 import { countLines } from "../edit/moved-lines.ts";
 import { ToolError } from "../errors.ts";
+import type { FileEntry } from "../files/entry.ts";
+import { isRevisionOf, parseRevision } from "../files/revision.ts";
 import { detectFormat } from "../formats/registry.ts";
 import { LIMITS } from "../limits.ts";
 import { codecFor, HEAD_BYTES } from "../text/encoding.ts";
 import { type LineRange, linesInWords, mergeRanges, overlapOf, rangesInclude, subtractRanges } from "../text/ranges.ts";
 import { sizeInWords } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
-import type { FileEntry } from "../workspace/files/entry.ts";
-import { isRevisionOf, parseRevision } from "../workspace/files/revision.ts";
 import { ALL_LINES, type Seen, type Version, withLinesKnown } from "../workspace/session/seen.ts";
 import { revisionArgument, staleRevisionError, whatToRead } from "./stale-error.ts";
 

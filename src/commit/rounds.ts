@@ -1,9 +1,9 @@
 // A transaction prepares all of its files at once, under their present names. An undo may move or remove a folder midway,
 // which changes those names, so it is written as several transactions in a row, under one set of recovery copies.
 import { ToolError, toToolError } from "../errors.ts";
+import { identityOf, readEntry } from "../files/entry.ts";
+import { type FileChange, isFolderMove } from "../history/change.ts";
 import { type Call, paceWithoutCancel } from "../workspace/call.ts";
-import { type FileChange, isFolderMove } from "../workspace/files/change.ts";
-import { identityOf, readEntry } from "../workspace/files/entry.ts";
 import { filesMovedWith } from "../workspace/paths/folder-move.ts";
 import { Recovery } from "./recovery.ts";
 import { removeEmptyFolders, withOutcome, writeAll } from "./transaction.ts";

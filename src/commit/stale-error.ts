@@ -4,11 +4,11 @@ import { basename } from "node:path";
 import { type Diff, unifiedDiff } from "../edit/diff.ts";
 import { linesBetween, newLinesOf } from "../edit/moved-lines.ts";
 import { ToolError } from "../errors.ts";
+import { bytesOf, type Entry, revisionOf } from "../files/entry.ts";
 import { detectFormat } from "../formats/registry.ts";
 import { codecFor, HEAD_BYTES } from "../text/encoding.ts";
 import { type LineRange, linesInWords } from "../text/ranges.ts";
 import type { Call } from "../workspace/call.ts";
-import { bytesOf, type Entry, revisionOf } from "../workspace/files/entry.ts";
 
 const MAX_DIFF_BYTES = 8000;
 

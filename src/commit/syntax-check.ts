@@ -1,12 +1,12 @@
 import { hasSyntaxCheck } from "../code/languages.ts";
 import type { SyntaxErrorReport } from "../code/syntax/added-error.ts";
 import { ToolError, toToolError } from "../errors.ts";
+import { bytesOf } from "../files/entry.ts";
+import type { FileChange } from "../history/change.ts";
 import { LIMITS } from "../limits.ts";
 import { codecFor } from "../text/encoding.ts";
 import { counted } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
-import type { FileChange } from "../workspace/files/change.ts";
-import { bytesOf } from "../workspace/files/entry.ts";
 import type { ChangeOptions } from "./stage.ts";
 
 /**

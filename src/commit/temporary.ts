@@ -1,10 +1,10 @@
 // Temporary files, which hold new content until it is renamed into place.
 import { closeSync, fchmodSync, fchownSync, fstatSync, openSync, rmSync } from "node:fs";
 import { systemCode } from "../errors.ts";
+import type { Inode } from "../files/entry.ts";
+import { temporaryIn } from "../files/paths.ts";
 import { copyAttributes } from "../platform/attributes.ts";
 import { writeAt } from "../platform/file-system.ts";
-import type { Inode } from "../workspace/files/entry.ts";
-import { temporaryIn } from "../workspace/paths/paths.ts";
 
 export interface Content {
   bytes: Buffer;

@@ -6,10 +6,6 @@
 import { existsSync, mkdirSync, rmdirSync, symlinkSync, unlinkSync } from "node:fs";
 import { dirname } from "node:path";
 import { systemCode, ToolError, toToolError } from "../errors.ts";
-import { LIMITS } from "../limits.ts";
-import { discardAll, syncAll } from "../platform/many-files.ts";
-import { type Call, paceWithoutCancel } from "../workspace/call.ts";
-import { changesContent, type FileChange, isMove } from "../workspace/files/change.ts";
 import {
   bytesOf,
   type Entry,
@@ -18,8 +14,12 @@ import {
   isStillOnDisk,
   isTooLargeToEdit,
   readEntry,
-} from "../workspace/files/entry.ts";
-import { missingFoldersAbove, realPath } from "../workspace/paths/paths.ts";
+} from "../files/entry.ts";
+import { missingFoldersAbove, realPath } from "../files/lookup.ts";
+import { changesContent, type FileChange, isMove } from "../history/change.ts";
+import { LIMITS } from "../limits.ts";
+import { discardAll, syncAll } from "../platform/many-files.ts";
+import { type Call, paceWithoutCancel } from "../workspace/call.ts";
 import { Displaced, displace } from "./displace.ts";
 import { isInPackage, otherNamesOf } from "./hard-links.ts";
 import { mayHaveHiddenAppender, OtherWriters } from "./other-writers.ts";

@@ -5,12 +5,12 @@
 // fills in the start, which they never touch.
 import { closeSync, constants, fchmodSync, fstatSync, fsyncSync, ftruncateSync, openSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { FileEntry } from "../files/entry.ts";
+import { descriptorSource } from "../files/open-file.ts";
+import { reviseStats } from "../files/revision.ts";
 import { readAttributes, setAttributes } from "../platform/attributes.ts";
 import { appendAtomically, canCollapse, syncFile, tryCollapse, writeAt } from "../platform/file-system.ts";
 import { WriteLease } from "../platform/lease.ts";
-import type { FileEntry } from "../workspace/files/entry.ts";
-import { descriptorSource } from "../workspace/files/open-file.ts";
-import { reviseStats } from "../workspace/files/revision.ts";
 import type { Content } from "./temporary.ts";
 
 const PAUSE_MS = 15;

@@ -1,12 +1,13 @@
 // The edit commands, each a pure function from a document to replacements.
 
 import { ToolError } from "../errors.ts";
+import { isPaceDue } from "../pace.ts";
 import { requireWellFormed, unknownEncodingError } from "../text/encoder.ts";
 import type { LineRange } from "../text/ranges.ts";
 import { counted, listed } from "../text/wording.ts";
 import type { Span, TextDocument } from "./document.ts";
 import { noMatch } from "./no-match.ts";
-import { type Paced, shouldYield } from "./paced.ts";
+import type { Paced } from "./paced.ts";
 import { asWholeLines, type Replacement } from "./replacement.ts";
 import { checkSizeOfEdit } from "./replacement-limits.ts";
 
@@ -59,7 +60,7 @@ export function* replaceOccurrence(
   let seen = 0;
   for (const span of search(document, old, "old_str", true)) {
     if (++seen === occurrence) return [{ ...span, text, quoted: true }];
-    if (shouldYield(seen)) yield [span.start, document.text.length];
+    if (isPaceDue(seen)) yield [span.start, document.text.length];
   }
   if (seen === 0) throw noMatch(document, old, "old_str");
   const message = `old_str occurs ${counted(seen, "time")}, so there is no occurrence ${occurrence}. Pass 1 to ${seen}.`;
@@ -70,7 +71,7 @@ export function* replaceAll(document: TextDocument, old: string, text: string): 
   const replacements: Replacement[] = [];
   for (const { start, end } of search(document, old, "old_str", false)) {
     const count = replacements.push({ start, end, text, quoted: true });
-    if (shouldYield(count)) yield [start, document.text.length];
+    if (isPaceDue(count)) yield [start, document.text.length];
     checkSizeOfEdit(count, count * text.length);
   }
   if (replacements.length === 0) throw noMatch(document, old, "old_str");

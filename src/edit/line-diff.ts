@@ -1,7 +1,8 @@
 import { diffArrays } from "diff";
+import { isPaceDue } from "../pace.ts";
 import { splitLines } from "../text/newlines.ts";
 import { hasMoreLinesThan } from "./line-endings.ts";
-import { type Paced, shouldYield } from "./paced.ts";
+import type { Paced } from "./paced.ts";
 
 /** Old lines from `oldStart` up to `oldEnd`, and the new lines that take their place. */
 export interface Difference {
@@ -64,14 +65,14 @@ function* withoutCommonLines(old: string, fresh: string): Paced<Difference> {
     if (withLf(oldLine) !== withLf(newLine)) break;
     rest.oldStart += oldLine.length;
     rest.newStart += newLine.length;
-    if (shouldYield(count)) yield [rest.oldStart, old.length];
+    if (isPaceDue(count)) yield [rest.oldStart, old.length];
   }
   for (let count = 0; isLeft(); count++) {
     const [oldLine, newLine] = [lineUpTo(old, rest.oldEnd), lineUpTo(fresh, rest.newEnd)];
     if (withLf(oldLine) !== withLf(newLine)) break;
     rest.oldEnd -= oldLine.length;
     rest.newEnd -= newLine.length;
-    if (shouldYield(count)) yield [old.length - rest.oldEnd, old.length];
+    if (isPaceDue(count)) yield [old.length - rest.oldEnd, old.length];
   }
   return rest;
 }

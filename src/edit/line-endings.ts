@@ -1,5 +1,7 @@
 // Finds and converts the line endings of a text that may have millions of lines.
-import { type Paced, shouldYield } from "./paced.ts";
+
+import { isPaceDue } from "../pace.ts";
+import type { Paced } from "./paced.ts";
 
 export type Ending = "\n" | "\r\n";
 
@@ -40,7 +42,7 @@ export function* indicesOfEndings(text: string, ending: Ending): Paced<Uint32Arr
   for (let at = text.indexOf(ending); at >= 0; at = text.indexOf(ending, at + 1)) {
     if (count === indices.length) indices = new Uint32Array(indices.buffer.transfer(2 * indices.byteLength));
     indices[count] = at;
-    if (shouldYield(count++)) yield [at, text.length];
+    if (isPaceDue(count++)) yield [at, text.length];
   }
   return indices.subarray(0, count);
 }

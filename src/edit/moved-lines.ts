@@ -1,12 +1,13 @@
 // Follows line numbers through a change.
 
+import { isPaceDue } from "../pace.ts";
 import { countLf } from "../text/count-lf.ts";
 import type { Codec } from "../text/encoding.ts";
 import { countNewlines } from "../text/newlines.ts";
 import { type LineRange, mergeRanges } from "../text/ranges.ts";
 import { changedBlocks, lengthOf } from "./changed-blocks.ts";
 import type { TextDocument } from "./document.ts";
-import { type Paced, shouldYield, sortPaced } from "./paced.ts";
+import { type Paced, sortPaced } from "./paced.ts";
 import { byPlace, type Replacement } from "./replacement.ts";
 import { SHORT_BYTES, type Splice, spliceBetween } from "./splice.ts";
 
@@ -51,7 +52,7 @@ export function* linesOfSplices(splices: readonly Splice[], before: Buffer, code
     change.added += Number(hasRest || !newEndsLine);
   };
   for (let index = 0; index < splices.length; index++) {
-    if (shouldYield(index)) yield [index, splices.length];
+    if (isPaceDue(index)) yield [index, splices.length];
     const { start, end, bytes } = splices[index] as Splice;
     const between = newlinesIn(before, position, start, codec);
     if (open && between > 0) open = close(open, true);
@@ -108,7 +109,7 @@ export function* linesReplacedWhole(replacements: Replacement[], document: TextD
   const { text } = document;
   const lines: LineRange[] = [];
   for (let index = 0; index < replacements.length; index++) {
-    if (shouldYield(index)) yield [index, replacements.length];
+    if (isPaceDue(index)) yield [index, replacements.length];
     const { start, end } = replacements[index] as Replacement;
     if (start === end) continue;
     const startsLine = start <= document.start || text[start - 1] === "\n";

@@ -1,28 +1,15 @@
 // Work on an edit that may take long is a generator, which yields its progress wherever other calls may have a turn.
-import type { Pace } from "../text/source.ts";
+
+import type { Pace } from "../pace.ts";
+import { isPaceDue } from "../pace.ts";
 
 export type Paced<Result> = Generator<[done: number, total: number], Result>;
-
-/** Whether a loop over items that each take very little time should yield at this one. */
-export function shouldYield(index: number): boolean {
-  return (index & 0x3ff) === 0x3ff;
-}
 
 export async function runPaced<Result>(steps: Paced<Result>, pace: Pace): Promise<Result> {
   for (let step = steps.next(); ; step = steps.next()) {
     if (step.done) return step.value;
     await pace(...step.value);
   }
-}
-
-/** As `map`, where each item may take a while, as when it asks the file system. */
-export async function mapPaced<T, Result>(items: T[], pace: Pace, map: (item: T) => Result): Promise<Result[]> {
-  const results: Result[] = [];
-  for (const item of items) {
-    await pace(results.length, items.length);
-    results.push(map(item));
-  }
-  return results;
 }
 
 /** For input that is known to be small. */
@@ -42,7 +29,7 @@ export function* sortPaced<T>(items: T[], compare: (a: T, b: T) => number): Pace
   const merged: T[] = [];
   let [l, r] = [0, 0];
   while (l < left.length && r < right.length) {
-    if (shouldYield(merged.length)) yield [merged.length, items.length];
+    if (isPaceDue(merged.length)) yield [merged.length, items.length];
     merged.push((compare(left[l] as T, right[r] as T) <= 0 ? left[l++] : right[r++]) as T);
   }
   return merged.concat(left.slice(l), right.slice(r));

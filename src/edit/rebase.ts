@@ -6,9 +6,11 @@
 //  3. The moved splices must still be in order, and must not overlap.
 //
 // If any splice fails, the whole rebase fails. Nothing is ever merged within a line.
+
+import { isPaceDue } from "../pace.ts";
 import type { Codec } from "../text/encoding.ts";
 import { LineTable } from "./line-table.ts";
-import { type Paced, shouldYield } from "./paced.ts";
+import type { Paced } from "./paced.ts";
 import { Relocator } from "./relocate.ts";
 import type { Splice } from "./splice.ts";
 
@@ -30,7 +32,7 @@ export function* rebase(
   const moved: Splice[] = [];
   let first = 1;
   for (const { start, end, bytes } of splices) {
-    if (shouldYield(moved.length)) yield [moved.length, splices.length];
+    if (isPaceDue(moved.length)) yield [moved.length, splices.length];
     while (first < lastPossible && startOf(first + 1) <= start) first++;
     let afterLast = first;
     while (afterLast < sentinel && startOf(afterLast) < end) afterLast++;

@@ -7,8 +7,10 @@
 //  4. A candidate wins if it is the only one left, or if against each of the others it scores at least as well on both
 //     sides and better on one.
 //  5. There is no answer if no candidate wins, or if the search takes more than `MAX_STEPS` comparisons.
+
+import { isPaceDue } from "../pace.ts";
 import type { LineTable } from "./line-table.ts";
-import { type Paced, shouldYield } from "./paced.ts";
+import type { Paced } from "./paced.ts";
 
 /** How many lines above and below a copy of a block equal those around the original. */
 type ContextScore = [above: number, below: number];
@@ -60,7 +62,7 @@ export class Relocator {
     let best: Copy[] = [];
     let tried = 0;
     for (const at of table.candidatesFor(this.old, start, end)) {
-      if (shouldYield(tried++)) yield [this.#steps, MAX_STEPS];
+      if (isPaceDue(tried++)) yield [this.#steps, MAX_STEPS];
       if (table.hashAt(at) !== this.old.hashAt(start) || (table === this.old && at === start)) continue;
       this.#steps += end - start;
       if (this.#steps > MAX_STEPS) break;

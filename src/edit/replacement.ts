@@ -13,11 +13,12 @@
 //
 // `whole-file.ts` has the policy for `write_file`.
 import { ToolError } from "../errors.ts";
+import { isPaceDue } from "../pace.ts";
 import { BOM } from "../text/encoding.ts";
 import { endingOf, withoutEnding } from "../text/newlines.ts";
 import type { Span, TextDocument } from "./document.ts";
 import { textDifferences } from "./line-diff.ts";
-import { type Paced, shouldYield, sortPaced } from "./paced.ts";
+import { type Paced, sortPaced } from "./paced.ts";
 
 /** Comparing the lines of a longer span than this is a step of its own. */
 const LONG_SPAN = 256;
@@ -55,7 +56,7 @@ function doesAnything({ start, end, text }: Replacement): boolean {
 function* sortWithoutOverlaps(replacements: Replacement[], document: TextDocument): Paced<Replacement[]> {
   const sorted = yield* sortPaced(replacements.filter(doesAnything), byPlace);
   for (const [index, later] of sorted.entries()) {
-    if (shouldYield(index)) yield [index, sorted.length];
+    if (isPaceDue(index)) yield [index, sorted.length];
     const earlier = sorted[index - 1];
     if (!earlier || earlier.end <= later.start) continue;
     const [first, second] = [earlier.editIndex ?? 0, later.editIndex ?? 0].sort((a, b) => a - b);
@@ -107,7 +108,7 @@ function* withOldEndings(text: string, old: Span, document: TextDocument): Paced
     lines.push(ending && line.endsWith("\n") ? withoutEnding(line) + ending : line);
     const next = document.startOfLine(counterpart + 1);
     if (next < old.end) ending = document.endingOfLine(++counterpart);
-    if (!shouldYield(lines.length)) continue;
+    if (!isPaceDue(lines.length)) continue;
     result += lines.join("");
     lines = [];
     yield [end, text.length];
@@ -165,7 +166,7 @@ export function* normalizeReplacements(replacements: Replacement[], document: Te
   const normalized: Replacement[] = [];
   for (const [index, replacement] of sorted.entries()) {
     const { start, end, text, verbatim } = replacement;
-    if (shouldYield(index) || end - start > LONG_SPAN) yield [index, sorted.length];
+    if (isPaceDue(index) || end - start > LONG_SPAN) yield [index, sorted.length];
     const doublesBom = document.start > 0 && start === document.start && text.startsWith(BOM);
     const wanted = doublesBom && !verbatim ? { ...replacement, text: text.slice(1) } : replacement;
     const parts = verbatim || !text.includes("\n") ? [wanted] : yield* splitIntoChangedLines(wanted, document);

@@ -1,13 +1,14 @@
 // Resolves merge conflicts by deleting the markers and the sides that are not taken, so the lines that stay keep their bytes.
 
 import { ToolError } from "../errors.ts";
+import { isPaceDue } from "../pace.ts";
 import { type Conflict, ConflictParser, type Side } from "../text/conflict-markers.ts";
 import { withoutEnding } from "../text/newlines.ts";
 import { formatRanges, subtractRanges } from "../text/ranges.ts";
 import { listed } from "../text/wording.ts";
 import { replaceLines } from "./commands.ts";
 import type { TextDocument } from "./document.ts";
-import { type Paced, shouldYield } from "./paced.ts";
+import type { Paced } from "./paced.ts";
 import type { Replacement } from "./replacement.ts";
 
 export const TAKES = ["ours", "theirs", "both", "base"] as const;
@@ -29,7 +30,7 @@ function sidesTaken(conflict: Conflict, take: Take): Side[] {
 export function* findConflicts(fileName: string, document: TextDocument): Paced<ConflictParser> {
   const parser = new ConflictParser(fileName);
   for (let line = 1; line <= document.lineCount; line++) {
-    if (shouldYield(line)) yield [line, document.lineCount];
+    if (isPaceDue(line)) yield [line, document.lineCount];
     parser.add(withoutEnding(document.text.slice(document.startOfLine(line), document.startOfLine(line + 1))));
   }
   return parser;
@@ -46,7 +47,7 @@ export function conflictsAt(conflicts: Conflict[], line: number | undefined): Co
 export function* resolveConflicts(document: TextDocument, conflicts: Conflict[], take: Take): Paced<Replacement[]> {
   const replacements: Replacement[] = [];
   for (const [index, conflict] of conflicts.entries()) {
-    if (shouldYield(index)) yield [index, conflicts.length];
+    if (isPaceDue(index)) yield [index, conflicts.length];
     const kept = sidesTaken(conflict, take).filter(({ start, end }) => start <= end);
     for (const lines of subtractRanges([conflict], kept)) replacements.push(replaceLines(document, lines, ""));
   }

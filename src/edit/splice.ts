@@ -1,4 +1,5 @@
-import { type Paced, shouldYield } from "./paced.ts";
+import { isPaceDue } from "../pace.ts";
+import type { Paced } from "./paced.ts";
 
 /** Replaces the bytes from `start` up to `end`. Every edit comes down to a sorted list of these. */
 export interface Splice {
@@ -22,7 +23,7 @@ export function* applySplices(original: Buffer, splices: readonly Splice[]): Pac
   let from = 0;
   let at = 0;
   for (let index = 0; index < splices.length; index++) {
-    if (shouldYield(index)) yield [index, splices.length];
+    if (isPaceDue(index)) yield [index, splices.length];
     const { start, end, bytes } = splices[index] as Splice;
     at += copy(original, from, start, result, at);
     at += copy(bytes, 0, bytes.length, result, at);

@@ -1,10 +1,11 @@
 // Turns replacements of decoded text into splices of the original bytes. Only new text is encoded, because decoding and
 // encoding a whole file would alter invalid bytes, and characters that an encoding can write in more than one way.
 import { ToolError } from "../errors.ts";
+import { isPaceDue } from "../pace.ts";
 import { isAscii } from "../text/characters.ts";
 import { type Encoder, requireWellFormed, unknownEncodingError } from "../text/encoder.ts";
 import type { TextDocument } from "./document.ts";
-import { type Paced, shouldYield } from "./paced.ts";
+import type { Paced } from "./paced.ts";
 import { isTrailSurrogate, normalizeReplacements, type Replacement } from "./replacement.ts";
 import { applySplices, type Splice, spliceBetween } from "./splice.ts";
 
@@ -69,7 +70,7 @@ function* textAfter({ text }: TextDocument, normalized: Replacement[]): Paced<st
   let pieces: string[] = [];
   for (const [index, each] of normalized.entries()) {
     pieces.push(text.slice(normalized[index - 1]?.end ?? 0, each.start), each.text);
-    if (!shouldYield(index)) continue;
+    if (!isPaceDue(index)) continue;
     after += pieces.join("");
     pieces = [];
     yield [index, normalized.length];
@@ -105,7 +106,7 @@ export function* toSplices(replacements: Replacement[], document: TextDocument, 
   let allAscii = true;
   let previous: string | undefined;
   for (let index = 0; index < replacements.length; index++) {
-    if (shouldYield(index)) yield [index, replacements.length];
+    if (isPaceDue(index)) yield [index, replacements.length];
     const { text } = replacements[index] as Replacement;
     if (text === previous) continue;
     previous = text;
@@ -133,7 +134,7 @@ export function* toSplices(replacements: Replacement[], document: TextDocument, 
     }
   }
   for (const { start, end, text } of normalized) {
-    if (shouldYield(splices.length)) yield [splices.length, normalized.length];
+    if (isPaceDue(splices.length)) yield [splices.length, normalized.length];
     // Most replacements repeat a few texts. Millions of different ones would only fill the map.
     if (encoded.size >= MAX_ENCODED_TEXTS) encoded.clear();
     const bytes = encoded.get(text) ?? encode(text);

@@ -1,7 +1,8 @@
 // The types that the read path and the formats share.
+
+import type { OpenFile } from "../files/open-file.ts";
 import type { ByteSource } from "../text/source.ts";
 import type { Call } from "../workspace/call.ts";
-import type { OpenFile } from "../workspace/files/open-file.ts";
 
 export type Kind =
   | "text"

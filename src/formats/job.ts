@@ -1,12 +1,12 @@
 // What a converter gets in the child process, and the errors that all converters share.
 import { statSync } from "node:fs";
 import { systemCode, ToolError } from "../errors.ts";
+import { openFile } from "../files/open-file.ts";
+import { reviseStats } from "../files/revision.ts";
 import { LIMITS } from "../limits.ts";
 import { clip } from "../text/characters.ts";
 import { type ByteSource, memorySource } from "../text/source.ts";
 import { sizeInWords } from "../text/wording.ts";
-import { openFile } from "../workspace/files/open-file.ts";
-import { reviseStats } from "../workspace/files/revision.ts";
 import type { Sheet } from "./document/sheet.ts";
 
 /**

@@ -1,12 +1,12 @@
 // The server's side of a conversion: runs it in a child process, and caches the result so that paging does not repeat
 // it.
 import { LRUCache } from "lru-cache";
+import { hasReliableSignature } from "../files/revision.ts";
 import { MIB } from "../limits.ts";
 import { runInChild } from "../platform/child-pool.ts";
 import type { TaskInput, TaskOutput } from "../tasks.ts";
 import { parseSelector } from "../text/selector.ts";
 import type { Call } from "../workspace/call.ts";
-import { hasReliableSignature } from "../workspace/files/revision.ts";
 import { perWorkspace } from "../workspace/workspace.ts";
 import type { Conversion, ConversionRequest, ConvertedText, Resource } from "./format.ts";
 import { type JobMessage, type Payload, readAll, requireDocumentSize } from "./job.ts";

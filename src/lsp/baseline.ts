@@ -1,8 +1,9 @@
 // The files as they were before a change. A change is written before any server hears of it, so a server is shown these
 // texts in place of the disk's to learn which errors were there already.
-import type { Change } from "../workspace/files/change.ts";
-import { bytesOf } from "../workspace/files/entry.ts";
-import { afterMove, moveKeys } from "../workspace/paths/paths.ts";
+
+import { bytesOf } from "../files/entry.ts";
+import { afterMove, moveKeys } from "../files/paths.ts";
+import type { Change } from "../history/change.ts";
 import { Document, filesUnder } from "./document.ts";
 
 interface OldFile {

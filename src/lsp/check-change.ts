@@ -1,9 +1,9 @@
 // After a change, asks the servers which errors it added. No note means that they found none.
 import { dirname } from "node:path";
 import { toToolError } from "../errors.ts";
+import type { Change } from "../history/change.ts";
 import { counted, listed } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
-import type { Change } from "../workspace/files/change.ts";
 import { extendBaseline } from "./baseline.ts";
 import { Check, MAX_LISTED } from "./check.ts";
 import { diagnosticLine } from "./findings.ts";

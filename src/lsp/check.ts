@@ -1,6 +1,6 @@
 // Compares the errors after a change with those before it, in the changed files and then in those that depend on them.
 import { wholeWords } from "../code/matches.ts";
-import { lstatIfPresent } from "../workspace/paths/paths.ts";
+import { lstatIfPresent } from "../files/lookup.ts";
 import { addedErrors } from "./added-errors.ts";
 import { type Baseline, documentsBefore } from "./baseline.ts";
 import { changesOnlyBodies, dependentsOf } from "./dependents.ts";

@@ -1,8 +1,9 @@
 // The `diagnostics` tool.
 import { ToolError } from "../errors.ts";
+import { lstatIfPresent } from "../files/lookup.ts";
+import { afterMove } from "../files/paths.ts";
 import { counted } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
-import { afterMove, lstatIfPresent } from "../workspace/paths/paths.ts";
 import { finishCheck, notesOnUnchecked } from "./check-change.ts";
 import { filesUnder, requireDocument } from "./document.ts";
 import type { Diagnostic, Finding } from "./findings.ts";

@@ -2,10 +2,10 @@
 // each question cannot miss a change that has just been made, as a watcher's late event can.
 import { type BigIntStats, lstatSync } from "node:fs";
 import type { FileChangeType } from "vscode-languageserver-protocol";
+import { hasReliableSignature, reviseBytes, statSignature } from "../files/revision.ts";
 import { LIMITS } from "../limits.ts";
+import { createPace } from "../pace.ts";
 import { ripgrep, splitRecords } from "../search/ripgrep.ts";
-import { createPace } from "../workspace/call.ts";
-import { hasReliableSignature, reviseBytes, statSignature } from "../workspace/files/revision.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { Document } from "./document.ts";
 

@@ -1,9 +1,9 @@
 // A language server for one root. It starts when it is needed, takes one question at a time, and stops when idle.
 import { basename } from "node:path";
 import { cancelled, ToolError } from "../errors.ts";
+import { isWithin } from "../files/paths.ts";
 import { Semaphore } from "../platform/semaphore.ts";
 import { abortable, type Call } from "../workspace/call.ts";
-import { isWithin } from "../workspace/paths/paths.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { Connection } from "./connection.ts";
 import { DiskSnapshot } from "./disk-snapshot.ts";

@@ -1,6 +1,6 @@
 // Finds the language server for a file, among those that the workspace keeps.
 import { ToolError } from "../errors.ts";
-import { isWithin } from "../workspace/paths/paths.ts";
+import { isWithin } from "../files/paths.ts";
 import { perWorkspace, type Workspace } from "../workspace/workspace.ts";
 import { findServer } from "./find-server.ts";
 import { extensionOf, languageFor } from "./languages.ts";

@@ -1,7 +1,7 @@
 // Asks the servers which imports must change when a file or folder moves.
 import { ToolError, toToolError } from "../errors.ts";
+import { lstatIfPresent } from "../files/lookup.ts";
 import type { Call } from "../workspace/call.ts";
-import { lstatIfPresent } from "../workspace/paths/paths.ts";
 import { importersOf } from "./dependents.ts";
 import { filesUnder, readDocuments, uriOf } from "./document.ts";
 import { hasKnownLanguage } from "./languages.ts";

@@ -37,17 +37,17 @@ class Child {
   memory = 0;
   readonly process: ChildProcessByStdio<Writable, Readable, null>;
 
-  constructor() {
+  constructor(private readonly pool: { all: Set<Child>; idle: Set<Child> }) {
     const [command, ...args] = selfCommand("--child");
     this.process = spawn(command, args, {
       stdio: ["pipe", "pipe", "ignore"],
       windowsHide: true,
       env: { ...SMALL_JIT_RESERVATION, ...process.env },
     });
-    const unregister = onExit(() => this.stop());
+    pool.all.add(this);
     const died = (): void => {
-      unregister();
-      idle.delete(this);
+      pool.all.delete(this);
+      pool.idle.delete(this);
       this.listener?.(undefined);
     };
     this.process.on("error", died).on("close", died);
@@ -56,24 +56,15 @@ class Child {
   }
 
   returnToPool(): void {
-    idle.add(this);
+    this.pool.idle.add(this);
     this.idleTimer = setTimeout(() => this.stop(), IDLE_MS);
   }
 
   stop(): void {
-    idle.delete(this);
+    this.pool.idle.delete(this);
+    clearTimeout(this.idleTimer);
     this.process.kill("SIGKILL");
   }
-}
-
-const idle = new Set<Child>();
-const semaphore = new Semaphore(MAX_CHILDREN);
-
-function takeChild(): Child {
-  const child = [...idle].pop() ?? new Child();
-  idle.delete(child);
-  clearTimeout(child.idleTimer);
-  return child;
 }
 
 /**
@@ -123,15 +114,27 @@ function supervise(
   });
 }
 
-/** Runs a task in a child process, which a timeout or a cancel kills. */
-export function runInChild<Name extends TaskName>(
-  task: Name,
-  input: TaskInput<Name>,
-  options: TaskOptions,
-): Promise<TaskOutput<Name>> {
-  return semaphore.run(options.signal, () => {
-    const child = takeChild();
-    sendMessage(child.process.stdin, { task, input });
-    return supervise(child, options) as Promise<TaskOutput<Name>>;
-  });
+export class ChildPool {
+  readonly #children = { all: new Set<Child>(), idle: new Set<Child>() };
+  readonly #semaphore = new Semaphore(MAX_CHILDREN);
+
+  /** Runs a task in a child process, which a timeout or a cancel kills. */
+  run<Name extends TaskName>(task: Name, input: TaskInput<Name>, options: TaskOptions): Promise<TaskOutput<Name>> {
+    return this.#semaphore.run(options.signal, () => {
+      const { idle } = this.#children;
+      const child = [...idle].pop() ?? new Child(this.#children);
+      idle.delete(child);
+      clearTimeout(child.idleTimer);
+      sendMessage(child.process.stdin, { task, input });
+      return supervise(child, options) as Promise<TaskOutput<Name>>;
+    });
+  }
+
+  close(): void {
+    for (const child of this.#children.all) child.stop();
+  }
 }
+
+const shared = new ChildPool();
+onExit(() => shared.close());
+export const runInChild: ChildPool["run"] = (task, input, options) => shared.run(task, input, options);

@@ -2,6 +2,8 @@
 // `folder#name` a `find_symbol`, and `**/name` a glob.
 import { basename } from "node:path";
 import { ToolError } from "../errors.ts";
+import { lstatIfPresent } from "../files/lookup.ts";
+import { openFile } from "../files/open-file.ts";
 import { detectFormat, PDF } from "../formats/registry.ts";
 import { glob } from "../search/glob.ts";
 import { grep } from "../search/grep.ts";
@@ -10,8 +12,6 @@ import type { Selection } from "../search/search.ts";
 import { HEAD_BYTES } from "../text/encoding.ts";
 import { listed } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
-import { openFile } from "../workspace/files/open-file.ts";
-import { lstatIfPresent } from "../workspace/paths/paths.ts";
 import { prepareDocuments } from "./documents/prepare-documents.ts";
 import type { ReadResult } from "./result.ts";
 

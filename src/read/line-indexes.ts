@@ -1,7 +1,7 @@
+import { hasReliableSignature } from "../files/revision.ts";
 import type { Resource } from "../formats/format.ts";
 import type { Codec } from "../text/encoding.ts";
 import { LineIndex } from "../text/line-index.ts";
-import { hasReliableSignature } from "../workspace/files/revision.ts";
 import { perWorkspace, type Workspace } from "../workspace/workspace.ts";
 
 const MAX_KEPT = 32;

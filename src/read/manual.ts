@@ -1,10 +1,10 @@
 import { basename } from "node:path";
 import { ToolError } from "../errors.ts";
+import { reviseBytes } from "../files/revision.ts";
 import { listAssets, readAsset } from "../platform/assets.ts";
 import { splitSelector } from "../text/selector.ts";
 import { memorySource } from "../text/source.ts";
 import { quoted } from "../text/wording.ts";
-import { reviseBytes } from "../workspace/files/revision.ts";
 import type { Scheme } from "./schemes.ts";
 
 const PREFIX = "filewright://";

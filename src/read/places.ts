@@ -1,6 +1,8 @@
 // What a path of `read_file` can stand for beyond one read of one file: a symbol, a search, or several reads.
+
+import { lstatIfPresent } from "../files/lookup.ts";
+import { schemeOf } from "../files/paths.ts";
 import type { Call } from "../workspace/call.ts";
-import { lstatIfPresent, schemeOf } from "../workspace/paths/paths.ts";
 import { MAX_SPLITS, possibleSplits, splitAfterFile } from "../workspace/paths/suffix.ts";
 import { type ReadRequest, read } from "./read.ts";
 import type { ReadResult } from "./result.ts";

@@ -1,11 +1,11 @@
 // The one read path: locate, convert, choose lines, show.
 import { ToolError } from "../errors.ts";
+import { isRevisionOf, parseRevision } from "../files/revision.ts";
 import { type LineRange, mergeRanges } from "../text/ranges.ts";
 import type { Style } from "../text/styles.ts";
 import { tailRange } from "../text/window.ts";
 import { counted } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
-import { isRevisionOf, parseRevision } from "../workspace/files/revision.ts";
 import type { Match } from "../workspace/session/matches.ts";
 import { NO_LINES } from "../workspace/session/seen.ts";
 import { readByStructure, readFolderByStructure, withOutlineHint } from "./by-structure.ts";

@@ -2,7 +2,7 @@
 import { ResponseError } from "vscode-jsonrpc";
 import type { ErrorCode, ToolError } from "../errors.ts";
 import { LIMITS } from "../limits.ts";
-import type { Tool } from "../tools/core/tool.ts";
+import { reportOf, type Tool } from "../tools/core/tool.ts";
 import { VERSION } from "../version.ts";
 import { unnamedSession } from "../workspace/session/session.ts";
 import type { MethodHandler, Server } from "./server.ts";
@@ -17,9 +17,12 @@ const STANDARD_CODES: Partial<Record<ErrorCode, number>> = {
 
 function toolMethod(tool: Tool, { runner }: Server, session: string): MethodHandler {
   return (params, signal) =>
-    runner.run(tool, params, { session, signal }).catch(({ code, message, details }: ToolError) => {
-      throw new ResponseError(STANDARD_CODES[code] ?? TOOL_FAILED, message, { ...details, code });
-    });
+    runner.run(tool, params, { session, signal, reader: "program" }).then(
+      (result) => reportOf(tool, result),
+      ({ code, message, details }: ToolError) => {
+        throw new ResponseError(STANDARD_CODES[code] ?? TOOL_FAILED, message, { ...details, code });
+      },
+    );
 }
 
 /** The methods of the direct interface, by name. */

@@ -1,10 +1,11 @@
 // MCP roots: the folders that the user has opened in the host. They become roots of the workspace, beside the first.
 import * as v from "valibot";
+import { isTooWideForRoot, lstatIfPresent, realPath } from "../files/lookup.ts";
+import { absolutePath } from "../files/paths.ts";
 import { writeErrorOutput } from "../platform/stdio.ts";
 import { forTerminal } from "../text/styles.ts";
 import { quoted } from "../text/wording.ts";
 import { isRecord } from "../tools/core/arguments.ts";
-import { absolutePath, isTooWideForRoot, lstatIfPresent, realPath } from "../workspace/paths/paths.ts";
 import type { Settings } from "../workspace/settings.ts";
 import type { Server } from "./server.ts";
 

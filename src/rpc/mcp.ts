@@ -101,9 +101,9 @@ async function callTool(
       ask: statelessElicitor ? statelessElicitor.ask : elicitor.askFor(signal),
       progress: progressFor(params, server),
       usableBudget,
-      forModel: true,
+      reader: "model",
     });
-    const text = (tool.presentToModel ?? tool.present)(result, runner.workspace);
+    const text = (tool.presentToModel ?? tool.present)(result, runner.workspace, "model");
     const images = result.images?.map(({ mime_type, data }) => ({ type: "image", mimeType: mime_type, data })) ?? [];
     // `structuredContent` is left out because some hosts hide the text and the images when it is present.
     return { content: [textBlock(withNotes(text, result)), ...images] };

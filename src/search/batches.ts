@@ -1,12 +1,12 @@
 // Runs ripgrep on a list of files, one batch at a time, to get the matching files, their counts or their lines. Results
 // keep the order of the batch.
 import { basename, dirname, sep } from "node:path";
+import { tryStat } from "../files/lookup.ts";
 import { MAX_ARGUMENT_BYTES } from "../platform/programs.ts";
 import { type Pattern, patternFlags } from "./pattern.ts";
 import { splitRecords } from "./ripgrep.ts";
 import { lineRows, multilineRows, ROW_FLAGS, type Row, type RowReceiver } from "./ripgrep-output.ts";
 import type { Search } from "./search.ts";
-import { tryStat } from "./walk.ts";
 
 const BATCH_BYTES = MAX_ARGUMENT_BYTES / 2;
 const BATCH_GROWTH = 4;

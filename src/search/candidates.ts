@@ -2,8 +2,9 @@
 // folder. Both give the same final result, because ripgrep checks whatever the index picks.
 import { devNull } from "node:os";
 import { ToolError } from "../errors.ts";
+import { headOf } from "../files/peek.ts";
 import { batchesOf, matchingAmong, matchingAsText, matchingFilesIn, walkArguments } from "./batches.ts";
-import { headOf, isBinaryToRipgrep } from "./file-kinds.ts";
+import { isBinaryToRipgrep } from "./file-kinds.ts";
 import type { Gaps } from "./gaps.ts";
 import { isPlainText } from "./index/content-index.ts";
 import { requirementOf } from "./index/required-text.ts";

@@ -1,12 +1,12 @@
 // The notes of an empty result. A model believes what it is told, so each note names a cause that did apply.
+
+import { entriesIn, realPath, tryStat } from "../files/lookup.ts";
 import { counted, quoted } from "../text/wording.ts";
-import { entriesIn, realPath } from "../workspace/paths/paths.ts";
 import type { Gaps } from "./gaps.ts";
 import { type Inventory, inventoryOf, unsearchedIn } from "./passed-over.ts";
 import type { Matcher } from "./path-matchers.ts";
 import type { Scope } from "./scope.ts";
 import type { Search } from "./search.ts";
-import { tryStat } from "./walk.ts";
 
 const MAX_NAMED = 3;
 /** The tools that search, but take neither `include_ignored` nor `documents`. */

@@ -1,11 +1,10 @@
-// The kinds of file whose text a plain search does not see.
-import { closeSync, constants, openSync, readSync } from "node:fs";
 import { basename } from "node:path";
 import { languageOf } from "../code/languages.ts";
+import { headOf } from "../files/peek.ts";
 import { detectFormat, PDF } from "../formats/registry.ts";
 import { compressionOf, isArchive, isCompoundFile } from "../formats/signatures.ts";
 import { isMostlyText, isTextWithNuls, readsAsWideText } from "../text/binary.ts";
-import { codecFor, HEAD_BYTES, UTF8 } from "../text/encoding.ts";
+import { codecFor, UTF8 } from "../text/encoding.ts";
 
 const DOCUMENT = /\.(pdf|doc[xm]?|ppt[xm]?|xls[xmb]?|od[tsp]|epub|rtf|msg|eml|mbox)$|(?<!\.tar)\.(gz|zst|xz|bz2)$/i;
 
@@ -21,28 +20,6 @@ export function isNamedAsBinary(path: string): boolean {
 /** Whether the name is that of a document or of compressed text, which must be converted before it can be searched. */
 export function isDocument(path: string): boolean {
   return DOCUMENT.test(path);
-}
-
-/** Undefined if the file cannot be opened. It does not wait if a FIFO has taken the file's place. */
-export function openToRead(path: string): number | undefined {
-  try {
-    return openSync(path, constants.O_RDONLY | (constants.O_NONBLOCK ?? 0));
-  } catch {
-    return undefined;
-  }
-}
-
-export function headOf(path: string): Buffer | undefined {
-  const descriptor = openToRead(path);
-  if (descriptor === undefined) return undefined;
-  try {
-    const head = Buffer.allocUnsafe(HEAD_BYTES);
-    return head.subarray(0, readSync(descriptor, head));
-  } catch {
-    return undefined;
-  } finally {
-    closeSync(descriptor);
-  }
 }
 
 export function isArchiveFile(path: string): boolean {

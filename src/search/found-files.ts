@@ -1,15 +1,15 @@
 // Opens the files in which a search found something, and remembers those that it showed, so that they can be edited.
 import { basename } from "node:path";
 import { countLines } from "../edit/moved-lines.ts";
+import { lstatIfPresent } from "../files/lookup.ts";
+import { openFile } from "../files/open-file.ts";
+import { hasReliableSignature } from "../files/revision.ts";
 import { detectFormat } from "../formats/registry.ts";
 import { MIB } from "../limits.ts";
 import { type Codec, codecFor, HEAD_BYTES } from "../text/encoding.ts";
 import { LineMap } from "../text/line-map.ts";
 import { type LineRange, singleLines } from "../text/ranges.ts";
 import { listed } from "../text/wording.ts";
-import { openFile } from "../workspace/files/open-file.ts";
-import { hasReliableSignature } from "../workspace/files/revision.ts";
-import { lstatIfPresent } from "../workspace/paths/paths.ts";
 import type { Version } from "../workspace/session/seen.ts";
 import type { Row } from "./ripgrep-output.ts";
 import type { Search } from "./search.ts";

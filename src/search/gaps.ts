@@ -1,18 +1,19 @@
 // Says what a search could not search, whether or not it found something. Choosing the candidates turns up a few suspects,
 // and each is looked at here. So the note is the same with the index and without, and names only files that could matter.
+
 import { isUtf8 } from "node:buffer";
-import { closeSync, fstatSync, readSync } from "node:fs";
+import { tryStat } from "../files/lookup.ts";
+import { isWithin } from "../files/paths.ts";
+import { chunksOf, headOf } from "../files/peek.ts";
+import { type CompactSignature, compactSignature, isUnchanged } from "../files/revision.ts";
 import { MIB } from "../limits.ts";
 import { hasPermission } from "../platform/file-system.ts";
 import { HEAD_BYTES } from "../text/encoding.ts";
-import { type CompactSignature, compactSignature, isUnchanged } from "../workspace/files/revision.ts";
-import { isWithin } from "../workspace/paths/paths.ts";
 import { matchingAsText } from "./batches.ts";
-import { headOf, isNamedAsBinary, kindOf, openToRead } from "./file-kinds.ts";
+import { isNamedAsBinary, kindOf } from "./file-kinds.ts";
 import { Misreading } from "./misreading.ts";
 import type { Pattern } from "./pattern.ts";
 import type { Search } from "./search.ts";
-import { tryStat } from "./walk.ts";
 
 type Gap = "wide" | "misread" | "nul" | "unreadable";
 
@@ -21,24 +22,6 @@ const CHUNK_BYTES = 4 * MIB;
 
 /** Files of several chunks that proved to be plain UTF-8, so that searching a large log again does not read it twice. */
 const knownPlain = new Map<string, CompactSignature>();
-
-/** Yields a file in pieces that end with a line or, failing that, with an ASCII byte. */
-function* chunksOf(path: string): Generator<Buffer> {
-  const descriptor = openToRead(path);
-  if (descriptor === undefined) return;
-  try {
-    const buffer = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, fstatSync(descriptor).size + 1));
-    for (let position = 0; ; ) {
-      const chunk = buffer.subarray(0, readSync(descriptor, buffer, 0, buffer.length, position));
-      if (chunk.length < buffer.length) return yield chunk;
-      const end = chunk.lastIndexOf(0x0a) + 1 || chunk.findLastIndex((byte) => byte < 0x80) + 1 || chunk.length;
-      yield chunk.subarray(0, end);
-      position += end;
-    }
-  } finally {
-    closeSync(descriptor);
-  }
-}
 
 export class Gaps {
   readonly misreading: Misreading;

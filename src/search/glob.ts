@@ -1,8 +1,9 @@
 // The `glob` tool: list the files of each scope, keep those that match, and return a page of them, newest first.
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { ToolError } from "../errors.ts";
+import { realPath, tryStat } from "../files/lookup.ts";
+import { isWithin, pathFrom } from "../files/paths.ts";
 import type { Call } from "../workspace/call.ts";
-import { isWithin, pathFrom, realPath } from "../workspace/paths/paths.ts";
 import type { Roots } from "../workspace/paths/roots.ts";
 import { nameFirstFew, noteSkippedPaths } from "./empty-result.ts";
 import { Page, type Paged } from "./paging.ts";
@@ -11,7 +12,7 @@ import { folderMatcher, globMatcher, longestLiteral, type Matcher, withLiteralNa
 import type { Scope } from "./scope.ts";
 import { filesIn, readGlob } from "./scope-files.ts";
 import { runSearch, type Search } from "./search.ts";
-import { foldersFrom, tryStat } from "./walk.ts";
+import { foldersFrom } from "./walk.ts";
 
 export interface GlobRequest {
   pattern: string;

@@ -2,15 +2,14 @@
 
 import type { Dirent } from "node:fs";
 import { basename, join } from "node:path";
+import { entriesIn, tryStat } from "../files/lookup.ts";
 import type { Call } from "../workspace/call.ts";
-import { entriesIn } from "../workspace/paths/paths.ts";
 import { Page } from "./paging.ts";
 import { isOtherWorkTree } from "./repositories.ts";
 import type { Scope } from "./scope.ts";
 import { walkScope } from "./scope-files.ts";
 import { runSearch, type Search } from "./search.ts";
 import { withoutTracked } from "./tracked-files.ts";
-import { tryStat } from "./walk.ts";
 
 export interface ListedEntry {
   path: string;

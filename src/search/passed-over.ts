@@ -1,7 +1,8 @@
 // Finds what a search passed over, so that an empty result can name the causes that applied. The index already knows
 // most of it. Without the index, the folder is listed again.
 import { basename, join } from "node:path";
-import { isWithin, pathFrom } from "../workspace/paths/paths.ts";
+import { tryStat } from "../files/lookup.ts";
+import { isWithin, pathFrom } from "../files/paths.ts";
 import { matchingAsText } from "./batches.ts";
 import { hasConvertedText, isDocument } from "./file-kinds.ts";
 import { type IndexedFile, isPlainText } from "./index/content-index.ts";
@@ -9,7 +10,7 @@ import type { Scope } from "./scope.ts";
 import { indexFor, walkScope } from "./scope-files.ts";
 import type { Search } from "./search.ts";
 import { withoutTracked } from "./tracked-files.ts";
-import { foldersFrom, tryStat } from "./walk.ts";
+import { foldersFrom } from "./walk.ts";
 
 /** What a walk of one scope meets. */
 export interface Inventory {

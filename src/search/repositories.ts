@@ -1,9 +1,10 @@
 // What git knows about a folder and ripgrep does not: that it is another work tree, or has an ignore file of its own.
 import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { realPath } from "../files/lookup.ts";
+import { absolutePath, pathFrom } from "../files/paths.ts";
 import { homeFolder } from "../platform/home.ts";
 import { askGit, textIfFile, type WorkTree, workTreeAt, workTreeOf } from "../workspace/paths/git.ts";
-import { absolutePath, pathFrom, realPath } from "../workspace/paths/paths.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
 function shareRepository(inner: WorkTree, outer: WorkTree): boolean {

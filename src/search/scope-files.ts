@@ -1,6 +1,7 @@
 // Lists the files that a search sees. The index answers when it can, and otherwise ripgrep walks the folder.
 import { join } from "node:path";
-import { pathFrom } from "../workspace/paths/paths.ts";
+import { tryStat } from "../files/lookup.ts";
+import { pathFrom } from "../files/paths.ts";
 import type { IndexedFile } from "./index/content-index.ts";
 import { indexesOf } from "./index/indexes.ts";
 import type { RootIndex } from "./index/root-index.ts";
@@ -9,7 +10,7 @@ import { type ExistenceTest, globMatcher, type Matcher } from "./path-matchers.t
 import type { Scope } from "./scope.ts";
 import type { Search } from "./search.ts";
 import { TrackedFiles } from "./tracked-files.ts";
-import { reportWalk, tryStat, type WalkOptions, type WalkReport } from "./walk.ts";
+import { reportWalk, type WalkOptions, type WalkReport } from "./walk.ts";
 
 export interface Listing extends WalkReport {
   /** The ignored files that git tracks. The walk did not look at them, so they are not in `files`. */

@@ -1,11 +1,12 @@
 // Turns a search's `path` argument into the real folders or the file to search, and checks that they may be read.
 import { dirname } from "node:path";
 import { ToolError } from "../errors.ts";
+import { lstatIfPresent } from "../files/lookup.ts";
+import { requireRegularFile } from "../files/open-file.ts";
+import { isWithin } from "../files/paths.ts";
 import { hasPermission } from "../platform/file-system.ts";
 import type { Call } from "../workspace/call.ts";
-import { requireRegularFile } from "../workspace/files/open-file.ts";
 import { lookAlike, notFound } from "../workspace/paths/not-found.ts";
-import { isWithin, lstatIfPresent } from "../workspace/paths/paths.ts";
 import type { Access } from "../workspace/paths/policy.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { RootedPath } from "./walk.ts";

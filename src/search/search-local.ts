@@ -1,12 +1,12 @@
 // The `search_local` tool. It ranks the files, then reopens each of the best to check its line and take its revision.
 // If a file changed in between, the whole search is tried again.
 import { systemCode, ToolError } from "../errors.ts";
+import { type OpenFile, openFile } from "../files/open-file.ts";
 import { clip, firstCharacters, indexAfterCharacters } from "../text/characters.ts";
 import { codecFor, HEAD_BYTES } from "../text/encoding.ts";
 import { readLines } from "../text/line-reader.ts";
 import { TextSource } from "../text/text-source.ts";
 import type { Call } from "../workspace/call.ts";
-import { type OpenFile, openFile } from "../workspace/files/open-file.ts";
 import { hasNonUtf8Name } from "./batches.ts";
 import { explainEmpty } from "./empty-result.ts";
 import { FoundFile, ShownFiles } from "./found-files.ts";

@@ -1,12 +1,13 @@
 // What all the search tools share: the checked arguments, the limit on searches at once, and the time limit.
 import { resolve, sep } from "node:path";
 import { cancelled, ToolError } from "../errors.ts";
+import { tryStat } from "../files/lookup.ts";
+import { isWithin, pathFrom } from "../files/paths.ts";
 import { LIMITS } from "../limits.ts";
 import type { ProgramOptions } from "../platform/programs.ts";
 import { Semaphore } from "../platform/semaphore.ts";
 import { encodingName } from "../text/encoding.ts";
 import type { Call } from "../workspace/call.ts";
-import { isWithin, pathFrom } from "../workspace/paths/paths.ts";
 import { Documents } from "./documents.ts";
 import { type FileType, fileTypeOf } from "./file-types.ts";
 import { startIndexes } from "./index/indexes.ts";
@@ -14,7 +15,6 @@ import { type ExistenceTest, type FileFilter, fileFilter } from "./path-matchers
 import { ripgrep } from "./ripgrep.ts";
 import { type Scope, scopesOf } from "./scope.ts";
 import { readGlob } from "./scope-files.ts";
-import { tryStat } from "./walk.ts";
 
 /** The arguments that say which files to search, and how to decode them. */
 export interface Selection {

@@ -1,5 +1,5 @@
 // Puts a project's own source before its tests, and both before vendored or generated code.
-import { pathFrom } from "../workspace/paths/paths.ts";
+import { pathFrom } from "../files/paths.ts";
 import type { Search } from "./search.ts";
 
 export const TEST =

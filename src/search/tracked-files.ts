@@ -2,9 +2,9 @@
 import type { Stats } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import ignore, { type Ignore } from "ignore";
+import { namesIn, tryStat } from "../files/lookup.ts";
+import { pathFrom } from "../files/paths.ts";
 import { type Tracked, textIfFile, trackedIn, type WorkTree, workTreeAt } from "../workspace/paths/git.ts";
-import { namesIn, pathFrom } from "../workspace/paths/paths.ts";
-import { tryStat } from "./walk.ts";
 
 /** What applies to the entries of a folder that a walk entered. */
 interface Place {

@@ -1,9 +1,10 @@
 // Looks at what is in a folder. Every tool and the index walk it in this one way, in which ripgrep applies the ignore rules.
 
-import { type Dirent, lstatSync, type Stats, statSync } from "node:fs";
+import type { Dirent } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { entriesIn, tryStat } from "../files/lookup.ts";
+import { isWithin, pathFrom } from "../files/paths.ts";
 import { workTreeAt, workTreeOf } from "../workspace/paths/git.ts";
-import { entriesIn, isWithin, pathFrom } from "../workspace/paths/paths.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { excludesOf, isOtherWorkTree } from "./repositories.ts";
 import { ripgrep, splitRecords } from "./ripgrep.ts";
@@ -133,14 +134,5 @@ export function* foldersFrom(top: string, enters: (folder: string) => boolean): 
     const children = entriesIn(folder);
     for (const child of children) if (child.isDirectory()) folders.push(join(folder, child.name));
     yield [folder, children];
-  }
-}
-
-/** Returns undefined for a path that is gone or may not be read, since a search skips those. */
-export function tryStat(path: string, { follow = false } = {}): Stats | undefined {
-  try {
-    return (follow ? statSync : lstatSync)(path, { throwIfNoEntry: false });
-  } catch {
-    return undefined;
   }
 }

@@ -3,13 +3,13 @@
 import { closeSync, openSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ToolError, toToolError } from "../errors.ts";
+import { lstatIfPresent } from "../files/lookup.ts";
+import { openFile } from "../files/open-file.ts";
 import { MIB } from "../limits.ts";
 import { randomHex } from "../platform/hash.ts";
 import type { Scheme } from "../read/schemes.ts";
 import { splitSelector } from "../text/selector.ts";
 import { quoted, sizeInWords } from "../text/wording.ts";
-import { openFile } from "../workspace/files/open-file.ts";
-import { lstatIfPresent } from "../workspace/paths/paths.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { utf8Prefix } from "./head-and-tail.ts";
 

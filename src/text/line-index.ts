@@ -1,8 +1,9 @@
+import type { Pace } from "../pace.ts";
 import { countingBuffer } from "./count-lf.ts";
 import type { Codec } from "./encoding.ts";
 import { partitionPoint } from "./line-map.ts";
 import { countNewlines, nextNewline } from "./newlines.ts";
-import type { ByteSource, Pace } from "./source.ts";
+import type { ByteSource } from "./source.ts";
 
 const BLOCK_BYTES = 32 * 1024;
 /** Inside a block, newlines are counted this many bytes at a time, and found one by one only in the last stride. */

@@ -1,6 +1,7 @@
+import type { Pace } from "../pace.ts";
 import { countCharacters, indexAfterCharacters } from "./characters.ts";
 import type { Codec } from "./encoding.ts";
-import type { ByteSource, Pace } from "./source.ts";
+import type { ByteSource } from "./source.ts";
 
 export interface Line {
   /** The line without its ending, and without the characters that were skipped or omitted. */

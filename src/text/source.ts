@@ -7,9 +7,6 @@ export interface ByteSource {
   read(position: number, length: number, scratch?: Buffer): Buffer;
 }
 
-/** Long work awaits this between steps. It lets other calls run, reports progress, and throws once cancelled. */
-export type Pace = (done: number, total: number) => Promise<void> | undefined;
-
 export function memorySource(bytes: Uint8Array): ByteSource {
   const whole = Buffer.isBuffer(bytes) ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
   return { size: whole.length, whole, read: (position, length) => whole.subarray(position, position + length) };

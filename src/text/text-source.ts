@@ -1,7 +1,8 @@
+import type { Pace } from "../pace.ts";
 import { type Codec, UTF8 } from "./encoding.ts";
 import { endsWithNewline, LineIndex } from "./line-index.ts";
 import { previousNewline } from "./newlines.ts";
-import { type ByteSource, memorySource, type Pace } from "./source.ts";
+import { type ByteSource, memorySource } from "./source.ts";
 
 const BACKWARD_CHUNK_BYTES = 16 * 1024;
 

@@ -1,11 +1,11 @@
 // Renders ranges of lines as one page of output that fits a budget of bytes. A page ends at the last whole line that
 // fits. A line is cut to the budget only if it is the first on the page, so that every read makes progress.
 import { LIMITS } from "../limits.ts";
+import type { Pace } from "../pace.ts";
 import { countCharacters, firstBytes } from "./characters.ts";
 import { type Line, linesIn, readBatches } from "./line-reader.ts";
 import { splitLines } from "./newlines.ts";
 import type { LineRange } from "./ranges.ts";
-import type { Pace } from "./source.ts";
 import { numberedRow, numberedRows, type Row, type Style } from "./styles.ts";
 import type { TextSource } from "./text-source.ts";
 

@@ -1,4 +1,5 @@
 import { ToolError } from "../errors.ts";
+import { schemeOf } from "../files/paths.ts";
 import { runInChild } from "../platform/child-pool.ts";
 import { readByStructure } from "../read/by-structure.ts";
 import { type Content, contentOf } from "../read/convert.ts";
@@ -9,7 +10,6 @@ import { show, windowOptions } from "../read/show.ts";
 import { mergeRanges } from "../text/ranges.ts";
 import { quoted } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
-import { schemeOf } from "../workspace/paths/paths.ts";
 import type { Section } from "./sections.ts";
 
 export interface PageResult extends ReadResult {

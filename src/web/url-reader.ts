@@ -1,12 +1,12 @@
 import { unescape as percentDecode } from "node:querystring";
 import { ToolError } from "../errors.ts";
+import { reviseBytes } from "../files/revision.ts";
 import { runInChild } from "../platform/child-pool.ts";
 import type { Located } from "../read/schemes.ts";
 import { isSelector, parseSelector } from "../text/selector.ts";
 import { memorySource } from "../text/source.ts";
 import { counted } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
-import { reviseBytes } from "../workspace/files/revision.ts";
 import { Cache } from "./cache.ts";
 import { downloadThread } from "./github/thread.ts";
 import { parseThreadAddress, type ThreadName, threadAddress, threadAtUrl } from "./github/thread-address.ts";

@@ -2,13 +2,13 @@
 import { posix } from "node:path";
 import { type Client, ProtocolError, type ReadResourceResult, type RequestOptions } from "@modelcontextprotocol/client";
 import { ToolError } from "../errors.ts";
+import { reviseBytes } from "../files/revision.ts";
 import type { Located } from "../read/schemes.ts";
 import { clip } from "../text/characters.ts";
 import { splitSelector } from "../text/selector.ts";
 import { memorySource } from "../text/source.ts";
 import { listed, quoted } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
-import { reviseBytes } from "../workspace/files/revision.ts";
 import { perWorkspace } from "../workspace/workspace.ts";
 import { McpServer } from "./mcp-server.ts";
 import { generatedText } from "./mount.ts";

@@ -1,12 +1,13 @@
 import { basename, join } from "node:path";
 import { ToolError } from "../errors.ts";
+import { entriesIn, lstatIfPresent } from "../files/lookup.ts";
+import { isWithin, pathFrom } from "../files/paths.ts";
+import { reviseBytes } from "../files/revision.ts";
 import type { Kind } from "../formats/format.ts";
 import { type LocatedFolder, locateIn } from "../read/location.ts";
 import type { Located, Scheme } from "../read/schemes.ts";
 import { splitSelector } from "../text/selector.ts";
 import { memorySource } from "../text/source.ts";
-import { reviseBytes } from "../workspace/files/revision.ts";
-import { entriesIn, isWithin, lstatIfPresent, pathFrom } from "../workspace/paths/paths.ts";
 import { Roots } from "../workspace/paths/roots.ts";
 import { policyOf, type Workspace } from "../workspace/workspace.ts";
 

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { ToolError } from "../errors.ts";
+import { lstatIfPresent, namesIn, realPath } from "../files/lookup.ts";
 import { MIB } from "../limits.ts";
 import type { Scheme } from "../read/schemes.ts";
 import { firstBytes } from "../text/characters.ts";
@@ -7,7 +8,6 @@ import { codecFor } from "../text/encoding.ts";
 import { splitSelector } from "../text/selector.ts";
 import { listed, nearNames, quoted, sizeInWords } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
-import { lstatIfPresent, namesIn, realPath } from "../workspace/paths/paths.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { generatedText, Mount } from "./mount.ts";
 import { parseSkill, type SkillFile } from "./skill-file.ts";

@@ -1,11 +1,11 @@
 import { cancelled, ToolError } from "../errors.ts";
+import { lstatIfPresent } from "../files/lookup.ts";
 import { MIB } from "../limits.ts";
 import { onExit } from "../platform/exit.ts";
 import { randomHex } from "../platform/hash.ts";
 import { formatJobState, Job, type JobState, type JobTable, labelOf } from "../shell/job.ts";
 import { Output } from "../shell/output.ts";
 import type { Call } from "../workspace/call.ts";
-import { lstatIfPresent } from "../workspace/paths/paths.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { Worktree } from "./worktree.ts";
 

@@ -1,5 +1,6 @@
 import { cancelled, ToolError } from "../errors.ts";
-import type { Pace } from "../text/source.ts";
+import type { Pace } from "../pace.ts";
+import { createPace } from "../pace.ts";
 import { Session } from "./session/session.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -47,24 +48,6 @@ export interface FormReply {
 
 /** A call may ask once, and before it has any effect: a stateless host runs it again from the start with the reply. */
 export type Ask = (form: Form) => Promise<FormReply>;
-
-const TURN_MS = 5;
-/** Reading, running and answering a request each take a round of the event loop. One pause has room for all of them. */
-const ROUNDS_PER_PAUSE = 4;
-
-export function createPace(signal: AbortSignal, progress: Call["progress"]): Pace {
-  let turnStart = performance.now();
-  const pause = async (): Promise<void> => {
-    for (let round = 0; round < ROUNDS_PER_PAUSE; round++) await new Promise((resolve) => setImmediate(resolve));
-    turnStart = performance.now();
-  };
-  return (done, total) => {
-    if (signal.aborted) throw cancelled();
-    if (performance.now() - turnStart < TURN_MS) return undefined;
-    progress(done, total);
-    return pause();
-  };
-}
 
 /** For a change that has begun, and so must be finished. */
 export function paceWithoutCancel({ progress }: Call): Pace {

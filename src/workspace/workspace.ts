@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
+import type { Change } from "../history/change.ts";
 import type { Call } from "./call.ts";
-import type { Change } from "./files/change.ts";
 import { Policy } from "./paths/policy.ts";
 import { Roots } from "./paths/roots.ts";
 import { History } from "./session/history.ts";
@@ -45,6 +45,7 @@ export class Workspace {
   readonly changeListeners: ChangeListener[] = [noteOwnSecrets];
   /** These run after the roots, or the patterns that hide paths in them, have changed. */
   readonly rootsListeners: (() => void)[] = [];
+  readonly #closers = new Set<() => void | Promise<void>>();
 
   constructor(readonly settings: Settings) {
     this.#roots = rootsOf(settings);
@@ -71,6 +72,19 @@ export class Workspace {
     if (this.#roots.policy.refresh()) for (const listener of this.rootsListeners) listener();
   }
 
+  /** Has `close` stop something that was started for this workspace. Returns a function that takes this back. */
+  onClose(stop: () => void | Promise<void>): () => void {
+    this.#closers.add(stop);
+    return () => this.#closers.delete(stop);
+  }
+
+  /** Stops every process, watcher and timer that was started for this workspace. */
+  async close(): Promise<void> {
+    const closers = [...this.#closers];
+    this.#closers.clear();
+    await Promise.allSettled(closers.map(async (stop) => stop()));
+  }
+
   /** A folder of our own under the state folder, made on first use. */
   stateFolder(...names: string[]): string {
     const folder = join(this.settings.stateDir, ...names);
@@ -79,11 +93,18 @@ export class Workspace {
   }
 }
 
-/** A cache or service that a higher layer keeps for each workspace, such as an index. It is made on first use. */
-export function perWorkspace<T>(create: (workspace: Workspace) => T): (workspace: Workspace) => T {
+/**
+ * A cache or service that a higher layer keeps for each workspace, such as an index. It is made on first use, and if it
+ * has a `close`, that runs when the workspace closes.
+ */
+export function perWorkspace<T extends object>(create: (workspace: Workspace) => T): (workspace: Workspace) => T {
   const made = new WeakMap<Workspace, T>();
   return (workspace) => {
-    if (!made.has(workspace)) made.set(workspace, create(workspace));
-    return made.get(workspace) as T;
+    const known = made.get(workspace);
+    if (known) return known;
+    const service: T & { close?(): void | Promise<void> } = create(workspace);
+    made.set(workspace, service);
+    workspace.onClose(() => service.close?.());
+    return service;
   };
 }

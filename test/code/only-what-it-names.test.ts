@@ -2,8 +2,8 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { Document, isScalar, visit } from "yaml";
-import { tryEdits } from "../../scripts/edit-properties.ts";
 import { languageOf } from "../../src/code/languages.ts";
+import { tryEdits } from "../support/edit-properties.ts";
 import { serve } from "../support/server.ts";
 import { FILES } from "./samples.ts";
 

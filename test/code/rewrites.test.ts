@@ -1,9 +1,9 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: the samples are code
 import { describe, expect, test } from "bun:test";
 import fc from "fast-check";
-import { tokensOf } from "../../scripts/tokens.ts";
 import { findSyntax } from "../../src/code/tasks.ts";
 import { serve } from "../support/server.ts";
+import { tokensOf } from "../support/tokens.ts";
 
 const FRAMES = {
   go: "package a\nfunc f() {\n@\n}\n",

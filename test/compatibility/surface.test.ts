@@ -4,10 +4,10 @@
 import { expect, test } from "bun:test";
 import { readFileSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { pdf, textAt } from "../../scripts/samples/pdf.ts";
 import { everyToolOptions } from "../../scripts/tool-reference.ts";
 import { ERROR_CODES } from "../../src/errors.ts";
 import { askQuestions } from "../../src/workflow/questions.ts";
+import { pdf, textAt } from "../support/samples/pdf.ts";
 import { numberedLines, scratch } from "../support/scratch.ts";
 import { run, serve } from "../support/server.ts";
 import { json, reply, site } from "../web/support.ts";

@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import { readdirSync, truncateSync } from "node:fs";
 import { crc32, gzipSync } from "node:zlib";
-import { docx, wordParagraph, zip } from "../../scripts/samples/office.ts";
-import { pdf, textAt } from "../../scripts/samples/pdf.ts";
+import { docx, wordParagraph, zip } from "../support/samples/office.ts";
+import { pdf, textAt } from "../support/samples/pdf.ts";
 import { bytes, numberedLines } from "../support/scratch.ts";
 import { serve } from "../support/server.ts";
 import { database, lines, noise, reader, tar } from "./support.ts";

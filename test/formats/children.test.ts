@@ -2,9 +2,9 @@ import { expect, test } from "bun:test";
 import { readdirSync, readFileSync } from "node:fs";
 import { gzipSync, zstdCompressSync } from "node:zlib";
 import { parquetWriteBuffer } from "hyparquet-writer";
-import { doc, eml, msg, ppt, rar, sevenZip, workbook } from "../../scripts/samples/legacy.ts";
-import { docx, wordParagraph, xlsx, zip } from "../../scripts/samples/office.ts";
-import { pdf, stream, textAt } from "../../scripts/samples/pdf.ts";
+import { doc, eml, msg, ppt, rar, sevenZip, workbook } from "../support/samples/legacy.ts";
+import { docx, wordParagraph, xlsx, zip } from "../support/samples/office.ts";
+import { pdf, stream, textAt } from "../support/samples/pdf.ts";
 import { isRunning, numberedLines, until } from "../support/scratch.ts";
 import {
   BZIP2,

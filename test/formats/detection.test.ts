@@ -1,9 +1,9 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { compoundFile } from "../../scripts/samples/legacy.ts";
-import { docx, wordParagraph, zip } from "../../scripts/samples/office.ts";
-import { pdf, textAt } from "../../scripts/samples/pdf.ts";
 import { detectFormat } from "../../src/formats/registry.ts";
+import { compoundFile } from "../support/samples/legacy.ts";
+import { docx, wordParagraph, zip } from "../support/samples/office.ts";
+import { pdf, textAt } from "../support/samples/pdf.ts";
 import { bytes } from "../support/scratch.ts";
 import { codeCell, cornered, database, jpeg, notebook, reader } from "./support.ts";
 

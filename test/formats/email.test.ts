@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
-import { eml, msg } from "../../scripts/samples/legacy.ts";
-import { docx, wordParagraph, zip } from "../../scripts/samples/office.ts";
+import { eml, msg } from "../support/samples/legacy.ts";
+import { docx, wordParagraph, zip } from "../support/samples/office.ts";
 import { bytes } from "../support/scratch.ts";
 import { lines, reader } from "./support.ts";
 

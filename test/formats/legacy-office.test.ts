@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { CFB } from "@e965/xlsx";
 import { unzipSync, zipSync } from "fflate";
-import { compoundFile, doc, ppt, workbook } from "../../scripts/samples/legacy.ts";
+import { compoundFile, doc, ppt, workbook } from "../support/samples/legacy.ts";
 import { lines, reader } from "./support.ts";
 
 test("a .doc and a .ppt give their text, and count the objects that they do not show", async () => {

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { zstdCompressSync } from "node:zlib";
-import { rar, sevenZip } from "../../scripts/samples/legacy.ts";
-import { docx, wordParagraph, zip } from "../../scripts/samples/office.ts";
+import { rar, sevenZip } from "../support/samples/legacy.ts";
+import { docx, wordParagraph, zip } from "../support/samples/office.ts";
 import { numberedLines } from "../support/scratch.ts";
 import { BZIP2, reader, TAR_XZ, tar, XZ } from "./support.ts";
 

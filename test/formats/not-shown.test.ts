@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
-import { docx, relations, xlsx } from "../../scripts/samples/office.ts";
 import { formatterFor } from "../../src/formats/document/xlsx-numbers.ts";
+import { docx, relations, xlsx } from "../support/samples/office.ts";
 import { lines, odf, reader } from "./support.ts";
 
 const cell = (reference, value) => `<c r="${reference}"><v>${value}</v></c>`;

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { docx, officeFile, wordParagraph as p, relations, xlsx } from "../../scripts/samples/office.ts";
+import { docx, officeFile, wordParagraph as p, relations, xlsx } from "../support/samples/office.ts";
 import { cornered, lines, png, reader } from "./support.ts";
 
 const run = (text, properties = "") => `<w:r><w:rPr>${properties}</w:rPr><w:t>${text}</w:t></w:r>`;

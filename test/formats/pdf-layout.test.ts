@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { pdf, textAt } from "../../scripts/samples/pdf.ts";
 import { layOut } from "../../src/formats/pdf/layout.ts";
+import { pdf, textAt } from "../support/samples/pdf.ts";
 import { reader } from "./support.ts";
 
 /** Text in a 10-point font whose characters are all 5 points wide. */

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { pdf, stream, textAt } from "../../scripts/samples/pdf.ts";
+import { pdf, stream, textAt } from "../support/samples/pdf.ts";
 import { cornered, imageBytes, lines, noise, reader, redQuarters } from "./support.ts";
 
 const numbered = (count) => pdf(Array.from({ length: count }, (_, index) => textAt(72, 700, `text ${index + 1}`)));

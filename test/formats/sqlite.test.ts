@@ -1,9 +1,9 @@
 import { expect, test } from "bun:test";
 import { readdirSync } from "node:fs";
 import { DatabaseSync } from "node:sqlite";
-import { zip } from "../../scripts/samples/office.ts";
 import { sha256 } from "../../src/platform/hash.ts";
 import { afterTest } from "../support/cleanup.ts";
+import { zip } from "../support/samples/office.ts";
 import { scratch } from "../support/scratch.ts";
 import { database, lines, reader } from "./support.ts";
 

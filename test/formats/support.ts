@@ -3,7 +3,7 @@ import { crc32, deflateSync } from "node:zlib";
 import jpegJs from "jpeg-js";
 import { packTar } from "modern-tar";
 import { GifWriter } from "omggif";
-import { zip } from "../../scripts/samples/office.ts";
+import { zip } from "../support/samples/office.ts";
 import { serve } from "../support/server.ts";
 
 export const RED = [255, 0, 0];

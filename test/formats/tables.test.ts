@@ -3,7 +3,7 @@ import { readdirSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { utils, write } from "@e965/xlsx";
 import { parquetWriteBuffer } from "hyparquet-writer";
-import { docx, wordParagraph, xlsx, zip } from "../../scripts/samples/office.ts";
+import { docx, wordParagraph, xlsx, zip } from "../support/samples/office.ts";
 import { lines, odf, reader } from "./support.ts";
 
 const CLEAN = lines(

@@ -1,9 +1,9 @@
 import { expect, test } from "bun:test";
 import { readdirSync, rmSync } from "node:fs";
 import { gzipSync } from "node:zlib";
-import { zip } from "../../scripts/samples/office.ts";
 import { database, tar } from "../formats/support.ts";
 import { git } from "../support/git.ts";
+import { zip } from "../support/samples/office.ts";
 import { scratch } from "../support/scratch.ts";
 import { connect, serve } from "../support/server.ts";
 import { KEY, moving, outcome, reading, searches, unreadable } from "./support.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { appendFileSync } from "node:fs";
-import { openFile } from "../../src/workspace/files/open-file.ts";
+import { openFile } from "../../src/files/open-file.ts";
 import { numberedLines, scratch } from "../support/scratch.ts";
 import { serve } from "../support/server.ts";
 

@@ -1,6 +1,6 @@
 import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
-import { pdf, textAt } from "../../scripts/samples/pdf.ts";
+import { pdf, textAt } from "../support/samples/pdf.ts";
 import { numberedLines } from "../support/scratch.ts";
 import { serve } from "../support/server.ts";
 

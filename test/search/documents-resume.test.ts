@@ -1,6 +1,5 @@
 import { expect, test } from "bun:test";
 import { readdirSync, readFileSync, utimesSync } from "node:fs";
-import { pdf, textAt } from "../../scripts/samples/pdf.ts";
 import { parseCommandLine } from "../../src/cli/options.ts";
 import { settingsFrom } from "../../src/cli/startup.ts";
 import { prepareSearch } from "../../src/read/documents/prepare-search.ts";
@@ -8,6 +7,7 @@ import { TextCache } from "../../src/read/documents/text-cache.ts";
 import { Search } from "../../src/search/search.ts";
 import { backgroundCall } from "../../src/workspace/call.ts";
 import { Workspace } from "../../src/workspace/workspace.ts";
+import { pdf, textAt } from "../support/samples/pdf.ts";
 import { scratch } from "../support/scratch.ts";
 
 const workspaceOn = (folder) =>

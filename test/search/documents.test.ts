@@ -1,9 +1,9 @@
 import { expect, test } from "bun:test";
 import { readdirSync, statSync } from "node:fs";
 import { gzipSync } from "node:zlib";
-import { compoundFile, eml } from "../../scripts/samples/legacy.ts";
-import { docx, wordParagraph } from "../../scripts/samples/office.ts";
-import { pdf, textAt } from "../../scripts/samples/pdf.ts";
+import { compoundFile, eml } from "../support/samples/legacy.ts";
+import { docx, wordParagraph } from "../support/samples/office.ts";
+import { pdf, textAt } from "../support/samples/pdf.ts";
 import { scratch } from "../support/scratch.ts";
 import { connect, serve } from "../support/server.ts";
 

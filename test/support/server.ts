@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
-import { Client, commandFor } from "../../scripts/client.ts";
 import { afterTest } from "./cleanup.ts";
+import { Client, commandFor } from "./client.ts";
 import { scratch } from "./scratch.ts";
 
 export const runtime = process.env.FILEWRIGHT_TEST_RUNTIME ?? "bun";

@@ -1,7 +1,7 @@
 import assert from "node:assert";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { Client } from "../../client.ts";
+import { Client } from "../../../test/support/client.ts";
 import { costRow, FILEWRIGHT, type Section, sideBySide } from "../measure.ts";
 
 const ROUNDS = 300;

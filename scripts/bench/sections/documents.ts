@@ -1,9 +1,9 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { Client } from "../../client.ts";
-import { docx, wordParagraph } from "../../samples/office.ts";
-import { pdf, textAt } from "../../samples/pdf.ts";
+import { Client } from "../../../test/support/client.ts";
+import { docx, wordParagraph } from "../../../test/support/samples/office.ts";
+import { pdf, textAt } from "../../../test/support/samples/pdf.ts";
 import { FILEWRIGHT, formatNumber, type Section, speedRow, timed } from "../measure.ts";
 
 const DOCUMENTS = 100;

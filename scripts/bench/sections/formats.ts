@@ -3,9 +3,9 @@ import { appendFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { Zip, ZipPassThrough } from "fflate";
-import { Client } from "../../client.ts";
-import { docx, wordParagraph, xlsx } from "../../samples/office.ts";
-import { pdf, textAt } from "../../samples/pdf.ts";
+import { Client } from "../../../test/support/client.ts";
+import { docx, wordParagraph, xlsx } from "../../../test/support/samples/office.ts";
+import { pdf, textAt } from "../../../test/support/samples/pdf.ts";
 import {
   costRow,
   FILEWRIGHT,

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { cpSync, existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Client } from "../../client.ts";
+import type { Client } from "../../../test/support/client.ts";
 import {
   FILEWRIGHT,
   formatNumber,

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Client, Json } from "../../client.ts";
+import type { Client, Json } from "../../../test/support/client.ts";
 import {
   costRow,
   FILEWRIGHT,

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { appendFileSync, closeSync, fsyncSync, openSync, writeFileSync, writeSync } from "node:fs";
 import { join } from "node:path";
-import type { Client } from "../../client.ts";
+import type { Client } from "../../../test/support/client.ts";
 import {
   costRow,
   FILEWRIGHT,

@@ -2,7 +2,7 @@
 import assert from "node:assert";
 import { cpSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { Client } from "../../client.ts";
+import { Client } from "../../../test/support/client.ts";
 import { FILEWRIGHT, formatNumber, median, memoryOf, type Section, sideBySide, timed } from "../measure.ts";
 
 const PROJECT = join(import.meta.dirname, "../../..");

@@ -1,7 +1,7 @@
 // Scores search_local's order against labelled queries. docs/ranking.md describes the file of labels.
 import { readFileSync } from "node:fs";
 import { basename, join, relative, resolve } from "node:path";
-import { Client } from "../../client.ts";
+import { Client } from "../../../test/support/client.ts";
 import { FILEWRIGHT, type Row, type Section } from "../measure.ts";
 
 interface LabelledQuery {

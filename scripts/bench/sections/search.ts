@@ -2,7 +2,7 @@
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { basename, extname, join } from "node:path";
-import { Client } from "../../client.ts";
+import { Client } from "../../../test/support/client.ts";
 import {
   costRow,
   FILEWRIGHT,

@@ -2,7 +2,7 @@
 import { spawnSync } from "node:child_process";
 import { readdirSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
-import type { Client } from "../../client.ts";
+import type { Client } from "../../../test/support/client.ts";
 import {
   FILEWRIGHT,
   formatNumber,

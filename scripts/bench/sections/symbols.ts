@@ -1,7 +1,7 @@
 // Times find_symbol in each --tree against `rg -w` for the same name, which gives the lines but no bodies or callers.
 import assert from "node:assert";
 import { basename } from "node:path";
-import type { Client } from "../../client.ts";
+import type { Client } from "../../../test/support/client.ts";
 import { costRow, type Section, sideBySide } from "../measure.ts";
 import { ripgrep, sampleEvenly, startServer, warm } from "./search.ts";
 

@@ -1,7 +1,7 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { linkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { Client } from "../../client.ts";
+import { Client } from "../../../test/support/client.ts";
 import { costRow, FILEWRIGHT, type Section, sideBySide, speedRow } from "../measure.ts";
 
 const ROWS = 200_000;

@@ -4,13 +4,17 @@ import { isAscii as hasOnlyAscii, isUtf8 } from "node:buffer";
 import { basename } from "node:path";
 import type { LeftAlone } from "../../code/matches.ts";
 import { TextDocument } from "../../edit/document.ts";
-import { type Paced, runPaced, shouldYield } from "../../edit/paced.ts";
+import { type Paced, runPaced } from "../../edit/paced.ts";
 import type { Replacement } from "../../edit/replacement.ts";
 import { checkPlaces, replacementTooLarge as tooLarge } from "../../edit/replacement-limits.ts";
 import { ToolError } from "../../errors.ts";
+import { lstatIfPresent } from "../../files/lookup.ts";
+import { openFile } from "../../files/open-file.ts";
+import type { Revised } from "../../files/revision.ts";
 import { detectFormat } from "../../formats/registry.ts";
 import { isArchive } from "../../formats/signatures.ts";
 import { LIMITS, MIB } from "../../limits.ts";
+import { isPaceDue } from "../../pace.ts";
 import { sha256 } from "../../platform/hash.ts";
 import { matchingAsText } from "../../search/batches.ts";
 import { candidatesFor } from "../../search/candidates.ts";
@@ -23,9 +27,6 @@ import { isAscii } from "../../text/characters.ts";
 import { codecFor, HEAD_BYTES } from "../../text/encoding.ts";
 import { counted, listed, sizeInWords } from "../../text/wording.ts";
 import type { Call } from "../../workspace/call.ts";
-import { openFile } from "../../workspace/files/open-file.ts";
-import type { Revised } from "../../workspace/files/revision.ts";
-import { lstatIfPresent } from "../../workspace/paths/paths.ts";
 import { isInPackage } from "../hard-links.ts";
 import { notesOnLeftAlone } from "./left-alone.ts";
 import { type Matcher, matcherFor, type ReplaceQuery } from "./matchers.ts";
@@ -57,7 +58,7 @@ type LoadedFile = SearchedFile & Revised;
 function* changesText(replacements: Replacement[], document: TextDocument): Paced<boolean> {
   for (const [index, { start, end, text }] of replacements.entries()) {
     if (document.text.slice(start, end).replaceAll("\r\n", "\n") !== text.replaceAll("\r\n", "\n")) return true;
-    if (shouldYield(index)) yield [index, replacements.length];
+    if (isPaceDue(index)) yield [index, replacements.length];
   }
   return false;
 }

@@ -1,8 +1,8 @@
 // `replace_in_files`: plan the replacement, check that the caller knows what it is changing, and commit it as one step.
 // A caller who has not seen the files gets a preview and a plan, which then stands in for reading them.
 
-import { mapPaced } from "../../edit/paced.ts";
 import { ToolError, withinFile } from "../../errors.ts";
+import { mapPaced } from "../../pace.ts";
 import { commonFolder, counted, listed, quoted } from "../../text/wording.ts";
 import type { Call } from "../../workspace/call.ts";
 import { beginChange, commitFiles } from "../commit.ts";

@@ -2,10 +2,10 @@
 
 import { merge } from "../../edit/merge.ts";
 import type { Paced } from "../../edit/paced.ts";
+import { ABSENT, type Entry, fileEntry, identityOf } from "../../files/entry.ts";
+import { afterMove, isWithin, moveKeys, pathFrom } from "../../files/paths.ts";
+import { type FileChange, isFolderMove, isMove } from "../../history/change.ts";
 import { codecFor } from "../../text/encoding.ts";
-import { type FileChange, isFolderMove, isMove } from "../../workspace/files/change.ts";
-import { ABSENT, type Entry, fileEntry, identityOf } from "../../workspace/files/entry.ts";
-import { afterMove, isWithin, moveKeys, pathFrom } from "../../workspace/paths/paths.ts";
 import type { StepFile } from "../../workspace/session/steps.ts";
 
 /** A stretch in which only we changed a file. */

@@ -2,11 +2,12 @@
 
 import { join } from "node:path";
 import { type Paced, runPaced } from "../../edit/paced.ts";
+import { ABSENT, bytesOf, type Entry, readEntry } from "../../files/entry.ts";
+import { entriesIn, lstatIfPresent } from "../../files/lookup.ts";
+import { isWithin } from "../../files/paths.ts";
 import { codecFor } from "../../text/encoding.ts";
 import { counted, listed } from "../../text/wording.ts";
 import type { Call } from "../../workspace/call.ts";
-import { ABSENT, bytesOf, type Entry, readEntry } from "../../workspace/files/entry.ts";
-import { entriesIn, isWithin, lstatIfPresent } from "../../workspace/paths/paths.ts";
 import type { Roots } from "../../workspace/paths/roots.ts";
 import { type Comparison, diffOf } from "../result.ts";
 import { isSame, type NetChange, NetChanges, type Run, revertRuns } from "./net-change.ts";

@@ -1,8 +1,8 @@
 import { dirname } from "node:path";
+import { afterMove } from "../../files/paths.ts";
+import type { FileChange } from "../../history/change.ts";
 import { LIMITS } from "../../limits.ts";
 import { sizeInWords } from "../../text/wording.ts";
-import type { FileChange } from "../../workspace/files/change.ts";
-import { afterMove } from "../../workspace/paths/paths.ts";
 import type { Step, StepFile, Steps } from "../../workspace/session/steps.ts";
 
 export const NOT_HELD = `Contents are held for the newest ${LIMITS.held_steps} steps, up to ${sizeInWords(LIMITS.held_bytes)}, and never for a file over ${sizeInWords(LIMITS.edit_bytes)}.`;

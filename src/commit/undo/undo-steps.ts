@@ -2,15 +2,16 @@
 // it was changed. Only a move of a folder divides them, because it changes the names of the files on either side.
 
 import { dirname } from "node:path";
-import { mapPaced, runPaced } from "../../edit/paced.ts";
+import { runPaced } from "../../edit/paced.ts";
 import { ToolError } from "../../errors.ts";
+import { ABSENT, bytesOf, type Entry, identityOf, isTooLargeToEdit } from "../../files/entry.ts";
+import { afterMove, isWithin } from "../../files/paths.ts";
+import type { FileChange } from "../../history/change.ts";
+import { mapPaced } from "../../pace.ts";
 import { codecFor } from "../../text/encoding.ts";
 import { listed } from "../../text/wording.ts";
 import type { Call } from "../../workspace/call.ts";
-import type { FileChange } from "../../workspace/files/change.ts";
-import { ABSENT, bytesOf, type Entry, identityOf, isTooLargeToEdit } from "../../workspace/files/entry.ts";
 import { checkFolderMove } from "../../workspace/paths/folder-move.ts";
-import { afterMove, isWithin } from "../../workspace/paths/paths.ts";
 import type { Step, StepFile } from "../../workspace/session/steps.ts";
 import { beginChange, commitFiles } from "../commit.ts";
 import { alreadyExists } from "../rename.ts";

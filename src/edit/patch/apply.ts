@@ -1,5 +1,5 @@
 import { ToolError } from "../../errors.ts";
-import type { Pace } from "../../text/source.ts";
+import type { Pace } from "../../pace.ts";
 import type { TextDocument } from "../document.ts";
 import { runPaced } from "../paced.ts";
 import { asWholeLines, type Replacement } from "../replacement.ts";

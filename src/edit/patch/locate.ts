@@ -27,12 +27,13 @@
 //
 // If the rules leave several places, the error is `ambiguous_match`. If they leave none, it is `no_match`.
 import { ToolError } from "../../errors.ts";
+import { isPaceDue } from "../../pace.ts";
 import { partitionPoint } from "../../text/line-map.ts";
 import { quoted } from "../../text/wording.ts";
 import { ambiguousMatch, MAX_LISTED } from "../commands.ts";
 import type { TextDocument } from "../document.ts";
 import { noMatch } from "../no-match.ts";
-import { type Paced, shouldYield } from "../paced.ts";
+import type { Paced } from "../paced.ts";
 import type { Hunk } from "./file-patch.ts";
 import { endsFile } from "./git-placement.ts";
 import { type HunkSide, lineCountOf, lineOf } from "./hunk-side.ts";
@@ -163,7 +164,7 @@ export class HunkLocator {
       named = { containing: [], equal: [] };
       for (const line of this.document.linesWith(text)) {
         if (lineOf(this.document, line - 1).trim() === text) named.equal.push(line - 1);
-        if (shouldYield(named.containing.push(line - 1))) yield [line, this.document.lineCount];
+        if (isPaceDue(named.containing.push(line - 1))) yield [line, this.document.lineCount];
       }
       this.#named.set(text, named);
     }

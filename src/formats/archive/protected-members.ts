@@ -1,10 +1,10 @@
 // An archive can be used whole, by moving it or by searching its raw bytes. Neither may get round a member's rule.
 import { basename } from "node:path";
 import { ToolError, toToolError } from "../../errors.ts";
+import { openFile } from "../../files/open-file.ts";
 import { isTar } from "../../text/binary.ts";
 import { HEAD_BYTES } from "../../text/encoding.ts";
 import type { Call } from "../../workspace/call.ts";
-import { openFile } from "../../workspace/files/open-file.ts";
 import type { Rule } from "../../workspace/paths/policy.ts";
 import { refusal } from "../../workspace/paths/refusal.ts";
 import type { Resource } from "../format.ts";

@@ -2,11 +2,11 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { ToolError } from "../../errors.ts";
+import { lstatIfPresent } from "../../files/lookup.ts";
+import type { OpenFile } from "../../files/open-file.ts";
+import { statSignature } from "../../files/revision.ts";
 import { runInChild } from "../../platform/child-pool.ts";
 import type { Call } from "../../workspace/call.ts";
-import type { OpenFile } from "../../workspace/files/open-file.ts";
-import { statSignature } from "../../workspace/files/revision.ts";
-import { lstatIfPresent } from "../../workspace/paths/paths.ts";
 import type { Conversion, Convert, ConvertedText } from "../format.ts";
 import { readAll } from "../job.ts";
 import { cached, shownName } from "../run-job.ts";

@@ -3,15 +3,15 @@ import { readFileSync, statSync } from "node:fs";
 import { basename } from "node:path";
 import { LRUCache } from "lru-cache";
 import { toToolError } from "../../errors.ts";
+import { orNothing } from "../../files/lookup.ts";
+import { openFile } from "../../files/open-file.ts";
+import { hasReliableSignature, statSignature } from "../../files/revision.ts";
 import type { Convert, Resource } from "../../formats/format.ts";
 import { readAll, requireDocumentSize } from "../../formats/job.ts";
 import { runUncached, shownName } from "../../formats/run-job.ts";
 import { isEmailName } from "../../search/file-kinds.ts";
 import { BOM } from "../../text/encoding.ts";
 import type { Call } from "../../workspace/call.ts";
-import { openFile } from "../../workspace/files/open-file.ts";
-import { hasReliableSignature, statSignature } from "../../workspace/files/revision.ts";
-import { orNothing } from "../../workspace/paths/paths.ts";
 import { contentOf } from "../convert.ts";
 import type { CachedText, Source, TextCache } from "./text-cache.ts";
 

@@ -1,11 +1,11 @@
 // Converts the documents that a search selects, as many as its time allows, and tells it where their text is.
 import { availableParallelism } from "node:os";
 import { toToolError } from "../../errors.ts";
+import { tryStat } from "../../files/lookup.ts";
 import { LIMITS } from "../../limits.ts";
 import { hasConvertedText, isArchiveFile, isBinaryDocument, isDocument, isEmailName } from "../../search/file-kinds.ts";
 import { filesIn } from "../../search/scope-files.ts";
 import type { Search } from "../../search/search.ts";
-import { tryStat } from "../../search/walk.ts";
 import { counted, listed, sizeInWords } from "../../text/wording.ts";
 import { backgroundCall } from "../../workspace/call.ts";
 import { type ConversionContext, cacheKeyOf, convertDocument, dropOutdatedText, isComplete } from "./document-text.ts";

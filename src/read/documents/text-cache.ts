@@ -2,11 +2,11 @@
 // file arrives whole by a rename, a name always stands for the same content, and an entry is written after its text.
 import { readdirSync, readFileSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { orNothing } from "../../files/lookup.ts";
 import { LIMITS } from "../../limits.ts";
+import type { Pace } from "../../pace.ts";
 import { randomHex, sha256 } from "../../platform/hash.ts";
-import type { Pace } from "../../text/source.ts";
 import { VERSION } from "../../version.ts";
-import { orNothing } from "../../workspace/paths/paths.ts";
 import { CACHE_FOLDER, type Workspace } from "../../workspace/workspace.ts";
 
 /** The document that a text was made from, as it was then. */

@@ -1,8 +1,9 @@
 // Reads the indexed files a little at a time, first for the Bloom filters of grep, and then for the terms of
 // search_local, which take longer. A file that one of them lacks is scanned by every search, so falling behind never
 // loses a match.
-import type { CompactSignature } from "../../workspace/files/revision.ts";
-import { pathFrom } from "../../workspace/paths/paths.ts";
+
+import { pathFrom } from "../../files/paths.ts";
+import type { CompactSignature } from "../../files/revision.ts";
 import { isDocument } from "../file-kinds.ts";
 import { BloomFilters, type FilterGroup, type MemoryBudget } from "./bloom-filters.ts";
 import { CONTENTS, type Content, FileReader, MAX_FILE_BYTES } from "./file-reader.ts";

@@ -2,10 +2,10 @@
 // be trusted are polled instead: their signatures are compared before each search.
 import type { Stats } from "node:fs";
 import { dirname } from "node:path";
+import { tryStat } from "../../files/lookup.ts";
+import { isWithin } from "../../files/paths.ts";
+import { compactSignature, isUnchanged } from "../../files/revision.ts";
 import { OpenFolder } from "../../platform/open-folder.ts";
-import { compactSignature, isUnchanged } from "../../workspace/files/revision.ts";
-import { isWithin } from "../../workspace/paths/paths.ts";
-import { tryStat } from "../walk.ts";
 import type { MemoryBudget } from "./bloom-filters.ts";
 import { type ContentIndex, type IndexedFile, newRecord } from "./content-index.ts";
 

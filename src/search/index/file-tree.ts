@@ -1,14 +1,15 @@
 // Keeps the list of a root's files equal to what a search without the index would see.
 import { constants, type Stats } from "node:fs";
 import { dirname, join } from "node:path";
+import { tryStat } from "../../files/lookup.ts";
+import { isWithin } from "../../files/paths.ts";
+import { createPace } from "../../pace.ts";
 import type { Watcher } from "../../platform/watcher.ts";
-import { createPace } from "../../workspace/call.ts";
-import { isWithin } from "../../workspace/paths/paths.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { hasNonUtf8Name } from "../batches.ts";
 import { isOtherWorkTree } from "../repositories.ts";
 import { TrackedFiles } from "../tracked-files.ts";
-import { foldersFrom, reportWalk, tryStat, type WalkReport } from "../walk.ts";
+import { foldersFrom, reportWalk, type WalkReport } from "../walk.ts";
 import type { IndexedFile } from "./content-index.ts";
 import type { FileTable } from "./file-table.ts";
 import { type FolderSignature, FolderTable, folderSignature, underAny } from "./folder-table.ts";

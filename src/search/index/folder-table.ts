@@ -1,10 +1,9 @@
 // The index's record of each folder that a walk enters. A folder is watched for events if possible, and polled if not.
 
 import { basename, dirname, join } from "node:path";
+import { entriesIn, tryStat } from "../../files/lookup.ts";
+import { type CompactSignature, compactSignature, isUnchanged } from "../../files/revision.ts";
 import type { Watcher } from "../../platform/watcher.ts";
-import { type CompactSignature, compactSignature, isUnchanged } from "../../workspace/files/revision.ts";
-import { entriesIn } from "../../workspace/paths/paths.ts";
-import { tryStat } from "../walk.ts";
 
 export interface FolderSignature extends CompactSignature {
   mode: number;

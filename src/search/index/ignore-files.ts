@@ -2,13 +2,13 @@
 // checked before each search, unless events are sure to tell of a change.
 import type { Stats } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { tryStat } from "../../files/lookup.ts";
+import { isWithin } from "../../files/paths.ts";
+import { type CompactSignature, compactSignature, isUnchanged } from "../../files/revision.ts";
 import { sha256 } from "../../platform/hash.ts";
 import { homeFolder } from "../../platform/home.ts";
-import { type CompactSignature, compactSignature, isUnchanged } from "../../workspace/files/revision.ts";
 import { textIfFile } from "../../workspace/paths/git.ts";
-import { isWithin } from "../../workspace/paths/paths.ts";
 import { userGitFolder, userSettings } from "../repositories.ts";
-import { tryStat } from "../walk.ts";
 import type { FolderTable } from "./folder-table.ts";
 
 /** `.git` and `.jj` are here because they mark a repository, and a .gitignore applies only inside one. */

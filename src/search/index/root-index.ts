@@ -1,11 +1,12 @@
 // The index of one root, as searches see it. It is only ever a shortcut: whenever it cannot answer at once, the search
 // walks the folder.
+
+import { TEMPORARY_NAME } from "../../files/paths.ts";
+import { createPace } from "../../pace.ts";
 import { onExit } from "../../platform/exit.ts";
 import { numberFromEnv } from "../../platform/runtime.ts";
 import { flushBothOutputs } from "../../platform/stdio.ts";
 import { createWatcher, type Watcher } from "../../platform/watcher.ts";
-import { createPace } from "../../workspace/call.ts";
-import { TEMPORARY_NAME } from "../../workspace/paths/paths.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Inventory } from "../passed-over.ts";
 import { withoutTracked } from "../tracked-files.ts";

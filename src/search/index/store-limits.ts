@@ -2,10 +2,9 @@
 
 import { rmSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { entriesIn, tryStat } from "../../files/lookup.ts";
 import { MIB } from "../../limits.ts";
 import { numberFromEnv } from "../../platform/runtime.ts";
-import { entriesIn } from "../../workspace/paths/paths.ts";
-import { tryStat } from "../walk.ts";
 
 const DEFAULT_MIB = 2048;
 const MAX_UNUSED_MS = 30 * 24 * 60 * 60 * 1000;

@@ -4,13 +4,13 @@
 
 import { closeSync, existsSync, mkdirSync, openSync, renameSync, rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
+import { entriesIn } from "../../files/lookup.ts";
 import { writeAt } from "../../platform/file-system.ts";
 import { crc32, randomHex, sha256 } from "../../platform/hash.ts";
 import { tryLockAll } from "../../platform/lock.ts";
 import { MappedFile } from "../../platform/mapped-file.ts";
 import { isRunning } from "../../platform/processes.ts";
 import { VERSION } from "../../version.ts";
-import { entriesIn } from "../../workspace/paths/paths.ts";
 import { CACHE_FOLDER, type Workspace } from "../../workspace/workspace.ts";
 import { makeRoom, removeStore } from "./store-limits.ts";
 

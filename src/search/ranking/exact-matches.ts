@@ -1,6 +1,6 @@
 // Finds what counts of terms cannot show: the files that hold the query as a whole, that declare one of its
 // identifiers, or whose path it is.
-import { pathFrom } from "../../workspace/paths/paths.ts";
+import { pathFrom } from "../../files/paths.ts";
 import { matchingAmong, rowsByFile } from "../batches.ts";
 import { matchingFiles } from "../candidates.ts";
 import { GRAM_BYTES } from "../index/ngrams.ts";

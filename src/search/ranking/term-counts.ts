@@ -1,6 +1,8 @@
 // Counts the query's terms in every selected file. The index has the counts of the files that it has read. For the
 // others, ripgrep prints the lines that may hold a term, and those are counted here. Both ways give the same numbers.
-import { pathFrom } from "../../workspace/paths/paths.ts";
+
+import { tryStat } from "../../files/lookup.ts";
+import { pathFrom } from "../../files/paths.ts";
 import { batchesOf, fileArguments, filesFor, matchingAmong } from "../batches.ts";
 import { candidatesIn } from "../candidates.ts";
 import type { Gaps } from "../gaps.ts";
@@ -13,7 +15,6 @@ import { type Pattern, patternFlags } from "../pattern.ts";
 import type { Scope } from "../scope.ts";
 import { filesIn, openIndex } from "../scope-files.ts";
 import type { Search } from "../search.ts";
-import { tryStat } from "../walk.ts";
 import { type QueryTerm, regexFor } from "./query.ts";
 
 const LF = 0x0a;

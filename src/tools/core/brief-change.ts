@@ -7,14 +7,14 @@ import { linesAfter } from "../../edit/moved-lines.ts";
 import { runPaced } from "../../edit/paced.ts";
 import type { Replacement } from "../../edit/replacement.ts";
 import { spliceBetween } from "../../edit/splice.ts";
+import { bytesOf } from "../../files/entry.ts";
+import type { FileChange } from "../../history/change.ts";
 import { codecFor } from "../../text/encoding.ts";
 import { countNewlines, endingOf, lineEndAt, withoutEnding } from "../../text/newlines.ts";
 import type { LineRange } from "../../text/ranges.ts";
 import { numberedRow } from "../../text/styles.ts";
 import { counted } from "../../text/wording.ts";
 import type { Call } from "../../workspace/call.ts";
-import type { FileChange } from "../../workspace/files/change.ts";
-import { bytesOf } from "../../workspace/files/entry.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { changedRows, presentChange } from "./present-change.ts";
 

@@ -1,10 +1,10 @@
 // What the tools that change files have in common.
 import * as v from "valibot";
 import { ToolError } from "../../errors.ts";
+import { lstatIfPresent } from "../../files/lookup.ts";
 import { isSelector } from "../../text/selector.ts";
 import { quoted } from "../../text/wording.ts";
 import type { Call } from "../../workspace/call.ts";
-import { lstatIfPresent } from "../../workspace/paths/paths.ts";
 import { splitAfterFile } from "../../workspace/paths/suffix.ts";
 import { boolean, string } from "./schema.ts";
 

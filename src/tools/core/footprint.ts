@@ -1,6 +1,7 @@
 // What a call can see or change, as far as its arguments tell. The scheduler lets calls pass a change that is held up.
 import { basename } from "node:path";
-import { isWithin, lstatIfPresent, realPath, realPathOfEntry } from "../../workspace/paths/paths.ts";
+import { lstatIfPresent, realPath, realPathOfEntry } from "../../files/lookup.ts";
+import { isWithin } from "../../files/paths.ts";
 import type { Roots } from "../../workspace/paths/roots.ts";
 import { splitAfterFile } from "../../workspace/paths/suffix.ts";
 import type { Order } from "./tool.ts";

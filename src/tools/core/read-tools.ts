@@ -1,11 +1,11 @@
 // What the tools that read a file have in common.
 
+import { schemeOf } from "../../files/paths.ts";
 import { LAYOUT, type ReadResult } from "../../read/result.ts";
 import { schemesOf } from "../../read/schemes.ts";
 import { formatRanges, type LineRange } from "../../text/ranges.ts";
 import type { Style } from "../../text/styles.ts";
 import { listed } from "../../text/wording.ts";
-import { schemeOf } from "../../workspace/paths/paths.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Order } from "./tool.ts";
 

@@ -1,15 +1,16 @@
 import { type ToolError, toToolError } from "../../errors.ts";
+import { createPace } from "../../pace.ts";
 import { Semaphore } from "../../platform/semaphore.ts";
 import { roomForOutput } from "../../platform/stdio.ts";
 import { firstBytes } from "../../text/characters.ts";
-import { type Ask, type Call, createPace } from "../../workspace/call.ts";
+import type { Ask, Call } from "../../workspace/call.ts";
 import type { Session } from "../../workspace/session/session.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { parseArguments } from "./arguments.ts";
 import { type Footprint, footprintOf } from "./footprint.ts";
 import { IgnoredArguments } from "./ignored-arguments.ts";
 import { Scheduler } from "./scheduler.ts";
-import type { Tool, ToolResult } from "./tool.ts";
+import type { Reader, Tool, ToolCall, ToolResult } from "./tool.ts";
 
 /** What the interface that took the request (MCP, direct or the command line) supplies for a call. */
 export interface Caller {
@@ -18,7 +19,7 @@ export interface Caller {
   signal: AbortSignal;
   progress?: Call["progress"];
   ask?: Ask;
-  forModel?: boolean;
+  reader: Reader;
   /** The part of the budget that is left for the result, where the interface adds text of its own or has a limit. */
   usableBudget?: (budget: number) => number;
 }
@@ -50,7 +51,8 @@ export class Runner {
 
   async run(tool: Tool, input: unknown, caller: Caller): Promise<ToolResult> {
     const { workspace } = this;
-    const { signal, ask, usableBudget, forModel = false } = caller;
+    const { signal, ask, usableBudget, reader } = caller;
+    const forModel = reader === "model";
     let subject: unknown;
     try {
       const { maxModelBytes, maxOutputBytes } = workspace.settings;
@@ -62,13 +64,14 @@ export class Runner {
       const updates: (() => void)[] = [];
       const progress = throttled(caller.progress);
       const usable = usableBudget?.(budget) ?? budget;
-      const callWith = (stepAside: Call["stepAside"]): Call => ({
+      const callWith = (stepAside: Call["stepAside"]): ToolCall => ({
         tool: tool.name,
         workspace,
         session,
         signal,
         ask,
         forModel,
+        reader,
         progress,
         budget: usable,
         pace: createPace(signal, progress),

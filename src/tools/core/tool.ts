@@ -18,6 +18,14 @@ export type Order =
   /** Shell, web and agent work, which nothing waits for. */
   | "independent";
 
+/** Who gets the result: a model over MCP, a person or a pipe under `filewright call`, or a program, as JSON. */
+export type Reader = "model" | "shell" | "program";
+
+/** The layers below take a plain `Call`, so only a tool knows who reads its result. */
+export interface ToolCall extends Call {
+  readonly reader: Reader;
+}
+
 export interface ToolResult {
   notes: string[];
   images?: Image[];
@@ -28,6 +36,7 @@ export interface Tool<
   Name extends string = string,
   Schema extends ArgumentsSchema = ArgumentsSchema,
   Result extends ToolResult = ToolResult,
+  Report extends ToolResult = Result,
 > {
   name: Name;
   /** What a host shows its user. The default is the name in words, such as "Read file". */
@@ -46,9 +55,11 @@ export interface Tool<
   order(args: v.InferOutput<Schema>, workspace: Workspace): Order;
   /** The arguments that name all it can touch, so that it may pass a change to other paths that is held up. */
   paths?(args: v.InferOutput<Schema>): (string | undefined)[];
-  run(args: v.InferOutput<Schema>, call: Call): Promise<Result>;
+  run(args: v.InferOutput<Schema>, call: ToolCall): Promise<Result>;
   /** The result as text, without the notes. Its first line is the summary. */
-  present(result: Result, workspace: Workspace): string;
+  present(result: Result, workspace: Workspace, reader: Reader): string;
+  /** The documented fields that a program gets, where the result holds more than those. */
+  report?(result: Result): Report;
   /** A shorter text for MCP. A tool needs it when scripts rely on what `present` gives `filewright call`. */
   presentToModel?(result: Result, workspace: Workspace): string;
   /** What `filewright call` prints instead, when the content alone was asked for. */
@@ -58,10 +69,17 @@ export interface Tool<
 }
 
 /** Infers the types of the arguments and the result from the schema and from `run`. */
-export function defineTool<const Name extends string, Schema extends ArgumentsSchema, Result extends ToolResult>(
-  tool: Tool<Name, Schema, Result>,
-): Tool<Name, Schema, Result> {
+export function defineTool<
+  const Name extends string,
+  Schema extends ArgumentsSchema,
+  Result extends ToolResult,
+  Report extends ToolResult = Result,
+>(tool: Tool<Name, Schema, Result, Report>): Tool<Name, Schema, Result, Report> {
   return tool;
+}
+
+export function reportOf(tool: Tool, result: ToolResult): ToolResult {
+  return tool.report?.(result) ?? result;
 }
 
 /** What `--enable` turns on. A group leaves out any tool that lacks its configuration. */

@@ -13,7 +13,7 @@ import {
   replaceOnly,
 } from "../../edit/commands.ts";
 import type { TextDocument } from "../../edit/document.ts";
-import { type Paced, runPaced, shouldYield } from "../../edit/paced.ts";
+import { type Paced, runPaced } from "../../edit/paced.ts";
 import { applyHunks } from "../../edit/patch/apply.ts";
 import type { CheckLineNumber } from "../../edit/patch/locate.ts";
 import { parsePatch } from "../../edit/patch/parse.ts";
@@ -21,9 +21,10 @@ import type { Replacement } from "../../edit/replacement.ts";
 import { checkSizeOfEdit } from "../../edit/replacement-limits.ts";
 import { conflictsAt, findConflicts, resolveConflicts, TAKES } from "../../edit/resolve-conflict.ts";
 import { ToolError } from "../../errors.ts";
+import { lstatIfPresent, realPath } from "../../files/lookup.ts";
+import { isPaceDue } from "../../pace.ts";
 import type { Span } from "../../text/line-map.ts";
 import type { Call } from "../../workspace/call.ts";
-import { lstatIfPresent, realPath } from "../../workspace/paths/paths.ts";
 import { boolean, integer, literalText, oneOf, string } from "../core/schema.ts";
 import { refuseEditBesideBatch, refuseOtherOldText, refuseScope } from "./stray-arguments.ts";
 
@@ -247,7 +248,7 @@ export function* planOfBatch(edits: Edit[], args: Record<string, unknown>, call:
     error instanceof ToolError ? error.within(`edits[${index}]`, { edit_index: index }) : error;
   const plans: Plan[] = [];
   for (const [index, edit] of edits.entries()) {
-    if (shouldYield(index)) yield [index, edits.length];
+    if (isPaceDue(index)) yield [index, edits.length];
     try {
       refuseScope(edit, args);
       ignoreOtherCommands(commandOf(edit), call, `edits[${index}].`, Object.keys(edit));
@@ -266,7 +267,7 @@ export function* planOfBatch(edits: Edit[], args: Record<string, unknown>, call:
           replacement.editIndex = editIndex;
           newCharacters += replacement.text.length;
           checkSizeOfEdit(replacements.push(replacement), newCharacters);
-          if (shouldYield(replacements.length)) await call.pace(editIndex, plans.length);
+          if (isPaceDue(replacements.length)) await call.pace(editIndex, plans.length);
         }
       } catch (error) {
         throw placed(error, editIndex);

@@ -7,11 +7,11 @@ import { revertRun } from "../../commit/undo/net-change.ts";
 import { movesInForce } from "../../commit/undo/select-steps.ts";
 import { runPaced } from "../../edit/paced.ts";
 import { ToolError } from "../../errors.ts";
+import { bytesOf, type Entry, fileEntry, identityOf } from "../../files/entry.ts";
+import { lstatIfPresent } from "../../files/lookup.ts";
+import { parseRevision } from "../../files/revision.ts";
 import { codecFor } from "../../text/encoding.ts";
 import type { Call } from "../../workspace/call.ts";
-import { bytesOf, type Entry, fileEntry, identityOf } from "../../workspace/files/entry.ts";
-import { parseRevision } from "../../workspace/files/revision.ts";
-import { lstatIfPresent } from "../../workspace/paths/paths.ts";
 import type { UndoStep } from "../../workspace/session/history.ts";
 import type { StepFile } from "../../workspace/session/steps.ts";
 

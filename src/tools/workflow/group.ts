@@ -1,4 +1,5 @@
 import { UsageError } from "../../errors.ts";
+import { schemeOf } from "../../files/paths.ts";
 import type { Scheme } from "../../read/schemes.ts";
 import { artifactScheme } from "../../shell/artifacts.ts";
 import { JobTable } from "../../shell/job.ts";
@@ -6,7 +7,6 @@ import { AgentTable } from "../../workflow/agent-table.ts";
 import { mountScheme } from "../../workflow/mount.ts";
 import { skillScheme } from "../../workflow/skills.ts";
 import { visionEndpointFrom } from "../../workflow/vision-endpoint.ts";
-import { schemeOf } from "../../workspace/paths/paths.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Group } from "../core/tool.ts";
 import { jobsTool } from "../shell/jobs.ts";

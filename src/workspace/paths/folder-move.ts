@@ -1,8 +1,9 @@
 import { join } from "node:path";
 import { ToolError } from "../../errors.ts";
-import type { Pace } from "../../text/source.ts";
+import { entriesIn } from "../../files/lookup.ts";
+import { isWithin, pathFrom } from "../../files/paths.ts";
+import type { Pace } from "../../pace.ts";
 import type { Call } from "../call.ts";
-import { entriesIn, isWithin, pathFrom } from "./paths.ts";
 import { refusal } from "./refusal.ts";
 import type { Roots } from "./roots.ts";
 

@@ -1,10 +1,10 @@
 // What git knows of a path. Git is run only to read, and where it is absent or fails, it knows nothing.
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { pathFrom } from "../../files/paths.ts";
+import { type CompactSignature, compactSignature, isUnchanged } from "../../files/revision.ts";
 import { LIMITS } from "../../limits.ts";
 import { outputOf } from "../../platform/programs.ts";
-import { type CompactSignature, compactSignature, isUnchanged } from "../files/revision.ts";
-import { pathFrom } from "./paths.ts";
 
 export interface WorkTree {
   top: string;

@@ -1,8 +1,8 @@
 // Notes on the name of a new file or folder, when it is probably not the one that the caller meant.
 import { basename, dirname, join, sep } from "node:path";
+import { lstatIfPresent, namesIn } from "../../files/lookup.ts";
 import { quoted } from "../../text/wording.ts";
 import { firstMissing } from "./not-found.ts";
-import { lstatIfPresent, namesIn } from "./paths.ts";
 import type { Roots } from "./roots.ts";
 
 /** `$slug` and `[...slug]` are not here, because web frameworks name their routes so. */

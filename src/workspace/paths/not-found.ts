@@ -1,7 +1,8 @@
 import { basename, dirname, join, sep } from "node:path";
 import { ToolError } from "../../errors.ts";
+import { entriesIn, lstatIfPresent, namesIn, realPath } from "../../files/lookup.ts";
+import { pathFrom } from "../../files/paths.ts";
 import { nearNames } from "../../text/wording.ts";
-import { entriesIn, lstatIfPresent, namesIn, pathFrom, realPath } from "./paths.ts";
 import type { Roots } from "./roots.ts";
 
 /** These keep the search for a misplaced name to some tens of milliseconds, however large the root is. */

@@ -1,8 +1,8 @@
 // Gitignore patterns that ignore letter case and Unicode form, and that also match where a symlink in them leads.
 import { parse } from "node:path";
 import ignore, { type Ignore } from "ignore";
+import { isWithin, pathFrom } from "../../files/paths.ts";
 import { isAscii } from "../../text/characters.ts";
-import { isWithin, pathFrom } from "./paths.ts";
 import type { RuleInputs } from "./rule-inputs.ts";
 
 /** One spelling for all the names that some file system takes for the same. */

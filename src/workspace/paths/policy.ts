@@ -1,11 +1,12 @@
 // The one place that decides which paths within the roots may be listed, read, searched or changed.
 import { basename, dirname, join, posix, sep } from "node:path";
+import { type Entry, readEntry, sampleOf } from "../../files/entry.ts";
+import { entriesIn, lstatIfPresent, orNothing } from "../../files/lookup.ts";
+import { isWithin } from "../../files/paths.ts";
+import type { FileChange } from "../../history/change.ts";
 import { sha256 } from "../../platform/hash.ts";
-import type { FileChange } from "../files/change.ts";
-import { type Entry, readEntry, sampleOf } from "../files/entry.ts";
 import type { Session } from "../session/session.ts";
 import { isTracked } from "./git.ts";
-import { entriesIn, isWithin, lstatIfPresent, orNothing } from "./paths.ts";
 import { folded, Patterns } from "./patterns.ts";
 import { RepositoryFolders } from "./repository-folders.ts";
 import { RuleInputs } from "./rule-inputs.ts";

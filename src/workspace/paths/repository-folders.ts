@@ -1,8 +1,9 @@
 // Finds the folders in which version control keeps its own data, whatever they are called.
 import { existsSync } from "node:fs";
 import { basename, dirname, join, sep } from "node:path";
+import { orNothing, realPath } from "../../files/lookup.ts";
+import { isWithin } from "../../files/paths.ts";
 import { gitFolderOf, isTracked, textIfFile } from "./git.ts";
-import { isWithin, orNothing, realPath } from "./paths.ts";
 
 const OWN_NAME = /^\.(git|hg|svn|jj)$/i;
 

@@ -1,7 +1,8 @@
 import { ToolError, toToolError } from "../../errors.ts";
+import { lstatIfPresent, realPath, realPathOfEntry } from "../../files/lookup.ts";
+import { absolutePath, isWithin, pathFrom, schemeOf } from "../../files/paths.ts";
 import { listed, quoted } from "../../text/wording.ts";
 import type { Session } from "../session/session.ts";
-import { absolutePath, isWithin, lstatIfPresent, pathFrom, realPath, realPathOfEntry, schemeOf } from "./paths.ts";
 import type { Access, Facts, Policy, Rule } from "./policy.ts";
 import { refusal } from "./refusal.ts";
 

@@ -1,9 +1,10 @@
 // Reads what the rules depend on, and remembers it, so that a call can tell cheaply that they still hold.
 import { lstatSync, readFileSync, type Stats, statSync } from "node:fs";
 import { join } from "node:path";
+import { orNothing, realPath } from "../../files/lookup.ts";
+import { isWithin } from "../../files/paths.ts";
+import { type CompactSignature, compactSignature, isUnchanged } from "../../files/revision.ts";
 import { codecFor } from "../../text/encoding.ts";
-import { type CompactSignature, compactSignature, isUnchanged } from "../files/revision.ts";
-import { isWithin, orNothing, realPath } from "./paths.ts";
 
 function statOf(path: string, stat: typeof statSync = statSync): Stats | undefined {
   return orNothing(() => stat(path, { throwIfNoEntry: false }));

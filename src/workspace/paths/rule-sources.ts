@@ -1,9 +1,9 @@
 // Where rules come from: the command line, and the files in which a project tells agents what to keep away from.
 import { parse, sep } from "node:path";
 import { parse as parseJson } from "jsonc-parser";
+import { absolutePath, isWithin, pathFrom } from "../../files/paths.ts";
 import { homeFolder } from "../../platform/home.ts";
 import { isWindows } from "../../platform/runtime.ts";
-import { absolutePath, isWithin, pathFrom } from "./paths.ts";
 import { escaped, type Pattern } from "./patterns.ts";
 import type { RuleInputs } from "./rule-inputs.ts";
 

@@ -1,6 +1,6 @@
 // Tells the files that hold credentials, by their names and at times by their contents.
 import { sep } from "node:path";
-import { type Entry, identityOf } from "../files/entry.ts";
+import { type Entry, identityOf } from "../../files/entry.ts";
 import type { Session } from "../session/session.ts";
 
 const SSH_KEY = "id_(rsa|dsa|ecdsa|ed25519|xmss)";

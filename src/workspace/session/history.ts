@@ -1,6 +1,6 @@
+import { bytesOf, type Entry, revisionOf } from "../../files/entry.ts";
+import { afterMove, isWithin } from "../../files/paths.ts";
 import { LIMITS } from "../../limits.ts";
-import { bytesOf, type Entry, revisionOf } from "../files/entry.ts";
-import { afterMove, isWithin } from "../paths/paths.ts";
 import type { StepFile } from "./steps.ts";
 
 export interface UndoStep {

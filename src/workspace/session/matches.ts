@@ -1,8 +1,8 @@
 import { ToolError } from "../../errors.ts";
+import { afterMove } from "../../files/paths.ts";
 import { LIMITS } from "../../limits.ts";
 import { randomHex } from "../../platform/hash.ts";
 import { quoted } from "../../text/wording.ts";
-import { afterMove } from "../paths/paths.ts";
 
 /** A search hit. The search also puts the file's bytes in the history, so that the line can be followed if it moves. */
 export interface Match {

@@ -8,10 +8,10 @@ import {
   newLinesOf,
   renumberedBy,
 } from "../../edit/moved-lines.ts";
+import { afterMove, isWithin } from "../../files/paths.ts";
 import type { Codec } from "../../text/encoding.ts";
 import { type LineRange, mergeRanges, subtractRanges } from "../../text/ranges.ts";
 import type { CutLine } from "../../text/window.ts";
-import { afterMove, isWithin } from "../paths/paths.ts";
 import type { Settings } from "../settings.ts";
 import type { History } from "./history.ts";
 

@@ -1,5 +1,5 @@
+import { afterMove } from "../../files/paths.ts";
 import { LIMITS } from "../../limits.ts";
-import { afterMove } from "../paths/paths.ts";
 import type { Settings } from "../settings.ts";
 import type { History } from "./history.ts";
 import { SeenFiles } from "./seen.ts";

@@ -1,6 +1,6 @@
+import { bytesOf, type Entry, isTooLargeToEdit } from "../../files/entry.ts";
+import { changesContent, type FileChange, isFolderMove } from "../../history/change.ts";
 import { LIMITS } from "../../limits.ts";
-import { changesContent, type FileChange, isFolderMove } from "../files/change.ts";
-import { bytesOf, type Entry, isTooLargeToEdit } from "../files/entry.ts";
 
 /** Marks a listed step that has been taken back. The key is a symbol, so JSON results leave it out. */
 export const UNDONE = Symbol("undone");

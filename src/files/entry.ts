@@ -1,8 +1,8 @@
 import { type BigIntStats, readlinkSync } from "node:fs";
-import { MIB } from "../../limits.ts";
-import { codecFor } from "../../text/encoding.ts";
-import { lineStartAt } from "../../text/newlines.ts";
-import { lstatIfPresent } from "../paths/paths.ts";
+import { MIB } from "../limits.ts";
+import { codecFor } from "../text/encoding.ts";
+import { lineStartAt } from "../text/newlines.ts";
+import { lstatIfPresent } from "./lookup.ts";
 import { openFile, requireRegularFile } from "./open-file.ts";
 import { holdsExactly } from "./read-whole.ts";
 import { type Revised, reviseBytes, reviseStats } from "./revision.ts";

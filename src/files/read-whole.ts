@@ -1,7 +1,7 @@
 // Reads a file into memory. A large file that has only grown since its last read, as a log does, is read into the rest
 // of the same buffer. Each version is then a prefix of that buffer, and holding them all costs no more than the newest.
 import { closeSync, openSync, readFileSync, readSync } from "node:fs";
-import { LIMITS, MIB } from "../../limits.ts";
+import { LIMITS, MIB } from "../limits.ts";
 
 const MIN_SHARED_BYTES = MIB;
 const MAX_REMEMBERED = 16;

@@ -1,6 +1,6 @@
-import type { Splice } from "../../edit/splice.ts";
-import type { Codec } from "../../text/encoding.ts";
-import { type Entry, identityOf } from "./entry.ts";
+import type { Splice } from "../edit/splice.ts";
+import { type Entry, identityOf } from "../files/entry.ts";
+import type { Codec } from "../text/encoding.ts";
 
 /** All that one call wrote, whether to one file or to many. */
 export interface Change {

@@ -2,12 +2,12 @@
 import type { SpawnOptionsWithoutStdio } from "node:child_process";
 import { join } from "node:path";
 import { Message, ResponseError } from "vscode-jsonrpc/node";
-import { Connection } from "../src/client/connection.ts";
+import { Connection } from "../../src/client/connection.ts";
 
 // Stops Deno from checking online for a newer release.
 process.env.DENO_NO_UPDATE_CHECK = "1";
 
-const project = join(import.meta.dirname, "..");
+const project = join(import.meta.dirname, "../..");
 
 export function commandFor(runtime: string): string[] {
   if (runtime === "bun") return [join(project, "dist/filewright")];

@@ -1,7 +1,7 @@
 import type { BigIntStats, Stats } from "node:fs";
-import { ToolError } from "../../errors.ts";
-import { sha256 } from "../../platform/hash.ts";
-import { quoted } from "../../text/wording.ts";
+import { ToolError } from "../errors.ts";
+import { sha256 } from "../platform/hash.ts";
+import { quoted } from "../text/wording.ts";
 
 const SHOWN_DIGITS = 16;
 

@@ -1,7 +1,7 @@
 import { type BigIntStats, closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
-import { systemCode, ToolError } from "../../errors.ts";
-import { LIMITS } from "../../limits.ts";
-import { type ByteSource, memorySource } from "../../text/source.ts";
+import { systemCode, ToolError } from "../errors.ts";
+import { LIMITS } from "../limits.ts";
+import { type ByteSource, memorySource } from "../text/source.ts";
 import { readWhole } from "./read-whole.ts";
 import { type Revised, reviseBytes, reviseStats } from "./revision.ts";
 

@@ -1,0 +1,116 @@
+// What is at a path, without opening it.
+import {
+  type BigIntStats,
+  type Dirent,
+  lstatSync,
+  readdirSync,
+  readlinkSync,
+  realpathSync,
+  type Stats,
+  statSync,
+} from "node:fs";
+import { basename, dirname, isAbsolute, join, sep } from "node:path";
+import { systemCode, ToolError } from "../errors.ts";
+import { homeFolder } from "../platform/home.ts";
+import { namesIgnoreCase } from "../platform/runtime.ts";
+import { quoted } from "../text/wording.ts";
+
+const MAX_SYMLINK_HOPS = 40;
+
+export function isMissing(error: unknown): boolean {
+  return ["ENOENT", "ENOTDIR", "ENAMETOOLONG"].includes(systemCode(error) ?? "");
+}
+
+/** For a look at the disk that finds nothing if it fails, as it does without permission or in a loop of symlinks. */
+export function orNothing<T>(look: () => T): T | undefined {
+  try {
+    return look();
+  } catch {
+    return undefined;
+  }
+}
+
+/** What is at `path` itself, not following a symlink. */
+export function lstatIfPresent(path: string): BigIntStats | undefined {
+  try {
+    return lstatSync(path, { bigint: true, throwIfNoEntry: false });
+  } catch (error) {
+    if (isMissing(error)) return undefined;
+    throw error;
+  }
+}
+
+/** The folders that must be made before `path` can be, outermost first. */
+export function missingFoldersAbove(path: string): string[] {
+  const folder = dirname(path);
+  return folder === path || lstatIfPresent(folder)?.isDirectory() ? [] : [...missingFoldersAbove(folder), folder];
+}
+
+/** For a caller that skips a path which is gone or may not be looked at. */
+export function tryStat(path: string, { follow = false } = {}): Stats | undefined {
+  try {
+    return (follow ? statSync : lstatSync)(path, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
+
+/** Whether something is there, following symlinks. */
+export function exists(path: string): boolean {
+  return tryStat(path, { follow: true }) !== undefined;
+}
+
+const NOT_LISTABLE = ["ENOENT", "ENOTDIR", "ELOOP", "ENAMETOOLONG", "EACCES", "EPERM"];
+
+/** The entries of a folder. One that is missing or may not be read has none. */
+export function entriesIn(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch (error) {
+    if (NOT_LISTABLE.includes(systemCode(error) ?? "")) return [];
+    throw error;
+  }
+}
+
+export function namesIn(folder: string): string[] {
+  return entriesIn(folder).map(({ name }) => name);
+}
+
+function systemRealPath(path: string): string | undefined {
+  try {
+    return realpathSync.native(path);
+  } catch (error) {
+    if (isMissing(error) && dirname(path) !== path) return undefined;
+    throw error;
+  }
+}
+
+/** The real path of something that need not exist yet. A dangling symlink leads to where its target would be. */
+export function realPath(path: string, hops = 0): string {
+  const answer = systemRealPath(path);
+  if (answer !== undefined && (answer === path || dirname(path) === path)) return answer;
+  // Bun opens the path and asks for the open file's name. That is another name if the file was saved by a rename in
+  // between, so an answer that differs from the path is worked out again, one component at a time.
+  const entry = realPathOfEntry(path, hops);
+  const stats = lstatIfPresent(entry);
+  if (!stats?.isSymbolicLink()) {
+    const isTrueSpelling =
+      namesIgnoreCase && stats && answer !== undefined && lstatIfPresent(answer)?.ino === stats.ino;
+    return isTrueSpelling ? answer : entry;
+  }
+  if (hops > MAX_SYMLINK_HOPS)
+    throw new ToolError("io_error", `Symlinks at ${quoted(path)} form a loop. Mend or delete one.`, { path });
+  // `resolve` would cancel a `..` against the name before it, which may be a symlink.
+  const target = readlinkSync(entry);
+  return realPath(isAbsolute(target) ? target : dirname(entry) + sep + target, hops + 1);
+}
+
+/** Like `realPath`, but does not follow a symlink in the last component. */
+export function realPathOfEntry(path: string, hops = 0): string {
+  return dirname(path) === path ? path : join(realPath(dirname(path), hops), basename(path));
+}
+
+/** Whether a real path is `/` or the home folder. Either is a root only if the user names it on the command line. */
+export function isTooWideForRoot(real: string): boolean {
+  return dirname(real) === real || real === realPath(homeFolder());
+}

@@ -1,0 +1,38 @@
+// The one way that long work shares the thread: it is handed a `Pace`, and awaits it as it goes.
+import { cancelled } from "./errors.ts";
+
+/** Long work awaits this between steps. It lets other calls run, reports progress, and throws once cancelled. */
+export type Pace = (done: number, total: number) => Promise<void> | undefined;
+
+const TURN_MS = 5;
+/** Reading, running and answering a request each take a round of the event loop. One pause has room for all of them. */
+const ROUNDS_PER_PAUSE = 4;
+
+export function createPace(signal: AbortSignal, progress: (done: number, total: number) => void = () => {}): Pace {
+  let turnStart = performance.now();
+  const pause = async (): Promise<void> => {
+    for (let round = 0; round < ROUNDS_PER_PAUSE; round++) await new Promise((resolve) => setImmediate(resolve));
+    turnStart = performance.now();
+  };
+  return (done, total) => {
+    if (signal.aborted) throw cancelled();
+    if (performance.now() - turnStart < TURN_MS) return undefined;
+    progress(done, total);
+    return pause();
+  };
+}
+
+/** Whether a loop over items that each take very little time should pace at this one. */
+export function isPaceDue(index: number): boolean {
+  return (index & 0x3ff) === 0x3ff;
+}
+
+/** As `map`, where each item may take a while, as when it asks the file system. */
+export async function mapPaced<T, Result>(items: T[], pace: Pace, map: (item: T) => Result): Promise<Result[]> {
+  const results: Result[] = [];
+  for (const item of items) {
+    await pace(results.length, items.length);
+    results.push(map(item));
+  }
+  return results;
+}
