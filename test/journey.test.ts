@@ -7,10 +7,10 @@ import { serve } from "./support/server.ts";
 test("search, jump, read, edit and undo in a real tree", async () => {
   const { folder, server } = serve();
   cpSync(join(import.meta.dir, "../src"), folder.path("src"), { recursive: true });
-  const original = folder.bytes("src/workspace/files/revision.ts");
+  const original = folder.bytes("src/files/revision.ts");
 
   const [hit] = (await server.call("search_local", { query: "parseRevision" })).results;
-  expect(hit.path).toBe(folder.path("src/workspace/files/revision.ts"));
+  expect(hit.path).toBe(folder.path("src/files/revision.ts"));
   const around = await server.call("read_file", { match_id: hit.match_id, context_before: 0, context_after: 2 });
   expect(around.content).toStartWith(`${hit.line}\texport function parseRevision(`);
   expect(await server.call("read_file", { offset: 3 })).toMatchObject({ path: hit.path, start_line: 3 });
@@ -32,11 +32,11 @@ test("search, jump, read, edit and undo in a real tree", async () => {
     content: expect.stringMatching(/\t}\$$/),
   });
   expect((await server.call("md5_file")).md5).toBe(
-    new Bun.CryptoHasher("md5").update(folder.bytes("src/workspace/files/revision.ts")).digest("hex"),
+    new Bun.CryptoHasher("md5").update(folder.bytes("src/files/revision.ts")).digest("hex"),
   );
 
   expect((await server.call("edit_file", { file_path: hit.path, command: "undo_edit" })).revision).toBe(hit.revision);
-  expect(folder.bytes("src/workspace/files/revision.ts")).toEqual(original);
+  expect(folder.bytes("src/files/revision.ts")).toEqual(original);
 });
 
 test("a match id follows its line, until that is gone or cannot be told from others", async () => {
