@@ -1,5 +1,6 @@
 import { diffArrays } from "diff";
 import { isPaceDue } from "../pace.ts";
+import { commonEnds } from "../text/common-ends.ts";
 import { splitLines } from "../text/newlines.ts";
 import { hasMoreLinesThan } from "./line-endings.ts";
 import type { Paced } from "./paced.ts";
@@ -17,11 +18,7 @@ const DIFF_LIMITS = { maxEditLength: 2000, timeout: 100 };
 
 /** The runs of lines that differ between two versions, in order. */
 export function differences(oldLines: string[], newLines: string[]): Difference[] {
-  const shorter = Math.min(oldLines.length, newLines.length);
-  let prefix = 0;
-  while (prefix < shorter && oldLines[prefix] === newLines[prefix]) prefix++;
-  let suffix = 0;
-  while (suffix < shorter - prefix && oldLines.at(-1 - suffix) === newLines.at(-1 - suffix)) suffix++;
+  const { prefix, suffix } = commonEnds(oldLines, newLines);
   const all = {
     oldStart: prefix,
     oldEnd: oldLines.length - suffix,
