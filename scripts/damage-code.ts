@@ -1,7 +1,8 @@
 // Makes copies of a valid file that each lack one bracket or quote.
-import { structureOf } from "../src/code/file-structure.ts";
+
 import { isCode, type Language } from "../src/code/languages.ts";
-import { parseCode } from "../src/code/parse-code.ts";
+import { parseCode } from "../src/code/parse/parser.ts";
+import { structureOf } from "../src/code/structure/structure-of.ts";
 
 const DELIMITER = /[()[\]{}"'`]/g;
 

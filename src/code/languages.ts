@@ -43,6 +43,13 @@ export type Language = keyof typeof LANGUAGES;
 export type DataLanguage = "JSON" | "YAML" | "TOML";
 export type CodeLanguage = Exclude<Language, DataLanguage | "Markdown">;
 
+export interface NamedSource {
+  /** The file's name, which tells its language. */
+  name: string;
+  /** It must have no BOM. */
+  text: string;
+}
+
 const NAMES = Object.keys(LANGUAGES) as Language[];
 const CPP_ONLY = /^[ \t]*(namespace\b[\w :]*\s*\{|template ?<|class \w[\w ]*\s*[:;{]|(public|private):|using \w.*;)/m;
 const OBJECTIVE_C_ONLY = /^[ \t]*(#import\b|@(interface|implementation|protocol|import|class)\b)/m;

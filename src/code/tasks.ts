@@ -1,27 +1,26 @@
-// Functions that run in a child process; see platform/child-pool.ts.
+// The child process's side of `queries.ts`.
 
 import type { Span } from "../text/line-map.ts";
-import { chooseSymbol } from "./choose-symbol.ts";
-import { type Source, structureOf } from "./file-structure.ts";
-import { type DataLanguage, languageOf } from "./languages.ts";
-import type { NamedSource, SyntaxMatches } from "./matches.ts";
-import { wholeWords } from "./matches.ts";
-import { type Outline, outlineOf } from "./outline.ts";
+import { type DataLanguage, languageOf, type NamedSource } from "./languages.ts";
+import { ownName, wholeWords } from "./names.ts";
+import type { SyntaxSearch } from "./rewrite/find-rewrites.ts";
+import type { SyntaxMatches } from "./rewrite/pattern.ts";
+import { type Outline, outlineOf } from "./structure/outline.ts";
+import { type Source, structureOf } from "./structure/structure-of.ts";
+import { chooseSymbol } from "./symbols/choose-symbol.ts";
+import { identifiersIn } from "./symbols/identifiers.ts";
+import { type FoundSymbol, linesOfSymbol, type SymbolQuery } from "./symbols/locate-symbol.ts";
+import { declarationsIn, occurrencesIn } from "./symbols/occurrences.ts";
 import {
   checkBatchOfKeys,
   type NewSymbolText,
   replaceSymbol,
   type SymbolEdit,
   type SymbolEditRequest,
-} from "./replace-symbol.ts";
-import { ownName } from "./structure.ts";
-import { type FoundSymbol, linesOfSymbol, type SymbolQuery } from "./symbol-lines.ts";
-import { SymbolTable } from "./symbol-table.ts";
-import type { SyntaxSearch } from "./syntax-matches.ts";
+} from "./symbols/replace-symbol.ts";
+import { SymbolTable } from "./symbols/symbol-table.ts";
 
-export { findIdentifiers } from "./identifiers.ts";
-export { declarationsNamed, occurrences } from "./occurrences.ts";
-export { publicText } from "./public-text.ts";
+export { publicText } from "./structure/public-text.ts";
 export { findAddedError } from "./syntax/added-error.ts";
 
 export async function outline(source: Source): Promise<Outline> {
@@ -51,30 +50,32 @@ export async function declaredName(source: Source & SymbolQuery): Promise<number
 }
 
 export async function findSyntax(search: SyntaxSearch): Promise<SyntaxMatches[]> {
-  return (await import("./syntax-matches.ts")).findSyntax(search);
+  return (await import("./rewrite/find-rewrites.ts")).findSyntax(search);
 }
 
-/** Asks a question of each source's declarations. A source with no grammar has an empty answer. */
-async function askEach<Each extends NamedSource, Answer>(
-  sources: Each[],
-  ask: (table: SymbolTable, source: Each) => Answer[],
-): Promise<Answer[][]> {
-  const answers: Answer[][] = [];
-  for (const source of sources) {
-    const language = languageOf(source.name, source.text);
-    answers.push(language ? ask(new SymbolTable(await structureOf({ language, text: source.text })), source) : []);
-  }
-  return answers;
+/** Makes a task that answers one query for each of its sources in turn. */
+function forEachSource<Each, Query, Answer>(
+  answer: (source: Each, query: Query) => Promise<Answer>,
+): (request: Query & { sources: Each[] }) => Promise<Answer[]> {
+  return async (request) => {
+    const answers: Answer[] = [];
+    for (const source of request.sources) answers.push(await answer(source, request));
+    return answers;
+  };
 }
 
-export function symbolsAt({
-  sources,
-}: {
-  sources: (NamedSource & { indices: number[] })[];
-}): Promise<(string | null)[][]> {
-  return askEach(sources, (table, { indices }) => indices.map((index) => table.symbolAt(index)));
+async function symbolTableOf({ name, text }: NamedSource): Promise<SymbolTable | undefined> {
+  const language = languageOf(name, text);
+  return language && new SymbolTable(await structureOf({ language, text }));
 }
 
-export function topLevelNames({ sources }: { sources: NamedSource[] }): Promise<string[][]> {
-  return askEach(sources, (table) => table.topLevelNames());
-}
+export const symbolsAt = forEachSource(async (source: NamedSource & { indices: number[] }) => {
+  const table = await symbolTableOf(source);
+  return source.indices.map((index) => table?.symbolAt(index) ?? null);
+});
+export const topLevelNames = forEachSource(
+  async (source: NamedSource) => (await symbolTableOf(source))?.topLevelNames() ?? [],
+);
+export const occurrences = forEachSource(occurrencesIn);
+export const declarationsNamed = forEachSource(declarationsIn);
+export const findIdentifiers = forEachSource(identifiersIn);

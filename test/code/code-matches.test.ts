@@ -1,6 +1,6 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: the samples are code
 import { describe, expect, test } from "bun:test";
-import { checkSyntaxPattern } from "../../src/code/code-matches.ts";
+import { checkSyntaxPattern } from "../../src/code/rewrite/pattern.ts";
 import { findIdentifiers, findSyntax } from "../../src/code/tasks.ts";
 
 describe("identifiers", () => {

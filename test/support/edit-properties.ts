@@ -1,11 +1,11 @@
 // Checks that an edit by symbol changes only what it names. `check-code.ts` runs this on real files, and a test on samples.
 import { readFileSync, writeFileSync } from "node:fs";
 import type { Key } from "../../src/code/data/format.ts";
-import { structureOf } from "../../src/code/file-structure.ts";
 import { isData, type Language } from "../../src/code/languages.ts";
-import { startWithComment } from "../../src/code/own-comment.ts";
-import type { Declaration, Structure } from "../../src/code/structure.ts";
-import { SymbolTable } from "../../src/code/symbol-table.ts";
+import { startWithComment } from "../../src/code/structure/own-comment.ts";
+import type { Declaration, Structure } from "../../src/code/structure/structure.ts";
+import { structureOf } from "../../src/code/structure/structure-of.ts";
+import { SymbolTable } from "../../src/code/symbols/symbol-table.ts";
 import type { Client, Json } from "./client.ts";
 
 export interface Trial {

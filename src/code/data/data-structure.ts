@@ -2,8 +2,9 @@
 import { ToolError } from "../../errors.ts";
 import { partitionPoint } from "../../text/line-map.ts";
 import type { DataLanguage } from "../languages.ts";
-import { SourceLines } from "../source-lines.ts";
-import { type Declaration, MAX_VALUE_LENGTH, type Structure, singleSpaced } from "../structure.ts";
+import { singleSpaced } from "../names.ts";
+import { SourceLines } from "../parse/source-lines.ts";
+import { type Declaration, MAX_VALUE_LENGTH, type Structure } from "../structure/structure.ts";
 import { type DataFile, formatOf, type Key, readDataFile } from "./format.ts";
 
 /** An outline shows as many whole levels as have this many keys, and always the first. */

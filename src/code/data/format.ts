@@ -1,7 +1,7 @@
 // What JSON, YAML and TOML have in common: a file is a tree of keys.
 import type { Span } from "../../text/line-map.ts";
 import type { DataLanguage } from "../languages.ts";
-import type { ParseError } from "../parse-error.ts";
+import type { ParseError } from "../parse/source-lines.ts";
 
 /** A key with its value, or an item of a list. */
 export interface Key extends Span {

@@ -1,6 +1,6 @@
 import { createScanner, type Node, parseTree, printParseErrorCode, visit } from "jsonc-parser";
 import type { Span } from "../../text/line-map.ts";
-import type { ParseError } from "../parse-error.ts";
+import type { ParseError } from "../parse/source-lines.ts";
 import type { DataFormat, Key } from "./format.ts";
 
 /** The programs that read these files accept comments and trailing commas. */

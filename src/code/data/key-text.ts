@@ -3,7 +3,7 @@ import { ToolError } from "../../errors.ts";
 import { clip } from "../../text/characters.ts";
 import { quoted } from "../../text/wording.ts";
 import type { DataLanguage } from "../languages.ts";
-import type { Structure } from "../structure.ts";
+import type { Structure } from "../structure/structure.ts";
 import type { DataFormat, Key } from "./format.ts";
 
 interface Target {

@@ -3,8 +3,8 @@
 import type { Replacement } from "../../edit/replacement.ts";
 import { partitionPoint, type Span } from "../../text/line-map.ts";
 import type { DataLanguage } from "../languages.ts";
-import { codeBeside, commaBeside } from "../source-lines.ts";
-import type { Structure } from "../structure.ts";
+import { codeBeside, commaBeside } from "../parse/source-lines.ts";
+import type { Structure } from "../structure/structure.ts";
 import { type DataFormat, formatOf, type Key } from "./format.ts";
 import { withHead } from "./key-text.ts";
 

@@ -1,6 +1,6 @@
 import { type AST, parseTOML, ParseError as TomlError } from "toml-eslint-parser";
 import type { Span } from "../../text/line-map.ts";
-import type { ParseError } from "../parse-error.ts";
+import type { ParseError } from "../parse/source-lines.ts";
 import type { DataFile, DataFormat, Key } from "./format.ts";
 
 const STRING_OR_COMMENT = /"""(?:\\[\s\S]|[^\\])*?"{3,5}|'''[\s\S]*?'{3,5}|"(?:\\.|[^"\\\n])*"|'[^'\n]*'|#(?:.*\S)?/g;

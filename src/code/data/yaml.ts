@@ -12,8 +12,7 @@ import {
   visit,
 } from "yaml";
 import type { Span } from "../../text/line-map.ts";
-import type { ParseError } from "../parse-error.ts";
-import { blank, SourceLines } from "../source-lines.ts";
+import { blank, type ParseError, SourceLines } from "../parse/source-lines.ts";
 import type { DataFile, DataFormat, Key } from "./format.ts";
 
 /** Helm's, Jinja's and ERB's. GitHub's `${{ }}` is plain YAML. */

@@ -4,8 +4,8 @@
 // does not say so. This walk takes the same steps, and notes what it passes over.
 import type { Node } from "web-tree-sitter";
 import type { Span } from "../../text/line-map.ts";
-import { METAVARIABLE } from "../matches.ts";
 import { isComment, type Part, partsOf } from "./nodes.ts";
+import { METAVARIABLE } from "./pattern.ts";
 
 /** A part of a pattern. Its span is in the pattern's text. */
 export interface Goal extends Span {

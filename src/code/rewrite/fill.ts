@@ -1,9 +1,9 @@
 // Makes the new text for one match, as a three-way merge: the pattern is the base, the replacement changes it, and the
 // code has things between the pattern's tokens. Those stay wherever the replacement keeps the tokens on both sides.
 import type { Span } from "../../text/line-map.ts";
-import type { Obstacle } from "../matches.ts";
 import type { Alignment } from "./align.ts";
 import { isComment } from "./nodes.ts";
+import type { Obstacle } from "./pattern.ts";
 import { type Rewriting, type Segment, Writer } from "./writer.ts";
 
 export interface Filled extends Span {

@@ -2,7 +2,7 @@
 import type { Node } from "web-tree-sitter";
 import type { Span } from "../../text/line-map.ts";
 import type { CodeLanguage } from "../languages.ts";
-import { wholeWords } from "../matches.ts";
+import { wholeWords } from "../names.ts";
 import { isString, nodeAt } from "./nodes.ts";
 
 const OPENING = /^[([{]$/;

@@ -2,14 +2,13 @@
 // is no longer whole gets parentheses. If those do not mend it, the match is left alone.
 import { Edit, type Node, type Parser, type Tree } from "web-tree-sitter";
 import { LineMap, type Span } from "../../text/line-map.ts";
-import { brokenLinesOf } from "../broken-lines.ts";
-import { codeOf } from "../components.ts";
 import type { CodeLanguage } from "../languages.ts";
-import type { Obstacle, SyntaxMatch } from "../matches.ts";
-import { parse } from "../parser.ts";
-import { SourceLines } from "../source-lines.ts";
+import { codeOf } from "../parse/components.ts";
+import { brokenLinesOf, parse } from "../parse/parser.ts";
+import { SourceLines } from "../parse/source-lines.ts";
 import type { Filled } from "./fill.ts";
 import { nodeAt } from "./nodes.ts";
+import type { Obstacle, SyntaxMatch } from "./pattern.ts";
 import { isWhole, type Unit } from "./whole.ts";
 import type { Segment } from "./writer.ts";
 

@@ -1,10 +1,10 @@
 // Reads a replacement as code, and finds what it has in common with the pattern.
 import { diffArrays } from "diff";
 import type { Span } from "../../text/line-map.ts";
-import { parseSnippet } from "../ast-grep.ts";
 import type { CodeLanguage } from "../languages.ts";
-import { METAVARIABLE } from "../matches.ts";
+import { parseSnippet } from "./ast-grep.ts";
 import { commentAt, isString, isVerbatimAt, nodeAt } from "./nodes.ts";
+import { METAVARIABLE } from "./pattern.ts";
 
 /** A metavariable in the replacement. */
 export interface Hole extends Span {

@@ -1,6 +1,6 @@
 import type { Node } from "web-tree-sitter";
-import { spansOf } from "../matches.ts";
-import type { DeclarationKind } from "../structure.ts";
+import { spansOf } from "../names.ts";
+import type { DeclarationKind } from "../structure/structure.ts";
 import {
   childOfType,
   field,

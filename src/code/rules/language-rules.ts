@@ -1,7 +1,7 @@
 // The form of a language's rules, and helpers for writing them.
 import type { Node } from "web-tree-sitter";
 import type { Span } from "../../text/line-map.ts";
-import type { Comment, DeclarationKind } from "../structure.ts";
+import type { Comment, DeclarationKind } from "../structure/structure.ts";
 
 /** What a rule says about the declaration at a node. */
 export interface NodeInfo {

@@ -1,6 +1,6 @@
 import type { Node } from "web-tree-sitter";
-import { AVAILABILITY } from "../grammar-gaps.ts";
-import { spansOf } from "../matches.ts";
+import { spansOf } from "../names.ts";
+import { AVAILABILITY } from "../parse/grammar-gaps.ts";
 import { C } from "./c.ts";
 import { childOfType, field, isOneOf, type LanguageRules, type NodeInfo } from "./language-rules.ts";
 

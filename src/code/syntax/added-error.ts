@@ -11,8 +11,7 @@
 // Of the errors that remain, the first one at or after the change is reported, or failing that the first in the file.
 import { countCharacters } from "../../text/characters.ts";
 import { isCode, isData, languageOf } from "../languages.ts";
-import type { ParseError } from "../parse-error.ts";
-import { type Difference, differenceBetween, SourceLines } from "../source-lines.ts";
+import { type Difference, differenceBetween, type ParseError, SourceLines } from "../parse/source-lines.ts";
 import type { Checker, CheckOptions } from "./checker.ts";
 
 export interface FileVersions {

@@ -1,9 +1,8 @@
 // The exact parser for JavaScript and TypeScript.
 import { type ParseError as BabelError, type ParserOptions, type ParserPlugin, parse } from "@babel/parser";
 import type { Node } from "@babel/types";
-import { rewriteForParser } from "../grammar-gaps.ts";
-import type { ParseError } from "../parse-error.ts";
-import { blank } from "../source-lines.ts";
+import { rewriteForParser } from "../parse/grammar-gaps.ts";
+import { blank, type ParseError } from "../parse/source-lines.ts";
 import type { BabelLanguage, Opinion } from "./second-opinion.ts";
 
 /** A file is not known to be a module, a script or a function's body, so what any of them allows is valid. */

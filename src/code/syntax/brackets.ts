@@ -1,8 +1,7 @@
 // Pairs up brackets and quotes. In a language with no exact parser, one that has no partner is the only certain error.
 import { LineMap } from "../../text/line-map.ts";
-import { rewriteForParser } from "../grammar-gaps.ts";
-import type { ParseError } from "../parse-error.ts";
-import { blank } from "../source-lines.ts";
+import { rewriteForParser } from "../parse/grammar-gaps.ts";
+import { blank, type ParseError } from "../parse/source-lines.ts";
 import { LEXICONS, type Lexicon, type Literal } from "./literals.ts";
 import type { CountedLanguage, Opinion } from "./second-opinion.ts";
 

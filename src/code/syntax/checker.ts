@@ -1,4 +1,4 @@
-import type { ParseError } from "../parse-error.ts";
+import type { ParseError } from "../parse/source-lines.ts";
 
 /** Finds the syntax errors in versions of one file. */
 export interface Checker {

@@ -1,11 +1,10 @@
 // Finds the syntax errors in code. To keep edits quick, it reuses a file's last tree and parses only what changed.
 import { Edit, type Parser, type Tree } from "web-tree-sitter";
 import type { Span } from "../../text/line-map.ts";
-import { rewriteForParser } from "../grammar-gaps.ts";
 import type { CodeLanguage } from "../languages.ts";
-import { type ParseError, ParseTimeout } from "../parse-error.ts";
-import { errorsIn, parse, parserFor } from "../parser.ts";
-import { differenceBetween, SourceLines } from "../source-lines.ts";
+import { rewriteForParser } from "../parse/grammar-gaps.ts";
+import { errorsIn, parse, parserFor } from "../parse/parser.ts";
+import { differenceBetween, type ParseError, ParseTimeout, SourceLines } from "../parse/source-lines.ts";
 import type { Checker, CheckOptions, Verdict } from "./checker.ts";
 import { extraErrors } from "./extra-checks.ts";
 import { hasWasmParser, secondOpinion } from "./second-opinion.ts";

@@ -1,7 +1,7 @@
 // Finds the syntax errors in JSON, YAML and TOML. Their parsers are exact, except on a template.
 import { errorsOf, formatOf, readDataFile } from "../data/format.ts";
 import type { DataLanguage } from "../languages.ts";
-import { type ParseError, ParseTimeout } from "../parse-error.ts";
+import { type ParseError, ParseTimeout } from "../parse/source-lines.ts";
 import type { Checker, CheckOptions } from "./checker.ts";
 
 /** No deadline can stop the YAML and TOML parsers, so the server gives them only what they read in a few milliseconds. */

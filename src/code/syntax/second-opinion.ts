@@ -1,7 +1,7 @@
 // Says whether code that a grammar rejects is really wrong. A language's exact parser has the last word, and is loaded
 // on first use. Where there is none, only unpaired brackets and quotes are certain.
 import type { CodeLanguage } from "../languages.ts";
-import type { ParseError } from "../parse-error.ts";
+import type { ParseError } from "../parse/source-lines.ts";
 
 export interface Opinion {
   /** The first error that is certain. */

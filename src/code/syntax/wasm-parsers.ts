@@ -2,7 +2,7 @@
 // is thrown away.
 import { once, readAsset } from "../../platform/assets.ts";
 import { LineMap } from "../../text/line-map.ts";
-import type { ParseError } from "../parse-error.ts";
+import type { ParseError } from "../parse/source-lines.ts";
 import type { WasmLanguage } from "./second-opinion.ts";
 
 type FirstError = (text: string) => ParseError | undefined;

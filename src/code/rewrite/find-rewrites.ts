@@ -1,31 +1,29 @@
 // Finds the matches of an ast-grep pattern, and makes the replacement for each. `rewrite/` has the steps of that.
 import type { SgNode } from "@ast-grep/wasm";
 import type { Node, Parser, Tree } from "web-tree-sitter";
-import { replacementLimiter } from "../edit/replacement-limits.ts";
-import type { LineMap, Span } from "../text/line-map.ts";
+import { replacementLimiter } from "../../edit/replacement-limits.ts";
+import type { LineMap, Span } from "../../text/line-map.ts";
+import { type CodeLanguage, isCode, languageOf, type NamedSource } from "../languages.ts";
+import { wholeWords } from "../names.ts";
+import { codeOf } from "../parse/components.ts";
+import { brokenLinesOf, parserFor } from "../parse/parser.ts";
+import { SourceLines } from "../parse/source-lines.ts";
+import { align, type Goal } from "./align.ts";
 import { astGrep, type CompiledPattern, compilePattern, listName } from "./ast-grep.ts";
-import { brokenLinesOf } from "./broken-lines.ts";
-import { codeOf } from "./components.ts";
-import { type CodeLanguage, isCode, languageOf } from "./languages.ts";
+import { fill } from "./fill.ts";
+import { isMisgrouped, misreadPlacesOf } from "./loose-grammars.ts";
+import { nodeAt, type Part, spanOf } from "./nodes.ts";
 import {
   type LeftAlone,
   METAVARIABLE,
-  type NamedSource,
   type Obstacle,
   type SyntaxMatch,
   type SyntaxMatches,
-  wholeWords,
   wordsOfPattern,
-} from "./matches.ts";
-import { parserFor } from "./parser.ts";
-import { align, type Goal } from "./rewrite/align.ts";
-import { fill } from "./rewrite/fill.ts";
-import { isMisgrouped, misreadPlacesOf } from "./rewrite/loose-grammars.ts";
-import { nodeAt, type Part, spanOf } from "./rewrite/nodes.ts";
-import { type Rewrite, settle } from "./rewrite/settle.ts";
-import { readTemplate, type Template } from "./rewrite/template.ts";
-import { isNeeded } from "./rewrite/whole.ts";
-import { SourceLines } from "./source-lines.ts";
+} from "./pattern.ts";
+import { type Rewrite, settle } from "./settle.ts";
+import { readTemplate, type Template } from "./template.ts";
+import { isNeeded } from "./whole.ts";
 
 export interface SyntaxSearch {
   sources: NamedSource[];

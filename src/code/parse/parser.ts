@@ -1,9 +1,11 @@
 // Loads tree-sitter's grammars, parses text, and lists the syntax errors in a tree.
 import { Language as Grammar, type Node, Parser, type Range, type Tree } from "web-tree-sitter";
-import { readAsset } from "../platform/assets.ts";
-import { clip } from "../text/characters.ts";
-import type { CodeLanguage } from "./languages.ts";
-import { type ParseError, ParseTimeout } from "./parse-error.ts";
+import { readAsset } from "../../platform/assets.ts";
+import { clip } from "../../text/characters.ts";
+import type { CodeLanguage } from "../languages.ts";
+import { type Opinion, secondOpinion } from "../syntax/second-opinion.ts";
+import { rewriteForParser } from "./grammar-gaps.ts";
+import { type ParseError, ParseTimeout, SourceLines } from "./source-lines.ts";
 
 const GRAMMAR_FILES: Record<CodeLanguage, string> = {
   TypeScript: "tree-sitter-typescript/tree-sitter-typescript.wasm",
@@ -124,4 +126,58 @@ export function* errorsIn(tree: Tree, text: string): Generator<ParseError> {
     else if (inner.length === 0) yield { start: node.endIndex, end: node.endIndex, message: "incomplete statement" };
     for (const child of inner.reverse()) pending.push(child);
   }
+}
+
+/** An unclosed string that starts with one of these leaves the parser unsure what is code in the rest of the file. */
+const OPENS_LONG_STRING = /^(`|[a-z]{0,2}("""|'''))$/i;
+
+/**
+ * Returns a function that finds the first line of a range that did not parse. An error node can hold much valid code,
+ * even a whole file, so only the tokens that the parser could not place count.
+ */
+export function brokenLinesOf(tree: Tree): (first: number, last: number) => number | undefined {
+  const broken = new Set<number>();
+  let unclosedLine = Number.POSITIVE_INFINITY;
+  const mark = ({ startPosition, endPosition }: Node): void => {
+    for (let { row } = startPosition; row <= endPosition.row; row++) broken.add(row + 1);
+  };
+  const pending = tree.rootNode.hasError ? [tree.rootNode] : [];
+  for (let node = pending.pop(); node; node = pending.pop()) {
+    if (node.childCount === 0) mark(node);
+    else if (node.isError) broken.add(node.endPosition.row + 1);
+    for (const child of node.children) {
+      if (child.hasError) pending.push(child);
+      else if (node.isError && child.childCount === 0 && !child.isExtra) {
+        mark(child);
+        if (OPENS_LONG_STRING.test(child.text)) unclosedLine = Math.min(unclosedLine, child.startPosition.row + 1);
+      }
+    }
+  }
+  return (first, last) => {
+    for (let line = first; line <= last; line++) if (broken.has(line)) return line;
+    return unclosedLine <= last ? unclosedLine : undefined;
+  };
+}
+
+// Parses a whole file as well as can be done, and says whether what the grammar rejects in it is really an error.
+
+export interface ParsedCode extends Omit<Opinion, "simplify"> {
+  language: CodeLanguage;
+  parser: Parser;
+  /** The caller must `delete()` it. */
+  tree: Tree;
+  /** Has the text that was parsed, and the file's own. */
+  lines: SourceLines;
+}
+
+export async function parseCode(language: CodeLanguage, text: string): Promise<ParsedCode> {
+  const parser = await parserFor(language);
+  const parseAs = (rewritten: string): ParsedCode => {
+    return { language, parser, tree: parse(parser, rewritten), lines: new SourceLines(rewritten, text) };
+  };
+  const parsed = parseAs(rewriteForParser(language, text));
+  if (!parsed.tree.rootNode.hasError) return parsed;
+  const { simplify, ...opinion } = await secondOpinion(language, text);
+  if (simplify) parsed.tree.delete();
+  return { ...(simplify ? parseAs(simplify()) : parsed), ...opinion };
 }

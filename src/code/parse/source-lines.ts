@@ -1,4 +1,4 @@
-import { LineMap, partitionPoint, type Span } from "../text/line-map.ts";
+import { LineMap, partitionPoint, type Span } from "../../text/line-map.ts";
 
 /** Source code with its line numbers. Indices are in UTF-16 code units, which is how tree-sitter counts too. */
 export class SourceLines extends LineMap {
@@ -81,3 +81,11 @@ export function differenceBetween(older: string, newer: string): Difference {
   }
   return { start, end, oldEnd };
 }
+
+/** A syntax error. It is not called `SyntaxError` because JavaScript has a class of that name. */
+export interface ParseError extends Span {
+  message: string;
+}
+
+/** Thrown when a parse passes its deadline, or needs a parser that no deadline can stop. */
+export class ParseTimeout extends Error {}

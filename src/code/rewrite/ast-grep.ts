@@ -3,12 +3,12 @@ import type * as AstGrep from "@ast-grep/wasm";
 // @ts-expect-error The package's entry point imports wasm as a module, which only bundlers can do, and its glue has no types.
 import * as glue from "@ast-grep/wasm/wasm_bg.js";
 import type { Language as Grammar, Node, Parser, Tree } from "web-tree-sitter";
-import { once, readAsset } from "../platform/assets.ts";
-import type { CodeLanguage } from "./languages.ts";
-import { METAVARIABLE } from "./matches.ts";
-import { errorsIn, parse, parserFor } from "./parser.ts";
-import { type Goal, goalOf } from "./rewrite/align.ts";
-import { spanOf } from "./rewrite/nodes.ts";
+import { once, readAsset } from "../../platform/assets.ts";
+import type { CodeLanguage } from "../languages.ts";
+import { errorsIn, parse, parserFor } from "../parse/parser.ts";
+import { type Goal, goalOf } from "./align.ts";
+import { spanOf } from "./nodes.ts";
+import { METAVARIABLE } from "./pattern.ts";
 
 export const astGrep: typeof AstGrep = glue;
 

@@ -1,7 +1,8 @@
 // Answers what a search asks of a file's declarations: which one is around a place, and which are at the top level.
-import { partitionPoint } from "../text/line-map.ts";
+import { partitionPoint } from "../../text/line-map.ts";
+import { ownName } from "../names.ts";
+import type { Declaration, Structure } from "../structure/structure.ts";
 import { shortestSymbol } from "./choose-symbol.ts";
-import { type Declaration, ownName, type Structure } from "./structure.ts";
 
 /** A namespace often wraps a whole file, so a folder's outline lists the names inside it instead. */
 const NAMESPACE = /^(?:(?:export|declare|inline|pub(?:\(\w+\))?) )*(?:namespace|module|package|mod|defmodule)\b/;

@@ -4,14 +4,20 @@
 // that is interpolated into a string is a token of its own, so it counts. Three kinds of code are not parsed into
 // tokens, and are read here: a C macro's body, the `{name}` in a Rust format string, and the `$name` in a Kotlin string.
 import type { Node, Tree } from "web-tree-sitter";
-import type { Span } from "../text/line-map.ts";
-import { brokenLinesOf } from "./broken-lines.ts";
-import { codeInMarkup, isComponent, scriptsOnly } from "./components.ts";
-import { type CodeLanguage, isCode, languageOf } from "./languages.ts";
-import type { FileMatches, NamedSource } from "./matches.ts";
-import { wholeWords } from "./matches.ts";
-import { type ParsedCode, parseCode } from "./parse-code.ts";
-import { parse } from "./parser.ts";
+import type { Span } from "../../text/line-map.ts";
+import { type CodeLanguage, isCode, languageOf, type NamedSource } from "../languages.ts";
+import { wholeWords } from "../names.ts";
+import { codeInMarkup, isComponent, scriptsOnly } from "../parse/components.ts";
+import { brokenLinesOf, type ParsedCode, parse, parseCode } from "../parse/parser.ts";
+
+export interface FileMatches<Match extends Span = Span> {
+  /** In order, and not overlapping. */
+  matches: Match[];
+  /** The file's language has no grammar, so nothing was looked for. */
+  hasNoGrammar?: boolean;
+  /** A line that does not parse and may hold a match, so `matches` cannot be trusted. Errors elsewhere do not count. */
+  errorLine?: number;
+}
 
 /** The words that grammars use in the types of tokens that are not code. */
 const TEXT_TYPE =
@@ -82,7 +88,10 @@ export function identifiersInTree({ language, parser, tree, lines, isValid }: Pa
   return found;
 }
 
-async function identifiersIn({ name, text }: NamedSource, identifier: string): Promise<FileMatches> {
+export async function identifiersIn(
+  { name, text }: NamedSource,
+  { identifier }: { identifier: string },
+): Promise<FileMatches> {
   const language = languageOf(name, text);
   if (!isCode(language)) return { matches: [], hasNoGrammar: true };
   const words = wholeWords(text, identifier);
@@ -93,10 +102,4 @@ async function identifiersIn({ name, text }: NamedSource, identifier: string): P
   } finally {
     parsed.tree.delete();
   }
-}
-
-export async function findIdentifiers(input: { sources: NamedSource[]; identifier: string }): Promise<FileMatches[]> {
-  const results: FileMatches[] = [];
-  for (const source of input.sources) results.push(await identifiersIn(source, input.identifier));
-  return results;
 }

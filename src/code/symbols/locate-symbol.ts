@@ -1,12 +1,12 @@
 // The lines that a symbol covers, and what a caller who may replace them should know.
-import { ToolError } from "../errors.ts";
-import type { LineRange } from "../text/ranges.ts";
-import { quoted } from "../text/wording.ts";
+import { ToolError } from "../../errors.ts";
+import type { LineRange } from "../../text/ranges.ts";
+import { quoted } from "../../text/wording.ts";
+import { ownsItsLines } from "../data/replace-key.ts";
+import { startWithComment } from "../structure/own-comment.ts";
+import type { Declaration, Structure } from "../structure/structure.ts";
 import { chooseSymbol } from "./choose-symbol.ts";
-import { ownsItsLines } from "./data/replace-key.ts";
-import { startWithComment } from "./own-comment.ts";
 import { codeAround } from "./shared-lines.ts";
-import type { Declaration, Structure } from "./structure.ts";
 
 export interface SymbolQuery {
   symbol: string;

@@ -7,18 +7,11 @@
 // 3. Otherwise, among several candidates, titled calls, fields and `impl` blocks are set aside, and a function's
 //    definition wins over its one prototype.
 // 4. Any other tie is an `ambiguous_match` error, and no candidate at all is `no_match`.
-import { ToolError } from "../errors.ts";
-import { clip } from "../text/characters.ts";
-import { listed, nearNames, quoted } from "../text/wording.ts";
-import {
-  type Declaration,
-  describeUnparsed,
-  normalizeName,
-  ownName,
-  type Structure,
-  singleSpaced,
-  withoutDecoration,
-} from "./structure.ts";
+import { ToolError } from "../../errors.ts";
+import { clip } from "../../text/characters.ts";
+import { listed, nearNames, quoted } from "../../text/wording.ts";
+import { normalizeName, ownName, singleSpaced, withoutDecoration } from "../names.ts";
+import { type Declaration, describeUnparsed, type Structure } from "../structure/structure.ts";
 
 export interface Choice {
   declaration: Declaration;

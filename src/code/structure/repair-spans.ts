@@ -1,8 +1,8 @@
 // Corrects where a declaration starts and ends in code that does not parse. The parser's guess can be far out, for
 // example when a brace is missing, so indentation and empty lines are trusted instead.
 import type { Node } from "web-tree-sitter";
-import type { Span } from "../text/line-map.ts";
-import type { SourceLines } from "./source-lines.ts";
+import type { Span } from "../../text/line-map.ts";
+import type { SourceLines } from "../parse/source-lines.ts";
 import type { Declaration } from "./structure.ts";
 
 const CLOSER = /^(\}|@?end\b)/;

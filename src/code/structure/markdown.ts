@@ -1,6 +1,7 @@
 import { parser } from "@lezer/markdown";
-import { SourceLines } from "./source-lines.ts";
-import { type Comment, type Declaration, type Structure, singleSpaced } from "./structure.ts";
+import { singleSpaced } from "../names.ts";
+import { SourceLines } from "../parse/source-lines.ts";
+import type { Comment, Declaration, Structure } from "./structure.ts";
 
 const FRONT_MATTER = /^(---|\+\+\+)\r?\n(?!\r?\n).*?\n\1\r?(?=\n|$)/s;
 

@@ -1,5 +1,5 @@
 // Decides which of the comments above a declaration are about it.
-import { partitionPoint, type Span } from "../text/line-map.ts";
+import { partitionPoint, type Span } from "../../text/line-map.ts";
 import type { Comment, Declaration, Structure } from "./structure.ts";
 
 function anyOf(patterns: RegExp[], flags = ""): RegExp {

@@ -1,9 +1,8 @@
 // Rewrites valid, everyday code that a grammar rejects into code that it accepts. Every rewrite keeps the length of the
 // text, so an index in the syntax tree also applies to the original.
-
-import type { Span } from "../text/line-map.ts";
+import type { Span } from "../../text/line-map.ts";
+import type { CodeLanguage } from "../languages.ts";
 import { scriptsOnly } from "./components.ts";
-import type { CodeLanguage } from "./languages.ts";
 import { blank } from "./source-lines.ts";
 
 type Rewrite = (text: string) => string;

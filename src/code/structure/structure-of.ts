@@ -1,14 +1,15 @@
 // Finds the declarations and comments in a file of code, including as many as possible in code that does not parse.
 import type { Range, Tree } from "web-tree-sitter";
-import type { Span } from "../text/line-map.ts";
+import type { Span } from "../../text/line-map.ts";
+import { structureOfData } from "../data/data-structure.ts";
+import { type CodeLanguage, isData, type Language } from "../languages.ts";
+import { errorsIn, type ParsedCode, parse, parseCode } from "../parse/parser.ts";
+import { blank, SourceLines, subtractSpans } from "../parse/source-lines.ts";
+import { RULES } from "../rules/by-language.ts";
+import type { LanguageRules } from "../rules/language-rules.ts";
 import { declarationsUnder } from "./declarations.ts";
-import type { CodeLanguage } from "./languages.ts";
-import { type ParsedCode, parseCode } from "./parse-code.ts";
-import { errorsIn, parse } from "./parser.ts";
+import { structureOfMarkdown } from "./markdown.ts";
 import { endAtClosingBrace, paragraphsOf } from "./repair-spans.ts";
-import { RULES } from "./rules/by-language.ts";
-import type { LanguageRules } from "./rules/language-rules.ts";
-import { blank, SourceLines, subtractSpans } from "./source-lines.ts";
 import type { Declaration, Structure } from "./structure.ts";
 
 interface ParseResult extends Pick<Structure, "declarations" | "comments"> {
@@ -139,4 +140,29 @@ export async function structureOfCode(
     isCertain: error !== undefined,
   };
   return { lines, comments, declarations, unparsed };
+}
+
+// Gives the structure of a file in any language.
+
+export interface Source {
+  language: Language;
+  text: string;
+}
+
+/**
+ * The last file's structure is cached, because an outline is usually followed by a read or an edit of one of its
+ * symbols.
+ */
+let last: { language: Language; structure: Structure } | undefined;
+
+async function parseStructure({ language, text }: Source): Promise<Structure> {
+  if (language === "Markdown") return structureOfMarkdown(text);
+  return isData(language) ? structureOfData(language, text) : structureOfCode(language, text);
+}
+
+export async function structureOf({ language, text }: Source): Promise<Structure> {
+  if (last?.language !== language || last.structure.lines.text !== text) {
+    last = { language, structure: await parseStructure({ language, text }) };
+  }
+  return last.structure;
 }

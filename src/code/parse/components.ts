@@ -1,6 +1,6 @@
 // Finds the code in a Vue or Svelte component, which is otherwise markup.
-import type { Span } from "../text/line-map.ts";
-import type { CodeLanguage } from "./languages.ts";
+import type { Span } from "../../text/line-map.ts";
+import type { CodeLanguage } from "../languages.ts";
 import { blank } from "./source-lines.ts";
 
 /** A component's own scripts start a line. Comments are matched so that a script inside one is passed over. */

@@ -1,8 +1,8 @@
 // What other files can depend on: a file's text without the bodies of functions whose types are all written out.
-import type { Span } from "../text/line-map.ts";
-import { type Source, structureOf } from "./file-structure.ts";
-import type { Language } from "./languages.ts";
-import { subtractSpans } from "./source-lines.ts";
+import type { Span } from "../../text/line-map.ts";
+import type { Language } from "../languages.ts";
+import { subtractSpans } from "../parse/source-lines.ts";
+import { type Source, structureOf } from "./structure-of.ts";
 
 /** A return type follows the last parameter, so the header does not end at that bracket. */
 function hasReturnType(header: string): boolean {

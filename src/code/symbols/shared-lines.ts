@@ -1,13 +1,13 @@
 // Replaces a declaration that shares a line or a statement with other code, and leaves that code as it is.
-import type { Replacement } from "../edit/replacement.ts";
-import { ToolError } from "../errors.ts";
-import type { Span } from "../text/line-map.ts";
-import { quoted } from "../text/wording.ts";
-import { structureOfCode } from "./code-structure.ts";
-import type { CodeLanguage } from "./languages.ts";
-import { errorsIn } from "./parser.ts";
-import { codeBeside, commaBeside, subtractSpans } from "./source-lines.ts";
-import type { Structure } from "./structure.ts";
+import type { Replacement } from "../../edit/replacement.ts";
+import { ToolError } from "../../errors.ts";
+import type { Span } from "../../text/line-map.ts";
+import { quoted } from "../../text/wording.ts";
+import type { CodeLanguage } from "../languages.ts";
+import { errorsIn } from "../parse/parser.ts";
+import { codeBeside, commaBeside, subtractSpans } from "../parse/source-lines.ts";
+import type { Structure } from "../structure/structure.ts";
+import { structureOfCode } from "../structure/structure-of.ts";
 
 /** The rest of a span's first and last lines, where that holds other code or a part of a longer comment. */
 export function codeAround({ start, end }: Span, { lines, comments }: Structure): { before?: Span; after?: Span } {

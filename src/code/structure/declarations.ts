@@ -1,18 +1,11 @@
 // Finds the declarations in a syntax tree by applying a language's rules to its nodes.
 import type { Node } from "web-tree-sitter";
-import { partitionPoint, type Span } from "../text/line-map.ts";
+import { partitionPoint, type Span } from "../../text/line-map.ts";
+import { normalizeName, singleSpaced } from "../names.ts";
+import { codeBeside, type SourceLines, subtractSpans } from "../parse/source-lines.ts";
+import { field, type LanguageRules, type NodeInfo } from "../rules/language-rules.ts";
 import { endsInError, isEndSuspect, repairedBody, repairedEnd, repairedStart } from "./repair-spans.ts";
-import { field, type LanguageRules, type NodeInfo } from "./rules/language-rules.ts";
-import type { SourceLines } from "./source-lines.ts";
-import { codeBeside, subtractSpans } from "./source-lines.ts";
-import {
-  type Declaration,
-  type DeclarationKind,
-  MAX_VALUE_LENGTH,
-  normalizeName,
-  type Structure,
-  singleSpaced,
-} from "./structure.ts";
+import { type Declaration, type DeclarationKind, MAX_VALUE_LENGTH, type Structure } from "./structure.ts";
 
 const COMMENTS = ["comment", "line_comment", "block_comment", "multiline_comment", "documentation_comment"];
 /** These kinds are declarations in a file or a type. In a function they are local variables, which are left out. */
