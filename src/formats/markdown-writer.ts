@@ -23,6 +23,8 @@ export interface MarkdownBlock {
   text: string;
   /** Adjacent list items are joined with no blank line. Adjacent lines of code share one fence. */
   type?: "item" | "code";
+  /** Set, if only to "", for code that is whole and so has a fence of its own. */
+  language?: string;
 }
 
 const DELIMITERS = [
@@ -82,9 +84,11 @@ function renderStyles(runs: TextRun[], depth = 0): string {
     return runs.map((run, index) => renderScript(run, runs[index - 1])).join("");
   }
   return groupAdjacent(runs, (run) => !!run[mark])
-    .map((group) =>
-      group[0][mark] ? enclose(renderStyles(group, depth + 1), delimiter, delimiter) : renderStyles(group, depth + 1),
-    )
+    .map((group) => {
+      const text = renderStyles(group, depth + 1);
+      if (!group[0][mark]) return text;
+      return mark === "code" && text.includes("`") ? enclose(text, "`` ", " ``") : enclose(text, delimiter, delimiter);
+    })
     .join("");
 }
 
@@ -105,8 +109,8 @@ export function inline(runs: TextRun[]): string {
   return pieces.join("").trim();
 }
 
-export function oneLine(text: string): string {
-  return text.replace(/\s+/g, " ").trim();
+export function oneLine(text: string | null | undefined): string {
+  return (text ?? "").replace(/\s+/g, " ").trim();
 }
 
 export function paragraph(text: string): MarkdownBlock[] {
@@ -131,7 +135,7 @@ export function quote(blocks: MarkdownBlock[]): MarkdownBlock[] {
 }
 
 export function picture(description: string | undefined, path: string | undefined): string {
-  const text = oneLine(description ?? "");
+  const text = oneLine(description);
   return text || path ? `![${text}](${path ?? ""})` : "";
 }
 
@@ -203,15 +207,23 @@ function wrapLine(line: string): string {
   return [...parts, line.slice(start)].join("\n");
 }
 
-export function joinBlocks(blocks: MarkdownBlock[]): string {
-  return groupAdjacent(blocks, (block) => block.type ?? block)
-    .map((group) => {
+/** A code block whose fence is longer than any run of backticks in it. */
+export function fenced(code: string, language = ""): string {
+  const longest = (code.match(/`+/g) ?? []).reduce((max, run) => Math.max(max, run.length), 2);
+  const fence = "`".repeat(longest + 1);
+  return `${fence}${language}\n${code}\n${fence}`;
+}
+
+/** Blocks are joined by blank lines, but `inListItem` has a nested list follow its line directly. */
+export function joinBlocks(blocks: MarkdownBlock[], inListItem = false): string {
+  return groupAdjacent(blocks, (block) => (block.language === undefined && block.type) || block)
+    .map((group, index) => {
+      const [{ type, language }] = group;
       const text = group.map((block) => block.text).join("\n");
-      if (group[0].type !== "code") return text.split("\n").map(wrapLine).join("\n");
-      const fence = text.includes("```") ? "~~~~" : "```";
-      return `${fence}\n${text}\n${fence}`;
+      const gap = index === 0 ? "" : inListItem && type === "item" ? "\n" : "\n\n";
+      return gap + (type === "code" ? fenced(text, language) : text.split("\n").map(wrapLine).join("\n"));
     })
-    .join("\n\n");
+    .join("");
 }
 
 /** Soft hyphens and word joiners only guide typesetting, and would split words for a model. */

@@ -1,12 +1,12 @@
 // SearXNG's JSON API: https://docs.searxng.org/dev/search_api
 import * as v from "valibot";
 import { ToolError } from "../errors.ts";
+import { oneLine } from "../formats/markdown-writer.ts";
 import { clip } from "../text/characters.ts";
 import { counted, listed, quoted } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 import { download, parseJsonResponse } from "./http/download.ts";
 import { isSuccess, statusError } from "./http/http-errors.ts";
-import { oneLine } from "./markdown-helpers.ts";
 import { allowService, hostOf, isInDomain, joinUrl, parseWebUrl } from "./urls.ts";
 import type { WebConfig } from "./web-config.ts";
 

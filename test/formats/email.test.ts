@@ -63,3 +63,27 @@ test("HTML converts in its own charset, pages on in the mode, and stays editable
   await server.call("edit_file", edit);
   expect(await text("b.html", DOCUMENT)).toBe("new\n");
 });
+
+test("a local page keeps its link targets and its code's languages", async () => {
+  const { text } = reader({
+    "a.html": `<h2><a href="#use">Use</a></h2><p>See <a href="../api.html#take" title="Reference">take</a>,
+      <a href="https://example.com/"><img src="logo.png" alt="Home"></a> and <a href="javascript:go()">more</a>.</p>
+      <pre><code class="language-python">take(q)</code></pre>
+      <div class="highlight-sh"><div class="highlight"><pre>echo \`\`\`</pre></div></div>`,
+  });
+  expect(await text("a.html", DOCUMENT)).toBe(
+    lines(
+      ...[
+        "## Use",
+        "",
+        'See [take](../api.html#take "Reference"), [![Home](logo.png)](https://example.com/) and more.',
+      ],
+      ...["", "```python", "take(q)", "```", "", "````sh", "echo ```", "````"],
+    ),
+  );
+});
+
+test("code in a list keeps its blank lines, and a list may start at zero", async () => {
+  const { text } = reader({ "a.html": "<ol start=0><li>Write<pre>- a\n\n- b</pre></ol>" });
+  expect(await text("a.html", DOCUMENT)).toBe(lines("0. Write", "", "    ```", "    - a", "", "    - b", "    ```"));
+});

@@ -133,3 +133,14 @@ test("variants of an example stay on lines of their own", async () => {
     await textOf("http://a.test/", "", `<p>${PROSE}</p><pre><code>import a;</code><code>require(a);</code></pre>`),
   ).toMatch(/import a;\n+require/);
 });
+
+test("formulas, callouts, marks and embedded media are kept", async () => {
+  const body = `<p>${PROSE} So <math><semantics><mi>x</mi><annotation encoding="application/x-tex">\\frac{a}{b}</annotation>
+    </semantics></math> is a<sub>max</sub>, <mark>at most</mark> 10<sup>2</sup>, or <code>a\`b</code>.</p>
+    <div class="markdown-alert markdown-alert-warning"><p class="markdown-alert-title">Warning</p><p>It deletes.</p></div>
+    <video src="/tour.mp4" width="640" height="480" controls></video><p>${PROSE}</p>`;
+  const text = await textOf("http://a.test/", "", `<article>${body}</article>`);
+  expect(text).toContain("So $\\frac{a}{b}$ is a<sub>max</sub>, ==at most== 10², or `` a`b ``.");
+  expect(text).toMatch(/^> \[!warning] Warning\n[> \n]*It deletes\./m);
+  expect(text).toContain("[video](http://a.test/tour.mp4)");
+});

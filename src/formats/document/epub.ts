@@ -1,5 +1,5 @@
 import { ToolError } from "../../errors.ts";
-import { htmlBlocks } from "../html-blocks.ts";
+import { htmlBlocks, WEB_LINKS_ONLY } from "../html-blocks.ts";
 import { heading, type MarkdownBlock, paragraph } from "../markdown-writer.ts";
 import { parseHtml, type XmlElement } from "../xml.ts";
 import { type Package, resolvePart } from "./package.ts";
@@ -33,7 +33,8 @@ export function readEpub(files: Package): MarkdownBlock[] {
   const text = chapters.flatMap((chapter) => {
     if (!files.has(chapter)) return paragraph(`[The part ${chapter} is missing from the book]`);
     if (/\.(png|jpe?g|gif)$/i.test(chapter)) return paragraph(`![](${files.picture(chapter)})`);
-    return htmlBlocks(parseHtml(files.bytes(chapter)), (source) => files.picture(resolvePart(chapter, source)));
+    const image = (source: string): string | undefined => files.picture(resolvePart(chapter, source));
+    return htmlBlocks(parseHtml(files.bytes(chapter)), { ...WEB_LINKS_ONLY, image });
   });
   return [...titleBlocks(book.child("metadata")), ...text];
 }

@@ -14,7 +14,7 @@ interface AttachmentEntry extends ArchiveEntry {
 }
 
 /** Returns the entries of each message. A name that repeats goes in a numbered folder, where `--deny` still knows it. */
-function entriesOf(messages: Message[]): AttachmentEntry[][] {
+function attachmentEntries(messages: Message[]): AttachmentEntry[][] {
   const uses = new Map<string, number>();
   return messages.map(({ attachments }) =>
     attachments.map(({ name: given, bytes }) => {
@@ -26,9 +26,9 @@ function entriesOf(messages: Message[]): AttachmentEntry[][] {
   );
 }
 
-function textOf(messages: Message[], resource: Resource, call: Call): Buffer {
+function mailText(messages: Message[], resource: Resource, call: Call): Buffer {
   const denies = deniesIn(resource, call);
-  const parts = entriesOf(messages).map((entries, index) => {
+  const parts = attachmentEntries(messages).map((entries, index) => {
     const heading = messages.length > 1 ? `## Message ${index + 1} of ${messages.length}\n` : "";
     const lines = entries
       .filter(({ name }) => !denies(name, false))
@@ -41,9 +41,9 @@ function textOf(messages: Message[], resource: Resource, call: Call): Buffer {
 async function openMessages(messages: Message[], resource: Resource, suffix: string, call: Call): Promise<Conversion> {
   if (!isSelector(suffix)) {
     requireDepth(resource, call);
-    return openMember(resource, entriesOf(messages).flat(), suffix, call, async ({ bytes }) => bytes);
+    return openMember(resource, attachmentEntries(messages).flat(), suffix, call, async ({ bytes }) => bytes);
   }
-  const text = await cached(resource, "emailText", call, async () => textOf(messages, resource, call));
+  const text = await cached(resource, "emailText", call, async () => mailText(messages, resource, call));
   const hasAttachments = messages.some(({ attachments }) => attachments.length > 0);
   const notes = hasAttachments ? [`To open an [Attachment: NAME], read ${shownName(resource, call)}:NAME.`] : [];
   return { kind: "document", text, notes, suffix };

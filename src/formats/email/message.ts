@@ -1,33 +1,17 @@
 // An email as the readers of MIME and of Outlook files both give it.
-import { htmlBlocks } from "../html-blocks.ts";
-import { joinBlocks, oneLine } from "../markdown-writer.ts";
-import { parseHtml } from "../xml.ts";
-
-export interface Attachment {
-  name: string;
-  bytes: Uint8Array;
-}
+import { oneLine } from "../markdown-writer.ts";
 
 export interface Message {
   /** The headers and the body. */
   text: string;
-  attachments: Attachment[];
+  attachments: { name: string; bytes: Uint8Array }[];
 }
 
-export interface Mailbox {
-  name?: string;
-  address?: string;
-}
-
-export function mailboxList(mailboxes: Mailbox[]): string {
+export function mailboxList(mailboxes: { name?: string; address?: string }[]): string {
   return mailboxes
     .map(({ name, address }) => (name && address && name !== address ? `${name} <${address}>` : address || name))
     .filter(Boolean)
     .join(", ");
-}
-
-export function htmlBody(html: string): string {
-  return joinBlocks(htmlBlocks(parseHtml(html)));
 }
 
 export function messageText(headers: Record<string, string | undefined>, body: string | undefined): string {

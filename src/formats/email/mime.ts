@@ -1,9 +1,10 @@
 // Reads .eml files and mboxes, with postal-mime.
 import PostalMime, { type Address, type Attachment as MimeAttachment } from "postal-mime";
 import { codecFor } from "../../text/encoding.ts";
+import { htmlToMarkdown } from "../html-blocks.ts";
 import { type Job, readAll } from "../job.ts";
 import { isMbox } from "../signatures.ts";
-import { htmlBody, type Message, mailboxList, messageText } from "./message.ts";
+import { type Message, mailboxList, messageText } from "./message.ts";
 
 const EXTENSIONS: Record<string, string> = { "message/rfc822": "eml", "text/plain": "txt", "text/calendar": "ics" };
 
@@ -11,7 +12,7 @@ function addressList(addresses: Address[] | undefined): string {
   return mailboxList(addresses?.flatMap((address) => (address.group?.length ? address.group : address)) ?? []);
 }
 
-function nameOf({ filename, mimeType }: MimeAttachment): string {
+function attachmentName({ filename, mimeType }: MimeAttachment): string {
   return filename || `attachment.${EXTENSIONS[mimeType] ?? /\/(\w*)/.exec(mimeType)?.[1] ?? "bin"}`;
 }
 
@@ -29,11 +30,11 @@ async function parseMessage(source: Buffer): Promise<Message> {
   };
   const type = email.headers.find(({ key }) => key === "content-type")?.value ?? "";
   const isEncrypted = /^multipart\/encrypted|smime-type="?enveloped/i.test(type);
-  const body = email.text?.trim() || htmlBody(email.html ?? "");
+  const body = email.text?.trim() || htmlToMarkdown(email.html ?? "");
   return {
     text: messageText(headers, isEncrypted ? "[The message is encrypted]" : body),
     attachments: email.attachments.map((each) => ({
-      name: nameOf(each),
+      name: attachmentName(each),
       bytes: new Uint8Array(each.content as ArrayBuffer),
     })),
   };

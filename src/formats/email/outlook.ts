@@ -3,8 +3,9 @@ import { decompressRTF } from "@kenjiuno/decompressrtf";
 import msgreader, { type FieldsData } from "@kenjiuno/msgreader";
 import { memorySource } from "../../text/source.ts";
 import { decodeCodePage, labelOfCodePage } from "../code-pages.ts";
+import { htmlToMarkdown } from "../html-blocks.ts";
 import type { Job } from "../job.ts";
-import { htmlBody, type Message, mailboxList, messageText } from "./message.ts";
+import { type Message, mailboxList, messageText } from "./message.ts";
 
 // The package is CommonJS, and the runtimes differ on whether they unwrap its default export.
 const MsgReader = (msgreader as { default?: typeof msgreader }).default ?? msgreader;
@@ -16,7 +17,7 @@ async function bodyOf(
 ): Promise<string> {
   if (body?.trim()) return body;
   const markup = bodyHtml ?? (html && decodeCodePage(html, internetCodepage ?? 65001));
-  if (markup || !compressedRtf) return htmlBody(markup ?? "");
+  if (markup || !compressedRtf) return htmlToMarkdown(markup ?? "");
   const { convertRtf } = await import("../document/rtf.ts");
   const bytes = memorySource(Uint8Array.from(decompressRTF([...compressedRtf])));
   return convertRtf({ ...job, bytes }).text.toString();

@@ -1,4 +1,5 @@
-import { fenced, joinFields, joinParagraphs, oneLine } from "../markdown-helpers.ts";
+import { fenced, oneLine } from "../../formats/markdown-writer.ts";
+import { joinFields, joinParagraphs } from "../markdown.ts";
 import type { ChangedFile, Comment, Thread } from "./api-schemas.ts";
 
 /** How many lines to show from the end of a diff hunk, which is where the commented line is. */

@@ -1,7 +1,8 @@
 import { Defuddle } from "defuddle/node";
-import { joinFields, joinParagraphs, oneLine } from "../markdown-helpers.ts";
+import { ALL_TARGETS, htmlToMarkdown } from "../../formats/html-blocks.ts";
+import { oneLine } from "../../formats/markdown-writer.ts";
+import { elementMarkdown, joinFields, joinParagraphs } from "../markdown.ts";
 import type { ConvertedPage } from "../tasks.ts";
-import { elementMarkdown } from "./html-to-markdown.ts";
 import { keepContent, parseDocument } from "./prepare-html.ts";
 import { SITE_RULES } from "./site-rules.ts";
 
@@ -44,13 +45,10 @@ export async function articleText(html: string, url: string): Promise<ConvertedP
   // Blocks that are mostly links are dropped as menus. A page with a main element keeps them, as a reference needs.
   const removeLowScoring = !main;
   // Without useAsync: false, defuddle makes requests of its own, which would skip the check for private addresses.
-  const { title, author, published, content } = await Defuddle(document, url, {
-    markdown: true,
-    useAsync: false,
-    removeLowScoring,
-  });
+  const { title, author, published, content } = await Defuddle(document, url, { useAsync: false, removeLowScoring });
+  const article = htmlToMarkdown(content, ALL_TARGETS);
   const notes = target ? [`The page sends browsers on to ${target}.`] : [];
-  if (!content.trim() && !target) notes.push("The page has no text; it may need JavaScript. :raw shows its source.");
-  const text = joinParagraphs([title && `# ${oneLine(title)}`, joinFields([author, published]), content.trim()]);
+  if (!article && !target) notes.push("The page has no text; it may need JavaScript. :raw shows its source.");
+  const text = joinParagraphs([title && `# ${oneLine(title)}`, joinFields([author, published]), article]);
   return { text: text && `${text}\n`, notes };
 }

@@ -1,7 +1,8 @@
 import { type AnyFeed, parseFeed } from "feedsmith";
-import { joinFields, joinParagraphs, oneLine } from "../markdown-helpers.ts";
+import { oneLine } from "../../formats/markdown-writer.ts";
+import { elementMarkdown, joinFields, joinParagraphs } from "../markdown.ts";
 import type { ConvertedPage } from "../tasks.ts";
-import { htmlMarkdown } from "./html-to-markdown.ts";
+import { parseDocument } from "./prepare-html.ts";
 
 interface Entry {
   title?: string;
@@ -70,7 +71,7 @@ export function feedText(source: string, url: string): ConvertedPage {
     parts.push(
       `## ${oneLine(title) || "Untitled"}`,
       joinFields([page, author, date, attachment]),
-      htmlMarkdown(html, page ?? url) || (text?.trim() ?? ""),
+      (html && elementMarkdown(parseDocument(html).body, page ?? url)) || (text?.trim() ?? ""),
     );
   }
   return { text: `${joinParagraphs(parts)}\n`, notes: [] };

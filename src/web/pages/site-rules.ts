@@ -1,7 +1,7 @@
 // Rules for the sites that defuddle, the article extractor, gets wrong. A rule recognises its site by the markup and
 // not the URL, so it covers sister sites and mirrors too.
-import { joinFields, joinParagraphs, oneLine } from "../markdown-helpers.ts";
-import { elementMarkdown } from "./html-to-markdown.ts";
+import { oneLine } from "../../formats/markdown-writer.ts";
+import { elementMarkdown, joinFields, joinParagraphs } from "../markdown.ts";
 
 interface SiteRule {
   /** A selector that only this site's pages match. */
@@ -48,7 +48,7 @@ const stackExchange: SiteRule = {
   },
 };
 
-/** defuddle keeps the boilerplate, escapes the TeX, and loses the link to the paper. */
+/** defuddle keeps the boilerplate, and loses the link to the paper. */
 const arxiv: SiteRule = {
   selector: "#abs blockquote.abstract",
   toMarkdown(document) {
@@ -68,7 +68,6 @@ const arxiv: SiteRule = {
         .map((line) => `- ${line}`)
         .join("\n"),
       "## Abstract",
-      // As text, which keeps its TeX from being escaped.
       textAt(document, "#abs blockquote.abstract"),
     ]);
   },
