@@ -4,9 +4,9 @@ import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { assetOnDisk, readAsset } from "./assets.ts";
 import { onExit } from "./exit.ts";
+import { tryOpenMemoryFile } from "./file-system.ts";
 import { randomHex, sha256 } from "./hash.ts";
 import { MappedFile } from "./mapped-file.ts";
-import { openMemoryFile } from "./memory-file.ts";
 import { orElse } from "./processes.ts";
 
 /** Whether the file may be executed. It may not on a `noexec` mount. */
@@ -38,7 +38,7 @@ function installInFolder(folder: string, asset: string): string {
 }
 
 function installInMemory(asset: string): string | undefined {
-  const descriptor = openMemoryFile(basename(asset));
+  const descriptor = tryOpenMemoryFile(basename(asset));
   if (descriptor === undefined) return undefined;
   writeFileSync(descriptor, readAsset(asset));
   return `/proc/${process.pid}/fd/${descriptor}`;

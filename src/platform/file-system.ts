@@ -1,19 +1,9 @@
 // File operations that node:fs lacks, or that differ between systems and runtimes.
-import {
-  accessSync,
-  closeSync,
-  constants,
-  fstatSync,
-  fsync,
-  fsyncSync,
-  openSync,
-  statfsSync,
-  writeSync,
-} from "node:fs";
+import { accessSync, closeSync, constants, fstatSync, fsync, fsyncSync, openSync, writeSync } from "node:fs";
 import { systemCode } from "../errors.ts";
 import { MIB } from "../limits.ts";
 import { bindLibc, cString } from "./libc.ts";
-import { isLinux, isWindows } from "./runtime.ts";
+import { fileSystemAt, system } from "./system.ts";
 
 export function writeAt(descriptor: number, bytes: Buffer, position: number): void {
   for (let done = 0; done < bytes.length; ) {
@@ -33,7 +23,7 @@ export const CANNOT_SYNC_FOLDER: string[] = ["EINVAL", "ENOTSUP", "EACCES"];
 
 /** Makes a rename, creation or deletion in this folder durable. Windows and some file systems cannot sync a folder. */
 export function syncFolder(folder: string): void {
-  if (isWindows) return;
+  if (!system.canSyncFolders) return;
   let descriptor: number | undefined;
   try {
     descriptor = openSync(folder, "r");
@@ -46,8 +36,8 @@ export function syncFolder(folder: string): void {
 }
 
 const AT_FDCWD = -100;
-const RENAME_NOREPLACE = 1;
-const RENAME_EXCL = 4;
+/** RENAME_NOREPLACE on Linux, and RENAME_EXCL on macOS. */
+const RENAME_EXCLUSIVE = system.atomicRename === "renameat2" ? 1 : 4;
 /** RENAME_SWAP on macOS, with the same value. */
 const RENAME_EXCHANGE = 2;
 
@@ -55,9 +45,10 @@ const linux = bindLibc({ renameat2: [["i32", "buffer", "i32", "buffer", "u32"], 
 const macos = bindLibc({ renamex_np: [["buffer", "buffer", "u32"], "i32"] });
 
 function tryRename(from: string, to: string, flags: number): boolean {
-  const status = isLinux
-    ? linux()?.renameat2(AT_FDCWD, cString(from), AT_FDCWD, cString(to), flags)
-    : macos()?.renamex_np(cString(from), cString(to), flags);
+  const status =
+    system.atomicRename === "renameat2"
+      ? linux()?.renameat2(AT_FDCWD, cString(from), AT_FDCWD, cString(to), flags)
+      : macos()?.renamex_np(cString(from), cString(to), flags);
   return status === 0;
 }
 
@@ -66,7 +57,7 @@ function tryRename(from: string, to: string, flags: number): boolean {
  * does not support such a rename.
  */
 export function tryExclusiveRename(from: string, to: string): boolean {
-  return tryRename(from, to, isLinux ? RENAME_NOREPLACE : RENAME_EXCL);
+  return tryRename(from, to, RENAME_EXCLUSIVE);
 }
 
 /** Swaps two files atomically. Returns false if nothing was swapped, as when the file system cannot do it. */
@@ -75,20 +66,8 @@ export function tryExchange(path: string, temporary: string): boolean {
   return tryRename(path, temporary, RENAME_EXCHANGE);
 }
 
-/** The `statfs` types of ext2 to ext4, XFS, Btrfs, F2FS, ZFS, bcachefs, tmpfs and overlayfs. */
-const LOCAL_FILE_SYSTEMS = [0xef53, 0x58465342, 0x9123683e, 0xf2f52010, 0x2fc12fc1, 0xca451a4e, 0x01021994, 0x794c7630];
-
-/** Whether Linux itself keeps this file, and not a server or a FUSE program. */
-export function isOnLocalFileSystem(path: string): boolean {
-  return isLinux && LOCAL_FILE_SYSTEMS.includes(statfsSync(path).type >>> 0);
-}
-
-/** The `statfs` types of NFS, CIFS and SMB2. */
-const NFS_AND_SMB = [0x6969, 0xff534d42, 0xfe534d42];
-
-export function isOnNfsOrSmb(path: string): boolean {
-  return isLinux && NFS_AND_SMB.includes(statfsSync(path).type >>> 0);
-}
+// TEMPORARY: use fileSystemAt(path).isLocal in system.ts
+export const isOnLocalFileSystem = (path: string): boolean => fileSystemAt(path).isLocal;
 
 const SEEK_CUR = 1;
 const seek = bindLibc({ lseek: [["i32", "i64", "i32"], "i64"] });
@@ -106,14 +85,13 @@ export function appendAtomically(path: string, bytes: Buffer): number {
 }
 
 const FALLOC_FL_COLLAPSE_RANGE = 8;
-const EINVAL = 22;
-const allocate = bindLibc({ fallocate: [["i32", "i32", "i64", "i64"], "i32"] });
+const allocate = bindLibc({ fallocate: [["i32", "i32", "i64", "i64"], "i32"] }, system.canCollapseFiles);
 
 /** Whether `tryCollapse` works on this file, as it does on ext4, XFS and F2FS. */
 export function canCollapse(descriptor: number): boolean {
-  const c = isLinux ? allocate() : undefined;
+  const c = allocate();
   // One byte is no whole block, so this changes at most its times. A file system without the call gives another error.
-  return !!c && c.fallocate(descriptor, FALLOC_FL_COLLAPSE_RANGE, 0n, 1n) !== 0 && c.errno() === EINVAL;
+  return !!c && c.fallocate(descriptor, FALLOC_FL_COLLAPSE_RANGE, 0n, 1n) !== 0 && c.failedWith("EINVAL");
 }
 
 /** Takes whole blocks out of the start of a file, in one step. Fails if nothing would be left. */
@@ -125,6 +103,15 @@ const fifos = bindLibc({ mkfifo: [["buffer", "u32"], "i32"] });
 
 export function tryMakeFifo(path: string): boolean {
   return fifos()?.mkfifo(cString(path), 0o600) === 0;
+}
+
+const MFD_CLOEXEC = 1;
+const memoryFiles = bindLibc({ memfd_create: [["buffer", "u32"], "i32"] }, system.hasMemoryFiles);
+
+/** Returns the descriptor of a new file in memory, which needs no folder and leaves nothing behind. */
+export function tryOpenMemoryFile(label: string): number | undefined {
+  const descriptor = memoryFiles()?.memfd_create(cString(label), MFD_CLOEXEC) ?? -1;
+  return descriptor < 0 ? undefined : descriptor;
 }
 
 const access = bindLibc({ access: [["buffer", "i32"], "i32"] });

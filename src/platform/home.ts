@@ -4,6 +4,7 @@ import { homedir, tmpdir } from "node:os";
 import { dirname, isAbsolute, join } from "node:path";
 import { hasPermission } from "./file-system.ts";
 import { isWindows } from "./runtime.ts";
+import { system } from "./system.ts";
 
 /** With no `HOME` and no passwd entry this is `/`, which is also what Docker gives such a user. */
 export function homeFolder(): string {
@@ -28,9 +29,10 @@ function privateTemporaryFolder(): string {
 }
 
 export function defaultStateFolder(): string {
-  const named = isWindows ? process.env.LOCALAPPDATA : process.env.XDG_CACHE_HOME;
+  const { variable, underHome } = system.cacheFolder;
+  const named = process.env[variable];
   if (named && isAbsolute(named)) return join(named, "filewright");
   const home = homeFolder();
-  const usual = join(home, process.platform === "darwin" ? "Library/Caches" : ".cache", "filewright");
+  const usual = join(home, underHome, "filewright");
   return isWindows || (home !== "/" && canCreate(usual)) || !canCreate(tmpdir()) ? usual : privateTemporaryFolder();
 }

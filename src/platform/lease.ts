@@ -3,9 +3,8 @@
 
 import { type BigIntStats, closeSync, constants, fstatSync, openSync } from "node:fs";
 import { systemCode } from "../errors.ts";
-import { isOnNfsOrSmb } from "./file-system.ts";
 import { bindLibc } from "./libc.ts";
-import { isLinux } from "./runtime.ts";
+import { fileSystemAt, system } from "./system.ts";
 
 const F_SETSIG = 10;
 const F_SETLEASE = 1024;
@@ -14,18 +13,17 @@ const F_RDLCK = 0;
 const F_WRLCK = 1;
 const F_UNLCK = 2;
 const SIGURG = 23;
-const EAGAIN = 11;
 
-const libc = bindLibc({ fcntl: [["i32", "i32", "i32"], "i32"] });
+const libc = bindLibc({ fcntl: [["i32", "i32", "i32"], "i32"] }, system.hasLeases);
 
 /** A lease is "unsupported" on other systems, and on a file that another user owns. */
 function takeLease(descriptor: number, type: number): "held" | "busy" | "unsupported" {
-  const c = isLinux ? libc() : undefined;
+  const c = libc();
   if (!c) return "unsupported";
   // A lease's holder is signalled when someone waits for it. The usual SIGIO would kill us, while SIGURG is ignored.
   c.fcntl(descriptor, F_SETSIG, SIGURG);
   if (c.fcntl(descriptor, F_SETLEASE, type) === 0) return "held";
-  return c.errno() === EAGAIN ? "busy" : "unsupported";
+  return c.failedWith("EAGAIN") ? "busy" : "unsupported";
 }
 
 /** Holds off programs that would write to a file. Keep it for a moment only, and never across an `await`. */
@@ -34,7 +32,7 @@ export class ReadLease implements Disposable {
   readonly #state: ReturnType<typeof takeLease> = "unsupported";
 
   constructor(path: string) {
-    if (!isLinux) return;
+    if (!system.hasLeases) return;
     try {
       this.#descriptor = openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
     } catch (error) {
@@ -43,8 +41,7 @@ export class ReadLease implements Disposable {
       return;
     }
     const state = takeLease(this.#descriptor, F_RDLCK);
-    // NFS and SMB answer "busy" whenever their server has granted no lease of its own.
-    if (state !== "busy" || !isOnNfsOrSmb(path)) this.#state = state;
+    if (state !== "busy" || !fileSystemAt(path).hasServerLeases) this.#state = state;
   }
 
   get isSupported(): boolean {

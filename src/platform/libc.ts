@@ -1,8 +1,11 @@
 // Calls C library functions through Bun's or Deno's foreign function interface (FFI).
-import { isDeno, isLinux, isWindows } from "./runtime.ts";
+import { constants } from "node:os";
+import { isDeno } from "./runtime.ts";
+import { system } from "./system.ts";
 
 type CType = "i32" | "u32" | "i64" | "buffer" | "pointer";
 type Signature = readonly [parameters: readonly CType[], result: CType];
+type ErrorName = keyof typeof constants.errno;
 type CFunction = (...args: (number | bigint | Uint8Array | Uint32Array | null)[]) => number;
 
 interface Ffi {
@@ -42,33 +45,37 @@ function bunFfi(): Ffi {
 }
 
 export type Libc<Name extends string> = Record<Name, CFunction> & {
-  /** The error number of the last call. Read it immediately, since any other system call may overwrite it. */
-  errno(): number;
+  /** Whether the last call set this error. Ask immediately, since any other system call may overwrite it. */
+  failedWith(error: ErrorName): boolean;
   /** The memory at an address, which stays the caller's to free. */
   bufferAt: Ffi["bufferAt"];
 };
 
-/**
- * Returns a getter for the named C functions, which binds them on first use. It gives undefined where there is no C
- * library that has them. An `i64` result arrives as a bigint.
- */
-export function bindLibc<Name extends string>(signatures: Record<Name, Signature>): () => Libc<Name> | undefined {
-  function bind(): Libc<Name> | undefined {
-    if (isWindows) return undefined;
-    // musl has no libc.so.6, but its loader takes any name that starts with "libc." to mean itself.
-    const [library, errnoLocation] = isLinux ? ["libc.so.6", "__errno_location"] : ["libSystem.B.dylib", "__error"];
-    try {
-      const ffi = isDeno ? denoFfi() : bunFfi();
-      const symbols = ffi.open(library, { ...signatures, [errnoLocation]: [[], "pointer"] });
-      const location = symbols[errnoLocation]?.();
-      return { ...(symbols as Record<Name, CFunction>), errno: () => ffi.readInt(location), bufferAt: ffi.bufferAt };
-    } catch {
-      return undefined;
-    }
+function bind<Name extends string>(signatures: Record<Name, Signature>): Libc<Name> | undefined {
+  if (!system.libc) return undefined;
+  const { file, errnoLocation } = system.libc;
+  try {
+    const { open, readInt, bufferAt } = isDeno ? denoFfi() : bunFfi();
+    const symbols = open(file, { ...signatures, [errnoLocation]: [[], "pointer"] });
+    const errno = symbols[errnoLocation]?.();
+    const failedWith = (error: ErrorName): boolean => readInt(errno) === constants.errno[error];
+    return { ...(symbols as Record<Name, CFunction>), failedWith, bufferAt };
+  } catch {
+    return undefined;
   }
+}
+
+/**
+ * Returns a getter for the named C functions, which binds them on first use. It gives undefined unless the system
+ * offers what they are used for, and its C library has them. An `i64` result arrives as a bigint.
+ */
+export function bindLibc<Name extends string>(
+  signatures: Record<Name, Signature>,
+  isOffered = true,
+): () => Libc<Name> | undefined {
   let bound: { libc: Libc<Name> | undefined } | undefined;
   return () => {
-    bound ??= { libc: bind() };
+    bound ??= { libc: isOffered ? bind(signatures) : undefined };
     return bound.libc;
   };
 }

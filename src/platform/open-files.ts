@@ -3,7 +3,7 @@
 import { type BigIntStats, constants, lstatSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { bindLibc } from "./libc.ts";
 import { orElse, processIds } from "./processes.ts";
-import { isLinux } from "./runtime.ts";
+import { system } from "./system.ts";
 
 export interface Writer extends Pick<BigIntStats, "dev" | "ino"> {
   pid: number;
@@ -40,12 +40,15 @@ const VNODE_FDINFO = { size: 176, flags: 0, dev: 24, ino: 32 };
 /** More than macOS allows of processes, or of descriptors in one, unless its limits are raised. */
 const MAX_LISTED = 1 << 18;
 
-const libproc = bindLibc({
-  proc_listallpids: [["buffer", "i32"], "i32"],
-  proc_pidinfo: [["i32", "i32", "i64", "buffer", "i32"], "i32"],
-  proc_pidfdinfo: [["i32", "i32", "i32", "buffer", "i32"], "i32"],
-  proc_name: [["i32", "buffer", "u32"], "i32"],
-});
+const libproc = bindLibc(
+  {
+    proc_listallpids: [["buffer", "i32"], "i32"],
+    proc_pidinfo: [["i32", "i32", "i64", "buffer", "i32"], "i32"],
+    proc_pidfdinfo: [["i32", "i32", "i32", "buffer", "i32"], "i32"],
+    proc_name: [["i32", "buffer", "u32"], "i32"],
+  },
+  system.processInfo === "libproc",
+);
 
 function* macosWriters(): Generator<Writer> {
   const c = libproc();
@@ -68,12 +71,12 @@ function* macosWriters(): Generator<Writer> {
 
 /** One for each descriptor. Windows gives none, but it refuses to replace a file that is open. */
 export function listWriters(): Writer[] {
-  return isLinux ? linuxWriters() : [...macosWriters()];
+  return system.processInfo === "procfs" ? linuxWriters() : [...macosWriters()];
 }
 
 /** Empty if the process has ended. */
 export function processName(pid: number): string {
-  if (isLinux) return orElse(() => readFileSync(`/proc/${pid}/comm`, "utf8").trim(), "");
+  if (system.processInfo === "procfs") return orElse(() => readFileSync(`/proc/${pid}/comm`, "utf8").trim(), "");
   const name = Buffer.alloc(64);
   return name.toString("utf8", 0, libproc()?.proc_name(pid, name, name.length) ?? 0);
 }

@@ -3,7 +3,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { systemCode } from "../errors.ts";
 import { bindLibc } from "./libc.ts";
-import { isLinux } from "./runtime.ts";
+import { system } from "./system.ts";
 
 const CHECK_EVERY_MS = 1000;
 const POLLERR = 0x8;
@@ -12,7 +12,7 @@ const PR_SET_PDEATHSIG = 1;
 const SIGKILL = 9n;
 
 const poll = bindLibc({ poll: [["buffer", "i64", "i32"], "i32"] });
-const prctl = bindLibc({ prctl: [["i32", "i64"], "i32"] });
+const prctl = bindLibc({ prctl: [["i32", "i64"], "i32"] }, system.hasParentDeathSignal);
 
 export function isRunning(pid: number): boolean {
   try {
@@ -72,9 +72,9 @@ export function onHostGone(callback: () => void): void {
   }, CHECK_EVERY_MS).unref();
 }
 
-/** On Linux, asks the kernel to kill this process when its parent dies. That works even during an endless loop. */
+/** Asks the kernel, where it can, to kill this process when its parent dies. That works even during an endless loop. */
 export function dieWithParent(): void {
-  if (isLinux) prctl()?.prctl(PR_SET_PDEATHSIG, SIGKILL);
+  prctl()?.prctl(PR_SET_PDEATHSIG, SIGKILL);
 }
 
 /** The memory that another process holds, or 0 where there is no `/proc` to tell. */

@@ -3,11 +3,12 @@ import { spawn, spawnSync } from "node:child_process";
 import { closeSync, existsSync, readSync } from "node:fs";
 import { join, parse } from "node:path";
 import { onExit } from "./exit.ts";
-import { openMemoryFile } from "./memory-file.ts";
+import { tryOpenMemoryFile } from "./file-system.ts";
 import { isDeno, isWindows } from "./runtime.ts";
+import { system } from "./system.ts";
 
-/** The maximum total size of a command's arguments, with room left for the environment. */
-export const MAX_ARGUMENT_BYTES: number = isWindows ? 24_000 : 240_000;
+// TEMPORARY: use system.maxArgumentBytes in system.ts
+export const MAX_ARGUMENT_BYTES: number = system.maxArgumentBytes;
 
 const LOG_CHUNK_BYTES = 256 * 1024;
 
@@ -26,7 +27,7 @@ export interface ProgramOptions {
 export async function runProgram(program: string, args: string[], options: ProgramOptions): Promise<number | null> {
   // Through a pipe, each of the thousands of small writes of a log would wake this process. Deno can read only
   // the descriptors that it opened itself.
-  const log = options.logs && !isDeno ? openMemoryFile("log") : undefined;
+  const log = options.logs && !isDeno ? tryOpenMemoryFile("log") : undefined;
   if (log === undefined) return run(program, args, options, "pipe");
   try {
     const status = await run(program, args, options, log);
