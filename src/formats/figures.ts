@@ -62,8 +62,8 @@ export class TextWithFigures {
     this.#lines.push(heading);
   }
 
-  addFigure(caption: string, label: string, image: Image | undefined): void {
-    this.#lines.push(`[${caption}]`);
+  addFigure(placeholder: string, label: string, image: Image | undefined): void {
+    this.#lines.push(placeholder);
     this.#figures.push({ label, line: this.#lines.length, image });
   }
 

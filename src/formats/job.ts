@@ -1,6 +1,6 @@
 // What a converter gets in the child process, and the errors that all converters share.
-import { statSync } from "node:fs";
 import { systemCode, ToolError } from "../errors.ts";
+import { lstatIfPresent } from "../files/lookup.ts";
 import { openFile } from "../files/open-file.ts";
 import { reviseStats } from "../files/revision.ts";
 import { LIMITS } from "../limits.ts";
@@ -12,7 +12,7 @@ import type { Sheet } from "./document/sheet.ts";
 /**
  * The bytes to convert. A large file is sent as its path instead, and the child checks that it still has this revision.
  */
-export type Payload = Uint8Array | { path: string; revision: string };
+type Payload = Uint8Array | { path: string; revision: string };
 
 export interface JobMessage<Options> {
   payload: Payload;
@@ -59,14 +59,15 @@ export function readAll(bytes: ByteSource): Buffer {
 async function withBytes<T>(payload: Payload, shown: string, use: (bytes: ByteSource) => T): Promise<Awaited<T>> {
   if (payload instanceof Uint8Array) return await use(memorySource(payload));
   const file = openFile(payload.path);
-  const requireRevision = (revision: string): void => {
+  const requireRevision = (revision: string | undefined): void => {
     if (revision === payload.revision) return;
     throw new ToolError("io_error", `${shown} changed while it was being read. Read it again.`);
   };
   try {
     requireRevision(file.revision);
     const output = await use(file.bytes);
-    requireRevision(reviseStats(statSync(payload.path, { bigint: true })).revision);
+    const stats = lstatIfPresent(payload.path);
+    requireRevision(stats && reviseStats(stats).revision);
     return output;
   } finally {
     file.close();

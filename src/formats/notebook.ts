@@ -14,7 +14,7 @@ type Multiline = string | string[];
 /** Data by MIME type. Version 3 keeps it in the output itself, under short names. */
 type MimeBundle = Record<string, unknown>;
 
-interface Output extends MimeBundle {
+interface StoredOutput extends MimeBundle {
   output_type?: string;
   data?: MimeBundle;
   text?: Multiline;
@@ -25,11 +25,11 @@ interface Output extends MimeBundle {
   traceback?: string[];
 }
 
-interface Cell {
+interface NotebookCell {
   cell_type?: string;
   id?: string;
   source?: Multiline;
-  outputs?: Output[];
+  outputs?: StoredOutput[];
   attachments?: Record<string, MimeBundle>;
   /** Version 3: a code cell's source, and a heading's depth. */
   input?: Multiline;
@@ -38,8 +38,8 @@ interface Cell {
 
 interface Notebook {
   nbformat?: unknown;
-  cells?: Cell[];
-  worksheets?: { cells?: Cell[] }[];
+  cells?: NotebookCell[];
+  worksheets?: { cells?: NotebookCell[] }[];
 }
 
 type CellOutput = { label: string; text: string } | { label: string; base64: string };
@@ -89,24 +89,24 @@ function bundleText(bundle: MimeBundle): string {
   );
 }
 
-function bundlePart(label: string, bundle: MimeBundle): CellOutput {
+function bundleOutput(label: string, bundle: MimeBundle): CellOutput {
   const key = IMAGE_KEYS.find((each) => bundle[each]);
   return key ? { label, base64: joinLines(bundle[key]) } : { label, text: bundleText(bundle) };
 }
 
-function outputPart(output: Output): CellOutput {
+function cellOutput(output: StoredOutput): CellOutput {
   const { output_type: type, ename, evalue, traceback = [] } = output;
   if (type === "stream") return { label: output.name ?? output.stream ?? "stdout", text: joinLines(output.text) };
-  if (type !== "error" && type !== "pyerr") return bundlePart("output", output.data ?? output);
+  if (type !== "error" && type !== "pyerr") return bundleOutput("output", output.data ?? output);
   const trace = renderTerminalText(traceback.join("\n"));
   const summary = `${ename}: ${evalue}`;
   return { label: "error", text: trace.includes(summary.trim()) ? trace : `${trace}\n${summary}`.trim() };
 }
 
-function partsOf({ outputs = [], attachments }: Cell): CellOutput[] {
-  const parts = Object.entries(attachments ?? {}).map(([name, bundle]) => bundlePart(`attachment ${name}`, bundle));
+function outputsOf({ outputs = [], attachments }: NotebookCell): CellOutput[] {
+  const parts = Object.entries(attachments ?? {}).map(([name, bundle]) => bundleOutput(`attachment ${name}`, bundle));
   for (const output of outputs ?? []) {
-    const [part, before] = [outputPart(output), parts.at(-1)];
+    const [part, before] = [cellOutput(output), parts.at(-1)];
     // A stream is saved as one output per flush, so adjacent pieces are joined.
     const continuesStream = output.output_type === "stream" && before?.label === part.label;
     if (continuesStream && "text" in before && "text" in part) before.text += part.text;
@@ -121,34 +121,37 @@ class NotebookWriter {
 
   constructor(readonly plotBytes: number) {}
 
-  async addCell({ cell_type, id, source, input, level }: Cell, number: number, parts: CellOutput[]): Promise<void> {
+  async addCell(
+    { cell_type, id, source, input, level }: NotebookCell,
+    number: number,
+    parts: CellOutput[],
+  ): Promise<void> {
     const isHeading = cell_type === "heading";
     this.text.addHeading(`# %% [${isHeading ? "markdown" : cell_type}] cell:${number}${id ? ` id:${id}` : ""}`);
     const code = joinLines(source ?? input).replace(/\n$/, "");
     if (code) this.text.add(isHeading ? `${"#".repeat(Math.min(6, level ?? 1))} ${code}` : code);
-    let texts = 0;
+    let [texts, omitted] = [0, 0];
     for (const part of parts) {
       if ("base64" in part) await this.#addPlot(part.label, part.base64, number);
       else if (++texts <= MAX_TEXT_OUTPUTS || part.label === "error") {
         this.text.add(`[${part.label}]\n${truncateMiddle(renderTerminalText(part.text))}`.trimEnd());
-      }
+      } else omitted++;
     }
-    const omitted = texts - MAX_TEXT_OUTPUTS;
     if (omitted > 0) this.text.add(`[… ${counted(omitted, "more output")} left out; :raw has them]`);
   }
 
   async #addPlot(label: string, base64: string, cell: number): Promise<void> {
     if (++this.#plots > MAX_PLOTS) return this.text.add(`[${label}: an image, past the first ${MAX_PLOTS} shown]`);
     try {
-      const { image } = await fitImage(Buffer.from(base64, "base64"), this.plotBytes, "The image");
-      this.text.addFigure(`${label}: image ${this.#plots}`, `cell ${cell}`, image);
+      const image = await fitImage(Buffer.from(base64, "base64"), this.plotBytes, "The image");
+      this.text.addFigure(`[${label}: image ${this.#plots}]`, `cell ${cell}`, image);
     } catch {
       this.text.add(`[${label}: an image that is damaged or too large]`);
     }
   }
 }
 
-function parse({ bytes, shown }: Job): Notebook {
+function parseNotebook({ bytes, shown }: Job): Notebook {
   try {
     return JSON.parse(new TextDecoder().decode(readAll(bytes)));
   } catch (error) {
@@ -158,10 +161,10 @@ function parse({ bytes, shown }: Job): Notebook {
 
 /** Returns undefined for JSON that is not a notebook. */
 export async function convertNotebook(job: Job): Promise<ConvertedText | undefined> {
-  const notebook = parse(job);
+  const notebook = parseNotebook(job);
   const cells = notebook.cells ?? notebook.worksheets?.flatMap((sheet) => sheet.cells ?? []);
   if (!Array.isArray(cells) || (!notebook.nbformat && !/\.ipynb$/i.test(job.shown))) return undefined;
-  const parts = cells.map(partsOf);
+  const parts = cells.map(outputsOf);
   const plots = parts.flat().filter((part) => "base64" in part).length;
   const writer = new NotebookWriter(bytesPerImage(MAX_IMAGE_BYTES, plots));
   for (const [number, cell] of cells.entries()) await writer.addCell(cell, number, parts[number] ?? []);

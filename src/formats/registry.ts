@@ -1,10 +1,10 @@
 // Every format that a read converts, and how a file is matched to one.
+import { ToolError } from "../errors.ts";
 import { isTar } from "../text/binary.ts";
 import { codecFor } from "../text/encoding.ts";
 import type { Convert, Format } from "./format.ts";
 import type { ConverterName } from "./run-job.ts";
 import * as signatures from "./signatures.ts";
-import { UNSUPPORTED } from "./unsupported.ts";
 
 function lazily(load: () => Promise<Convert>): Convert {
   return async (resource, request, call) => (await load())(resource, request, call);
@@ -13,6 +13,15 @@ function lazily(load: () => Promise<Convert>): Convert {
 /** Converts with the export of tasks.ts that has this name, in a child process. */
 function inChild(name: ConverterName): Convert {
   return async (resource, request, call) => (await import("./run-job.ts")).runConverter(name, resource, request, call);
+}
+
+/** A format that is recognised only to be refused by name. Otherwise it would be reported as damaged or as unknown. */
+function refusedImage(what: string, detect: Format["detect"]): Format {
+  const convert: Convert = ({ path }, _request, { workspace }) => {
+    const message = `${workspace.roots.show(path)} is ${what}, which is not read. Convert it to PNG or JPEG with another program.`;
+    throw new ToolError("unsupported", message);
+  };
+  return { name: "a binary file", detect, convert };
 }
 
 /** Whether the first bytes are those of an image. */
@@ -33,31 +42,16 @@ export const PDF: Format = {
   convert: lazily(async () => (await import("./pdf/read-pdf.ts")).readPdf),
 };
 
+const readTar = lazily(async () => (await import("./archive/archive.ts")).readTar);
 const queryTable = lazily(async () => (await import("./table/table-query.ts")).queryTable);
-
-const PARQUET: Format = {
-  name: "a Parquet file",
-  extension: /\.parquet$/i,
-  detect: signatures.isParquet,
-  convert: queryTable,
-};
 
 /** No signature marks a table. Text or a workbook is read as one when its path ends in a query. */
 export const TABLE: Format = { name: "a table", detect: () => false, convert: queryTable };
 
 const FORMATS: Format[] = [
   // Tar is tried first, because a tar begins with its first member's name, which could look like any other signature.
-  {
-    name: "a tar archive",
-    extension: signatures.TAR_NAME,
-    detect: isTar,
-    convert: lazily(async () => (await import("./archive/archive.ts")).readTar),
-  },
-  {
-    name: "a compressed file",
-    detect: (head) => signatures.compressionOf(head) !== undefined,
-    convert: lazily(async () => (await import("./archive/archive.ts")).readTar),
-  },
+  { name: "a tar archive", extension: signatures.TAR_NAME, detect: isTar, convert: readTar },
+  { name: "a compressed file", detect: (head) => signatures.compressionOf(head) !== undefined, convert: readTar },
   {
     name: "a 7z or RAR archive",
     extension: /\.(7z|rar)$/i,
@@ -78,14 +72,15 @@ const FORMATS: Format[] = [
     detect: signatures.isSqlite,
     convert: lazily(async () => (await import("./sqlite/sqlite.ts")).readSqlite),
   },
-  PARQUET,
+  { name: "a Parquet file", extension: /\.parquet$/i, detect: signatures.isParquet, convert: queryTable },
   {
     name: "a binary Office file",
     extension: /\.(doc|xls|ppt|msg)$/i,
     detect: signatures.isCompoundFile,
     convert: lazily(async () => (await import("./email/email.ts")).readCompoundFile),
   },
-  UNSUPPORTED,
+  refusedImage("a HEIC or AVIF image", signatures.isHeif),
+  refusedImage("a BigTIFF image", signatures.isBigTiff),
   { name: "an RTF document", isText: true, detect: signatures.isRtf, convert: inChild("rtf") },
   {
     name: "a notebook",

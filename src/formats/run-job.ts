@@ -1,15 +1,14 @@
-// The server's side of a conversion: runs it in a child process, and caches the result so that paging does not repeat
-// it.
+// The server's side of a conversion: runs it in a child process, and caches the result for the next page.
 import { LRUCache } from "lru-cache";
 import { hasReliableSignature } from "../files/revision.ts";
 import { MIB } from "../limits.ts";
-import { runInChild } from "../platform/child-pool.ts";
 import type { TaskInput, TaskOutput } from "../tasks.ts";
 import { parseSelector } from "../text/selector.ts";
 import type { Call } from "../workspace/call.ts";
+import { runTask } from "../workspace/run-task.ts";
 import { perWorkspace } from "../workspace/workspace.ts";
 import type { Conversion, ConversionRequest, ConvertedText, Resource } from "./format.ts";
-import { type JobMessage, type Payload, readAll, requireDocumentSize } from "./job.ts";
+import { type JobMessage, readAll, requireDocumentSize } from "./job.ts";
 
 type FormatTask = keyof typeof import("./tasks.ts");
 type Input<Name extends FormatTask> = TaskInput<`formats/${Name}`>;
@@ -25,9 +24,7 @@ export type ConverterName = {
 }[JobName];
 
 const CACHE_BYTES = 96 * MIB;
-/**
- * An entry counts as at most this size. So the cache always accepts the newest result, but never holds two huge ones.
- */
+/** An entry counts as at most this size. So the cache accepts the newest result, but never holds two huge ones. */
 const MAX_ENTRY_BYTES = 0.6 * CACHE_BYTES;
 const CACHE_TTL_MS = 10 * 60_000;
 /**
@@ -78,10 +75,6 @@ export function shownName({ path }: Resource, call: Call): string {
   return call.workspace.roots.show(path);
 }
 
-function payloadOf({ file, bytes, revision }: Resource): Payload {
-  return file && !bytes.whole ? { path: file.path, revision } : readAll(bytes);
-}
-
 export function runUncached<Name extends JobName>(
   name: Name,
   resource: Resource,
@@ -89,12 +82,12 @@ export function runUncached<Name extends JobName>(
   call: Call,
 ): Promise<Output<Name>> {
   const shown = shownName(resource, call);
-  const message: JobMessage<unknown> = { payload: payloadOf(resource), shown, options };
-  const { signal, progress } = call;
-  const maxMemory = name.startsWith("pdf") ? MAX_PDF_MEMORY + PDF_COPIES * resource.bytes.size : undefined;
-  const limits = { signal, progress, maxMemory, doing: `Reading ${shown}` };
+  const { file, bytes, revision } = resource;
+  const payload = file && !bytes.whole ? { path: file.path, revision } : readAll(bytes);
+  const maxMemory = name.startsWith("pdf") ? MAX_PDF_MEMORY + PDF_COPIES * bytes.size : undefined;
+  const limits = { progress: call.progress, maxMemory, doing: `Reading ${shown}` };
   // The signature above has checked the options against this name, which the compiler cannot follow into the message.
-  return runInChild(`formats/${name}`, message as Input<Name>, limits);
+  return runTask(call, `formats/${name}`, { payload, shown, options } as Input<Name>, limits);
 }
 
 export const runJob: typeof runUncached = (name, resource, options, call) =>

@@ -22,6 +22,14 @@ export function imageTypeOf(head: Buffer): ImageType | undefined {
   return undefined;
 }
 
+export function isHeif(head: Buffer): boolean {
+  return /^ftyp(hei[cx]|mif1|avi[fs])/.test(head.toString("latin1", 4, 12)) && head.includes(0);
+}
+
+export function isBigTiff(head: Buffer): boolean {
+  return hasBytesAt(head, 0, "II+\0") || hasBytesAt(head, 0, "MM\0+");
+}
+
 /**
  * PDF readers allow junk before the header. That is accepted only in a file named .pdf, since any other may be text
  * about PDFs.

@@ -62,6 +62,13 @@ test("huge outputs leave every cell's code readable", async () => {
     expect(content).toContain(part);
 });
 
+test("an error after many outputs is shown, and is not counted as left out", async () => {
+  const error = { output_type: "error", ename: "KeyError", evalue: "k", traceback: [] };
+  const outputs = [...Array(14).fill(display({ "text/plain": "z" })), error];
+  const content = await reader({ "a.ipynb": notebook([codeCell("run()", outputs)]) }).text("a.ipynb");
+  expect(content).toEndWith(lines("[error]", "KeyError: k", "[… 2 more outputs left out; :raw has them]"));
+});
+
 test("plots come with their lines, and those left out can be reached", async () => {
   const picture = (seed) => ({ width: 170, height: 170, data: noise(170 * 170 * 3, seed) });
   const cells = Array.from({ length: 10 }, (_, index) => codeCell(`plot(${index})`, [plot(picture(index))]));

@@ -13,6 +13,12 @@ export interface ArchiveEntry {
   encrypted?: boolean;
 }
 
+/** An entry of an archive that is read from its start. */
+export interface SequentialEntry extends ArchiveEntry {
+  /** How many entries come before it. */
+  position: number;
+}
+
 export function normalizeName(name: string): string {
   return name.replace(/^(\.?\/)+|^\.$/, "").replace(/\/$/, "");
 }

@@ -18,7 +18,7 @@ const MAX_LINKS = 8;
 /** Names with these characters are quoted, so that a line break in a name cannot look like another entry. */
 const UNPRINTABLE = /[\p{Cc}\u2028\u2029]/u;
 
-const keyOf = (name: string): string => name.normalize("NFC");
+const memberKey = (name: string): string => name.normalize("NFC");
 
 function listingLine({ name, type, size, target, encrypted }: ArchiveEntry): string {
   const printable = (text: string): string => (UNPRINTABLE.test(text) ? JSON.stringify(text) : text);
@@ -37,7 +37,7 @@ export class ArchiveIndex<E extends ArchiveEntry> {
   #listing: { folder: string; text: Buffer } | undefined;
 
   constructor(entries: E[]) {
-    this.#byName = new Map(entries.filter(({ name }) => name).map((entry) => [keyOf(entry.name), entry]));
+    this.#byName = new Map(entries.filter(({ name }) => name).map((entry) => [memberKey(entry.name), entry]));
     for (const [key, { type }] of this.#byName) {
       if (type === "folder") this.#folders.add(key);
       // Many archives have no entries for their folders.
@@ -59,7 +59,7 @@ export class ArchiveIndex<E extends ArchiveEntry> {
     }
     const named = suffix.slice(1);
     for (const [name, rest] of [[named, ""] as const, ...possibleSplits(named)]) {
-      const key = keyOf(normalizeName(name));
+      const key = memberKey(normalizeName(name));
       const entry = this.#byName.get(key);
       const file = entry && entry.type !== "folder" ? entry : undefined;
       // A name is refused whether or not it is there, so that the error does not tell.
@@ -93,7 +93,7 @@ export class ArchiveIndex<E extends ArchiveEntry> {
   #follow(named: E, shown: string, denies: Denies): E {
     let entry: E | undefined = named;
     for (let hops = 0; entry?.type === "link" && hops < MAX_LINKS; hops++) {
-      entry = this.#byName.get(keyOf(entry.target ?? ""));
+      entry = this.#byName.get(memberKey(entry.target ?? ""));
       const rule = entry && denies(entry.name, false);
       if (rule) throw refusal(`${shown}:${named.name}`, rule);
     }

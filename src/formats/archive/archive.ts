@@ -8,14 +8,13 @@ import type { Call } from "../../workspace/call.ts";
 import type { Conversion, Convert, Resource } from "../format.ts";
 import { requireDocumentSize } from "../job.ts";
 import { cached, runJob, runUncached, shownName } from "../run-job.ts";
-import type { ArchiveEntry } from "./archive-entry.ts";
+import type { ArchiveEntry, SequentialEntry } from "./archive-entry.ts";
 import { ArchiveIndex, type Denies } from "./archive-index.ts";
-import type { TarEntry } from "./tar.ts";
 
 /** Each index is dropped when the conversion cache drops its list of entries. */
 const indexes = new WeakMap<ArchiveEntry[], ArchiveIndex<ArchiveEntry>>();
 
-function indexOf<E extends ArchiveEntry>(entries: E[]): ArchiveIndex<E> {
+function archiveIndex<E extends ArchiveEntry>(entries: E[]): ArchiveIndex<E> {
   if (!indexes.has(entries)) indexes.set(entries, new ArchiveIndex(entries));
   return indexes.get(entries) as ArchiveIndex<E>;
 }
@@ -49,7 +48,7 @@ export async function openMember<E extends ArchiveEntry>(
   call: Call,
   unpack: (entry: E) => Promise<Uint8Array>,
 ): Promise<Conversion> {
-  const index = indexOf(entries);
+  const index = archiveIndex(entries);
   const denies = deniesIn(archive, call);
   const location = index.find(suffix, shownName(archive, call), denies);
   if ("folder" in location)
@@ -73,7 +72,7 @@ const DOCUMENT_PARTS = [
 
 export const readZip: Convert = async (resource, { suffix }, call) => {
   const entries = await runJob("zipEntries", resource, undefined, call);
-  if (isSelector(suffix) && DOCUMENT_PARTS.some((name) => indexOf(entries).has(name))) {
+  if (isSelector(suffix) && DOCUMENT_PARTS.some((name) => archiveIndex(entries).has(name))) {
     const document = await runJob("zippedDocument", resource, undefined, call);
     if (document) return { ...document, suffix };
   }
@@ -82,7 +81,7 @@ export const readZip: Convert = async (resource, { suffix }, call) => {
 };
 
 /** A compressed file that holds no tar gives its content. */
-export function listTar(resource: Resource, suffix: string, call: Call): Promise<TarEntry[] | Uint8Array> {
+export function listTar(resource: Resource, suffix: string, call: Call): Promise<SequentialEntry[] | Uint8Array> {
   return cached(resource, "tarEntries", call, () => runUncached("tarEntries", resource, suffix, call));
 }
 

@@ -90,10 +90,6 @@ const UNPACKERS: Record<Compression, (job: Job) => Chunks> = {
   bzip2: unpackBzip2,
 };
 
-export function isCompressed({ bytes }: Job): boolean {
-  return compressionOf(bytes.read(0, 16)) !== undefined;
-}
-
 /** The job's bytes, unpacked if they are compressed. */
 export async function* unpackedChunks(job: Job): Chunks {
   const compression = compressionOf(job.bytes.read(0, 16));

@@ -3,12 +3,13 @@ import { ArchiveReader, libarchiveWasm } from "libarchive-wasm";
 import { ToolError } from "../../errors.ts";
 import { once, readAsset } from "../../platform/assets.ts";
 import { type Job, passwordProtected, readAll } from "../job.ts";
-import { type ArchiveEntry, normalizeName, requireUnpackable, symlinkTarget } from "./archive-entry.ts";
-
-export interface LibarchiveEntry extends ArchiveEntry {
-  /** How many entries come before it. */
-  position: number;
-}
+import {
+  type ArchiveEntry,
+  normalizeName,
+  requireUnpackable,
+  type SequentialEntry,
+  symlinkTarget,
+} from "./archive-entry.ts";
 
 type StoredEntry = NonNullable<ReturnType<ArchiveReader["nextEntry"]>>;
 
@@ -16,14 +17,15 @@ const MAX_EMPTY_BYTES = 32;
 const ZIP_SEARCH_BYTES = 16_384;
 const TYPES: Record<string, ArchiveEntry["type"]> = { File: "file", Directory: "folder", SymbolicLink: "link" };
 
-const load = once(async () => {
+const loadLibarchive = once(async () => {
   const wasmBinary = readAsset("node_modules/libarchive-wasm/dist/libarchive.wasm");
-  // libarchive converts names to the locale's charset, which in this build is fixed as ASCII, so "été" would be "*t*".
+  // libarchive converts names to the locale's charset, which is ASCII, so "été" would be "*t*". This build has no way to
+  // choose another: it never calls setlocale, and exports neither that nor archive_read_set_options.
   wasmBinary.write("UTF-8", wasmBinary.indexOf("ASCII\0"));
   return libarchiveWasm({ wasmBinary, printErr: () => {} });
 });
 
-function errorFor(cause: string, shown: string): Error {
+function libarchiveError(cause: string, shown: string): Error {
   if (/encrypt/i.test(cause)) return passwordProtected(shown);
   if (!/unsupported|not support|support unavailable/i.test(cause)) return new Error(cause);
   return new ToolError("unsupported", `${shown} cannot be read (${cause.trim()}). Unpack it with another program.`);
@@ -37,7 +39,7 @@ function withoutZipEnding(archive: Buffer): Buffer {
 
 /** Calls `visit` for each entry, until it returns true. */
 async function visitEntries(job: Job, visit: (entry: StoredEntry, position: number) => boolean): Promise<void> {
-  const libarchive = await load();
+  const libarchive = await loadLibarchive();
   const { buffer, byteOffset, length } = withoutZipEnding(readAll(job.bytes));
   let reader: ArchiveReader | undefined;
   try {
@@ -50,14 +52,14 @@ async function visitEntries(job: Job, visit: (entry: StoredEntry, position: numb
     if (failure) throw new Error(failure);
   } catch (error) {
     if (error instanceof WebAssembly.RuntimeError) throw error;
-    throw errorFor((error as Error).message || "its headers cannot be read", job.shown);
+    throw libarchiveError((error as Error).message || "its headers cannot be read", job.shown);
   } finally {
     reader?.free();
   }
 }
 
-export async function libarchiveEntries(job: Job): Promise<LibarchiveEntry[]> {
-  const entries: LibarchiveEntry[] = [];
+export async function libarchiveEntries(job: Job): Promise<SequentialEntry[]> {
+  const entries: SequentialEntry[] = [];
   await visitEntries(job, (entry, position) => {
     const name = normalizeName(entry.getPathname());
     const linked = entry.getHardlinkTarget();
@@ -72,7 +74,7 @@ export async function libarchiveEntries(job: Job): Promise<LibarchiveEntry[]> {
   return entries;
 }
 
-export async function libarchiveMember(job: Job, entry: LibarchiveEntry): Promise<Uint8Array> {
+export async function libarchiveMember(job: Job, entry: SequentialEntry): Promise<Uint8Array> {
   const { name, size, position } = entry;
   requireUnpackable(entry, job.shown);
   let member: Int8Array | undefined;

@@ -13,9 +13,9 @@ import { ARCHIVE_NAME, compressionOf, is7zOrRar, isZip } from "../signatures.ts"
 import { contentName, listTar } from "./archive.ts";
 
 /** For each member, the name that it has if the archive is at a given path. Only a compressed file's depends on that. */
-type Names = (path: string) => string[];
+type MemberNames = (path: string) => string[];
 
-async function namesIn(archive: Resource, call: Call): Promise<Names> {
+async function memberNames(archive: Resource, call: Call): Promise<MemberNames> {
   const head = archive.bytes.read(0, HEAD_BYTES);
   const job = isZip(head) ? "zipEntries" : is7zOrRar(head) && "libarchiveEntries";
   const isTarLike = isTar(head) || compressionOf(head);
@@ -25,10 +25,10 @@ async function namesIn(archive: Resource, call: Call): Promise<Names> {
 }
 
 /** The names of a file's members. One that is no archive has none. */
-async function namesInFile(path: string, call: Call): Promise<Names> {
+async function namesInFile(path: string, call: Call): Promise<MemberNames> {
   const file = openFile(path);
   try {
-    return await namesIn({ path, name: basename(path), bytes: file.bytes, revision: file.revision, file }, call);
+    return await memberNames({ path, name: basename(path), bytes: file.bytes, revision: file.revision, file }, call);
   } catch (error) {
     if (["cancelled", "timeout"].includes(toToolError(error).code)) throw error;
     // What cannot be listed cannot be read by a member's name either.
@@ -39,7 +39,7 @@ async function namesInFile(path: string, call: Call): Promise<Names> {
 }
 
 /** The rule against each member, if the archive stood at `place`. */
-function rulesAt(place: string, names: Names, call: Call): (Rule | undefined)[] {
+function rulesAt(place: string, names: MemberNames, call: Call): (Rule | undefined)[] {
   return names(place).map((name) => call.workspace.roots.policy.ruleAgainstOpening(place, name));
 }
 

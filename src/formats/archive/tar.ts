@@ -1,21 +1,55 @@
 // Reads tars, compressed tars and compressed single files. None of them has an index, so each is read as a stream.
 import { createTarDecoder, type ParsedTarEntry, type TarHeader } from "modern-tar";
+import { LIMITS, MIB } from "../../limits.ts";
 import { isTar } from "../../text/binary.ts";
-import type { Job } from "../job.ts";
-import { TAR_NAME } from "../signatures.ts";
-import { type ArchiveEntry, normalizeName, requireUnpackable, symlinkTarget } from "./archive-entry.ts";
-import { readExactly, readPrefix, unpackAll } from "./chunks.ts";
-import { type Chunks, isCompressed, unpackedChunks } from "./compression.ts";
-
-export interface TarEntry extends ArchiveEntry {
-  /** How many entries come before it. */
-  position: number;
-}
+import { type Job, tooLarge } from "../job.ts";
+import { compressionOf, TAR_NAME } from "../signatures.ts";
+import { normalizeName, requireUnpackable, type SequentialEntry, symlinkTarget } from "./archive-entry.ts";
+import { type Chunks, unpackedChunks } from "./compression.ts";
 
 const HEADER_BYTES = 512;
+const MAX_KEPT_BYTES = 32 * MIB;
+
+/** Reads chunks until it has more than `maxBytes`, or the stream ends. */
+async function readPrefix(chunks: Chunks, maxBytes: number): Promise<Buffer> {
+  const parts: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of chunks) {
+    parts.push(chunk);
+    size += chunk.length;
+    if (size > maxBytes) break;
+  }
+  return Buffer.concat(parts);
+}
+
+/**
+ * A stated size may be missing or false, so a first pass measures the real size before memory is allocated. It keeps a
+ * small file, which then needs no second pass.
+ */
+async function unpackAll(job: Job): Promise<Buffer> {
+  const kept: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of unpackedChunks(job)) {
+    size += chunk.length;
+    if (size <= MAX_KEPT_BYTES) kept.push(chunk);
+    if (size > LIMITS.document_bytes) throw tooLarge(`Unpacked, ${job.shown}`);
+  }
+  return size <= MAX_KEPT_BYTES ? Buffer.concat(kept) : readExactly(unpackedChunks(job), size);
+}
+
+async function readExactly(chunks: Chunks, size: number): Promise<Buffer> {
+  const bytes = Buffer.alloc(size);
+  let at = 0;
+  for await (const chunk of chunks) {
+    bytes.set(chunk, at);
+    at += chunk.length;
+  }
+  if (at < size) throw new Error("its data ends early");
+  return bytes;
+}
 
 /** `strict` checks every header, and that the archive is whole. */
-async function* entriesOf(job: Job, strict: boolean): AsyncGenerator<ParsedTarEntry> {
+async function* streamEntries(job: Job, strict: boolean): AsyncGenerator<ParsedTarEntry> {
   const chunks = unpackedChunks(job)[Symbol.asyncIterator]();
   const source = new ReadableStream<Uint8Array>({
     async pull(controller) {
@@ -30,17 +64,17 @@ async function* entriesOf(job: Job, strict: boolean): AsyncGenerator<ParsedTarEn
   yield* source.pipeThrough(createTarDecoder({ strict })) as unknown as AsyncIterable<ParsedTarEntry>;
 }
 
-function toEntry({ name: stored, type = "file", size, linkname = "" }: TarHeader, position: number): TarEntry {
+function toEntry({ name: stored, type = "file", size, linkname = "" }: TarHeader, position: number): SequentialEntry {
   const name = normalizeName(stored);
   if (type === "link") return { name, position, size, type, target: normalizeName(linkname) };
   if (type === "symlink") return { name, position, size, type: "link", target: symlinkTarget(name, linkname) };
   return { name, position, size, type: type === "file" ? type : type === "directory" ? "folder" : "special" };
 }
 
-async function listEntries(job: Job, suffix: string, strict: boolean): Promise<TarEntry[]> {
-  const entries: TarEntry[] = [];
+async function listEntries(job: Job, suffix: string, strict: boolean): Promise<SequentialEntry[]> {
+  const entries: SequentialEntry[] = [];
   const wanted = `${normalizeName(suffix.slice(1))}:`;
-  for await (const { header, body } of entriesOf(job, strict)) {
+  for await (const { header, body } of streamEntries(job, strict)) {
     const entry = toEntry(header, entries.length);
     if (wanted.startsWith(`${entry.name}:`)) requireUnpackable(entry, job.shown);
     entries.push(entry);
@@ -53,10 +87,10 @@ async function listEntries(job: Job, suffix: string, strict: boolean): Promise<T
  * Reads to the end, so that damage anywhere is found, unless `suffix` asks for a member that is too large. A compressed
  * file that holds no tar gives its content instead.
  */
-export async function tarEntries(job: Job, suffix: string): Promise<TarEntry[] | Uint8Array> {
+export async function tarEntries(job: Job, suffix: string): Promise<SequentialEntry[] | Uint8Array> {
   const head = await readPrefix(unpackedChunks(job), HEADER_BYTES);
   const isEmptyTar = TAR_NAME.test(job.shown) && head.subarray(0, HEADER_BYTES).every((byte) => !byte);
-  if (isCompressed(job) && !isTar(head) && !isEmptyTar) return unpackAll(job);
+  if (compressionOf(job.bytes.read(0, 16)) && !isTar(head) && !isEmptyTar) return unpackAll(job);
   return listEntries(job, suffix, true).catch((error) => {
     // Only the data after the archive's end is invalid. tar itself ignores such data, which may be a signature.
     if (error?.message === "Invalid EOF.") return listEntries(job, suffix, false);
@@ -64,12 +98,12 @@ export async function tarEntries(job: Job, suffix: string): Promise<TarEntry[] |
   });
 }
 
-export async function tarMember(job: Job, entry: TarEntry): Promise<Uint8Array> {
+export async function tarMember(job: Job, entry: SequentialEntry): Promise<Uint8Array> {
   const { name, position, size } = entry;
   requireUnpackable(entry, job.shown);
   let passed = 0;
   // Strict checks are not needed, since listing the archive has already made them.
-  for await (const { body } of entriesOf(job, false)) {
+  for await (const { body } of streamEntries(job, false)) {
     // Leaving the loop closes the stream, so the body is awaited first.
     if (passed++ === position) return await readExactly(body as unknown as Chunks, size);
     await body.cancel();

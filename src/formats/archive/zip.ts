@@ -30,7 +30,7 @@ const CP437_HIGH =
  * Returns the central directory. `shift` is the length of any data before the archive, such as a self-extractor, which
  * moves every offset.
  */
-function readDirectory({ bytes, shown }: Job): { directory: Buffer; shift: number } {
+function readCentralDirectory({ bytes, shown }: Job): { directory: Buffer; shift: number } {
   const tailStart = Math.max(0, bytes.size - END_BYTES - MAX_COMMENT_BYTES - ZIP64_LOCATOR_BYTES - ZIP64_END_BYTES);
   const tail = bytes.read(tailStart, bytes.size - tailStart);
   let at = tail.length < END_BYTES ? -1 : tail.lastIndexOf("PK\x05\x06", tail.length - END_BYTES, "latin1");
@@ -87,7 +87,7 @@ function parseEntry(record: Buffer, shift: number): ZipEntry {
 }
 
 export function zipEntries(job: Job): ZipEntry[] {
-  const { directory, shift } = readDirectory(job);
+  const { directory, shift } = readCentralDirectory(job);
   const entries: ZipEntry[] = [];
   for (let at = 0; at < directory.length; ) {
     if (!hasBytesAt(directory, at, "PK\x01\x02") || at + 46 > directory.length)

@@ -1,11 +1,19 @@
 // Reads an image's size and orientation from its header, so that a huge image can be refused before it is decoded.
-import { crc32 } from "node:zlib";
-import { hasBytesAt, type ImageType } from "../signatures.ts";
-import { type TiffDirectory, tiffDirectories } from "./tiff-tags.ts";
 
-export interface ImageHeader {
-  width: number;
-  height: number;
+import { crc32 } from "node:zlib";
+import type { Size } from "../format.ts";
+import { hasBytesAt, type ImageType } from "../signatures.ts";
+
+/** One picture's tags, named as utif2 names them: `t256` holds the values of tag 256. */
+export type TiffTags = Record<`t${number}`, ArrayLike<number> | undefined>;
+
+export interface TiffDirectory {
+  /** Gives a tag's first value. */
+  first(tag: number): number | undefined;
+  all(): TiffTags;
+}
+
+export interface ImageHeader extends Size {
   /** As in EXIF: 1 is upright, and 5 to 8 swap the sides. */
   orientation: number;
   animated?: boolean;
@@ -18,6 +26,39 @@ export interface ImageHeader {
 const TAGS = { subfileType: 254, width: 256, height: 257, orientation: 274 };
 /** The bits of `subfileType` that mark a thumbnail and a mask. */
 const NOT_A_PAGE = 0b101;
+/** The size of each integer type: BYTE, SHORT, LONG and UNDEFINED. Decoding needs no other. */
+const TYPE_BYTES: Record<number, number> = { 1: 1, 3: 2, 4: 4, 7: 1 };
+
+/**
+ * Yields a directory for each picture of a TIFF file, or of EXIF data. Values are read only when they are asked for.
+ * utif2's own parser trusts every count and link, so one wrong byte can make it loop until memory runs out.
+ */
+function* tiffDirectories(bytes: Buffer): Generator<TiffDirectory> {
+  const isLittleEndian = hasBytesAt(bytes, 0, "II");
+  const integer = (at: number, size: number): number => {
+    if (at + size > bytes.length) throw new Error("the TIFF data ends early");
+    return isLittleEndian ? bytes.readUIntLE(at, size) : bytes.readUIntBE(at, size);
+  };
+  const values = (entry: number, max = Number.POSITIVE_INFINITY): ArrayLike<number> | undefined => {
+    const [size, count] = [TYPE_BYTES[integer(entry + 2, 2)], integer(entry + 4, 4)];
+    const start = size && size * count > 4 ? integer(entry + 8, 4) : entry + 8;
+    if (!size || start + size * count > bytes.length) return undefined;
+    if (size === 1) return bytes.subarray(start, start + count);
+    return Array.from({ length: Math.min(count, max) }, (_, index) => integer(start + index * size, size));
+  };
+  const seen = new Set([0]);
+  for (let at = integer(4, 4); !seen.has(at); at = integer(at + 2 + 12 * integer(at, 2), 4)) {
+    seen.add(at);
+    const entries = Array.from({ length: integer(at, 2) }, (_, index) => at + 2 + 12 * index);
+    yield {
+      first(tag) {
+        const entry = entries.find((each) => integer(each, 2) === tag);
+        return entry && values(entry, 1)?.[0];
+      },
+      all: () => Object.fromEntries(entries.map((entry) => [`t${integer(entry, 2)}`, values(entry)])),
+    };
+  }
+}
 
 function orientationIn(directory: TiffDirectory | undefined): number {
   const orientation = directory?.first(TAGS.orientation) ?? 1;
@@ -50,7 +91,7 @@ function pngHeader(bytes: Buffer): ImageHeader {
   return { ...pngSize(bytes), orientation: exifOrientation(chunks.get("eXIf")), animated: chunks.has("acTL") };
 }
 
-export function pngSize(bytes: Buffer): { width: number; height: number } {
+export function pngSize(bytes: Buffer): Size {
   if (!hasBytesAt(bytes, 12, "IHDR") || bytes.length < 24) throw new Error("the PNG signature has no header after it");
   return { width: bytes.readUInt32BE(16), height: bytes.readUInt32BE(20) };
 }

@@ -2,8 +2,8 @@
 import { ToolError } from "../../errors.ts";
 import { LIMITS } from "../../limits.ts";
 import { sizeInWords } from "../../text/wording.ts";
-import { bytesPerImage, MAX_IMAGE_BYTES, MAX_IMAGE_SIDE } from "../figures.ts";
-import type { ConvertedText, Figure, Image, PageOptions, Region, Size } from "../format.ts";
+import { bytesPerImage, MAX_IMAGE_BYTES, MAX_IMAGE_SIDE, TextWithFigures } from "../figures.ts";
+import type { ConvertedText, Image, PageOptions, Region, Size } from "../format.ts";
 import { type Job, readAll } from "../job.ts";
 import { choosePages, clipRegion, isUnderHalf, requireOnePage } from "../pages.ts";
 import { type ImageType, imageTypeOf } from "../signatures.ts";
@@ -18,18 +18,20 @@ interface ImageFile {
   shown: string;
 }
 
-export interface FittedImage {
+interface FittedPage {
   image: Image;
-  /** The file's own type, and its size when upright. */
-  original: Size & { type: ImageType; animated: boolean };
-  /** The part of the original that `image` shows. */
-  region: Region;
+  /** A line that says what the original is, and how much of it `image` shows. */
+  description: string;
+  isShrunk: boolean;
 }
 
+const TYPE_NAMES = { png: "PNG", jpeg: "JPEG", gif: "GIF", webp: "WebP", tiff: "TIFF", bmp: "BMP" };
 /** The types that a model can be sent as they are. */
 const SENDABLE: ImageType[] = ["png", "jpeg", "gif", "webp"];
 const GOOD_QUALITY = 82;
 const MIN_QUALITY = 55;
+const ZOOM_NOTE =
+  "Shown at under half its size. To zoom in, pass region [left, top, width, height] in the original's pixels.";
 
 function imageOf(type: ImageType, bytes: Uint8Array, { width, height }: Size): Image {
   return { mime_type: `image/${type}`, data: Buffer.from(bytes).toString("base64"), width, height };
@@ -74,44 +76,38 @@ function openImage(bytes: Buffer, shown: string): ImageFile {
  * Decodes the whole page to prove that it is valid. An image that is upright and within the limits keeps its bytes. Any
  * other is encoded again.
  */
-async function fitPage(file: ImageFile, number: number, maxBytes: number, asked?: Region): Promise<FittedImage> {
-  const { bytes, type, shown } = file;
-  const header = file.pages[number - 1] as ImageHeader;
+async function fitPage(file: ImageFile, number: number, maxBytes: number, asked?: Region): Promise<FittedPage> {
+  const { bytes, type, pages, shown } = file;
+  const header = pages[number - 1] as ImageHeader;
   const { orientation } = header;
   requirePixelLimit(header, shown);
   if (header.width * header.height === 0) throw new Error("the image has no pixels");
   const [width, height] = orientation >= 5 ? [header.height, header.width] : [header.width, header.height];
   const region: Region = asked ? clipRegion(asked, { width, height }, "px", shown) : [0, 0, width, height];
   const pixels = await DECODERS[type](bytes, header, shown);
-  const original = { type, width, height, animated: !!(header.animated || pixels.animated) };
-  const fits = Math.max(width, height) <= MAX_IMAGE_SIDE && bytes.length <= maxBytes;
-  if (fits && !asked && orientation === 1 && SENDABLE.includes(type)) {
-    return { image: imageOf(type, bytes, original), original, region };
-  }
   const part = asked ? crop(pixels, region, orientation) : pixels;
-  const shownPixels = upright(shrink(part, MAX_IMAGE_SIDE), orientation);
-  return { image: await fitPixels(shownPixels, maxBytes, type === "jpeg"), original, region };
-}
+  const fits = Math.max(width, height) <= MAX_IMAGE_SIDE && bytes.length <= maxBytes;
+  const image =
+    fits && !asked && orientation === 1 && SENDABLE.includes(type)
+      ? imageOf(type, bytes, header)
+      : await fitPixels(upright(shrink(part, MAX_IMAGE_SIDE), orientation), maxBytes, type === "jpeg");
 
-export async function fitImage(bytes: Buffer, maxBytes: number, shown: string): Promise<FittedImage> {
-  return await fitPage(openImage(bytes, shown), 1, maxBytes);
-}
-
-const TYPE_NAMES = { png: "PNG", jpeg: "JPEG", gif: "GIF", webp: "WebP", tiff: "TIFF", bmp: "BMP" };
-
-function describe({ image, original, region }: FittedImage, number: number, { bytes, pages }: ImageFile): string {
-  const { type, width, height, animated } = original;
   const [, , partWidth, partHeight] = region;
   const facts = [
     `${TYPE_NAMES[type]} image`,
     pages.length > 1 && `page ${number} of ${pages.length}`,
     `${width}x${height} px`,
     sizeInWords(bytes.length),
-    animated && "animated",
+    (header.animated || pixels.animated) && "animated",
     (partWidth !== width || partHeight !== height) && `region [${region.join(", ")}]`,
     (image.width !== partWidth || image.height !== partHeight) && `shown at ${image.width}x${image.height}`,
   ];
-  return `${facts.filter(Boolean).join(", ")}\n`;
+  const isShrunk = isUnderHalf(image, Math.max(partWidth, partHeight));
+  return { image, description: facts.filter(Boolean).join(", "), isShrunk };
+}
+
+export async function fitImage(bytes: Buffer, maxBytes: number, shown: string): Promise<Image> {
+  return (await fitPage(openImage(bytes, shown), 1, maxBytes)).image;
 }
 
 export async function convertImage({ bytes, shown }: Job, { pages, region }: PageOptions): Promise<ConvertedText> {
@@ -121,17 +117,12 @@ export async function convertImage({ bytes, shown }: Job, { pages, region }: Pag
   const numbers = isPaged && pages ? choosePages(pages, count, shown) : [1];
   if (region) requireOnePage(numbers, count, shown);
   const notes = new Set(isPaged && !pages ? ['To see other pages, pass pages, such as "2" or "1-3".'] : []);
-  const figures: Figure[] = [];
-  let text = "";
+  const maxBytes = bytesPerImage(MAX_IMAGE_BYTES, numbers.length);
+  const output = new TextWithFigures();
   for (const number of numbers) {
-    const fitted = await fitPage(file, number, bytesPerImage(MAX_IMAGE_BYTES, numbers.length), region);
-    text += describe(fitted, number, file);
-    figures.push({ label: isPaged ? `page ${number}` : "the image", line: figures.length + 1, image: fitted.image });
-    if (isUnderHalf(fitted.image, Math.max(...fitted.region.slice(2)))) {
-      notes.add(
-        "Shown at under half its size. To zoom in, pass region [left, top, width, height] in the original's pixels.",
-      );
-    }
+    const { image, description, isShrunk } = await fitPage(file, number, maxBytes, region);
+    output.addFigure(description, isPaged ? `page ${number}` : "the image", image);
+    if (isShrunk) notes.add(ZOOM_NOTE);
   }
-  return { kind: "image", text: Buffer.from(text), figures, isPaged, notes: [...notes] };
+  return { ...output.finish("image", [...notes]), isPaged };
 }

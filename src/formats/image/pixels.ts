@@ -1,10 +1,8 @@
-import type { Region } from "../format.ts";
+import type { Region, Size } from "../format.ts";
 
 /** RGBA, row by row. */
-export interface Pixels {
+export interface Pixels extends Size {
   data: Uint8Array | Uint8ClampedArray;
-  width: number;
-  height: number;
 }
 
 /** Scales source row `y` to the width of `sums` and adds it with this weight. Colours are premultiplied by alpha. */

@@ -112,7 +112,7 @@ async function compose(pages: PageContent[], pdf: Pdf): Promise<ConvertedText> {
       if (image && isUnderHalf(image, drawing.fullSide)) shrunkOn ??= number;
       room -= image ? imageBytes(image) : 0;
       if (hasRoom && !image) output.add(`[${caption}, but it is damaged or too large to draw]`);
-      else output.addFigure(caption, `page ${number}`, image);
+      else output.addFigure(`[${caption}]`, `page ${number}`, image);
     }
   }
   return output.finish("pdf", shrunkOn ? [await zoomNote(pdf, shrunkOn)] : []);

@@ -23,11 +23,27 @@ export interface ColumnRead {
   column: string;
 }
 
+/** SQLite's primary result codes. */
+export const CODES = {
+  error: 1,
+  busy: 5,
+  noMemory: 7,
+  readOnly: 8,
+  full: 13,
+  cannotOpen: 14,
+  tooBig: 18,
+  mismatch: 20,
+  auth: 23,
+};
 const BUSY_MS = 5000;
 const HEAP_BYTES = 768 * MIB;
 /** These pragmas take an argument but change nothing. */
 const DESCRIBING_PRAGMAS =
   /^(table_x?info|table_list|index_(list|x?info)|foreign_key_(list|check)|(integrity|quick)_check)$/i;
+
+export function resultCode(error: unknown): number | undefined {
+  return (error as { errcode?: number }).errcode;
+}
 
 function connect(source: DatabaseSource): DatabaseSync {
   if ("bytes" in source) {

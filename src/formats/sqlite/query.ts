@@ -6,41 +6,24 @@ import { counted, listed, quoted } from "../../text/wording.ts";
 import { possibleSplits } from "../../workspace/paths/suffix.ts";
 import type { ConvertedText } from "../format.ts";
 import { damaged } from "../job.ts";
-import { type ColumnRead, openForReading, type SqliteJob } from "./connection.ts";
-import { badSelector, decodeIfUrlEncoded, parseRowOptions } from "./row-options.ts";
-import { Table } from "./sql-table.ts";
-import { MAX_ROWS, prepare, tabulate } from "./statements.ts";
+import { CODES, type ColumnRead, openForReading, resultCode, type SqliteJob } from "./connection.ts";
+import { badSelector, decodeIfUrlEncoded, SqlTable } from "./sql-table.ts";
+import { tabulate } from "./statements.ts";
 
 export interface QueryResult extends ConvertedText {
   columnsRead: ColumnRead[];
 }
 
-/** SQLite's primary result codes. */
-export const CODES = {
-  error: 1,
-  busy: 5,
-  noMemory: 7,
-  readOnly: 8,
-  full: 13,
-  cannotOpen: 14,
-  tooBig: 18,
-  mismatch: 20,
-  auth: 23,
-};
 const READONLY_ROLLBACK = 776;
 
-export function resultCode(error: unknown): number | undefined {
-  return (error as { errcode?: number }).errcode;
-}
-
-function tablesOf(database: DatabaseSync): Table[] {
+function tablesOf(database: DatabaseSync): SqlTable[] {
   return database
     .prepare("SELECT name, type FROM sqlite_schema WHERE type IN ('table', 'view') ORDER BY type, name")
     .all()
-    .map(({ name, type }) => new Table(database, String(name), String(type)));
+    .map(({ name, type }) => new SqlTable(database, String(name), String(type)));
 }
 
-function summaryOf(table: Table, withColumns: boolean): string {
+function tableSummary(table: SqlTable, withColumns: boolean): string {
   try {
     // Counting a view runs its query, which may take any time.
     const size = table.type === "view" ? "view" : counted(table.countRows(), "row");
@@ -55,13 +38,13 @@ function summaryOf(table: Table, withColumns: boolean): string {
 function overview(database: DatabaseSync, withColumns: boolean): string[] {
   const tables = tablesOf(database).filter(({ name }) => !name.startsWith("sqlite_"));
   if (tables.length === 0) return ["The database has no tables."];
-  const lines = tables.map((table) => `${table.name}\t${summaryOf(table, withColumns)}`);
+  const lines = tables.map((table) => `${table.name}\t${tableSummary(table, withColumns)}`);
   if (withColumns) return lines;
   return [...lines, "", "Add :table to the path for its schema and first rows, or ?q=SELECT … for a query."];
 }
 
 function query(database: DatabaseSync, sql: string): string[] {
-  const { lines, count, more } = tabulate(prepare(database, sql), MAX_ROWS);
+  const { lines, count, more } = tabulate(database, sql);
   const summary = more
     ? `Only the first ${count} rows are shown. Use LIMIT and OFFSET for more.`
     : `${counted(count, "row")}.`;
@@ -69,7 +52,7 @@ function query(database: DatabaseSync, sql: string): string[] {
 }
 
 /** A table's name may contain `:` or `?`, so the longest prefix of the suffix that names a table wins. */
-function findTable(database: DatabaseSync, suffix: string, shown: string): [table: Table, rest: string] {
+function findTable(database: DatabaseSync, suffix: string, shown: string): [table: SqlTable, rest: string] {
   const tables = tablesOf(database);
   const named = suffix.slice(1);
   const splits = [[named, ""] as const, ...possibleSplits(named)];
@@ -90,10 +73,10 @@ function runSelector(database: DatabaseSync, suffix: string, shown: string): str
   if (suffix.startsWith("?")) throw badSelector(`${quoted(suffix)} needs a table before it, or must start with ?q=.`);
   const [table, rest] = findTable(database, suffix, shown);
   if (rest === "") return table.describe();
-  return rest.startsWith("?") ? table.page(parseRowOptions(rest.slice(1))) : table.row(rest.slice(1));
+  return rest.startsWith("?") ? table.page(rest.slice(1)) : table.row(rest.slice(1));
 }
 
-function toToolError(error: unknown, { shown, hint }: SqliteJob): unknown {
+function sqliteError(error: unknown, { shown, hint }: SqliteJob): unknown {
   const code = resultCode(error);
   if (code === undefined) return error;
   const { message } = error as Error;
@@ -126,7 +109,7 @@ export function convertSqlite(job: SqliteJob): QueryResult {
     database = openForReading(source, columnsRead);
     return { kind: "sqlite", text: Buffer.from(`${runSelector(database, suffix, shown).join("\n")}\n`), columnsRead };
   } catch (error) {
-    throw toToolError(error, job);
+    throw sqliteError(error, job);
   } finally {
     database?.close();
   }

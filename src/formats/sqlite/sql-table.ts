@@ -1,14 +1,61 @@
+// Reads one table of a database: its schema, a page of its rows, or the row that has a key.
+
 import type { DatabaseSync, SQLInputValue } from "node:sqlite";
 import { ToolError } from "../../errors.ts";
 import { isSelector } from "../../text/selector.ts";
 import { counted, listed, quoted } from "../../text/wording.ts";
-import { badSelector, type RowOptions } from "./row-options.ts";
-import { formatValue, prepare, quoteName, rowsOf, tabulate } from "./statements.ts";
+import { formatValue, prepare, quoteName, resultRows, tabulate } from "./statements.ts";
 
 type ColumnInfo = { name: string; type: string; pk: number };
 
+const FORMS =
+  "f.db, f.db:table, f.db:table:KEY, f.db:table?limit=50&offset=100&where=…&order=col:desc or f.db?q=SELECT …";
+const DEFAULT_ROWS = 100;
 const SAMPLE_ROWS = 5;
 const SAMPLE_CELL_CHARACTERS = 200;
+const OPTION_NAMES = ["limit", "offset", "where", "order"];
+
+export function badSelector(problem: string): ToolError {
+  return new ToolError("invalid_arguments", `${problem} A database is read as ${FORMS}`);
+}
+
+/**
+ * SQL is taken as typed, so `%` and `+` need no escaping. A value is decoded only if it has no whitespace and looks
+ * URL-encoded.
+ */
+export function decodeIfUrlEncoded(value: string): string {
+  const outsideStrings = value.replace(/'[^']*'/g, "''");
+  if (/\s/.test(value) || !/%(2[0-9a-f]|3[a-f])|^(select|with)\+/i.test(outsideStrings)) return value;
+  try {
+    return decodeURIComponent(value.replaceAll("+", " "));
+  } catch {
+    return value;
+  }
+}
+
+/** Splits at each `&name=` that is not inside an SQL string or a quoted name. */
+function splitOptions(query: string): string[] {
+  const starts = [...query.matchAll(/'[^']*'|"[^"]*"|&(?=[a-z]\w*=|$)/g)].filter(([found]) => found === "&");
+  const cuts = [-1, ...starts.map(({ index }) => index)];
+  return cuts.map((cut, index) => query.slice(cut + 1, cuts[index + 1])).filter(Boolean);
+}
+
+function wholeNumber(name: string, value: string | undefined, fallback: number): number {
+  if (!value) return fallback;
+  if (/^\d{1,15}$/.test(value)) return Number(value);
+  throw badSelector(`${name} must be a whole number, not ${quoted(value)}.`);
+}
+
+/** Parses the options after a table's name, such as `limit=50&where=age>30`. */
+function parseRowOptions(query: string): Record<string, string> {
+  const given: Record<string, string> = {};
+  for (const option of splitOptions(query)) {
+    const [, name = option, value = ""] = /^(\w+)=(.*)$/s.exec(option) ?? [];
+    if (!OPTION_NAMES.includes(name)) throw badSelector(`${quoted(name)} is not one of ${OPTION_NAMES.join(", ")}.`);
+    given[name] = decodeIfUrlEncoded(value);
+  }
+  return given;
+}
 
 /**
  * Returns the key as text and as a number or blob. Both are tried, because a column with no declared type does not
@@ -21,7 +68,7 @@ function keyCandidates(key: string): [SQLInputValue, SQLInputValue] {
 }
 
 /** A table or a view, and the ways to read it. */
-export class Table {
+export class SqlTable {
   readonly #quoted: string;
 
   constructor(
@@ -53,26 +100,26 @@ export class Table {
       .prepare("SELECT sql FROM sqlite_schema WHERE tbl_name = ? COLLATE NOCASE AND sql IS NOT NULL")
       .all(this.name)
       .map(({ sql }) => `${String(sql).replaceAll("\r\n", "\n")};`);
-    const sample = prepare(this.database, `SELECT * FROM ${this.#quoted}`);
-    const { lines, count, more } = tabulate(sample, SAMPLE_ROWS, SAMPLE_CELL_CHARACTERS);
+    const sql = `SELECT * FROM ${this.#quoted}`;
+    const { lines, count, more } = tabulate(this.database, sql, SAMPLE_ROWS, SAMPLE_CELL_CHARACTERS);
     const summary = more
       ? `The first ${count} rows. For more, add ?limit=50&offset=${count}`
       : `${counted(count, "row")}.`;
     return [...definitions, "", ...lines, "", summary];
   }
 
-  page({ limit, offset, where, order }: RowOptions): string[] {
+  page(options: string): string[] {
+    const { where, order, ...given } = parseRowOptions(options);
+    const limit = wholeNumber("limit", given.limit, DEFAULT_ROWS);
+    const offset = wholeNumber("offset", given.offset, 0);
     // The line breaks stop a `--` comment in the condition from swallowing the rest of the statement.
     const filter = where ? ` WHERE (\n${where}\n)` : "";
     const sorting = order ? ` ORDER BY ${order.split(",").map((term) => this.#orderTerm(term))}` : "";
     const sql = `SELECT * FROM ${this.#quoted}${filter}${sorting} LIMIT ${limit + 1} OFFSET ${offset}`;
-    const { lines, count, more } = tabulate(prepare(this.database, sql), limit);
+    const { lines, count, more } = tabulate(this.database, sql, limit);
     const shown = count > 0 ? `Rows ${offset + 1}-${offset + count}` : "No rows";
-    return [
-      ...lines,
-      "",
-      more ? `${shown}. More follow: put offset=${offset + count} after the ?.` : `${shown}; no more.`,
-    ];
+    const summary = more ? `${shown}. More follow: put offset=${offset + count} after the ?.` : `${shown}; no more.`;
+    return [...lines, "", summary];
   }
 
   /** Shows one row, with a `column: value` on each line. The parts of a composite key are separated by commas. */
@@ -84,7 +131,7 @@ export class Table {
     }
     const matches = columns.map((column) => `${quoteName(column)} IN (?, ?)`).join(" AND ");
     const statement = prepare(this.database, `SELECT * FROM ${this.#quoted} WHERE ${matches}`);
-    const [row] = rowsOf(statement, ...parts.flatMap(keyCandidates));
+    const [row] = resultRows(statement, ...parts.flatMap(keyCandidates));
     if (row) return statement.columns().map(({ name }, index) => `${name}: ${formatValue(row[index] ?? null)}`);
     const looksLikeLines = isSelector(`:${key}`) && !/^-?\d+(,\d+)*$/.test(key);
     if (looksLikeLines) throw badSelector(`No row has the key ${quoted(key)}, and a database takes no line selectors.`);

@@ -5,9 +5,9 @@ import { ToolError } from "../../errors.ts";
 import { lstatIfPresent } from "../../files/lookup.ts";
 import type { OpenFile } from "../../files/open-file.ts";
 import { statSignature } from "../../files/revision.ts";
-import { runInChild } from "../../platform/child-pool.ts";
 import type { Call } from "../../workspace/call.ts";
-import type { Conversion, Convert, ConvertedText } from "../format.ts";
+import { runTask } from "../../workspace/run-task.ts";
+import type { Convert, ConvertedText } from "../format.ts";
 import { readAll } from "../job.ts";
 import { cached, shownName } from "../run-job.ts";
 import { isSqlite } from "../signatures.ts";
@@ -18,8 +18,8 @@ type Query = (source: DatabaseSource) => Promise<ConvertedText>;
 
 const WAL_VERSION = 2;
 
-export function runQuery(job: SqliteJob, { signal }: Call): Promise<QueryResult> {
-  return runInChild("formats/sqlite", job, { signal, doing: `Querying ${job.shown}` });
+export function runQuery(job: SqliteJob, call: Call): Promise<QueryResult> {
+  return runTask(call, "formats/sqlite", job, { doing: `Querying ${job.shown}` });
 }
 
 function hasSidecar({ path }: OpenFile, end: string): boolean {
@@ -56,7 +56,7 @@ async function queryInPlace(file: OpenFile, source: DatabaseSource, query: Query
  * - Otherwise a small database is sent to the child as bytes. A large one is opened in place, as immutable if in WAL
  * mode.
  */
-export const readSqlite: Convert = async (resource, { suffix }, call): Promise<Conversion> => {
+export const readSqlite: Convert = async (resource, { suffix }, call) => {
   const { file, bytes } = resource;
   const shown = shownName(resource, call);
   const head = bytes.read(0, 100);

@@ -14,7 +14,7 @@ export interface ResultTable {
   more: boolean;
 }
 
-export const MAX_ROWS = 10_000;
+const MAX_ROWS = 10_000;
 const MAX_CHARACTERS = 8 * MIB;
 const MAX_HEX_BYTES = 32;
 
@@ -47,18 +47,24 @@ export function prepare(database: DatabaseSync, sql: string): StatementSync {
   return statement;
 }
 
-export function rowsOf(statement: StatementSync, ...parameters: SQLInputValue[]): Iterable<SQLOutputValue[]> {
+export function resultRows(statement: StatementSync, ...parameters: SQLInputValue[]): Iterable<SQLOutputValue[]> {
   return iterateRows(statement, parameters) as Iterable<SQLOutputValue[]>;
 }
 
-export function tabulate(statement: StatementSync, maxRows: number, maxCellCharacters = MAX_CHARACTERS): ResultTable {
+export function tabulate(
+  database: DatabaseSync,
+  sql: string,
+  maxRows = MAX_ROWS,
+  maxCell = MAX_CHARACTERS,
+): ResultTable {
+  const statement = prepare(database, sql);
   const names = statement.columns().map(({ name }) => name);
   const lines = [tableRow(names), tableRule(names.length)];
   let characters = 0;
   let count = 0;
-  for (const row of rowsOf(statement)) {
+  for (const row of resultRows(statement)) {
     if (count >= Math.min(maxRows, MAX_ROWS) || characters > MAX_CHARACTERS) return { lines, count, more: true };
-    const line = tableRow(row.map((value) => clip(formatValue(value), maxCellCharacters)));
+    const line = tableRow(row.map((value) => clip(formatValue(value), maxCell)));
     lines.push(line);
     characters += line.length;
     count++;

@@ -4,7 +4,7 @@ import { ToolError } from "../../errors.ts";
 import { LIMITS } from "../../limits.ts";
 import { listed, quoted } from "../../text/wording.ts";
 import { tooLarge } from "../job.ts";
-import { CODES, resultCode } from "../sqlite/query.ts";
+import { CODES, resultCode } from "../sqlite/connection.ts";
 import { quoteName } from "../sqlite/statements.ts";
 
 export interface Column {
