@@ -113,6 +113,18 @@ export function oneLine(text: string | null | undefined): string {
   return (text ?? "").replace(/\s+/g, " ").trim();
 }
 
+type Optional = string | false | null | undefined;
+
+/** Joins paragraphs with blank lines, skipping the missing ones. */
+export function joinParagraphs(parts: Optional[]): string {
+  return parts.filter(Boolean).join("\n\n");
+}
+
+/** Joins short fields on one line with ` | `, skipping the missing ones. */
+export function joinFields(parts: Optional[]): string {
+  return parts.flatMap((part) => (part ? oneLine(part) : [])).join(" | ");
+}
+
 export function paragraph(text: string): MarkdownBlock[] {
   return text.trim() === "" ? [] : [{ text }];
 }

@@ -1,6 +1,5 @@
 import { ToolError } from "../errors.ts";
 import { schemeOf } from "../files/paths.ts";
-import { runInChild } from "../platform/child-pool.ts";
 import { readByStructure } from "../read/by-structure.ts";
 import { type Content, contentOf } from "../read/convert.ts";
 import { withLocation } from "../read/location.ts";
@@ -10,6 +9,7 @@ import { show, windowOptions } from "../read/show.ts";
 import { mergeRanges } from "../text/ranges.ts";
 import { quoted } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
+import { runTask } from "../workspace/run-task.ts";
 import type { Section } from "./sections.ts";
 
 export interface PageResult extends ReadResult {
@@ -29,8 +29,8 @@ function addressFrom(input: string): string {
 
 function matchingSections({ text: { bytes, codec } }: Content, prompt: string, call: Call): Promise<Section[]> {
   const text = codec.decode(bytes.read(codec.bomLength, bytes.size));
-  const options = { signal: call.signal, doing: "Matching the page to the prompt" };
-  return runInChild("web/bestSections", { text, prompt, budget: call.budget }, options);
+  const doing = "Matching the page to the prompt";
+  return runTask(call, "web/bestSections", { text, prompt, budget: call.budget }, { doing });
 }
 
 function withSections(page: ReadResult, sections: Section[]): PageResult {

@@ -5,28 +5,29 @@ import { oneLine } from "../formats/markdown-writer.ts";
 import { clip } from "../text/characters.ts";
 import { counted, listed, quoted } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
-import { download, parseJsonResponse } from "./http/download.ts";
-import { isSuccess, statusError } from "./http/http-errors.ts";
+import { download, isSuccess, parseJsonResponse, statusError } from "./http/download.ts";
 import { allowService, hostOf, isInDomain, joinUrl, parseWebUrl } from "./urls.ts";
 import type { WebConfig } from "./web-config.ts";
 
-export interface SearchRequest {
+type Searxng = WebConfig & { searchUrl: URL };
+
+interface WebSearchRequest {
   query: string;
   allowed_domains?: string[];
   blocked_domains?: string[];
 }
 
-export interface SearchHit {
+interface WebHit {
   title: string;
   url: string;
   snippet: string;
 }
 
-export interface SearchResult {
+export interface WebSearchResult {
   query: string;
   /** Direct answers, such as a sum, a definition or a translation. */
   answers: string[];
-  results: SearchHit[];
+  results: WebHit[];
   truncated: boolean;
   notes: string[];
 }
@@ -68,6 +69,7 @@ const PAGE = v.object({
   results: v.array(v.object({ url: text, title: text, content: text })),
   unresponsive_engines: v.fallback(v.array(v.array(v.string())), []),
 });
+type ResultsPage = v.InferOutput<typeof PAGE>;
 
 /** Takes a domain as people write one: `Python.org`, `*.python.org`, `https://python.org/`. */
 function domainFrom(given: string): string {
@@ -77,7 +79,7 @@ function domainFrom(given: string): string {
   throw new ToolError("invalid_arguments", `${quoted(given)} is no domain. Give one such as python.org, with no path.`);
 }
 
-function domainFilter({ allowed_domains = [], blocked_domains = [] }: SearchRequest): (url: URL) => boolean {
+function domainFilter({ allowed_domains = [], blocked_domains = [] }: WebSearchRequest): (url: URL) => boolean {
   const allowed = allowed_domains.map(domainFrom);
   const blocked = blocked_domains.map(domainFrom);
   return (url) => {
@@ -91,19 +93,14 @@ function quoteCommands(query: string): string {
   return query.replace(/(?<=^|\s)(?:[!:][^\s"]+|<\d+)(?=\s|$)/g, '"$&"');
 }
 
-async function fetchResults(
-  base: URL,
-  config: WebConfig,
-  query: string,
-  page: number,
-  call: Call,
-): Promise<v.InferOutput<typeof PAGE>> {
+async function fetchResults(service: Searxng, query: string, page: number, { signal }: Call): Promise<ResultsPage> {
+  const base = service.searchUrl;
   const url = /\/search$/.test(base.pathname) ? new URL(base) : joinUrl(base, "search");
   url.searchParams.set("q", quoteCommands(query));
   url.searchParams.set("format", "json");
   if (page > 1) url.searchParams.set("pageno", String(page));
-  const isAllowed = allowService(config.isAllowed, base);
-  const reply = await download(url, { isAllowed, signal: call.signal, headers: HEADERS });
+  const isAllowed = allowService(service.isAllowed, base);
+  const reply = await download(url, { isAllowed, signal, headers: HEADERS });
   const check = "Check that --search-url is the base URL of a SearXNG instance.";
   // The limiter sends a client that it suspects to the home page.
   if (isSuccess(reply)) return parseJsonResponse(reply, PAGE, reply.redirected ? `${check} ${LIMITER_ADVICE}` : check);
@@ -112,7 +109,7 @@ async function fetchResults(
   throw reply.status === 404 ? new ToolError("network", statusError(reply, check).message) : statusError(reply);
 }
 
-function withinBudget(allAnswers: string[], hits: SearchHit[], budget: number): Omit<SearchResult, "query" | "notes"> {
+function withinBudget(allAnswers: string[], hits: WebHit[], budget: number): Omit<WebSearchResult, "query" | "notes"> {
   let room = budget;
   const fits = (shown: string): boolean => {
     room -= Buffer.byteLength(shown) + HIT_OVERHEAD_BYTES;
@@ -123,19 +120,14 @@ function withinBudget(allAnswers: string[], hits: SearchHit[], budget: number): 
   return { answers, results, truncated: room < 0 };
 }
 
-export async function searchWeb(
-  base: URL,
-  config: WebConfig,
-  request: SearchRequest,
-  call: Call,
-): Promise<SearchResult> {
+export async function searchWeb(service: Searxng, request: WebSearchRequest, call: Call): Promise<WebSearchResult> {
   const query = request.query.trim();
   if (!query) throw new ToolError("invalid_arguments", "query is blank. Pass the words to search for.");
   const passes = domainFilter(request);
   const seen = new Set<string>();
-  const hits: SearchHit[] = [];
+  const hits: WebHit[] = [];
   const notes: string[] = [];
-  let page = await fetchResults(base, config, query, 1, call);
+  let page = await fetchResults(service, query, 1, call);
   const unresponsive = page.unresponsive_engines.map(([engine, reason]) => `${engine} (${reason})`);
   const answers = page.answers
     .map((answer) => clip(oneLine(answer), 1000))
@@ -152,7 +144,7 @@ export async function searchWeb(
     }
     if (hits.length >= ENOUGH_HITS || hits.length === seen.size || seen.size === before || number > MAX_PAGES) break;
     // What the first page gave is worth returning, even if a later one fails.
-    page = await fetchResults(base, config, query, number, call).catch((error) => {
+    page = await fetchResults(service, query, number, call).catch((error) => {
       if (call.signal.aborted) throw error;
       return { answers: [], results: [], unresponsive_engines: [] };
     });

@@ -9,12 +9,32 @@ export interface ConvertedPage {
   notes: string[];
 }
 
-type Converter = (source: string, url: string) => ConvertedPage | Promise<ConvertedPage>;
+/**
+ * APIs answer on one line, which line selectors cannot page through. Only whitespace changes: parsing and writing it
+ * again would round 64-bit ids and reorder keys.
+ */
+async function indentJson(source: string): Promise<ConvertedPage> {
+  if (source.trim().includes("\n")) return { text: source, notes: [] };
+  try {
+    JSON.parse(source);
+  } catch {
+    return { text: source, notes: ["This is not valid JSON, so it is shown as it came."] };
+  }
+  const { format } = await import("jsonc-parser");
+  // The edits are applied here, because the library's applyEdits copies the whole text for each one.
+  let text = "";
+  let from = 0;
+  for (const { offset, length, content } of format(source, undefined, { insertSpaces: true, tabSize: 2 })) {
+    text += source.slice(from, offset) + content;
+    from = offset + length;
+  }
+  return { text: `${text}${source.slice(from)}\n`, notes: [] };
+}
 
-const CONVERTERS: Record<Markup, () => Promise<Converter>> = {
-  html: async () => (await import("./pages/article.ts")).articleText,
-  feed: async () => (await import("./pages/feed.ts")).feedText,
-  json: async () => (await import("./pages/indent-json.ts")).jsonText,
+const CONVERTERS: Record<Markup, (source: string, url: string) => Promise<ConvertedPage>> = {
+  html: async (source, url) => (await import("./pages/article.ts")).articleText(source, url),
+  feed: async (source, url) => (await import("./pages/feed.ts")).feedText(source, url),
+  json: indentJson,
 };
 
 export async function convert(page: {
@@ -25,7 +45,7 @@ export async function convert(page: {
 }): Promise<ConvertedPage> {
   const codec = codecFor(page.bytes, page.encoding);
   const source = codec.decode(page.bytes.subarray(codec.bomLength));
-  const converted = await (await CONVERTERS[page.markup]())(source, page.url);
+  const converted = await CONVERTERS[page.markup](source, page.url);
   if (converted.text.includes("\ufffd") && !codec.isValid(page.bytes)) {
     converted.notes.push(
       `Bytes that are not valid ${codec.name} show as \ufffd. If the page has another encoding, read it with :raw and pass encoding.`,

@@ -1,16 +1,18 @@
 // Asks a model that can see about pictures, through OpenAI's chat completions API, which most model servers offer.
 
 import * as v from "valibot";
-import { cancelled, ToolError } from "../errors.ts";
+import { ToolError } from "../errors.ts";
 import type { Image } from "../formats/format.ts";
 import { quoted } from "../text/wording.ts";
-import { parseJsonResponse } from "../web/http/download.ts";
-import { isSuccess, statusError } from "../web/http/http-errors.ts";
-import { type HttpResponse, sendRequest } from "../web/http/request.ts";
-import { planRoutes, type Route } from "../web/http/route.ts";
+import { isSuccess, parseJsonResponse, postJson, statusError } from "../web/http/download.ts";
+import type { HttpResponse } from "../web/http/request.ts";
 import { displayUrl, joinUrl } from "../web/urls.ts";
-import { abortable } from "../workspace/call.ts";
-import type { VisionEndpoint } from "./vision-endpoint.ts";
+
+export interface VisionEndpoint {
+  base: URL;
+  model: string;
+  key: string | undefined;
+}
 
 /** Longer than other limits, because a local server may first have to load the model. */
 const TIMEOUT_MS = 120_000;
@@ -24,28 +26,24 @@ const COMPLETION = v.object({
   ]),
 });
 
-/** Redirects are not followed, so the key and the picture go to no other address. */
-async function post({ base, key }: VisionEndpoint, json: object, cancel: AbortSignal): Promise<HttpResponse> {
+async function requestCompletion(
+  { base, key }: VisionEndpoint,
+  json: object,
+  signal: AbortSignal,
+): Promise<HttpResponse> {
   const url = joinUrl(base, "chat/completions");
-  const timeout = AbortSignal.timeout(TIMEOUT_MS);
-  const signal = AbortSignal.any([cancel, timeout]);
   const headers = { accept: "application/json", ...(key && { authorization: `Bearer ${key}` }) };
-  try {
-    const [route] = await abortable(planRoutes(url, true, false), signal);
-    const response = await sendRequest(route as Route, { signal, headers, json });
-    // An error may quote the key, and the caller must not see it.
-    return key && !isSuccess(response)
-      ? { ...response, bytes: Buffer.from(response.bytes.toString().replaceAll(key, "[key]")) }
-      : response;
-  } catch (error) {
-    if (cancel.aborted) throw cancelled();
-    if (!timeout.aborted) throw error;
-    const message = `${displayUrl(url)} did not answer within ${TIMEOUT_MS / 1000} s. Try again, or a smaller model.`;
-    throw new ToolError("timeout", message);
-  }
+  const tooSlow = `${displayUrl(url)} did not answer within ${TIMEOUT_MS / 1000} s. Try again, or a smaller model.`;
+  const response = await postJson(url, { signal, headers, json, timeoutMs: TIMEOUT_MS, tooSlow });
+  if (isSuccess(response)) return response;
+  // An error may quote the key, and the caller must not see it.
+  const bytes = key ? Buffer.from(response.bytes.toString().replaceAll(key, "[key]")) : response.bytes;
+  const { message, details } = statusError({ ...response, bytes }, endpointAdvice(response));
+  // Even a 404 is the endpoint's failure. `not_found` would say that the picture is missing.
+  throw new ToolError("network", message, details);
 }
 
-function nextStepAfter({ status, location }: HttpResponse): string | undefined {
+function endpointAdvice({ status, location }: HttpResponse): string | undefined {
   if (location !== undefined) return "Redirects are not followed. Give the final address as --vision-url.";
   if (status === 401 || status === 403) return "Check FILEWRIGHT_VISION_KEY.";
   if (status === 429 || status >= 500) return undefined;
@@ -65,12 +63,8 @@ export async function askAboutImages(
       image_url: { url: `data:${mime_type};base64,${data}` },
     })),
   ];
-  const response = await post(endpoint, { model: endpoint.model, messages: [{ role: "user", content }] }, signal);
-  if (!isSuccess(response)) {
-    // Even a 404 is the endpoint's failure. `not_found` would say that the picture is missing.
-    const { message, details } = statusError(response, nextStepAfter(response));
-    throw new ToolError("network", message, details);
-  }
+  const request = { model: endpoint.model, messages: [{ role: "user", content }] };
+  const response = await requestCompletion(endpoint, request, signal);
   const nextStep = "--vision-url is the base of an OpenAI-compatible API, such as http://localhost:11434/v1.";
   const [{ message, finish_reason }] = parseJsonResponse(response, COMPLETION, nextStep).choices;
   if (!message.content) {

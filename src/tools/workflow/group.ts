@@ -6,13 +6,12 @@ import { JobTable } from "../../shell/job.ts";
 import { AgentTable } from "../../workflow/agent-table.ts";
 import { mountScheme } from "../../workflow/mount.ts";
 import { skillScheme } from "../../workflow/skills.ts";
-import { visionEndpointFrom } from "../../workflow/vision-endpoint.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Group } from "../core/tool.ts";
 import { jobsTool } from "../shell/jobs.ts";
 import { agentTool } from "./agent.ts";
 import { askUserQuestion } from "./ask-user-question.ts";
-import { inspectImageTool } from "./inspect-image.ts";
+import { inspectImageTool, visionEndpointFrom } from "./inspect-image.ts";
 import { skillTool } from "./skill.ts";
 import { todoWriteTool } from "./todo-write.ts";
 

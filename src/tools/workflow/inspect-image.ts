@@ -1,10 +1,22 @@
 import * as v from "valibot";
-import { ToolError } from "../../errors.ts";
+import { ToolError, UsageError } from "../../errors.ts";
 import { read } from "../../read/read.ts";
 import { firstBytes } from "../../text/characters.ts";
-import type { VisionEndpoint } from "../../workflow/vision-endpoint.ts";
+import { serviceUrl, tokenFrom } from "../../web/web-config.ts";
+import type { VisionEndpoint } from "../../workflow/vision.ts";
+import type { Settings } from "../../workspace/settings.ts";
 import { regionArgument, string } from "../core/schema.ts";
 import { defineTool } from "../core/tool.ts";
+
+/** Reads the options of `inspect_image`, if there are any. Throws a `UsageError` for an invalid value. */
+export function visionEndpointFrom({ visionUrl, visionModel }: Settings): VisionEndpoint | undefined {
+  if (visionUrl === undefined && visionModel === undefined) return undefined;
+  if (!visionUrl || !visionModel) throw new UsageError("inspect_image needs both --vision-url and --vision-model.");
+  const key = tokenFrom("FILEWRIGHT_VISION_KEY");
+  // Otherwise every shell command, agent and MCP server would inherit it.
+  delete process.env.FILEWRIGHT_VISION_KEY;
+  return { base: serviceUrl("--vision-url", visionUrl, "http://localhost:11434/v1"), model: visionModel, key };
+}
 
 export function inspectImageTool(endpoint: VisionEndpoint) {
   return defineTool({

@@ -1,11 +1,78 @@
+// GitHub's REST API, and the fields that we use from it. A thread is an issue or a pull request.
 import * as v from "valibot";
 import { ToolError } from "../../errors.ts";
 import { LIMITS } from "../../limits.ts";
-import { tooLarge } from "../http/body.ts";
-import { type Download, download, parseJsonResponse } from "../http/download.ts";
-import { isoTime, isSuccess, retryTime, statusError } from "../http/http-errors.ts";
+import {
+  type Download,
+  download,
+  isoTime,
+  isSuccess,
+  parseJsonResponse,
+  retryTime,
+  statusError,
+} from "../http/download.ts";
+import { downloadTooLarge } from "../http/request.ts";
 import { allowService, joinUrl, parseWebUrl } from "../urls.ts";
 import type { WebConfig } from "../web-config.ts";
+
+const text = v.nullish(v.string());
+const count = v.nullish(v.number());
+/** Null once the account is deleted. */
+const user = v.nullish(v.object({ login: v.string() }));
+const branch = v.nullish(v.object({ label: text, ref: text }));
+
+/** An issue, or a pull request, which is an issue with more fields. */
+export const THREAD = v.object({
+  title: v.string(),
+  state: text,
+  state_reason: text,
+  user,
+  body: text,
+  html_url: text,
+  created_at: text,
+  labels: v.nullish(v.array(v.union([v.string(), v.object({ name: text })]))),
+  assignees: v.nullish(v.array(user)),
+  milestone: v.nullish(v.object({ title: text })),
+  pull_request: v.optional(v.unknown()),
+  draft: v.nullish(v.boolean()),
+  merged: v.nullish(v.boolean()),
+  changed_files: count,
+  head: branch,
+  base: branch,
+});
+
+/** A comment, a review (with `state`), or a review's comment on a line (with `path`). */
+export const COMMENT = v.object({
+  user,
+  body: text,
+  created_at: text,
+  submitted_at: text,
+  state: text,
+  path: text,
+  line: count,
+  original_line: count,
+  /** Set for a comment on several lines. */
+  start_line: count,
+  original_start_line: count,
+  /** `LEFT` for the lines before the change, and `RIGHT` for those after it. */
+  side: text,
+  start_side: text,
+  diff_hunk: text,
+  in_reply_to_id: count,
+});
+
+export const CHANGED_FILE = v.object({
+  filename: v.string(),
+  previous_filename: text,
+  status: text,
+  additions: count,
+  deletions: count,
+  patch: text,
+});
+
+export type Thread = v.InferOutput<typeof THREAD>;
+export type Comment = v.InferOutput<typeof COMMENT>;
+export type ChangedFile = v.InferOutput<typeof CHANGED_FILE>;
 
 const HEADERS = { accept: "application/vnd.github+json", "x-github-api-version": "2022-11-28" };
 const CHECK_URL = "Check GITHUB_API_URL.";
@@ -25,7 +92,7 @@ function rateLimitError(reply: Download, hasToken: boolean): ToolError | undefin
   return new ToolError("network", message, { status, reset });
 }
 
-function nextStepAfter({ status, redirected }: Download, hasToken: boolean): string | undefined {
+function accessAdvice({ status, redirected }: Download, hasToken: boolean): string | undefined {
   if (![401, 403, 404].includes(status)) return undefined;
   if (redirected && hasToken) return "It has moved, and the token does not follow a redirect. Use its new name.";
   if (status === 401) return "Set GITHUB_TOKEN to a valid token.";
@@ -75,9 +142,9 @@ export class RepositoryApi {
     const options = { isAllowed: allowService(isAllowed, githubApi), signal: this.signal, headers: HEADERS };
     const reply = await download(url, { ...options, authorization });
     this.#bytes += reply.bytes.length;
-    if (this.#bytes > LIMITS.download_bytes) throw tooLarge("The thread is");
+    if (this.#bytes > LIMITS.download_bytes) throw downloadTooLarge("The thread is");
     if (isSuccess(reply)) return reply;
     const hasToken = githubToken !== undefined;
-    throw rateLimitError(reply, hasToken) ?? statusError(reply, nextStepAfter(reply, hasToken));
+    throw rateLimitError(reply, hasToken) ?? statusError(reply, accessAdvice(reply, hasToken));
   }
 }

@@ -10,7 +10,7 @@ import { bareHost, portOf } from "../urls.ts";
 import type { Route } from "./route.ts";
 
 /** Ties a socket's life to `signal`, and waits for it to be ready. */
-async function ready<S extends Socket>(socket: S, event: string, signal: AbortSignal): Promise<S> {
+async function whenReady<S extends Socket>(socket: S, event: string, signal: AbortSignal): Promise<S> {
   // An error with no listener would end the process. The code that uses the socket adds its own listener later.
   socket.on("error", () => {});
   if (signal.aborted) socket.destroy();
@@ -28,17 +28,14 @@ function withTls(socket: Socket, url: URL, signal: AbortSignal): Promise<Socket>
     servername: isIP(host) ? undefined : host,
     checkServerIdentity: (_, certificate) => checkServerIdentity(host, certificate),
   });
-  return ready(tls, "secureConnect", signal);
+  return whenReady(tls, "secureConnect", signal);
 }
 
 function connectDirectly({ url, addresses }: Route, signal: AbortSignal): Promise<Socket> {
   // With autoSelectFamily the runtime asks for every address, and tries them in turn.
   const lookup: LookupFunction = (_name, _options, answer) => process.nextTick(answer, null, addresses);
-  return ready(
-    connectTcp({ host: bareHost(url), port: portOf(url), lookup, autoSelectFamily: true }),
-    "connect",
-    signal,
-  );
+  const socket = connectTcp({ host: bareHost(url), port: portOf(url), lookup, autoSelectFamily: true });
+  return whenReady(socket, "connect", signal);
 }
 
 /** The `Authorization` value for a URL's `user:password@`. */
@@ -55,7 +52,7 @@ function tunnelTarget({ url, addresses }: Route): string {
 }
 
 async function tunnel(route: Route, proxy: URL, signal: AbortSignal): Promise<Socket> {
-  const tcp = await ready(connectTcp({ host: bareHost(proxy), port: portOf(proxy) }), "connect", signal);
+  const tcp = await whenReady(connectTcp({ host: bareHost(proxy), port: portOf(proxy) }), "connect", signal);
   const socket = await withTls(tcp, proxy, signal);
   const path = tunnelTarget(route);
   const credentials = basicCredentials(proxy);
@@ -72,7 +69,7 @@ async function tunnel(route: Route, proxy: URL, signal: AbortSignal): Promise<So
 }
 
 /** A socket to the route's address, with TLS for the URL's own name. It is closed when `signal` aborts. */
-export async function connect(route: Route, signal: AbortSignal): Promise<Socket> {
+export async function openSocket(route: Route, signal: AbortSignal): Promise<Socket> {
   const socket = await (route.proxy ? tunnel(route, route.proxy, signal) : connectDirectly(route, signal));
   return withTls(socket, route.url, signal);
 }

@@ -1,9 +1,9 @@
+// Picks the article out of a page with defuddle, after rewriting the parts that defuddle would drop or garble.
 import { Defuddle } from "defuddle/node";
 import { ALL_TARGETS, htmlToMarkdown } from "../../formats/html-blocks.ts";
-import { oneLine } from "../../formats/markdown-writer.ts";
-import { elementMarkdown, joinFields, joinParagraphs } from "../markdown.ts";
+import { joinFields, joinParagraphs, oneLine } from "../../formats/markdown-writer.ts";
 import type { ConvertedPage } from "../tasks.ts";
-import { keepContent, parseDocument } from "./prepare-html.ts";
+import { elementMarkdown, parseDocument } from "./dom.ts";
 import { SITE_RULES } from "./site-rules.ts";
 
 /** On a page with more elements, defuddle would not finish within the time limit. */
@@ -12,6 +12,54 @@ const MAX_ELEMENTS = 40_000;
  * Matches a page nested 200 deep, as when tags are never closed. defuddle's time grows with the square of the depth.
  */
 const TOO_DEEP = `html${" > *".repeat(200)}`;
+
+/** The spans that highlight.js, Prism, GitHub and Shiki put around tokens. */
+const TOKEN = '[class^="hljs-"], .token, [class^="pl-"], .line > [style]:not([class])';
+const LINE_OR_ITS_NUMBER = '[class*="line"], [class^="hljs-ln"], [style*="user-select"]';
+const HEADING = /^H[1-6]$/;
+const CALLOUT = /admonition|callout|caution|danger|important|warning|\b(?:note|tip|starlight-aside)\b/i;
+
+function lettersOf(text: string | null): string {
+  return (text ?? "").toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+}
+
+/** Generators make a section's id from its heading, so "File menu" or "Comments" would be taken for a menu or comments. */
+function dropIdsMadeFromHeadings(content: Element): void {
+  for (const section of content.querySelectorAll("section[id], .section[id]")) {
+    const heading = [...section.children].find(({ tagName }) => HEADING.test(tagName));
+    if (heading && lettersOf(heading.textContent).includes(lettersOf(section.id))) section.removeAttribute("id");
+  }
+}
+
+function quoteCallouts(content: Element): void {
+  for (const aside of content.querySelectorAll("aside")) {
+    if (!CALLOUT.test(`${aside.className} ${aside.getAttribute("role")}`)) continue;
+    const quote = aside.ownerDocument.createElement("blockquote");
+    quote.append(...aside.childNodes);
+    aside.replaceWith(quote);
+  }
+}
+
+function showEveryTab(content: Element): void {
+  for (const panel of content.querySelectorAll('[role="tabpanel"]')) {
+    for (const name of ["hidden", "aria-hidden", "class", "style"]) panel.removeAttribute(name);
+  }
+}
+
+function keepCodeAndMarks(document: Document): void {
+  // defuddle is slow on highlighting spans, and drops one that holds a number if it could be a line number.
+  for (const token of document.querySelectorAll(`pre span:is(${TOKEN}):not(${LINE_OR_ITS_NUMBER})`))
+    token.replaceWith(...token.childNodes);
+  // defuddle drops form controls and styles, though these two say what has been done and what no longer holds.
+  // A checkbox with an id is usually the switch of a menu.
+  for (const box of document.querySelectorAll('li input[type="checkbox"]:not([id])'))
+    box.replaceWith(box.hasAttribute("checked") ? "☒" : "☐");
+  for (const struck of document.querySelectorAll('span[style*="line-through"]')) {
+    const deleted = document.createElement("del");
+    deleted.append(...struck.childNodes);
+    struck.replaceWith(deleted);
+  }
+}
 
 /** Documentation sites move pages with a refresh tag in place of a redirect. */
 function refreshTarget(document: Document, url: string): URL | null {
@@ -41,7 +89,9 @@ export async function articleText(html: string, url: string): Promise<ConvertedP
   }
   const target = refreshTarget(document, url);
   const main = document.querySelector("main, [role=main]");
-  keepContent(main ?? document.body);
+  keepCodeAndMarks(document);
+  // Parts of documentation would be mistaken for navigation.
+  for (const protect of [dropIdsMadeFromHeadings, quoteCallouts, showEveryTab]) protect(main ?? document.body);
   // Blocks that are mostly links are dropped as menus. A page with a main element keeps them, as a reference needs.
   const removeLowScoring = !main;
   // Without useAsync: false, defuddle makes requests of its own, which would skip the check for private addresses.

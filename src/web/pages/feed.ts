@@ -1,10 +1,9 @@
 import { type AnyFeed, parseFeed } from "feedsmith";
-import { oneLine } from "../../formats/markdown-writer.ts";
-import { elementMarkdown, joinFields, joinParagraphs } from "../markdown.ts";
+import { joinFields, joinParagraphs, oneLine } from "../../formats/markdown-writer.ts";
 import type { ConvertedPage } from "../tasks.ts";
-import { parseDocument } from "./prepare-html.ts";
+import { elementMarkdown, parseDocument } from "./dom.ts";
 
-interface Entry {
+interface FeedEntry {
   title?: string;
   link?: string;
   author?: string;
@@ -17,7 +16,7 @@ interface Entry {
 interface Feed {
   title?: string;
   description?: string;
-  entries?: Entry[];
+  entries?: FeedEntry[];
 }
 
 function commonForm({ format, feed }: AnyFeed): Feed {

@@ -1,7 +1,7 @@
 // Rules for the sites that defuddle, the article extractor, gets wrong. A rule recognises its site by the markup and
 // not the URL, so it covers sister sites and mirrors too.
-import { oneLine } from "../../formats/markdown-writer.ts";
-import { elementMarkdown, joinFields, joinParagraphs } from "../markdown.ts";
+import { joinFields, joinParagraphs, oneLine } from "../../formats/markdown-writer.ts";
+import { elementMarkdown } from "./dom.ts";
 
 interface SiteRule {
   /** A selector that only this site's pages match. */
