@@ -1,7 +1,7 @@
 // `mode: document`, which converts a file that is otherwise read and edited as text: an email, an mbox or HTML.
 import type { Format, Resource } from "../formats/format.ts";
 import { detectOptionalFormat, EMAIL } from "../formats/registry.ts";
-import { isSelector, parseSelector } from "../text/selector.ts";
+import { isSelector, parseSelector } from "../workspace/address.ts";
 import type { Call } from "../workspace/call.ts";
 
 interface ModeOptions {

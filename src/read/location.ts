@@ -8,7 +8,7 @@ import { openFile, requireRegularFile } from "../files/open-file.ts";
 import { isWithin, schemeOf } from "../files/paths.ts";
 import { isImage } from "../formats/registry.ts";
 import { HEAD_BYTES } from "../text/encoding.ts";
-import { parseSelector, type Selector } from "../text/selector.ts";
+import { parseSelector, type Selector } from "../workspace/address.ts";
 import type { Call } from "../workspace/call.ts";
 import { lookAlike, notFound } from "../workspace/paths/not-found.ts";
 import type { Roots } from "../workspace/paths/roots.ts";

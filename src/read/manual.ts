@@ -2,9 +2,9 @@ import { basename } from "node:path";
 import { ToolError } from "../errors.ts";
 import { reviseBytes } from "../files/revision.ts";
 import { listAssets, readAsset } from "../platform/assets.ts";
-import { splitSelector } from "../text/selector.ts";
 import { memorySource } from "../text/source.ts";
 import { quoted } from "../text/wording.ts";
+import { splitSelector } from "../workspace/address.ts";
 import type { Scheme } from "./schemes.ts";
 
 const PREFIX = "filewright://";

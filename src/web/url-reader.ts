@@ -1,21 +1,22 @@
 import { unescape as percentDecode } from "node:querystring";
 import { ToolError } from "../errors.ts";
 import { reviseBytes } from "../files/revision.ts";
-import { runInChild } from "../platform/child-pool.ts";
 import type { Located } from "../read/schemes.ts";
-import { isSelector, parseSelector } from "../text/selector.ts";
 import { memorySource } from "../text/source.ts";
-import { counted } from "../text/wording.ts";
+import { counted, quoted } from "../text/wording.ts";
+import { selectorIn, splitAfterUrl } from "../workspace/address.ts";
 import type { Call } from "../workspace/call.ts";
+import { runTask } from "../workspace/run-task.ts";
 import { Cache } from "./cache.ts";
 import { downloadThread } from "./github/thread.ts";
 import { parseThreadAddress, type ThreadName, threadAddress, threadAtUrl } from "./github/thread-address.ts";
 import { type Download, download } from "./http/download.ts";
 import { isSuccess, statusError } from "./http/http-errors.ts";
 import { detectMedia, type Markup, type Media } from "./media-type.ts";
-import { addressOf, splitUrl } from "./split-url.ts";
-import { displayUrl, hostOf, isInDomain, withoutPassword } from "./urls.ts";
+import { displayUrl, hostOf, isInDomain, parseWebUrl, withoutPassword } from "./urls.ts";
 import type { WebConfig } from "./web-config.ts";
+
+const MAX_URL_LENGTH = 16_384;
 
 /** A download, or the text that was made from one. */
 interface CachedPage extends Media {
@@ -28,6 +29,24 @@ interface CachedPage extends Media {
   converted: boolean;
   fetchedAt: number;
   notes: string[];
+}
+
+function invalidUrl(address: string): never {
+  const form = "Write it as https://host/path; a selector goes after the path, as in https://host/:50-100.";
+  throw new ToolError("invalid_arguments", `${quoted(address)} is not a valid URL. ${form}`);
+}
+
+/** The URL to fetch, and the selector, member or query that follows it. */
+export function splitUrl(address: string, isContainer = (_: URL) => false): { url: URL; suffix: string } {
+  if (address.length > MAX_URL_LENGTH) invalidUrl(address);
+  const urlOf = (text: string): URL => parseWebUrl(text) ?? invalidUrl(address);
+  const [text, suffix] = splitAfterUrl(address, (start) => isContainer(urlOf(start))) ?? invalidUrl(address);
+  return { url: urlOf(text), suffix };
+}
+
+/** Writes a URL so that `splitUrl` gives it back whole, adding `#` after an ending such as `John_3:16`. */
+export function addressOf({ href }: URL): string {
+  return splitUrl(href).suffix ? `${href}#` : href;
 }
 
 /** Even a copy that is seconds old says so, since the caller may have just changed the page. */
@@ -74,12 +93,12 @@ async function loadPage(asked: URL, config: WebConfig, call: Call): Promise<Cach
   return { ...media, bytes, revision, url: withoutPassword(url), name, converted: false, fetchedAt: Date.now(), notes };
 }
 
-async function convert(page: CachedPage, markup: Markup, { signal }: Call): Promise<CachedPage> {
+async function convert(page: CachedPage, markup: Markup, call: Call): Promise<CachedPage> {
   const { bytes, encoding, url } = page;
   const doing = `Converting ${displayUrl(new URL(url))}`;
   try {
     const input = { bytes, markup, encoding, url };
-    const { text, notes } = await runInChild("web/convert", input, { signal, doing });
+    const { text, notes } = await runTask(call, "web/convert", input, { doing });
     return { ...page, bytes: Buffer.from(text), converted: true, notes: [...page.notes, ...notes] };
   } catch (error) {
     if (!(error instanceof ToolError) || error.code === "cancelled") throw error;
@@ -108,7 +127,7 @@ export class UrlReader {
     if (thread) return toLocated(path, suffix, await this.#fetchThread(thread, call), askedAt);
     const page = await this.#cache.load(url.href, signal, () => loadPage(url, this.config, call));
     const { markup } = page;
-    if (!markup || (isSelector(suffix) && parseSelector(suffix).raw)) return toLocated(path, suffix, page, askedAt);
+    if (!markup || selectorIn(suffix)?.raw) return toLocated(path, suffix, page, askedAt);
     // The time in the key ties the text to this download of the page.
     const text = await this.#cache.load(`${page.fetchedAt} ${url.href}`, signal, () => convert(page, markup, call));
     return { ...toLocated(path, suffix, text, askedAt), original: memorySource(page.bytes) };

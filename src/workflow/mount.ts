@@ -6,8 +6,8 @@ import { reviseBytes } from "../files/revision.ts";
 import type { Kind } from "../formats/format.ts";
 import { type LocatedFolder, locateIn } from "../read/location.ts";
 import type { Located, Scheme } from "../read/schemes.ts";
-import { splitSelector } from "../text/selector.ts";
 import { memorySource } from "../text/source.ts";
+import { splitSelector } from "../workspace/address.ts";
 import { Roots } from "../workspace/paths/roots.ts";
 import { policyOf, type Workspace } from "../workspace/workspace.ts";
 
