@@ -28,7 +28,5 @@ export function labelOfCodePage(page: number): string {
 }
 
 export function decodeCodePage(bytes: Uint8Array, page: number): string {
-  const decoder = decoders.get(page) ?? new TextDecoder(labelOfCodePage(page));
-  decoders.set(page, decoder);
-  return decoder.decode(bytes);
+  return decoders.getOrInsertComputed(page, () => new TextDecoder(labelOfCodePage(page))).decode(bytes);
 }

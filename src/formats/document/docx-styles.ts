@@ -1,11 +1,10 @@
 // Decides whether a Word paragraph is a heading, a list item, a quote or code, from its properties, its style and its
 // list.
 import type { XmlElement } from "../xml.ts";
-import { formatListNumber, ListCounters } from "./numbering.ts";
-import type { Part } from "./package.ts";
-import { styleChain } from "./style-chain.ts";
+import type { OfficePart } from "./package.ts";
+import { formatListNumber, ListCounters, styleChain } from "./structure.ts";
 
-export interface ParagraphRole {
+interface ParagraphRole {
   heading?: number;
   list?: { level: number; marker: string };
   quote?: boolean;
@@ -15,7 +14,7 @@ export interface ParagraphRole {
 const MAX_LEVELS = 9;
 const NUMBER_SAMPLES: Record<string, string> = { lowerLetter: "a", upperLetter: "A", lowerRoman: "i", upperRoman: "I" };
 
-function byAttribute(elements: XmlElement[] | undefined, name: string): Map<string | undefined, XmlElement> {
+export function byAttribute(elements: XmlElement[] | undefined, name: string): Map<string | undefined, XmlElement> {
   return new Map(elements?.map((element) => [element.attribute(name), element]));
 }
 
@@ -27,7 +26,7 @@ export class WordStyles {
   readonly #counters = new Map<XmlElement, ListCounters>();
   readonly #restarted = new Set<XmlElement>();
 
-  constructor(main: Part) {
+  constructor(main: OfficePart) {
     const numbering = main.files.optionalXml(main.companion("numbering"));
     this.#styles = byAttribute(main.files.optionalXml(main.companion("styles"))?.children("style"), "styleId");
     this.#lists = byAttribute(numbering?.children("num"), "numId");
@@ -77,8 +76,7 @@ export class WordStyles {
     const formatAt = (index: number): XmlElement | undefined =>
       at(list, "lvlOverride", index)?.child("lvl") ?? at(definition, "lvl", index);
     const startAt = (index: number): number => Number(formatAt(index)?.value("start") ?? 1);
-    const counters = this.#counters.get(definition) ?? new ListCounters();
-    this.#counters.set(definition, counters);
+    const counters = this.#counters.getOrInsertComputed(definition, () => new ListCounters());
     const override = at(list, "lvlOverride", level);
     if (override?.child("startOverride") && !this.#restarted.has(override)) {
       this.#restarted.add(override);
@@ -93,10 +91,8 @@ export class WordStyles {
       const index = Number(digit) - 1;
       const style = formatAt(index)?.value("numFmt") ?? "";
       if (style === "none") return "";
-      return formatListNumber(
-        format.child("isLgl") ? "1" : NUMBER_SAMPLES[style],
-        counters.numbers[index] ?? startAt(index),
-      );
+      const sample = format.child("isLgl") ? "1" : NUMBER_SAMPLES[style];
+      return formatListNumber(sample, counters.numbers[index] ?? startAt(index));
     });
     return label.trim() || undefined;
   }

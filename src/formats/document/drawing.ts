@@ -1,8 +1,8 @@
 // What Word, PowerPoint and Excel share: charts, diagrams, equations, and content that is saved twice.
-import { listItem, type MarkdownBlock, paragraph, table } from "../markdown-writer.ts";
+import { listItem, type MarkdownBlock, paragraph, plain, table } from "../markdown-writer.ts";
 import { fraction, joinTerms, parenthesize, root } from "../mathml.ts";
 import type { XmlElement } from "../xml.ts";
-import type { Part } from "./package.ts";
+import type { OfficePart } from "./package.ts";
 
 const MAX_POINTS = 100_000;
 
@@ -12,19 +12,11 @@ export function chooseAlternative(alternatives: XmlElement): XmlElement | undefi
 }
 
 export function drawingText(element: XmlElement | undefined): string {
-  const paragraphs = element?.all("p") ?? [];
-  return paragraphs
-    .map((each) =>
-      each
-        .all("t")
-        .map(({ text }) => text)
-        .join(""),
-    )
-    .join(" ")
-    .trim();
+  const paragraphs = element?.all("p").map((each) => plain(each.all("t"))) ?? [];
+  return paragraphs.join(" ").trim();
 }
 
-function points(values: XmlElement | undefined): string[] {
+function chartPoints(values: XmlElement | undefined): string[] {
   const list: string[] = [];
   for (const point of values?.all("pt") ?? []) {
     const index = Number(point.attribute("idx"));
@@ -40,8 +32,8 @@ export function chartCaption(chart: XmlElement): MarkdownBlock[] {
 /** Converts a chart to a table of the values that it plots. */
 function chartBlocks(chart: XmlElement): MarkdownBlock[] {
   const series = chart.all("ser");
-  const categories = points(series[0]?.child("cat") ?? series[0]?.child("xVal"));
-  const columns = [categories, ...series.map((each) => points(each.child("val") ?? each.child("yVal")))];
+  const categories = chartPoints(series[0]?.child("cat") ?? series[0]?.child("xVal"));
+  const columns = [categories, ...series.map((each) => chartPoints(each.child("val") ?? each.child("yVal")))];
   const names = series.map((each, index) => each.child("tx")?.first("v")?.text ?? `Series ${index + 1}`);
   const length = Math.max(...columns.map((column) => column.length));
   const rows = Array.from({ length }, (_, index) => columns.map((column) => column[index]));
@@ -57,13 +49,13 @@ export function diagramBlocks(diagram: XmlElement): MarkdownBlock[] {
 }
 
 /** Names the files, sounds and films that a slide or a sheet holds. */
-export function embeddedObjects(part: Part): MarkdownBlock[] {
+export function embeddedObjects(part: OfficePart): MarkdownBlock[] {
   const names = ["oleObject", "package", "media", "video", "audio"].flatMap((type) => part.related(type));
   return [...new Set(names)].map((name) => ({ text: part.files.embeddedObject(name) }));
 }
 
 /** The text of a chart or a SmartArt diagram, which is in a part of its own. */
-export function graphicBlocks(graphic: XmlElement, part: Part): MarkdownBlock[] {
+export function graphicBlocks(graphic: XmlElement, part: OfficePart): MarkdownBlock[] {
   const chart = part.files.optionalXml(part.target(graphic.child("chart")?.prefixed("id")));
   if (chart) return chartBlocks(chart);
   const diagram = part.files.optionalXml(part.target(graphic.child("relIds")?.attribute("dm")));

@@ -1,10 +1,10 @@
+// The paragraphs, lists, tables and frames of an OpenDocument file.
 import type { MarkdownBlock, TextRun, TextStyle } from "../markdown-writer.ts";
 import * as markdown from "../markdown-writer.ts";
 import { mathmlText } from "../mathml.ts";
 import type { XmlElement } from "../xml.ts";
-import { formatListNumber, ListCounters } from "./numbering.ts";
 import { type Package, resolvePart } from "./package.ts";
-import { styleChain } from "./style-chain.ts";
+import { formatListNumber, ListCounters, styleChain } from "./structure.ts";
 
 /**
  * These elements are skipped. `tracked-changes` holds deleted text, and the rest are templates, settings and

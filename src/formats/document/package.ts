@@ -1,3 +1,4 @@
+// The zip that holds an Office, OpenDocument or EPUB document, and the links between its parts.
 import { posix } from "node:path";
 import { type ZipEntry, zipEntries, zipMember } from "../archive/zip.ts";
 import { type Job, requireDocumentSize } from "../job.ts";
@@ -17,7 +18,7 @@ export function resolvePart(from: string, reference: string): string {
 }
 
 /** Office ignores the case of part names, and writers differ on whether they are percent-encoded. */
-function keyOf(name: string): string {
+function partKey(name: string): string {
   const decoded = name.replace(/(%[0-9a-f]{2})+/gi, (escapes) =>
     Buffer.from(escapes.replaceAll("%", ""), "hex").toString(),
   );
@@ -35,11 +36,11 @@ export class Package {
   #unpackedBytes = 0;
 
   constructor(readonly job: Job) {
-    this.#entries = new Map(zipEntries(job).map((entry) => [keyOf(entry.name), entry]));
+    this.#entries = new Map(zipEntries(job).map((entry) => [partKey(entry.name), entry]));
   }
 
   has(name: string): boolean {
-    return this.#entries.has(keyOf(name));
+    return this.#entries.has(partKey(name));
   }
 
   get names(): string[] {
@@ -48,12 +49,12 @@ export class Package {
 
   /** Throws if these parts would exceed the size limit, before any time is spent converting them. */
   requireRoomFor(names: string[]): void {
-    const size = names.reduce((sum, name) => sum + (this.#entries.get(keyOf(name))?.size ?? 0), this.#unpackedBytes);
+    const size = names.reduce((sum, name) => sum + (this.#entries.get(partKey(name))?.size ?? 0), this.#unpackedBytes);
     requireDocumentSize(`Unpacked, ${this.job.shown}`, size);
   }
 
   bytes(name: string): Buffer {
-    const entry = this.#entries.get(keyOf(name));
+    const entry = this.#entries.get(partKey(name));
     if (!entry) throw new Error(`its part ${name} is missing`);
     this.requireRoomFor([name]);
     this.#unpackedBytes += entry.size;
@@ -70,21 +71,21 @@ export class Package {
 
   /** Returns the archive member that holds a picture, and records that the text refers to one. */
   picture(name: string | undefined): string | undefined {
-    const member = name && this.#entries.get(keyOf(name))?.name;
+    const member = name && this.#entries.get(partKey(name))?.name;
     this.namesPictures ||= !!member;
     return member;
   }
 
   /** Returns what stands in the text for an object that is not shown. One that is only linked has no member. */
   embeddedObject(name: string | undefined): string {
-    const member = name && this.#entries.get(keyOf(name))?.name;
+    const member = name && this.#entries.get(partKey(name))?.name;
     this.namesObjects ||= !!member;
     return member ? `[Embedded object: ${member}]` : `[Linked object${name ? `: ${name}` : ""}]`;
   }
 }
 
 /** A part of an Office package, and the parts and addresses that it refers to. */
-export class Part {
+export class OfficePart {
   readonly #relations = new Map<string, Relationship>();
 
   constructor(

@@ -1,15 +1,16 @@
+// Reads a PowerPoint presentation: each slide's title, shapes, speaker notes and comments.
 import type { MarkdownBlock, TextRun } from "../markdown-writer.ts";
 import * as markdown from "../markdown-writer.ts";
 import type { XmlElement } from "../xml.ts";
 import { chooseAlternative, drawingText, embeddedObjects, graphicBlocks, mathText } from "./drawing.ts";
-import { formatListNumber, ListCounters } from "./numbering.ts";
-import { Part } from "./package.ts";
-import { slideHeading, speakerNotes } from "./sections.ts";
+import { OfficePart } from "./package.ts";
+import { formatListNumber, ListCounters, slideHeading, speakerNotes } from "./structure.ts";
 
 const TITLES = new Set(["title", "ctrTitle"]);
 /** These placeholders hold what every slide repeats, or the slide's thumbnail on a notes page. */
 const SKIPPED_PLACEHOLDERS = new Set(["sldNum", "dt", "hdr", "sldImg"]);
-const NUMBER_SAMPLES = { alphaLc: "a", alphaUc: "A", romanLc: "i", romanUc: "I" };
+/** The type of a numbered list begins with one of these. */
+const NUMBER_SAMPLES: Record<string, string> = { alphaLc: "a", alphaUc: "A", romanLc: "i", romanUc: "I" };
 
 /** The type of the placeholder that a shape fills, if any. */
 function placeholderOf(shape: XmlElement): string | undefined {
@@ -17,11 +18,11 @@ function placeholderOf(shape: XmlElement): string | undefined {
   return placeholder && (placeholder.attribute("type") ?? "obj");
 }
 
-function runsOf(paragraph: XmlElement | undefined, part: Part): TextRun[] {
+function paragraphRuns(paragraph: XmlElement | undefined, part: OfficePart): TextRun[] {
   return (paragraph?.children() ?? []).flatMap((element): TextRun | TextRun[] => {
     if (element.name === "br") return { text: "\n" };
     if (element.name === "m") return { text: `$${mathText(element)}$` };
-    if (element.name === "AlternateContent") return runsOf(chooseAlternative(element), part);
+    if (element.name === "AlternateContent") return paragraphRuns(chooseAlternative(element), part);
     const properties = element.child("rPr");
     const isOn = (name: string): boolean => /^(1|true|sngStrike|dblStrike)$/.test(properties?.attribute(name) ?? "");
     const target = part.target(properties?.child("hlinkClick")?.prefixed("id"));
@@ -38,18 +39,16 @@ function runsOf(paragraph: XmlElement | undefined, part: Part): TextRun[] {
 }
 
 /** Text in a body placeholder has the master's bullets unless it says otherwise. */
-function textBlocks(body: XmlElement | undefined, part: Part, bulleted = false): MarkdownBlock[] {
+function textBlocks(body: XmlElement | undefined, part: OfficePart, bulleted = false): MarkdownBlock[] {
   const counters = new ListCounters();
   return (body?.children("p") ?? []).flatMap((paragraph) => {
-    const text = markdown.inline(runsOf(paragraph, part));
+    const text = markdown.inline(paragraphRuns(paragraph, part));
     if (text === "") return [];
     const properties = paragraph.child("pPr");
     const level = Math.min(8, Math.max(0, Number(properties?.attribute("lvl")) || 0));
     const numbering = properties?.child("buAutoNum");
     if (numbering) {
-      const sample = Object.entries(NUMBER_SAMPLES).find(([type]) =>
-        numbering.attribute("type")?.startsWith(type),
-      )?.[1];
+      const sample = NUMBER_SAMPLES[numbering.attribute("type")?.slice(0, 7) ?? ""];
       const number = counters.next(level, Number(numbering.attribute("startAt") ?? 1));
       return markdown.listItem(level, `${formatListNumber(sample, number)}.`, text);
     }
@@ -60,7 +59,7 @@ function textBlocks(body: XmlElement | undefined, part: Part, bulleted = false):
   });
 }
 
-function shapeBlocks(shape: XmlElement | undefined, part: Part, isSlide: boolean): MarkdownBlock[] {
+function shapeBlocks(shape: XmlElement | undefined, part: OfficePart, isSlide: boolean): MarkdownBlock[] {
   if (!shape) return [];
   switch (shape.name) {
     case "sp": {
@@ -85,19 +84,19 @@ function shapeBlocks(shape: XmlElement | undefined, part: Part, isSlide: boolean
   }
 }
 
-function slideBlocks(part: Part, number: number): MarkdownBlock[] {
+function slideBlocks(part: OfficePart, number: number): MarkdownBlock[] {
   const { files } = part;
   const slide = files.xml(part.name);
   const title = slide
     .all("sp")
     .filter((shape) => TITLES.has(placeholderOf(shape) ?? ""))
-    .flatMap((shape) => shape.all("p").map((paragraph) => markdown.plain(runsOf(paragraph, part))))
+    .flatMap((shape) => shape.all("p").map((paragraph) => markdown.plain(paragraphRuns(paragraph, part))))
     .join(" ")
     .trim();
   const isHidden = /^(0|false)$/.test(slide.attribute("show") ?? "");
   const notes = part
     .related("notesSlide")
-    .flatMap((name) => shapeBlocks(files.xml(name).child("cSld"), new Part(files, name), false));
+    .flatMap((name) => shapeBlocks(files.xml(name).child("cSld"), new OfficePart(files, name), false));
   const comments = part
     .related("comments")
     .flatMap((name) => files.xml(name).children("cm"))
@@ -111,11 +110,11 @@ function slideBlocks(part: Part, number: number): MarkdownBlock[] {
   ];
 }
 
-export function readPptx(main: Part): MarkdownBlock[] {
+export function readPptx(main: OfficePart): MarkdownBlock[] {
   const { files } = main;
   // This list gives the order of the slides. Their file names do not.
   const ids = files.xml(main.name).child("sldIdLst")?.children("sldId") ?? [];
   const names = ids.map((slide, index) => main.target(slide.prefixed("id")) ?? `slide ${index + 1}`);
   files.requireRoomFor(names);
-  return names.flatMap((name, index) => slideBlocks(new Part(files, name), index + 1));
+  return names.flatMap((name, index) => slideBlocks(new OfficePart(files, name), index + 1));
 }

@@ -1,20 +1,19 @@
 // Reads RTF. It is a stream of control words and text in nested groups, so the reader keeps a stack of their states.
+
+import { decodeCodePage } from "../code-pages.ts";
 import type { ConvertedText } from "../format.ts";
 import { damaged, type Job, readAll } from "../job.ts";
-import {
-  cellText,
-  documentFromBlocks,
-  footnote,
-  HAS_TRACKED_CHANGES,
-  type MarkdownBlock,
-  paragraph,
-  plain,
-  type TextStyle,
-} from "../markdown-writer.ts";
-import { type ParagraphFormat, RtfFlow } from "./rtf-flow.ts";
-import { CHARSET_PAGES, decodeBytes, type RtfToken, tokensOf } from "./rtf-tokens.ts";
-import { headersAndFooters } from "./sections.ts";
+import type { MarkdownBlock, TextRun, TextStyle } from "../markdown-writer.ts";
+import * as markdown from "../markdown-writer.ts";
+import { headersAndFooters } from "./structure.ts";
 import { isSymbolFont, linkOfField, mapSymbolFont, symbolOfField } from "./word-common.ts";
+
+interface ParagraphFormat {
+  heading?: number;
+  inTable?: boolean;
+  inList?: boolean;
+  level?: number;
+}
 
 /** The state that a group inherits from its parent, and that its closing brace restores. */
 interface GroupState {
@@ -33,23 +32,30 @@ interface GroupState {
   onClose?: () => void;
 }
 
+const TOKEN = /\\([a-zA-Z]+)(-?\d+)? ?|\\'([0-9a-fA-F]{2})|\\(.)|([{}])|([^\\{}\r\n\0]+)/gs;
+/** The code page for each `\fcharset` value. A font with any other value uses the document's code page. */
+const CHARSET_PAGES: Record<number, number> = {
+  77: 10000,
+  128: 932,
+  129: 949,
+  134: 936,
+  136: 950,
+  161: 1253,
+  162: 1254,
+  163: 1258,
+  177: 1255,
+  178: 1256,
+  186: 1257,
+  204: 1251,
+  222: 874,
+  238: 1250,
+};
 const SKIPPED = new Set(
-  "colortbl info pict objdata listtable listoverridetable revtbl filetbl nonshppict nonesttables shprslt sp pn xe tc txe ftnsep ftnsepc aftnsep aftnsepc mmathPict mlimLoc msubHide msupHide mdegHide mtype mgrow mjc".split(
-    " ",
-  ),
+  `colortbl info pict objdata listtable listoverridetable revtbl filetbl nonshppict nonesttables shprslt sp pn xe tc txe
+  ftnsep ftnsepc aftnsep aftnsepc mmathPict mlimLoc msubHide msupHide mdegHide mtype mgrow mjc`.split(/\s+/),
 );
 /** `\*` marks a group that a reader skips unless it knows it. These are the ones with text. */
-const KNOWN_OPTIONAL = new Set([
-  "fldinst",
-  "footnote",
-  "annotation",
-  "shpinst",
-  "listtext",
-  "pntext",
-  "nesttableprops",
-  "moMath",
-  "moMathPara",
-]);
+const KNOWN_OPTIONAL = /^(fldinst|footnote|annotation|shpinst|listtext|pntext|nesttableprops|moMath|moMathPara)$/;
 const CHARACTERS = new Map(
   Object.entries({
     line: "\n",
@@ -82,6 +88,68 @@ const TOGGLES = new Map(
   }),
 );
 
+/**
+ * Collects one flow of RTF text, such as the body or a footnote, into blocks. RTF marks only the ends of paragraphs,
+ * cells and rows.
+ */
+class RtfFlow {
+  runs: TextRun[] = [];
+  /** The bullet or number that the writer rendered for this paragraph. */
+  marker: string | undefined;
+  #blocks: MarkdownBlock[] = [];
+  #cell: MarkdownBlock[] = [];
+  #row: MarkdownBlock[][] = [];
+  #rows: MarkdownBlock[][][] = [];
+
+  endParagraph(format: ParagraphFormat): void {
+    const blocks = this.#takeParagraph(format);
+    if (format.inTable) this.#cell.push(...blocks);
+    else {
+      this.#endTable();
+      this.#blocks.push(...blocks);
+    }
+  }
+
+  endCell(format: ParagraphFormat): void {
+    this.#row.push([...this.#cell, ...this.#takeParagraph(format)]);
+    this.#cell = [];
+  }
+
+  endRow(): void {
+    if (this.#cell.length > 0) this.#row.push(this.#cell);
+    if (this.#row.length > 0) this.#rows.push(this.#row);
+    this.#cell = [];
+    this.#row = [];
+  }
+
+  finish(format: ParagraphFormat = {}): MarkdownBlock[] {
+    this.endParagraph({ ...format, inTable: false });
+    return this.#blocks;
+  }
+
+  #endTable(): void {
+    this.endRow();
+    for (const block of markdown.tableOfBlocks(this.#rows)) this.#blocks.push(block);
+    this.#rows = [];
+  }
+
+  #takeParagraph({ heading, inList, level = 0 }: ParagraphFormat): MarkdownBlock[] {
+    const { runs, marker } = this;
+    this.runs = [];
+    this.marker = undefined;
+    if (markdown.plain(runs).trim() === "") return [];
+    // A bullet may be a letter of a symbol font, such as "o", so a letter counts as numbering only with "." or ")"
+    // after it.
+    const number = marker && /\d|\p{L}[.)]/u.test(marker) ? marker : undefined;
+    if (heading) return markdown.heading(heading, [{ text: `${number ?? ""} ` }, ...runs]);
+    const text = markdown.inline(runs);
+    // Simple editors write a list item as a literal bullet and a tab.
+    const typed = /^[•·–]\t/.test(text);
+    if (typed) return markdown.listItem(0, "-", text.slice(2));
+    return marker || inList ? markdown.listItem(Math.max(0, level), number ?? "-", text) : markdown.paragraph(text);
+  }
+}
+
 class RtfReader {
   readonly #body = new RtfFlow();
   readonly #margins = { header: [] as string[], footer: [] as string[] };
@@ -97,31 +165,20 @@ class RtfReader {
   #bytes = "";
   #toSkip = 0;
   #optional = false;
+  /** Whether the document's closing brace has come. */
+  isClosed = false;
 
-  /** Returns whether the document's closing brace came. */
-  read(tokens: Iterable<RtfToken>): boolean {
-    let closed = false;
-    for (const token of tokens) {
-      if (token.type === "bytes") {
-        if (this.#state.flow && this.#outer.length > 0) this.#bytes += token.bytes.slice(this.#toSkip);
-        this.#toSkip = Math.max(0, this.#toSkip - token.bytes.length);
-        continue;
-      }
-      this.#flush();
-      this.#toSkip = 0;
-      if (token.type === "word") this.#word(token.word, token.value);
-      else if (token.type === "open") {
-        this.#outer.push(this.#state);
-        this.#state = { ...this.#state, onClose: undefined };
-      } else if (this.#outer.length === 1) {
-        // Some writers close the document too early, so what follows is still read.
-        closed = true;
-      } else {
-        this.#state.onClose?.();
-        this.#state = this.#outer.pop() ?? this.#state;
-      }
+  read(source: string): void {
+    const pattern = new RegExp(TOKEN);
+    for (let match = pattern.exec(source); match; match = pattern.exec(source)) {
+      const [, word, digits, hex, symbol = "", brace, text] = match;
+      if (word === "bin") pattern.lastIndex += Math.max(0, Number(digits ?? 0));
+      else if (word) this.#word(word, digits === undefined ? undefined : Number(digits));
+      else if (brace) this.#brace(brace);
+      else if (hex) this.#addBytes(String.fromCharCode(Number.parseInt(hex, 16)));
+      else if (text || "\\{}".includes(symbol)) this.#addBytes(text ?? symbol);
+      else this.#word(symbol === "\n" || symbol === "\r" ? "par" : symbol, undefined);
     }
-    return closed;
   }
 
   blocks(): MarkdownBlock[] {
@@ -132,13 +189,35 @@ class RtfReader {
     ];
   }
 
+  /** Each character is one byte, in the code page of the current font. */
+  #addBytes(bytes: string): void {
+    if (this.#state.flow && this.#outer.length > 0) this.#bytes += bytes.slice(this.#toSkip);
+    this.#toSkip = Math.max(0, this.#toSkip - bytes.length);
+  }
+
+  #brace(brace: string): void {
+    this.#flush();
+    if (brace === "{") {
+      this.#outer.push(this.#state);
+      this.#state = { ...this.#state, onClose: undefined };
+    } else if (this.#outer.length === 1) {
+      // Some writers close the document too early, so what follows is still read.
+      this.isClosed = true;
+    } else {
+      this.#state.onClose?.();
+      this.#state = this.#outer.pop() ?? this.#state;
+    }
+  }
+
   #flush(): void {
+    this.#toSkip = 0;
     if (this.#bytes === "") return;
     const { font = this.#defaultFont, table } = this.#state;
     const name = this.#fontNames.get(font);
     if (table === "fonttbl") this.#fontNames.set(font, name || this.#bytes.replace(/;.*/s, "").trim());
     else if (isSymbolFont(name)) this.#write(mapSymbolFont(name, this.#bytes));
-    else this.#write(decodeBytes(this.#bytes, this.#fontPages.get(font) ?? this.#page));
+    else if (!/[\x80-\xff]/.test(this.#bytes)) this.#write(this.#bytes);
+    else this.#write(decodeCodePage(Buffer.from(this.#bytes, "latin1"), this.#fontPages.get(font) ?? this.#page));
     this.#bytes = "";
   }
 
@@ -160,8 +239,9 @@ class RtfReader {
   }
 
   #word(word: string, value: number | undefined): void {
+    this.#flush();
     const state = this.#state;
-    const unknown = this.#optional && !KNOWN_OPTIONAL.has(word);
+    const unknown = this.#optional && !KNOWN_OPTIONAL.test(word);
     this.#optional = word === "*";
     // `\upr` holds its text twice: in the code page, and then under `\ud` in Unicode.
     if (word === "upr") Object.assign(state, { flow: undefined, unicodeFlow: state.flow });
@@ -219,23 +299,23 @@ class RtfReader {
       state.onClose = () => this.#write(")");
     } else if (word === "fldinst") {
       this.#divert(({ runs }) => {
-        const symbol = symbolOfField(plain(runs));
+        const symbol = symbolOfField(markdown.plain(runs));
         if (symbol) flow.runs.push({ ...marks, text: symbol });
-        Object.assign(field ?? {}, { link: linkOfField(plain(runs)), symbol });
+        Object.assign(field ?? {}, { link: linkOfField(markdown.plain(runs)), symbol });
       });
     } else if (word === "listtext" || word === "pntext") {
-      this.#divert(({ runs }) => Object.assign(flow, { marker: plain(runs).trim() }));
+      this.#divert(({ runs }) => Object.assign(flow, { marker: markdown.plain(runs).trim() }));
     } else if (word === "footnote" || word === "annotation") {
       this.#divert((note) => {
         if (marks.deleted) return;
         const label = String(this.#notes.length + 1);
-        const text = (word === "annotation" ? "Comment: " : "") + cellText(note.finish());
+        const text = (word === "annotation" ? "Comment: " : "") + markdown.cellText(note.finish());
         flow.runs.push({ text: `[^${label}]` });
-        this.#notes.push(footnote(label, paragraph(text)));
+        this.#notes.push(markdown.footnote(label, markdown.paragraph(text)));
       });
     } else if (/^(header|footer)[lrf]?$/.test(word)) {
       const texts = this.#margins[word.startsWith("header") ? "header" : "footer"];
-      this.#divert((margin) => void texts.push(cellText(margin.finish())));
+      this.#divert((margin) => void texts.push(markdown.cellText(margin.finish())));
     }
   }
 }
@@ -243,11 +323,11 @@ class RtfReader {
 export function convertRtf({ bytes, shown }: Job): ConvertedText {
   const source = readAll(bytes).toString("latin1");
   const reader = new RtfReader();
-  const closed = reader.read(tokensOf(source));
-  if (!closed && !/\}[\s\0]*$/.test(source.slice(-1000))) {
+  reader.read(source);
+  if (!reader.isClosed && !/\}[\s\0]*$/.test(source.slice(-1000))) {
     throw damaged(shown, "it ends before its closing brace", `Read ${shown}:raw to see what is there.`);
   }
-  const notes = closed ? [] : ["Its braces do not balance, so it may have been cut short."];
-  if (/(?<!\\)\\(deleted|revised)\b/.test(source)) notes.push(HAS_TRACKED_CHANGES);
-  return documentFromBlocks(reader.blocks(), notes);
+  const notes = reader.isClosed ? [] : ["Its braces do not balance, so it may have been cut short."];
+  if (/(?<!\\)\\(deleted|revised)\b/.test(source)) notes.push(markdown.HAS_TRACKED_CHANGES);
+  return markdown.documentFromBlocks(reader.blocks(), notes);
 }

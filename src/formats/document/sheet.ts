@@ -1,5 +1,6 @@
 // One sheet of any kind of workbook, as a Markdown table or as rows for a query.
-import { heading, type MarkdownBlock, table } from "../markdown-writer.ts";
+import type { Job } from "../job.ts";
+import { heading, listItem, type MarkdownBlock, table } from "../markdown-writer.ts";
 
 export const MAX_COLUMNS = 16_384;
 /**
@@ -14,7 +15,7 @@ function columnName(index: number): string {
 }
 
 /** A block of merged cells, counted as in `Sheet.set`. Its top left cell holds the value. */
-export interface Merge {
+interface MergedCells {
   top: number;
   left: number;
   bottom: number;
@@ -23,11 +24,15 @@ export interface Merge {
 
 const MERGE_KEY = " ← and ↑ continue the merged cell to the left or above.";
 
+export function cellNote(what: "Link" | "Comment", reference: string | undefined, text: string): MarkdownBlock[] {
+  return listItem(0, "-", `${what} on ${reference}: ${text}`);
+}
+
 /** The non-empty cells of one sheet. They must be added in row order. */
 export class Sheet {
   readonly #rows: { number: number; columns: number[]; texts: string[] }[] = [];
   readonly #used = new Set<number>();
-  readonly #merges: Merge[] = [];
+  readonly #merges: MergedCells[] = [];
   #showsMerge = false;
 
   /** Rows count from 1, as a spreadsheet shows them, and columns from 0. */
@@ -64,11 +69,17 @@ export class Sheet {
     }
   }
 
-  merge(cells: Merge): void {
+  merge(cells: MergedCells): void {
     this.#merges.push(cells);
   }
 
-  blocks(title: string): MarkdownBlock[] {
+  /** Returns the sheet as text, followed by its `extras`. A query takes its cells instead, and no text is made. */
+  finish({ takeSheet }: Job, name: string, isHidden = false, extras = (): MarkdownBlock[] => []): MarkdownBlock[] {
+    takeSheet?.(name, this);
+    return takeSheet ? [] : [...this.#blocks(isHidden ? `${name} (hidden)` : name), ...extras()];
+  }
+
+  #blocks(title: string): MarkdownBlock[] {
     const named = heading(2, [{ text: title }]);
     const [first, last] = [this.#rows[0]?.number, this.#rows.at(-1)?.number];
     if (!first || !last) return [...named, { text: "This sheet is empty." }];
@@ -90,11 +101,11 @@ export class Sheet {
   }
 
   /** Yields each row with its cells in the table's columns, which `places` gives for the sheet's. */
-  *#placed(places: Map<number, number>, merges: Merge[] = [], lastColumn = 0): Generator<string[]> {
+  *#placed(places: Map<number, number>, merges: MergedCells[] = [], lastColumn = 0): Generator<string[]> {
     const below = merges.toSorted((a, b) => b.top - a.top);
-    let open: Merge[] = [];
+    let open: MergedCells[] = [];
     for (const { number, columns, texts } of this.#rows) {
-      while ((below.at(-1)?.top ?? Number.POSITIVE_INFINITY) <= number) open.push(below.pop() as Merge);
+      while ((below.at(-1)?.top ?? Number.POSITIVE_INFINITY) <= number) open.push(below.pop() as MergedCells);
       open = open.filter(({ bottom }) => bottom >= number);
       const cells: string[] = [];
       for (const { top, left, right } of open) {

@@ -1,8 +1,9 @@
-import { listItem, type MarkdownBlock, paragraph, picture } from "../markdown-writer.ts";
+// Reads an Excel workbook. Its rows are streamed, where SheetJS would hold every cell as an object.
+import { type MarkdownBlock, paragraph, picture } from "../markdown-writer.ts";
 import type { XmlElement } from "../xml.ts";
 import { chartCaption, diagramBlocks, drawingText, embeddedObjects } from "./drawing.ts";
-import { Part } from "./package.ts";
-import { Sheet } from "./sheet.ts";
+import { OfficePart } from "./package.ts";
+import { cellNote, Sheet } from "./sheet.ts";
 import { formatPlain, type NumberFormatter, numberFormatters } from "./xlsx-numbers.ts";
 
 interface Workbook {
@@ -21,7 +22,7 @@ function richText(item: XmlElement | undefined): string {
   return unescaped(runs.map((run) => run.child("t")?.text ?? "").join(""));
 }
 
-function cellText(cell: XmlElement, { strings, formatters }: Workbook): string {
+function xlsxCellText(cell: XmlElement, { strings, formatters }: Workbook): string {
   const { t: type, s: style = 0 } = cell.attributes;
   if (type === "inlineStr" && cell.child("is")) return richText(cell.child("is"));
   const value = cell.child("v")?.text;
@@ -38,16 +39,16 @@ function cellText(cell: XmlElement, { strings, formatters }: Workbook): string {
 }
 
 /** The column of a reference such as `AB12`, from 0. */
-function columnOf(reference: string): number {
+function referencedColumn(reference: string): number {
   let column = 0;
   for (let at = 0; reference.charCodeAt(at) >= 65; at++) column = column * 26 + (reference.charCodeAt(at) & 31);
   return Math.max(0, column - 1);
 }
 
-const rowOf = (reference: string): number => Number(reference.replace(/\D/g, ""));
+const referencedRow = (reference: string): number => Number(reference.replace(/\D/g, ""));
 
 /** Streams the rows into a `Sheet`. Also returns the sheet's XML without them. */
-function readCells(part: Part, workbook: Workbook): { sheet: Sheet; rest: XmlElement } {
+function readCells(part: OfficePart, workbook: Workbook): { sheet: Sheet; rest: XmlElement } {
   const sheet = new Sheet();
   let number = 0;
   const rest = part.files.xml(part.name, (row) => {
@@ -56,14 +57,19 @@ function readCells(part: Part, workbook: Workbook): { sheet: Sheet; rest: XmlEle
     number = Number(row.attributes.r) || number + 1;
     let column = -1;
     for (const cell of row.children("c")) {
-      column = cell.attributes.r ? columnOf(cell.attributes.r) : column + 1;
-      sheet.set(number, column, cellText(cell, workbook));
+      column = cell.attributes.r ? referencedColumn(cell.attributes.r) : column + 1;
+      sheet.set(number, column, xlsxCellText(cell, workbook));
     }
     return true;
   });
   for (const { attributes } of rest.all("mergeCell")) {
     const [from = "", to = from] = attributes.ref?.split(":") ?? [];
-    sheet.merge({ top: rowOf(from), left: columnOf(from), bottom: rowOf(to), right: columnOf(to) });
+    sheet.merge({
+      top: referencedRow(from),
+      left: referencedColumn(from),
+      bottom: referencedRow(to),
+      right: referencedColumn(to),
+    });
   }
   return { sheet, rest };
 }
@@ -79,18 +85,18 @@ function commentText(comment: XmlElement): string {
 }
 
 /** Returns a sheet's links, comments, charts, diagrams, text boxes, pictures and embedded objects. */
-function annotations(part: Part, sheet: XmlElement): MarkdownBlock[] {
+function sheetExtras(part: OfficePart, sheet: XmlElement): MarkdownBlock[] {
   const links = sheet.all("hyperlink").flatMap((link) => {
     const address = part.target(link.prefixed("id"));
-    return address ? listItem(0, "-", `Link on ${link.attribute("ref")}: ${address}`) : [];
+    return address ? cellNote("Link", link.attribute("ref"), address) : [];
   });
   const within = (type: string, name: string): XmlElement[] =>
     part.related(type).flatMap((target) => part.files.xml(target).all(name));
   const comments = within("comments", "comment").flatMap((comment) =>
-    listItem(0, "-", `Comment on ${comment.attribute("ref")}: ${commentText(comment)}`),
+    cellNote("Comment", comment.attribute("ref"), commentText(comment)),
   );
   const { files } = part;
-  const drawings = part.related("drawing").map((name) => new Part(files, name));
+  const drawings = part.related("drawing").map((name) => new OfficePart(files, name));
   const drawn = (type: string): string[] => drawings.flatMap((drawing) => drawing.related(type));
   return [
     ...links,
@@ -104,12 +110,12 @@ function annotations(part: Part, sheet: XmlElement): MarkdownBlock[] {
   ];
 }
 
-export function readXlsx(main: Part): MarkdownBlock[] {
+export function readXlsx(main: OfficePart): MarkdownBlock[] {
   const { files } = main;
   const root = files.xml(main.name);
   const sheets = (root.child("sheets")?.children("sheet") ?? []).map((sheet, index) => ({
     label: sheet.attribute("name") ?? "",
-    title: `${sheet.attribute("name")}${/hidden/i.test(sheet.attribute("state") ?? "") ? " (hidden)" : ""}`,
+    isHidden: /hidden/i.test(sheet.attribute("state") ?? ""),
     name: main.target(sheet.prefixed("id")) ?? `xl/worksheets/sheet${index + 1}.xml`,
   }));
   files.requireRoomFor([main.companion("sharedStrings"), ...sheets.map(({ name }) => name)]);
@@ -118,11 +124,10 @@ export function readXlsx(main: Part): MarkdownBlock[] {
   const from1904 = /^(1|true)$/.test(root.child("workbookPr")?.attribute("date1904") ?? "");
   const styles = files.optionalXml(main.companion("styles"));
   const workbook = { strings, formatters: numberFormatters(styles, from1904) };
-  return sheets.flatMap(({ label, title, name }, index) => {
+  return sheets.flatMap(({ label, isHidden, name }, index) => {
     files.job.progress(index, sheets.length);
-    const part = new Part(files, name);
+    const part = new OfficePart(files, name);
     const { sheet, rest } = readCells(part, workbook);
-    files.job.takeSheet?.(label, sheet);
-    return files.job.takeSheet ? [] : [...sheet.blocks(title), ...annotations(part, rest)];
+    return sheet.finish(files.job, label, isHidden, () => sheetExtras(part, rest));
   });
 }

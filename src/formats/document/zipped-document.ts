@@ -2,17 +2,18 @@
 import type { ConvertedText } from "../format.ts";
 import { type Job, requireDocumentSize } from "../job.ts";
 import { documentFromBlocks, HAS_TRACKED_CHANGES, type MarkdownBlock } from "../markdown-writer.ts";
-import { Package, Part } from "./package.ts";
+import { OfficePart, Package } from "./package.ts";
 
 type Reader = () => Promise<MarkdownBlock[]>;
 
 const USUAL_MAIN_PARTS = ["word/document.xml", "xl/workbook.xml", "ppt/presentation.xml"];
 
 function officeReader(files: Package): Reader | undefined {
-  const main = new Part(files, "").related("officeDocument")[0] ?? USUAL_MAIN_PARTS.find((name) => files.has(name));
+  const main =
+    new OfficePart(files, "").related("officeDocument")[0] ?? USUAL_MAIN_PARTS.find((name) => files.has(name));
   if (main === undefined) return undefined;
-  if (/workbook\.bin$/i.test(main)) return async () => (await import("./xls.ts")).readXlsb(files);
-  const part = new Part(files, main);
+  if (/workbook\.bin$/i.test(main)) return async () => (await import("./legacy-office.ts")).readXlsb(files);
+  const part = new OfficePart(files, main);
   if (/^xl\/|workbook/i.test(main)) return async () => (await import("./xlsx.ts")).readXlsx(part);
   if (/^ppt\/|presentation/i.test(main)) return async () => (await import("./pptx.ts")).readPptx(part);
   if (/^word\/|^document/i.test(main)) return async () => (await import("./docx.ts")).readDocx(part);

@@ -7,7 +7,7 @@ import { hasBytesAt, type ImageType } from "../signatures.ts";
 /** One picture's tags, named as utif2 names them: `t256` holds the values of tag 256. */
 export type TiffTags = Record<`t${number}`, ArrayLike<number> | undefined>;
 
-export interface TiffDirectory {
+interface TiffDirectory {
   /** Gives a tag's first value. */
   first(tag: number): number | undefined;
   all(): TiffTags;

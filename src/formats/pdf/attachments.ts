@@ -1,26 +1,20 @@
 // The files inside a PDF. They belong to the whole document, or are pinned to a page.
 import { posix } from "node:path";
 import type { ArchiveEntry } from "../archive/archive-entry.ts";
-import { type Job, readAll, requireDocumentSize } from "../job.ts";
+import { type Job, requireDocumentSize } from "../job.ts";
 import { type Pdf, withPdf } from "./pdfjs.ts";
 
-interface Attachment {
-  id: string;
-  name: string;
-}
-
-export type AttachmentEntry = ArchiveEntry & Attachment;
+type AttachmentEntry = ArchiveEntry & { id: string };
 
 interface FileAnnotation {
   fileId?: string;
   file?: { filename: string };
 }
 
-/** The document's own attachments, and those of these pages. PDF.js has already cut any folders from their names. */
-export async function findAttachments(pdf: Pdf, pages: number[]): Promise<Attachment[]> {
-  const names = new Map(
-    [...((await pdf.getAttachments().catch(() => null)) ?? [])].map(([id, { filename }]) => [id, filename]),
-  );
+/** The names, by id, of the document's own attachments and those of these pages. PDF.js has cut off any folders. */
+export async function findAttachments(pdf: Pdf, pages: number[]): Promise<Map<string, string>> {
+  const names = new Map<string, string>();
+  for (const [id, { filename }] of (await pdf.getAttachments().catch(() => null)) ?? []) names.set(id, filename);
   for (const number of pages) {
     // A damaged page hides no other page's files.
     const annotations: FileAnnotation[] = await pdf
@@ -29,7 +23,7 @@ export async function findAttachments(pdf: Pdf, pages: number[]): Promise<Attach
       .catch(() => []);
     for (const { fileId, file } of annotations) if (fileId && file) names.set(fileId, file.filename);
   }
-  return [...names].map(([id, name]) => ({ id, name }));
+  return names;
 }
 
 const allPages = ({ numPages }: Pdf): number[] => Array.from({ length: numPages }, (_, index) => index + 1);
@@ -39,19 +33,15 @@ const allPages = ({ numPages }: Pdf): number[] => Array.from({ length: numPages 
  * need not state their sizes, so each is unpacked.
  */
 export function pdfEntries(job: Job): Promise<AttachmentEntry[]> {
-  return withPdf(readAll(job.bytes), job, async (pdf) => {
+  return withPdf(job, async (pdf) => {
     const entries: AttachmentEntry[] = [];
     const copies = new Map<string, number>();
-    for (const { id, name } of await findAttachments(pdf, allPages(pdf))) {
+    for (const [id, name] of await findAttachments(pdf, allPages(pdf))) {
       const copy = (copies.get(name) ?? 0) + 1;
       copies.set(name, copy);
       const size = (await pdf.getAttachmentContent(id).catch(() => undefined))?.length;
-      entries.push({
-        id,
-        name: posix.join(copy > 1 ? `${copy}` : "", name),
-        type: size === undefined ? "special" : "file",
-        size: size ?? 0,
-      });
+      const type = size === undefined ? "special" : "file";
+      entries.push({ id, name: posix.join(copy > 1 ? `${copy}` : "", name), type, size: size ?? 0 });
     }
     return entries;
   });
@@ -59,7 +49,7 @@ export function pdfEntries(job: Job): Promise<AttachmentEntry[]> {
 
 export function pdfMember(job: Job, entry: AttachmentEntry): Promise<Uint8Array> {
   requireDocumentSize(`${job.shown}:${entry.name}`, entry.size);
-  return withPdf(readAll(job.bytes), job, async (pdf) => {
+  return withPdf(job, async (pdf) => {
     // PDF.js knows a pinned file's id only once it has read that page's annotations.
     if (!(await pdf.getAttachments())?.has(entry.id)) await findAttachments(pdf, allPages(pdf));
     const content = await pdf.getAttachmentContent(entry.id);

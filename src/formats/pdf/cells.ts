@@ -1,6 +1,7 @@
 // Tells a page's paragraphs from what may be the cells of a table. Phrases that are drawn one under the other make a
 // stack, which is a paragraph, a cell whose text wraps, or a whole column of a table that is drawn column by column.
 import {
+  type Band,
   type Extent,
   extentOf,
   holdsForMost,
@@ -13,12 +14,9 @@ import {
   widthOf,
 } from "./span.ts";
 
-/** A stack of phrases. `top` and `bottom` are its first and last baselines. */
-export interface Cell extends Extent {
+/** A stack of phrases. */
+export interface Cell extends Extent, Band {
   phrases: [Phrase, ...Phrase[]];
-  top: number;
-  bottom: number;
-  size: number;
 }
 
 // These distances are in multiples of the font size.
@@ -39,7 +37,7 @@ export function cellOf(phrases: Cell["phrases"]): Cell {
 }
 
 /** Whether two cells are at the same height, at least in part. */
-export function areLevel(a: Pick<Cell, "top" | "bottom" | "size">, b: Cell): boolean {
+export function areLevel(a: Band, b: Band): boolean {
   // With the larger font's size, a big title would count as level with the row below it.
   const slack = LEVEL * Math.min(a.size, b.size);
   return a.top < b.bottom + slack && b.top < a.bottom + slack;
@@ -69,12 +67,8 @@ function flows(stack: Cell): boolean {
   const { phrases, size } = stack;
   const width = widthOf(stack);
   // A caption in the margin is narrow, but plainly one sentence.
-  if (
-    phrases.length > 2 &&
-    /^\p{Lu}.* /u.test(phrases[0].text) &&
-    holdsForMost(phrases.slice(1), (phrase) => startsInLowerCase(phrase) && phrase.text.includes(" "))
-  )
-    return true;
+  const goesOn = (phrase: Phrase): boolean => startsInLowerCase(phrase) && phrase.text.includes(" ");
+  if (phrases.length > 2 && /^\p{Lu}.* /u.test(phrases[0].text) && holdsForMost(phrases.slice(1), goesOn)) return true;
   if (phrases.length < 2 || width < MIN_PROSE_WIDTH * size) return false;
   const isFull = holdsForMost(phrases.slice(0, -1), (phrase) => widthOf(phrase) > 0.7 * width);
   return isFull && phrases.filter(mayContinueSentence).length >= (phrases.length - 1) / 4;
@@ -83,7 +77,7 @@ function flows(stack: Cell): boolean {
 /** Gives, for each phrase, all those that are on the very same baseline. */
 function byBaseline(phrases: Phrase[]): Map<Phrase, Phrase[]> {
   const sorted = phrases.toSorted((a, b) => a.y - b.y);
-  const rows = runsOf(sorted, (run, { y, size }) => y - (run[0] as Phrase).y < SAME_BASELINE * size);
+  const rows = runsOf(sorted, (run, { y, size }) => y - run[0].y < SAME_BASELINE * size);
   return new Map(rows.flatMap((row) => row.map((phrase) => [phrase, row])));
 }
 
@@ -111,9 +105,9 @@ function drawnRows(cells: Cell[]): Cell[][] {
     const before = last(row);
     // A caption in the margin may be drawn right after a row, but it reaches up past the row before.
     const previous = cells[index - row.length - 1];
-    if (previous && previous.top > cell.top && previous.bottom < (row[0] as Cell).top - cell.size) return false;
+    if (previous && previous.top > cell.top && previous.bottom < row[0].top - cell.size) return false;
     if (Math.max(before.phrases.length, cell.phrases.length) > MAX_CELL_LINES) return false;
-    const isLevel = areLevel(before, cell) || areLevel(row[0] as Cell, cell);
+    const isLevel = areLevel(before, cell) || areLevel(row[0], cell);
     return isLevel && !row.some((other) => overlaps(other, cell));
   });
 }

@@ -1,13 +1,24 @@
 // Finds the columns of a table from where its cells lie, and puts each row's text in them.
 import { type Cell, cellOf } from "./cells.ts";
 import { toLines } from "./lines.ts";
-import { type Extent, extentOf, isNumeric, last, overlaps, type Phrase, runsOf, type Span, widthOf } from "./span.ts";
+import {
+  byLeft,
+  type Extent,
+  extentOf,
+  isNumeric,
+  last,
+  overlaps,
+  type Phrase,
+  runsOf,
+  type Span,
+  widthOf,
+} from "./span.ts";
 
 /** A gap of this many font sizes parts two cells, if the text after it lines up with that of other rows. */
 const ALIGNED_GAP = 0.4;
 const MIN_ALIGNED_ROWS = 3;
 
-interface Column extends Extent {
+interface PlacedColumn extends Extent {
   /** By the index of their row. */
   cells: Map<number, Cell>;
 }
@@ -33,10 +44,10 @@ function splitTightCells(rows: Cell[][]): Cell[][] {
 }
 
 /** Parts a column between two cells of one row, which only the cells of other rows had joined. */
-function divide(column: Column, a: Cell, b: Cell): Column[] {
+function divideColumn(column: PlacedColumn, a: Cell, b: Cell): PlacedColumn[] {
   const { left, right } = extentOf([column, a, b]);
   const middle = (Math.min(a.right, b.right) + Math.max(a.left, b.left)) / 2;
-  const cellsWhere = (test: (cell: Cell) => boolean): Column["cells"] =>
+  const cellsWhere = (test: (cell: Cell) => boolean): PlacedColumn["cells"] =>
     new Map([...column.cells].filter(([, cell]) => test(cell)));
   const isBefore = (cell: Cell): boolean => cell.left + cell.right < 2 * middle;
   return [
@@ -49,8 +60,8 @@ function divide(column: Column, a: Cell, b: Cell): Column[] {
  * Merges neighbours that are really one column, as when a heading is set to the left and its numbers to the right. Two
  * that have cells in the same row never are. `bridges` are the cells that reach over just two columns.
  */
-function mergeColumns(columns: Column[], bridges: Cell[]): Column[] {
-  const doubt = (a: Column, b: Column): number => {
+function mergeColumns(columns: PlacedColumn[], bridges: Cell[]): PlacedColumn[] {
+  const doubt = (a: PlacedColumn, b: PlacedColumn): number => {
     if (a.cells.keys().some((row) => b.cells.has(row))) return Number.POSITIVE_INFINITY;
     const gap = b.left - a.right;
     const isClose = a.cells.values().some(({ size }) => gap < size);
@@ -58,11 +69,11 @@ function mergeColumns(columns: Column[], bridges: Cell[]): Column[] {
     return Math.min(a.cells.size, b.cells.size) === 1 ? gap : Number.POSITIVE_INFINITY;
   };
   while (true) {
-    const doubts = columns.slice(1).map((column, index) => doubt(columns[index] as Column, column));
+    const doubts = columns.slice(1).map((column, index) => doubt(columns[index] as PlacedColumn, column));
     const least = Math.min(...doubts);
     if (!Number.isFinite(least)) return columns;
     const at = doubts.indexOf(least);
-    const [a, b] = columns.slice(at, at + 2) as [Column, Column];
+    const [a, b] = columns.slice(at, at + 2) as [PlacedColumn, PlacedColumn];
     columns.splice(at, 2, { ...extentOf([a, b]), cells: new Map([...a.cells, ...b.cells]) });
   }
 }
@@ -70,7 +81,7 @@ function mergeColumns(columns: Column[], bridges: Cell[]): Column[] {
 /** Narrow cells go first, so that one which spans several columns finds them there and changes none. */
 export function findColumns(rows: Cell[][]): Extent[] {
   const cells = rows.flatMap((row, index) => (row.length > 1 ? row.map((cell) => ({ cell, index })) : []));
-  const columns: Column[] = [];
+  const columns: PlacedColumn[] = [];
   const bridges: Cell[] = [];
   for (const { cell, index } of cells.sort((a, b) => widthOf(a.cell) - widthOf(b.cell))) {
     const [column, ...others] = columns.filter((each) => overlaps(each, cell));
@@ -79,15 +90,12 @@ export function findColumns(rows: Cell[][]): Extent[] {
     if (others.length > 0) continue;
     if (!column) columns.push({ left: cell.left, right: cell.right, cells: new Map([[index, cell]]) });
     else if (neighbour && !overlaps(neighbour, cell)) {
-      const halves = divide(column, neighbour, cell);
+      const halves = divideColumn(column, neighbour, cell);
       halves[cell.left < neighbour.left ? 0 : 1]?.cells.set(index, cell);
       columns.splice(columns.indexOf(column), 1, ...halves);
     } else Object.assign(column, extentOf([column, cell])).cells.set(index, cell);
   }
-  return mergeColumns(
-    columns.sort((a, b) => a.left - b.left),
-    bridges,
-  );
+  return mergeColumns(columns.sort(byLeft), bridges);
 }
 
 /** The indexes of the columns that a cell lies in, leaving out those that it only grazes. There is always one. */
@@ -101,7 +109,7 @@ function columnsUnder(cell: Extent, columns: Extent[]): number[] {
 }
 
 /** A line that ends in a hyphen, or in a script with no spaces, goes straight on. */
-function textOf({ phrases }: Cell): string {
+function unwrappedText({ phrases }: Cell): string {
   return phrases
     .map(({ text }) => text)
     .join("\n")
@@ -110,7 +118,7 @@ function textOf({ phrases }: Cell): string {
 }
 
 /** A phrase's words. PDF.js does not place them within a span, so their extents are estimated from their lengths. */
-function wordsOf({ parts }: Phrase): Span[] {
+function placedWords({ parts }: Phrase): Span[] {
   return parts.flatMap((part) =>
     [...part.text.matchAll(/\S+/g)].map(({ 0: text, index }) => {
       const at = (offset: number): number => part.left + (widthOf(part) * offset) / part.text.length;
@@ -126,21 +134,13 @@ function wordsOf({ parts }: Phrase): Span[] {
 function divideCell({ phrases }: Cell, columns: Extent[], completesRow: boolean): string[] | undefined {
   if (columns.length < 2 || phrases.length > 1) return undefined;
   const columnOf = (word: Span): number | undefined => columnsUnder(word, columns)[0];
-  const groups = runsOf(wordsOf(phrases[0]), (run, word) => !word.spaced || columnOf(word) === columnOf(last(run)));
+  const groups = runsOf(placedWords(phrases[0]), (run, word) => !word.spaced || columnOf(word) === columnOf(last(run)));
   if (groups.length !== columns.length) return undefined;
-  const texts = groups.map((words) =>
-    words
-      .map(({ text, spaced }) => (spaced ? ` ${text}` : text))
-      .join("")
-      .trim(),
-  );
-  const standApart = groups
-    .slice(1)
-    .every(
-      ([word], index) =>
-        phrases[0].parts.some(({ left }) => left === word.left) &&
-        word.left - last(groups[index] as Span[]).right > ALIGNED_GAP * word.size,
-    );
+  const written = ({ text, spaced }: Span): string => (spaced ? ` ${text}` : text);
+  const texts = groups.map((words) => words.map(written).join("").trim());
+  const isApart = (word: Span, before: Span): boolean =>
+    phrases[0].parts.some(({ left }) => left === word.left) && word.left - before.right > ALIGNED_GAP * word.size;
+  const standApart = groups.slice(1).every(([word], index) => isApart(word, last(groups[index] as Span[])));
   return completesRow || standApart || texts.every(isNumeric) ? texts : undefined;
 }
 
@@ -153,13 +153,10 @@ function fillRow(row: Cell[], columns: Extent[]): string[] {
   const isFull = places.flat().length === columns.length && row.length > Math.max(2, 0.7 * columns.length);
   for (const [index, cell] of row.entries()) {
     const under = places[index] as number[];
-    const divided = divideCell(
-      cell,
-      under.map((at) => columns[at] as Extent),
-      isFull,
-    );
+    const spanned = under.map((at) => columns[at] as Extent);
+    const divided = divideCell(cell, spanned, isFull);
     if (divided) for (const [offset, text] of divided.entries()) put(under[offset] as number, text);
-    else put(under.find((at) => texts.slice(at).every((later) => !later)) ?? last(under), textOf(cell));
+    else put(under.find((at) => texts.slice(at).every((later) => !later)) ?? last(under), unwrappedText(cell));
   }
   return texts;
 }

@@ -2,12 +2,12 @@
 // so that is kept except where the geometry contradicts it.
 import { drawnLines, toLines } from "./lines.ts";
 import { type Extent, extentOf, holdsForMost, type Line, last, overlaps, runsOf, type Span } from "./span.ts";
-import { findTables, type Table, type TableRow } from "./tables.ts";
+import { findTables, type PageTable, type PageTableRow } from "./tables.ts";
 
 /** Lines that lie one under the other, or a table. */
 interface TextBlock extends Extent {
   lines: Line[];
-  table?: Table;
+  table?: PageTable;
   top: number;
   bottom: number;
 }
@@ -51,19 +51,19 @@ function separateColumns(lines: Line[]): Line[] {
  * The block's top is the last line of the first row. If a cell of that row wraps, a heading that is level with the cell's
  * first line is then ordered before the table.
  */
-function tableBlock(table: Table): TextBlock {
+function tableBlock(table: PageTable): TextBlock {
   const { left, right, rows } = table;
   return { lines: [], table, left, right, top: rows[0].bottom - 0.7 * rows[0].size, bottom: last(rows).bottom };
 }
 
 /** A table takes the place of the first of its phrases to be drawn. */
-function toBlocks(lines: Line[], tables: Table[]): TextBlock[] {
+function toBlocks(lines: Line[], tables: PageTable[]): TextBlock[] {
   const tableOf = new Map(tables.flatMap((table) => table.phrases.map((phrase) => [phrase, table])));
-  const unplaced = new Set<Table | undefined>(tables);
+  const unplaced = new Set<PageTable | undefined>(tables);
   const blocks: TextBlock[] = [];
   for (const drawn of lines) {
     for (const phrase of drawn)
-      if (unplaced.delete(tableOf.get(phrase))) blocks.push(tableBlock(tableOf.get(phrase) as Table));
+      if (unplaced.delete(tableOf.get(phrase))) blocks.push(tableBlock(tableOf.get(phrase) as PageTable));
     const line = drawn.filter((phrase) => !tableOf.has(phrase)) as Line;
     if (line.length === 0) continue;
     const { y, size } = line[0];
@@ -118,7 +118,7 @@ function indentCode(lines: Line[]): void {
 }
 
 /** A line of the result, with the first and last baselines of what it holds. */
-type TextLine = TableRow & { table?: Table };
+type TextLine = PageTableRow & { table?: PageTable };
 
 function toTextLines(blocks: TextBlock[]): TextLine[] {
   return runsOf(blocks, (run, block) => !block.table && !last(run).table).flatMap((run): TextLine[] => {

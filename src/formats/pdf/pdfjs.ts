@@ -1,15 +1,13 @@
-// Opens a PDF with PDF.js, and extracts the text and annotations of its pages.
-
+// Opens a PDF with PDF.js, and extracts the text, annotations and forms of its pages.
 import { getDocumentProxy } from "unpdf";
 import { readAsset } from "../../platform/assets.ts";
 import type { Size } from "../format.ts";
-import { type Job, passwordProtected } from "../job.ts";
+import { type Job, passwordProtected, readAll } from "../job.ts";
 import { layOut } from "./layout.ts";
 import { holdsForMost, type Span } from "./span.ts";
-import { type XfaElement, xfaLines } from "./xfa.ts";
 
 export type Pdf = Awaited<ReturnType<typeof getDocumentProxy>>;
-export type Page = Awaited<ReturnType<Pdf["getPage"]>>;
+type PdfPage = Awaited<ReturnType<Pdf["getPage"]>>;
 export type Matrix = [a: number, b: number, c: number, d: number, e: number, f: number];
 
 /** Applies `inner`, then `outer`. */
@@ -19,10 +17,7 @@ export function multiply(outer: ArrayLike<number>, inner: ArrayLike<number>): Ma
   return [a * p + c * q, b * p + d * q, a * r + c * s, b * r + d * s, a * t + c * u + e, b * t + d * u + f];
 }
 
-/**
- * Gives PDF.js the embedded character maps, without which most CJK text comes out empty. Text extraction needs no font
- * data.
- */
+/** Gives PDF.js the character maps, without which most CJK text comes out empty. Text needs no font data. */
 class EmbeddedData {
   async fetch({ kind, filename }: { kind: string; filename: string }): Promise<Uint8Array> {
     if (kind !== "cMapUrl" || !/^[\w-]+\.bcmap$/.test(filename)) throw new Error(`${filename} is not embedded`);
@@ -49,17 +44,19 @@ async function openPdf(bytes: Buffer, job: Job, enableXfa = true): Promise<Pdf> 
   }
 }
 
-export async function withPdf<T>(bytes: Buffer, job: Job, use: (pdf: Pdf) => Promise<T>): Promise<T> {
+export async function withPdf<T>(job: Job, use: (pdf: Pdf, bytes: Buffer) => Promise<T>): Promise<T> {
+  const bytes = readAll(job.bytes);
   const pdf = await openPdf(bytes, job);
   try {
-    return await use(pdf);
+    return await use(pdf, bytes);
   } finally {
     await pdf.loadingTask.destroy();
   }
 }
 
-/** The size of the page as it is shown, in whole points. */
-export function sizeOf(page: Page): Size {
+/** The size of a page as it is shown, in whole points. */
+export async function pageSize(pdf: Pdf, number: number): Promise<Size> {
+  const page = await pdf.getPage(number);
   // PDFium, which draws the page, ignores its UserUnit.
   const { width, height } = page.getViewport({ scale: 1 / page.userUnit });
   return { width: Math.round(width), height: Math.round(height) };
@@ -82,7 +79,7 @@ function unmirrored(spans: DrawnSpan[]): Span[] {
 }
 
 /** Returns the page's text, or "" if it has none or most of its characters have no mapping to Unicode. */
-export async function pageText(page: Page): Promise<string> {
+async function bodyText(page: PdfPage): Promise<string> {
   if (page.isPureXfa) return xfaLines((await page.getXfa()) as XfaElement).join("\n");
   const { items, styles } = await page.getTextContent();
   const { transform } = page.getViewport({ scale: 1 });
@@ -105,8 +102,7 @@ export async function pageText(page: Page): Promise<string> {
     const [cos, sin] = [Math.cos((turn * Math.PI) / 2), Math.sin((turn * Math.PI) / 2)];
     const left = e * cos + f * sin;
     const right = left + (vertical ? item.height : item.width) * page.userUnit;
-    const spans = directions.get(turn) ?? [];
-    directions.set(turn, spans);
+    const spans = directions.getOrInsert(turn, []);
     const pitch = fontFamily === "monospace" ? (right - left) / item.str.length : undefined;
     // The viewport itself is flipped, so ordinary text has a negative determinant.
     const isFlipped = a * d > b * c;
@@ -136,8 +132,51 @@ function annotationLine({ subtype, url, fieldName, alternativeText, fieldValue, 
 }
 
 /** Returns a line for each filled-in field, comment and link address that the page's text does not show. */
-export async function annotationLines(page: Page, text: string): Promise<string[]> {
+async function annotationLines(page: PdfPage, text: string): Promise<string[]> {
   const annotations: Annotation[] = await page.getAnnotations();
   const unseen = annotations.filter(({ url }) => !url || !text.includes(url.replace(/^\w+:(\/\/)?|\/$/g, "")));
   return [...new Set(unseen.map((annotation) => annotationLine(annotation).replace(/\s+/g, " ")))].filter(Boolean);
+}
+
+/** An XFA form's pages are described in XML, which PDF.js lays out as a tree of HTML elements. */
+interface XfaElement {
+  name: string;
+  value?: string;
+  attributes?: Record<string, unknown> & { class?: string[] };
+  children?: (XfaElement | null)[];
+}
+
+const xfaChildren = ({ children = [] }: XfaElement): XfaElement[] => children.filter((child) => child !== null);
+
+function controlValue(element: XfaElement): unknown {
+  const { name, attributes = {} } = element;
+  if (attributes.type === "checkbox" || attributes.type === "radio") return attributes.checked ? "x" : " ";
+  if (name !== "select") return attributes.value ?? attributes.textContent;
+  const chosen = xfaChildren(element).filter((option) => option.attributes?.selected);
+  return chosen.map(({ value }) => value).join(", ");
+}
+
+function xfaText(element: XfaElement): string {
+  const { name, value, attributes } = element;
+  if (name === "input" || name === "textarea" || name === "select") return ` [${controlValue(element) ?? ""}] `;
+  const text = (attributes?.textContent ?? value ?? "") + xfaChildren(element).map(xfaText).join("");
+  return name === "span" || name === "#text" ? text : ` ${text} `;
+}
+
+/** A line for each text and each field, with the field's value in brackets. A table's row is one line. */
+function xfaLines(element: XfaElement): string[] {
+  const classes = element.attributes?.class ?? [];
+  if (classes.includes("xfaField") || classes.includes("xfaDraw"))
+    return [xfaText(element).replace(/\s+/g, " ").trim()];
+  const lines = xfaChildren(element).flatMap(xfaLines);
+  return classes.includes("xfaRow") ? [lines.join("\t")] : lines.filter(Boolean);
+}
+
+/** `text` is the page's `body`, then its annotations. */
+export async function pageText(pdf: Pdf, number: number): Promise<{ body: string; text: string }> {
+  const page = await pdf.getPage(number);
+  const body = await bodyText(page);
+  const text = [body, ...(await annotationLines(page, body))].filter(Boolean).join("\n");
+  page.cleanup();
+  return { body, text };
 }

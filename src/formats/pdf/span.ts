@@ -1,9 +1,18 @@
 // The pieces of text that layout works with, and their geometry. Distances are in points unless they are named as
 // multiples of the font size.
 
+type NonEmpty<T> = [T, ...T[]];
+
 export interface Extent {
   left: number;
   right: number;
+}
+
+/** Several lines of text. `top` and `bottom` are their first and last baselines, and `size` is their font's. */
+export interface Band {
+  top: number;
+  bottom: number;
+  size: number;
 }
 
 /** Text on one baseline. `y` grows downward. */
@@ -24,11 +33,13 @@ export interface Phrase extends Span {
 }
 
 /** The phrases of one line, left to right. */
-export type Line = [Phrase, ...Phrase[]];
+export type Line = NonEmpty<Phrase>;
 
 export const last = <T>(items: T[]): T => items.at(-1) as T;
 
 export const widthOf = ({ left, right }: Extent): number => right - left;
+
+export const byLeft = (a: Extent, b: Extent): number => a.left - b.left;
 
 export function overlaps(a: Extent, b: Extent): boolean {
   return a.left < b.right && b.left < a.right;
@@ -46,8 +57,8 @@ export function sharesBaseline(a: Span, b: Span): boolean {
 }
 
 /** Cuts a list into runs. An item stays in the run before it if `continues` says so. */
-export function runsOf<T>(items: T[], continues: (run: T[], item: T, index: number) => boolean): [T, ...T[]][] {
-  const runs: [T, ...T[]][] = [];
+export function runsOf<T>(items: T[], continues: (run: NonEmpty<T>, item: T, index: number) => boolean): NonEmpty<T>[] {
+  const runs: NonEmpty<T>[] = [];
   for (const [index, item] of items.entries()) {
     if (runs.length > 0 && continues(last(runs), item, index)) last(runs).push(item);
     else runs.push([item]);

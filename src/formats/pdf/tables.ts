@@ -1,27 +1,31 @@
 // Finds a page's tables by position, whatever the order in which their cells were drawn.
 import { areLevel, type Cell, findCells } from "./cells.ts";
 import { findColumns, toGrid } from "./columns.ts";
-import { type Extent, extentOf, holdsForMost, isNumeric, last, overlaps, type Phrase, runsOf } from "./span.ts";
+import {
+  type Band,
+  byLeft,
+  type Extent,
+  extentOf,
+  holdsForMost,
+  isNumeric,
+  last,
+  overlaps,
+  type Phrase,
+  runsOf,
+} from "./span.ts";
 
-export interface TableRow {
+export interface PageTableRow extends Band {
   /** The text in each column, from left to right. */
   texts: string[];
-  /** Its first and last baselines. */
-  top: number;
-  bottom: number;
-  size: number;
 }
 
-export interface Table extends Extent {
-  rows: [TableRow, ...TableRow[]];
+export interface PageTable extends Extent {
+  rows: [PageTableRow, ...PageTableRow[]];
   phrases: Phrase[];
 }
 
-interface Row extends Extent {
+interface PlacedRow extends Extent, Band {
   cells: Cell[];
-  top: number;
-  bottom: number;
-  size: number;
   /** The usual baseline of its shortest cells, which other cells of the row are likeliest to share. */
   y: number;
   /** Whether its cells were drawn one after the other. */
@@ -42,8 +46,8 @@ const MAX_COLUMNS = 200;
 /** A bullet, or the number of an item or a line. */
 const MARKER = /^([^\p{L}\p{N}]|o|[([]?(\d{1,3}|\p{L}|[ivx]+)[.)\]])$/u;
 
-function rowOf(unsorted: Cell[], isDrawnWhole: boolean): Row {
-  const cells = unsorted.toSorted((a, b) => a.left - b.left);
+function placeRow(unsorted: Cell[], isDrawnWhole: boolean): PlacedRow {
+  const cells = unsorted.toSorted(byLeft);
   const fewest = Math.min(...cells.map(({ phrases }) => phrases.length));
   const shortest = cells.filter(({ phrases }) => phrases.length === fewest).sort((a, b) => a.top - b.top);
   const { top: y, size } = shortest[(shortest.length - 1) >> 1] as Cell;
@@ -51,14 +55,12 @@ function rowOf(unsorted: Cell[], isDrawnWhole: boolean): Row {
   return { cells, ...extentOf(cells), top, bottom, size, y, isDrawnWhole };
 }
 
-function joinRows(rows: Row[], isDrawnWhole: boolean): Row {
-  return rowOf(
-    rows.flatMap(({ cells }) => cells),
-    isDrawnWhole,
-  );
-}
+const cellsOf = (rows: PlacedRow[]): Cell[] => rows.flatMap(({ cells }) => cells);
+const hasCells = ({ cells }: PlacedRow): boolean => cells.length > 1;
 
-const hasCells = ({ cells }: Row): boolean => cells.length > 1;
+function joinRows(rows: [PlacedRow, ...PlacedRow[]], isDrawnWhole: boolean): PlacedRow {
+  return rows.length === 1 ? rows[0] : placeRow(cellsOf(rows), isDrawnWhole);
+}
 
 /** The middles of the gaps between paragraphs that stand side by side, which part the page's own columns. */
 function findGutters(paragraphs: Cell[]): number[] {
@@ -70,32 +72,24 @@ function findGutters(paragraphs: Cell[]): number[] {
 }
 
 /** Joins the pieces that share a baseline, unless a paragraph or a gutter parts them. */
-function joinPieces(pieces: Row[], paragraphs: Cell[]): Row[] {
+function joinPieces(pieces: Cell[][], paragraphs: Cell[]): PlacedRow[] {
   const gutters = findGutters(paragraphs);
-  const sorted = pieces.toSorted((a, b) => a.y - b.y);
-  const levels = runsOf(
-    sorted,
-    ([first], { y, size }) => y - (first as Row).y < 0.5 * Math.min(size, (first as Row).size),
-  );
-  return levels.flatMap((level) => {
-    const runs = runsOf(
-      level.sort((a, b) => a.left - b.left),
-      (run, piece) => {
-        const gap = { left: extentOf(run).right, right: piece.left };
-        if (Math.max(piece.size / last(run).size, last(run).size / piece.size) > 1.7) return false;
-        if (gap.left >= gap.right) return true;
-        if (gutters.some((x) => gap.left < x && x < gap.right)) return false;
-        return !paragraphs.some((paragraph) => overlaps(paragraph, gap) && areLevel(piece, paragraph));
-      },
-    );
-    return runs.map((run) => (run.length === 1 ? run[0] : joinRows(run, false)));
-  });
+  const continuesRow = (run: PlacedRow[], piece: PlacedRow): boolean => {
+    const gap = { left: extentOf(run).right, right: piece.left };
+    if (Math.max(piece.size / last(run).size, last(run).size / piece.size) > 1.7) return false;
+    if (gap.left >= gap.right) return true;
+    if (gutters.some((x) => gap.left < x && x < gap.right)) return false;
+    return !paragraphs.some((paragraph) => overlaps(paragraph, gap) && areLevel(piece, paragraph));
+  };
+  const sorted = pieces.map((cells) => placeRow(cells, true)).sort((a, b) => a.y - b.y);
+  const levels = runsOf(sorted, ([first], { y, size }) => y - first.y < 0.5 * Math.min(size, first.size));
+  return levels.flatMap((level) => runsOf(level.sort(byLeft), continuesRow).map((run) => joinRows(run, false)));
 }
 
 /** Stacks rows that lie under one another. A paragraph or a wide gap ends a stack. */
-function stackRows(rows: Row[], paragraphs: Cell[]): Row[][] {
-  const stacks: Row[][] = [];
-  let open: (Extent & { rows: Row[]; bottom: number })[] = [];
+function stackRows(rows: PlacedRow[], paragraphs: Cell[]): PlacedRow[][] {
+  const stacks: PlacedRow[][] = [];
+  let open: (Extent & { rows: PlacedRow[]; bottom: number })[] = [];
   for (const row of rows) {
     open = open.filter(({ rows, bottom }) => row.top - bottom < MAX_ROW_STEP * last(rows).size);
     const isLone = !hasCells(row);
@@ -122,20 +116,20 @@ function stackRows(rows: Row[], paragraphs: Cell[]): Row[][] {
  * Joins cells that are centred in their row, and so miss its baseline. One that spans two rows lies between them, and
  * goes to the first, as in a spreadsheet.
  */
-function joinCentredCells(rows: Row[]): Row[] {
+function joinCentredCells(rows: PlacedRow[]): PlacedRow[] {
   const runs = runsOf(rows, (run, row) => {
     const above = last(run);
     const isWithin = run.some(({ top, bottom }) => bottom > top && row.y < bottom + 0.3 * row.size);
     const isBetween =
       run.length === 1 && row.top - above.bottom < 0.8 * row.size && row.cells.length < above.cells.length;
-    const taken = run.flatMap(({ cells }) => cells);
+    const taken = cellsOf(run);
     return (isWithin || isBetween) && !row.cells.some((cell) => taken.some((other) => overlaps(cell, other)));
   });
-  return runs.map((run) => (run.length === 1 ? run[0] : joinRows(run, run[0].isDrawnWhole)));
+  return runs.map((run) => joinRows(run, run[0].isDrawnWhole));
 }
 
 /** Parts a stack where a heading or a gap is followed by rows whose columns cut across those above. */
-function splitTables(stack: Row[]): Row[][] {
+function splitTables(stack: PlacedRow[]): PlacedRow[][] {
   const sections = runsOf(stack, (run, row) => hasCells(row) && row.top - last(run).bottom < SECTION_STEP * row.size);
   const columns = sections.map((rows) => findColumns(rows.map(({ cells }) => cells)));
   const straddling = (these: Extent[], those: Extent[]): number =>
@@ -153,17 +147,15 @@ function splitTables(stack: Row[]): Row[][] {
 }
 
 /** Rules out lists, code with aligned comments, and two columns of text whose lines merely happen to be level. */
-function looksLikeTable(rows: Row[]): boolean {
+function looksLikeTable(rows: PlacedRow[]): boolean {
   const full = rows.filter(hasCells);
   if (full.length < 2 || full.length < rows.length / 3) return false;
   if (full.filter(({ cells }) => cells.length > 2).length >= Math.max(2, full.length / 3)) return true;
-  const textAt = ({ cells }: Row, index: number): string => cells.at(index)?.phrases[0].text ?? "";
+  const textAt = ({ cells }: PlacedRow, index: number): string => cells.at(index)?.phrases[0].text ?? "";
   if (holdsForMost(full, (row) => MARKER.test(textAt(row, 0)))) return false;
   if (holdsForMost(full, (row) => isNumeric(textAt(row, -1)))) return true;
-  return holdsForMost(
-    full,
-    ({ isDrawnWhole, cells }) => isDrawnWhole && !cells.every(({ phrases }) => phrases[0].pitch),
-  );
+  const isCode = ({ cells }: PlacedRow): boolean => cells.every(({ phrases }) => phrases[0].pitch);
+  return holdsForMost(full, (row) => row.isDrawnWhole && !isCode(row));
 }
 
 /** Leaves out the empty cells that would cost more than they tell. */
@@ -177,23 +169,20 @@ function withoutPadding(grid: string[][]): string[][] {
   });
 }
 
-function toTable(rows: Row[]): Table {
+function toTable(rows: PlacedRow[]): PageTable {
   const grid = withoutPadding(toGrid(rows.map((row) => row.cells)));
   return {
     ...extentOf(rows),
-    rows: rows.map(({ top, bottom, size }, index) => ({ top, bottom, size, texts: grid[index] })) as Table["rows"],
-    phrases: rows.flatMap(({ cells }) => cells.flatMap(({ phrases }) => phrases)),
+    rows: rows.map(({ top, bottom, size }, index) => ({ top, bottom, size, texts: grid[index] })) as PageTable["rows"],
+    phrases: cellsOf(rows).flatMap(({ phrases }) => phrases),
   };
 }
 
 /** Finds the tables among phrases that are given in drawing order. */
-export function findTables(phrases: Phrase[]): Table[] {
+export function findTables(phrases: Phrase[]): PageTable[] {
   if (phrases.length > MAX_PHRASES) return [];
   const { paragraphs, pieces } = findCells(phrases);
-  const rows = joinPieces(
-    pieces.map((cells) => rowOf(cells, true)),
-    paragraphs,
-  );
+  const rows = joinPieces(pieces, paragraphs);
   if (rows.some(({ cells }) => cells.length > MAX_COLUMNS)) return [];
   return stackRows(rows, paragraphs).map(joinCentredCells).flatMap(splitTables).filter(looksLikeTable).map(toTable);
 }

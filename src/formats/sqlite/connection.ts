@@ -1,9 +1,14 @@
-// Opens a database so that no SQL can write to it or reach another file.
+// Opens a database so that no SQL can write to it or reach another file, and runs one statement at a time.
 import { copyFileSync, constants as fileConstants } from "node:fs";
 import { join } from "node:path";
-import { constants, DatabaseSync } from "node:sqlite";
+import { constants, DatabaseSync, type SQLInputValue, type SQLOutputValue, type StatementSync } from "node:sqlite";
 import { pathToFileURL } from "node:url";
+import { ToolError } from "../../errors.ts";
 import { MIB } from "../../limits.ts";
+import { iterateRows } from "../../platform/runtime.ts";
+import { clip } from "../../text/characters.ts";
+import { sizeInWords } from "../../text/wording.ts";
+import { tableRow, tableRule } from "../markdown-writer.ts";
 
 /** Where the child finds the database. `readSqlite` in sqlite.ts explains which form is used when. */
 export type DatabaseSource =
@@ -23,6 +28,13 @@ export interface ColumnRead {
   column: string;
 }
 
+interface ResultTable {
+  /** A Markdown table. */
+  lines: string[];
+  count: number;
+  more: boolean;
+}
+
 /** SQLite's primary result codes. */
 export const CODES = {
   error: 1,
@@ -37,6 +49,9 @@ export const CODES = {
 };
 const BUSY_MS = 5000;
 const HEAP_BYTES = 768 * MIB;
+const MAX_ROWS = 10_000;
+const MAX_CHARACTERS = 8 * MIB;
+const MAX_HEX_BYTES = 32;
 /** These pragmas take an argument but change nothing. */
 const DESCRIBING_PRAGMAS =
   /^(table_x?info|table_list|index_(list|x?info)|foreign_key_(list|check)|(integrity|quick)_check)$/i;
@@ -80,4 +95,58 @@ export function openForReading(source: DatabaseSource, columnsRead: ColumnRead[]
   // A transaction gives all the statements of a call the same snapshot.
   database.exec("BEGIN");
   return database;
+}
+
+export function quoteName(name: string): string {
+  return `"${name.replaceAll('"', '""')}"`;
+}
+
+export function formatValue(value: SQLOutputValue): string {
+  if (value === null) return "NULL";
+  if (!(value instanceof Uint8Array)) return clip(String(value), MAX_CHARACTERS);
+  if (value.length > MAX_HEX_BYTES) return `<blob of ${sizeInWords(value.length)}>`;
+  return `x'${Buffer.from(value).toString("hex")}'`;
+}
+
+function isBlank(sql: string): boolean {
+  return sql.replace(/--[^\n]*|\/\*.*?(\*\/|$)|[;\s]/gs, "") === "";
+}
+
+/**
+ * Prepares exactly one statement. Rows come as arrays, since columns may share a name, and integers as bigints, to lose
+ * no digits.
+ */
+export function prepare(database: DatabaseSync, sql: string): StatementSync {
+  const statement = isBlank(sql) ? undefined : database.prepare(sql);
+  if (!statement || !isBlank(sql.slice(statement.sourceSQL.length)) || statement.columns().length === 0) {
+    throw new ToolError("invalid_arguments", "Databases are only read here, one statement a call. Pass one SELECT.");
+  }
+  statement.setReadBigInts(true);
+  statement.setReturnArrays(true);
+  return statement;
+}
+
+export function resultRows(statement: StatementSync, ...parameters: SQLInputValue[]): Iterable<SQLOutputValue[]> {
+  return iterateRows(statement, parameters) as Iterable<SQLOutputValue[]>;
+}
+
+export function tabulate(
+  database: DatabaseSync,
+  sql: string,
+  maxRows = MAX_ROWS,
+  maxCell = MAX_CHARACTERS,
+): ResultTable {
+  const statement = prepare(database, sql);
+  const names = statement.columns().map(({ name }) => name);
+  const lines = [tableRow(names), tableRule(names.length)];
+  let characters = 0;
+  let count = 0;
+  for (const row of resultRows(statement)) {
+    if (count >= Math.min(maxRows, MAX_ROWS) || characters > MAX_CHARACTERS) return { lines, count, more: true };
+    const line = tableRow(row.map((value) => clip(formatValue(value), maxCell)));
+    lines.push(line);
+    characters += line.length;
+    count++;
+  }
+  return { lines, count, more: false };
 }

@@ -6,9 +6,8 @@ import { counted, listed, quoted } from "../../text/wording.ts";
 import { possibleSplits } from "../../workspace/paths/suffix.ts";
 import type { ConvertedText } from "../format.ts";
 import { damaged } from "../job.ts";
-import { CODES, type ColumnRead, openForReading, resultCode, type SqliteJob } from "./connection.ts";
+import { CODES, type ColumnRead, openForReading, resultCode, type SqliteJob, tabulate } from "./connection.ts";
 import { badSelector, decodeIfUrlEncoded, SqlTable } from "./sql-table.ts";
-import { tabulate } from "./statements.ts";
 
 export interface QueryResult extends ConvertedText {
   columnsRead: ColumnRead[];

@@ -1,10 +1,9 @@
 // Reads one table of a database: its schema, a page of its rows, or the row that has a key.
-
 import type { DatabaseSync, SQLInputValue } from "node:sqlite";
 import { ToolError } from "../../errors.ts";
 import { isSelector } from "../../text/selector.ts";
 import { counted, listed, quoted } from "../../text/wording.ts";
-import { formatValue, prepare, quoteName, resultRows, tabulate } from "./statements.ts";
+import { formatValue, prepare, quoteName, resultRows, tabulate } from "./connection.ts";
 
 type ColumnInfo = { name: string; type: string; pk: number };
 

@@ -1,27 +1,25 @@
 // Infers a column's type from all of its cells, and says how to convert them.
 import type { SQLInputValue } from "node:sqlite";
 import { counted, listed, quoted } from "../../text/wording.ts";
-import { ISO_DATE, parseDate } from "./dates.ts";
-import { parseNumber } from "./numbers.ts";
-import type { DateOrder, DecimalMark, TableOptions } from "./options.ts";
-import { type Column, fitsInteger } from "./store.ts";
+import { fitsInteger, type SqlColumn } from "./store.ts";
+import type { TableOptions } from "./table-query.ts";
+import type { DateOrder, DecimalMark } from "./written-values.ts";
+import { ISO_DATE, MISSING, parseDate, parseNumber } from "./written-values.ts";
 
-export interface ColumnPlan extends Omit<Column, "name"> {
+export interface ColumnPlan extends Omit<SqlColumn, "name"> {
   /** Takes a cell that is trimmed and not empty. */
   convert(cell: string): SQLInputValue;
   notes: string[];
 }
 
 /** How to read `1,234` or `1.234` in a column whose other numbers do not tell. */
-export interface MarkHints {
+interface MarkHints {
   /** The mark that the table's other columns use. */
   elsewhere?: DecimalMark;
   /** The mark that is usual in this kind of file. */
   usual?: DecimalMark;
 }
 
-/** What programs and spreadsheets write in place of a value. */
-export const MISSING = /^(n\/?a|n\.a\.|nan|null|none|nil|\\N|[-–—?.]|--|\.\.\.?|#[A-Z/0]+[!?]?|Err:\d+)$/i;
 const SMALL_INTEGER = /^-?(?:0|[1-9]\d{0,14})$/;
 /** Three decimals are left out, because they may be a group of thousands. */
 const PLAIN_DECIMAL = /^-?\d+\.(?:\d\d?|\d{4,})$/;

@@ -2,9 +2,9 @@
 import Papa from "papaparse";
 import { damaged } from "../job.ts";
 import { type Grid, loadGrid } from "./grid.ts";
-import { kindOf } from "./header.ts";
-import type { TableOptions } from "./options.ts";
 import { DEFAULT_TABLE, type TableStore } from "./store.ts";
+import type { TableOptions } from "./table-query.ts";
+import { cellKind } from "./written-values.ts";
 
 const SAMPLE_CHARACTERS = 256 * 1024;
 const MAX_TITLE_LINES = 30;
@@ -32,7 +32,7 @@ function findSeparator(text: string): string {
       const { data, meta } = guess(filled.slice(start), separators);
       const [first = []] = data;
       const isEven = first.length > 1 && data.every((row) => row.length === first.length);
-      const mayBeHeader = start === 0 || first.every((cell) => kindOf(cell.trim()) !== "number");
+      const mayBeHeader = start === 0 || first.every((cell) => cellKind(cell.trim()) !== "number");
       if (isEven && mayBeHeader && separators.includes(meta.delimiter)) return meta.delimiter;
     }
   }
@@ -41,7 +41,7 @@ function findSeparator(text: string): string {
   return guess(unquoted, SEPARATORS).meta.delimiter;
 }
 
-function rowsOf(text: string, delimiter: string, hasQuotes: boolean): Grid["eachRow"] {
+function csvRows(text: string, delimiter: string, hasQuotes: boolean): Grid["eachRow"] {
   return (visit) => {
     let number = 0;
     Papa.parse<string[]>(text, {
@@ -69,12 +69,10 @@ export function loadCsv(written: string, options: TableOptions, store: TableStor
   const separator = declared ?? findSeparator(text);
   // Where commas are decimal marks, spreadsheets separate with semicolons.
   const usualMark = ({ ",": "point", ";": "comma" } as const)[separator.trim()];
-  const load = (hasQuotes: boolean): void =>
-    loadGrid(
-      { name: DEFAULT_TABLE, usualMark, isCsv: true, eachRow: rowsOf(text, separator, hasQuotes) },
-      options,
-      store,
-    );
+  const load = (hasQuotes: boolean): void => {
+    const eachRow = csvRows(text, separator, hasQuotes);
+    loadGrid({ name: DEFAULT_TABLE, usualMark, isCsv: true, eachRow }, options, store);
+  };
   try {
     load(true);
   } catch (error) {

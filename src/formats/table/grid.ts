@@ -2,10 +2,19 @@
 import { ToolError } from "../../errors.ts";
 import { counted, listed, quoted } from "../../text/wording.ts";
 import { type ColumnPlan, ColumnProfile } from "./column-profile.ts";
-import { addsUp, isLabelledTotal, mayBeFooter, startOfRemarks } from "./footer.ts";
-import { filledCells, findHeader, type Header, type Row } from "./header.ts";
-import type { DecimalMark, TableOptions } from "./options.ts";
+import {
+  addsUp,
+  filledCells,
+  findHeader,
+  type GridRow,
+  type Header,
+  isLabelledTotal,
+  mayBeFooter,
+  startOfRemarks,
+} from "./header-and-footer.ts";
 import { DEFAULT_TABLE, type TableStore } from "./store.ts";
+import type { TableOptions } from "./table-query.ts";
+import type { DecimalMark } from "./written-values.ts";
 
 export interface Grid {
   name: string;
@@ -22,7 +31,7 @@ export interface Grid {
 const SAMPLE_ROWS = 60;
 const MAX_FOOTER_ROWS = 20;
 
-const preview = (row: Row): string => quoted(listed(filledCells(row), 4));
+const preview = (row: GridRow): string => quoted(listed(filledCells(row), 4));
 
 class GridLoader {
   #header: Header = { dataFrom: 1 };
@@ -43,7 +52,7 @@ class GridLoader {
   ) {}
 
   load(): void {
-    const sample: Row[] = [];
+    const sample: GridRow[] = [];
     this.#eachFilledRow((row) => sample.push(row) < SAMPLE_ROWS + (this.options.header ?? 0));
     if (sample.length === 0) return;
     this.#readHeader(sample);
@@ -57,7 +66,7 @@ class GridLoader {
     this.#storeRows();
   }
 
-  #eachFilledRow(visit: (row: Row) => boolean): void {
+  #eachFilledRow(visit: (row: GridRow) => boolean): void {
     this.grid.eachRow((cells, number) => {
       let isFilled = false;
       for (let column = 0; column < cells.length; column++) {
@@ -69,7 +78,7 @@ class GridLoader {
     });
   }
 
-  #eachDataRow(visit: (row: Row) => void, end = this.#end): void {
+  #eachDataRow(visit: (row: GridRow) => void, end = this.#end): void {
     const { dataFrom, names } = this.#header;
     // Files that were joined end to end repeat their header. In a single column, that may just be a value.
     const header = names && filledCells(names).length > 1 ? names.cells : undefined;
@@ -84,7 +93,7 @@ class GridLoader {
     });
   }
 
-  #readHeader(sample: Row[]): void {
+  #readHeader(sample: GridRow[]): void {
     const { header: asked } = this.options;
     if (asked !== undefined) {
       const names = sample.find(({ number }) => number === asked);
@@ -108,7 +117,7 @@ class GridLoader {
     if (units) this.#notes.push(`Left out row ${units.number}, which looks like units: ${preview(units)}.`);
   }
 
-  #profile({ cells, number }: Row): void {
+  #profile({ cells, number }: GridRow): void {
     if (cells.length < this.#namedWidth) this.#uneven ??= number;
     for (let column = 0; column < cells.length; column++) {
       const cell = cells[column];
@@ -125,16 +134,16 @@ class GridLoader {
   }
 
   /** Profiles the data, except for the last rows, which may be a footer and are returned. */
-  #profileRows(): { last: Row[]; lastDataRow: number } {
+  #profileRows(): { last: GridRow[]; lastDataRow: number } {
     this.#namedWidth = (this.#header.names?.cells.findLastIndex(Boolean) ?? -1) + 1;
     this.#widen(this.#namedWidth);
-    const last: Row[] = [];
+    const last: GridRow[] = [];
     let lastDataRow = this.#header.dataFrom - 1;
     this.#eachDataRow((row) => {
       last.push(row);
       const held = mayBeFooter(row) ? MAX_FOOTER_ROWS : 0;
       while (last.length > held) {
-        const data = last.shift() as Row;
+        const data = last.shift() as GridRow;
         this.#profile(data);
         lastDataRow = data.number;
       }
@@ -142,7 +151,7 @@ class GridLoader {
     return { last, lastDataRow };
   }
 
-  #readFooter({ last, lastDataRow }: { last: Row[]; lastDataRow: number }): void {
+  #readFooter({ last, lastDataRow }: { last: GridRow[]; lastDataRow: number }): void {
     const remarks = last.splice(startOfRemarks(last, lastDataRow, this.#profiles.length));
     if (remarks[0]) {
       this.#end = remarks[0].number;

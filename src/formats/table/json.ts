@@ -1,12 +1,93 @@
-// Reads JSON Lines and JSON arrays.
+// Reads JSON Lines and JSON arrays as tables.
+import type { SQLInputValue } from "node:sqlite";
 import { printParseErrorCode, stripComments, visit } from "jsonc-parser";
 import { ToolError } from "../../errors.ts";
 import { quoted } from "../../text/wording.ts";
 import { damaged } from "../job.ts";
+import { type ColumnPlan, ColumnProfile } from "./column-profile.ts";
 import { type Grid, loadGrid } from "./grid.ts";
-import type { TableOptions } from "./options.ts";
-import { isObject, loadRecords, type Records } from "./records.ts";
-import { DEFAULT_TABLE, type TableStore, toSqlValue } from "./store.ts";
+import { DEFAULT_TABLE, fitsInteger, type SqlColumn, type TableStore, toSqlValue } from "./store.ts";
+import type { TableOptions } from "./table-query.ts";
+
+/** Gives the records afresh at each call, so that they need not all be in memory. */
+type Records = () => Iterable<unknown>;
+type JsonObject = Record<string, unknown>;
+type JsonKind = "boolean" | "integer" | "real" | "text" | "nested";
+type FieldPlan = Omit<ColumnPlan, "convert"> & { convert(value: unknown): SQLInputValue };
+
+const isObject = (value: unknown): value is JsonObject =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+const fieldsOf = (record: unknown): JsonObject => (isObject(record) ? record : { value: record });
+
+function jsonKind(value: unknown): JsonKind {
+  if (typeof value === "boolean") return "boolean";
+  if (typeof value === "number") return Number.isSafeInteger(value) ? "integer" : "real";
+  if (typeof value === "bigint") return fitsInteger(value) ? "integer" : "text";
+  return typeof value === "string" ? "text" : "nested";
+}
+
+/** SQLite is given a JavaScript number as a real, even if it is whole. */
+const asTyped = (value: unknown): SQLInputValue =>
+  Number.isSafeInteger(value) ? BigInt(value as number) : toSqlValue(value);
+
+/** The values of one key. Numbers and dates that are written as strings are read as in a CSV file. */
+class FieldProfile {
+  readonly #kinds = new Set<JsonKind>();
+  readonly #cells = new ColumnProfile();
+
+  add(value: unknown, row: number): void {
+    if (value === null) return;
+    this.#kinds.add(jsonKind(value));
+    const cell = typeof value === "object" ? "" : String(value).trim();
+    if (cell) this.#cells.add(cell, row);
+  }
+
+  plan(options: TableOptions): FieldPlan {
+    const holdsOnly = (...kinds: JsonKind[]): boolean => this.#kinds.isSubsetOf(new Set(kinds));
+    const typed = (type: SqlColumn["type"], ...notes: string[]): FieldPlan => ({ type, convert: asTyped, notes });
+    if (holdsOnly("nested")) return typed("TEXT");
+    if (holdsOnly("boolean")) return typed("BOOLEAN");
+    if (holdsOnly("integer")) return typed("INTEGER");
+    if (holdsOnly("integer", "real")) return typed("REAL");
+    if (!holdsOnly("integer", "real", "text")) return typed("", "has values of several types. Filter with typeof().");
+    const plan = this.#cells.plan(options, { usual: "point" });
+    const isText = plan.type === "TEXT";
+    const convert = (value: unknown): SQLInputValue => {
+      if (typeof value !== "string") return asTyped(value);
+      const cell = isText ? value : value.trim();
+      return cell || isText ? plan.convert(cell) : null;
+    };
+    return { ...plan, convert };
+  }
+}
+
+/** Makes a column of each key. One pass infers the types, and a second stores the rows. */
+function loadRecords(name: string, records: Records, options: TableOptions, store: TableStore): void {
+  const profiles = new Map<string, FieldProfile>();
+  let row = 0;
+  for (const record of records()) {
+    const fields = fieldsOf(record);
+    row++;
+    for (const key in fields) {
+      if (!profiles.has(key)) store.requireWidth(profiles.set(key, new FieldProfile()).size);
+      profiles.get(key)?.add(fields[key], row);
+    }
+  }
+  if (profiles.size === 0) return;
+  const table = store.nameTable(name);
+  const names = store.nameColumns(table, [...profiles.keys()]);
+  const columns = [...profiles].map(([key, profile], place) => ({
+    ...profile.plan(options),
+    key,
+    name: names[place] as string,
+  }));
+  const writer = store.create(table, columns);
+  for (const record of records()) {
+    const fields = fieldsOf(record);
+    for (const { key, convert } of columns) writer.add(Object.hasOwn(fields, key) ? convert(fields[key]) : null);
+  }
+  writer.finish();
+}
 
 /** A reviver is slow, so it is used only where an integer may have more digits than a double holds. */
 const LONG_INTEGER = /(?<![\d".])\d{16}/;
@@ -21,7 +102,7 @@ function keepDigits(_key: string, value: unknown, context?: { source?: string })
 }
 
 /** Also takes the `NaN` and `Infinity` that Python writes, and the comments and trailing commas that people do. */
-function parse(text: string): unknown {
+function parseLoosely(text: string): unknown {
   const reviver = LONG_INTEGER.test(text) ? keepDigits : undefined;
   try {
     return JSON.parse(text, reviver);
@@ -35,7 +116,7 @@ function mend(text: string): string {
 }
 
 /** The runtime's own error does not say where the fault is. */
-function syntaxError(text: string, firstLine: number, shown: string): ToolError {
+function jsonSyntaxError(text: string, firstLine: number, shown: string): ToolError {
   let cause: string | undefined;
   visit(mend(text), {
     onError(code, _offset, _length, line, column) {
@@ -52,9 +133,9 @@ function* parseLines(text: string, shown: string): Generator<unknown> {
     number++;
     if (BLANK_OR_COMMENT.test(line)) continue;
     try {
-      yield parse(line);
+      yield parseLoosely(line);
     } catch {
-      throw syntaxError(line.trimEnd(), number, shown);
+      throw jsonSyntaxError(line.trimEnd(), number, shown);
     }
   }
 }
@@ -77,7 +158,7 @@ function gridOf(name: string, records: Records): Grid {
 function isJsonLines(text: string): boolean {
   try {
     const [, first = ""] = /^(?:\s*\/\/.*[\r\n])*\s*(\S.*)[\r\n]\s*[^\s/]/.exec(text) ?? [];
-    parse(first);
+    parseLoosely(first);
     return true;
   } catch {
     return false;
@@ -112,9 +193,9 @@ export function loadJson(text: string, isNamedLines: boolean, options: TableOpti
   }
   let document: unknown;
   try {
-    document = parse(text);
+    document = parseLoosely(text);
   } catch {
-    throw syntaxError(text, 1, store.shown);
+    throw jsonSyntaxError(text, 1, store.shown);
   }
   const isOneRecord = isNamedLines && isObject(document);
   for (const [name, list] of listsIn(isOneRecord ? [document] : document, store)) load(name, () => list);

@@ -2,7 +2,7 @@
 import { type ParquetParsers, parquetMetadataAsync, parquetRead, parquetSchema, type SchemaTree } from "hyparquet";
 import { compressors } from "hyparquet-compressors";
 import { type Job, requireDocumentSize } from "../job.ts";
-import { type Column, DEFAULT_TABLE, type TableStore, toSqlValue } from "./store.ts";
+import { DEFAULT_TABLE, type SqlColumn, type TableStore, toSqlValue } from "./store.ts";
 
 const DAY_MS = 86_400_000;
 const TEXT_TYPES = /^(UTF8|STRING|ENUM|JSON|UUID|VARIANT|GEOMETRY|GEOGRAPHY|DATE|TIMESTAMP)/;
@@ -24,7 +24,7 @@ const PARSERS: Partial<ParquetParsers> = {
   dateFromDays: (days) => new Date(days * DAY_MS).toISOString().replace(/T.*/, ""),
 };
 
-function typeOf({ element, children }: SchemaTree): Column["type"] {
+function sqlTypeOf({ element, children }: SchemaTree): SqlColumn["type"] {
   const { type, repetition_type } = element;
   const meaning = element.logical_type?.type ?? element.converted_type ?? "";
   if (children.length > 0 || repetition_type === "REPEATED" || type === "INT96" || TEXT_TYPES.test(meaning))
@@ -49,14 +49,10 @@ export async function loadParquet({ bytes, shown, progress }: Job, store: TableS
   const unpacked = metadata.row_groups.reduce((sum, group) => sum + Number(group.total_byte_size), 0);
   // Runs of one value pack into almost nothing, but each takes at least a byte in the database.
   requireDocumentSize(`Unpacked, ${shown}`, Math.max(unpacked, Number(metadata.num_rows) * fields.length));
-  const names = store.nameColumns(
-    DEFAULT_TABLE,
-    fields.map(({ element }) => element.name),
-  );
-  const writer = store.create(
-    DEFAULT_TABLE,
-    fields.map((field, place) => ({ name: names[place] as string, type: typeOf(field) })),
-  );
+  const written = fields.map(({ element }) => element.name);
+  const names = store.nameColumns(DEFAULT_TABLE, written);
+  const columns = fields.map((field, place) => ({ name: names[place] as string, type: sqlTypeOf(field) }));
+  const writer = store.create(DEFAULT_TABLE, columns);
   let rowStart = 0;
   for (const group of metadata.row_groups) {
     progress(rowStart, Number(metadata.num_rows));

@@ -4,10 +4,10 @@ import { ToolError } from "../../errors.ts";
 import { LIMITS } from "../../limits.ts";
 import { listed, quoted } from "../../text/wording.ts";
 import { tooLarge } from "../job.ts";
-import { CODES, resultCode } from "../sqlite/connection.ts";
-import { quoteName } from "../sqlite/statements.ts";
+import { oneLine } from "../markdown-writer.ts";
+import { CODES, quoteName, resultCode } from "../sqlite/connection.ts";
 
-export interface Column {
+export interface SqlColumn {
   name: string;
   /** A column with no type keeps each value as it is given. */
   type: "INTEGER" | "REAL" | "NUMERIC" | "BOOLEAN" | "TEXT" | "BLOB" | "";
@@ -18,7 +18,7 @@ export interface Column {
 }
 
 /** Something that was assumed about the file, one of its tables, or one column. */
-export interface Assumption extends Pick<Column, "isAmbiguous"> {
+interface Assumption extends Pick<SqlColumn, "isAmbiguous"> {
   table?: string;
   column?: string;
   note: string;
@@ -28,6 +28,12 @@ export interface LoadedTables {
   database: Uint8Array;
   tables: { name: string; columns: string[] }[];
   assumptions: Assumption[];
+}
+
+interface TableWriter {
+  /** Takes the values of each row in turn, from left to right. */
+  add(value: SQLInputValue): void;
+  finish(): void;
 }
 
 /** The name of the table of a file that holds only one. */
@@ -50,36 +56,23 @@ function claimName(wanted: string, taken: Set<string>): string {
   return name;
 }
 
-export class TableWriter {
-  #values: SQLInputValue[] = [];
-  readonly #batchLength: number;
-  readonly #insertBatch: StatementSync;
-
-  constructor(
-    readonly database: DatabaseSync,
-    readonly name: string,
-    readonly width: number,
-  ) {
-    const rows = Math.ceil(BATCH_VALUES / width);
-    this.#batchLength = rows * width;
-    this.#insertBatch = this.#prepareInsert(rows);
-  }
-
-  /** Takes the values of each row in turn, from left to right. */
-  add(value: SQLInputValue): void {
-    if (this.#values.push(value) < this.#batchLength) return;
-    this.#insertBatch.run(...this.#values);
-    this.#values = [];
-  }
-
-  finish(): void {
-    if (this.#values.length > 0) this.#prepareInsert(this.#values.length / this.width).run(...this.#values);
-  }
-
-  #prepareInsert(rows: number): StatementSync {
-    const row = `(${Array(this.width).fill("?")})`;
-    return this.database.prepare(`INSERT INTO ${quoteName(this.name)} VALUES ${Array(rows).fill(row)}`);
-  }
+function batchWriter(database: DatabaseSync, table: string, width: number): TableWriter {
+  const row = `(${Array(width).fill("?")})`;
+  const insertOf = (rows: number): StatementSync =>
+    database.prepare(`INSERT INTO ${quoteName(table)} VALUES ${Array(rows).fill(row)}`);
+  const batchRows = Math.ceil(BATCH_VALUES / width);
+  const insertBatch = insertOf(batchRows);
+  let values: SQLInputValue[] = [];
+  return {
+    add(value) {
+      if (values.push(value) < batchRows * width) return;
+      insertBatch.run(...values);
+      values = [];
+    },
+    finish() {
+      if (values.length > 0) insertOf(values.length / width).run(...values);
+    },
+  };
 }
 
 export class TableStore {
@@ -109,12 +102,7 @@ export class TableStore {
   /** Gives each column a name of its own. One that has none is named after its place. */
   nameColumns(table: string, written: string[]): string[] {
     this.requireWidth(written.length);
-    const wanted = written.map((name) =>
-      name
-        .replace(/[\s\0]+/g, " ")
-        .trim()
-        .normalize(),
-    );
+    const wanted = written.map((name) => oneLine(name.replaceAll("\0", " ")).normalize());
     const taken = new Set(wanted.map((name) => name.toLowerCase()));
     const seen = new Set<string>();
     const repeated: string[] = [];
@@ -129,7 +117,7 @@ export class TableStore {
     return names;
   }
 
-  create(name: string, columns: Column[]): TableWriter {
+  create(name: string, columns: SqlColumn[]): TableWriter {
     for (const { name: column, notes = [], isAmbiguous } of columns) {
       for (const note of notes)
         this.assumptions.push({ table: name, column, note: `${quoted(column)} ${note}`, isAmbiguous });
@@ -138,7 +126,7 @@ export class TableStore {
     this.#database.exec(`CREATE TABLE ${quoteName(name)} (${definitions})`);
     const forSql = (each: string): string => (/^[\p{L}_][\p{L}\d_]*$/u.test(each) ? each : quoteName(each));
     this.#tables.push({ name: forSql(name), columns: columns.map((column) => forSql(column.name)) });
-    return new TableWriter(this.#database, name, columns.length);
+    return batchWriter(this.#database, name, columns.length);
   }
 
   /** Runs `load`, which creates the tables, and returns the finished database. */
