@@ -1,9 +1,10 @@
 // Starts shell and agent commands in process groups, so that a command and everything it starts can be stopped.
 import { type ChildProcessWithoutNullStreams, execFile, spawn } from "node:child_process";
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import type { Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { onExit } from "./exit.ts";
+import { orElse, processIds } from "./processes.ts";
 import { isLinux, isWindows } from "./runtime.ts";
 
 /** The time between SIGTERM and SIGKILL. Hosts wait about two seconds for a server to exit. */
@@ -37,21 +38,13 @@ function tellReaper(): void {
 
 /** Sends a signal to a process group. Returns false if no process received it. */
 function signalGroup(id: number, signal: NodeJS.Signals | 0): boolean {
-  try {
-    return process.kill(-id, signal);
-  } catch {
-    return false;
-  }
+  return orElse(() => process.kill(-id, signal), false);
 }
 
 /** The fields of /proc/PID/stat that follow the program's name. */
-function statusOf(pid: string): string[] {
-  try {
-    const stat = readFileSync(`/proc/${pid}/stat`, "latin1");
-    return stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-  } catch {
-    return [];
-  }
+function statFields(pid: string): string[] {
+  const stat = orElse(() => readFileSync(`/proc/${pid}/stat`, "latin1"), "");
+  return stat.slice(stat.lastIndexOf(")") + 2).split(" ");
 }
 
 /**
@@ -60,9 +53,8 @@ function statusOf(pid: string): string[] {
  */
 function groupsUnder(leader: number): number[] {
   if (!isLinux) return signalGroup(leader, 0) ? [leader] : [];
-  const groups = readdirSync("/proc")
-    .filter((name) => /^\d+$/.test(name))
-    .map(statusOf)
+  const groups = processIds()
+    .map(statFields)
     .flatMap(([state, , group, session]) => (Number(session) === leader && state !== "Z" ? Number(group) : []));
   return [...new Set(groups)];
 }
@@ -81,18 +73,29 @@ async function terminateGroups(leader: number): Promise<void> {
   for (const id of new Set([leader, ...groups])) signalGroup(id, "SIGKILL");
 }
 
-/** A child process with no terminal, together with every process that it starts. None of them outlives this process. */
+/** What a group is started for, such as a workspace. */
+interface Owner {
+  onClose(stop: () => Promise<void>): () => void;
+}
+
+/** A child process with no terminal, together with every process that it starts. None of them outlives its owner. */
 export class ProcessGroup {
   readonly leader: ChildProcessWithoutNullStreams;
   #stopping: Promise<void> | undefined;
 
-  constructor(program: string, args: string[], options: { cwd: string; env: NodeJS.ProcessEnv }) {
+  constructor(
+    program: string,
+    args: string[],
+    options: { cwd: string; env: NodeJS.ProcessEnv },
+    // TEMPORARY: pass the workspace in lsp/connection.ts, and drop this default
+    owner: Owner = { onClose: onExit },
+  ) {
     this.leader = spawn(program, args, { ...options, detached: !isWindows, windowsHide: true });
     const id = this.leader.pid;
     if (id === undefined) return;
     liveGroups.add(id);
     tellReaper();
-    const unregister = onExit(() => this.stop());
+    const unregister = owner.onClose(() => this.stop());
     // The system may reuse an empty group's id for an unrelated process, so we must stop tracking it.
     const forgetOnceEmpty = (): void => {
       if (signalGroup(id, 0)) return void setTimeout(forgetOnceEmpty, CHECK_LINGERING_MS).unref();

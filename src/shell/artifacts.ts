@@ -10,8 +10,7 @@ import { randomHex } from "../platform/hash.ts";
 import type { Scheme } from "../read/schemes.ts";
 import { splitSelector } from "../text/selector.ts";
 import { quoted, sizeInWords } from "../text/wording.ts";
-import type { Workspace } from "../workspace/workspace.ts";
-import { utf8Prefix } from "./head-and-tail.ts";
+import { perWorkspace, type Workspace } from "../workspace/workspace.ts";
 
 const MAX_ARTIFACT_BYTES = 64 * MIB;
 const MAX_FOLDER_BYTES = 256 * MIB;
@@ -19,10 +18,20 @@ const MAX_AGE_MS = 24 * 60 * 60 * 1000;
 const FOLDER = "artifacts";
 const ID = /^[0-9a-f]{8}$/;
 
-const beingWritten = new Set<string>();
+const idsBeingWritten = perWorkspace(() => new Set<string>());
+
+export function isWithinCharacter(bytes: Buffer, at: number): boolean {
+  return ((bytes[at] ?? 0) & 0xc0) === 0x80;
+}
+
+export function utf8Prefix(bytes: Buffer, maxBytes: number): Buffer {
+  let end = maxBytes;
+  while (isWithinCharacter(bytes, end)) end--;
+  return bytes.subarray(0, end);
+}
 
 /** Removes artifacts over a day old, then the oldest others until there is room for a new one of the maximum size. */
-function removeOldArtifacts(folder: string): void {
+function removeOldArtifacts(folder: string, beingWritten: Set<string>): void {
   const files = readdirSync(folder).flatMap((id) => {
     const stats = ID.test(id) && lstatIfPresent(join(folder, id));
     return stats ? { id, size: Number(stats.size), changed: Number(stats.mtimeMs) } : [];
@@ -45,13 +54,13 @@ export class Artifact {
   #descriptor: number | undefined;
   #size = 0;
 
-  constructor(workspace: Workspace) {
+  constructor(private readonly workspace: Workspace) {
     try {
       const folder = workspace.stateFolder(FOLDER);
-      removeOldArtifacts(folder);
+      removeOldArtifacts(folder, idsBeingWritten(workspace));
       this.#descriptor = openSync(join(folder, this.#id), "wx", 0o600);
       this.address = `artifact://${this.#id}`;
-      beingWritten.add(this.#id);
+      idsBeingWritten(workspace).add(this.#id);
     } catch (error) {
       this.warning = `The whole output could not be saved: ${toToolError(error).message}`;
     }
@@ -73,7 +82,7 @@ export class Artifact {
   close(): void {
     if (this.#descriptor !== undefined) closeSync(this.#descriptor);
     this.#descriptor = undefined;
-    beingWritten.delete(this.#id);
+    idsBeingWritten(this.workspace).delete(this.#id);
   }
 }
 

@@ -3,16 +3,15 @@ import { clip } from "../text/characters.ts";
 import { forTerminal } from "../text/styles.ts";
 import { listed, quoted } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
+import { perWorkspace, type Workspace } from "../workspace/workspace.ts";
 import { type Command, type Exit, launch, type RunningCommand } from "./launch.ts";
-import type { Excerpt, Output } from "./output.ts";
+import type { Excerpt } from "./output.ts";
 
 const MAX_FINISHED_JOBS = 100;
 const PROGRESS_INTERVAL_MS = 1000;
 
-export type JobStatus = "running" | "exited" | "timed_out" | "stopped";
-
 export interface JobState {
-  status: JobStatus;
+  status: "running" | "exited" | "timed_out" | "stopped";
   /** Null while the command runs, and if it was stopped or timed out. */
   exit_code: number | null;
 }
@@ -22,7 +21,7 @@ export function formatJobState({ status, exit_code }: JobState): string {
 }
 
 /** Shortens a command or a prompt to one line, for a list. */
-export function labelOf(text: string): string {
+export function jobLabel(text: string): string {
   return forTerminal(clip(text.trim(), 100).replace(/\s+/g, " "));
 }
 
@@ -31,7 +30,7 @@ export interface JobOutput extends Excerpt {
   stderr?: string;
 }
 
-export interface JobOptions {
+interface JobCommand extends Command {
   timeoutMs?: number;
   /** Runs after the command exits and before the job counts as finished. It must not throw. */
   cleanup?: () => Promise<void>;
@@ -40,30 +39,27 @@ export interface JobOptions {
 /** One run of a command, for `bash` and `agent` alike. */
 export class Job {
   readonly done: Promise<Exit>;
-  #state: JobState = { status: "running", exit_code: null };
+  state: JobState = { status: "running", exit_code: null };
   #stopReason: "timed_out" | "stopped" | undefined;
 
   private constructor(
+    readonly command: JobCommand,
     private readonly running: RunningCommand,
-    readonly stdout: Output,
-    readonly stderr: Output | undefined,
-    private readonly options: JobOptions,
   ) {
     this.done = this.#supervise();
   }
 
-  static async start(command: Command, options: JobOptions): Promise<Job> {
-    return new Job(await launch(command), command.stdout, command.stderr, options);
-  }
-
-  get state(): JobState {
-    return this.#state;
+  static async start(command: JobCommand, workspace: Workspace): Promise<Job> {
+    const job = new Job(command, await launch(command, workspace));
+    // Closing the workspace waits for the job's cleanup, and not only for its processes.
+    job.done.then(workspace.onClose(() => job.stop()));
+    return job;
   }
 
   /** What the job has written so far. Up to a quarter of the budget goes to stderr, unless the job succeeded. */
   output(budget: number): JobOutput {
-    const stderr = this.#state.exit_code === 0 ? undefined : this.stderr?.tail(Math.floor(budget / 4));
-    return { ...this.stdout.excerpt(budget - Buffer.byteLength(stderr ?? "")), stderr };
+    const stderr = this.state.exit_code === 0 ? undefined : this.command.stderr?.tail(Math.floor(budget / 4));
+    return { ...this.command.stdout.excerpt(budget - Buffer.byteLength(stderr ?? "")), stderr };
   }
 
   /** Ends the job, or whatever it has left running. */
@@ -79,7 +75,7 @@ export class Job {
     const started = performance.now();
     // Hosts give up on a call that stays silent.
     const ticker = setInterval(
-      () => progress(Math.round(performance.now() - started), this.options.timeoutMs ?? Number.POSITIVE_INFINITY),
+      () => progress(Math.round(performance.now() - started), this.command.timeoutMs ?? Number.POSITIVE_INFINITY),
       PROGRESS_INTERVAL_MS,
     );
     signal.addEventListener("abort", stop);
@@ -91,7 +87,7 @@ export class Job {
   }
 
   async #supervise(): Promise<Exit> {
-    const { timeoutMs, cleanup } = this.options;
+    const { timeoutMs, cleanup } = this.command;
     const timer = timeoutMs === undefined ? undefined : setTimeout(() => this.stop("timed_out"), timeoutMs);
     const exit = await this.running.ended;
     clearTimeout(timer);
@@ -99,7 +95,7 @@ export class Job {
     // The shell may exit on SIGTERM while its children ignore it, so wait for the whole process group.
     if (stopReason) await this.running.stop();
     await cleanup?.();
-    this.#state = stopReason ? { status: stopReason, exit_code: null } : { status: "exited", exit_code: exit.exitCode };
+    this.state = stopReason ? { status: stopReason, exit_code: null } : { status: "exited", exit_code: exit.exitCode };
     return exit;
   }
 }
@@ -133,3 +129,5 @@ export class JobTable {
     throw new ToolError("not_found", `There is no job ${quoted(id)}. ${nextStep}`);
   }
 }
+
+export const jobsOf: (workspace: Workspace) => JobTable = perWorkspace(() => new JobTable());

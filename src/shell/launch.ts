@@ -1,8 +1,10 @@
+// Runs a command in bash, and learns its exit code and its last working directory.
 import type { Readable } from "node:stream";
 import { systemCode, ToolError } from "../errors.ts";
+import { randomHex } from "../platform/hash.ts";
 import { bashProgram, WORKING_DIRECTORY_WORD } from "../platform/programs.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import type { Output } from "./output.ts";
-import { Reports } from "./reports.ts";
 
 export interface Command {
   script: string;
@@ -40,6 +42,48 @@ const NON_INTERACTIVE_ENV = {
 const SIGKILL_EXIT_CODE = 137;
 /** A high number, to avoid the file descriptors that scripts use. */
 const REPORT_DESCRIPTOR = 113;
+const MARK_START = 0x01;
+
+/**
+ * A report is a name and a value, such as the exit code, that the shell prints into its own output between two random
+ * markers. Because it shares the stream, it arrives after all earlier output; a separate pipe would not guarantee that.
+ */
+export class Reports {
+  readonly #nonce = randomHex(16);
+  readonly #mark = Buffer.from(String.fromCharCode(MARK_START) + this.#nonce);
+
+  /** The bash command that reports `word`. The mark is spelled as an escape, so `ps` and `set -x` never print it. */
+  command(name: string, word: string): string {
+    return `builtin printf '\\001${this.#nonce}${name} %s\\001${this.#nonce}' ${word}`;
+  }
+
+  /** Returns a function that takes one stream's chunks and splits them into output and reports. */
+  reader(output: (bytes: Buffer) => void, report: (name: string, value: string) => void): (chunk: Buffer) => void {
+    const mark = this.#mark;
+    let pending: Buffer = Buffer.alloc(0);
+    let inReport = false;
+    return (chunk) => {
+      let bytes = pending.length > 0 ? Buffer.concat([pending, chunk]) : chunk;
+      for (let at = bytes.indexOf(mark); at >= 0; at = bytes.indexOf(mark)) {
+        const space = bytes.indexOf(" ");
+        if (inReport) report(bytes.toString("utf8", 0, space), bytes.toString("utf8", space + 1, at));
+        else output(bytes.subarray(0, at));
+        inReport = !inReport;
+        bytes = bytes.subarray(at + mark.length);
+      }
+      const outputEnd = inReport ? 0 : bytes.length - partialMarkLength(bytes, mark);
+      output(bytes.subarray(0, outputEnd));
+      pending = bytes.subarray(outputEnd);
+    };
+  }
+}
+
+/** How many of the last bytes could be the start of a mark. */
+function partialMarkLength(bytes: Buffer, mark: Buffer): number {
+  const end = bytes.subarray(-mark.length);
+  const start = end.lastIndexOf(MARK_START);
+  return start >= 0 && mark.indexOf(end.subarray(start)) === 0 ? end.length - start : 0;
+}
 
 /**
  * The outer script. It runs the script in "$1" and reports the exit code on both stdout and stderr. The streams go
@@ -71,7 +115,7 @@ function evalScript(reports: Reports, mergeErrors: boolean): string {
 }
 
 /** Copies a stream into `output` until the exit report or the end of the stream, and resolves to the reports. */
-function collect(stream: Readable, reports: Reports, output: Output | undefined): Promise<Map<string, string>> {
+function copyUntilExit(stream: Readable, reports: Reports, output: Output | undefined): Promise<Map<string, string>> {
   return new Promise((resolve) => {
     const reported = new Map<string, string>();
     const read = reports.reader(
@@ -92,29 +136,33 @@ function collect(stream: Readable, reports: Reports, output: Output | undefined)
   });
 }
 
-function spawnError(error: unknown): unknown {
-  if (systemCode(error) !== "ENOENT") return error;
-  return new ToolError(
-    "unsupported",
-    "bash is not on the PATH that filewright was started with. Install it or add it.",
-  );
-}
-
 /** Starts a command in a process group of its own. */
-export async function launch({ script, input, cwd, env, stdout, stderr }: Command): Promise<RunningCommand> {
+export async function launch(command: Command, workspace: Workspace): Promise<RunningCommand> {
+  const { script, input, cwd, stdout, stderr } = command;
   const { ProcessGroup } = await import("../platform/process-group.ts");
   const reports = new Reports();
-  const shell = input === undefined ? evalScript(reports, !stderr) : script;
   // Without --norc, bash takes a socket on stdin for a remote login and runs ~/.bashrc.
-  const group = new ProcessGroup(bashProgram(), ["--norc", "-c", wrapperScript(reports), "bash", shell], {
-    cwd,
-    env: { ...process.env, ...NON_INTERACTIVE_ENV, PWD: cwd, ...env },
-  });
+  const args = [
+    "--norc",
+    "-c",
+    wrapperScript(reports),
+    "bash",
+    input === undefined ? evalScript(reports, !stderr) : script,
+  ];
+  const env = { ...process.env, ...NON_INTERACTIVE_ENV, PWD: cwd, ...command.env };
+  const group = new ProcessGroup(bashProgram(), args, { cwd, env }, workspace);
   const { leader } = group;
-  if (leader.pid === undefined) throw spawnError(await new Promise((resolve) => leader.on("error", resolve)));
+  if (leader.pid === undefined) {
+    const error = await new Promise((resolve) => leader.on("error", resolve));
+    const message = "bash is not on the PATH that filewright was started with. Install it or add it.";
+    throw systemCode(error) === "ENOENT" ? new ToolError("unsupported", message) : error;
+  }
   // A command need not read its input.
   leader.stdin.on("error", () => {}).end(input ?? script);
-  const streams = [collect(leader.stdout, reports, stdout), collect(leader.stderr, reports, stderr)] as const;
+  const streams = [
+    copyUntilExit(leader.stdout, reports, stdout),
+    copyUntilExit(leader.stderr, reports, stderr),
+  ] as const;
   return {
     ended: Promise.all(streams).then(([reported]) => ({
       exitCode: Number(reported.get("exit") ?? SIGKILL_EXIT_CODE),

@@ -1,15 +1,18 @@
-import { resolve } from "node:path";
+import { isAbsolute, resolve } from "node:path";
 import { cancelled, ToolError } from "../errors.ts";
+import { tryStat } from "../files/lookup.ts";
 import { randomHex } from "../platform/hash.ts";
 import type { Call } from "../workspace/call.ts";
-import { Job, type JobTable, labelOf } from "./job.ts";
+import { perWorkspace, type Workspace } from "../workspace/workspace.ts";
+import { Job, jobLabel, jobsOf } from "./job.ts";
 import { type Excerpt, Output } from "./output.ts";
-import { WorkingDirectory } from "./working-directory.ts";
 
 export const DEFAULT_TIMEOUT_MS = 120_000;
 export const MAX_TIMEOUT_MS = 600_000;
+/** One `cd`, with no second command, substitution or redirection that could take time. */
+const LONE_CD = /^cd(?:[ \t](?:"(?:[^"`$]|\$(?!\())*"|'[^']*'|[^"'`;&|(<>\n])*)?;?$/;
 
-export interface BashRequest {
+interface BashRequest {
   command: string;
   description?: string;
   timeout?: number;
@@ -24,68 +27,88 @@ export interface BashResult extends Excerpt {
   job_id?: string;
 }
 
-/** Runs the commands of the `bash` tool, which share a working directory and a job table. */
-export class Shell {
-  readonly #directory: WorkingDirectory;
+/**
+ * Runs the commands of the `bash` tool, which share a working directory.
+ * - Commands run in parallel. Only a lone `cd` is waited for, because it ends at once.
+ * - If two commands change the directory, the one sent later wins, whichever ends last.
+ */
+class Shell {
+  #cwd: string;
+  /** Where `cd -` leads. */
+  #previous: string | undefined;
+  /** Settles when every lone `cd` so far has ended. */
+  #pendingCds: Promise<unknown> = Promise.resolve();
+  #lastSequence = 0;
+  #lastMoveSequence = 0;
 
-  constructor(
-    firstRoot: string,
-    private readonly jobs: JobTable,
-  ) {
-    this.#directory = new WorkingDirectory(firstRoot);
+  constructor(private readonly workspace: Workspace) {
+    this.#cwd = workspace.roots.first;
   }
 
   async run(request: BashRequest, call: Call): Promise<BashResult> {
     if (request.command.includes("\0")) {
-      throw new ToolError(
-        "invalid_arguments",
-        "command holds a NUL, which bash cannot take. Write it as printf '\\0'.",
-      );
+      const message = "command holds a NUL, which bash cannot take. Write it as printf '\\0'.";
+      throw new ToolError("invalid_arguments", message);
     }
-    return this.#directory.use(request.command, (cwd, moveTo) => {
+    const sequence = ++this.#lastSequence;
+    const result = this.#pendingCds.then(() => {
+      // A command such as `rm -r *` must not run in a folder that it was not meant for.
+      const change = this.#leaveIfDeleted();
+      if (change) throw new ToolError("not_found", `${change} Nothing was run. Check the command and send it again.`);
       if (call.signal.aborted) throw cancelled();
       return request.run_in_background
-        ? this.#runInBackground(request, cwd, call)
-        : this.#runInForeground(request, cwd, moveTo, call);
+        ? this.#runInBackground(request, call)
+        : this.#runInForeground(request, sequence, call);
     });
+    if (LONE_CD.test(request.command.trim())) this.#pendingCds = result.catch(() => {});
+    return result;
   }
 
-  #start(script: string, cwd: string, stdout: Output, timeoutMs: number | undefined): Promise<Job> {
+  #start(script: string, timeoutMs: number | undefined, bufferBytes: number): Promise<Job> {
+    const stdout = new Output(this.workspace, bufferBytes);
     // With the server's own OLDPWD, `cd -` would go to wherever its host had last been.
-    return Job.start({ script, cwd, stdout, env: { OLDPWD: this.#directory.previous } }, { timeoutMs });
+    return Job.start({ script, cwd: this.#cwd, stdout, env: { OLDPWD: this.#previous }, timeoutMs }, this.workspace);
   }
 
-  async #runInBackground(request: BashRequest, cwd: string, { workspace, budget }: Call): Promise<BashResult> {
-    const { command: script, description = script, timeout } = request;
-    const stdout = new Output(workspace, Math.max(budget, workspace.settings.maxOutputBytes));
-    const job = await this.#start(script, cwd, stdout, timeout);
+  async #runInBackground(request: BashRequest, { workspace, budget }: Call): Promise<BashResult> {
+    const { command, description = command, timeout } = request;
+    const job = await this.#start(command, timeout, Math.max(budget, workspace.settings.maxOutputBytes));
+    const { cwd, stdout } = job.command;
     const id = `job-${randomHex(8)}`;
-    this.jobs.add({ id, description: labelOf(description), job });
+    jobsOf(workspace).add({ id, description: jobLabel(description), job });
     stdout.save();
     return { exit_code: null, cwd, timed_out: false, job_id: id, ...stdout.excerpt(budget) };
   }
 
-  async #runInForeground(
-    { command: script, timeout = DEFAULT_TIMEOUT_MS }: BashRequest,
-    cwd: string,
-    moveTo: (path: string) => void,
-    call: Call,
-  ): Promise<BashResult> {
-    const directory = this.#directory;
-    const stdout = new Output(call.workspace, call.budget);
-    const job = await this.#start(script, cwd, stdout, timeout);
+  async #runInForeground(request: BashRequest, sequence: number, call: Call): Promise<BashResult> {
+    const { command, timeout = DEFAULT_TIMEOUT_MS } = request;
+    const job = await this.#start(command, timeout, call.budget);
     const exit = await job.wait(call);
-    const { exit_code, status } = job.state;
-    const timed_out = status === "timed_out";
+    const { cwd: startedIn, stdout } = job.command;
+    const timed_out = job.state.status === "timed_out";
+    const endedIn = !timed_out && exit.cwd && isAbsolute(exit.cwd) ? resolve(exit.cwd) : startedIn;
+    if (endedIn !== startedIn && sequence > this.#lastMoveSequence) {
+      this.#previous = startedIn;
+      this.#cwd = endedIn;
+      this.#lastMoveSequence = sequence;
+    }
     const excerpt = stdout.excerpt(call.budget);
     if (timed_out) excerpt.notes.push(`Stopped after ${timeout} ms. Pass a longer timeout, or run_in_background.`);
-    else if (exit.cwd) moveTo(exit.cwd);
-    const endedIn = resolve(cwd, (!timed_out && exit.cwd) || ".");
-    if (endedIn !== directory.path) {
+    if (endedIn !== this.#cwd) {
       excerpt.notes.push(`This ran in ${endedIn}. A command that ran beside it has moved the working directory.`);
     }
-    const change = directory.recover();
+    const change = this.#leaveIfDeleted();
     if (change) excerpt.notes.push(change);
-    return { exit_code, cwd: directory.path, timed_out, ...excerpt };
+    return { exit_code: job.state.exit_code, cwd: this.#cwd, timed_out, ...excerpt };
+  }
+
+  /** If the directory has been deleted, goes back to the first root and returns a note that says so. */
+  #leaveIfDeleted(): string | undefined {
+    const gone = this.#cwd;
+    if (tryStat(gone, { follow: true })?.isDirectory()) return undefined;
+    this.#cwd = this.workspace.roots.first;
+    return `The working directory ${gone} is gone${gone === this.#cwd ? "" : `, so it is now ${this.#cwd}`}.`;
   }
 }
+
+export const shellOf: (workspace: Workspace) => Shell = perWorkspace((workspace) => new Shell(workspace));

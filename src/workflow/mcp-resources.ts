@@ -15,10 +15,10 @@ import { generatedText } from "./mount.ts";
 
 const DESCRIPTION_CHARACTERS = 200;
 
-const serversOf = perWorkspace(
-  ({ settings, roots }) =>
-    new Map([...settings.mcpServers].map(([name, command]) => [name, new McpServer(name, command, roots.first)])),
-);
+const mcpServersOf = perWorkspace((workspace) => {
+  const commands = [...workspace.settings.mcpServers];
+  return new Map(commands.map(([name, command]) => [name, new McpServer(name, command, workspace)]));
+});
 
 /** For a list that a server need not have, or that is only a help. */
 function noneIfRefused(error: unknown): undefined {
@@ -26,7 +26,7 @@ function noneIfRefused(error: unknown): undefined {
   throw error;
 }
 
-async function listing(client: Client, options: RequestOptions, prefix: string): Promise<string> {
+async function listResources(client: Client, options: RequestOptions, prefix: string): Promise<string> {
   const { resources } = await client.listResources(undefined, options);
   const templates = (await client.listResourceTemplates(undefined, options).catch(noneIfRefused))?.resourceTemplates;
   const entries = [...resources, ...(templates ?? []).map((template) => ({ ...template, uri: template.uriTemplate }))];
@@ -49,7 +49,7 @@ async function splitUri(client: Client, options: RequestOptions, rest: string): 
   return longest ? [longest, rest.slice(longest.length)] : bySyntax;
 }
 
-function toLocated({ contents }: ReadResourceResult, prefix: string, uri: string, suffix: string): Located {
+function locateContents({ contents }: ReadResourceResult, prefix: string, uri: string, suffix: string): Located {
   const [only] = contents;
   if (!only || contents.length > 1) {
     const parts = contents.map(
@@ -64,7 +64,7 @@ function toLocated({ contents }: ReadResourceResult, prefix: string, uri: string
 }
 
 export function openMcpAddress(address: string, { workspace, signal }: Call): Located | Promise<Located> {
-  const servers = serversOf(workspace);
+  const servers = mcpServersOf(workspace);
   const [, name = "", rest = ""] = /^mcp:\/\/([^/:]*)\/?(.*)$/is.exec(address) ?? [];
   const addresses = [...servers.keys()].map((each) => `mcp://${each}/`);
   if (!name) return generatedText("mcp://", rest, "directory", `${addresses.join("\n")}\n`);
@@ -73,8 +73,8 @@ export function openMcpAddress(address: string, { workspace, signal }: Call): Lo
   const prefix = `mcp://${name}/`;
   return server.use(async (client, options) => {
     if (!splitSelector(rest)[0])
-      return generatedText(prefix, rest, "directory", await listing(client, options, prefix));
+      return generatedText(prefix, rest, "directory", await listResources(client, options, prefix));
     const [uri, suffix] = await splitUri(client, options, rest);
-    return toLocated(await client.readResource({ uri }, options), prefix, uri, suffix);
+    return locateContents(await client.readResource({ uri }, options), prefix, uri, suffix);
   }, signal);
 }

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { parseDocument } from "yaml";
 import { ToolError } from "../errors.ts";
 import { lstatIfPresent, namesIn, realPath } from "../files/lookup.ts";
 import { MIB } from "../limits.ts";
@@ -10,26 +11,59 @@ import { listed, nearNames, quoted, sizeInWords } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { generatedText, Mount } from "./mount.ts";
-import { parseSkill, type SkillFile } from "./skill-file.ts";
 
 const SKILL_FILE = "SKILL.md";
 const MAX_SKILL_BYTES = MIB;
 const MAX_BROKEN_NOTES = 3;
 const PREFIX = "skill://";
 const PLACEHOLDER = "$ARGUMENTS";
+const FRONT_MATTER = /^\s*---[ \t]*\r?\n((?:[^\n]*\n)*?)---[ \t]*(?:\r?\n|$)/;
+/** `description: Use when: …` is not YAML, but many published skills have it, because some hosts take it. */
+const UNQUOTED_COLON = /^description:[ \t]+([^\s"'|>[{].*:(?:[ \t].*)?)$/m;
+/** `argument-hint: [file] [line]` is also common, and also not YAML. */
+const ARGUMENT_HINT = /^argument-hint:[ \t]+\[.*/m;
 
-interface Skill extends SkillFile {
+interface Skill {
   name: string;
   mount: Mount;
+  description: string;
+  /** The instructions, after the front matter. */
+  body: string;
+  /** Its author has kept it for people to start, as with a skill that deploys. */
+  userOnly: boolean;
 }
 
+function parseFrontMatter(yaml: string): Record<string, unknown> | null {
+  const document = parseDocument(yaml);
+  const [error] = document.errors;
+  if (!error) return document.toJS();
+  const repaired = parseDocument(
+    yaml.replace(ARGUMENT_HINT, "").replace(UNQUOTED_COLON, (_, text) => `description: ${JSON.stringify(text)}`),
+  );
+  if (repaired.errors.length === 0) return repaired.toJS();
+  throw new Error(`Its front matter is not YAML: ${error.message.replace(/:?\n.*/s, "")}.`);
+}
+
+/** Reads a SKILL.md in the Agent Skills format. Throws an error that says what is wrong with it. */
 function readSkill(name: string, mount: Mount): Skill {
   const { bytes, file } = mount.open(SKILL_FILE).resource;
   if (!file) throw new Error("It is a folder.");
   file.close();
   if (!bytes.whole || bytes.size > MAX_SKILL_BYTES) throw new Error(`It is over ${sizeInWords(MAX_SKILL_BYTES)}.`);
   const codec = codecFor(bytes.whole);
-  return { name, mount, ...parseSkill(codec.decode(bytes.whole.subarray(codec.bomLength))) };
+  const text = codec.decode(bytes.whole.subarray(codec.bomLength));
+  const [frontMatter, yaml = ""] = FRONT_MATTER.exec(text) ?? [];
+  if (!frontMatter) throw new Error("It does not start with front matter between two --- lines.");
+  // The blank line stands for the first ---, so that an error gives the file's line number.
+  const { description, "disable-model-invocation": disabled } = parseFrontMatter(`\n${yaml}`) ?? {};
+  if (typeof description !== "string" || !description.trim()) throw new Error("Its front matter has no description.");
+  return {
+    name,
+    mount,
+    description: description.trim().replace(/\s+/g, " "),
+    body: text.slice(frontMatter.length).trim(),
+    userOnly: /^(true|yes|on|1)$/i.test(String(disabled)),
+  };
 }
 
 function brokenSkillMessage(name: string, why: string): string {

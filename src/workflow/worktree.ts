@@ -2,20 +2,19 @@ import { execFile } from "node:child_process";
 import { mkdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { promisify } from "node:util";
+import pLimit from "p-limit";
 import { systemCode, ToolError } from "../errors.ts";
-import { Semaphore } from "../platform/semaphore.ts";
 import { clip } from "../text/characters.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
 /** A checkout runs the repository's hooks, which may hang. */
 const GIT_TIMEOUT_MS = 600_000;
 /** Git fails, and does not wait, when another git holds one of its locks. */
-const oneAtATime = new Semaphore(1);
-const NEVER_ABORTED = new AbortController().signal;
+const oneAtATime = pLimit(1);
 
 async function git(cwd: string, ...args: string[]): Promise<string> {
   const options = { cwd, timeout: GIT_TIMEOUT_MS, windowsHide: true };
-  const { stdout } = await oneAtATime.run(NEVER_ABORTED, () => promisify(execFile)("git", args, options));
+  const { stdout } = await oneAtATime(() => promisify(execFile)("git", args, options));
   return stdout.replace(/\n$/, "");
 }
 
@@ -59,10 +58,8 @@ export class Worktree {
     } catch (error) {
       await git(root, "worktree", "remove", "--force", path).catch(() => {});
       await git(root, "branch", "-D", branch).catch(() => {});
-      throw new ToolError(
-        "io_error",
-        `git could not make a worktree (${gitErrorMessage(error)}). Mend that, or omit isolation.`,
-      );
+      const message = `git could not make a worktree (${gitErrorMessage(error)}). Mend that, or omit isolation.`;
+      throw new ToolError("io_error", message);
     }
   }
 

@@ -6,7 +6,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { everyToolOptions } from "../../scripts/tool-reference.ts";
 import { ERROR_CODES } from "../../src/errors.ts";
-import { askQuestions } from "../../src/workflow/questions.ts";
+import { askQuestions } from "../../src/tools/workflow/ask-user-question.ts";
 import { pdf, textAt } from "../support/samples/pdf.ts";
 import { numberedLines, scratch } from "../support/scratch.ts";
 import { run, serve } from "../support/server.ts";

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "bun:test";
 import { readdirSync, statSync, truncateSync, utimesSync } from "node:fs";
 import fc from "fast-check";
-import { headAndTail } from "../../src/shell/head-and-tail.ts";
-import { Reports } from "../../src/shell/reports.ts";
+import { Reports } from "../../src/shell/launch.ts";
+import { headAndTail } from "../../src/shell/output.ts";
 import { TerminalCleaner } from "../../src/shell/terminal-cleaner.ts";
 import { numberedLines, scratch } from "../support/scratch.ts";
 import { command, run, serve } from "../support/server.ts";

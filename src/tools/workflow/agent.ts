@@ -1,11 +1,11 @@
 import * as v from "valibot";
 import { formatJobState } from "../../shell/job.ts";
-import type { AgentTable } from "../../workflow/agent-table.ts";
+import { runAgent } from "../../workflow/agents.ts";
 import { boolean, oneOf, string } from "../core/schema.ts";
 import { defineTool } from "../core/tool.ts";
-import { withOutput } from "../shell/jobs.ts";
+import { withOutput } from "../shell/group.ts";
 
-export const agentTool = (agents: AgentTable, types: string[]) =>
+export const agentTool = (types: string[]) =>
   defineTool({
     name: "agent",
     description: `Hand a task to a sub-agent and get its answer. It sees nothing of this conversation, so give it all that it needs in prompt. Calls sent together run side by side.
@@ -25,7 +25,7 @@ With read_file, agent://ID is its latest answer, history://ID its transcript, an
     readOnly: false,
     openWorld: () => true,
     order: () => "independent",
-    run: (args, call) => agents.run(args, call),
+    run: runAgent,
     present(result) {
       const next = result.status === "running" ? `; its answer will be at agent://${result.agent_id}` : "";
       return withOutput(`${result.agent_id} | ${formatJobState(result)}${next}`, result);

@@ -2,18 +2,17 @@ import { UsageError } from "../../errors.ts";
 import { schemeOf } from "../../files/paths.ts";
 import type { Scheme } from "../../read/schemes.ts";
 import { artifactScheme } from "../../shell/artifacts.ts";
-import { JobTable } from "../../shell/job.ts";
-import { AgentTable } from "../../workflow/agent-table.ts";
+import { agentSchemes } from "../../workflow/agents.ts";
 import { mountScheme } from "../../workflow/mount.ts";
 import { skillScheme } from "../../workflow/skills.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Group } from "../core/tool.ts";
-import { jobsTool } from "../shell/jobs.ts";
+import { jobs } from "../shell/group.ts";
 import { agentTool } from "./agent.ts";
 import { askUserQuestion } from "./ask-user-question.ts";
 import { inspectImageTool, visionEndpointFrom } from "./inspect-image.ts";
 import { skillTool } from "./skill.ts";
-import { todoWriteTool } from "./todo-write.ts";
+import { todoWrite } from "./todo-write.ts";
 
 /** These are reserved even while their group is off, so that turning a group on never breaks a mount. */
 const RESERVED_SCHEMES = [
@@ -40,11 +39,12 @@ function checkMountName(name: string): void {
   throw new UsageError(`--mount cannot serve ${name}://, which is built in or reads as a drive. Choose another name.`);
 }
 
-export function group(workspace: Workspace, earlier: Group[]) {
+// TEMPORARY: stop passing `earlier` in toolbox.ts, and drop `Group.jobs` in core/tool.ts
+export function group(workspace: Workspace, _earlier: Group[]) {
   const { mounts, skills, agents, mcpServers } = workspace.settings;
   const schemes: Group["schemes"] = [];
   const tools = [];
-  tools.push(todoWriteTool({ todos: [] }), askUserQuestion);
+  tools.push(todoWrite, askUserQuestion);
   for (const [name, folder] of mounts) {
     checkMountName(name);
     schemes.push(mountScheme(name, folder, workspace));
@@ -60,13 +60,9 @@ export function group(workspace: Workspace, earlier: Group[]) {
     schemes.push(skillScheme);
   }
   if (agents.size > 0) {
-    const shellJobs = earlier.find((group) => group.jobs)?.jobs;
-    const jobs = shellJobs ?? new JobTable();
-    const table = new AgentTable(workspace, jobs);
-    tools.push(agentTool(table, [...agents.keys()]));
-    schemes.push(...table.schemes(), artifactScheme);
-    // Without the shell group, this one offers `jobs`, so that a background agent can still be stopped.
-    if (!shellJobs) tools.push(jobsTool(jobs));
+    // `jobs` is offered without the shell group too, so that a background agent can still be stopped.
+    tools.push(agentTool([...agents.keys()]), jobs);
+    schemes.push(...agentSchemes, artifactScheme);
   }
   return { tools, schemes } satisfies Group;
 }

@@ -76,6 +76,8 @@ export async function articleText(html: string, url: string): Promise<ConvertedP
   const document = parseDocument(html);
   const rule = SITE_RULES.find(({ selector }) => document.querySelector(selector));
   if (rule) return { text: `${rule.toMarkdown(document, url)}\n`, notes: [] };
+  // This comes first, because it leaves far fewer elements.
+  keepCodeAndMarks(document);
   if (document.querySelectorAll("*").length > MAX_ELEMENTS || document.querySelector(TOO_DEEP)) {
     const base = URL.parse(document.querySelector("base[href]")?.getAttribute("href") ?? "", url)?.href ?? url;
     const text = joinParagraphs([
@@ -89,7 +91,6 @@ export async function articleText(html: string, url: string): Promise<ConvertedP
   }
   const target = refreshTarget(document, url);
   const main = document.querySelector("main, [role=main]");
-  keepCodeAndMarks(document);
   // Parts of documentation would be mistaken for navigation.
   for (const protect of [dropIdsMadeFromHeadings, quoteCallouts, showEveryTab]) protect(main ?? document.body);
   // Blocks that are mostly links are dropped as menus. A page with a main element keeps them, as a reference needs.
