@@ -1,15 +1,13 @@
 // Runs work that may take too long or use too much memory in child processes of this same binary. Worker threads would
 // not do, because terminating a worker stops neither wasm nor SQLite.
-import { type ChildProcessByStdio, spawn } from "node:child_process";
-import type { Readable, Writable } from "node:stream";
+import { type ChildProcess, spawn } from "node:child_process";
 import { cancelled, ToolError } from "../errors.ts";
 import { LIMITS, MIB } from "../limits.ts";
-import type { TaskInput, TaskName, TaskOutput } from "../tasks.ts";
-import { onMessage, sendMessage, type TaskReply } from "./child-messages.ts";
+import type { TaskInput, TaskName, TaskOutput, TaskReply, TaskRequest } from "../tasks.ts";
+import { limitedTo } from "../turns.ts";
 import { onExit } from "./exit.ts";
 import { residentBytes } from "./processes.ts";
-import { SMALL_JIT_RESERVATION, selfCommand } from "./runtime.ts";
-import { Semaphore } from "./semaphore.ts";
+import { selfCommand } from "./runtime.ts";
 
 const MAX_CHILDREN = 4;
 const IDLE_MS = 60_000;
@@ -18,6 +16,11 @@ const MAX_REUSABLE_MEMORY = 512 * MIB;
 /** The default for `maxMemory`. Decoding the largest allowed image needs less than this. */
 const MAX_MEMORY = 2560 * MIB;
 const MEMORY_CHECK_MS = 100;
+/**
+ * Bun reserves 1 GiB for compiled code, which counts against `ulimit -d`, and if that is refused it only interprets, at
+ * a twentieth of the speed. filewright's code takes about 10 MB.
+ */
+const SMALL_JIT_RESERVATION = { BUN_JSC_jitMemoryReservationSize: `${128 * MIB}` };
 
 export interface TaskOptions {
   signal: AbortSignal;
@@ -30,111 +33,114 @@ export interface TaskOptions {
 }
 
 class Child {
+  /** Resolves when the process has gone. */
+  readonly ended: Promise<void>;
+  readonly #process: ChildProcess;
   /** Gets each reply to the running task, or undefined when the process has died. */
-  listener: ((reply: TaskReply | undefined) => void) | undefined;
-  idleTimer: ReturnType<typeof setTimeout> | undefined;
+  #listener: ((reply: TaskReply | undefined) => void) | undefined;
+  #idleTimer: ReturnType<typeof setTimeout> | undefined;
   /** The child's memory use, in bytes, after its last result. */
-  memory = 0;
-  readonly process: ChildProcessByStdio<Writable, Readable, null>;
+  #memory = 0;
 
-  constructor(private readonly pool: { all: Set<Child>; idle: Set<Child> }) {
+  constructor() {
     const [command, ...args] = selfCommand("--child");
-    this.process = spawn(command, args, {
-      stdio: ["pipe", "pipe", "ignore"],
+    this.#process = spawn(command, args, {
+      stdio: ["ignore", "ignore", "ignore", "ipc"],
+      // Messages are structured clones, so binary data needs no base64.
+      serialization: "advanced",
       windowsHide: true,
       env: { ...SMALL_JIT_RESERVATION, ...process.env },
     });
-    pool.all.add(this);
-    const died = (): void => {
-      pool.all.delete(this);
-      pool.idle.delete(this);
-      this.listener?.(undefined);
-    };
-    this.process.on("error", died).on("close", died);
-    this.process.stdin.on("error", () => this.stop());
-    onMessage<TaskReply>(this.process.stdout, (reply) => this.listener?.(reply));
-  }
-
-  returnToPool(): void {
-    this.pool.idle.add(this);
-    this.idleTimer = setTimeout(() => this.stop(), IDLE_MS);
-  }
-
-  stop(): void {
-    this.pool.idle.delete(this);
-    clearTimeout(this.idleTimer);
-    this.process.kill("SIGKILL");
-  }
-}
-
-/**
- * Waits for the running task's result. The child is killed on a timeout, a cancel, a crash or too much memory. After a
- * result or an ordinary error it returns to the pool.
- */
-function supervise(
-  child: Child,
-  { signal, doing, progress, timeoutMs = LIMITS.work_ms, maxMemory = MAX_MEMORY }: TaskOptions,
-): Promise<unknown> {
-  return new Promise((resolve, reject) => {
-    const finish = (keep: boolean): void => {
-      child.listener = undefined;
-      clearTimeout(timer);
-      clearInterval(memoryCheck);
-      signal.removeEventListener("abort", abort);
-      if (keep) child.returnToPool();
-      else child.stop();
-    };
-    const fail = (error: ToolError, keep = false): void => {
-      finish(keep);
-      reject(error);
-    };
-    const abort = (): void => fail(cancelled());
-    const timer = setTimeout(() => {
-      fail(new ToolError("timeout", `${doing} took over ${timeoutMs / 1000} s and was stopped. Ask for less at once.`));
-    }, timeoutMs);
-    const outOfMemory = (): void =>
-      fail(new ToolError("too_large", `${doing} took too much memory and was stopped. Ask for less at once.`));
-    const memoryCheck = setInterval(() => {
-      if (residentBytes(child.process.pid) - child.memory > maxMemory) outOfMemory();
-    }, MEMORY_CHECK_MS);
-    signal.addEventListener("abort", abort);
-    child.listener = (reply) => {
-      // SIGKILL is how the system ends a process when memory runs out.
-      if (!reply && child.process.signalCode === "SIGKILL") outOfMemory();
-      else if (!reply) fail(new ToolError("unreadable", `${doing} crashed: the input is damaged, or memory ran out.`));
-      else if ("progress" in reply) progress?.(...reply.progress);
-      else if ("error" in reply) {
-        fail(new ToolError(reply.error.code, reply.error.message, reply.error.details), !reply.crashed);
-      } else {
-        child.memory = reply.memory;
-        finish(reply.memory < MAX_REUSABLE_MEMORY);
-        resolve(reply.output);
-      }
-    };
-  });
-}
-
-export class ChildPool {
-  readonly #children = { all: new Set<Child>(), idle: new Set<Child>() };
-  readonly #semaphore = new Semaphore(MAX_CHILDREN);
-
-  /** Runs a task in a child process, which a timeout or a cancel kills. */
-  run<Name extends TaskName>(task: Name, input: TaskInput<Name>, options: TaskOptions): Promise<TaskOutput<Name>> {
-    return this.#semaphore.run(options.signal, () => {
-      const { idle } = this.#children;
-      const child = [...idle].pop() ?? new Child(this.#children);
-      idle.delete(child);
-      clearTimeout(child.idleTimer);
-      sendMessage(child.process.stdin, { task, input });
-      return supervise(child, options) as Promise<TaskOutput<Name>>;
+    this.#process.on("message", (reply: TaskReply) => this.#listener?.(reply));
+    // Deno sends no "close" for a child that is killed before it has opened the channel.
+    this.ended = new Promise((resolve) => this.#process.on("error", resolve).on("exit", resolve)).then(() => {
+      clearTimeout(this.#idleTimer);
+      this.#listener?.(undefined);
     });
   }
 
-  close(): void {
-    for (const child of this.#children.all) child.stop();
+  get isIdle(): boolean {
+    return !this.#listener && !this.#process.killed;
+  }
+
+  /** The process is killed on a timeout, a cancel, a crash or too much memory, and kept after a result or an ordinary error. */
+  async run(request: TaskRequest, options: TaskOptions): Promise<unknown> {
+    const { signal, doing, progress, timeoutMs = LIMITS.work_ms, maxMemory = MAX_MEMORY } = options;
+    const { promise: finalReply, resolve, reject } = Promise.withResolvers<Exclude<TaskReply, { progress: unknown }>>();
+    const overLimit = (code: "timeout" | "too_large", amount: string): void =>
+      reject(new ToolError(code, `${doing} took ${amount} and was stopped. Ask for less at once.`));
+    const outOfMemory = (): void => overLimit("too_large", "too much memory");
+    const abort = (): void => reject(cancelled());
+    this.#listener = (reply) => {
+      if (reply) return "progress" in reply ? progress?.(...reply.progress) : resolve(reply);
+      if (this.#process.killed) abort();
+      // SIGKILL is how the system ends a process when memory runs out.
+      else if (this.#process.signalCode === "SIGKILL") outOfMemory();
+      else reject(new ToolError("unreadable", `${doing} crashed: the input is damaged, or memory ran out.`));
+    };
+    clearTimeout(this.#idleTimer);
+    const timer = setTimeout(() => overLimit("timeout", `over ${timeoutMs / 1000} s`), timeoutMs);
+    const memoryCheck = setInterval(() => {
+      if (residentBytes(this.#process.pid) - this.#memory > maxMemory) outOfMemory();
+    }, MEMORY_CHECK_MS);
+    signal.addEventListener("abort", abort);
+    let isReusable = false;
+    try {
+      // A send fails only if the process has died, which its end reports.
+      this.#process.send(request, () => {});
+      const reply = await finalReply;
+      if ("error" in reply) {
+        isReusable = !reply.crashed;
+        throw new ToolError(reply.error.code, reply.error.message, reply.error.details);
+      }
+      this.#memory = reply.memory;
+      isReusable = reply.memory < MAX_REUSABLE_MEMORY;
+      return reply.output;
+    } finally {
+      this.#listener = undefined;
+      clearTimeout(timer);
+      clearInterval(memoryCheck);
+      signal.removeEventListener("abort", abort);
+      if (isReusable) this.#idleTimer = setTimeout(() => this.stop(), IDLE_MS);
+      else this.stop();
+    }
+  }
+
+  stop(): void {
+    this.#process.kill("SIGKILL");
   }
 }
 
+export class ChildPool {
+  readonly #children = new Set<Child>();
+  readonly #whenFree = limitedTo(MAX_CHILDREN);
+  #isClosed = false;
+
+  /** Runs a task in a child process, which a timeout or a cancel kills. */
+  run<Name extends TaskName>(task: Name, input: TaskInput<Name>, options: TaskOptions): Promise<TaskOutput<Name>> {
+    return this.#whenFree(options.signal, () => {
+      if (this.#isClosed) throw cancelled();
+      const child = this.#children.values().find(({ isIdle }) => isIdle) ?? this.#start();
+      return child.run({ task, input }, options) as Promise<TaskOutput<Name>>;
+    });
+  }
+
+  /** Cancels every task, and resolves when the processes have gone. */
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    for (const child of this.#children) child.stop();
+    await Promise.all([...this.#children].map(({ ended }) => ended));
+  }
+
+  #start(): Child {
+    const child = new Child();
+    this.#children.add(child);
+    child.ended.then(() => this.#children.delete(child));
+    return child;
+  }
+}
+
+// TEMPORARY: use runTask in workspace/run-task.ts
 const shared = new ChildPool();
 onExit(() => shared.close());
 export const runInChild: ChildPool["run"] = (task, input, options) => shared.run(task, input, options);

@@ -1,9 +1,9 @@
 // A program embedded in the binary, such as ripgrep, must be copied out before the system can execute it.
-import { accessSync, constants, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { accessSync, closeSync, constants, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { assetOnDisk, readAsset } from "./assets.ts";
-import { onExit } from "./exit.ts";
+import { type Owner, onExit } from "./exit.ts";
 import { tryOpenMemoryFile } from "./file-system.ts";
 import { randomHex, sha256 } from "./hash.ts";
 import { MappedFile } from "./mapped-file.ts";
@@ -37,16 +37,17 @@ function installInFolder(folder: string, asset: string): string {
   return path;
 }
 
-function installInMemory(asset: string): string | undefined {
+function installInMemory(asset: string, owner: Owner): string | undefined {
   const descriptor = tryOpenMemoryFile(basename(asset));
   if (descriptor === undefined) return undefined;
+  owner.onClose(() => closeSync(descriptor));
   writeFileSync(descriptor, readAsset(asset));
   return `/proc/${process.pid}/fd/${descriptor}`;
 }
 
-function temporaryFolder(): string {
+function temporaryFolder(owner: Owner): string {
   const folder = mkdtempSync(join(tmpdir(), "filewright-"));
-  onExit(() => rmSync(folder, { recursive: true, force: true }));
+  owner.onClose(() => rmSync(folder, { recursive: true, force: true }));
   return folder;
 }
 
@@ -54,12 +55,17 @@ function temporaryFolder(): string {
  * Returns a path from which an embedded program can be run. The first of these places that works is used:
  * - `folder`, where the copy is kept for later processes;
  * - on Linux, a file in memory, for when `folder` is read-only or `noexec`;
- * - a temporary folder that is removed at exit.
+ * - a temporary folder that is removed when `owner` closes.
  */
-export function installExecutable(asset: string, folder: () => string): string {
+export function installExecutable(
+  asset: string,
+  folder: () => string,
+  // TEMPORARY: pass the workspace in search/ripgrep.ts, and drop this default
+  owner: Owner = { onClose: onExit },
+): string {
   const onDisk = assetOnDisk(asset);
   if (onDisk) return onDisk;
-  for (const place of [() => installInFolder(folder(), asset), () => installInMemory(asset)]) {
+  for (const place of [() => installInFolder(folder(), asset), () => installInMemory(asset, owner)]) {
     try {
       const path = place();
       if (path && canExecute(path)) return path;
@@ -67,5 +73,5 @@ export function installExecutable(asset: string, folder: () => string): string {
       // Try the next place.
     }
   }
-  return installInFolder(temporaryFolder(), asset);
+  return installInFolder(temporaryFolder(owner), asset);
 }

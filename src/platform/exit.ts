@@ -3,6 +3,12 @@ const cleanups = new Set<() => void | Promise<void>>();
 const unfinished = new Set<Promise<unknown>>();
 let exiting: Promise<never> | undefined;
 
+/** What a process or a temporary file belongs to, and so what stops or removes it: a workspace. */
+export interface Owner {
+  /** Returns a function that takes this back. */
+  onClose(stop: () => void | Promise<void>): () => void;
+}
+
 /** Runs `cleanup` before the process exits. Returns a function that unregisters it. */
 export function onExit(cleanup: () => void | Promise<void>): () => void {
   cleanups.add(cleanup);

@@ -2,7 +2,8 @@
 import { spawn, spawnSync } from "node:child_process";
 import { closeSync, existsSync, readSync } from "node:fs";
 import { join, parse } from "node:path";
-import { onExit } from "./exit.ts";
+import { cancelled } from "../errors.ts";
+import { type Owner, onExit } from "./exit.ts";
 import { tryOpenMemoryFile } from "./file-system.ts";
 import { isDeno, isWindows } from "./runtime.ts";
 import { system } from "./system.ts";
@@ -13,6 +14,8 @@ export const MAX_ARGUMENT_BYTES: number = system.maxArgumentBytes;
 const LOG_CHUNK_BYTES = 256 * 1024;
 
 export interface ProgramOptions {
+  // TEMPORARY: pass the workspace in search/ripgrep.ts, and make this required
+  owner?: Owner;
   cwd: string;
   /** Kills the program, and fails the run with the signal's reason. */
   signal: AbortSignal;
@@ -49,7 +52,7 @@ function run(
   options: ProgramOptions,
   stderr: "pipe" | number,
 ): Promise<number | null> {
-  const { cwd, signal, onOutput, onErrorOutput } = options;
+  const { owner = { onClose: onExit }, cwd, signal, onOutput, onErrorOutput } = options;
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
     const child = spawn(program, args, {
@@ -67,7 +70,7 @@ function run(
     };
     const fail = (error: unknown): void => end(() => reject(error));
     const abort = (): void => fail(signal.reason);
-    const unregister = onExit(() => void child.kill("SIGKILL"));
+    const unregister = owner.onClose(() => fail(cancelled()));
     signal.addEventListener("abort", abort);
     child.on("error", fail).on("close", (status) => end(() => resolve(status)));
     child.stderr?.on("data", onErrorOutput);

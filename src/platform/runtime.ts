@@ -16,12 +16,6 @@ export function selfCommand(...args: string[]): [string, ...string[]] {
 }
 
 /**
- * For the environment of such a process. Bun reserves 1 GiB for compiled code, which counts against `ulimit -d`, and if
- * that is refused it only interprets, at a twentieth of the speed. filewright's code takes about 10 MB.
- */
-export const SMALL_JIT_RESERVATION = { BUN_JSC_jitMemoryReservationSize: `${128 * 1024 * 1024}` };
-
-/**
  * Returns the working directory and changes to the file system's root. Otherwise an import that was not bundled would
  * load from the `node_modules` of the project being served.
  */

@@ -1,38 +1,10 @@
-import { cancelled } from "../errors.ts";
+// TEMPORARY: use limitedTo in turns.ts, which wraps p-limit so that a waiting call can be cancelled.
+import { limitedTo, type WhenFree } from "../turns.ts";
 
-/** Limits how many tasks run at once. The others wait in arrival order, and can be cancelled while they wait. */
 export class Semaphore {
-  readonly #waiting = new Set<() => void>();
-  #free: number;
+  readonly run: WhenFree;
 
   constructor(count: number) {
-    this.#free = count;
-  }
-
-  async run<T>(signal: AbortSignal, work: () => Promise<T>): Promise<T> {
-    if (signal.aborted) throw cancelled();
-    if (this.#free > 0) this.#free--;
-    else await this.#wait(signal);
-    try {
-      if (signal.aborted) throw cancelled();
-      return await work();
-    } finally {
-      const [next] = this.#waiting;
-      if (next) next();
-      else this.#free++;
-    }
-  }
-
-  #wait(signal: AbortSignal): Promise<void> {
-    return new Promise((resolve, reject) => {
-      const leave = (): void => {
-        this.#waiting.delete(leave);
-        signal.removeEventListener("abort", leave);
-        if (signal.aborted) reject(cancelled());
-        else resolve();
-      };
-      this.#waiting.add(leave);
-      signal.addEventListener("abort", leave);
-    });
+    this.run = limitedTo(count);
   }
 }

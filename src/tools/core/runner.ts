@@ -1,8 +1,8 @@
 import { type ToolError, toToolError } from "../../errors.ts";
 import { createPace } from "../../pace.ts";
-import { Semaphore } from "../../platform/semaphore.ts";
 import { roomForOutput } from "../../platform/stdio.ts";
 import { firstBytes } from "../../text/characters.ts";
+import { limitedTo } from "../../turns.ts";
 import type { Ask, Call } from "../../workspace/call.ts";
 import type { Session } from "../../workspace/session/session.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
@@ -43,7 +43,7 @@ function throttled(progress: Call["progress"] | undefined): Call["progress"] {
 /** The one way that a tool is run: validate, wait for its turn, run, remember. Failures are `ToolError`s. */
 export class Runner {
   readonly #scheduler = new Scheduler();
-  readonly #running = new Semaphore(MAX_RUNNING_FILE_CALLS);
+  readonly #whenFree = limitedTo(MAX_RUNNING_FILE_CALLS);
   #arrivals = 0;
   readonly #lastFiles = new WeakMap<Session, { arrival: number; file: Session["lastFile"] }>();
 
@@ -92,7 +92,7 @@ export class Runner {
             workspace.refreshPolicy();
             return tool.run(args, callWith(stepAside));
           });
-        return order === "independent" ? run() : this.#running.run(signal, run);
+        return order === "independent" ? run() : this.#whenFree(signal, run);
       };
       const footprint = (): Footprint => footprintOf(tool.paths?.(args), order, workspace.roots);
       const result = await this.#scheduler.run({ order, signal, footprint, work, remember });
