@@ -1,16 +1,20 @@
-// Starts shell and agent commands in process groups, so that a command and everything it starts can be stopped.
+// Starts commands and servers in process groups, so that a command and everything it starts can be stopped.
 import { type ChildProcessWithoutNullStreams, execFile, spawn } from "node:child_process";
 import { readFileSync } from "node:fs";
 import type { Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { onExit } from "./exit.ts";
 import { orElse, processIds } from "./processes.ts";
+import { bashProgram } from "./programs.ts";
 import { isLinux, isWindows } from "./runtime.ts";
 
 /** The time between SIGTERM and SIGKILL. Hosts wait about two seconds for a server to exit. */
 const GRACE_SECONDS = 1;
 const FIRST_PAUSE_MS = 10;
 const CHECK_LINGERING_MS = 1000;
+const STDERR_CHARACTERS = 500;
+/** After a server exits, its last output is waited for this long, since a child of it may keep the pipes open. */
+const LAST_OUTPUT_MS = 100;
 
 /**
  * A shell script that kills our process groups if we die without doing so. We send it the list of groups whenever that
@@ -112,4 +116,30 @@ export class ProcessGroup {
     if (id !== undefined && liveGroups.has(id)) this.#stopping ??= terminateGroups(id);
     await this.#stopping;
   }
+}
+
+/**
+ * Starts a bash command that serves on stdio. `onEnd` gets how it ended, as in "exited with status 1", and the end of
+ * its stderr. It may be called twice.
+ */
+export function startServer(
+  command: string,
+  options: { cwd: string; env: NodeJS.ProcessEnv },
+  owner: Owner,
+  onEnd: (how: string, stderr: string) => void,
+): ProcessGroup {
+  // Without --norc, bash takes a socket on stdin for a remote login and runs ~/.bashrc.
+  const group = new ProcessGroup(bashProgram(), ["--norc", "-c", command], options, owner);
+  const { leader } = group;
+  leader.on("error", ({ message }) => onEnd(`could not be started: ${message}`, ""));
+  if (leader.pid === undefined) return group;
+  let stderr = "";
+  const exited = (status: number | null, signal: string | null): void =>
+    onEnd(`exited with ${signal ?? `status ${status}`}`, stderr.trim());
+  leader.on("close", exited).on("exit", (status, signal) => setTimeout(exited, LAST_OUTPUT_MS, status, signal));
+  leader.stdin.on("error", () => {});
+  leader.stderr.setEncoding("utf8").on("data", (text: string) => {
+    stderr = (stderr + text).slice(-STDERR_CHARACTERS);
+  });
+  return group;
 }

@@ -8,8 +8,8 @@ import { openFile } from "../files/open-file.ts";
 import { MIB } from "../limits.ts";
 import { randomHex } from "../platform/hash.ts";
 import type { Scheme } from "../read/schemes.ts";
-import { splitSelector } from "../text/selector.ts";
 import { quoted, sizeInWords } from "../text/wording.ts";
+import { splitSelector } from "../workspace/address.ts";
 import { perWorkspace, type Workspace } from "../workspace/workspace.ts";
 
 const MAX_ARTIFACT_BYTES = 64 * MIB;

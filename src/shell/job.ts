@@ -1,8 +1,8 @@
-import { cancelled, ToolError } from "../errors.ts";
+import { ToolError } from "../errors.ts";
 import { clip } from "../text/characters.ts";
 import { forTerminal } from "../text/styles.ts";
 import { listed, quoted } from "../text/wording.ts";
-import type { Call } from "../workspace/call.ts";
+import { abortable, type Call } from "../workspace/call.ts";
 import { perWorkspace, type Workspace } from "../workspace/workspace.ts";
 import { type Command, type Exit, launch, type RunningCommand } from "./launch.ts";
 import type { Excerpt } from "./output.ts";
@@ -71,19 +71,18 @@ export class Job {
 
   /** Waits in the foreground, where cancelling the call stops the job. */
   async wait({ signal, progress }: Call): Promise<Exit> {
-    const stop = (): Promise<void> => this.stop();
     const started = performance.now();
     // Hosts give up on a call that stays silent.
     const ticker = setInterval(
       () => progress(Math.round(performance.now() - started), this.command.timeoutMs ?? Number.POSITIVE_INFINITY),
       PROGRESS_INTERVAL_MS,
     );
-    signal.addEventListener("abort", stop);
-    const exit = await (signal.aborted ? stop().then(() => this.done) : this.done);
-    signal.removeEventListener("abort", stop);
-    clearInterval(ticker);
-    if (signal.aborted) throw cancelled();
-    return exit;
+    try {
+      return await abortable(this.done, signal);
+    } finally {
+      clearInterval(ticker);
+      if (signal.aborted) await this.stop();
+    }
   }
 
   async #supervise(): Promise<Exit> {

@@ -11,8 +11,7 @@ import {
 } from "@modelcontextprotocol/client";
 import { cancelled, ToolError } from "../errors.ts";
 import { LIMITS } from "../limits.ts";
-import { ProcessGroup } from "../platform/process-group.ts";
-import { bashProgram } from "../platform/programs.ts";
+import { type ProcessGroup, startServer } from "../platform/process-group.ts";
 import { quoted, sizeInWords } from "../text/wording.ts";
 import { VERSION } from "../version.ts";
 import { abortable } from "../workspace/call.ts";
@@ -20,9 +19,6 @@ import type { Workspace } from "../workspace/workspace.ts";
 
 /** What a missing resource gets: the first before MCP 2026-07-28, and the second since. */
 const NOT_FOUND_CODES = [-32002, -32602];
-const STDERR_CHARACTERS = 500;
-/** After the command exits, its last output is waited for this long, since a child of it may keep the pipes open. */
-const LAST_OUTPUT_MS = 100;
 
 /**
  * Carries the client's messages to and from a command. The library's own stdio transport leaves the command's children
@@ -36,28 +32,17 @@ class McpProcess implements Transport {
   closed = false;
   readonly #buffer = new ReadBuffer({ maxBufferSize: LIMITS.download_bytes });
   readonly #group: ProcessGroup;
-  #stderr = "";
 
   constructor(command: string, workspace: Workspace) {
     const options = { cwd: workspace.roots.first, env: process.env };
-    // Without --norc, bash takes a socket on stdin for a remote login and runs ~/.bashrc.
-    this.#group = new ProcessGroup(bashProgram(), ["--norc", "-c", command], options, workspace);
+    this.#group = startServer(command, options, workspace, (how, stderr) => {
+      const lastWords = stderr && ` Its stderr ends: ${JSON.stringify(stderr)}.`;
+      this.#fail("io_error", `It ${how}.${lastWords} Check its --mcp command.`);
+    });
   }
 
   async start(): Promise<void> {
-    const { leader } = this.#group;
-    leader.on("error", ({ message }) => this.#fail("io_error", `It could not be started: ${message}.`));
-    if (leader.pid === undefined) return;
-    const exited = (status: number | null, signal: string | null): void => {
-      const lastWords = this.#stderr.trim() && ` Its stderr ends: ${JSON.stringify(this.#stderr.trim())}.`;
-      this.#fail("io_error", `It exited with ${signal ?? `status ${status}`}.${lastWords} Check its --mcp command.`);
-    };
-    leader.on("close", exited).on("exit", (status, signal) => setTimeout(exited, LAST_OUTPUT_MS, status, signal));
-    leader.stdin.on("error", () => {});
-    leader.stdout.on("data", (chunk: Buffer) => this.#receive(chunk));
-    leader.stderr.setEncoding("utf8").on("data", (text: string) => {
-      this.#stderr = (this.#stderr + text).slice(-STDERR_CHARACTERS);
-    });
+    this.#group.leader.stdout?.on("data", (chunk: Buffer) => this.#receive(chunk));
   }
 
   async send(message: JSONRPCMessage): Promise<void> {

@@ -1,6 +1,6 @@
 import { ToolError } from "../../errors.ts";
-import { splitSelector } from "../../text/selector.ts";
 import { quoted } from "../../text/wording.ts";
+import { splitSelector } from "../../workspace/address.ts";
 
 /** An issue or a pull request. */
 export interface ThreadName {
