@@ -53,7 +53,7 @@ export interface Resource {
   origin?: string;
 }
 
-export interface PageOptions {
+export interface PagesRequest {
   /** The `pages` argument, such as "1-3,7". */
   pages: string | undefined;
   /** Whether to render each page as an image (`mode: image`). */
@@ -63,7 +63,10 @@ export interface PageOptions {
   asOutline?: boolean;
 }
 
-export interface ConversionRequest extends PageOptions {
+// TEMPORARY: use PagesRequest in read/convert.ts
+export type PageOptions = PagesRequest;
+
+export interface ConversionRequest extends PagesRequest {
   /** What followed the resource's name, from its `:` or `?` on. */
   suffix: string;
   /** The encoding of an HTML page, if the caller or its source gave one. */

@@ -74,7 +74,7 @@ async function withBytes<T>(payload: Payload, shown: string, use: (bytes: ByteSo
   }
 }
 
-type Task<Options, Output> = (message: JobMessage<Options>, progress: Job["progress"]) => Promise<Output>;
+type JobTask<Options, Output> = (message: JobMessage<Options>, progress: Job["progress"]) => Promise<Output>;
 
 /**
  * Wraps a converter as a child task, and loads it on first use. An error from the converter is reported as a damaged
@@ -82,7 +82,7 @@ type Task<Options, Output> = (message: JobMessage<Options>, progress: Job["progr
  */
 export function defineTask<Options, Output>(
   load: () => Promise<(job: Job, options: Options) => Output | Promise<Output>>,
-): Task<Options, Output> {
+): JobTask<Options, Output> {
   return async ({ payload, shown, options }, progress) => {
     const convert = await load();
     try {
@@ -91,6 +91,8 @@ export function defineTask<Options, Output>(
       if (error instanceof ToolError || systemCode(error)) throw error;
       // A wasm decoder aborts in the same way on bad data and on a failed allocation.
       if (error instanceof WebAssembly.RuntimeError) throw damaged(shown, "its decoder gave up, unless memory ran out");
+      // A library that trips over bad data quotes only its own minified code.
+      if (error instanceof TypeError) throw damaged(shown, "its structure is broken, or it was cut short");
       const cause = (error as Error | undefined)?.message ?? String(error);
       if (!/out of memory|allocation failed/i.test(cause)) throw damaged(shown, cause);
       throw new ToolError("too_large", `${shown} needs more memory than there is. Split it with another program.`);

@@ -1,4 +1,4 @@
-// Writes equations on one line. MathML is converted here, and Office's own equations use the same helpers.
+// Writes an equation on one line, with `^`, `_` and `/` in place of its layout. It is in MathML, or in Office's OMML.
 import type { XmlElement } from "./xml.ts";
 
 /**
@@ -13,7 +13,7 @@ export function parenthesize(text: string): string {
  * Joins terms. A space is added where the next term would otherwise look like part of an exponent, a subscript or a
  * divisor.
  */
-export function joinTerms(terms: string[]): string {
+function joinTerms(terms: string[]): string {
   const runsOn = (term: string, next = ""): boolean =>
     /[\^_/√][^\s()]+$/.test(term.slice(-20)) && /^[\p{L}\p{N}]/u.test(next);
   return terms
@@ -23,11 +23,11 @@ export function joinTerms(terms: string[]): string {
 }
 
 /** A fraction with no bar is a binomial coefficient. */
-export function fraction(above: string, below: string, hasBar: boolean): string {
+function fraction(above: string, below: string, hasBar: boolean): string {
   return `${parenthesize(above)}${hasBar ? "/" : " choose "}${parenthesize(below)}`;
 }
 
-export function root(body: string, degree = ""): string {
+function root(body: string, degree = ""): string {
   return degree ? `${parenthesize(body)}^(1/${parenthesize(degree)})` : `√${parenthesize(body)}`;
 }
 
@@ -58,7 +58,50 @@ function linearize(element: XmlElement): string {
   }
 }
 
-/** Converts MathML to one line, with `^`, `_` and `/` in place of its layout. */
 export function mathmlText(math: XmlElement): string {
   return `$${linearize(math).trim()}$`;
+}
+
+function linearizeOffice(element: XmlElement): string {
+  const inner = (name: string): string => element.children(name).map(linearizeOffice).join(", ");
+  const part = (name: string, before: string): string => {
+    const text = inner(name);
+    return text && before + parenthesize(text);
+  };
+  const sign = (name: string, usual: string): string => element.child(`${element.name}Pr`)?.value(name) ?? usual;
+  const body = (): string => inner("e");
+  switch (element.name) {
+    case "t":
+      return element.text;
+    case "del":
+      return "";
+    case "f":
+      return fraction(inner("num"), inner("den"), sign("type", "bar") !== "noBar");
+    case "sSup":
+    case "sSub":
+    case "sSubSup":
+      return body() + part("sub", "_") + part("sup", "^");
+    case "rad":
+      return root(body(), inner("deg"));
+    case "acc":
+      return parenthesize(body()) + sign("chr", "\u0302");
+    case "bar":
+      return parenthesize(body()) + (sign("pos", "bot") === "top" ? "\u0305" : "\u0332");
+    case "limLow":
+      return body() + part("lim", "_");
+    case "limUpp":
+      return body() + part("lim", "^");
+    case "d":
+      return sign("begChr", "(") + body() + sign("endChr", ")");
+    case "nary":
+      return `${sign("chr", "∫")}${part("sub", "_")}${part("sup", "^")} ${body()}`;
+    case "mr":
+      return `[${body()}]`;
+    default:
+      return joinTerms(element.children().map(linearizeOffice));
+  }
+}
+
+export function ommlText(math: XmlElement): string {
+  return `$${linearizeOffice(math)}$`;
 }

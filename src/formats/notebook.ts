@@ -4,11 +4,9 @@ import { firstCharacters } from "../text/characters.ts";
 import { counted } from "../text/wording.ts";
 import { bytesPerImage, MAX_IMAGE_BYTES, TextWithFigures } from "./figures.ts";
 import type { ConvertedText } from "./format.ts";
-import { htmlBlocks } from "./html-blocks.ts";
+import { htmlToMarkdown } from "./html-blocks.ts";
 import { fitImage } from "./image/image.ts";
 import { damaged, type Job, readAll } from "./job.ts";
-import { joinBlocks } from "./markdown-writer.ts";
-import { parseHtml } from "./xml.ts";
 
 type Multiline = string | string[];
 /** Data by MIME type. Version 3 keeps it in the output itself, under short names. */
@@ -36,7 +34,7 @@ interface NotebookCell {
   level?: number;
 }
 
-interface Notebook {
+interface StoredNotebook {
   nbformat?: unknown;
   cells?: NotebookCell[];
   worksheets?: { cells?: NotebookCell[] }[];
@@ -83,7 +81,7 @@ function bundleText(bundle: MimeBundle): string {
   const json = bundle["application/json"];
   return (
     joinLines(bundle["text/markdown"] ?? bundle["text/latex"] ?? bundle.latex) ||
-    joinBlocks(htmlBlocks(parseHtml(html))) ||
+    htmlToMarkdown(html) ||
     (json === undefined ? plain : JSON.stringify(json)) ||
     `(${Object.keys(bundle).join(", ")}: not shown)`
   );
@@ -151,7 +149,7 @@ class NotebookWriter {
   }
 }
 
-function parseNotebook({ bytes, shown }: Job): Notebook {
+function parseNotebook({ bytes, shown }: Job): StoredNotebook {
   try {
     return JSON.parse(new TextDecoder().decode(readAll(bytes)));
   } catch (error) {

@@ -3,7 +3,7 @@ import { LRUCache } from "lru-cache";
 import { hasReliableSignature } from "../files/revision.ts";
 import { MIB } from "../limits.ts";
 import type { TaskInput, TaskOutput } from "../tasks.ts";
-import { parseSelector } from "../text/selector.ts";
+import { parseSelector } from "../workspace/address.ts";
 import type { Call } from "../workspace/call.ts";
 import { runTask } from "../workspace/run-task.ts";
 import { perWorkspace } from "../workspace/workspace.ts";
@@ -11,16 +11,16 @@ import type { Conversion, ConversionRequest, ConvertedText, Resource } from "./f
 import { type JobMessage, readAll, requireDocumentSize } from "./job.ts";
 
 type FormatTask = keyof typeof import("./tasks.ts");
-type Input<Name extends FormatTask> = TaskInput<`formats/${Name}`>;
-type Output<Name extends FormatTask> = TaskOutput<`formats/${Name}`>;
+type JobInput<Name extends FormatTask> = TaskInput<`formats/${Name}`>;
+type JobOutput<Name extends FormatTask> = TaskOutput<`formats/${Name}`>;
 
 /** The exports of tasks.ts that take a resource's bytes, which are those made by `defineTask`. */
-type JobName = { [Name in FormatTask]: Input<Name> extends JobMessage<unknown> ? Name : never }[FormatTask];
-type OptionsOf<Name extends JobName> = Input<Name> extends JobMessage<infer Options> ? Options : never;
+type JobName = { [Name in FormatTask]: JobInput<Name> extends JobMessage<unknown> ? Name : never }[FormatTask];
+type OptionsOf<Name extends JobName> = JobInput<Name> extends JobMessage<infer Options> ? Options : never;
 
 /** The jobs that convert a whole resource to text. A format's entry in the registry may name any of them. */
 export type ConverterName = {
-  [Name in JobName]: Output<Name> extends ConvertedText | undefined ? Name : never;
+  [Name in JobName]: JobOutput<Name> extends ConvertedText | undefined ? Name : never;
 }[JobName];
 
 const CACHE_BYTES = 96 * MIB;
@@ -80,14 +80,14 @@ export function runUncached<Name extends JobName>(
   resource: Resource,
   options: OptionsOf<Name>,
   call: Call,
-): Promise<Output<Name>> {
+): Promise<JobOutput<Name>> {
   const shown = shownName(resource, call);
   const { file, bytes, revision } = resource;
   const payload = file && !bytes.whole ? { path: file.path, revision } : readAll(bytes);
   const maxMemory = name.startsWith("pdf") ? MAX_PDF_MEMORY + PDF_COPIES * bytes.size : undefined;
   const limits = { progress: call.progress, maxMemory, doing: `Reading ${shown}` };
   // The signature above has checked the options against this name, which the compiler cannot follow into the message.
-  return runTask(call, `formats/${name}`, { payload, shown, options } as Input<Name>, limits);
+  return runTask(call, `formats/${name}`, { payload, shown, options } as JobInput<Name>, limits);
 }
 
 export const runJob: typeof runUncached = (name, resource, options, call) =>

@@ -20,6 +20,11 @@ test("a conversion that comes out empty says so, and a file of junk is damaged",
   expect(await fail("junk.xls")).toMatchObject({ code: "unreadable", reason: "damaged" });
 });
 
+test("a file that is cut short is damaged, in words that quote no code", async () => {
+  const { message } = await reader({ "a.doc": doc(["text"]).subarray(0, 600) }).fail("a.doc");
+  expect(message).toBe("a.doc is damaged: its structure is broken, or it was cut short. Get a fresh copy.");
+});
+
 test.each(["xls", "xlsb"])("a .%s reads as an .xlsx does", async (type) => {
   const rows = [
     ["Größe", undefined, "日本"],

@@ -19,7 +19,7 @@ export interface SequentialEntry extends ArchiveEntry {
   position: number;
 }
 
-export function normalizeName(name: string): string {
+export function memberName(name: string): string {
   return name.replace(/^(\.?\/)+|^\.$/, "").replace(/\/$/, "");
 }
 

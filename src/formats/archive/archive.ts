@@ -3,17 +3,16 @@
 import { posix } from "node:path";
 import { ToolError } from "../../errors.ts";
 import { LIMITS } from "../../limits.ts";
-import { isSelector, splitSelector } from "../../text/selector.ts";
 import { memorySource } from "../../text/source.ts";
 import { counted, listed, nearNames, quoted, sizeInWords } from "../../text/wording.ts";
+import { isSelector, possibleSplits, splitSelector } from "../../workspace/address.ts";
 import type { Call } from "../../workspace/call.ts";
 import type { Rule } from "../../workspace/paths/policy.ts";
 import { refusal } from "../../workspace/paths/refusal.ts";
-import { possibleSplits } from "../../workspace/paths/suffix.ts";
 import type { Conversion, Convert, Resource } from "../format.ts";
 import { requireDocumentSize } from "../job.ts";
 import { cached, runJob, runUncached, shownName } from "../run-job.ts";
-import { type ArchiveEntry, normalizeName, type SequentialEntry } from "./archive-entry.ts";
+import { type ArchiveEntry, memberName, type SequentialEntry } from "./archive-entry.ts";
 
 /** The member or folder that a path's suffix names, and the rest of the suffix. The archive's root is the folder "". */
 type ArchiveLocation<E> = { rest: string } & ({ file: E } | { folder: string });
@@ -66,7 +65,7 @@ class ArchiveIndex<E extends ArchiveEntry> {
     }
     const named = suffix.slice(1);
     for (const [name, rest] of [[named, ""] as const, ...possibleSplits(named)]) {
-      const key = memberKey(normalizeName(name));
+      const key = memberKey(memberName(name));
       const entry = this.#byName.get(key);
       const file = entry && entry.type !== "folder" ? entry : undefined;
       // A name is refused whether or not it is there, so that the error does not tell.
@@ -76,7 +75,7 @@ class ArchiveIndex<E extends ArchiveEntry> {
       if (this.#folders.has(key) && isSelector(rest)) return { folder: key, rest };
     }
     if (isSelector(suffix)) return { folder: "", rest: suffix };
-    throw this.#notFound(normalizeName(splitSelector(named)[0]), shown, denies);
+    throw this.#notFound(memberName(splitSelector(named)[0]), shown, denies);
   }
 
   /**

@@ -5,7 +5,7 @@ import { once, readAsset } from "../../platform/assets.ts";
 import { type Job, passwordProtected, readAll } from "../job.ts";
 import {
   type ArchiveEntry,
-  normalizeName,
+  memberName,
   requireUnpackable,
   type SequentialEntry,
   symlinkTarget,
@@ -61,7 +61,7 @@ async function visitEntries(job: Job, visit: (entry: StoredEntry, position: numb
 export async function libarchiveEntries(job: Job): Promise<SequentialEntry[]> {
   const entries: SequentialEntry[] = [];
   await visitEntries(job, (entry, position) => {
-    const name = normalizeName(entry.getPathname());
+    const name = memberName(entry.getPathname());
     const linked = entry.getHardlinkTarget();
     const type = linked ? "link" : (TYPES[entry.getFiletype()] ?? "special");
     const target = type === "link" ? linked || symlinkTarget(name, entry.getSymlinkTarget()) : undefined;

@@ -4,7 +4,7 @@ import { LIMITS, MIB } from "../../limits.ts";
 import { isTar } from "../../text/binary.ts";
 import { type Job, tooLarge } from "../job.ts";
 import { compressionOf, TAR_NAME } from "../signatures.ts";
-import { normalizeName, requireUnpackable, type SequentialEntry, symlinkTarget } from "./archive-entry.ts";
+import { memberName, requireUnpackable, type SequentialEntry, symlinkTarget } from "./archive-entry.ts";
 import { type Chunks, unpackedChunks } from "./compression.ts";
 
 const HEADER_BYTES = 512;
@@ -65,15 +65,15 @@ async function* streamEntries(job: Job, strict: boolean): AsyncGenerator<ParsedT
 }
 
 function toEntry({ name: stored, type = "file", size, linkname = "" }: TarHeader, position: number): SequentialEntry {
-  const name = normalizeName(stored);
-  if (type === "link") return { name, position, size, type, target: normalizeName(linkname) };
+  const name = memberName(stored);
+  if (type === "link") return { name, position, size, type, target: memberName(linkname) };
   if (type === "symlink") return { name, position, size, type: "link", target: symlinkTarget(name, linkname) };
   return { name, position, size, type: type === "file" ? type : type === "directory" ? "folder" : "special" };
 }
 
 async function listEntries(job: Job, suffix: string, strict: boolean): Promise<SequentialEntry[]> {
   const entries: SequentialEntry[] = [];
-  const wanted = `${normalizeName(suffix.slice(1))}:`;
+  const wanted = `${memberName(suffix.slice(1))}:`;
   for await (const { header, body } of streamEntries(job, strict)) {
     const entry = toEntry(header, entries.length);
     if (wanted.startsWith(`${entry.name}:`)) requireUnpackable(entry, job.shown);

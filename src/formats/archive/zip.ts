@@ -6,7 +6,7 @@ import { ToolError } from "../../errors.ts";
 import type { ByteSource } from "../../text/source.ts";
 import { type Job, requireDocumentSize } from "../job.ts";
 import { hasBytesAt } from "../signatures.ts";
-import { type ArchiveEntry, normalizeName, requireUnpackable } from "./archive-entry.ts";
+import { type ArchiveEntry, memberName, requireUnpackable } from "./archive-entry.ts";
 
 export interface ZipEntry extends ArchiveEntry {
   method: number;
@@ -74,7 +74,7 @@ function parseEntry(record: Buffer, shift: number): ZipEntry {
     return value === IN_ZIP64_FIELD ? Number(extraField(extra, 1)?.readBigUInt64LE(8 * wideFields++) ?? value) : value;
   };
   return {
-    name: normalizeName(name),
+    name: memberName(name),
     type: name.endsWith("/") ? "folder" : "file",
     // These three must be read in this order, which is their order in the zip64 field.
     size: widened(24),

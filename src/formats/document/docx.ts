@@ -2,9 +2,10 @@
 import { htmlBlocks } from "../html-blocks.ts";
 import type { MarkdownBlock, TextRun } from "../markdown-writer.ts";
 import * as markdown from "../markdown-writer.ts";
+import { ommlText } from "../mathml.ts";
 import { parseHtml, type XmlElement } from "../xml.ts";
 import { byAttribute, WordStyles } from "./docx-styles.ts";
-import { chooseAlternative, graphicBlocks, mathText } from "./drawing.ts";
+import { chooseAlternative, graphicBlocks } from "./drawing.ts";
 import { OfficePart, type Package } from "./package.ts";
 import { headersAndFooters } from "./structure.ts";
 import { linkOfField, mapSymbolFont } from "./word-common.ts";
@@ -161,7 +162,7 @@ class Story {
       case "commentReference":
         return this.#write(`[^${this.cite(name.replace("Reference", ""), element.attribute("id") ?? "")}]`, {}, found);
       case "oMath":
-        return this.#write(`$${mathText(element)}$`, {}, found);
+        return this.#write(ommlText(element), {}, found);
       case "OLEObject":
       case "objectEmbed":
       case "objectLink":

@@ -1,6 +1,5 @@
-// What Word, PowerPoint and Excel share: charts, diagrams, equations, and content that is saved twice.
+// What Word, PowerPoint and Excel share: charts, diagrams, embedded objects, and content that is saved twice.
 import { listItem, type MarkdownBlock, paragraph, plain, table } from "../markdown-writer.ts";
-import { fraction, joinTerms, parenthesize, root } from "../mathml.ts";
 import type { XmlElement } from "../xml.ts";
 import type { OfficePart } from "./package.ts";
 
@@ -60,45 +59,4 @@ export function graphicBlocks(graphic: XmlElement, part: OfficePart): MarkdownBl
   if (chart) return chartBlocks(chart);
   const diagram = part.files.optionalXml(part.target(graphic.child("relIds")?.attribute("dm")));
   return diagram ? diagramBlocks(diagram) : [];
-}
-
-/** Converts an Office equation (OMML) to one line, with `^`, `_` and `/` in place of its layout. */
-export function mathText(element: XmlElement): string {
-  const inner = (name: string): string => element.children(name).map(mathText).join(", ");
-  const part = (name: string, before: string): string => {
-    const text = inner(name);
-    return text && before + parenthesize(text);
-  };
-  const sign = (name: string, usual: string): string => element.child(`${element.name}Pr`)?.value(name) ?? usual;
-  const body = (): string => inner("e");
-  switch (element.name) {
-    case "t":
-      return element.text;
-    case "del":
-      return "";
-    case "f":
-      return fraction(inner("num"), inner("den"), sign("type", "bar") !== "noBar");
-    case "sSup":
-    case "sSub":
-    case "sSubSup":
-      return body() + part("sub", "_") + part("sup", "^");
-    case "rad":
-      return root(body(), inner("deg"));
-    case "acc":
-      return parenthesize(body()) + sign("chr", "\u0302");
-    case "bar":
-      return parenthesize(body()) + (sign("pos", "bot") === "top" ? "\u0305" : "\u0332");
-    case "limLow":
-      return body() + part("lim", "_");
-    case "limUpp":
-      return body() + part("lim", "^");
-    case "d":
-      return sign("begChr", "(") + body() + sign("endChr", ")");
-    case "nary":
-      return `${sign("chr", "∫")}${part("sub", "_")}${part("sup", "^")} ${body()}`;
-    case "mr":
-      return `[${body()}]`;
-    default:
-      return joinTerms(element.children().map(mathText));
-  }
 }

@@ -1,8 +1,10 @@
 // Reads a PowerPoint presentation: each slide's title, shapes, speaker notes and comments.
+
 import type { MarkdownBlock, TextRun } from "../markdown-writer.ts";
 import * as markdown from "../markdown-writer.ts";
+import { ommlText } from "../mathml.ts";
 import type { XmlElement } from "../xml.ts";
-import { chooseAlternative, drawingText, embeddedObjects, graphicBlocks, mathText } from "./drawing.ts";
+import { chooseAlternative, drawingText, embeddedObjects, graphicBlocks } from "./drawing.ts";
 import { OfficePart } from "./package.ts";
 import { formatListNumber, ListCounters, slideHeading, speakerNotes } from "./structure.ts";
 
@@ -21,7 +23,7 @@ function placeholderOf(shape: XmlElement): string | undefined {
 function paragraphRuns(paragraph: XmlElement | undefined, part: OfficePart): TextRun[] {
   return (paragraph?.children() ?? []).flatMap((element): TextRun | TextRun[] => {
     if (element.name === "br") return { text: "\n" };
-    if (element.name === "m") return { text: `$${mathText(element)}$` };
+    if (element.name === "m") return { text: ommlText(element) };
     if (element.name === "AlternateContent") return paragraphRuns(chooseAlternative(element), part);
     const properties = element.child("rPr");
     const isOn = (name: string): boolean => /^(1|true|sngStrike|dblStrike)$/.test(properties?.attribute(name) ?? "");

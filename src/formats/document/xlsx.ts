@@ -78,7 +78,7 @@ function readCells(part: OfficePart, workbook: Workbook): { sheet: Sheet; rest: 
  * Excel also saves a threaded comment as a note for older versions. That note starts with a localised notice, which is
  * removed here.
  */
-function commentText(comment: XmlElement): string {
+function cellCommentText(comment: XmlElement): string {
   return richText(comment.child("text"))
     .replace(/^\[.*?linkid=870924\s*(?:[^\n]*[:：]\s*\n)?/s, "")
     .trim();
@@ -93,7 +93,7 @@ function sheetExtras(part: OfficePart, sheet: XmlElement): MarkdownBlock[] {
   const within = (type: string, name: string): XmlElement[] =>
     part.related(type).flatMap((target) => part.files.xml(target).all(name));
   const comments = within("comments", "comment").flatMap((comment) =>
-    cellNote("Comment", comment.attribute("ref"), commentText(comment)),
+    cellNote("Comment", comment.attribute("ref"), cellCommentText(comment)),
   );
   const { files } = part;
   const drawings = part.related("drawing").map((name) => new OfficePart(files, name));

@@ -4,11 +4,11 @@ import { type Job, requireDocumentSize } from "../job.ts";
 import { documentFromBlocks, HAS_TRACKED_CHANGES, type MarkdownBlock } from "../markdown-writer.ts";
 import { OfficePart, Package } from "./package.ts";
 
-type Reader = () => Promise<MarkdownBlock[]>;
+type ReadBlocks = () => Promise<MarkdownBlock[]>;
 
 const USUAL_MAIN_PARTS = ["word/document.xml", "xl/workbook.xml", "ppt/presentation.xml"];
 
-function officeReader(files: Package): Reader | undefined {
+function officeReader(files: Package): ReadBlocks | undefined {
   const main =
     new OfficePart(files, "").related("officeDocument")[0] ?? USUAL_MAIN_PARTS.find((name) => files.has(name));
   if (main === undefined) return undefined;
@@ -20,7 +20,7 @@ function officeReader(files: Package): Reader | undefined {
   return undefined;
 }
 
-function readerFor(files: Package): Reader | undefined {
+function readerFor(files: Package): ReadBlocks | undefined {
   const type = files.has("mimetype") ? files.bytes("mimetype").toString("latin1", 0, 100) : "";
   const named = (extension: RegExp): boolean => type === "" && extension.test(files.job.shown);
   if (/opendocument\.(text|spreadsheet|presentation|graphics)/.test(type) || named(/\.od[tsp]$/i)) {

@@ -3,7 +3,7 @@ import { ToolError } from "../../errors.ts";
 import { LIMITS } from "../../limits.ts";
 import { sizeInWords } from "../../text/wording.ts";
 import { bytesPerImage, MAX_IMAGE_BYTES, MAX_IMAGE_SIDE, TextWithFigures } from "../figures.ts";
-import type { ConvertedText, Image, PageOptions, Region, Size } from "../format.ts";
+import type { ConvertedText, Image, PagesRequest, Region, Size } from "../format.ts";
 import { type Job, readAll } from "../job.ts";
 import { choosePages, clipRegion, isUnderHalf, requireOnePage } from "../pages.ts";
 import { type ImageType, imageTypeOf } from "../signatures.ts";
@@ -110,7 +110,7 @@ export async function fitImage(bytes: Buffer, maxBytes: number, shown: string): 
   return (await fitPage(openImage(bytes, shown), 1, maxBytes)).image;
 }
 
-export async function convertImage({ bytes, shown }: Job, { pages, region }: PageOptions): Promise<ConvertedText> {
+export async function convertImage({ bytes, shown }: Job, { pages, region }: PagesRequest): Promise<ConvertedText> {
   const file = openImage(readAll(bytes), shown);
   const count = file.pages.length;
   const isPaged = count > 1;

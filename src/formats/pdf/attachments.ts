@@ -4,7 +4,7 @@ import type { ArchiveEntry } from "../archive/archive-entry.ts";
 import { type Job, requireDocumentSize } from "../job.ts";
 import { type Pdf, withPdf } from "./pdfjs.ts";
 
-type AttachmentEntry = ArchiveEntry & { id: string };
+type PdfAttachment = ArchiveEntry & { id: string };
 
 interface FileAnnotation {
   fileId?: string;
@@ -32,9 +32,9 @@ const allPages = ({ numPages }: Pdf): number[] => Array.from({ length: numPages 
  * Files of the same name get a numbered folder, as in `2/data.csv`, since another name could slip past `--deny`. A PDF
  * need not state their sizes, so each is unpacked.
  */
-export function pdfEntries(job: Job): Promise<AttachmentEntry[]> {
+export function pdfEntries(job: Job): Promise<PdfAttachment[]> {
   return withPdf(job, async (pdf) => {
-    const entries: AttachmentEntry[] = [];
+    const entries: PdfAttachment[] = [];
     const copies = new Map<string, number>();
     for (const [id, name] of await findAttachments(pdf, allPages(pdf))) {
       const copy = (copies.get(name) ?? 0) + 1;
@@ -47,7 +47,7 @@ export function pdfEntries(job: Job): Promise<AttachmentEntry[]> {
   });
 }
 
-export function pdfMember(job: Job, entry: AttachmentEntry): Promise<Uint8Array> {
+export function pdfMember(job: Job, entry: PdfAttachment): Promise<Uint8Array> {
   requireDocumentSize(`${job.shown}:${entry.name}`, entry.size);
   return withPdf(job, async (pdf) => {
     // PDF.js knows a pinned file's id only once it has read that page's annotations.

@@ -8,9 +8,9 @@ import {
   isNumeric,
   last,
   overlaps,
+  type PdfSpan,
   type Phrase,
   runsOf,
-  type Span,
   widthOf,
 } from "./span.ts";
 
@@ -25,14 +25,14 @@ interface PlacedColumn extends Extent {
 
 /** Splits the cells of a tight table, which lie too close to be told apart within one line. */
 function splitTightCells(rows: Cell[][]): Cell[][] {
-  const wordGroups = (phrase: Phrase): Span[][] =>
+  const wordGroups = (phrase: Phrase): PdfSpan[][] =>
     runsOf(phrase.parts, (run, part) => part.left - last(run).right < ALIGNED_GAP * phrase.size + (phrase.pitch ?? 0));
   const edgesOf = ({ left, right }: Extent): string[] => [`${Math.round(left)}<`, `${Math.round(right)}>`];
   const groups = new Map(
     rows.flat().map((cell) => [cell, cell.phrases.length === 1 ? wordGroups(cell.phrases[0]) : []]),
   );
   const edges = Map.groupBy([...groups.values()].flat().map(extentOf).flatMap(edgesOf), (edge) => edge);
-  const isAligned = (group: Span[]): boolean =>
+  const isAligned = (group: PdfSpan[]): boolean =>
     edgesOf(extentOf(group)).some((edge) => (edges.get(edge)?.length ?? 0) >= MIN_ALIGNED_ROWS);
   return rows.map((row) =>
     row.flatMap((cell) => {
@@ -118,7 +118,7 @@ function unwrappedText({ phrases }: Cell): string {
 }
 
 /** A phrase's words. PDF.js does not place them within a span, so their extents are estimated from their lengths. */
-function placedWords({ parts }: Phrase): Span[] {
+function placedWords({ parts }: Phrase): PdfSpan[] {
   return parts.flatMap((part) =>
     [...part.text.matchAll(/\S+/g)].map(({ 0: text, index }) => {
       const at = (offset: number): number => part.left + (widthOf(part) * offset) / part.text.length;
@@ -133,14 +133,14 @@ function placedWords({ parts }: Phrase): Span[] {
  */
 function divideCell({ phrases }: Cell, columns: Extent[], completesRow: boolean): string[] | undefined {
   if (columns.length < 2 || phrases.length > 1) return undefined;
-  const columnOf = (word: Span): number | undefined => columnsUnder(word, columns)[0];
+  const columnOf = (word: PdfSpan): number | undefined => columnsUnder(word, columns)[0];
   const groups = runsOf(placedWords(phrases[0]), (run, word) => !word.spaced || columnOf(word) === columnOf(last(run)));
   if (groups.length !== columns.length) return undefined;
-  const written = ({ text, spaced }: Span): string => (spaced ? ` ${text}` : text);
+  const written = ({ text, spaced }: PdfSpan): string => (spaced ? ` ${text}` : text);
   const texts = groups.map((words) => words.map(written).join("").trim());
-  const isApart = (word: Span, before: Span): boolean =>
+  const isApart = (word: PdfSpan, before: PdfSpan): boolean =>
     phrases[0].parts.some(({ left }) => left === word.left) && word.left - before.right > ALIGNED_GAP * word.size;
-  const standApart = groups.slice(1).every(([word], index) => isApart(word, last(groups[index] as Span[])));
+  const standApart = groups.slice(1).every(([word], index) => isApart(word, last(groups[index] as PdfSpan[])));
   return completesRow || standApart || texts.every(isNumeric) ? texts : undefined;
 }
 

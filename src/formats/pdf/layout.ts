@@ -1,12 +1,12 @@
 // Puts a page's pieces of text in reading order. Tables are found by position. Most PDFs draw the rest in reading order,
 // so that is kept except where the geometry contradicts it.
 import { drawnLines, toLines } from "./lines.ts";
-import { type Extent, extentOf, holdsForMost, type Line, last, overlaps, runsOf, type Span } from "./span.ts";
+import { type Extent, extentOf, holdsForMost, last, overlaps, type PdfLine, type PdfSpan, runsOf } from "./span.ts";
 import { findTables, type PageTable, type PageTableRow } from "./tables.ts";
 
 /** Lines that lie one under the other, or a table. */
 interface TextBlock extends Extent {
-  lines: Line[];
+  lines: PdfLine[];
   table?: PageTable;
   top: number;
   bottom: number;
@@ -25,7 +25,7 @@ const DOT_LEADER_TO_CELL = /(?<!\. ?) ?(?:\. ?){4,}(?=\t)/g;
 const DOT_LEADER = / ?(?:\. ?){8,}/g;
 
 /** Whether most of these lines look like the middle of a sentence: several words, starting in lower case. */
-function isProse(spans: Span[]): boolean {
+function isProse(spans: PdfSpan[]): boolean {
   return holdsForMost(spans, ({ text }) => /^\p{Ll}/u.test(text) && text.split(" ").length >= 4);
 }
 
@@ -33,11 +33,12 @@ function isProse(spans: Span[]): boolean {
  * Separates two columns of prose that were drawn row by row. They differ from a table in that sentences continue down
  * each column.
  */
-function separateColumns(lines: Line[]): Line[] {
-  const separated: Line[] = [];
+function separateColumns(lines: PdfLine[]): PdfLine[] {
+  const separated: PdfLine[] = [];
   for (let start = 0, end = 1; start < lines.length; start = end++) {
     const gutter = lines[start]?.[1];
-    const fits = (line?: Line): boolean => line?.length === 2 && Math.abs(last(line).left - (gutter?.left ?? 0)) < 20;
+    const fits = (line?: PdfLine): boolean =>
+      line?.length === 2 && Math.abs(last(line).left - (gutter?.left ?? 0)) < 20;
     if (fits(lines[start])) while (fits(lines[end])) end++;
     const rows = lines.slice(start, end);
     const columns = [rows.map((row) => row[0]), rows.map(last)];
@@ -57,14 +58,14 @@ function tableBlock(table: PageTable): TextBlock {
 }
 
 /** A table takes the place of the first of its phrases to be drawn. */
-function toBlocks(lines: Line[], tables: PageTable[]): TextBlock[] {
+function toBlocks(lines: PdfLine[], tables: PageTable[]): TextBlock[] {
   const tableOf = new Map(tables.flatMap((table) => table.phrases.map((phrase) => [phrase, table])));
   const unplaced = new Set<PageTable | undefined>(tables);
   const blocks: TextBlock[] = [];
   for (const drawn of lines) {
     for (const phrase of drawn)
       if (unplaced.delete(tableOf.get(phrase))) blocks.push(tableBlock(tableOf.get(phrase) as PageTable));
-    const line = drawn.filter((phrase) => !tableOf.has(phrase)) as Line;
+    const line = drawn.filter((phrase) => !tableOf.has(phrase)) as PdfLine;
     if (line.length === 0) continue;
     const { y, size } = line[0];
     const extent = extentOf(line);
@@ -105,7 +106,7 @@ function inReadingOrder(blocks: TextBlock[]): TextBlock[] {
 /**
  * Restores the indentation of monospaced lines, relative to the leftmost of them, since indentation matters in code.
  */
-function indentCode(lines: Line[]): void {
+function indentCode(lines: PdfLine[]): void {
   for (let start = 0, end = 0; start < lines.length; start = ++end) {
     while (lines[end]?.every(({ pitch }) => pitch)) end++;
     const firsts = lines.slice(start, end).map(([first]) => first);
@@ -137,7 +138,7 @@ function toTextLines(blocks: TextBlock[]): TextLine[] {
 }
 
 /** Lines of text, with a tab between cells and a blank line between paragraphs. */
-export function layOut(spans: Span[]): string {
+export function layOut(spans: PdfSpan[]): string {
   const drawn = separateColumns(drawnLines(spans));
   const blocks = inReadingOrder(toBlocks(drawn, findTables(drawn.flat())));
   const lines = toTextLines(blocks);

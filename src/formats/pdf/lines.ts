@@ -5,11 +5,11 @@ import {
   byLeft,
   holdsForMost,
   isNumeric,
-  type Line,
   last,
+  type PdfLine,
+  type PdfSpan,
   type Phrase,
   runsOf,
-  type Span,
   sharesBaseline,
   widthOf,
 } from "./span.ts";
@@ -33,8 +33,8 @@ const REVERSED_LAM_ALEF = /\u0627([\u0622\u0623\u0625\u0627])\u0644/g;
 /** PDF.js counts a space at the start of right-to-left text in its width, which leaves no gap to find. */
 const LOST_SPACE = /(?<=\p{Script=Latin})(?=[\p{Script=Arabic}\p{Script=Hebrew}](?<=\p{L}))/gu;
 
-function withoutCopies(spans: Span[]): Span[] {
-  const byText = new Map<string, Span[]>();
+function withoutCopies(spans: PdfSpan[]): PdfSpan[] {
+  const byText = new Map<string, PdfSpan[]>();
   return spans.filter((span) => {
     const copies = byText.getOrInsert(span.text, []);
     const shift = OVERPRINT_SHIFT * span.size;
@@ -48,7 +48,7 @@ function withoutCopies(spans: Span[]): Span[] {
  * How many of the span's first characters are printed over the phrase. When each word is printed twice, PDF.js joins
  * the second copy to the first of the next word.
  */
-function overprintedLength(phrase: Phrase, span: Span): number {
+function overprintedLength(phrase: Phrase, span: PdfSpan): number {
   const shift = OVERPRINT_SHIFT * span.size;
   const covered = phrase.right - span.left;
   if (covered < 1.5 * shift || Math.abs(phrase.y - span.y) > shift || span.left < phrase.left - shift) return 0;
@@ -63,7 +63,7 @@ function overprintedLength(phrase: Phrase, span: Span): number {
   return 0;
 }
 
-function append(phrase: Phrase, span: Span, spaced: boolean): void {
+function append(phrase: Phrase, span: PdfSpan, spaced: boolean): void {
   const isRaised = span.size < 0.85 * phrase.size && phrase.y - span.y > 0.2 * phrase.size;
   const text = isRaised ? toSuperscript(span.text) : span.text;
   phrase.text += spaced ? ` ${text}` : text;
@@ -75,10 +75,10 @@ function append(phrase: Phrase, span: Span, spaced: boolean): void {
   if (span.size > phrase.size) Object.assign(phrase, { y: span.y, size: span.size });
 }
 
-const phraseOf = (span: Span): Phrase => ({ ...span, parts: [span] });
+const phraseOf = (span: PdfSpan): Phrase => ({ ...span, parts: [span] });
 
 /** Adds a span to a line if it continues that line, and returns whether it did. */
-function extend(line: Line, span: Span): boolean {
+function extend(line: PdfLine, span: PdfSpan): boolean {
   const end = last(line);
   if (!sharesBaseline(end, span)) return false;
   const repeated = overprintedLength(end, span);
@@ -98,7 +98,7 @@ function extend(line: Line, span: Span): boolean {
 }
 
 /** Justifying a narrow column can leave gaps as wide as a table's, but they are all alike, and part plain words. */
-function joinJustified(line: Line): Line {
+function joinJustified(line: PdfLine): PdfLine {
   if (line.length < 3) return line;
   const gapBefore = (index: number): number =>
     (line[index]?.left ?? Number.NaN) - (line[index - 1]?.right ?? Number.NaN);
@@ -112,17 +112,17 @@ function joinJustified(line: Line): Line {
     if (!holdsForMost(rest, ({ text }) => /^\p{Ll}{2}/u.test(text))) return run;
     for (const phrase of rest) append(first, phrase, true);
     return [first];
-  }) as Line;
+  }) as PdfLine;
 }
 
-export function toLines(spans: Span[]): Line[] {
-  const lines: Line[] = [];
+export function toLines(spans: PdfSpan[]): PdfLine[] {
+  const lines: PdfLine[] = [];
   for (const span of spans) if (lines.length === 0 || !extend(last(lines), span)) lines.push([phraseOf(span)]);
   return lines;
 }
 
 /** Whether most of the text is in a right-to-left script. */
-function readsLeftward(spans: Span[]): boolean {
+function readsLeftward(spans: PdfSpan[]): boolean {
   const length = (script: RegExp): number =>
     spans.reduce((sum, { text }) => sum + (script.test(text) ? text.length : 0), 0);
   const leftward = length(RIGHT_TO_LEFT);
@@ -131,7 +131,7 @@ function readsLeftward(spans: Span[]): boolean {
 
 type Direction = "leftward" | "rightward" | "number" | "neutral";
 
-function directionOf({ text }: Span): Direction {
+function directionOf({ text }: PdfSpan): Direction {
   if (RIGHT_TO_LEFT.test(text)) return "leftward";
   if (LEFT_TO_RIGHT.test(text)) return "rightward";
   return /\p{Nd}/u.test(text) ? "number" : "neutral";
@@ -168,7 +168,7 @@ function joinStretches(
  * Arabic and Hebrew in that order, but the spans as they were drawn. Numbers and dates run to the right in either
  * script, and so does a stretch of the other script within a line.
  */
-function inLogicalOrder(parts: Span[], isLeftward: boolean): string {
+function inLogicalOrder(parts: PdfSpan[], isLeftward: boolean): string {
   const [base, other] = isLeftward ? (["leftward", "rightward"] as const) : (["rightward", "leftward"] as const);
   const runs = parts.map((part) => ({ text: part.text, spaced: part.spaced, direction: directionOf(part) }));
   const numbers = joinStretches(runs, "number", ({ spaced, direction }) => !spaced && !direction.endsWith("ward"));
@@ -177,7 +177,7 @@ function inLogicalOrder(parts: Span[], isLeftward: boolean): string {
 }
 
 /** Right-to-left text is drawn in either direction, or in both, so only its position tells its order. */
-function fromLeftToRight(spans: Span[], isLeftwardPage: boolean): Span[] {
+function fromLeftToRight(spans: PdfSpan[], isLeftwardPage: boolean): PdfSpan[] {
   return runsOf(spans, (run, span) => sharesBaseline(last(run), span)).flatMap((run) =>
     isLeftwardPage || run.some(({ text }) => RIGHT_TO_LEFT.test(text))
       ? run.sort(byLeft).map((span) => ({ ...span, spaced: false }))
@@ -193,7 +193,7 @@ function mirrored(phrase: Phrase): Phrase {
  * The lines of a page as it draws them, with overprinted text once, and each phrase's text in logical order. A page that
  * is read from the right is mirrored, so that the rest of layout can read every page from the left.
  */
-export function drawnLines(spans: Span[]): Line[] {
+export function drawnLines(spans: PdfSpan[]): PdfLine[] {
   const unique = withoutCopies(spans);
   if (!unique.some(({ text }) => RIGHT_TO_LEFT.test(text))) return toLines(unique).map(joinJustified);
   const isLeftwardPage = readsLeftward(unique);
@@ -203,5 +203,5 @@ export function drawnLines(spans: Span[]): Line[] {
     phrase.text = inLogicalOrder(phrase.parts, isLeftwardPage || readsLeftward(phrase.parts));
     phrase.parts = [{ ...phrase }];
   }
-  return isLeftwardPage ? lines.map((line) => line.map(mirrored).reverse() as Line) : lines;
+  return isLeftwardPage ? lines.map((line) => line.map(mirrored).reverse() as PdfLine) : lines;
 }

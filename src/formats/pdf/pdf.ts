@@ -4,7 +4,7 @@ import { ToolError } from "../../errors.ts";
 import { clip } from "../../text/characters.ts";
 import { counted, listed } from "../../text/wording.ts";
 import { bytesPerImage, imageBytes, MAX_IMAGE_BYTES, TextWithFigures } from "../figures.ts";
-import type { ConvertedText, PageOptions, Region } from "../format.ts";
+import type { ConvertedText, PagesRequest, Region } from "../format.ts";
 import { fitPixels } from "../image/image.ts";
 import type { Job } from "../job.ts";
 import { choosePages, clipRegion, isUnderHalf, pagesError, requireOnePage } from "../pages.ts";
@@ -78,7 +78,7 @@ class PageReader {
     readonly job: Job,
   ) {}
 
-  async read(numbers: number[], { asPictures, region }: PageOptions): Promise<PageContent[]> {
+  async read(numbers: number[], { asPictures, region }: PagesRequest): Promise<PageContent[]> {
     const { shown, progress } = this.job;
     if (region) requireOnePage(numbers, this.pdf.numPages, shown);
     const isDrawn = asPictures || region;
@@ -166,7 +166,7 @@ async function joinPages(pages: PageContent[], pdf: Pdf): Promise<ConvertedText>
 }
 
 /** The attachments come as names, since only the server knows which of them `--deny` hides. */
-export function convertPdf(job: Job, options: PageOptions): Promise<ConvertedText & { attachments: string[] }> {
+export function convertPdf(job: Job, options: PagesRequest): Promise<ConvertedText & { attachments: string[] }> {
   return withPdf(job, async (pdf, bytes) => {
     const numbers = options.asOutline ? [] : await pagesToRead(pdf, options.pages, job.shown);
     const attachments = [...(await findAttachments(pdf, numbers)).values()];

@@ -4,7 +4,7 @@ import { readAsset } from "../../platform/assets.ts";
 import type { Size } from "../format.ts";
 import { type Job, passwordProtected, readAll } from "../job.ts";
 import { layOut } from "./layout.ts";
-import { holdsForMost, type Span } from "./span.ts";
+import { holdsForMost, type PdfSpan } from "./span.ts";
 
 export type Pdf = Awaited<ReturnType<typeof getDocumentProxy>>;
 type PdfPage = Awaited<ReturnType<Pdf["getPage"]>>;
@@ -65,21 +65,21 @@ export async function pageSize(pdf: Pdf, number: number): Promise<Size> {
 /** These characters come from icon fonts, and from fonts with no mapping to Unicode. */
 const UNMAPPED = /[\p{Cc}\p{Co}\ufffd]/gu;
 
-type DrawnSpan = Span & { isFlipped: boolean };
+type DrawnSpan = PdfSpan & { isFlipped: boolean };
 
 /**
  * Turns mirrored text over. A flipped matrix is not proof, since a Type 3 font may flip it back, so the lines must also
  * be drawn from the bottom up.
  */
-function unmirrored(spans: DrawnSpan[]): Span[] {
+function unmirrored(spans: DrawnSpan[]): PdfSpan[] {
   if (!holdsForMost(spans, ({ isFlipped }) => isFlipped)) return spans;
-  const steps = spans.slice(1).map(({ y, size }, index) => (y - (spans[index] as Span).y) / size);
+  const steps = spans.slice(1).map(({ y, size }, index) => (y - (spans[index] as PdfSpan).y) / size);
   const lineSteps = steps.filter((step) => Math.abs(step) > 0.5);
   return holdsForMost(lineSteps, (step) => step < 0) ? spans.map((span) => ({ ...span, y: -span.y })) : spans;
 }
 
 /** Returns the page's text, or "" if it has none or most of its characters have no mapping to Unicode. */
-async function bodyText(page: PdfPage): Promise<string> {
+async function pageBody(page: PdfPage): Promise<string> {
   if (page.isPureXfa) return xfaLines((await page.getXfa()) as XfaElement).join("\n");
   const { items, styles } = await page.getTextContent();
   const { transform } = page.getViewport({ scale: 1 });
@@ -175,7 +175,7 @@ function xfaLines(element: XfaElement): string[] {
 /** `text` is the page's `body`, then its annotations. */
 export async function pageText(pdf: Pdf, number: number): Promise<{ body: string; text: string }> {
   const page = await pdf.getPage(number);
-  const body = await bodyText(page);
+  const body = await pageBody(page);
   const text = [body, ...(await annotationLines(page, body))].filter(Boolean).join("\n");
   page.cleanup();
   return { body, text };

@@ -1,6 +1,7 @@
 // The server's side of PDFs: chooses between the pages and an attachment, and names the attachments that may be read.
-import { isSelector, parseSelector } from "../../text/selector.ts";
+
 import { listed, quoted } from "../../text/wording.ts";
+import { isSelector, parseSelector } from "../../workspace/address.ts";
 import { deniesIn, openMember, requireDepth } from "../archive/archive.ts";
 import type { Convert } from "../format.ts";
 import { requireDocumentSize } from "../job.ts";

@@ -16,7 +16,7 @@ export interface Band {
 }
 
 /** Text on one baseline. `y` grows downward. */
-export interface Span extends Extent {
+export interface PdfSpan extends Extent {
   text: string;
   y: number;
   size: number;
@@ -27,13 +27,13 @@ export interface Span extends Extent {
 }
 
 /** Spans with no wide gap between them: a line of prose, or a line of a table's cell. */
-export interface Phrase extends Span {
+export interface Phrase extends PdfSpan {
   /** Left to right. */
-  parts: Span[];
+  parts: PdfSpan[];
 }
 
 /** The phrases of one line, left to right. */
-export type Line = NonEmpty<Phrase>;
+export type PdfLine = NonEmpty<Phrase>;
 
 export const last = <T>(items: T[]): T => items.at(-1) as T;
 
@@ -52,7 +52,7 @@ export function extentOf(items: Extent[]): Extent {
   };
 }
 
-export function sharesBaseline(a: Span, b: Span): boolean {
+export function sharesBaseline(a: PdfSpan, b: PdfSpan): boolean {
   return Math.abs(a.y - b.y) < 0.55 * Math.max(a.size, b.size);
 }
 

@@ -1,9 +1,10 @@
 // Opens a database so that no SQL can write to it or reach another file, and runs one statement at a time.
-import { copyFileSync, constants as fileConstants } from "node:fs";
+import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { constants, DatabaseSync, type SQLInputValue, type SQLOutputValue, type StatementSync } from "node:sqlite";
 import { pathToFileURL } from "node:url";
 import { ToolError } from "../../errors.ts";
+import { openFile } from "../../files/open-file.ts";
 import { MIB } from "../../limits.ts";
 import { iterateRows } from "../../platform/runtime.ts";
 import { clip } from "../../text/characters.ts";
@@ -60,7 +61,17 @@ export function resultCode(error: unknown): number | undefined {
   return (error as { errcode?: number }).errcode;
 }
 
-function connect(source: DatabaseSource): DatabaseSync {
+function copyOut(path: string, copy: string): void {
+  const { bytes, close } = openFile(path);
+  const scratch = Buffer.allocUnsafe(MIB);
+  try {
+    for (let at = 0; at < bytes.size; at += MIB) appendFileSync(copy, bytes.read(at, MIB, scratch));
+  } finally {
+    close();
+  }
+}
+
+function connectTo(source: DatabaseSource): DatabaseSync {
   if ("bytes" in source) {
     const database = new DatabaseSync(":memory:");
     // A database in memory cannot be in WAL mode, which these two bytes of the header would ask for.
@@ -70,8 +81,8 @@ function connect(source: DatabaseSource): DatabaseSync {
   }
   if ("copyTo" in source) {
     const copy = join(source.copyTo, "database");
-    for (const end of ["", "-wal"]) copyFileSync(source.path + end, copy + end, fileConstants.COPYFILE_FICLONE);
-    return connect({ path: copy });
+    for (const end of ["", "-wal"]) copyOut(source.path + end, copy + end);
+    return connectTo({ path: copy });
   }
   const url = pathToFileURL(source.path);
   if (source.parameter) url.search = `${source.parameter}=1`;
@@ -85,8 +96,8 @@ function authorize(action: number, name: string | null, argument: string | null)
 }
 
 /** Adds to `columnsRead` whatever the statements on this connection read. */
-export function openForReading(source: DatabaseSource, columnsRead: ColumnRead[]): DatabaseSync {
-  const database = connect(source);
+export function openReadOnly(source: DatabaseSource, columnsRead: ColumnRead[]): DatabaseSync {
+  const database = connectTo(source);
   database.exec(`PRAGMA query_only = ON; PRAGMA hard_heap_limit = ${HEAP_BYTES}`);
   database.setAuthorizer((action, name, argument) => {
     if (action === constants.SQLITE_READ) columnsRead.push({ table: name ?? "", column: argument ?? "" });
@@ -97,7 +108,7 @@ export function openForReading(source: DatabaseSource, columnsRead: ColumnRead[]
   return database;
 }
 
-export function quoteName(name: string): string {
+export function sqlName(name: string): string {
   return `"${name.replaceAll('"', '""')}"`;
 }
 

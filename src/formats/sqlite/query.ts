@@ -1,12 +1,11 @@
 // The child's side of SQLite: answers a path's suffix with the tables, a schema, rows or the result of a query.
 import type { DatabaseSync } from "node:sqlite";
 import { ToolError } from "../../errors.ts";
-import { isSelector } from "../../text/selector.ts";
 import { counted, listed, quoted } from "../../text/wording.ts";
-import { possibleSplits } from "../../workspace/paths/suffix.ts";
+import { isSelector, possibleSplits } from "../../workspace/address.ts";
 import type { ConvertedText } from "../format.ts";
 import { damaged } from "../job.ts";
-import { CODES, type ColumnRead, openForReading, resultCode, type SqliteJob, tabulate } from "./connection.ts";
+import { CODES, type ColumnRead, openReadOnly, resultCode, type SqliteJob, tabulate } from "./connection.ts";
 import { badSelector, decodeIfUrlEncoded, SqlTable } from "./sql-table.ts";
 
 export interface QueryResult extends ConvertedText {
@@ -105,7 +104,7 @@ export function convertSqlite(job: SqliteJob): QueryResult {
   const columnsRead: ColumnRead[] = [];
   let database: DatabaseSync | undefined;
   try {
-    database = openForReading(source, columnsRead);
+    database = openReadOnly(source, columnsRead);
     return { kind: "sqlite", text: Buffer.from(`${runSelector(database, suffix, shown).join("\n")}\n`), columnsRead };
   } catch (error) {
     throw sqliteError(error, job);

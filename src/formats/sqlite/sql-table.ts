@@ -1,9 +1,9 @@
 // Reads one table of a database: its schema, a page of its rows, or the row that has a key.
 import type { DatabaseSync, SQLInputValue } from "node:sqlite";
 import { ToolError } from "../../errors.ts";
-import { isSelector } from "../../text/selector.ts";
 import { counted, listed, quoted } from "../../text/wording.ts";
-import { formatValue, prepare, quoteName, resultRows, tabulate } from "./connection.ts";
+import { isSelector } from "../../workspace/address.ts";
+import { formatValue, prepare, resultRows, sqlName, tabulate } from "./connection.ts";
 
 type ColumnInfo = { name: string; type: string; pk: number };
 
@@ -75,7 +75,7 @@ export class SqlTable {
     readonly name: string,
     readonly type: string,
   ) {
-    this.#quoted = quoteName(name);
+    this.#quoted = sqlName(name);
   }
 
   countRows(): number {
@@ -128,7 +128,7 @@ export class SqlTable {
     if (parts.length !== columns.length) {
       throw badSelector(`The key of ${this.name} is ${listed(columns)}: give a value for each, separated by commas.`);
     }
-    const matches = columns.map((column) => `${quoteName(column)} IN (?, ?)`).join(" AND ");
+    const matches = columns.map((column) => `${sqlName(column)} IN (?, ?)`).join(" AND ");
     const statement = prepare(this.database, `SELECT * FROM ${this.#quoted} WHERE ${matches}`);
     const [row] = resultRows(statement, ...parts.flatMap(keyCandidates));
     if (row) return statement.columns().map(({ name }, index) => `${name}: ${formatValue(row[index] ?? null)}`);
@@ -152,7 +152,7 @@ export class SqlTable {
     const [, asked = "", direction = ""] = /^(.*?)(?:[: ](asc|desc))?$/is.exec(term.trim()) ?? [];
     const names = this.#columns().map(({ name }) => name);
     const column = [...names, "rowid"].find((name) => name.toLowerCase() === asked.toLowerCase());
-    if (column) return `${quoteName(column)} ${direction}`;
+    if (column) return `${sqlName(column)} ${direction}`;
     const message = `order ${quoted(term)} names no column of ${this.name}. Use col or col:desc, with one of ${listed(names, 50)}.`;
     throw new ToolError("invalid_arguments", message);
   }

@@ -14,7 +14,7 @@ import { isSqlite } from "../signatures.ts";
 import type { DatabaseSource, SqliteJob } from "./connection.ts";
 import type { QueryResult } from "./query.ts";
 
-type Query = (source: DatabaseSource) => Promise<ConvertedText>;
+type RunQuery = (source: DatabaseSource) => Promise<ConvertedText>;
 
 const WAL_VERSION = 2;
 
@@ -28,7 +28,7 @@ function hasSidecar({ path }: OpenFile, end: string): boolean {
 }
 
 /** SQLite would create the missing `-shm` file in the user's folder, so the query runs on a temporary copy. */
-async function queryCopy({ path }: OpenFile, query: Query, call: Call): Promise<ConvertedText> {
+async function queryCopy({ path }: OpenFile, query: RunQuery, call: Call): Promise<ConvertedText> {
   const copyTo = mkdtempSync(join(call.workspace.stateFolder("sqlite"), "copy-"));
   try {
     return await query({ path, copyTo });
@@ -37,7 +37,7 @@ async function queryCopy({ path }: OpenFile, query: Query, call: Call): Promise<
   }
 }
 
-async function queryInPlace(file: OpenFile, source: DatabaseSource, query: Query): Promise<ConvertedText> {
+async function queryInPlace(file: OpenFile, source: DatabaseSource, query: RunQuery): Promise<ConvertedText> {
   const converted = await query(source);
   const now = lstatIfPresent(file.path);
   if (now && statSignature(now) === statSignature(file.stats)) return converted;
@@ -65,7 +65,7 @@ export const readSqlite: Convert = async (resource, { suffix }, call) => {
     throw new ToolError("unreadable", message);
   }
   const hint = `Read ${shown}:TABLE for a table's columns.`;
-  const query: Query = (source) => runQuery({ source, shown, suffix, hint }, call);
+  const query: RunQuery = (source) => runQuery({ source, shown, suffix, hint }, call);
   const convert = (): Promise<ConvertedText> => {
     // The revision covers only the main file, so results are not cached while a WAL or a journal exists.
     if (file && hasSidecar(file, "-wal")) {

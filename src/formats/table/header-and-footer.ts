@@ -34,7 +34,7 @@ const TOLERANCE = 0.001;
 export const filledCells = ({ cells }: GridRow): string[] => cells.filter(Boolean);
 
 /** A row with what is needed to judge it. */
-interface Candidate extends GridRow {
+interface JudgedRow extends GridRow {
   filled: number;
   kinds: CellKind[];
   /** The commonest kind in each column of the rows below. */
@@ -42,7 +42,7 @@ interface Candidate extends GridRow {
   followsGap: boolean;
 }
 
-function candidatesOf(rows: GridRow[]): Candidate[] {
+function judgeRows(rows: GridRow[]): JudgedRow[] {
   const counts: Map<CellKind, number>[] = [];
   const commonest = (seen: Map<CellKind, number> | undefined): CellKind =>
     [...(seen ?? [])].sort((a, b) => b[1] - a[1])[0]?.[0] ?? "empty";
@@ -63,20 +63,20 @@ function candidatesOf(rows: GridRow[]): Candidate[] {
 const isValue = (kind: CellKind | undefined): boolean => kind !== undefined && kind !== "empty" && kind !== "text";
 
 /** Whether the row has words above numbers or dates. */
-function namesValues({ kinds, below }: Candidate): boolean {
+function namesValues({ kinds, below }: JudgedRow): boolean {
   return kinds.some((kind, column) => kind === "text" && isValue(below[column]));
 }
 
 /** Whether the row has numbers or dates above more of the same. */
-function holdsValues({ kinds, below }: Candidate): boolean {
+function holdsValues({ kinds, below }: JudgedRow): boolean {
   return kinds.some((kind, column) => isValue(kind) && kind === below[column]);
 }
 
-const isClearHeader = (row: Candidate): boolean => namesValues(row) && !holdsValues(row);
+const isClearHeader = (row: JudgedRow): boolean => namesValues(row) && !holdsValues(row);
 const repeatsNames = (row: GridRow): boolean => new Set(filledCells(row)).size < filledCells(row).length;
 
 /** Tells a title from a header that lacks some names. `full` is the first full row below it. */
-function isTitle(row: Candidate, full: Candidate): boolean {
+function isTitle(row: JudgedRow, full: JudgedRow): boolean {
   if (row.filled * 2 > full.filled) return false;
   if (full.followsGap || row.cells.length === 1) return true;
   const isAtLeft = row.cells.findIndex(Boolean) <= full.cells.findIndex(Boolean);
@@ -84,7 +84,7 @@ function isTitle(row: Candidate, full: Candidate): boolean {
 }
 
 /** Returns a clear header that comment lines, or narrower rows and an empty one, set apart from what is above. */
-function headerSetApart(rows: Candidate[]): Candidate | undefined {
+function headerSetApart(rows: JudgedRow[]): JudgedRow | undefined {
   const afterComments = rows.findIndex(({ cells }) => !COMMENT.test(cells[0] ?? ""));
   return rows.find((row, index) => {
     const isWider = rows.slice(0, index).every(({ filled }) => filled < row.filled || filled === 1);
@@ -92,12 +92,12 @@ function headerSetApart(rows: Candidate[]): Candidate | undefined {
   });
 }
 
-function chooseHeader(rows: Candidate[]): Candidate {
+function chooseHeader(rows: JudgedRow[]): JudgedRow {
   const usual = rows.map(({ filled }) => filled).sort((a, b) => a - b)[rows.length >> 1] as number;
   const full = rows.filter(({ filled }) => filled >= usual);
   const apart = headerSetApart(rows);
   if (apart && apart.filled >= usual) return apart;
-  const [first, second] = full as [Candidate, ...Candidate[]];
+  const [first, second] = full as [JudgedRow, ...JudgedRow[]];
   // Names of groups may stand above the columns' own.
   const isGroups = second && repeatsNames(first) && !repeatsNames(second) && isClearHeader(second);
   if (isGroups && second.kinds.every((kind) => kind === "text")) return second;
@@ -116,7 +116,7 @@ function countsUp(row: GridRow): boolean {
 }
 
 /** Units are in brackets, or else stand only above numbers and dates. */
-function isUnits(row: Candidate): boolean {
+function isUnits(row: JudgedRow): boolean {
   if (!isClearHeader(row)) return false;
   const isUnit = (kind: CellKind, column: number): boolean =>
     kind === "empty" || isValue(row.below[column]) || /^[([].*[)\]]$/.test(row.cells[column] ?? "");
@@ -125,7 +125,7 @@ function isUnits(row: Candidate): boolean {
 
 /** `rows` are the first rows that are not empty, and there is at least one. */
 export function findHeader(rows: GridRow[]): Header {
-  const candidates = candidatesOf(rows);
+  const candidates = judgeRows(rows);
   const names = chooseHeader(candidates);
   if (holdsValues(names) && !namesValues(names) && !countsUp(names)) return { dataFrom: names.number };
   const next = candidates[candidates.indexOf(names) + 1];

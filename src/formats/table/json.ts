@@ -17,7 +17,7 @@ type FieldPlan = Omit<ColumnPlan, "convert"> & { convert(value: unknown): SQLInp
 
 const isObject = (value: unknown): value is JsonObject =>
   typeof value === "object" && value !== null && !Array.isArray(value);
-const fieldsOf = (record: unknown): JsonObject => (isObject(record) ? record : { value: record });
+const asJsonObject = (record: unknown): JsonObject => (isObject(record) ? record : { value: record });
 
 function jsonKind(value: unknown): JsonKind {
   if (typeof value === "boolean") return "boolean";
@@ -66,7 +66,7 @@ function loadRecords(name: string, records: Records, options: TableOptions, stor
   const profiles = new Map<string, FieldProfile>();
   let row = 0;
   for (const record of records()) {
-    const fields = fieldsOf(record);
+    const fields = asJsonObject(record);
     row++;
     for (const key in fields) {
       if (!profiles.has(key)) store.requireWidth(profiles.set(key, new FieldProfile()).size);
@@ -83,7 +83,7 @@ function loadRecords(name: string, records: Records, options: TableOptions, stor
   }));
   const writer = store.create(table, columns);
   for (const record of records()) {
-    const fields = fieldsOf(record);
+    const fields = asJsonObject(record);
     for (const { key, convert } of columns) writer.add(Object.hasOwn(fields, key) ? convert(fields[key]) : null);
   }
   writer.finish();

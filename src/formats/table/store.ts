@@ -5,7 +5,7 @@ import { LIMITS } from "../../limits.ts";
 import { listed, quoted } from "../../text/wording.ts";
 import { tooLarge } from "../job.ts";
 import { oneLine } from "../markdown-writer.ts";
-import { CODES, quoteName, resultCode } from "../sqlite/connection.ts";
+import { CODES, resultCode, sqlName } from "../sqlite/connection.ts";
 
 export interface SqlColumn {
   name: string;
@@ -59,7 +59,7 @@ function claimName(wanted: string, taken: Set<string>): string {
 function batchWriter(database: DatabaseSync, table: string, width: number): TableWriter {
   const row = `(${Array(width).fill("?")})`;
   const insertOf = (rows: number): StatementSync =>
-    database.prepare(`INSERT INTO ${quoteName(table)} VALUES ${Array(rows).fill(row)}`);
+    database.prepare(`INSERT INTO ${sqlName(table)} VALUES ${Array(rows).fill(row)}`);
   const batchRows = Math.ceil(BATCH_VALUES / width);
   const insertBatch = insertOf(batchRows);
   let values: SQLInputValue[] = [];
@@ -122,9 +122,9 @@ export class TableStore {
       for (const note of notes)
         this.assumptions.push({ table: name, column, note: `${quoted(column)} ${note}`, isAmbiguous });
     }
-    const definitions = columns.map((column) => `${quoteName(column.name)} ${column.type}`);
-    this.#database.exec(`CREATE TABLE ${quoteName(name)} (${definitions})`);
-    const forSql = (each: string): string => (/^[\p{L}_][\p{L}\d_]*$/u.test(each) ? each : quoteName(each));
+    const definitions = columns.map((column) => `${sqlName(column.name)} ${column.type}`);
+    this.#database.exec(`CREATE TABLE ${sqlName(name)} (${definitions})`);
+    const forSql = (each: string): string => (/^[\p{L}_][\p{L}\d_]*$/u.test(each) ? each : sqlName(each));
     this.#tables.push({ name: forSql(name), columns: columns.map((column) => forSql(column.name)) });
     return batchWriter(this.#database, name, columns.length);
   }
