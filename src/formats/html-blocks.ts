@@ -95,16 +95,20 @@ class HtmlWriter {
   readonly #ancestors: XmlElement[] = [];
   #runs: TextRun[] = [];
 
-  constructor(readonly targets: Targets) {}
+  constructor(
+    readonly targets: Targets,
+    /** The target of a link that goes around all that is written. */
+    readonly link?: string,
+  ) {}
 
-  write(nodes: XmlNode[], style: TextStyle = {}): MarkdownBlock[] {
-    for (const node of nodes) this.#visit(node, style);
+  write(nodes: XmlNode[]): MarkdownBlock[] {
+    for (const node of nodes) this.#visit(node, { link: this.link });
     this.#endParagraph();
     return this.#blocks;
   }
 
-  #inside(element: XmlElement): MarkdownBlock[] {
-    return new HtmlWriter(this.targets).write(element.nodes);
+  #inside({ nodes }: { nodes: XmlNode[] }): MarkdownBlock[] {
+    return new HtmlWriter(this.targets, this.link).write(nodes);
   }
 
   #endParagraph(): void {
@@ -122,7 +126,8 @@ class HtmlWriter {
     if (SKIPPED_ELEMENTS.has(node.name) || SKIPPED_CLASS.test(node.attributes.class ?? "")) return;
     const text = this.#asText(node);
     if (text !== undefined) return void this.#runs.push({ text, link: style.link });
-    const blocks = this.#asBlocks(node, style);
+    const writer = style.link === this.link ? this : new HtmlWriter(this.targets, style.link);
+    const blocks = writer.#asBlocks(node);
     if (blocks) {
       this.#endParagraph();
       for (const block of blocks) this.#blocks.push(block);
@@ -175,9 +180,9 @@ class HtmlWriter {
   }
 
   /** Converts an element that Markdown has a block for. */
-  #asBlocks(element: XmlElement, style: TextStyle): MarkdownBlock[] | undefined {
+  #asBlocks(element: XmlElement): MarkdownBlock[] | undefined {
     const { name, attributes } = element;
-    if (/^h[1-6]$/.test(name)) return this.#heading(element, style);
+    if (/^h[1-6]$/.test(name)) return this.#heading(element);
     if (name === "ul" || name === "ol") return this.#list(element);
     if (name === "table") return this.#table(element);
     if (name === "hr") return [{ text: "---" }];
@@ -188,14 +193,14 @@ class HtmlWriter {
     return markdown.quote(callout ? [{ text: `[!${callout}] ${markdown.joinBlocks(blocks)}` }] : blocks);
   }
 
-  #heading(heading: XmlElement, { link }: TextStyle): MarkdownBlock[] {
+  #heading(heading: XmlElement): MarkdownBlock[] {
     // Generators link each heading to itself.
     const targets = {
       ...this.targets,
       link: (href: string) => (href[0] === "#" ? undefined : this.targets.link(href)),
     };
     const text = markdown.cellText(new HtmlWriter(targets).write(heading.nodes));
-    return markdown.heading(Number(heading.name[1]), [{ text, link }]);
+    return markdown.heading(Number(heading.name[1]), [{ text, link: this.link }]);
   }
 
   #code(pre: XmlElement): MarkdownBlock[] {
@@ -213,7 +218,7 @@ class HtmlWriter {
       if (typeof item !== "string" && /^[ou]l$/.test(item.name)) {
         return this.#list(item).map((block) => ({ ...block, text: block.text.replace(/^(?=.)/gm, "    ") }));
       }
-      if (typeof item === "string" || item.name !== "li") return new HtmlWriter(this.targets).write([item]);
+      if (typeof item === "string" || item.name !== "li") return this.#inside({ nodes: [item] });
       const blocks = this.#inside(item);
       const { id } = item.attributes;
       if (id?.startsWith("fn:")) return markdown.footnote(id.slice("fn:".length), blocks);

@@ -87,3 +87,10 @@ test("code in a list keeps its blank lines, and a list may start at zero", async
   const { text } = reader({ "a.html": "<ol start=0><li>Write<pre>- a\n\n- b</pre></ol>" });
   expect(await text("a.html", DOCUMENT)).toBe(lines("0. Write", "", "    ```", "    - a", "", "    - b", "    ```"));
 });
+
+test("a link around a heading or a list is kept, and so is a list beside its item", async () => {
+  const { text } = reader({
+    "a.html": '<a href="b"><h2>B</h2><ul><li>c</ul></a><hr><ul><li>d</li><ul><li>e</ul></ul>',
+  });
+  expect(await text("a.html", DOCUMENT)).toBe(lines("## [B](b)", "", "- [c](b)", "", "---", "", "- d", "    - e"));
+});
