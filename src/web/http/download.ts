@@ -1,10 +1,10 @@
 // Whole exchanges with a server, within a time limit, and the errors for replies that are of no use.
 import { STATUS_CODES } from "node:http";
-import pLimit from "p-limit";
 import * as v from "valibot";
 import { cancelled, ToolError } from "../../errors.ts";
 import { LIMITS } from "../../limits.ts";
 import { quoted } from "../../text/wording.ts";
+import { limitedTo } from "../../turns.ts";
 import { abortable } from "../../workspace/call.ts";
 import { type Allowlist, displayUrl, parseWebUrl, withoutPassword } from "../urls.ts";
 import { type HttpResponse, type RequestOptions, sendRequest } from "./request.ts";
@@ -14,7 +14,7 @@ const MAX_REDIRECTS = 10;
 /** A site without https often drops its packets, which would otherwise use up the whole time. */
 const UPGRADE_CONNECT_MS = 5000;
 /** Limits concurrent downloads, and so the memory that their bodies take. */
-const inTurn = pLimit(16);
+const inTurn = limitedTo(16);
 
 interface DownloadOptions extends Pick<RequestOptions, "signal" | "headers" | "progress"> {
   isAllowed: Allowlist;
@@ -77,7 +77,6 @@ async function withTimeLimit<T>(
   { signal, timeoutMs, tooSlow }: { signal: AbortSignal; timeoutMs: number; tooSlow: string },
   exchange: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
-  if (signal.aborted) throw cancelled();
   const timeout = new AbortController();
   const timer = setTimeout(() => timeout.abort(), timeoutMs);
   try {
@@ -94,8 +93,8 @@ async function withTimeLimit<T>(
 export function download(url: URL, options: DownloadOptions): Promise<Download> {
   const { signal, timeoutMs = LIMITS.work_ms } = options;
   const tooSlow = `${displayUrl(url)} did not finish within ${timeoutMs / 1000} s: the server is slow, or the body never ends. Try later, or another source.`;
-  const follow = (limited: AbortSignal): Promise<Download> => followRedirects(url, options, limited);
-  return abortable(inTurn(withTimeLimit<Download>, { signal, timeoutMs, tooSlow }, follow), signal);
+  const limit = { signal, timeoutMs, tooSlow };
+  return inTurn(signal, () => withTimeLimit(limit, (limited) => followRedirects(url, options, limited)));
 }
 
 /** Posts to a service that the user has named. Redirects are not followed, so what is sent goes to no other address. */
