@@ -1,9 +1,12 @@
 import { expect, test } from "bun:test";
 import { chmodSync, existsSync } from "node:fs";
-import { isTracked } from "../src/workspace/paths/git.ts";
+import { TrackedFiles } from "../src/workspace/paths/git.ts";
 import { afterTest } from "./support/cleanup.ts";
 import { git } from "./support/git.ts";
 import { scratch } from "./support/scratch.ts";
+
+const tracked = new TrackedFiles();
+const isTracked = (path) => tracked.include(path);
 
 function repository(files) {
   const folder = scratch(files);

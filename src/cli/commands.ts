@@ -5,17 +5,21 @@ import { flushBothOutputs, writeErrorOutput, writeOutput } from "../platform/std
 import { serve } from "../rpc/server.ts";
 import { forTerminal } from "../text/styles.ts";
 import { quoted } from "../text/wording.ts";
+import { Toolbox } from "../tools/toolbox.ts";
 import { VERSION } from "../version.ts";
 import { helpText, parseCommandLine } from "./options.ts";
-import { openWorkspace, settingsFrom } from "./startup.ts";
+import { openWorkspace, settingsFrom, warnOfInterruptedChanges } from "./startup.ts";
 
 /** Returns the exit status. */
 type Command = (args: string[], workingDirectory: string) => Promise<number>;
 
 async function serveCommand(args: string[], workingDirectory: string): Promise<number> {
   const line = parseCommandLine(args);
-  const { workspace, toolbox, notes } = await openWorkspace(settingsFrom(line, line.positionals, workingDirectory));
-  return serve(workspace, toolbox, notes);
+  await using workspace = openWorkspace(settingsFrom(line, line.positionals, workingDirectory));
+  const notes = warnOfInterruptedChanges(workspace);
+  await serve(workspace, await Toolbox.open(workspace), notes);
+  // The other commands wait for their stderr to be read, which a host may never do.
+  return await exit(0);
 }
 
 const printHelp: Command = async () => {

@@ -5,10 +5,9 @@ import { selfCommand } from "../platform/runtime.ts";
 import { flushBothOutputs, writeErrorOutput, writeOutput } from "../platform/stdio.ts";
 import { quoted } from "../text/wording.ts";
 import { Toolbox } from "../tools/toolbox.ts";
-import { Workspace } from "../workspace/workspace.ts";
 import { HOSTS, type Host } from "./hosts.ts";
-import { type CommandLine, OPTIONS, type OptionName, optionArity, parseCommandLine } from "./options.ts";
-import { settingsFrom } from "./startup.ts";
+import { type CommandLine, optionArity, optionNamed, parseCommandLine } from "./options.ts";
+import { openWorkspace, settingsFrom } from "./startup.ts";
 
 // biome-ignore lint/suspicious/noTemplateCurlyInString: the host expands it
 const PROJECT_VARIABLE = "${workspaceFolder}";
@@ -24,11 +23,11 @@ function hostNamed(name: string | undefined): Host {
 /** Repeats the user's options with every folder made absolute, since the host starts the server somewhere else. */
 function optionArguments({ flags }: CommandLine, absolute: (path: string) => string): string[] {
   return [...flags].flatMap(([name, values]) => {
-    const option = OPTIONS[name as OptionName];
-    if (!("value" in option)) return [`--${name}`];
+    const form = optionNamed(name)?.value;
+    if (!form) return [`--${name}`];
     return values.flatMap((value) => {
-      const folderAt = option.value === "NAME=DIR" ? value.indexOf("=") + 1 : 0;
-      const given = option.value.endsWith("DIR") ? value.slice(0, folderAt) + absolute(value.slice(folderAt)) : value;
+      const folderAt = form === "NAME=DIR" ? value.indexOf("=") + 1 : 0;
+      const given = form.endsWith("DIR") ? value.slice(0, folderAt) + absolute(value.slice(folderAt)) : value;
       return [`--${name}`, given];
     });
   });
@@ -44,7 +43,8 @@ export async function configCommand(args: string[], workingDirectory: string): P
   const hasRoots = folders.length > 0 || line.flags.has("root");
   // Check the options as the server will, so that the user sees an error now and not later in the host's log.
   const settings = settingsFrom(line, hasRoots || host.root === "fixed" ? folders : ["."], workingDirectory);
-  const toolbox = await Toolbox.open(new Workspace(settings));
+  await using workspace = openWorkspace(settings);
+  const toolbox = await Toolbox.open(workspace);
   const reads = toolbox.offered.filter((tool) => tool.readOnly).map((tool) => tool.name);
 
   const absolute = (path: string): string => absolutePath(path, workingDirectory);

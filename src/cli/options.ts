@@ -1,15 +1,18 @@
 // The command line's options, their parser and the help text.
 import { UsageError } from "../errors.ts";
 import { nearNames, quoted } from "../text/wording.ts";
+import type { GroupName } from "../workspace/settings.ts";
 
 interface Option {
   /** What the value is called in the help. A switch has none. */
   value?: string;
+  /** The group without which it does nothing. */
+  group?: GroupName;
   help: string;
 }
 
 /** Every option that sets up the workspace, with its help. */
-export const OPTIONS = {
+const OPTIONS = {
   root: { value: "DIR", help: "A root, as DIR is for serve. Repeatable." },
   "allow-read": { value: "DIR", help: "Also readable, never writable. / reads anywhere. Repeatable." },
   "read-only": { help: "Offer no tool that changes anything." },
@@ -36,22 +39,29 @@ export const OPTIONS = {
   },
   "allow-host": {
     value: "HOST",
-    help: "web: a host that may be fetched though its address is not public. Repeatable.",
+    group: "web",
+    help: "a host that may be fetched though its address is not public. Repeatable.",
   },
-  "search-url": { value: "URL", help: "web: the SearXNG instance for web_search." },
+  "search-url": { value: "URL", group: "web", help: "the SearXNG instance for web_search." },
   lsp: {
     value: "EXTS=COMMAND",
-    help: "lsp: the language server for these extensions, as in rb,rake=ruby-lsp. Repeatable.",
+    group: "lsp",
+    help: "the language server for these extensions, as in rb,rake=ruby-lsp. Repeatable.",
   },
-  skills: { value: "DIR", help: "workflow: a folder of NAME/SKILL.md. Repeatable." },
-  agent: { value: "TYPE=COMMAND", help: "workflow: the shell command for a type of agent. Repeatable." },
-  mount: { value: "NAME=DIR", help: "workflow: serve DIR, read-only, as NAME://. Repeatable." },
-  mcp: { value: "NAME=COMMAND", help: "workflow: read another MCP server's resources as mcp://NAME/. Repeatable." },
+  skills: { value: "DIR", group: "workflow", help: "a folder of NAME/SKILL.md. Repeatable." },
+  agent: { value: "TYPE=COMMAND", group: "workflow", help: "the shell command for a type of agent. Repeatable." },
+  mount: { value: "NAME=DIR", group: "workflow", help: "serve DIR, read-only, as NAME://. Repeatable." },
+  mcp: {
+    value: "NAME=COMMAND",
+    group: "workflow",
+    help: "read another MCP server's resources as mcp://NAME/. Repeatable.",
+  },
   "vision-url": {
     value: "URL",
-    help: "workflow: the OpenAI-compatible API for inspect_image. Key: FILEWRIGHT_VISION_KEY.",
+    group: "workflow",
+    help: "the OpenAI-compatible API for inspect_image. Key: FILEWRIGHT_VISION_KEY.",
   },
-  "vision-model": { value: "NAME", help: "workflow: the model that inspect_image asks." },
+  "vision-model": { value: "NAME", group: "workflow", help: "the model that inspect_image asks." },
 } as const satisfies Record<string, Option>;
 
 export type OptionName = keyof typeof OPTIONS;
@@ -68,9 +78,13 @@ export interface CommandLine {
   flags: Map<string, string[]>;
 }
 
+export function optionNamed(name: string): Option | undefined {
+  return Object.hasOwn(OPTIONS, name) ? OPTIONS[name as OptionName] : undefined;
+}
+
 export function optionArity(name: string): Arity {
-  if (!Object.hasOwn(OPTIONS, name)) return undefined;
-  return "value" in OPTIONS[name as OptionName] ? "value" : "switch";
+  const option = optionNamed(name);
+  return option && (option.value ? "value" : "switch");
 }
 
 /**
@@ -114,9 +128,9 @@ function unknownOption(name: string, known: string[]): UsageError {
 }
 
 export function helpText(): string {
-  const options = Object.entries(OPTIONS).map(([name, option]) => {
-    const usage = `--${name}${"value" in option ? ` ${option.value}` : ""}`;
-    return `  ${usage.padEnd(23)} ${option.help}`;
+  const options = Object.entries<Option>(OPTIONS).map(([name, { value, group, help }]) => {
+    const usage = `--${name}${value ? ` ${value}` : ""}`;
+    return `  ${usage.padEnd(23)} ${group ? `${group}: ` : ""}${help}`;
   });
   return `filewright: file tools for coding agents, editors and scripts.
 

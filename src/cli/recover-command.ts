@@ -5,9 +5,9 @@ import { toToolError, UsageError } from "../errors.ts";
 import { writeOutput } from "../platform/stdio.ts";
 import { forTerminal } from "../text/styles.ts";
 import { counted } from "../text/wording.ts";
-import { Workspace } from "../workspace/workspace.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import { optionArity, parseCommandLine } from "./options.ts";
-import { settingsFrom } from "./startup.ts";
+import { openWorkspace, settingsFrom } from "./startup.ts";
 
 const ACTIONS = ["restore", "discard"] as const;
 type Action = (typeof ACTIONS)[number];
@@ -39,7 +39,10 @@ export async function recoverCommand(args: string[], workingDirectory: string): 
   const [action, another] = ACTIONS.filter((name) => line.flags.has(name));
   if (another) throw new UsageError("Give --restore or --discard, not both.");
   // A person runs this, and it shows no contents. The default protections would only keep a change half done.
-  const workspace = new Workspace({ ...settingsFrom(line, line.positionals, workingDirectory), allowPath: ["*"] });
+  await using workspace = openWorkspace({
+    ...settingsFrom(line, line.positionals, workingDirectory),
+    allowPath: ["*"],
+  });
   if (action && workspace.settings.readOnly) throw new UsageError(`--${action} changes files, so drop --read-only.`);
 
   const { sets, unreadable } = findSets(workspace);

@@ -1,4 +1,4 @@
-// Turns the command line's options into settings, and opens the workspace and its tools with them.
+// Turns the command line's options into settings, and opens the workspace with them.
 
 import { interruptedChangesNotice } from "../commit/recovery-set.ts";
 import { UsageError } from "../errors.ts";
@@ -9,22 +9,9 @@ import { defaultStateFolder } from "../platform/home.ts";
 import { isTerminal, writeErrorOutput } from "../platform/stdio.ts";
 import { forTerminal, STYLES } from "../text/styles.ts";
 import { quoted } from "../text/wording.ts";
-import { Toolbox } from "../tools/toolbox.ts";
-import { GROUPS, type GroupName, type Settings } from "../workspace/settings.ts";
+import { GROUPS, type Settings } from "../workspace/settings.ts";
 import { Workspace } from "../workspace/workspace.ts";
-import type { CommandLine, OptionName } from "./options.ts";
-
-const NEEDS_GROUP: [OptionName, GroupName][] = [
-  ["allow-host", "web"],
-  ["search-url", "web"],
-  ["lsp", "lsp"],
-  ["skills", "workflow"],
-  ["agent", "workflow"],
-  ["mount", "workflow"],
-  ["mcp", "workflow"],
-  ["vision-url", "workflow"],
-  ["vision-model", "workflow"],
-];
+import { type CommandLine, type OptionName, optionNamed } from "./options.ts";
 
 function parseChoice<T extends string>(option: OptionName, value: string, choices: readonly T[]): T {
   if (choices.includes(value as T)) return value as T;
@@ -86,9 +73,9 @@ export function settingsFrom({ flags }: CommandLine, namedRoots: string[], worki
   if (on("read-only") && groups.includes("lsp")) {
     throw new UsageError("--read-only cannot hold with lsp, whose servers can run a project's code. Drop one of them.");
   }
-  for (const [option, group] of NEEDS_GROUP) {
-    if (on(option) && !groups.includes(group))
-      throw new UsageError(`--${option} does nothing without --enable ${group}.`);
+  for (const name of flags.keys()) {
+    const group = optionNamed(name)?.group;
+    if (group && !groups.includes(group)) throw new UsageError(`--${name} does nothing without --enable ${group}.`);
   }
   return {
     roots: [firstRoot, ...otherRoots],
@@ -126,13 +113,18 @@ export function settingsFrom({ flags }: CommandLine, namedRoots: string[], worki
   };
 }
 
-/** Opens the workspace and its tools, and warns on stderr about recovery copies that an earlier process left. */
-export async function openWorkspace(
-  settings: Settings,
-): Promise<{ workspace: Workspace; toolbox: Toolbox; notes: string[] }> {
+/** Take it with `await using`. It also closes if a signal, or the loss of stdout, ends the process first. */
+export function openWorkspace(settings: Settings): Workspace & AsyncDisposable {
   const workspace = new Workspace(settings);
-  onExit(() => workspace.close());
+  let closing: Promise<void> | undefined;
+  const close = (): Promise<void> => (closing ??= workspace.close());
+  onExit(close);
+  return Object.assign(workspace, { [Symbol.asyncDispose]: close });
+}
+
+/** Warns on stderr about recovery copies that an earlier process left, and returns the warnings. */
+export function warnOfInterruptedChanges(workspace: Workspace): string[] {
   const notes = interruptedChangesNotice(workspace);
   for (const note of notes) writeErrorOutput(forTerminal(`filewright: ${note}\n`));
-  return { workspace, toolbox: await Toolbox.open(workspace), notes };
+  return notes;
 }

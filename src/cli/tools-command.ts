@@ -1,11 +1,9 @@
 // `filewright tools`: prints the tool reference as Markdown, from the tools' schemas.
-import { UsageError } from "../errors.ts";
 import { writeOutput } from "../platform/stdio.ts";
 import { advertised, describe, type Parameter } from "../tools/core/schema.ts";
 import { type OfferedTool, Toolbox } from "../tools/toolbox.ts";
-import { Workspace } from "../workspace/workspace.ts";
 import { parseCommandLine } from "./options.ts";
-import { settingsFrom } from "./startup.ts";
+import { openWorkspace, settingsFrom } from "./startup.ts";
 
 function typeInWords({ type, items, enum: choices }: Parameter): string {
   if (choices) return choices.map((choice) => `\`${choice}\``).join(", ");
@@ -29,12 +27,9 @@ function referenceOf({ name, description, schema }: OfferedTool): string {
 export async function toolsCommand(args: string[], workingDirectory: string): Promise<number> {
   const line = parseCommandLine(args);
   // No file is touched, so any working directory will do as the root.
-  const toolbox = await Toolbox.open(new Workspace(settingsFrom(line, ["."], workingDirectory)));
-  const named = line.positionals.map((name) => {
-    const tool = toolbox.find(name);
-    if (tool) return tool;
-    throw new UsageError(toolbox.explainMissing(name));
-  });
+  await using workspace = openWorkspace(settingsFrom(line, ["."], workingDirectory));
+  const toolbox = await Toolbox.open(workspace);
+  const named = line.positionals.map((name) => toolbox.require(name));
   writeOutput((named.length > 0 ? named : toolbox.offered).map(referenceOf).join("\n"));
   return 0;
 }

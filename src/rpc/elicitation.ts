@@ -1,6 +1,6 @@
 // MCP elicitation, by which a tool asks the user to fill in a form. It works differently in the protocol versions that
 // start with a handshake (`Elicitor`) and in the stateless version (`StatelessElicitor`).
-import { type CancellationSenderStrategy, CancellationTokenSource, ResponseError } from "vscode-jsonrpc";
+import { CancellationTokenSource, ResponseError } from "vscode-jsonrpc";
 import { cancelled, ToolError } from "../errors.ts";
 import { quoted } from "../text/wording.ts";
 import { isRecord } from "../tools/core/arguments.ts";
@@ -59,12 +59,6 @@ function withoutMultipleChoice(ask: Ask): Ask {
     return { action, content };
   };
 }
-
-/** Makes vscode-jsonrpc cancel our requests with MCP's notification, in place of its own `$/cancelRequest`. */
-export const MCP_CANCELLATION_SENDER: CancellationSenderStrategy = {
-  sendCancellation: (connection, requestId) => connection.sendNotification("notifications/cancelled", { requestId }),
-  cleanup: () => {},
-};
 
 /** After a handshake, the server sends the form to the host as a request, and the tool call waits for the reply. */
 export class Elicitor {

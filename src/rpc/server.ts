@@ -1,14 +1,6 @@
 // Connects stdio to the tools: stdin → Transport → vscode-jsonrpc → a method of direct.ts or mcp.ts → Runner.
 
-import {
-  CancellationReceiverStrategy,
-  type CancellationToken,
-  createMessageConnection,
-  ErrorCodes,
-  type MessageConnection,
-  RAL,
-  ResponseError,
-} from "vscode-jsonrpc";
+import { type CancellationToken, ErrorCodes, type MessageConnection, ResponseError } from "vscode-jsonrpc";
 import { exit } from "../platform/exit.ts";
 import { onHostGone } from "../platform/processes.ts";
 import { flushOutput, readInput, roomForOutput, useFastOutputOnSockets, writeOutput } from "../platform/stdio.ts";
@@ -17,7 +9,6 @@ import { Runner } from "../tools/core/runner.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { directMethods } from "./direct.ts";
-import { MCP_CANCELLATION_SENDER } from "./elicitation.ts";
 import { scheduleCollections } from "./garbage-collection.ts";
 import { mcpMethods } from "./mcp.ts";
 import { Transport } from "./transport.ts";
@@ -36,24 +27,6 @@ export interface Server {
 /** Handles one JSON-RPC method. It must call the runner before its first `await`, so that calls keep their order. */
 export type MethodHandler = (params: unknown, signal: AbortSignal) => object | Promise<object>;
 
-/**
- * vscode-jsonrpc needs a runtime abstraction layer (RAL). Since we supply the reader and writer, it uses only the
- * timers. Its own layer for Node would also load sockets and crypto, which slows start-up.
- */
-function installTimers(): void {
-  const disposable =
-    <Handle>(start: (callback: () => void, ms?: number) => Handle, stop: (handle: Handle) => void) =>
-    (callback: () => void, ms?: number): { dispose(): void } => {
-      const handle = start(callback, ms);
-      return { dispose: () => stop(handle) };
-    };
-  const timer = {
-    setImmediate: disposable((callback) => setImmediate(callback), clearImmediate),
-    setTimeout: disposable((callback, ms) => setTimeout(callback, ms), clearTimeout),
-  };
-  RAL.install({ timer, console } as unknown as RAL);
-}
-
 function toAbortSignal(token: CancellationToken): AbortSignal {
   const controller = new AbortController();
   if (token.isCancellationRequested) controller.abort();
@@ -61,14 +34,11 @@ function toAbortSignal(token: CancellationToken): AbortSignal {
   return controller.signal;
 }
 
-/** Serves the direct and MCP interfaces on stdio, until the input ends or the host is gone. */
-export async function serve(workspace: Workspace, toolbox: Toolbox, notes: string[]): Promise<never> {
-  installTimers();
+/** Serves the direct and MCP interfaces on stdio, until the input ends. The process exits if the host is gone. */
+export async function serve(workspace: Workspace, toolbox: Toolbox, notes: string[]): Promise<void> {
   useFastOutputOnSockets();
   const transport = new Transport(writeOutput);
-  const connection = createMessageConnection(transport.reader, transport.writer, undefined, {
-    cancellationStrategy: { receiver: CancellationReceiverStrategy.Message, sender: MCP_CANCELLATION_SENDER },
-  });
+  const { connection } = transport;
   const inputEnded = readInput((chunk) => transport.push(chunk).then(roomForOutput));
   const server: Server = { toolbox, runner: new Runner(workspace), connection, inputEnded, notes };
   const methods = new Map(Object.entries({ ...directMethods(server), ...mcpMethods(server) }));
@@ -88,5 +58,4 @@ export async function serve(workspace: Workspace, toolbox: Toolbox, notes: strin
   await inputEnded;
   await transport.end();
   await flushOutput();
-  return exit(0);
 }

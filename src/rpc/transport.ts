@@ -2,20 +2,63 @@
 // `id: null` unanswered, and treats the ids 1 and "1" as equal. So the transport answers invalid messages itself,
 // splits batches, and gives each request a new internal id. It puts the client's id back on the reply.
 import {
-  AbstractMessageReader,
-  AbstractMessageWriter,
+  CancellationReceiverStrategy,
+  type CancellationSenderStrategy,
+  createMessageConnection,
   type DataCallback,
-  type Disposable,
+  Disposable,
   ErrorCodes,
+  Event,
   type Message,
-  type MessageReader,
-  type MessageWriter,
+  type MessageConnection,
+  RAL,
 } from "vscode-jsonrpc";
 import { LIMITS } from "../limits.ts";
 import { sizeInWords } from "../text/wording.ts";
 import { isRecord } from "../tools/core/arguments.ts";
 import { type Frame, Framing } from "./framing.ts";
-import { findId, type Id, isId, isSameId, parseMessage } from "./ids.ts";
+
+/** Keeps a client's id exact. A number that a double cannot hold stays as the text that was sent. */
+interface RawJson {
+  readonly rawJSON: string;
+}
+
+type Id = string | number | RawJson | null;
+
+// TypeScript's library does not have JSON's access to source text yet.
+const json = JSON as unknown as {
+  rawJSON(text: string): RawJson;
+  isRawJSON(value: unknown): value is RawJson;
+  parse(text: string, reviver: (key: string, value: unknown, context: { source: string }) => unknown): unknown;
+};
+
+const ID_KEYS = ["id", "requestId", "progressToken"];
+const LONG_NUMBER_ID = new RegExp(String.raw`"(?:${ID_KEYS.join("|")})"\s*:\s*-?(?:[\d.]{16}|[\d.]+[eE])`);
+
+function parseMessage(text: string): unknown {
+  // A reviver is slow, and few messages need one.
+  if (!LONG_NUMBER_ID.test(text)) return JSON.parse(text);
+  return json.parse(text, (key, value, { source }) =>
+    ID_KEYS.includes(key) && typeof value === "number" && !Number.isSafeInteger(value) ? json.rawJSON(source) : value,
+  );
+}
+
+function isId(id: unknown): id is Id {
+  return id === null || typeof id === "string" || typeof id === "number" || json.isRawJSON(id);
+}
+
+function isSameId(a: unknown, b: unknown): boolean {
+  return json.isRawJSON(a) && json.isRawJSON(b) ? a.rawJSON === b.rawJSON : a === b;
+}
+
+/** Finds the id of an oversized request in its head and tail. Clients put the id either before `params` or last. */
+function findId(headAndTail: Buffer): Id {
+  const field = String.raw`"id"\s*:\s*(-?\d+|"[\w .:/-]*")`;
+  const text = headAndTail.toString();
+  const found = new RegExp(`^[^{]*\\{[^{]*?${field}`).exec(text) ?? new RegExp(`${field}[^{}]*\\}\\s*$`).exec(text);
+  if (!found?.[1]) return null;
+  return found[1].startsWith('"') ? found[1].slice(1, -1) : json.rawJSON(String(BigInt(found[1])));
+}
 
 /** Called once for each message, with its reply, or with undefined if it gets no reply. */
 type Respond = (reply: object | undefined) => void;
@@ -53,34 +96,51 @@ function tooLargeResponse(headAndTail: Buffer): object {
   return errorResponse(findId(headAndTail), -32010, message, { code: "too_large" });
 }
 
-class Reader extends AbstractMessageReader {
-  deliver: DataCallback = () => {};
-
-  listen(callback: DataCallback): Disposable {
-    this.deliver = callback;
-    return { dispose: () => {} };
-  }
+/**
+ * vscode-jsonrpc needs a runtime abstraction layer (RAL). Since we supply the reader and writer, it uses only the
+ * timers. Its own layer for Node would also load sockets and crypto, which slows start-up.
+ */
+function installTimers(): void {
+  const timer = {
+    setImmediate(callback: () => void): Disposable {
+      const handle = setImmediate(callback);
+      return Disposable.create(() => clearImmediate(handle));
+    },
+    setTimeout(callback: () => void, ms: number): Disposable {
+      const handle = setTimeout(callback, ms);
+      return Disposable.create(() => clearTimeout(handle));
+    },
+  };
+  RAL.install({ timer, console } as unknown as RAL);
 }
 
-class Writer extends AbstractMessageWriter {
-  constructor(readonly write: (message: Message) => Promise<void>) {
-    super();
-  }
-
-  end(): void {}
-}
+/** Makes vscode-jsonrpc cancel our requests with MCP's notification, in place of its own `$/cancelRequest`. */
+const MCP_CANCELLATION_SENDER: CancellationSenderStrategy = {
+  sendCancellation: (connection, requestId) => connection.sendNotification("notifications/cancelled", { requestId }),
+  cleanup: () => {},
+};
 
 export class Transport {
-  readonly #reader = new Reader();
-  readonly reader: MessageReader = this.#reader;
-  readonly writer: MessageWriter = new Writer(async (message) => this.#route(message));
+  readonly connection: MessageConnection;
+  #deliver: DataCallback = () => {};
   readonly #framing = new Framing((frame) => this.#receiveFrame(frame));
   readonly #pending = new Map<number, PendingRequest>();
   #nextInternalId = 0;
   #pendingBytes = 0;
   #onAnswer: (() => void) | undefined;
 
-  constructor(private readonly output: (text: string) => void) {}
+  constructor(private readonly output: (text: string) => void) {
+    installTimers();
+    const inert = { onError: Event.None, onClose: Event.None, onPartialMessage: Event.None, dispose() {}, end() {} };
+    const listen = (deliver: DataCallback): Disposable => {
+      this.#deliver = deliver;
+      return Disposable.create(() => {});
+    };
+    const write = async (message: Message): Promise<void> => this.#route(message);
+    this.connection = createMessageConnection({ ...inert, listen }, { ...inert, write }, undefined, {
+      cancellationStrategy: { receiver: CancellationReceiverStrategy.Message, sender: MCP_CANCELLATION_SENDER },
+    });
+  }
 
   /** Takes a chunk of input. Resolves when there is room for another. */
   async push(chunk: Buffer): Promise<void> {
@@ -139,7 +199,7 @@ export class Transport {
     if (!isRecord(message))
       return respond(errorResponse(null, ErrorCodes.InvalidRequest, "A request is a JSON object."));
     if (!("method" in message) && ("result" in message || "error" in message)) {
-      this.#reader.deliver(message as unknown as Message);
+      this.#deliver(message as unknown as Message);
       return respond(undefined);
     }
     const { method, params } = message;
@@ -154,7 +214,7 @@ export class Transport {
     const bytes = size + REQUEST_OVERHEAD_BYTES;
     this.#pending.set(internalId, { id, respond, bytes });
     this.#pendingBytes += bytes;
-    this.#reader.deliver({ jsonrpc: "2.0", id: internalId, method, params } as Message);
+    this.#deliver({ jsonrpc: "2.0", id: internalId, method, params } as Message);
   }
 
   /** Cancels every pending request that the client sent with this id. */
@@ -162,7 +222,7 @@ export class Transport {
     for (const [internalId, request] of this.#pending) {
       if (id === undefined || !isSameId(request.id, id)) continue;
       request.suppressReply ||= suppressReply;
-      this.#reader.deliver({ jsonrpc: "2.0", method: "$/cancelRequest", params: { id: internalId } } as Message);
+      this.#deliver({ jsonrpc: "2.0", method: "$/cancelRequest", params: { id: internalId } } as Message);
     }
   }
 

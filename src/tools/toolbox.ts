@@ -126,4 +126,11 @@ export class Toolbox {
     const cause = this.whyWithheld(name) ?? `There is no tool ${quoted(name)}`;
     return `${cause}. The tools are ${this.offered.map((tool) => tool.name).join(", ")}.`;
   }
+
+  /** For a name on the command line. */
+  require(name: string): OfferedTool {
+    const tool = this.find(name);
+    if (tool) return tool;
+    throw new UsageError(this.explainMissing(name));
+  }
 }

@@ -1,9 +1,11 @@
+// Reads a call's arguments as their sender meant them, says what is wrong with them, and names those that had no effect.
 import * as v from "valibot";
 import { ToolError } from "../../errors.ts";
 import { LIMITS } from "../../limits.ts";
 import { clip } from "../../text/characters.ts";
-import { nearNames, quoted } from "../../text/wording.ts";
-import { advertised, describe, integer, type Parameter, string } from "./schema.ts";
+import { listed, nearNames, quoted } from "../../text/wording.ts";
+import type { Settings } from "../../workspace/settings.ts";
+import { type ArgumentsSchema, advertised, describe, integer, type Parameter, string } from "./schema.ts";
 import type { Tool } from "./tool.ts";
 
 /** Names that models bring from other tools. */
@@ -118,7 +120,7 @@ function validate(schema: Tool["schema"], input: Record<string, unknown>, tool: 
   throw explain(parsed.issues[0]);
 }
 
-export interface ParsedArguments {
+interface ParsedArguments {
   args: Record<string, unknown>;
   budget?: number;
   session?: string;
@@ -136,4 +138,50 @@ export function parseArguments(tool: Tool, input: unknown): ParsedArguments {
     budget: shared[BUDGET_ARGUMENT] as number | undefined,
     session: shared.session as string | undefined,
   };
+}
+
+/** Some hosts and models fill in every argument, with an empty value where they have nothing to say. */
+export function isPlaceholder(value: unknown): boolean {
+  return !value || (Array.isArray(value) && value.length === 0);
+}
+
+/** Collects what a tool passes to `call.ignore`. A call with an argument that has no effect works, and a note names it. */
+export class IgnoredArguments {
+  readonly #namesByReason = new Map<string, Set<string>>();
+
+  constructor(
+    private readonly schema: ArgumentsSchema,
+    private readonly args: Record<string, unknown>,
+    private readonly settings: Settings,
+  ) {}
+
+  add(names: readonly string[], reason: string): void {
+    for (const name of names.filter((each) => this.#asksForSomething(each))) {
+      this.#namesByReason.set(reason, (this.#namesByReason.get(reason) ?? new Set<string>()).add(name));
+    }
+  }
+
+  get notes(): string[] {
+    return [...this.#namesByReason].map(([reason, names]) => `Ignored ${listed([...names])}: ${reason}.`);
+  }
+
+  /** `name` may lead into a list, as `edits[0].symbol` does. */
+  #asksForSomething(name: string): boolean {
+    const value = name.includes("[")
+      ? name
+          .split(/[.[\]]+/)
+          .reduce<unknown>((within, key) => (within as Record<string, unknown> | undefined)?.[key], this.args)
+      : this.args[name];
+    if (value === undefined) return false;
+    const usual = this.#defaultOf(name);
+    return value !== usual && (usual === true || !isPlaceholder(value));
+  }
+
+  #defaultOf(name: string): unknown {
+    const { style, lineLimit } = this.settings;
+    // These have no default in the schemas, because leaving one out means more than giving its usual value.
+    const unstated: Record<string, unknown> = { offset: 1, column: 1, limit: lineLimit, style, encoding: "utf-8" };
+    const entry = this.schema.entries[name];
+    return (entry && v.getDefault(entry)) ?? unstated[name];
+  }
 }

@@ -6,9 +6,8 @@ import { limitedTo } from "../../turns.ts";
 import type { Ask, Call } from "../../workspace/call.ts";
 import type { Session } from "../../workspace/session/session.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { parseArguments } from "./arguments.ts";
+import { IgnoredArguments, parseArguments } from "./arguments.ts";
 import { type Footprint, footprintOf } from "./footprint.ts";
-import { IgnoredArguments } from "./ignored-arguments.ts";
 import { Scheduler } from "./scheduler.ts";
 import type { Reader, Tool, ToolCall, ToolResult } from "./tool.ts";
 

@@ -1,7 +1,8 @@
 // What git knows of a path. Git is run only to read, and where it is absent or fails, it knows nothing.
-import { existsSync, readFileSync, statSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
-import { pathFrom } from "../../files/paths.ts";
+import { basename, dirname, join, resolve, sep } from "node:path";
+import { exists, orNothing, realPath, tryStat } from "../../files/lookup.ts";
+import { isWithin, pathFrom } from "../../files/paths.ts";
+import { peekAt } from "../../files/peek.ts";
 import { type CompactSignature, compactSignature, isUnchanged } from "../../files/revision.ts";
 import { LIMITS } from "../../limits.ts";
 import { outputOf } from "../../platform/programs.ts";
@@ -32,11 +33,7 @@ export function askGit({ top, gitFolder }: WorkTree, ...args: string[]): Buffer 
 
 /** The text of a file of settings or rules. It is empty if there is no such file to read. */
 export function textIfFile(path: string): string {
-  try {
-    return statSync(path, { throwIfNoEntry: false })?.isFile() ? readFileSync(path, "utf8") : "";
-  } catch {
-    return "";
-  }
+  return peekAt(path)?.toString() ?? "";
 }
 
 /** The folder that a file of git's names, such as the `.git` of a submodule. */
@@ -46,13 +43,13 @@ function pointedToBy(file: string): string | undefined {
 }
 
 /** The `.git` in a folder or, if that is a file, the folder that it names. */
-export function gitFolderOf(top: string): string {
+function gitFolderOf(top: string): string {
   return pointedToBy(join(top, ".git")) ?? join(top, ".git");
 }
 
 /** The work tree whose top is this folder. */
 export function workTreeAt(top: string): WorkTree | undefined {
-  if (!existsSync(join(top, ".git"))) return undefined;
+  if (!exists(join(top, ".git"))) return undefined;
   const gitFolder = gitFolderOf(top);
   return { top, gitFolder, commonFolder: pointedToBy(join(gitFolder, "commondir")) ?? gitFolder };
 }
@@ -103,23 +100,91 @@ export class Tracked {
 }
 
 const NOTHING_TRACKED = new Tracked("", Buffer.alloc(0));
-const trackedByTop = new Map<string, { index: CompactSignature; tracked: Tracked }>();
 
-/** What a work tree tracks now. It is the same object until git's index changes. */
-export function trackedIn(tree: WorkTree): Tracked {
-  const file = join(tree.gitFolder, "index");
-  const stats = existsSync(file) && statSync(file, { throwIfNoEntry: false });
-  if (!stats) return NOTHING_TRACKED;
-  const known = trackedByTop.get(tree.top);
-  if (known && isUnchanged(known.index, stats)) return known.tracked;
-  const index = compactSignature(stats);
-  const tracked = new Tracked(tree.top, askGit(tree, "ls-files", "-z"));
-  trackedByTop.set(tree.top, { index, tracked });
-  return tracked;
+/** What each work tree tracks. Git is asked again only when its index has changed. */
+export class TrackedFiles {
+  readonly #byTop = new Map<string, { index: CompactSignature; tracked: Tracked }>();
+
+  /** It is the same object until git's index changes. */
+  in(tree: WorkTree): Tracked {
+    const stats = tryStat(join(tree.gitFolder, "index"), { follow: true });
+    if (!stats) return NOTHING_TRACKED;
+    const known = this.#byTop.get(tree.top);
+    if (known && isUnchanged(known.index, stats)) return known.tracked;
+    const index = compactSignature(stats);
+    const tracked = new Tracked(tree.top, askGit(tree, "ls-files", "-z"));
+    this.#byTop.set(tree.top, { index, tracked });
+    return tracked;
+  }
+
+  /** Whether git tracks the file at a real path, as of now. */
+  include(path: string): boolean {
+    const tree = workTreeOf(dirname(path));
+    return tree !== undefined && this.in(tree).has(path);
+  }
 }
 
-/** Whether git tracks the file at a real path, as of now. */
-export function isTracked(path: string): boolean {
-  const tree = workTreeOf(dirname(path));
-  return tree !== undefined && trackedIn(tree).has(path);
+// TEMPORARY: use workspace.roots.policy.tracked.in(tree) in search/tracked-files.ts
+const shared = new TrackedFiles();
+export const trackedIn = (tree: WorkTree): Tracked => shared.in(tree);
+
+const OWN_NAME = /^\.(git|hg|svn|jj)$/i;
+
+interface Place {
+  isOwn: boolean;
+  /** Where the `.git` of this folder, and of each one above it, leads. */
+  pointedTo: string[];
+}
+
+/**
+ * The `.git` that leads to a folder may be anywhere, so one is also known by what it holds. One that git tracks is a
+ * test's fixture.
+ */
+function looksLikeGitFolder(folder: string, tracked: TrackedFiles): boolean {
+  const has = (name: string): boolean => exists(folder + sep + name);
+  if (!has("HEAD") || !(has("objects") || has("commondir"))) return false;
+  const head = join(folder, "HEAD");
+  return /^(ref:|[\da-f]{40})/.test(textIfFile(head)) && !tracked.include(head);
+}
+
+/**
+ * Finds the folders in which version control keeps its own data, whatever they are called. It looks at each folder
+ * once, so make a new one to see changes.
+ */
+export class RepositoryFolders {
+  readonly #places = new Map<string, Place>();
+
+  constructor(private readonly tracked: TrackedFiles) {}
+
+  /** Whether a path is, or lies in, a repository's own folder. */
+  include(path: string, isFolder: boolean): boolean {
+    if (isFolder) return this.#placeOf(path).isOwn;
+    // This runs for every file of a walk, and `dirname` and `basename` are slower.
+    const end = path.lastIndexOf(sep);
+    return (
+      this.#placeOf(path.slice(0, end) || sep).isOwn || (path[end + 1] === "." && OWN_NAME.test(path.slice(end + 1)))
+    );
+  }
+
+  /** Whether the `.git` of a folder above this one leads into it. */
+  arePointedTo(folder: string): boolean {
+    return this.#placeOf(dirname(folder)).pointedTo.some((each) => isWithin(folder, each));
+  }
+
+  #placeOf(folder: string): Place {
+    const known = this.#places.get(folder);
+    if (known) return known;
+    const parent = dirname(folder);
+    const above = parent === folder ? { isOwn: false, pointedTo: [] } : this.#placeOf(parent);
+    const gitFolder = exists(`${folder}${sep}.git`) ? orNothing(() => realPath(gitFolderOf(folder))) : undefined;
+    const pointedTo: string[] = gitFolder ? [...above.pointedTo, gitFolder] : above.pointedTo;
+    // People keep work trees inside a bare repository, and those are no part of it.
+    const isOwn =
+      OWN_NAME.test(basename(folder)) ||
+      pointedTo.includes(folder) ||
+      (!gitFolder && (above.isOwn || looksLikeGitFolder(folder, this.tracked)));
+    const place = { isOwn, pointedTo };
+    this.#places.set(folder, place);
+    return place;
+  }
 }

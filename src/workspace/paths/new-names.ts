@@ -38,7 +38,7 @@ export class NewNames {
     const twin = this.#twinOf(first);
     if (!twin) return notes;
     const both = `${this.roots.show(twin)} already exists, with its accents in another Unicode form, so two names now look alike`;
-    return [...notes, `${both}. If you meant that one, its name is ${escaped(basename(twin))}.`];
+    return [...notes, `${both}. If you meant that one, its name is ${asciiJson(basename(twin))}.`];
   }
 
   /** The other entry of its folder whose name differs only in Unicode normalization. */
@@ -56,6 +56,6 @@ export class NewNames {
 }
 
 /** A JSON string in ASCII, in which the two forms can be told apart. */
-function escaped(name: string): string {
+function asciiJson(name: string): string {
   return JSON.stringify(name).replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }

@@ -1,19 +1,18 @@
 // The one place that decides which paths within the roots may be listed, read, searched or changed.
 import { basename, dirname, join, posix, sep } from "node:path";
+import { ToolError } from "../../errors.ts";
 import { type Entry, readEntry, sampleOf } from "../../files/entry.ts";
 import { entriesIn, lstatIfPresent, orNothing } from "../../files/lookup.ts";
 import { isWithin } from "../../files/paths.ts";
 import type { FileChange } from "../../history/change.ts";
 import { sha256 } from "../../platform/hash.ts";
 import type { Session } from "../session/session.ts";
-import { isTracked } from "./git.ts";
-import { folded, Patterns } from "./patterns.ts";
-import { RepositoryFolders } from "./repository-folders.ts";
+import { RepositoryFolders, TrackedFiles } from "./git.ts";
+import { folded, literalPattern, optionPatterns, Patterns, PERMISSION_FILES, projectPatterns } from "./patterns.ts";
 import { RuleInputs } from "./rule-inputs.ts";
-import { optionPatterns, PERMISSION_FILES, projectPatterns } from "./rule-sources.ts";
 import { holdsKey, isOwn, markOwn, SUSPECT, secrecyOf, unpackedName } from "./secrets.ts";
 
-export interface PolicyOptions {
+interface PolicyOptions {
   /** The folders whose own files say what is hidden. */
   roots: string[];
   /** Every folder that may be read. The patterns of the command line stand at the top of each. */
@@ -33,6 +32,29 @@ export interface Rule {
   source?: string;
 }
 
+function causeOf({ name, source }: Rule): string {
+  return {
+    cache: "is in filewright's own cache, which tools do not open. Work without it.",
+    deny: "is off limits by --deny. Work without it.",
+    repository:
+      "is in a repository's own folder, such as .git, which can be read but never searched or changed. Use git for that.",
+    secret: "is protected as a secret, since git does not track it.",
+    hidden: `is hidden from agents by ${source}.`,
+    permissions: `holds an agent's own permissions${source ? ` (${source})` : ""}, so it can be read but not changed.`,
+  }[name];
+}
+
+/**
+ * Says which rule refuses a path, and how that can be lifted. `path` is what to pass to `--allow-path`. Leave it out if
+ * the name must not be shown.
+ */
+export function refusal(subject: string, rule: Rule, path?: string): ToolError {
+  const glob = path === undefined ? "and its path" : `'${literalPattern(path).replaceAll("'", "'\\''")}'`;
+  const canBeLifted = ["secret", "hidden", "permissions"].includes(rule.name);
+  const lift = canBeLifted ? ` Only the user can lift that, by starting filewright with --allow-path ${glob}.` : "";
+  return new ToolError("denied", `${subject} ${causeOf(rule)}${lift}`);
+}
+
 /** What is known of a path besides its real name. */
 export interface Facts {
   /** Who asks. Without it, no secret is the asker's own. */
@@ -46,12 +68,13 @@ export interface Facts {
 const GIT_SETTINGS = /^config(\.worktree)?$/i;
 
 export class Policy {
+  readonly tracked: TrackedFiles = new TrackedFiles();
   #inputs!: RuleInputs;
   #deny!: Patterns;
   #allow!: Patterns;
   #hidden!: [source: string, patterns: Patterns][];
   #fixed: Map<string, Rule> | undefined;
-  #repositories = new RepositoryFolders();
+  #repositories = new RepositoryFolders(this.tracked);
   /** Differs whenever the patterns do, so it can key a cache of what they let through. */
   fingerprint = "";
 
@@ -62,7 +85,7 @@ export class Policy {
   /** Takes in what has changed on the disk. Returns whether the patterns are now others. */
   refresh(): boolean {
     const { fingerprint } = this;
-    this.#repositories = new RepositoryFolders();
+    this.#repositories = new RepositoryFolders(this.tracked);
     if (this.#inputs.haveChanged()) this.#load();
     return this.fingerprint !== fingerprint;
   }
@@ -134,7 +157,7 @@ export class Policy {
     if (!secrecy.some(Boolean) || this.#allow.matches(path, false)) return false;
     const stats = entry ? undefined : lstatIfPresent(foundAt);
     if (entry ? entry.type === "absent" || entry.type === "folder" : !stats || stats.isDirectory()) return false;
-    if (isTracked(path)) return false;
+    if (this.tracked.include(path)) return false;
     try {
       const content = (): Entry => entry ?? readEntry(foundAt, foundAt);
       if (isOwn(session, path, content)) return false;
@@ -157,7 +180,7 @@ export class Policy {
     { oldPath, path, before, after }: Pick<FileChange, "oldPath" | "path" | "before" | "after">,
     session: Session,
   ): void {
-    if (!secrecyOf(path) || (oldPath === path && before.type !== "absent" && isTracked(path))) return;
+    if (!secrecyOf(path) || (oldPath === path && before.type !== "absent" && this.tracked.include(path))) return;
     markOwn(session, path, after);
   }
 
@@ -179,14 +202,15 @@ export class Policy {
     const unpacked = join(dirname(origin), member);
     const secrecy = /(^|\/)\.git\/(.*\/)?config$/i.test(member) ? "always" : secrecyOf(unpacked);
     if (hidden || !secrecy || (secrecy !== "always" && bytes && !holdsKey(bytes))) return hidden;
-    const isOpen = this.#allow.matches(origin, false) || this.#allow.matches(unpacked, false) || isTracked(origin);
+    const isOpen =
+      this.#allow.matches(origin, false) || this.#allow.matches(unpacked, false) || this.tracked.include(origin);
     return isOpen ? undefined : { name: "secret" };
   }
 
   /** Whether the members of an archive might be less protected at `to`. It saves opening most archives that move. */
   mayOpenMembers(from: string, to: string): boolean {
     const patternsDiffer = this.hasPatterns && (dirname(from) !== dirname(to) || /\.t(gz|zst|xz|bz2?)$/i.test(from));
-    return patternsDiffer || !this.#allow.isEmpty || isTracked(to);
+    return patternsDiffer || !this.#allow.isEmpty || this.tracked.include(to);
   }
 
   /** The rule against moving a folder, with all that is in it, or a symlink. */

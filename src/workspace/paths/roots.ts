@@ -3,10 +3,9 @@ import { lstatIfPresent, realPath, realPathOfEntry } from "../../files/lookup.ts
 import { absolutePath, isWithin, pathFrom, schemeOf } from "../../files/paths.ts";
 import { listed, quoted } from "../../text/wording.ts";
 import type { Session } from "../session/session.ts";
-import type { Access, Facts, Policy, Rule } from "./policy.ts";
-import { refusal } from "./refusal.ts";
+import { type Access, type Facts, type Policy, type Rule, refusal } from "./policy.ts";
 
-export interface RootsOptions {
+interface RootsOptions {
   roots: [string, ...string[]];
   allowRead: string[];
   /** The folders that hold filewright's own state. Tools never write there, even inside a root. */
@@ -126,6 +125,22 @@ export class Roots {
       `${this.show(folder)} is or holds ${held}, which filewright was started with, so it must stay.`,
       { path: folder },
     );
+  }
+
+  /** Refuses to move a folder that holds a root, or to move it into itself. */
+  requireMovableFolder(from: string, to: string): void {
+    this.refuseIfHoldsBoundary(from);
+    if (from === to || !isWithin(from, to)) return;
+    const message = `${this.show(from)} cannot move into itself. Choose a destination outside it.`;
+    throw new ToolError("invalid_arguments", message);
+  }
+
+  /** Refuses to move a folder or a symlink if the policy forbids that. The error names nothing that is in it. */
+  requireCarrying(from: string, to: string, isFolder: boolean, session: Session): void {
+    const rule = this.policy.ruleAgainstMoving(from, to, isFolder, session);
+    if (!rule) return;
+    const subject = `${this.show(from)} cannot move to ${this.show(to)}: that would touch a path which`;
+    throw refusal(subject, rule).about(from);
   }
 
   /** Any error as a `ToolError` with a `path`. Unless it has one, that is what the caller's `input` names. */
