@@ -1,7 +1,7 @@
 import { ToolError } from "../errors.ts";
 import { createHasher } from "../platform/hash.ts";
 import type { Call } from "../workspace/call.ts";
-import { notAFileError, withLocation } from "./location.ts";
+import { addressToRead, requireFile, withLocation } from "./location.ts";
 
 const CHUNK_BYTES = 256 * 1024;
 
@@ -13,12 +13,11 @@ export interface Checksum {
   notes: string[];
 }
 
-export function checksum(input: string | undefined, call: Call): Promise<Checksum> {
-  return withLocation(input, call, async (located) => {
-    if ("folder" in located) throw notAFileError(located, call);
-    const { resource, suffix, notes } = located;
+export async function checksum(input: string | undefined, call: Call): Promise<Checksum> {
+  return withLocation(addressToRead(input, call), call, async (located) => {
+    const { resource, original, suffix, notes } = requireFile(located, call);
     const { path, revision } = resource;
-    const bytes = located.original ?? resource.bytes;
+    const bytes = original ?? resource.bytes;
     if (suffix && input !== undefined) {
       throw new ToolError(
         "invalid_arguments",
@@ -28,11 +27,9 @@ export function checksum(input: string | undefined, call: Call): Promise<Checksu
     const hasher = createHasher("md5");
     const scratch = bytes.whole ? undefined : Buffer.allocUnsafeSlow(CHUNK_BYTES);
     let size = 0;
-    for (
-      let chunk = bytes.read(0, CHUNK_BYTES, scratch);
-      chunk.length > 0;
-      chunk = bytes.read(size, CHUNK_BYTES, scratch)
-    ) {
+    while (true) {
+      const chunk = bytes.read(size, CHUNK_BYTES, scratch);
+      if (chunk.length === 0) break;
       hasher.update(chunk);
       size += chunk.length;
       await call.pace(size, bytes.size);

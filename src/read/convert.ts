@@ -1,14 +1,16 @@
+// Turns whatever was located into text: follows the suffix into containers, and converts what it ends at.
 import { ToolError } from "../errors.ts";
+import { hasReliableSignature } from "../files/revision.ts";
 import type { Convert, Figure, Format, Kind, PageOptions, Region, Resource } from "../formats/format.ts";
-import { formatToRead, HTML, IMAGE, PDF, TABLE } from "../formats/registry.ts";
-import { BOM_DECIDES, binaryFileError, codecFor, HEAD_BYTES, UTF8 } from "../text/encoding.ts";
+import { detectOptionalFormat, EMAIL, formatToRead, HTML, IMAGE, PDF, TABLE } from "../formats/registry.ts";
+import { BOM_DECIDES, binaryFileError, type Codec, codecFor, HEAD_BYTES, UTF8 } from "../text/encoding.ts";
+import { LineIndex } from "../text/line-index.ts";
 import { memorySource } from "../text/source.ts";
 import { TextSource } from "../text/text-source.ts";
-import { isSelector, parseSelector, type Selector } from "../workspace/address.ts";
+import { parseSelector, type Selector, selectorIn } from "../workspace/address.ts";
 import type { Call } from "../workspace/call.ts";
 import type { PdfView } from "../workspace/session/session.ts";
-import { documentMode } from "./document-mode.ts";
-import { lineIndexFor } from "./line-indexes.ts";
+import { perWorkspace } from "../workspace/workspace.ts";
 import type { Located } from "./schemes.ts";
 
 /** Whatever was asked for, as text. */
@@ -39,6 +41,14 @@ export interface ContentOptions {
   convertPdf?: Convert;
 }
 
+export const SELECTOR_DECIDES = "the path's selector decides";
+const MAX_LINE_INDEXES = 32;
+
+const lineIndexesOf = perWorkspace(async () => {
+  const { LRUCache } = await import("lru-cache");
+  return new LRUCache<string, LineIndex>({ max: MAX_LINE_INDEXES });
+});
+
 /** A read that names neither a file nor pages reuses the last page range. */
 function pdfView({ path }: Resource, { file_path, pages, mode }: ContentOptions, call: Call): PdfView {
   const { session } = call;
@@ -64,8 +74,9 @@ function pageOptions(
   options: ContentOptions,
   call: Call,
 ): PageOptions {
-  if (format === PDF && isSelector(suffix)) {
-    if ((parseSelector(suffix).mode ?? options.mode) !== "outline") {
+  const selector = format === PDF && selectorIn(suffix);
+  if (selector) {
+    if ((selector.mode ?? options.mode) !== "outline") {
       return { ...pdfView(resource, options, call), region: regionOf(options) };
     }
     call.ignore(["pages", "region"], "an outline is of the whole PDF");
@@ -83,19 +94,55 @@ function ignoreOtherFormatsOptions(kind: Kind, isPaged: boolean, { mode }: Conte
 
 /** Merge conflicts are in the file's own lines, so looking for them reads it unconverted, as `:raw` does. */
 function staysUnconverted({ isText }: Format, suffix: string, { mode }: ContentOptions): boolean {
-  if (!isText || !isSelector(suffix)) return false;
-  const selector = parseSelector(suffix);
-  return selector.raw || (selector.mode ?? mode) === "conflicts";
+  const selector = isText && selectorIn(suffix);
+  return !!selector && (selector.raw || (selector.mode ?? mode) === "conflicts");
 }
 
-function plainText(resource: Resource, head: Buffer, { encoding }: ContentOptions, call: Call): TextSource {
+/**
+ * An email, an mbox or HTML is read and edited as text, and is converted only for `mode: document`. Gives the format to
+ * convert from, or else the notes for reading it as it is.
+ */
+function optionalFormat(
+  format: Format | undefined,
+  suffix: string,
+  { file_path, mode }: ContentOptions,
+  call: Call,
+): { format?: Format; notes?: string[] } {
+  const selector = selectorIn(suffix);
+  // Naming an attachment needs no mode.
+  if (!selector) return format === EMAIL ? { format } : {};
+  if (mode === "document" && (selector.raw || !format))
+    call.ignore(["mode"], selector.raw ? SELECTOR_DECIDES : "only for email, mbox and HTML");
+  if (!format || selector.raw || selector.mode) return {};
+  if (mode) return mode === "document" ? { format } : {};
+  // A read that names no file goes on in the mode of the last one.
+  if (file_path === undefined && call.session.lastFile?.asDocument) return { format };
+  const gives = format === EMAIL ? "it decoded, with its attachments" : "its text as Markdown";
+  return { notes: [`mode: document gives ${gives}.`] };
+}
+
+/** A large file's line index is kept under its revision, so that a second visit reads almost nothing. */
+async function lineIndexFor({ file }: Resource, codec: Codec, { workspace }: Call): Promise<LineIndex> {
+  if (!file || file.bytes.whole || !hasReliableSignature(file.stats)) return new LineIndex(codec);
+  const indexes = await lineIndexesOf(workspace);
+  const key = `${file.revision} ${codec.name}`;
+  const index = indexes.get(key) ?? new LineIndex(codec);
+  indexes.set(key, index);
+  return index;
+}
+
+async function plainText(
+  resource: Resource,
+  head: Buffer,
+  { encoding }: ContentOptions,
+  call: Call,
+): Promise<TextSource> {
   const codec = codecFor(head, encoding ?? resource.encoding);
   if (codec.overrides(encoding)) call.ignore(["encoding"], BOM_DECIDES);
   if (codec.isBinary(resource.bytes)) throw binaryFileError(call.workspace.roots.show(resource.path));
-  return new TextSource(resource.bytes, codec, lineIndexFor(resource, codec, call.workspace));
+  return new TextSource(resource.bytes, codec, await lineIndexFor(resource, codec, call));
 }
 
-/** Follows the suffix into containers, and converts what it ends at unless that is text. */
 export async function contentOf(located: Located, options: ContentOptions, call: Call): Promise<Content> {
   let { resource, suffix } = located;
   let isDecoded = false;
@@ -117,14 +164,16 @@ export async function contentOf(located: Located, options: ContentOptions, call:
   while (true) {
     const head = resource.bytes.read(0, HEAD_BYTES);
     const detected = formatToRead(head, resource.name, suffix);
-    const { format, notes } = detected ? { format: detected } : documentMode(resource, head, suffix, options, call);
+    const { format, notes } = detected
+      ? { format: detected }
+      : optionalFormat(detectOptionalFormat(head, resource.name), suffix, options, call);
     const view = pageOptions(format, { resource, suffix }, options, call);
     isDecoded = format === TABLE || format === HTML;
     if (isDecoded && options.encoding) resource = { ...resource, encoding: options.encoding };
     const converts = format && !staysUnconverted(format, suffix, options);
     const convert = (format === PDF && options.convertPdf) || format?.convert;
     const conversion = converts && (await convert?.(resource, { suffix, ...view }, call));
-    if (!conversion) return found("text", plainText(resource, head, options, call), notes);
+    if (!conversion) return found("text", await plainText(resource, head, options, call), notes);
     suffix = conversion.suffix;
     if ("member" in conversion) resource = conversion.member;
     else {

@@ -1,78 +1,69 @@
-// The first step of a read: finds the file, folder or address that the caller named, and opens it.
-import type { BigIntStats } from "node:fs";
+// Finds the file, folder or remote resource that an address names, and opens it.
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { ToolError } from "../errors.ts";
 import { lstatIfPresent, realPath } from "../files/lookup.ts";
 import { openFile, requireRegularFile } from "../files/open-file.ts";
-import { isWithin, schemeOf } from "../files/paths.ts";
-import { isImage } from "../formats/registry.ts";
-import { HEAD_BYTES } from "../text/encoding.ts";
-import { parseSelector, type Selector } from "../workspace/address.ts";
+import { isWithin } from "../files/paths.ts";
+import { headOf } from "../files/peek.ts";
+import { detectFormat, isImage, PDF } from "../formats/registry.ts";
+import { type Address, formatAddress, parseAddress, possibleSplits } from "../workspace/address.ts";
 import type { Call } from "../workspace/call.ts";
 import { lookAlike, notFound } from "../workspace/paths/not-found.ts";
 import type { Roots } from "../workspace/paths/roots.ts";
-import { possibleSplits, splitAfterFile } from "../workspace/paths/suffix.ts";
 import type { Session } from "../workspace/session/session.ts";
 import { type Located, schemeNamed } from "./schemes.ts";
 
 export interface LocatedFolder {
   folder: string;
-  /** From a selector after the name. */
-  mode?: Selector["mode"];
-  notes: string[];
-}
-
-interface ParsedPath {
-  path: string;
   suffix: string;
   notes: string[];
-  /** The `lstat` of `path`, if it has already been taken. */
-  stats?: BigIntStats;
 }
 
-/**
- * Splits the input into a path and a suffix such as `:10-20`. A file with exactly that name comes first, then a file
- * followed by a suffix. Failing those, both are tried again with look-alike characters allowed in the name.
- */
-function parsePath(input: string, roots: Roots): ParsedPath {
-  const exact = roots.absolute(input);
-  const stats = lstatIfPresent(exact);
-  if (stats) return { path: exact, suffix: "", notes: [], stats };
-  const split = splitAfterFile(input, (path) => roots.absolute(path));
-  if (split) return { path: roots.absolute(split[0]), suffix: split[1], notes: [] };
-  const [, folder, mode = ""] = /^(.+)(:outline|:conflicts)$/s.exec(input) ?? [];
-  if (folder && lstatIfPresent(roots.absolute(folder)))
-    return { path: roots.absolute(folder), suffix: mode, notes: [] };
-  for (const [path, suffix] of [[input, ""] as const, ...possibleSplits(input)]) {
-    const real = lookAlike(roots.absolute(path));
-    if (!real || (suffix && lstatIfPresent(real)?.isDirectory())) continue;
-    return {
-      path: real,
-      suffix,
-      notes: [`No file has that exact name, so this is its look-alike ${roots.show(real)}.`],
-    };
+/** Parses a caller's path. With none, it is the last file that was used. */
+export function addressToRead(input: string | undefined, { workspace, session }: Call): Address {
+  const { lastFile } = session;
+  const written = input ?? (lastFile && lastFile.path + lastFile.inner);
+  if (written !== undefined) return parseAddress(written, workspace.roots);
+  const cause = session.stateless ? "This server keeps no last file (--stateless)" : "No file has been read yet";
+  throw new ToolError("no_last_file", `${cause}. Pass file_path.`);
+}
+
+/** Whether it asks for the lines that match a regex, or for a symbol's definitions in a folder. */
+export function standsForSearch({ path, type, symbol, regex }: Address, { workspace, session }: Call): boolean {
+  if (type !== "file") return regex !== undefined || symbol !== undefined;
+  if (!regex) return false;
+  const real = workspace.roots.forReading(path, session);
+  const head = headOf(real);
+  // Only text and PDFs are searched, since in a zip or a Word file `:/name/` is a folder inside it.
+  return !head || [undefined, PDF].includes(detectFormat(head, basename(real)));
+}
+
+/** The absolute path that an address names. If that is nothing, look-alike characters are allowed in the name. */
+function nameOnDisk(address: Address, roots: Roots): { path: string; suffix: string; notes: string[] } {
+  const { type, symbol, suffix } = address;
+  if ((type === "file" || type === "folder") && symbol === undefined)
+    return { path: roots.absolute(address.path), suffix, notes: [] };
+  const written = formatAddress(address);
+  for (const [name, suffix] of [[written, ""] as const, ...possibleSplits(written)]) {
+    const path = lookAlike(roots.absolute(name));
+    if (!path || (suffix && lstatIfPresent(path)?.isDirectory())) continue;
+    return { path, suffix, notes: [`No file has that exact name, so this is its look-alike ${roots.show(path)}.`] };
   }
-  return { path: exact, suffix: "", notes: [] };
+  return { path: roots.absolute(written), suffix: "", notes: [] };
 }
 
 /** An image in the temporary folder may be read from outside the roots, because people paste paths of screenshots. */
 function temporaryImage(path: string, roots: Roots): string | undefined {
   const real = realPath(path);
   if (roots.canRead(real) || !isWithin(realPath(tmpdir()), real) || !lstatIfPresent(real)?.isFile()) return undefined;
-  const file = openFile(real);
-  try {
-    return isImage(file.bytes.read(0, HEAD_BYTES)) && !roots.denies(join(roots.first, basename(real)), false)
-      ? real
-      : undefined;
-  } finally {
-    file.close();
-  }
+  const head = headOf(real);
+  return head && isImage(head) && !roots.denies(join(roots.first, basename(real)), false) ? real : undefined;
 }
 
 /** Finds a local file or folder within `roots`. The caller closes the file. */
-export function locateIn(roots: Roots, input: string, session?: Session): Located | LocatedFolder {
-  const { path, suffix, notes, stats: known } = parsePath(input, roots);
+export function locateIn(roots: Roots, address: Address, session?: Session): Located | LocatedFolder {
+  const { path, suffix, notes } = nameOnDisk(address, roots);
   let real: string | undefined;
   try {
     real = roots.forReading(path, session);
@@ -80,46 +71,40 @@ export function locateIn(roots: Roots, input: string, session?: Session): Locate
     if (error instanceof ToolError && error.code === "outside_roots") real = temporaryImage(path, roots);
     if (!real) throw error;
   }
-  const stats = (real === path && known) || lstatIfPresent(real);
+  const stats = lstatIfPresent(real);
   if (!stats) throw notFound(real, roots);
-  if (stats.isDirectory()) return { folder: real, mode: parseSelector(suffix).mode, notes };
+  if (stats.isDirectory()) return { folder: real, suffix, notes };
   requireRegularFile(stats, real, roots.show(real));
   const file = openFile(real);
   const resource = { path: real, name: basename(real), bytes: file.bytes, revision: file.revision, file };
   return { resource, suffix, notes };
 }
 
-/** Opens a path or address, runs `use` on it, and closes it. With no input, it opens the last file that was used. */
+/** Opens an address, runs `use` on it, and closes it. */
 export async function withLocation<T>(
-  input: string | undefined,
+  input: Address | string, // TEMPORARY: pass parseAddress(url, roots) in web/fetch-page.ts
   call: Call,
   use: (located: Located | LocatedFolder) => Promise<T>,
 ): Promise<T> {
   const { workspace } = call;
-  const address = input ?? lastAddress(call);
-  const scheme = schemeOf(address);
+  const address = typeof input === "string" ? addressToRead(input, call) : input;
   let located: Located | LocatedFolder | undefined;
   try {
-    located = scheme
-      ? await schemeNamed(scheme, workspace).open(address, call)
+    located = address.scheme
+      ? await schemeNamed(address.scheme, workspace).open(address.path, call)
       : locateIn(workspace.roots, address, call.session);
     return await use(located);
   } catch (error) {
-    throw workspace.roots.errorAbout(located && "resource" in located ? located.resource.path : address, error);
+    const subject = located && "resource" in located ? located.resource.path : formatAddress(address);
+    throw workspace.roots.errorAbout(subject, error);
   } finally {
     if (located && "resource" in located) located.resource.file?.close();
   }
 }
 
-export function notAFileError({ folder }: LocatedFolder, call: Call): ToolError {
-  return new ToolError(
-    "unsupported",
-    `${call.workspace.roots.show(folder)} is a folder. Name a file; list_files shows them.`,
-  );
-}
-
-function lastAddress({ session }: Call): string {
-  if (session.lastFile) return session.lastFile.path + session.lastFile.inner;
-  const cause = session.stateless ? "This server keeps no last file (--stateless)" : "No file has been read yet";
-  throw new ToolError("no_last_file", `${cause}. Pass file_path.`);
+/** Refuses a folder. */
+export function requireFile(located: Located | LocatedFolder, { workspace }: Call): Located {
+  if ("resource" in located) return located;
+  const shown = workspace.roots.show(located.folder);
+  throw new ToolError("unsupported", `${shown} is a folder. Name a file; list_files shows them.`);
 }

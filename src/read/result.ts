@@ -1,19 +1,9 @@
 import type { Image, Kind } from "../formats/format.ts";
 import type { LineRange } from "../text/ranges.ts";
+import type { Selector } from "../workspace/address.ts";
 
-/** What only a model's text needs. The key is a symbol, so JSON results leave it out. */
-export const LAYOUT = Symbol("layout");
-
-export interface Layout {
-  shown: LineRange[];
-  /** What the style does not show, such as "CRLF". */
-  traits: string[];
-  /** Whether all the lines that were asked for are there. */
-  isComplete: boolean;
-}
-
+/** The documented fields of a read. */
 export interface ReadResult {
-  [LAYOUT]?: Layout;
   path: string;
   kind: Kind;
   /** Null for a folder. */
@@ -31,4 +21,37 @@ export interface ReadResult {
   content: string;
   images?: Image[];
   notes: string[];
+}
+
+/** All that a read found. */
+export interface Reading extends ReadResult {
+  /** The one in the address. */
+  selector?: Selector;
+  layout?: Layout;
+  elided?: Elided;
+}
+
+/** Where the lines of `content` are in the text. */
+export interface Layout {
+  shown: LineRange[];
+  /** What the style does not show, such as "CRLF". */
+  traits: string[];
+  /** Whether all the lines that were asked for are there. */
+  isComplete: boolean;
+}
+
+/** The lines that the rows of an outline or of a list of conflicts stand for, and the address that reads them. */
+export interface Elided {
+  kind: "outline" | "conflicts";
+  /** The file or member, as a caller would write it. */
+  name: string;
+  ranges: LineRange[];
+  raw?: boolean;
+}
+
+/** The bytes that the caller will add to a reading's `content`, for which the budget must leave room. */
+export interface Overhead {
+  /** Between two ranges. */
+  gap: number;
+  of(elided: Elided): number;
 }

@@ -1,29 +1,36 @@
+// The last step of a read: formats the lines that fit the budget, and records that the caller has seen them.
 import { imagesWithin } from "../formats/figures.ts";
 import type { Kind } from "../formats/format.ts";
 import { codecFor, HEAD_BYTES } from "../text/encoding.ts";
+import type { Line } from "../text/line-reader.ts";
 import { formatRanges, type LineRange } from "../text/ranges.ts";
-import type { Style } from "../text/styles.ts";
+import { CONTROL_EXCEPT_TAB, type Style } from "../text/styles.ts";
 import type { TextSource } from "../text/text-source.ts";
 import { readWindow, type TextWindow, type WindowOptions } from "../text/window.ts";
-import { counted } from "../text/wording.ts";
+import { counted, listed } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 import { NO_LINES, type Sighting } from "../workspace/session/seen.ts";
 import type { Content } from "./convert.ts";
-import { LAYOUT, type ReadResult } from "./result.ts";
-import { Whitespace } from "./whitespace.ts";
+import type { Overhead, Reading, ReadResult } from "./result.ts";
 
-/** Room for the mark between two ranges. */
-const GAP_BYTES = 4;
+export interface ShowOptions {
+  style?: Style;
+  column?: number;
+  overhead?: Overhead;
+  /** Whether to say in words what the plain style has no marks for, and an edit of the lines must know. */
+  describeWhitespace?: boolean;
+}
 
-export function windowOptions(content: Content, asked: { style?: Style; column?: number }, call: Call): WindowOptions {
+const MAX_LINES_NAMED = 8;
+/** A listing, a query's rows or some of a PDF's pages are not all that a file holds, even if read to their end. */
+const WHOLE_CONVERSIONS: Kind[] = ["text", "notebook", "document", "image"];
+
+export function windowOptions(content: Content, asked: ShowOptions, call: Call): WindowOptions {
   let style = content.selector.raw ? "raw" : (asked.style ?? call.workspace.settings.style);
   // Converted text has no whitespace of the file's own to make visible.
   if (style === "visible" && content.kind !== "text") style = "plain";
   return { style, column: asked.column || 1, budget: call.budget, pace: call.pace };
 }
-
-/** A listing, a query's rows or some of a PDF's pages are not all that a file holds, even if read to their end. */
-const WHOLE_CONVERSIONS: Kind[] = ["text", "notebook", "document", "image"];
 
 /** Makes this the last file, and records what the caller has now seen of it. */
 export function rememberRead(content: Content, sighting: Sighting, call: Call): void {
@@ -45,6 +52,39 @@ export function rememberRead(content: Content, sighting: Sighting, call: Call): 
   });
 }
 
+/** Takes the lines of a read as they are shown, to tell what is unusual in their whitespace. */
+class Whitespace {
+  readonly #control: number[] = [];
+  readonly #trailing: number[] = [];
+  readonly #byEnding: Record<Line["ending"], number[]> = { "\n": [], "\r\n": [], "": [] };
+
+  readonly add = ({ text, ending, omitted }: Line, number: number): void => {
+    if (CONTROL_EXCEPT_TAB.test(text)) this.#control.push(number);
+    if (omitted === 0 && (text.endsWith(" ") || text.endsWith("\t"))) this.#trailing.push(number);
+    if (omitted === 0) this.#byEnding[ending].push(number);
+  };
+
+  /** `head` is the start of the file, which says what is usual in it. */
+  describe(head: string, shownText: string): { traits: string[]; notes: string[] } {
+    const count = (text: string, pattern: RegExp): number => text.match(pattern)?.length ?? 0;
+    const isCrlf = 2 * count(head, /\r\n/g) > count(head, /\n/g);
+    const hasTabs = /^\t/m.test(head) || /^-?\d+\t\t/m.test(shownText);
+    const unusual: [string, number[]][] = [
+      ["control characters", this.#control],
+      ["trailing blanks", this.#trailing],
+      [isCrlf ? "an LF ending" : "a CRLF ending", this.#byEnding[isCrlf ? "\n" : "\r\n"]],
+      ["no final newline", this.#byEnding[""]],
+    ];
+    const parts = unusual
+      .filter(([, lines]) => lines.length > 0)
+      .map(([what, lines]) => `${what}: ${listed(lines, MAX_LINES_NAMED)}`);
+    return {
+      traits: [...(hasTabs ? ["indented with tabs"] : []), ...(isCrlf ? ["CRLF"] : [])],
+      notes: parts.length > 0 ? [`Lines with ${parts.join("; ")}.`] : [],
+    };
+  }
+}
+
 function windowNotes({ text, kind }: Content, window: TextWindow): string[] {
   const notes: string[] = [];
   if (window.shown.length === 0) {
@@ -64,22 +104,20 @@ function windowNotes({ text, kind }: Content, window: TextWindow): string[] {
   return notes;
 }
 
-/**
- * Formats the lines that fit the budget, and records that the caller has seen them. An `excerpt` has parts of the
- * same lines to show in their place, which does not count as seeing them.
- */
-export async function show(
+/** An `excerpt` has parts of the same lines to show in their place, which does not count as seeing them. */
+export async function showLines(
   content: Content,
   ranges: LineRange[],
-  options: WindowOptions,
+  asked: ShowOptions,
   call: Call,
   excerpt?: TextSource,
-): Promise<ReadResult> {
+): Promise<Reading> {
   const { resource, kind, figures = [], origin, inner, selector, text } = content;
-  const whitespace = call.forModel && options.style === "plain" && kind === "text" ? new Whitespace() : undefined;
-  const budget = call.forModel
-    ? Math.max(options.budget / 2, options.budget - GAP_BYTES * (ranges.length - 1))
-    : options.budget;
+  const options = windowOptions(content, asked, call);
+  const whitespace =
+    asked.describeWhitespace && options.style === "plain" && kind === "text" ? new Whitespace() : undefined;
+  const gaps = (asked.overhead?.gap ?? 0) * (ranges.length - 1);
+  const budget = Math.max(call.budget / 2, call.budget - gaps);
   const window = await readWindow(excerpt ?? text, ranges, { ...options, budget, onLine: whitespace?.add });
   const unseen = whitespace?.describe(text.codec.decode(text.bytes.read(0, HEAD_BYTES)), window.content);
   const { shown, rest } = window;
@@ -105,6 +143,17 @@ export async function show(
     content: window.content,
     images: pictures.images,
     notes: [...content.notes, ...pictures.notes, ...windowNotes(content, window), ...(unseen?.notes ?? [])],
-    [LAYOUT]: { shown, traits: unseen?.traits ?? [], isComplete: rest.length === 0 },
+    layout: { shown, traits: unseen?.traits ?? [], isComplete: rest.length === 0 },
   };
+}
+
+// TEMPORARY: use readContent in read.ts
+export async function show(
+  content: Content,
+  ranges: LineRange[],
+  options: ShowOptions,
+  call: Call,
+): Promise<ReadResult> {
+  const { layout, ...result } = await showLines(content, ranges, options, call);
+  return result;
 }

@@ -1,7 +1,7 @@
 // Parses git's conflict markers, for listing merge conflicts and for resolving them.
 import { clip } from "./characters.ts";
 import type { LineRange } from "./ranges.ts";
-import { listed } from "./wording.ts";
+import { counted, listed } from "./wording.ts";
 
 /** Git's markers have seven characters. They are longer in a nested conflict, or if `conflict-marker-size` says so. */
 const MARKER = /^(?:(<{7,}|\|{7,}|>{7,})(?:[ \t](.*))?|(={7,})[ \t]*)$/;
@@ -106,4 +106,17 @@ export function parseConflicts(fileName: string, text: string): ConflictParser {
   const parser = new ConflictParser(fileName);
   for (const line of text.split(/\r?\n/)) parser.add(line);
   return parser;
+}
+
+function describeSide(name: string, { start, end, label }: Side): string {
+  return `${name} ${counted(end - start + 1, "line")}${label && ` (${label})`}`;
+}
+
+export function describeConflict({ start, end, ours, base, theirs }: Conflict): string {
+  const sides = [describeSide("ours", ours), base && describeSide("base", base), describeSide("theirs", theirs)];
+  return `conflict at lines ${start}-${end}: ${sides.filter(Boolean).join(", ")}`;
+}
+
+export function countConflicts(count: number): string {
+  return count > 0 ? counted(count, "merge conflict") : "no merge conflicts";
 }

@@ -45,6 +45,11 @@ export function rangesInclude(ranges: readonly LineRange[], line: number): boole
   return ranges.some(({ start, end }) => start <= line && line <= end);
 }
 
+/** How many items come before a read's `offset`. A list is counted only if that is negative, and so from its end. */
+export async function skippedBy(offset = 1, count: () => number | Promise<number>): Promise<number> {
+  return Math.max(0, offset < 0 ? (await count()) + offset : offset - 1);
+}
+
 /** Writes ranges in selector syntax, without the colon: `5-16,960-`. */
 export function formatRanges(ranges: readonly LineRange[]): string {
   return ranges.map(({ start, end }) => `${start}-${Number.isFinite(end) ? end : ""}`).join(",");

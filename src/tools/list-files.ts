@@ -1,6 +1,6 @@
 import * as v from "valibot";
-import { entryLine } from "../search/entry-line.ts";
 import { counted } from "../text/wording.ts";
+import { entryLine } from "../workspace/listing.ts";
 import { integer, string } from "./core/schema.ts";
 import { includeIgnoredArgument } from "./core/search-tools.ts";
 import { defineTool } from "./core/tool.ts";

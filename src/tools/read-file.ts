@@ -1,7 +1,15 @@
 import * as v from "valibot";
-import { type Reads, readSeveral } from "../read/read-several.ts";
-import type { Workspace } from "../workspace/workspace.ts";
-import { briefRead, orderOfRead, presentRead, rawContent, readsRemoteAddresses } from "./core/read-tools.ts";
+import type { Reading, ReadResult } from "../read/result.ts";
+import { readSeveral, type Several } from "../read/several.ts";
+import { formatSelector, parseSelector } from "../workspace/address.ts";
+import {
+  orderOfRead,
+  presentRead,
+  rawContent,
+  readsRemoteAddresses,
+  reportRead,
+  showOptionsFor,
+} from "./core/read-tools.ts";
 import { withNotes } from "./core/runner.ts";
 import {
   boolean,
@@ -24,15 +32,16 @@ const LINE_FORMATS = {
 
 const MAX_ALSO = 30;
 
-function presentEach(present: typeof presentRead): (result: Reads, workspace: Workspace) => string {
-  return (result, workspace) => {
-    const others = result.also?.map((each) =>
-      "error" in each
-        ? `${each.path} | ${each.error.code}: ${each.error.message}`
-        : withNotes(present(each, workspace), each),
-    );
-    return [present(result, workspace), ...(others ?? [])].join("\n");
-  };
+/** The arguments that read on from where the budget cut a reading. */
+function nextPage(reading: Several<Reading>, args: { limit?: number }): Record<string, unknown> | undefined {
+  const { path, kind, selector, truncated, start_line, next_ranges, next_offset, next_column: column } = reading;
+  if (!truncated || reading.also || kind === "matches" || next_offset === null) return undefined;
+  const raw = selector?.raw;
+  if (next_ranges)
+    return { ...args, file_path: path + formatSelector({ ...parseSelector(`:${next_ranges}`), raw }), column };
+  const rest = { ...args, offset: next_offset, limit: args.limit && args.limit - (next_offset - start_line), column };
+  // A folder has no selector of its own to replace.
+  return selector ? { ...rest, file_path: path + formatSelector({ raw }) } : rest;
 }
 
 export const readFile = defineTool({
@@ -76,21 +85,20 @@ The manual is at filewright://`,
   readOnly: true,
   openWorld: readsRemoteAddresses,
   order: orderOfRead,
-  paths: ({ file_path, also }) => [also || /[#*]|:\//.test(file_path ?? "") ? undefined : file_path],
-  run: readSeveral,
-  present: presentEach(presentRead),
-  presentToModel: presentEach(briefRead),
-  bare: (result, args, workspace) => (result.also ? undefined : rawContent(result, args, workspace)),
-  nextPage(result, args) {
-    const { truncated, path, next_ranges, next_offset, next_column: column, start_line } = result;
-    if (!truncated || result.also || next_offset === null) return undefined;
-    // A folder has no revision, and its selector takes no lines.
-    if (result.revision === null && result.kind !== "directory") {
-      return { ...args, offset: next_offset, limit: args.limit && args.limit - (next_offset - start_line) };
-    }
-    const raw = /:raw(:|$)/.test(args.file_path ?? "") ? ":raw" : "";
-    if (next_ranges) return { ...args, file_path: `${path}:${next_ranges}${raw}`, column };
-    const limit = args.limit && args.limit - (next_offset - start_line);
-    return { ...args, file_path: path + raw, offset: next_offset, limit, column };
+  paths: ({ file_path, also = [] }) => [file_path, ...also],
+  run: (args, call) => readSeveral({ ...args, ...showOptionsFor(call.reader) }, call),
+  present(reading, workspace, reader) {
+    const others = reading.also?.map((each) =>
+      "error" in each
+        ? `${each.path} | ${each.error.code}: ${each.error.message}`
+        : withNotes(presentRead(each, workspace, reader), each),
+    );
+    return [presentRead(reading, workspace, reader), ...(others ?? [])].join("\n");
   },
+  report: (reading): Several<ReadResult> => ({
+    ...reportRead(reading),
+    also: reading.also?.map((each) => ("error" in each ? each : reportRead(each))),
+  }),
+  bare: (reading, args, workspace) => (reading.also ? undefined : rawContent(reading, args, workspace)),
+  nextPage,
 });

@@ -1,6 +1,13 @@
 import * as v from "valibot";
 import { tail } from "../read/read.ts";
-import { briefRead, orderOfRead, presentRead, rawContent, readsRemoteAddresses } from "./core/read-tools.ts";
+import {
+  orderOfRead,
+  presentRead,
+  rawContent,
+  readsRemoteAddresses,
+  reportRead,
+  showOptionsFor,
+} from "./core/read-tools.ts";
 import { encodingArgument, integer, string, styleArgument } from "./core/schema.ts";
 import { defineTool } from "./core/tool.ts";
 
@@ -17,8 +24,8 @@ export const tailFile = defineTool({
   openWorld: readsRemoteAddresses,
   order: orderOfRead,
   paths: ({ file_path }) => [file_path],
-  run: tail,
+  run: (args, call) => tail({ ...args, ...showOptionsFor(call.reader) }, call),
   present: presentRead,
-  presentToModel: briefRead,
+  report: reportRead,
   bare: rawContent,
 });

@@ -1,20 +1,16 @@
-import { basename, join } from "node:path";
 import { ToolError } from "../errors.ts";
-import { entriesIn, lstatIfPresent } from "../files/lookup.ts";
 import { isWithin, pathFrom } from "../files/paths.ts";
 import { reviseBytes } from "../files/revision.ts";
 import type { Kind } from "../formats/format.ts";
 import { type LocatedFolder, locateIn } from "../read/location.ts";
 import type { Located, Scheme } from "../read/schemes.ts";
 import { memorySource } from "../text/source.ts";
-import { splitSelector } from "../workspace/address.ts";
+import { parseAddress } from "../workspace/address.ts";
+import { listLevels } from "../workspace/listing.ts";
 import { Roots } from "../workspace/paths/roots.ts";
 import { policyOf, type Workspace } from "../workspace/workspace.ts";
 
-interface Entry {
-  path: string;
-  isFolder: boolean;
-}
+const LISTING_DEPTH = 2;
 
 /** Wraps generated text, such as a listing or a transcript, so that the read path can read it like a file. */
 export function generatedText(
@@ -46,20 +42,11 @@ export class Mount extends Roots {
 
   /** Opens the part of an address that follows the prefix. The caller closes the file. */
   open(rest: string): Located {
-    const [bare, selector] = splitSelector(rest);
-    // A selector may follow a folder too, unless a file has that whole name.
-    const afterFolder =
-      !lstatIfPresent(this.#resolveInside(rest)) && lstatIfPresent(this.#resolveInside(bare))?.isDirectory();
-    const located = this.#locate(this.#resolveInside(afterFolder ? bare : rest));
+    // The dot makes `/etc` and `~` ordinary names inside the folder.
+    const located = this.#locate(`./${rest}`);
     if ("folder" in located) {
       const address = this.relative(located.folder).replace(/(?<!\/)$/, "/");
-      return generatedText(
-        address,
-        afterFolder ? selector : "",
-        "directory",
-        this.#list(located.folder),
-        located.notes,
-      );
+      return generatedText(address, located.suffix, "directory", this.#list(located.folder), located.notes);
     }
     const { resource } = located;
     // `locateIn` allows screenshots in the temporary folder, which a mount must not expose.
@@ -72,18 +59,14 @@ export class Mount extends Roots {
   /** Rewords errors whose usual advice, `--allow-read` or `glob`, does not work for a mount. */
   #locate(path: string): Located | LocatedFolder {
     try {
-      return locateIn(this, path);
+      return locateIn(this, parseAddress(path, this));
     } catch (error) {
       if (!(error instanceof ToolError)) throw error;
       if (error.code === "outside_roots") throw this.#outsideError();
       if (error.code !== "not_found" || (error.details.suggestions as string[]).length > 0) throw error;
-      throw new ToolError("not_found", `${this.show(path)} does not exist. Read ${this.prefix} to see what does.`);
+      const shown = this.show(this.absolute(path));
+      throw new ToolError("not_found", `${shown} does not exist. Read ${this.prefix} to see what does.`);
     }
-  }
-
-  /** Treats `/etc` and `~` as ordinary names inside the folder. */
-  #resolveInside(rest: string): string {
-    return this.absolute(`./${rest}`);
   }
 
   #outsideError(): ToolError {
@@ -93,21 +76,10 @@ export class Mount extends Roots {
     );
   }
 
-  #entriesIn(folder: string): Entry[] {
-    return entriesIn(folder)
-      .filter((child) => child.isFile() || child.isDirectory() || child.isSymbolicLink())
-      .map((child) => ({ path: join(folder, child.name), isFolder: child.isDirectory() }))
-      .filter(({ path, isFolder }) => !this.denies(path, isFolder))
-      .sort((a, b) => (a.path < b.path ? -1 : 1));
-  }
-
-  /** Lists two levels of a folder, breadth first, with one address on each line. */
+  /** One address on each line. */
   #list(folder: string): string {
-    const first = this.#entriesIn(folder);
-    const entered = first.filter(({ path, isFolder }) => isFolder && basename(path) !== ".git");
-    return [...first, ...entered.flatMap(({ path }) => this.#entriesIn(path))]
-      .map(({ path, isFolder }) => `${this.show(path)}${isFolder ? "/" : ""}\n`)
-      .join("");
+    const entries = [...listLevels(folder, LISTING_DEPTH, this)].flatMap(({ entries }) => entries);
+    return entries.map(({ path, type }) => `${this.show(path)}${type === "directory" ? "/" : ""}\n`).join("");
   }
 }
 

@@ -50,7 +50,7 @@ const WORD = "(?:raw|outline|conflicts)";
 const SELECTOR = `(?::${WORD})?(?::${LINES})?(?::${WORD})?`;
 const WHOLE_SELECTOR = new RegExp(`^${SELECTOR}$`);
 const TRAILING_SELECTOR = new RegExp(`(?=:)${SELECTOR}$`);
-const FORMS = ":50, :50-200, :50+150, :5-16,960-973, :-60, :raw, :outline, :conflicts, #symbol or :/regex/";
+const FORMS = ":50, :50-200, :50+150, :5-16,960-973, :-60, :raw, :outline or :conflicts";
 
 /** Whether `suffix`, colon included, selects lines or a style, and not a member or a table. */
 export function isSelector(suffix: string): boolean {
@@ -80,7 +80,8 @@ function parseRange(text: string): LineRange {
 
 export function parseSelector(suffix: string): Selector {
   if (!isSelector(suffix)) {
-    throw new ToolError("invalid_arguments", `${quoted(suffix)} after the file's name is no selector. Use ${FORMS}.`);
+    const nextStep = `Use ${FORMS}. After a local file, read_file also takes #symbol and :/regex/.`;
+    throw new ToolError("invalid_arguments", `${quoted(suffix)} after the file's name is no selector. ${nextStep}`);
   }
   const selector: Selector = {};
   for (const part of suffix.split(":").slice(1)) {

@@ -2,8 +2,8 @@
 import { basename } from "node:path";
 import { lstatIfPresent, realPath, realPathOfEntry } from "../../files/lookup.ts";
 import { isWithin } from "../../files/paths.ts";
+import { parseAddress } from "../../workspace/address.ts";
 import type { Roots } from "../../workspace/paths/roots.ts";
-import { splitAfterFile } from "../../workspace/paths/suffix.ts";
 import type { Order } from "./tool.ts";
 
 /** Files, and folders with all that they hold. Undefined stands for everything. */
@@ -19,13 +19,16 @@ export function overlap(a: Footprint, b: Footprint): boolean {
 
 function pathsBehind(input: string | undefined, order: Order, roots: Roots): Footprint {
   if (input === undefined) return undefined;
-  const absolute = (path: string): string => roots.absolute(path);
-  const named = absolute((!lstatIfPresent(absolute(input)) && splitAfterFile(input, absolute)?.[0]) || input);
+  // A change goes to exactly the name that it gives.
+  const path = order === "change" ? input : parseAddress(input, roots).path;
+  // `#Cart.add` looks in every root.
+  if (path === "") return undefined;
+  const named = roots.absolute(path);
   const real = realPath(named);
   const stats = lstatIfPresent(real);
   // A read of a missing name may find a look-alike, and a file with hard links has names that we do not know.
   if (stats ? stats.isFile() && stats.nlink > 1n : order !== "change") return undefined;
-  return [named, realPathOfEntry(named), real];
+  return [roots.absolute(input), named, realPathOfEntry(named), real];
 }
 
 export function footprintOf(inputs: (string | undefined)[] | undefined, order: Order, roots: Roots): Footprint {

@@ -1,15 +1,18 @@
-// What the tools that read a file have in common.
-
+// What the tools that read a file have in common: how they are scheduled, and how a reading is shown.
 import { schemeOf } from "../../files/paths.ts";
-import { LAYOUT, type ReadResult } from "../../read/result.ts";
+import type { Elided, Reading, ReadResult } from "../../read/result.ts";
 import { schemesOf } from "../../read/schemes.ts";
+import type { ShowOptions } from "../../read/show.ts";
 import { formatRanges, type LineRange } from "../../text/ranges.ts";
 import type { Style } from "../../text/styles.ts";
 import { listed } from "../../text/wording.ts";
+import { formatSelector } from "../../workspace/address.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import type { Order } from "./tool.ts";
+import type { Order, Reader } from "./tool.ts";
 
 const MAX_RANGES_NAMED = 20;
+/** The line that a model gets between two ranges. */
+const GAP = "…\n";
 
 export function orderOfRead({ file_path }: { file_path?: string }, workspace: Workspace): Order {
   if (file_path === undefined) return "session";
@@ -20,11 +23,36 @@ export function readsRemoteAddresses(workspace: Workspace): boolean {
   return [...schemesOf(workspace).values()].some((scheme) => scheme.remote);
 }
 
-function rangeInWords({ unchanged, start_line, end_line, total_lines }: ReadResult): string {
+/** The last line of an outline or a list of conflicts, which says how to read what its rows stand for. */
+function footerOf(elided: Elided | undefined, reader: Reader): string {
+  if (!elided) return "";
+  const { kind, name, ranges } = elided;
+  if (kind === "conflicts") return `\nRead them with ${name}${formatSelector(elided)}`;
+  if (reader !== "model") return `\nRead the folded lines with ${name}${formatSelector(elided)}`;
+  // A model needs only one example of a selector, and the longest fold is the likeliest to be wanted.
+  const longest = ranges.reduce((a, b) => (b.end - b.start > a.end - a.start ? b : a));
+  return `\nRead folded lines as in ${name}${formatSelector({ ranges: [longest] })}`;
+}
+
+/** What a read must leave room for and find out, so that it can be shown to this reader. */
+export function showOptionsFor(reader: Reader): ShowOptions {
+  const isModel = reader === "model";
+  const of = (elided: Elided): number => Buffer.byteLength(footerOf(elided, reader));
+  return { overhead: { gap: isModel ? Buffer.byteLength(GAP) : 0, of }, describeWhitespace: isModel };
+}
+
+export function reportRead({ selector, layout, elided, ...result }: Reading): ReadResult {
+  return { ...result, content: result.content + footerOf(elided, "program") };
+}
+
+function rangeInWords({ unchanged, start_line, end_line, total_lines }: ReadResult, shown: LineRange[]): string {
   if (unchanged) return "unchanged";
   if (start_line < 0) return `lines ${start_line} to ${end_line}, counted from the end`;
   const total = total_lines === null ? "" : ` of ${total_lines}`;
-  return start_line === 0 ? `0 lines${total}` : `lines ${start_line}-${end_line}${total}`;
+  if (start_line === 0) return `0 lines${total}`;
+  const ranges = shown.length > 1 ? shown : [{ start: start_line, end: end_line }];
+  const names = ranges.map((range) => formatRanges([range]));
+  return `lines ${listed(names, MAX_RANGES_NAMED)}${total}`;
 }
 
 function wayToContinue({ next_offset, next_column, next_ranges }: ReadResult): string | undefined {
@@ -33,15 +61,9 @@ function wayToContinue({ next_offset, next_column, next_ranges }: ReadResult): s
   return `continue with ${next_ranges ? `the selector :${next_ranges}` : `offset=${next_offset}`}${column}`;
 }
 
-export function presentRead(result: ReadResult, { roots }: Workspace): string {
-  const { path, kind, revision, content } = result;
-  if (kind === "matches") return content ? `matches\n${content}` : `${roots.show(path)} | no matches`;
-  const parts = [roots.show(path), kind !== "text" && kind, revision, rangeInWords(result), wayToContinue(result)];
-  return parts.filter(Boolean).join(" | ") + (content && `\n${content}`);
-}
-
 /** Puts a line with an ellipsis between the ranges. */
 function withGapsMarked(content: string, shown: LineRange[]): string {
+  if (shown.length < 2) return content;
   const lines = content.split("\n");
   let at = 0;
   return shown
@@ -50,38 +72,34 @@ function withGapsMarked(content: string, shown: LineRange[]): string {
       at += end - start + 1;
       return lines.slice(from, index < shown.length - 1 ? at : undefined).join("\n");
     })
-    .join("\n…\n");
+    .join(`\n${GAP}`);
 }
 
-export function briefRead(result: ReadResult, workspace: Workspace): string {
-  const layout = result[LAYOUT];
-  if (!layout) return presentRead(result, workspace);
-  const { path, kind, revision, total_lines } = result;
-  const { shown, traits, isComplete } = layout;
-  const hasGaps = shown.length > 1;
-  const ranges = hasGaps
-    ? `lines ${listed(
-        shown.map((range) => formatRanges([range])),
-        MAX_RANGES_NAMED,
-      )}${total_lines === null ? "" : ` of ${total_lines}`}`
-    : rangeInWords(result);
-  const parts = [
-    workspace.roots.show(path),
-    kind !== "text" && kind,
-    revision,
-    ranges,
-    ...traits,
-    !isComplete && wayToContinue(result),
-  ];
-  const content = hasGaps ? withGapsMarked(result.content, shown) : result.content;
-  return parts.filter(Boolean).join(" | ") + (content && `\n${content}`);
+/** Only a model is shown the layout, since a pipe relies on getting nothing but the lines. */
+export function presentRead(
+  reading: Reading,
+  { roots }: Workspace,
+  reader: Reader = "shell", // TEMPORARY: pass it in edit-file.ts and web-fetch.ts
+): string {
+  const { path, kind, revision, content, layout, elided } = reading;
+  if (kind === "matches" && !content) return `${roots.show(path)} | no matches`;
+  const { shown = [], traits = [], isComplete = false } = (reader === "model" && layout) || {};
+  const subject =
+    kind === "matches" ? [kind] : [roots.show(path), kind !== "text" && kind, revision, rangeInWords(reading, shown)];
+  const summary = [...subject, ...traits, !isComplete && wayToContinue(reading)].filter(Boolean).join(" | ");
+  return summary + (content && `\n${withGapsMarked(content, shown)}`) + footerOf(elided, reader);
 }
 
+// TEMPORARY: use presentRead
+export function briefRead(reading: Reading, workspace: Workspace): string {
+  return presentRead(reading, workspace, "model");
+}
+
+/** The content alone, if it is in the raw style. */
 export function rawContent(
-  { content, path }: ReadResult,
-  { file_path = "", style }: { file_path?: string; style?: Style },
+  reading: Reading,
+  { style }: { style?: Style },
   { settings }: Workspace,
 ): string | undefined {
-  const bySelector = /:raw(:[^/]*)?$/.test(file_path) && !/:raw(:[^/]*)?$/.test(path);
-  return bySelector || (style ?? settings.style) === "raw" ? content : undefined;
+  return reading.selector?.raw || (style ?? settings.style) === "raw" ? reportRead(reading).content : undefined;
 }

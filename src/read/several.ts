@@ -1,16 +1,16 @@
-// `read_file` with `also`: several places in one call, which share its budget.
+// `read_file` with `also` or a glob: several places in one call, which share its budget.
 import { type ErrorCode, ToolError, toToolError } from "../errors.ts";
+import { type Address, formatAddress, parseAddress, splitHeadAndTail } from "../workspace/address.ts";
 import type { Call } from "../workspace/call.ts";
-import { placesOf, readPlace } from "./places.ts";
-import type { ReadRequest } from "./read.ts";
-import type { ReadResult } from "./result.ts";
+import { type ReadRequest, read } from "./read.ts";
+import type { Reading } from "./result.ts";
 
 export interface FailedRead {
   path: string;
   error: { code: ErrorCode; message: string };
 }
 
-export type Reads = ReadResult & { also?: (ReadResult | FailedRead)[] };
+export type Several<Result> = Result & { also?: (Result | FailedRead)[] };
 
 /** What a long file must leave for each read after it. */
 const RESERVED_BYTES = 3000;
@@ -23,19 +23,31 @@ interface Place {
   /** Whether it comes from the first path, which is read with all of the arguments. */
   isMain: boolean;
   path: string | undefined;
-  read(call: Call): Promise<ReadResult>;
+  read(call: Call): Promise<Reading>;
+}
+
+/** The addresses that one path stands for: each file of a glob, and the head and the tail of `a.ts:1-20,-5`. */
+async function expand(input: string, call: Call): Promise<Address[]> {
+  const { roots } = call.workspace;
+  const address = parseAddress(input, roots);
+  if (address.regex) return [address];
+  if (address.type !== "glob") return splitHeadAndTail(address, roots);
+  const files = await (await import("./matches.ts")).filesOfGlob(address.path, call);
+  return files.flatMap((file) => splitHeadAndTail(parseAddress(file + address.suffix, roots), roots));
 }
 
 /** A path that cannot be expanded is one place, whose read fails. */
 async function placesToRead(paths: (string | undefined)[], request: ReadRequest, call: Call): Promise<Place[]> {
-  const { style, encoding, context_before, context_after } = request;
+  const { style, encoding, overhead, describeWhitespace } = request;
   const places: Place[] = [];
   for (const [index, input] of paths.entries()) {
     const isMain = index === 0;
-    const args = isMain ? request : { style, encoding, context_before, context_after };
+    const args = isMain ? request : { style, encoding, overhead, describeWhitespace };
     try {
-      for (const path of input === undefined ? [input] : await placesOf(input, call))
-        places.push({ isMain, path, read: (shared) => readPlace({ ...args, file_path: path }, shared) });
+      for (const address of input === undefined ? [undefined] : await expand(input, call)) {
+        const path = address && formatAddress(address);
+        places.push({ isMain, path, read: (shared) => read({ ...args, file_path: path, address }, shared) });
+      }
     } catch (error) {
       places.push({ isMain, path: input, read: () => Promise.reject(error) });
     }
@@ -56,14 +68,14 @@ function shareOf(room: number, later: number): number {
 export async function readSeveral(
   { also = [], ...request }: ReadRequest & { also?: string[] },
   call: Call,
-): Promise<Reads> {
+): Promise<Several<Reading>> {
   const needsMain = request.file_path !== undefined || request.match_id !== undefined || also.length === 0;
   const places = await placesToRead(needsMain ? [request.file_path, ...also] : also, request, call);
   if (places.length === 1 && places[0]) return places[0].read(call);
 
-  let first: ReadResult | undefined;
+  let first: Reading | undefined;
   let firstError: unknown;
-  const others: (ReadResult | FailedRead)[] = [];
+  const others: (Reading | FailedRead)[] = [];
   let room = call.budget;
   for (const [index, { isMain, path = "", read }] of places.entries()) {
     if (needsMain && !isMain && !first) break;
@@ -72,6 +84,7 @@ export async function readSeveral(
     try {
       const result = await read({ ...call, budget, ignore: index === 0 ? call.ignore : () => {} });
       room -= Buffer.byteLength(result.content);
+      if (result.elided) room -= request.overhead?.of(result.elided) ?? 0;
       if (first && result.images?.length) result.notes.push("Read it alone to see its pictures.");
       if (first) others.push({ ...result, images: undefined });
       first ??= result;
