@@ -5,7 +5,7 @@ import { addressToRead, requireFile, withLocation } from "./location.ts";
 
 const CHUNK_BYTES = 256 * 1024;
 
-export interface Checksum {
+interface Checksum {
   path: string;
   md5: string;
   size: number;

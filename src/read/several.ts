@@ -19,7 +19,7 @@ const SUMMARY_BYTES = 250;
 /** With more, the summaries would leave no room for text. */
 const MAX_PLACES = 64;
 
-interface Place {
+interface PendingRead {
   /** Whether it comes from the first path, which is read with all of the arguments. */
   isMain: boolean;
   path: string | undefined;
@@ -37,9 +37,9 @@ async function expand(input: string, call: Call): Promise<Address[]> {
 }
 
 /** A path that cannot be expanded is one place, whose read fails. */
-async function placesToRead(paths: (string | undefined)[], request: ReadRequest, call: Call): Promise<Place[]> {
+async function placesToRead(paths: (string | undefined)[], request: ReadRequest, call: Call): Promise<PendingRead[]> {
   const { style, encoding, overhead, describeWhitespace } = request;
-  const places: Place[] = [];
+  const places: PendingRead[] = [];
   for (const [index, input] of paths.entries()) {
     const isMain = index === 0;
     const args = isMain ? request : { style, encoding, overhead, describeWhitespace };

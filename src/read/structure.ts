@@ -62,14 +62,14 @@ export async function readSymbol(content: Content, symbol: string, request: Read
 }
 
 /** Describes one line of the file. */
-interface Row {
+interface LineRow {
   line: number;
   text: string;
   /** False if `text` is all of that line. */
   partial?: boolean;
 }
 
-interface RowList<Item extends Row> {
+interface RowList<Item extends LineRow> {
   kind: Elided["kind"];
   rows: Item[];
   totalLines: number;
@@ -79,7 +79,7 @@ interface RowList<Item extends Row> {
 }
 
 /** A page of rows, which is chosen by the numbers of the lines that they describe. `limit` counts rows. */
-function showRows<Item extends Row>(
+function showRows<Item extends LineRow>(
   { kind, rows: all, totalLines, budget, extraCost }: RowList<Item>,
   content: Content,
   { offset, limit }: ReadRequest,
@@ -90,7 +90,7 @@ function showRows<Item extends Row>(
   const asked = content.selector.ranges ?? [{ start: offset || 1, end: Number.POSITIVE_INFINITY }];
   const ranges = mergeRanges(asked.map(({ start, end }) => ({ start: fromStart(start), end: fromStart(end) })));
   const wanted = all.filter(({ line }) => rangesInclude(ranges, line));
-  const numbered = ({ line, text }: Row): string => `${line}\t${text}`;
+  const numbered = ({ line, text }: LineRow): string => `${line}\t${text}`;
   const page = new Page<Item>({ limit, budget, cost: (row) => lineCost(numbered(row)) + extraCost(row) }).fill(wanted);
   const rows = page.items;
 
@@ -165,7 +165,7 @@ export async function readConflicts(content: Content, request: ReadRequest, call
   const source = { kind: "conflicts", name: nameToRead(content, call), raw } as const;
   const rows = conflicts.map((conflict) => ({ ...conflict, line: conflict.start, text: describeConflict(conflict) }));
   const budget = call.budget - (request.overhead?.of({ ...source, ranges: [] }) ?? 0);
-  const extraCost = (row: Row & LineRange): number => lineCost(formatRanges([row]));
+  const extraCost = (row: LineRow & LineRange): number => lineCost(formatRanges([row]));
   const [reading, shown] = showRows({ kind: "conflicts", rows, totalLines, budget, extraCost }, content, request, call);
   if (shown.length > 0) reading.elided = { ...source, ranges: shown };
   const strays = parser.describeStrays();

@@ -14,13 +14,13 @@ export interface Line {
 }
 
 /** Lines in a row. Most stay in one string, because work on that is several times as fast as on each of its lines. */
-export interface LineBatch {
+interface LineBatch {
   first: Line;
   /** The lines after it, with their endings. Each is whole, and no longer than `keep`. */
   rest: string;
 }
 
-export interface LineOptions {
+interface LineOptions {
   /** Characters to leave out at the start of the first line. */
   skip: number;
   /** The maximum characters to keep of a line that spans chunks. This bounds the memory that one huge line takes. */
@@ -71,14 +71,14 @@ class UnfinishedLine implements Line {
 }
 
 /** `piece` is a whole line without its LF. */
-function lineOf(piece: string): Line {
+function splitOffCr(piece: string): Line {
   const crlf = piece.endsWith("\r");
   return { text: crlf ? piece.slice(0, -1) : piece, ending: crlf ? "\r\n" : "\n", skipped: 0, omitted: 0 };
 }
 
 /** The lines of a batch's `rest`, or only the first `count`. */
 export function linesIn(rest: string, count?: number): Line[] {
-  return rest ? rest.slice(0, -1).split("\n", count).map(lineOf) : [];
+  return rest ? rest.slice(0, -1).split("\n", count).map(splitOffCr) : [];
 }
 
 /** Where the lines from `start` on stop being short and whole. */
@@ -110,7 +110,7 @@ export async function* readBatches(
     const text = pendingCr + (decoder?.decode(bytes, { stream: !atEnd }) ?? codec.decode(bytes));
     let start = 0;
     for (let newline = text.indexOf("\n"); newline >= 0; newline = text.indexOf("\n", start)) {
-      let first = lineOf(text.slice(start, newline));
+      let first = splitOffCr(text.slice(start, newline));
       if (start === 0 && (!current.isEmpty || current.skip > 0 || first.text.length > keep)) {
         current.add(first.text);
         current.ending = first.ending;

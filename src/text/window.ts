@@ -6,7 +6,7 @@ import { countCharacters, firstBytes } from "./characters.ts";
 import { type Line, linesIn, readBatches } from "./line-reader.ts";
 import { splitLines } from "./newlines.ts";
 import type { LineRange } from "./ranges.ts";
-import { numberedRow, numberedRows, type Row, type Style } from "./styles.ts";
+import { numberedRow, numberedRows, type RenderedLine, type Style } from "./styles.ts";
 import type { TextSource } from "./text-source.ts";
 
 export interface WindowOptions {
@@ -40,7 +40,7 @@ export interface CutLine {
 }
 
 /** Cuts a line that is over the budget by itself. */
-function rowCutToBudget(line: Line, number: number, { style, budget }: WindowOptions): Row {
+function rowCutToBudget(line: Line, number: number, { style, budget }: WindowOptions): RenderedLine {
   if (style === "raw") {
     const text = firstBytes(line.text, budget - line.ending.length) || ([...line.text.slice(0, 2)][0] ?? "");
     if (text === line.text && line.omitted === 0) return { text: text + line.ending };
@@ -55,7 +55,7 @@ function rowCutToBudget(line: Line, number: number, { style, budget }: WindowOpt
   return row;
 }
 
-function wholeRow(line: Line, number: number, style: Style): Row {
+function wholeRow(line: Line, number: number, style: Style): RenderedLine {
   return style === "raw" ? { text: line.text + line.ending } : numberedRow(line, number, style);
 }
 
@@ -74,7 +74,7 @@ function charactersToKeep({ style, budget }: WindowOptions): number {
 }
 
 /** Collects rows until the budget is spent. */
-class Page {
+class WindowRows {
   content = "";
   rowCount = 0;
   readonly shown: LineRange[] = [];
@@ -166,7 +166,7 @@ async function locateFromEnd(text: TextSource, range: LineRange, pace: Pace): Pr
 }
 
 /** The number of the line after the page, or null if the page reaches the end of the text. */
-async function lineAfter(text: TextSource, { shown, hasMoreLines, options }: Page): Promise<number | null> {
+async function lineAfter(text: TextSource, { shown, hasMoreLines, options }: WindowRows): Promise<number | null> {
   const line = shown.at(-1)?.end;
   if (line === undefined || line === -1) return null;
   return line < 0 || hasMoreLines || (await text.seek(line + 1, options.pace)) !== undefined ? line + 1 : null;
@@ -175,7 +175,7 @@ async function lineAfter(text: TextSource, { shown, hasMoreLines, options }: Pag
 /** Renders sorted, merged ranges of lines, as far as the budget goes. */
 export async function readWindow(text: TextSource, ranges: LineRange[], options: WindowOptions): Promise<TextWindow> {
   const { pace } = options;
-  const page = new Page(options);
+  const page = new WindowRows(options);
   let rest: LineRange[] = [];
   for (const [index, asked] of ranges.entries()) {
     const [position, range] =

@@ -93,7 +93,7 @@ async function loadPage(asked: URL, config: WebConfig, call: Call): Promise<Cach
   return { ...media, bytes, revision, url: withoutPassword(url), name, converted: false, fetchedAt: Date.now(), notes };
 }
 
-async function convert(page: CachedPage, markup: Markup, call: Call): Promise<CachedPage> {
+async function convertPage(page: CachedPage, markup: Markup, call: Call): Promise<CachedPage> {
   const { bytes, encoding, url } = page;
   const doing = `Converting ${displayUrl(new URL(url))}`;
   try {
@@ -129,7 +129,7 @@ export class UrlReader {
     const { markup } = page;
     if (!markup || selectorIn(suffix)?.raw) return toLocated(path, suffix, page, askedAt);
     // The time in the key ties the text to this download of the page.
-    const text = await this.#cache.load(`${page.fetchedAt} ${url.href}`, signal, () => convert(page, markup, call));
+    const text = await this.#cache.load(`${page.fetchedAt} ${url.href}`, signal, () => convertPage(page, markup, call));
     return { ...toLocated(path, suffix, text, askedAt), original: memorySource(page.bytes) };
   }
 
