@@ -1,14 +1,20 @@
-// Opens the files in which a search found something, and remembers those that it showed, so that they can be edited.
+// Opens the files in which a search found something, and remembers the lines that it showed, so that they can be edited.
+
 import { basename } from "node:path";
+import type { NamedSource } from "../code/languages.ts";
 import { countLines } from "../edit/moved-lines.ts";
-import { lstatIfPresent } from "../files/lookup.ts";
-import { openFile } from "../files/open-file.ts";
+import { systemCode } from "../errors.ts";
+import { lstatIfPresent, orNothing } from "../files/lookup.ts";
+import { type OpenFile, openFile } from "../files/open-file.ts";
 import { hasReliableSignature } from "../files/revision.ts";
 import { detectFormat } from "../formats/registry.ts";
 import { MIB } from "../limits.ts";
+import { firstCharacters } from "../text/characters.ts";
 import { type Codec, codecFor, HEAD_BYTES } from "../text/encoding.ts";
 import { LineMap } from "../text/line-map.ts";
+import { readLines } from "../text/line-reader.ts";
 import { type LineRange, singleLines } from "../text/ranges.ts";
+import { TextSource } from "../text/text-source.ts";
 import { listed } from "../text/wording.ts";
 import type { Version } from "../workspace/session/seen.ts";
 import type { Row } from "./ripgrep-output.ts";
@@ -16,6 +22,7 @@ import type { Search } from "./search.ts";
 
 /** One search holds no more than this for stale diffs and rebasing, so that it cannot push out what was read. */
 const MAX_HELD_BYTES = 8 * MIB;
+const LINE_START_CHARACTERS = 240;
 
 /** A text file as it was at one moment. */
 export class FoundFile {
@@ -36,6 +43,10 @@ export class FoundFile {
     return this.#lines;
   }
 
+  get source(): NamedSource {
+    return { name: this.path, text: this.lines.text };
+  }
+
   /** A line's text, without its ending. */
   textOfLine(line: number): string {
     const { start, end } = this.lines.spanOfLine(line);
@@ -53,15 +64,10 @@ export class FoundFile {
 /** Returns undefined for a file that is gone, or is not text that can be edited. */
 export function openFound(path: string, search: Search): FoundFile | undefined {
   if (search.documents.has(path)) return undefined;
-  let file: ReturnType<typeof openFile>;
-  try {
-    file = openFile(path);
-  } catch {
-    // A search skips what it cannot read.
-    return undefined;
-  }
-  file.close();
-  const bytes = file.bytes.whole;
+  // A search skips what it cannot read.
+  const file = orNothing(() => openFile(path));
+  file?.close();
+  const bytes = file?.bytes.whole;
   if (!bytes) return undefined;
   const codec = codecFor(bytes, search.encoding);
   if (codec.isBinary(bytes) || detectFormat(bytes.subarray(0, HEAD_BYTES), basename(path))) return undefined;
@@ -69,6 +75,45 @@ export function openFound(path: string, search: Search): FoundFile | undefined {
   const stats = lstatIfPresent(path);
   const isAsSearched = stats?.ino === file.stats.ino && hasReliableSignature(stats, search.startedAt);
   return new FoundFile(path, file.revision, bytes, codec, isAsSearched);
+}
+
+/** The line of a ranked hit, as it is in one revision of its file. */
+export interface ConfirmedLine {
+  revision: string;
+  /** The start of the line. */
+  text: string;
+  /** Missing for a file that is too large to edit, and for a document. */
+  file?: FoundFile;
+}
+
+/** Opens a file of any size or format. Returns undefined if it is gone, or no longer has the line that ripgrep saw. */
+export async function confirmLine(row: Row, search: Search): Promise<ConfirmedLine | undefined> {
+  let file: OpenFile | undefined;
+  try {
+    file = openFile(row.path);
+    const { revision, bytes } = file;
+    if (search.documents.has(row.path)) return { revision, text: row.text };
+    const codec = codecFor(bytes.read(0, HEAD_BYTES), search.encoding);
+    const { pace } = search.call;
+    const position = await new TextSource(bytes, codec).seek(row.line, pace);
+    if (position === undefined) return undefined;
+    const part = async (skip: number): Promise<string> => {
+      const lines = readLines(bytes, codec, position, { skip, keep: 2 * row.text.length + 1, measure: false, pace });
+      return (await lines.next()).value?.[0]?.text ?? "";
+    };
+    const start = await part(0);
+    const isSame = row.cut
+      ? (await part(Math.max(0, row.column - row.text.length))).includes(row.text)
+      : start.startsWith(row.text);
+    if (!isSame) return undefined;
+    const found = bytes.whole && new FoundFile(row.path, revision, bytes.whole, codec, true);
+    return { revision, text: firstCharacters(start, LINE_START_CHARACTERS), file: found };
+  } catch (error) {
+    if (systemCode(error) === "ENOENT") return undefined;
+    throw error;
+  } finally {
+    file?.close();
+  }
 }
 
 /** Remembers the files of which one search showed lines. */
@@ -81,13 +126,14 @@ export class ShownFiles {
   ) {}
 
   get #remembers(): boolean {
-    const { stateless, singleCall } = this.search.call.workspace.settings;
+    const { stateless, singleCall } = this.search.workspace.settings;
     return !stateless && !singleCall;
   }
 
   /** `lines` were shown whole, and `numbered` with their numbers. */
   add({ path, revision, bytes, codec }: FoundFile, lines: LineRange[], numbered = lines): void {
-    if (!this.#remembers) return;
+    // A match id follows its line through the held bytes, even where no session remembers it.
+    if (!this.#remembers && this.by !== "hit") return;
     const { session, workspace, remember } = this.search.call;
     const isHeld = bytes.length <= this.#room;
     if (isHeld) this.#room -= bytes.length;
@@ -107,13 +153,13 @@ export class ShownFiles {
 
   /** Adds the files of ripgrep's rows, but for those that no longer have these lines. */
   async addRows(rows: Row[], areNumbered: boolean): Promise<void> {
-    const { call, notes } = this.search;
+    const { call, roots, notes } = this.search;
     const changed: string[] = [];
     const byFile = this.#remembers ? [...Map.groupBy(rows, ({ path }) => path)] : [];
     for (const [index, [path, own]] of byFile.entries()) {
       const file = openFound(path, this.search);
       if (file?.has(own)) this.addRowsOf(file, own, areNumbered);
-      else if (file) changed.push(call.workspace.roots.show(path));
+      else if (file) changed.push(roots.show(path));
       await call.pace(index, byFile.length);
     }
     if (changed.length > 0) notes.push(`Changed during the search, so read before editing: ${listed(changed, 5)}.`);

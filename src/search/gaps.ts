@@ -9,142 +9,134 @@ import { type CompactSignature, compactSignature, isUnchanged } from "../files/r
 import { MIB } from "../limits.ts";
 import { hasPermission } from "../platform/file-system.ts";
 import { HEAD_BYTES } from "../text/encoding.ts";
-import { matchingAsText } from "./batches.ts";
+import { perWorkspace } from "../workspace/workspace.ts";
 import { isNamedAsBinary, kindOf } from "./file-kinds.ts";
-import { Misreading } from "./misreading.ts";
+import { matchingAsText } from "./match.ts";
+import type { Misreading } from "./misreading.ts";
 import type { Pattern } from "./pattern.ts";
 import type { Search } from "./search.ts";
 
+/** What the first step leaves in doubt. */
+export interface Doubts {
+  misreading: Misreading;
+  /** The files that may be other than plain UTF-8. */
+  suspects: string[];
+  /** Those of them that a NUL did not keep out of the search, and any others. */
+  searched: string[];
+  /** Whether files with a NUL were searched too, as they are for a replacement. */
+  withBinary?: boolean;
+}
+
 type Gap = "wide" | "misread" | "nul" | "unreadable";
 
+/** One file to look at. Its lines matter unless they are for a later page. */
+interface Suspect {
+  path: string;
+  isSearched: boolean;
+  checksLines: boolean;
+  /** The search itself stopped early in it, so only its start is read. */
+  isLast: boolean;
+}
+
 const MAX_NAMED = 8;
-const CHUNK_BYTES = 4 * MIB;
+const LARGE_BYTES = 4 * MIB;
 
-/** Files of several chunks that proved to be plain UTF-8, so that searching a large log again does not read it twice. */
-const knownPlain = new Map<string, CompactSignature>();
+/** Large files that proved to be plain UTF-8, so that searching a large log again does not read it twice. */
+const knownPlainOf = perWorkspace(() => new Map<string, CompactSignature>());
 
-export class Gaps {
-  readonly misreading: Misreading;
-  /** Whether lines that are not UTF-8 matter. They do not if the caller has said what the encoding is. */
-  readonly checksEncoding: boolean;
-  /** The paths that the note names. */
-  readonly named = new Map<string, Gap>();
-  readonly #suspects = new Set<string>();
-  #searched = new Set<string>();
-  #isNoted = false;
-
-  constructor(
-    private readonly search: Search,
-    readonly pattern: Pattern,
-  ) {
-    this.misreading = new Misreading(pattern);
-    this.checksEncoding = this.misreading.isPossible && !search.selection.encoding;
+/** Adds the note, and returns the paths that it is about. `last` is the last file of a result that is cut short. */
+export async function explainGaps(search: Search, doubts: Doubts, last?: string): Promise<Set<string>> {
+  const { misreading, suspects } = doubts;
+  const searched = new Set(suspects.length > 0 ? doubts.searched : []);
+  const gaps = new Map<string, Gap>();
+  const mayMatch: string[] = [];
+  for (const path of [...new Set([...suspects, ...search.unreadable])].sort()) {
+    if (gaps.size > MAX_NAMED) break;
+    const checksLines = misreading.isPossible && (last === undefined || path <= last);
+    const isSearched = searched.has(path) && !search.unreadable.has(path);
+    const gap = await gapIn({ path, isSearched, checksLines, isLast: path === last }, search, doubts);
+    if (!gap || search.roots.policy.skips(path, !!tryStat(path)?.isDirectory())) continue;
+    if (gap === "nul") mayMatch.push(path);
+    else gaps.set(path, gap);
   }
+  for (const path of await matchingAsText(search, misreading.pattern, mayMatch)) gaps.set(path, "nul");
+  if (gaps.size > 0) search.notes.push(describeGaps(gaps, search));
+  return new Set(gaps.keys());
+}
 
-  /** Adds files that may be other than plain UTF-8. `searched` are the candidates, which a NUL did not keep out. */
-  suspect(paths: Iterable<string>, searched: string[]): void {
-    const added = new Set(paths);
-    for (const path of added) this.#suspects.add(path);
-    for (const path of added.size > 0 ? searched : []) if (added.has(path)) this.#searched.add(path);
-  }
+function describeGaps(gaps: Map<string, Gap>, search: Search): string {
+  const names = (...wanted: Gap[]): string => {
+    const shown = [...gaps].filter(([, gap]) => wanted.includes(gap)).map(([path]) => search.show(path));
+    return shown.slice(0, MAX_NAMED).join(", ") + (shown.length > MAX_NAMED ? " and more" : "");
+  };
+  const [withNul, notUtf8, unreadable] = [names("nul"), names("misread", "wide"), names("unreadable")];
+  const tool = search.call.tool === "find_symbol" ? "use grep with" : "pass";
+  const sentences = [
+    withNul && `It is in ${withNul}, passed over as binary for a NUL. Name the file as path.`,
+    notUtf8 &&
+      `Not UTF-8, so matches may be missed or wrong in ${notUtf8}: ${tool} encoding${names("wide") && ", such as utf-16le"}.`,
+    unreadable && `Could not read ${unreadable}.`,
+  ];
+  return sentences.filter(Boolean).join(" ");
+}
 
-  /** For a result that only lists the files that match: further matches in those would change nothing. */
-  clearListed(paths: string[]): void {
-    if (!this.misreading.mayMatchFalsely) for (const path of paths) this.#suspects.delete(path);
-  }
-
-  /** For a search that skips more files with a NUL than its candidates did. */
-  setSearched(paths: string[]): void {
-    this.#searched = new Set(paths);
-  }
-
-  /** Adds the note, once. `last` is the last file of a result that is cut short: later files' lines are for later pages. */
-  async note(last?: string): Promise<void> {
-    if (this.#isNoted) return;
-    this.#isNoted = true;
-    const { search, named } = this;
-    const mayMatch: string[] = [];
-    for (const path of [...new Set([...this.#suspects, ...search.unreadable])].sort()) {
-      if (named.size > MAX_NAMED) break;
-      const gap = await this.#gapIn(path, last);
-      if (!gap || search.call.workspace.roots.policy.skips(path, !!tryStat(path)?.isDirectory())) continue;
-      if (gap === "nul") mayMatch.push(path);
-      else named.set(path, gap);
-    }
-    for (const path of await matchingAsText(search, this.pattern, mayMatch)) named.set(path, "nul");
-    const names = (...gaps: Gap[]): string => {
-      const paths = [...named.keys().filter((path) => gaps.includes(named.get(path) as Gap))];
-      const shown = paths.map((path) => search.show(path));
-      return shown.slice(0, MAX_NAMED).join(", ") + (shown.length > MAX_NAMED ? " and more" : "");
-    };
-    const [withNul, notUtf8, unreadable] = [names("nul"), names("misread", "wide"), names("unreadable")];
-    const tool = search.call.tool === "find_symbol" ? "use grep with" : "pass";
-    const sentences = [
-      withNul && `It is in ${withNul}, passed over as binary for a NUL. Name the file as path.`,
-      notUtf8 &&
-        `Not UTF-8, so matches may be missed or wrong in ${notUtf8}: ${tool} encoding${names("wide") && ", such as utf-16le"}.`,
-      unreadable && `Could not read ${unreadable}.`,
-    ];
-    if (named.size > 0) search.notes.push(sentences.filter(Boolean).join(" "));
-  }
-
-  async #gapIn(path: string, last: string | undefined): Promise<Gap | undefined> {
-    const { search } = this;
-    const { scopes, documents, encoding } = search;
-    const checksLines = this.checksEncoding && (last === undefined || path <= last);
-    if (this.#searched.has(path) && !checksLines && !scopes[0]?.isFile) return undefined;
-    if (documents.has(path) || isNamedAsBinary(path)) return undefined;
-    const isSelected = scopes.some((scope) => isWithin(scope.path, path) && search.selects(scope, path));
-    const head = isSelected ? headOf(path) : undefined;
-    if (!head) {
-      const stats = tryStat(path);
-      if (!stats?.isDirectory()) return stats && isSelected ? "unreadable" : undefined;
-      const isWanted = scopes.some((scope) => isWithin(scope.path, path) && search.mayHoldSelected(scope, path));
-      return isWanted && !hasPermission("read", path) ? "unreadable" : undefined;
-    }
-    const kind = encoding?.startsWith("utf-16") ? undefined : kindOf(head, path);
-    const chunks = head.length < HEAD_BYTES ? [head] : chunksOf(path);
-    if (kind === "wide") return this.#gapInWide(chunks);
-    // The search itself stopped early in the last file, so only its start is read.
-    if (kind === "text")
-      return this.#gapInText(path, path === last ? Iterator.from(chunks).take(1) : chunks, checksLines);
-  }
-
-  async #gapInWide(chunks: Iterable<Buffer>): Promise<Gap | undefined> {
-    for (const chunk of chunks) {
-      if (this.misreading.mayMatch(chunk.toString("latin1").replaceAll("\0", ""))) return "wide";
-      await this.#pace();
-    }
-  }
-
-  async #gapInText(path: string, chunks: Iterable<Buffer>, checksLines: boolean): Promise<Gap | undefined> {
-    const { misreading } = this;
-    const isSearched = this.#searched.has(path);
+async function gapIn(suspect: Suspect, search: Search, doubts: Doubts): Promise<Gap | undefined> {
+  const { path, isSearched, checksLines, isLast } = suspect;
+  if (isSearched && !checksLines && !search.namedFile) return undefined;
+  if (search.documents.has(path) || isNamedAsBinary(path)) return undefined;
+  const scopes = search.scopes.filter((scope) => isWithin(scope.path, path));
+  const isSelected = scopes.some((scope) => search.selects(scope, path));
+  const head = isSelected ? headOf(path) : undefined;
+  if (!head) {
     const stats = tryStat(path);
-    const known = knownPlain.get(path);
-    if (!stats || (isSearched && !checksLines) || (known && isUnchanged(known, stats))) return undefined;
-    const signature = compactSignature(stats);
-    const isLarge = stats.size >= CHUNK_BYTES;
-    let plainBytes = 0;
-    let gap: Gap | undefined;
-    for (const chunk of chunks) {
-      const hasNul = chunk.includes(0);
-      if (hasNul && !isSearched) {
-        // A replacement looks into such files itself.
-        return !this.pattern.withBinary && (isLarge || misreading.mayMatch(chunk.toString("latin1")))
-          ? "nul"
-          : undefined;
-      }
-      if (isUtf8(chunk)) plainBytes += hasNul ? 0 : chunk.length;
-      else if (checksLines && !gap && misreading.affects(chunk)) gap = "misread";
-      await this.#pace();
-    }
-    if (isLarge && plainBytes === stats.size) knownPlain.set(path, signature);
-    return gap;
+    if (!stats?.isDirectory()) return stats && isSelected ? "unreadable" : undefined;
+    const isWanted = scopes.some((scope) => search.mayHoldSelected(scope, path));
+    return isWanted && !hasPermission("read", path) ? "unreadable" : undefined;
   }
+  const kind = search.encoding?.startsWith("utf-16") ? undefined : kindOf(head, path);
+  const chunks = head.length < HEAD_BYTES ? [head] : chunksOf(path);
+  if (kind === "text") return gapInText(suspect, isLast ? Iterator.from(chunks).take(1) : chunks, search, doubts);
+  if (kind !== "wide") return undefined;
+  for (const chunk of chunks) {
+    if (doubts.misreading.mayMatch(chunk.toString("latin1").replaceAll("\0", ""))) return "wide";
+    await search.pace();
+  }
+}
 
-  async #pace(): Promise<void> {
-    await this.search.call.pace(0, 1);
-    this.search.signal.throwIfAborted();
+async function gapInText(
+  { path, isSearched, checksLines }: Suspect,
+  chunks: Iterable<Buffer>,
+  search: Search,
+  { misreading, withBinary }: Doubts,
+): Promise<Gap | undefined> {
+  const stats = tryStat(path);
+  const knownPlain = knownPlainOf(search.workspace);
+  const known = knownPlain.get(path);
+  if (!stats || (isSearched && !checksLines) || (known && isUnchanged(known, stats))) return undefined;
+  const signature = compactSignature(stats);
+  const isLarge = stats.size >= LARGE_BYTES;
+  let plainBytes = 0;
+  let gap: Gap | undefined;
+  for (const chunk of chunks) {
+    const hasNul = chunk.includes(0);
+    if (hasNul && !isSearched)
+      return !withBinary && (isLarge || misreading.mayMatch(chunk.toString("latin1"))) ? "nul" : undefined;
+    if (isUtf8(chunk)) plainBytes += hasNul ? 0 : chunk.length;
+    else if (checksLines && !gap && misreading.affects(chunk)) gap = "misread";
+    await search.pace();
+  }
+  if (isLarge && plainBytes === stats.size) knownPlain.set(path, signature);
+  return gap;
+}
+
+// TEMPORARY: use filesToReplace in text-matches.ts, and then explainEmpty or explainGaps with its `doubts`
+export class Gaps {
+  doubts: Doubts | undefined;
+  constructor(
+    readonly search: Search,
+    readonly pattern: Pattern & { withBinary: true },
+  ) {}
+  async note(): Promise<void> {
+    if (this.doubts) await explainGaps(this.search, this.doubts);
   }
 }

@@ -1,36 +1,30 @@
-// The `glob` tool: list the files of each scope, keep those that match, and return a page of them, newest first.
+// A glob: list the files of each scope, keep those that match, page them newest first, and explain what else matches.
+
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { ToolError } from "../errors.ts";
 import { realPath, tryStat } from "../files/lookup.ts";
 import { isWithin, pathFrom } from "../files/paths.ts";
+import { Page } from "../text/page.ts";
 import type { Call } from "../workspace/call.ts";
 import type { Roots } from "../workspace/paths/roots.ts";
-import { nameFirstFew, noteSkippedPaths } from "./empty-result.ts";
-import { Page, type Paged } from "./paging.ts";
-import { type Inventory, inventoryOf } from "./passed-over.ts";
-import { folderMatcher, globMatcher, longestLiteral, type Matcher, withLiteralNames } from "./path-matchers.ts";
-import type { Scope } from "./scope.ts";
-import { filesIn, readGlob } from "./scope-files.ts";
+import { filesIn, readGlob } from "./choose.ts";
+import { type Inventory, inventoryOf, nameFirstFew, noteSkippedPaths } from "./explain.ts";
+import { finishPage, type Paged, type PageRequest, pageOptions } from "./page.ts";
+import { folderMatcher, globMatcher, longestLiteral, type PathTest, withLiteralNames } from "./path-matchers.ts";
+import type { Scope } from "./search.ts";
 import { runSearch, type Search } from "./search.ts";
 import { foldersFrom } from "./walk.ts";
 
-export interface GlobRequest {
+export interface GlobRequest extends PageRequest {
   pattern: string;
   path?: string;
   include_ignored?: boolean;
-  head_limit: number;
-  offset: number;
 }
 
 export interface GlobResult extends Paged {
   files: string[];
   total: number;
   notes: string[];
-}
-
-interface DatedFile {
-  path: string;
-  modifiedAt: number;
 }
 
 /** Whether a symlink below `base` leads to `folder`, and that may be searched. */
@@ -53,14 +47,11 @@ function splitPattern({ pattern, path }: GlobRequest, roots: Roots): { pattern: 
   const start = (count: number): string => folderOf(`${names.slice(0, count).join("/")}/`);
   let count = names.length - 1;
   while (count > 1 && !tryStat(start(count))) count--;
-  if (
-    !fromTop &&
-    !names.includes("..") &&
-    !(count > 0 && leadsThroughLink(start(count), roots.absolute(path ?? "."), roots))
-  ) {
-    return { pattern, path };
-  }
-  return { path: start(count), pattern: names.slice(count).join("/") };
+  const leavesScope =
+    fromTop ||
+    names.includes("..") ||
+    (count > 0 && leadsThroughLink(start(count), roots.absolute(path ?? "."), roots));
+  return leavesScope ? { path: start(count), pattern: names.slice(count).join("/") } : { pattern, path };
 }
 
 function depthOf(pattern: string): number {
@@ -71,27 +62,27 @@ function baseOf({ path, isFile }: Scope): string {
   return isFile ? dirname(path) : path;
 }
 
-async function matchingFiles(search: Search, pattern: string): Promise<DatedFile[]> {
+async function newestMatches(search: Search, pattern: string): Promise<string[]> {
   const matches = globMatcher(pattern);
   const depth = depthOf(pattern);
   // Testing for the literal first saves making a relative path for each file of the index.
   const literal = longestLiteral(pattern);
-  const found: DatedFile[] = [];
+  const found: { path: string; modifiedAt: number }[] = [];
   for (const scope of search.scopes) {
     const base = baseOf(scope);
     const wanted = (path: string): boolean => path.includes(literal) && matches(pathFrom(base, path));
     const files = await filesIn(search, scope, wanted, depth);
     for (const { path, mtimeMs } of files) {
       found.push({ path, modifiedAt: mtimeMs ?? tryStat(path)?.mtimeMs ?? 0 });
-      if (mtimeMs === undefined) await search.call.pace(0, 1);
+      if (mtimeMs === undefined) await search.pace();
     }
   }
-  return found.sort((a, b) => b.modifiedAt - a.modifiedAt || (a.path < b.path ? -1 : 1));
+  return found.sort((a, b) => b.modifiedAt - a.modifiedAt || (a.path < b.path ? -1 : 1)).map(({ path }) => path);
 }
 
 /** The folders that match a pattern. With `**`, they are taken from the paths of `files`. */
 function matchingFolders(search: Search, scope: Scope, pattern: string, files: Inventory["files"]): string[] {
-  const { roots } = search.call.workspace;
+  const { roots } = search;
   const matches = globMatcher(pattern);
   const mayHold = folderMatcher(pattern);
   const folders = new Set([scope.path]);
@@ -127,13 +118,13 @@ async function noteWhatElseMatches(search: Search, scope: Scope, pattern: string
     search.notes.push("That pattern matches the top level only; put **/ before it for any depth.");
   }
   const inScope =
-    (matches: Matcher): Matcher =>
+    (matches: PathTest): PathTest =>
     (path) =>
       matches(pathFrom(scope.path, path));
   noteSkippedPaths(search, inventory, { file: inScope(globMatcher(pattern)), folder: inScope(folderMatcher(pattern)) });
 }
 
-export function glob(request: GlobRequest, call: Call): Promise<GlobResult> {
+export function globFiles(request: GlobRequest, call: Call): Promise<GlobResult> {
   const { pattern: given, path } = splitPattern(request, call.workspace.roots);
   if (given === "" || given.endsWith("/")) {
     throw new ToolError(
@@ -148,13 +139,14 @@ export function glob(request: GlobRequest, call: Call): Promise<GlobResult> {
       (scope) => [baseOf(scope)],
       (exists) => withLiteralNames(given, exists),
     );
-    const found = await matchingFiles(search, pattern);
-    const page = new Page<string>(request.offset, request.head_limit, call.budget);
-    found.some((file) => page.add(file.path));
+    const found = await newestMatches(search, pattern);
+    const page = new Page(pageOptions<string>(request, call.budget)).fill(found);
     for (const scope of search.scopes) {
       if (!scope.isFile) await noteWhatElseMatches(search, scope, pattern, found.length === 0);
     }
-    if (page.items.length === 0 && page.pastTheEnd) search.notes.push(page.pastTheEnd);
-    return { files: page.items, total: found.length, ...page.paging, notes: search.notes };
+    return { files: page.items, total: found.length, ...finishPage(page, search.notes), notes: search.notes };
   });
 }
+
+// TEMPORARY: use globFiles
+export const glob = globFiles;

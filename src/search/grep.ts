@@ -1,21 +1,31 @@
-// The `grep` tool. A grep has three steps: `candidatesFor` chooses the files that may match, ripgrep searches them in
-// batches, and a `Page` collects results until it is full. Later batches are then never searched.
+// A grep, from top to bottom: choose the files, match them a batch at a time, fill a page, and explain what is missing.
+
+import { type Cost, lineCost, Page } from "../text/page.ts";
 import type { Call } from "../workspace/call.ts";
-import { batchesOf, type Count, countMatchesIn, matchingAmong, matchingFilesIn, streamRowsIn } from "./batches.ts";
-import { type Candidates, candidatesFor } from "./candidates.ts";
-import { explainEmpty } from "./empty-result.ts";
+import { type Candidates, candidatesFor } from "./choose.ts";
+import { prepareDocuments } from "./documents/documents.ts";
+import { explainEmpty, noteOtherReadings } from "./explain.ts";
 import { isBinaryDocument } from "./file-kinds.ts";
 import { ShownFiles } from "./found-files.ts";
-import { Gaps } from "./gaps.ts";
-import { hitLines, tallyLine } from "./hit-lines.ts";
-import { noteOtherReadings } from "./other-readings.ts";
-import { Page, type Paged, type Render, RowPage } from "./paging.ts";
+import { explainGaps } from "./gaps.ts";
+import { hitLines } from "./hit-lines.ts";
+import {
+  batchesOf,
+  countMatchesIn,
+  type FileCount,
+  matchingAmong,
+  matchingFilesIn,
+  streamRowsIn,
+  type TallyEntry,
+  tallyIn,
+} from "./match.ts";
+import { Misreading } from "./misreading.ts";
+import { ContextPage, finishPage, type Paged, type PageRequest, pageOptions } from "./page.ts";
 import { checkPattern, type Pattern } from "./pattern.ts";
 import type { Row } from "./ripgrep-output.ts";
-import { type PrepareSearch, runSearch, type Search, type Selection } from "./search.ts";
-import { type TallyEntry, tallyOf } from "./tally.ts";
+import { type FileSelection, runSearch, type Search } from "./search.ts";
 
-export interface GrepRequest extends Selection {
+export interface GrepRequest extends FileSelection, PageRequest {
   pattern: string;
   output_mode: "files_with_matches" | "content" | "count" | "tally";
   before?: number;
@@ -27,16 +37,23 @@ export interface GrepRequest extends Selection {
   multiline?: boolean;
   word?: boolean;
   enclosing?: boolean;
-  head_limit: number;
-  offset: number;
 }
 
-export interface GrepResult extends Paged {
-  files?: string[];
-  matches?: Row[];
-  counts?: Count[];
-  tally?: TallyEntry[];
-  /** Present when the text for the model should leave out line numbers. */
+/** What each output mode lists, by the field of the result that holds the list. */
+interface GrepItems {
+  files: string;
+  matches: Row;
+  counts: FileCount;
+  tally: TallyEntry;
+}
+
+type GrepLists = { [Field in keyof GrepItems]?: GrepItems[Field][] };
+
+/** What an item takes of the budget, if that is not its size as JSON. */
+export type GrepCosts = { [Field in keyof GrepItems]?: Cost<GrepItems[Field]> };
+
+export interface GrepResult extends GrepLists, Paged {
+  /** Present when the lines are to be shown without their numbers. */
   line_numbers?: false;
   notes: string[];
 }
@@ -45,77 +62,31 @@ export interface GrepResult extends Paged {
 const MAX_CONTEXT = 100_000;
 const MIN_BATCH_FILES = 256;
 
-/** Some candidates will not match, so the first batch has more than the page needs. */
-function batchesFor<Item>(page: Page<Item>, { files }: Candidates): Generator<string[]> {
-  return batchesOf(files, Math.max(MIN_BATCH_FILES, Math.ceil(page.wanted * 1.5)));
-}
+export function grepFiles(request: GrepRequest, call: Call, costs: GrepCosts = {}): Promise<GrepResult> {
+  const { literal, ignore_case: ignoreCase, multiline, word } = request;
+  const pattern: Pattern = { source: request.pattern, literal, ignoreCase, multiline, word };
+  checkPattern(pattern.source, "pattern");
+  return runSearch(request, call, async (search) => {
+    await prepareDocuments(search);
+    await keepUnmatchedEmailsRaw(search, pattern);
+    const misreading = new Misreading(pattern, search);
+    const candidates = await candidatesFor(search, pattern, misreading);
 
-async function fillPage<Item>(
-  page: Page<Item>,
-  candidates: Candidates,
-  searchBatch: (batch: string[]) => Item[] | Promise<Item[]>,
-): Promise<void> {
-  for (const batch of batchesFor(page, candidates)) {
-    if ((await searchBatch(batch)).some((item) => page.add(item))) return;
-  }
-}
+    const { list, paging, isEmpty, lastFile } = await matchPage(search, pattern, candidates, request, costs);
 
-/** `pathOf` gives an item's file, if the items are in the order of their files. */
-async function summarize<Item>(
-  page: Page<Item>,
-  search: Search,
-  gaps: Gaps,
-  pathOf?: (item: Item) => string,
-): Promise<Paged & { notes: string[] }> {
-  if (page.items.length === 0) {
-    if (page.pastTheEnd) search.notes.push(page.pastTheEnd);
-    else {
-      await noteOtherReadings(search, gaps.pattern);
-      await explainEmpty(search, gaps);
-    }
-  }
-  const last = page.truncated ? page.items.at(-1) : undefined;
-  await gaps.note(last && pathOf?.(last));
-  return { ...page.paging, notes: search.notes };
-}
-
-/** A model's page is measured by the text that it gets, and a program's as JSON. */
-function renderFor<Item>({ forModel }: Call, render: Render<Item>): Render<Item> | undefined {
-  return forModel ? render : undefined;
-}
-
-async function grepLines(search: Search, gaps: Gaps, request: GrepRequest): Promise<GrepResult> {
-  const { pattern } = gaps;
-  const { context = 0, before = context, after = context, offset, head_limit } = request;
-  if (request.before !== undefined && request.after !== undefined)
-    search.call.ignore(["context"], "before and after decide");
-  const { call } = search;
-  const render = renderFor<Row>(call, (row, previous) => hitLines(row, previous, call.workspace.roots));
-  const newPage = (): RowPage => new RowPage(offset, head_limit, call.budget, { before, after }, render);
-  let page = newPage();
-  const flags = [`-B${Math.min(before, MAX_CONTEXT)}`, `-A${Math.min(after, MAX_CONTEXT)}`];
-  const candidates = await candidatesFor(search, pattern, gaps);
-  let filterFirst = false;
-  for (const batch of batchesFor(page, candidates)) {
-    // One thread prints the lines. If a batch did not fill the page, matches are rare, so from then on all the
-    // cores first find the files that have any.
-    const files = filterFirst ? await matchingFilesIn(search, pattern, batch) : batch;
-    if (files.length > 0) await streamRowsIn(search, pattern, files, flags, (row) => page.add(row));
-    if (page.truncated) break;
-    filterFirst = !candidates.confirmed;
-  }
-  if (request.enclosing && page.items.length > 0) {
-    await (await import("./enclosing.ts")).addEnclosingSymbols(page.items, search);
-    page = newPage().refill(page);
-  }
-  await new ShownFiles(search).addRows(page.items, request.line_numbers);
-  for (const row of page.items) row.line = search.documents.lineInPage(row);
-  if (page.lacksContext) search.notes.push("The output budget cut the last match's context short.");
-  return {
-    matches: page.items,
-    line_numbers: request.line_numbers ? undefined : false,
-    ...(await summarize(page, search, gaps, ({ path }) => path)),
-  };
+    // In a file that is listed as matching, further matches would change nothing.
+    const settled = new Set(misreading.mayMatchFalsely ? [] : list.files);
+    const doubts = {
+      misreading,
+      searched: candidates.files,
+      suspects: candidates.suspects.filter((path) => !settled.has(path)),
+    };
+    if (isEmpty) {
+      await noteOtherReadings(search, pattern);
+      await explainEmpty(search, doubts);
+    } else await explainGaps(search, doubts, paging.truncated ? lastFile : undefined);
+    return { ...list, ...paging, notes: search.notes };
+  });
 }
 
 /** An email's source has more headers than its converted text, so it is searched if that text has no match. */
@@ -126,43 +97,91 @@ async function keepUnmatchedEmailsRaw(search: Search, pattern: Pattern): Promise
   for (const path of emails) if (!matching.has(path)) documents.delete(path);
 }
 
-export function grep(request: GrepRequest, call: Call, prepare: PrepareSearch): Promise<GrepResult> {
-  const { literal, ignore_case: ignoreCase, multiline, word, output_mode, offset, head_limit } = request;
-  const pattern: Pattern = { source: request.pattern, literal, ignoreCase, multiline, word };
-  const { roots } = call.workspace;
-  checkPattern(pattern.source, "pattern");
-  return runSearch(request, call, async (search) => {
-    await prepare(search);
-    await keepUnmatchedEmailsRaw(search, pattern);
-    const gaps = new Gaps(search, pattern);
-    if (output_mode === "content") return grepLines(search, gaps, request);
-    call.ignore(["context", "before", "after", "line_numbers", "enclosing"], 'only for output_mode: "content"');
-    if (output_mode === "tally") {
-      const page = new Page(offset, head_limit, call.budget, renderFor(call, tallyLine));
-      (await tallyOf(search, pattern, gaps)).some((entry) => page.add(entry));
-      return { tally: page.items, ...(await summarize(page, search, gaps)) };
-    }
-    const candidates = await candidatesFor(search, pattern, gaps);
-    if (output_mode === "count") {
-      const page = new Page(
-        offset,
-        head_limit,
-        call.budget,
-        renderFor<Count>(call, ({ path, count }) => `${roots.show(path)}:${count}`),
-      );
-      await fillPage(page, candidates, (batch) => countMatchesIn(search, pattern, batch));
-      return { counts: page.items, ...(await summarize(page, search, gaps, ({ path }) => path)) };
-    }
-    const page = new Page(
-      offset,
-      head_limit,
-      call.budget,
-      renderFor<string>(call, (path) => roots.show(path)),
-    );
-    await fillPage(page, candidates, (batch) =>
-      candidates.confirmed ? batch : matchingFilesIn(search, pattern, batch),
-    );
-    gaps.clearListed(page.items);
-    return { files: page.items, ...(await summarize(page, search, gaps, (path) => path)) };
-  });
+interface MatchedPage {
+  list: Omit<GrepResult, keyof Paged | "notes">;
+  paging: Paged;
+  /** Whether nothing matched, on this page or before it. */
+  isEmpty: boolean;
+  /** The file of the last item, if the items are in the order of their files. */
+  lastFile?: string;
+}
+
+/** Searches the candidates until the page is full. Later batches are never searched. */
+async function matchPage(
+  search: Search,
+  pattern: Pattern,
+  candidates: Candidates,
+  request: GrepRequest,
+  costs: GrepCosts,
+): Promise<MatchedPage> {
+  const { call, notes } = search;
+  const { output_mode, line_numbers } = request;
+  const pageOf = <Item>(cost?: Cost<Item>): Page<Item> => new Page(pageOptions(request, call.budget, cost));
+  const finished = <Item>(page: Page<Item>, list: MatchedPage["list"], lastFile?: string): MatchedPage => {
+    return { list, paging: finishPage(page, notes), isEmpty: page.counted + page.skipped === 0, lastFile };
+  };
+  if (output_mode === "content") {
+    const page = await matchLines(search, pattern, candidates, request, costs.matches);
+    const list = { matches: page.items, line_numbers: line_numbers ? undefined : line_numbers };
+    return finished(page, list, page.items.at(-1)?.path);
+  }
+  call.ignore(["context", "before", "after", "line_numbers", "enclosing"], 'only for output_mode: "content"');
+  if (output_mode === "tally") {
+    const page = pageOf(costs.tally).fill(await tallyIn(search, pattern, candidates.files));
+    return finished(page, { tally: page.items });
+  }
+  if (output_mode === "count") {
+    const page = pageOf(costs.counts);
+    for (const batch of batchesUntilFull(page, candidates)) page.fill(await countMatchesIn(search, pattern, batch));
+    return finished(page, { counts: page.items }, page.items.at(-1)?.path);
+  }
+  const page = pageOf(costs.files);
+  for (const batch of batchesUntilFull(page, candidates))
+    page.fill(candidates.confirmed ? batch : await matchingFilesIn(search, pattern, batch));
+  return finished(page, { files: page.items }, page.items.at(-1));
+}
+
+function* batchesUntilFull<Item>(page: Page<Item>, { files }: Candidates): Generator<string[]> {
+  // Some candidates will not match, so the first batch has more than the page needs.
+  for (const batch of batchesOf(files, Math.max(MIN_BATCH_FILES, Math.ceil(page.wanted * 1.5)))) {
+    yield batch;
+    if (page.truncated) return;
+  }
+}
+
+/** Fills a page with the matching lines and their context, and remembers them as shown. */
+async function matchLines(
+  search: Search,
+  pattern: Pattern,
+  candidates: Candidates,
+  request: GrepRequest,
+  cost?: Cost<Row>,
+): Promise<Page<Row>> {
+  const { call } = search;
+  const { context = 0, before = context, after = context } = request;
+  if (request.before !== undefined && request.after !== undefined) call.ignore(["context"], "before and after decide");
+  const flags = [`-B${Math.min(before, MAX_CONTEXT)}`, `-A${Math.min(after, MAX_CONTEXT)}`];
+  let page = new ContextPage(pageOptions(request, call.budget, cost), { before, after });
+  let filterFirst = false;
+  for (const batch of batchesUntilFull(page, candidates)) {
+    // One thread prints the lines. If a batch did not fill the page, matches are rare, so from then on all the
+    // cores first find the files that have any.
+    const files = filterFirst ? await matchingFilesIn(search, pattern, batch) : batch;
+    if (files.length > 0) await streamRowsIn(search, pattern, files, flags, (row) => page.add(row));
+    filterFirst = !candidates.confirmed;
+  }
+  if (request.enclosing && page.items.length > 0) {
+    await (await import("./symbols/parsed-files.ts")).addEnclosingSymbols(page.items, search);
+    page = page.refilled();
+  }
+  await new ShownFiles(search).addRows(page.items, request.line_numbers);
+  for (const row of page.items) row.line = search.documents.lineInPage(row);
+  if (page.lacksContext) search.notes.push("The output budget cut the last match's context short.");
+  return page;
+}
+
+// TEMPORARY: use grepFiles, which takes the costs of a model's page from the tool
+export function grep(request: GrepRequest, call: Call, _prepare: unknown): Promise<GrepResult> {
+  const matches: Cost<Row> = (row, previous) => lineCost(hitLines(row, previous, call.workspace.roots));
+  return grepFiles(request, call, call.forModel ? { matches } : {});
 }

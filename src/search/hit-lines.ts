@@ -1,9 +1,9 @@
-// The lines of a search as a model gets them: a file's name and a symbol are each said once, above their lines.
+// TEMPORARY: this belongs in tools/core/search-tools.ts. It is here only until read/ takes the text of a search's lines
+// from its tool.
 import type { Roots } from "../workspace/paths/roots.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { Row } from "./ripgrep-output.ts";
 import type { Definition } from "./symbols/definitions.ts";
-import type { TallyEntry } from "./tally.ts";
 
 /** A row's text, marked if it is only a part of its line. */
 export function markedText({ text, column, context, cut }: Row): string {
@@ -25,17 +25,6 @@ export function hitLines(row: Row, previous: Row | undefined, roots: Roots, numb
   const place = placeInDocument(row);
   const heading = place && (isNewFile || row.page !== previous?.page) ? `@@ ${place}\n` : "";
   return `${file}${heading}${symbol}${numbered ? row.line : ""}${row.context ? "-" : ":"}${markedText(row)}`;
-}
-
-/** One line of a tally. */
-export function tallyLine({ text, count }: TallyEntry): string {
-  return `${count}\t${text.replaceAll("\n", "\\n")}`;
-}
-
-/** As `hitLines`, for a use of a symbol: without the indentation, and empty for another use on the same line. */
-export function useLines(row: Row, previous: Row | undefined, roots: Roots): string {
-  const isRepeated = row.path === previous?.path && row.line === previous.line && !row.cut;
-  return isRepeated ? "" : hitLines({ ...row, text: row.text.trimStart() }, previous, roots);
 }
 
 export function definitionLines(definition: Definition, { roots, settings }: Workspace): string {

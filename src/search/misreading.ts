@@ -1,9 +1,11 @@
 // Works out where a pattern could give a wrong answer because a file is not UTF-8. No encoding is guessed: the ASCII text
 // that a match needs has the same bytes in all the legacy ones, and in UTF-16 once its NULs are left out.
+
 import { isUtf8 } from "node:buffer";
 import { isAscii } from "../text/characters.ts";
 import { type Requirement, requirementOf } from "./index/required-text.ts";
 import { escapeRegex, type Pattern } from "./pattern.ts";
+import type { Search } from "./search.ts";
 
 const TRAIL = String.raw`[\x80-\xbf]`;
 /** In ripgrep's syntax: a character that is cut short, and any bytes that cannot be UTF-8. */
@@ -37,7 +39,7 @@ function anchorsOf(requirement: Requirement): string[] {
 export class Misreading {
   /** The ASCII text that a match needs. */
   readonly needs: Requirement;
-  /** False if the pattern gives the same answer however the bytes outside ASCII are read. */
+  /** False if the pattern gives the same answer however the bytes outside ASCII are read, or the caller has said how. */
   readonly isPossible: boolean;
   /** Whether it could also match where it should not, as a word boundary does in the middle of a word. */
   readonly mayMatchFalsely: boolean;
@@ -46,7 +48,10 @@ export class Misreading {
   /** For plain ASCII text, which only the bytes beside it can put in doubt. */
   readonly #edges: RegExp | undefined;
 
-  constructor(pattern: Pattern) {
+  constructor(
+    readonly pattern: Pattern,
+    { selection: { encoding } }: Search,
+  ) {
     const { source, literal, word, ignoreCase = false, multiline = false } = pattern;
     this.needs = asciiPartOf(requirementOf(pattern));
     this.#anyCase = ignoreCase || (!literal && /\(\?[a-zA-Z]*i/.test(source));
@@ -56,11 +61,11 @@ export class Misreading {
     if (text && isAscii(text)) {
       const start = word || before || MAY_BE_SECOND_BYTE.test(text);
       const edges = [start && `[\x80-\xff]${escapeRegex(text)}`, (word || after) && `${escapeRegex(text)}[\x80-\xff]`];
-      this.isPossible = edges.some(Boolean);
+      this.isPossible = !encoding && edges.some(Boolean);
       this.#edges = new RegExp(edges.filter(Boolean).join("|"), ignoreCase ? "i" : "");
     } else {
       const hasClass = /[.\\]|\[:?\^/.test(source.replace(/\\[^a-zA-Z<>]|\\[nrtAz]/g, ""));
-      this.isPossible = !!word || hasClass || !isAscii(source);
+      this.isPossible = !encoding && (!!word || hasClass || !isAscii(source));
     }
     this.mayMatchFalsely = !!(this.#edges || word) || /\\[bB<>]/.test(source);
   }

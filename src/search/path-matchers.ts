@@ -1,12 +1,16 @@
-// Matches paths against globs: the `glob` tool's pattern, and a search's `glob` argument.
-import { sep } from "node:path";
+// Matches paths against globs: the `glob` tool's pattern, and a search's `glob` and `type` arguments.
+
+import { basename, sep } from "node:path";
 import picomatch from "picomatch";
 import { ToolError } from "../errors.ts";
 import { isAscii } from "../text/characters.ts";
 import { quoted } from "../text/wording.ts";
+import { perWorkspace } from "../workspace/workspace.ts";
 import { escapeRegex } from "./pattern.ts";
+import { splitRecords } from "./ripgrep.ts";
+import type { Search } from "./search.ts";
 
-export type Matcher = (path: string) => boolean;
+export type PathTest = (path: string) => boolean;
 
 /** Whether a file or folder matches a glob. */
 export type ExistenceTest = (glob: string) => boolean;
@@ -16,7 +20,7 @@ const MAX_GLOB_LENGTH = 4096;
 const MAX_STARS_IN_A_NAME = 6;
 const OPTIONS = { dot: true, nonegate: true, noextglob: true, posix: true, flags: "s" };
 
-function refuse(glob: string, why: string): never {
+function refuseGlob(glob: string, why: string): never {
   throw new ToolError("invalid_arguments", `The glob ${quoted(glob)} ${why}`);
 }
 
@@ -25,13 +29,13 @@ function hasTooManyStars(glob: string): boolean {
 }
 
 function checkGlob(glob: string): void {
-  if (glob.length > MAX_GLOB_LENGTH) refuse(glob, `is over ${MAX_GLOB_LENGTH} characters long. Shorten it.`);
+  if (glob.length > MAX_GLOB_LENGTH) refuseGlob(glob, `is over ${MAX_GLOB_LENGTH} characters long. Shorten it.`);
   if (hasTooManyStars(glob)) {
-    refuse(glob, `has over ${MAX_STARS_IN_A_NAME} stars in one name. Use fewer.`);
+    refuseGlob(glob, `has over ${MAX_STARS_IN_A_NAME} stars in one name. Use fewer.`);
   }
   const unescaped = glob.replace(/\\.|\[[^\]]+]/gs, "");
   if (unescaped.split("{").length > unescaped.split("}").length) {
-    refuse(glob, "opens a { that it never closes. Close it, or escape it as \\{.");
+    refuseGlob(glob, "opens a { that it never closes. Close it, or escape it as \\{.");
   }
 }
 
@@ -74,7 +78,7 @@ function escapeLoneCharacter(text: string): string {
 }
 
 /** Matches a whole relative path, so `*.json` is the top level only. Composed and decomposed letters are the same. */
-export function globMatcher(given: string): Matcher {
+export function globMatcher(given: string): PathTest {
   checkGlob(given);
   const glob = given.replace(/^(\.\/+)+/, "").normalize();
   if (glob === "") return () => false;
@@ -86,7 +90,7 @@ export function globMatcher(given: string): Matcher {
 }
 
 /** Matches the folders under which `glob` could match a file. */
-export function folderMatcher(glob: string): Matcher {
+export function folderMatcher(glob: string): PathTest {
   const names = glob.replace(/^(\.\/+)+/, "").split("/");
   const open = names.findIndex((name) => name.includes("**") || name.split("{").length > name.split("}").length);
   const leading = names.slice(0, open).map((name) => globMatcher(name));
@@ -132,9 +136,9 @@ export interface FileFilter {
  * matching folder.
  */
 export function fileFilter(text: string, root: string, exists: ExistenceTest): FileFilter {
-  const wanted: Matcher[] = [];
-  const unwanted: Matcher[] = [];
-  const holders: Matcher[] = [];
+  const wanted: PathTest[] = [];
+  const unwanted: PathTest[] = [];
+  const holders: PathTest[] = [];
   for (const piece of splitGlobs(fromRoot(text, root))) {
     const negated = piece.startsWith("!");
     const glob = withLiteralNames(anchored(negated ? piece.slice(1) : piece), exists);
@@ -143,8 +147,8 @@ export function fileFilter(text: string, root: string, exists: ExistenceTest): F
     if (!glob.endsWith("/")) list.push(globMatcher(glob));
     if (negated || glob.endsWith("/")) list.push(globMatcher(`${glob.replace(/\/$/, "")}/**/*`));
   }
-  const passes = (anyOf: Matcher[], pathForms: string[]): boolean => {
-    const matches = (matcher: Matcher): boolean => pathForms.some(matcher);
+  const passes = (anyOf: PathTest[], pathForms: string[]): boolean => {
+    const matches = (matcher: PathTest): boolean => pathForms.some(matcher);
     return (anyOf.length === 0 || anyOf.some(matches)) && !unwanted.some(matches);
   };
   return { fits: (pathForms) => passes(wanted, pathForms), mayHold: (pathForms) => passes(holders, pathForms) };
@@ -155,4 +159,50 @@ export function fileFilter(text: string, root: string, exists: ExistenceTest): F
  */
 export function nameGlobOf(text: string): string | undefined {
   return /^(?:[\w.*/-]*\/)?([\w.-]*\*?[\w.-]*(?:\{\w+(?:,\w+)+})?)$/.exec(text)?.[1] || undefined;
+}
+
+/** One of ripgrep's file types, or else an extension. */
+export interface FileType {
+  /** The flags that make a walk keep to the type. */
+  flags: string[];
+  /** ripgrep applies those flags only in a walk, so other files are tested with this. */
+  matches: PathTest;
+  /** Call this if no file has the type: a name that is neither a type nor an extension in use is a mistake. */
+  refuseIfUnknown(): void;
+}
+
+const typesOf = perWorkspace((): { globs?: Map<string, string[]> } => ({}));
+
+/** The globs of each file type. */
+async function readTypes(search: Search): Promise<Map<string, string[]>> {
+  const types = new Map<string, string[]>();
+  const addLine = (line: string): void => {
+    const [name = "", ...globs] = line.trim().split(/[:,] /);
+    types.set(name, globs);
+  };
+  await search.ripgrep(["--type-list"], splitRecords("\n", addLine));
+  return types.set("all", [...types.values()].flat());
+}
+
+export async function fileTypeOf(search: Search, type: string): Promise<FileType> {
+  const name = /^(?:\*?\.)?([\w+-]{1,100})$/.exec(type)?.[1];
+  if (!name) {
+    throw new ToolError("invalid_arguments", "type takes one name, such as ts, py, go or rust. For more, pass glob.");
+  }
+  const types = typesOf(search.workspace);
+  types.globs ??= await readTypes(search);
+  const known = types.globs.get(type.toLowerCase());
+  const matchers = (known ?? [`*.${name}`]).map((glob) => globMatcher(glob));
+  return {
+    flags: known ? [`--type=${name.toLowerCase()}`] : [`--type-add=named:*.${name}`, "--type=named"],
+    matches: (path) => matchers.some((matches) => matches(basename(path))),
+    refuseIfUnknown() {
+      if (known || types.globs?.get("all")?.includes(`*.${name}`)) return;
+      const nextStep = "Use a type such as ts, py, go or rust, or pass glob instead.";
+      throw new ToolError(
+        "invalid_arguments",
+        `${name} is an unrecognized file type, and no file ends in .${name}. ${nextStep}`,
+      );
+    },
+  };
 }

@@ -11,12 +11,12 @@ export interface Pattern {
   word?: boolean;
   /** Whether `.` and classes such as `\s` leave out the CR of a CRLF, as a replacement needs. */
   keepsReturns?: boolean;
-  /** Whether a walk also searches binary files. */
-  withBinary?: boolean;
   /** Regexes that match as well, whatever `literal` and `word` say. */
   or?: string[];
 }
 
+/** The regex for the byte that marks a file as binary. */
+export const NUL = "\\x00";
 /** The pattern must fit on a command line together with a batch of files. */
 const MAX_PATTERN_BYTES = MAX_ARGUMENT_BYTES / 4;
 const MENTIONS_RETURN = /\r|\\(?:r|[xuU]\{?0*[dD])/;
@@ -31,6 +31,16 @@ export function checkPattern(source: string, argument: string): void {
   if (source.includes("\0") || !source.isWellFormed()) {
     throw new ToolError("invalid_arguments", `${argument} holds a NUL or broken Unicode. Leave it out, or escape it.`);
   }
+}
+
+/** Whether ripgrep failed because it would not take the pattern. */
+export function isRefusal(error: unknown): boolean {
+  return error instanceof ToolError && error.code === "invalid_arguments";
+}
+
+/** A pattern that also matches wherever one of `regexes` does. */
+export function orElse(pattern: Pattern, ...regexes: string[]): Pattern {
+  return { ...pattern, or: [...(pattern.or ?? []), ...regexes] };
 }
 
 export function escapeRegex(text: string): string {
@@ -54,7 +64,6 @@ export function patternFlags(pattern: Pattern): string[] {
     "--ignore-case": pattern.ignoreCase,
     "--multiline": pattern.multiline,
     "--word-regexp": word && isAlone,
-    "--binary": pattern.withBinary,
     "--crlf": treatsCrlfAsNewline(pattern),
   };
   const regex = literal ? escapeRegex(source) : source;

@@ -1,12 +1,17 @@
-// Parses the lines that ripgrep prints, as they stream in.
+// Parses the lines that ripgrep prints, as they stream in. A line that is too long is cut to the part around its match.
 import { ToolError } from "../errors.ts";
 import { LIMITS, MIB } from "../limits.ts";
-import { type Excerpt, excerptOfBytes, LongLine } from "./excerpt.ts";
+import { countCharacters, firstCharacters, indexAfterCharacters } from "../text/characters.ts";
 
 /** One line of a result: a matching line, or a line of context. */
-export interface Row extends Excerpt {
+export interface Row {
   path: string;
   line: number;
+  /** Where the match starts, in code points from 1. */
+  column: number;
+  text: string;
+  /** Present when `text` is only the part of the line around its match. */
+  cut?: true;
   context?: true;
   /** For a PDF. */
   page?: number;
@@ -15,6 +20,8 @@ export interface Row extends Excerpt {
   /** The declaration around the line, if that was asked for. */
   symbol?: string | null;
 }
+
+type Excerpt = Pick<Row, "column" | "text" | "cut">;
 
 /** Returns true to stop the search. */
 export type RowReceiver = (row: Row) => boolean;
@@ -36,6 +43,54 @@ const MAX_BUFFERED_BYTES = 256 * 1024;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: they are the separators that ROW_FLAGS asks for
 const NUMBERS = /^(\d+)(?:(\x01)|\0(?:(\d+)\0)?)/;
 const MAX_NUMBERS_BYTES = 40;
+const SHOWN_BEFORE = 100;
+const SHOWN_AFTER = 300;
+/** Enough for the longest line that is shown whole, and a little more. */
+const KEPT_BYTES = 4 * LIMITS.line_characters + 8;
+
+/**
+ * Joins the text before the match and the text from it on. `skipped` counts characters already dropped from the start.
+ */
+function excerpt(before: string, after: string, skipped = 0): Excerpt {
+  const leading = countCharacters(before);
+  const column = skipped + leading + 1;
+  if (column - 1 + countCharacters(after) <= LIMITS.line_characters) return { column, text: before + after };
+  const start = indexAfterCharacters(before, Math.max(0, leading - SHOWN_BEFORE));
+  return { column, text: before.slice(start) + firstCharacters(after, SHOWN_AFTER), cut: true };
+}
+
+export function excerptOfBytes(line: Buffer, matchAt: number): Excerpt {
+  const end = line.at(-1) === 0x0d ? line.length - 1 : line.length;
+  const split = Math.min(matchAt, end);
+  return excerpt(line.toString("utf8", 0, split), line.toString("utf8", split, Math.min(end, split + KEPT_BYTES)));
+}
+
+/** Builds the excerpt of a line that arrives in pieces, in constant memory. */
+class LongLine {
+  readonly #decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+  #before = "";
+  #skipped = 0;
+  #after: Buffer = Buffer.alloc(0);
+
+  constructor(private bytesToMatch: number) {}
+
+  add(piece: Buffer): void {
+    const split = Math.min(this.bytesToMatch, piece.length);
+    this.bytesToMatch -= split;
+    const before = this.#before + this.#decoder.decode(piece.subarray(0, split), { stream: true });
+    const surplus = Math.max(0, countCharacters(before) - KEPT_BYTES);
+    this.#before = before.slice(indexAfterCharacters(before, surplus));
+    this.#skipped += surplus;
+    const room = KEPT_BYTES - this.#after.length;
+    if (room > 0) this.#after = Buffer.concat([this.#after, piece.subarray(split, split + room)]);
+  }
+
+  finish(): Excerpt {
+    const before = this.#before + this.#decoder.decode();
+    const after = this.#after.toString();
+    return excerpt(after ? before : before.replace(/\r$/, ""), after.replace(/\r$/, ""), this.#skipped);
+  }
+}
 
 interface LinePrefix {
   path: string;
@@ -59,7 +114,7 @@ function prefixAt(bytes: Buffer, start: number, pathEnd: number): LinePrefix {
   };
 }
 
-function rowOf({ path, line, context }: Pick<LinePrefix, "path" | "line" | "context">, shown: Excerpt): Row {
+function rowAt({ path, line, context }: Pick<LinePrefix, "path" | "line" | "context">, shown: Excerpt): Row {
   return context ? { path, line, ...shown, context } : { path, line, ...shown };
 }
 
@@ -84,7 +139,7 @@ export function lineRows(receive: RowReceiver): ChunkReceiver {
       if (end >= 0) {
         const prefix = long?.prefix ?? prefixAt(bytes, at, pathEnd);
         const shown = long?.line.finish() ?? excerptOfBytes(bytes.subarray(prefix.textAt, end), prefix.matchAt);
-        if (receive(rowOf(prefix, shown))) return true;
+        if (receive(rowAt(prefix, shown))) return true;
         long = undefined;
       }
       at = end < 0 ? bytes.length : end + 1;
@@ -94,40 +149,40 @@ export function lineRows(receive: RowReceiver): ChunkReceiver {
   };
 }
 
-type Data = { text: string } | { bytes: string };
+export type JsonData = { text: string } | { bytes: string };
 
-export interface Message {
+export interface JsonMessage {
   type: string;
   data: {
-    path: Data;
-    lines: Data;
+    path: JsonData;
+    lines: JsonData;
     line_number: number;
-    submatches: { start: number; end: number; replacement?: Data }[];
+    submatches: { start: number; end: number; replacement?: JsonData }[];
   };
 }
 
-export function bytesOf(data: Data): Buffer {
+export function bytesOfData(data: JsonData): Buffer {
   return "text" in data ? Buffer.from(data.text) : Buffer.from(data.bytes, "base64");
 }
 
 /** Yields a row for each line that a match touches. A line on which no match starts has column 1. */
-function* rowsOfMessage({ type, data }: Message): Generator<Row> {
+function* rowsOfMessage({ type, data }: JsonMessage): Generator<Row> {
   if (type !== "match" && type !== "context") return;
-  const [path, lines] = [bytesOf(data.path).toString(), bytesOf(data.lines)];
+  const [path, lines] = [bytesOfData(data.path).toString(), bytesOfData(data.lines)];
   let next = 0;
   for (let start = 0, line = data.line_number; start < lines.length; line++) {
     const end = lines.includes(LF, start) ? lines.indexOf(LF, start) : lines.length;
     while ((data.submatches[next]?.start ?? start) < start) next++;
     const matchAt = data.submatches[next]?.start ?? start;
     const shown = excerptOfBytes(lines.subarray(start, end), matchAt <= end ? matchAt - start : 0);
-    yield rowOf({ path, line, context: type === "context" }, shown);
+    yield rowAt({ path, line, context: type === "context" }, shown);
     start = end + 1;
   }
 }
 
 /** Parses `--json`. `receive` returns true to stop the search. */
 export function parseMessages(
-  receive: (message: Message) => boolean,
+  receive: (message: JsonMessage) => boolean,
   maxBytes: number,
   tooLarge: () => ToolError,
 ): ChunkReceiver {

@@ -1,16 +1,22 @@
-// Asks ripgrep for the exact place of every match in some files, and for what replaces each one.
+// The steps of a search as a replacement takes them: the files to load, and then the exact place of every match in those,
+// with what replaces it.
+
 import type { TextDocument } from "../edit/document.ts";
 import type { Replacement } from "../edit/replacement.ts";
 import { checkPlaces, replacementLimiter } from "../edit/replacement-limits.ts";
 import { ToolError } from "../errors.ts";
+import { tryStat } from "../files/lookup.ts";
 import { LIMITS, MIB } from "../limits.ts";
 import type { ProgramOptions } from "../platform/programs.ts";
 import { UTF8 } from "../text/encoding.ts";
 import { listed } from "../text/wording.ts";
-import { batchesOf } from "./batches.ts";
-import { type Pattern, patternFlags, treatsCrlfAsNewline } from "./pattern.ts";
+import { listingOf } from "./choose.ts";
+import type { Doubts } from "./gaps.ts";
+import { batchesOf, matchingAsText, refuseIfInvalid } from "./match.ts";
+import { Misreading } from "./misreading.ts";
+import { isRefusal, NUL, orElse, type Pattern, patternFlags, treatsCrlfAsNewline } from "./pattern.ts";
 import { splitRecords } from "./ripgrep.ts";
-import { bytesOf, type ChunkReceiver, type Message, parseMessages } from "./ripgrep-output.ts";
+import { bytesOfData, type ChunkReceiver, type JsonData, type JsonMessage, parseMessages } from "./ripgrep-output.ts";
 import type { Search } from "./search.ts";
 
 /** Room for the longest line, with some of it escaped, or for the most new text. Parsing takes several times as much. */
@@ -18,6 +24,16 @@ const MAX_MESSAGE_BYTES = 112 * MIB;
 /** What stands between two matches in a message. It cannot be in a string, where the quotes would be escaped. */
 const NEXT_MATCH = ',{"match":';
 const CONTINUATION = Buffer.from(']}}\n{"type":"continuation","data":{"submatches":[');
+
+export interface FilesToReplace {
+  files: string[];
+  /**
+   * How many secrets and hidden files fit the search, whatever they hold. One that is ignored counts too, as `.env` usually
+   * is, unless its whole folder is.
+   */
+  protectedCount: number;
+  doubts: Doubts;
+}
 
 /** A file as we have read it. ripgrep reads it again, so what it reports is checked against this. */
 export interface SearchedFile {
@@ -31,8 +47,48 @@ export interface NewText {
   isTemplate: boolean;
 }
 
+/**
+ * The files that match, binary ones too, sorted by path. An index leaves those out, so the scopes are listed and no index
+ * is started. A file that is named is given even if it has no match, so that the caller learns why it cannot be changed.
+ */
+export async function filesToReplace(search: Search, pattern: Pattern): Promise<FilesToReplace> {
+  const { namedFile } = search;
+  const misreading = new Misreading(pattern, search);
+  const { paths, protectedCount } = await splitByProtection(search);
+  // One scan finds the files that match, have a NUL, or may be misread.
+  const wider = orElse(pattern, NUL, ...(misreading.isPossible ? [misreading.regex] : []));
+  const found = await matchingAsText(search, wider, paths).catch((error) => {
+    // ripgrep's reason must be about the pattern as the caller wrote it.
+    if (!isRefusal(error)) throw error;
+    return paths;
+  });
+  if (!namedFile && found.length === 0) await refuseIfInvalid(search, pattern);
+  const suspects = namedFile ? [namedFile] : found;
+  const files = namedFile ? [namedFile] : await matchingAsText(search, pattern, found);
+  return { files, protectedCount, doubts: { misreading, suspects, searched: files, withBinary: true } };
+}
+
+/** Of the files in the scopes' folders that fit the search, gives those that may be opened, and counts the others. */
+export async function splitByProtection(search: Search): Promise<{ paths: string[]; protectedCount: number }> {
+  const { policy } = search.roots;
+  const paths: string[] = [];
+  let protectedCount = 0;
+  for (const scope of search.namedFile ? [] : search.scopes) {
+    const { files, tracked, ignored } = await listingOf(search, scope);
+    const seen = new Set(files.concat(tracked));
+    for (const path of seen.union(new Set(ignored))) {
+      if (!search.fits(scope, path)) continue;
+      const isSkipped = policy.skips(path, false);
+      const isProtected = isSkipped ? policy.ruleHiding(path, false)?.name === "hidden" : !search.mayOpen(scope, path);
+      if (isProtected && tryStat(path)?.isFile()) protectedCount++;
+      if (!isProtected && !isSkipped && seen.has(path)) paths.push(path);
+    }
+  }
+  return { paths: paths.sort(), protectedCount };
+}
+
 /** The names and numbers by which a replacement can refer to the groups of a regex. */
-function groupsOf(source: string): string[] {
+function regexGroupsOf(source: string): string[] {
   const groups = ["0"];
   const names: string[] = [];
   let classDepth = 0;
@@ -54,7 +110,7 @@ function groupsOf(source: string): string[] {
  * a group that does not exist, and so delete text without a word.
  */
 export function templateFor(source: string, replacement: string): string {
-  const groups = groupsOf(source);
+  const groups = regexGroupsOf(source);
   return replacement.replace(/\$(?:\$|&|\{\w+\}|<\w+>|\w+)/g, (reference) => {
     if (reference === "$$") return reference;
     const name = reference === "$&" ? "0" : reference.replace(/\W/g, "").replace(/^0+(?=\d+$)/, "");
@@ -74,8 +130,8 @@ export function templateFor(source: string, replacement: string): string {
  * ripgrep counts bytes of the lines as UTF-8, whatever the file's encoding. The function that this returns turns those,
  * in ascending order, into indices of the text.
  */
-function indicesIn({ data }: Message, { path, document }: SearchedFile, shown: string): (offset: number) => number {
-  const lines = bytesOf(data.lines);
+function indicesIn({ data }: JsonMessage, { path, document }: SearchedFile, shown: string): (offset: number) => number {
+  const lines = bytesOfData(data.lines);
   const text = UTF8.decode(lines);
   let index = document.startOfLine(data.line_number);
   if (!document.text.startsWith(text, index)) {
@@ -95,6 +151,10 @@ function indicesIn({ data }: Message, { path, document }: SearchedFile, shown: s
     index += piece.length;
     return index;
   };
+}
+
+function textOfData(data: JsonData): string {
+  return "text" in data ? data.text : UTF8.decode(bytesOfData(data));
 }
 
 /** All the matches of one line come in one message. This cuts a long one into several, which are each quick to parse. */
@@ -161,7 +221,7 @@ export async function findTextMatches(
 ): Promise<Replacement[][]> {
   await refuseTooManyMatches(search, pattern, files);
   const limit = replacementLimiter();
-  const { roots } = search.call.workspace;
+  const { roots } = search;
   const found = new Map(
     files.map((file) => [
       search.relativeToCwd(file.path),
@@ -171,23 +231,18 @@ export async function findTextMatches(
   const flags = ["--json", ...patternFlags(pattern), ...(newText.isTemplate ? [`--replace=${newText.text}`] : [])];
   const unterminated: SearchedFile[] = [];
   let line: { matches: Replacement[]; indexAt: (offset: number) => number } | undefined;
-  const receive = (message: Message): boolean => {
-    const entry = message.type === "match" && found.get(bytesOf(message.data.path).toString());
+  const receive = (message: JsonMessage): boolean => {
+    const entry = message.type === "match" && found.get(bytesOfData(message.data.path).toString());
     if (message.type !== "continuation")
       line = entry ? { matches: entry.matches, indexAt: indicesIn(message, entry.file, entry.shown) } : undefined;
     if (!line) return false;
     for (const { start, end, replacement } of message.data.submatches) {
-      const text =
-        newText.isTemplate && replacement
-          ? "text" in replacement
-            ? replacement.text
-            : UTF8.decode(bytesOf(replacement))
-          : newText.text;
+      const text = replacement ? textOfData(replacement) : newText.text;
       const match = { start: line.indexAt(start), end: line.indexAt(end), text };
       limit(match);
       line.matches.push(match);
     }
-    if (entry && newText.isTemplate && bytesOf(message.data.lines).at(-1) !== 0x0a) unterminated.push(entry.file);
+    if (entry && newText.isTemplate && bytesOfData(message.data.lines).at(-1) !== 0x0a) unterminated.push(entry.file);
     return false;
   };
   const tooLarge = (): ToolError =>

@@ -17,6 +17,8 @@ export interface PageOptions<Item> {
   /** The most items to keep. 0 stands for any number. */
   limit?: number;
   budget: number;
+  /** Whether even the first item is turned away if it does not fit. */
+  mayBeEmpty?: boolean;
   cost: Cost<Item>;
 }
 
@@ -30,15 +32,19 @@ export class Page<Item> {
   counted = 0;
   /** What is left of the budget. It is negative once the budget has turned an item away, or the first was too large. */
   room: number;
+  /** The cost of the items that were kept. */
+  spent = 0;
+  readonly #mayBeEmpty: boolean;
   readonly offset: number;
   readonly limit: number;
   readonly cost: Cost<Item>;
 
-  constructor({ offset = 0, limit, budget, cost }: PageOptions<Item>) {
+  constructor({ offset = 0, limit, budget, cost, mayBeEmpty = false }: PageOptions<Item>) {
     this.offset = offset;
     this.limit = limit || Number.POSITIVE_INFINITY;
     this.room = budget;
     this.cost = cost;
+    this.#mayBeEmpty = mayBeEmpty;
   }
 
   /** How many more items are needed to fill the page and to tell whether another page follows. */
@@ -52,16 +58,23 @@ export class Page<Item> {
 
   /** Returns true when the page is full. Several items, such as a match and its context, count as one and stay together. */
   add(...group: Item[]): boolean {
+    return this.addGroup(group);
+  }
+
+  /** As `add`, for a group that may be too large to spread. */
+  addGroup(group: Item[]): boolean {
     if (this.skipped < this.offset) {
       this.skipped++;
       return false;
     }
     this.truncated ||= this.counted >= this.limit;
     if (this.truncated) return true;
+    const { room } = this;
     for (const [index, item] of group.entries()) this.room -= this.cost(item, group[index - 1] ?? this.items.at(-1));
-    this.truncated = this.room < 0 && this.counted > 0;
+    this.truncated = this.room < 0 && (this.counted > 0 || this.#mayBeEmpty);
     if (this.truncated) return true;
     for (const item of group) this.items.push(item);
+    this.spent += room - this.room;
     this.counted++;
     return false;
   }

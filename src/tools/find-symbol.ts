@@ -1,16 +1,26 @@
 import * as v from "valibot";
-import { definitionLines, useLines } from "../search/hit-lines.ts";
+import { definitionLines, hitLines } from "../search/hit-lines.ts";
+import type { Row } from "../search/ripgrep-output.ts";
 import type { SymbolResult } from "../search/symbols/find-symbol.ts";
+import { lineCost } from "../text/page.ts";
 import { counted } from "../text/wording.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { boolean, integer, string } from "./core/schema.ts";
-import { withSummary } from "./core/search-tools.ts";
+import { costAs, type ItemText, itemTexts, withSummary } from "./core/search-tools.ts";
 import { defineTool } from "./core/tool.ts";
+
+/** A use is shown without its indentation, and another use on the same line is not shown again. */
+function useText({ roots }: Workspace): ItemText<Row> {
+  return (row, previous) => {
+    const isRepeated = row.path === previous?.path && row.line === previous.line && !row.cut;
+    return isRepeated ? "" : hitLines({ ...row, text: row.text.trimStart() }, previous, roots);
+  };
+}
 
 function present(result: SymbolResult, workspace: Workspace): string {
   const { definitions, uses, exact } = result;
   const defined = definitions.map((definition) => definitionLines(definition, workspace));
-  const lines = uses.map((use, index) => useLines(use, uses[index - 1], workspace.roots)).filter(Boolean);
+  const lines = itemTexts(uses, useText(workspace)).filter(Boolean);
   const counts = [
     definitions.length > 0 && counted(definitions.length, "definition"),
     uses.length > 0 && counted(uses.length, exact ? "exact use" : "use"),
@@ -34,6 +44,12 @@ export const findSymbol = defineTool({
   }),
   readOnly: true,
   order: () => "read",
-  run: async (args, call) => (await import("../search/symbols/find-symbol.ts")).findSymbol(args, call),
+  async run(args, call) {
+    const { searchSymbol } = await import("../search/symbols/find-symbol.ts");
+    if (call.reader !== "model") return searchSymbol(args, call);
+    // A model that turns the page has the definitions already.
+    const onlyUses = args.uses && args.offset > 0;
+    return searchSymbol({ ...args, onlyUses }, call, { use: costAs(useText(call.workspace)), line: lineCost });
+  },
   present,
 });

@@ -18,7 +18,7 @@ export const glob = defineTool({
   order: () => "read",
   // Such a pattern can lead out of `path`.
   paths: ({ pattern, path }) => [/^[/~]|\.\./.test(pattern) ? undefined : path],
-  run: async (args, call) => (await import("../search/glob.ts")).glob(args, call),
+  run: async (args, call) => (await import("../search/glob.ts")).globFiles(args, call),
   present(result, { roots }) {
     const { files, total } = result;
     const summary = `${files.length < total ? `${files.length} of ` : ""}${counted(total, "file")}, newest first`;

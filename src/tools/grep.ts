@@ -1,52 +1,64 @@
 import * as v from "valibot";
-import { prepareDocuments } from "../read/documents/prepare-documents.ts";
-import type { GrepResult } from "../search/grep.ts";
-import { hitLines, markedText, placeInDocument, tallyLine } from "../search/hit-lines.ts";
+import type { GrepCosts, GrepResult } from "../search/grep.ts";
+import { hitLines, markedText, placeInDocument } from "../search/hit-lines.ts";
+import type { FileCount, TallyEntry } from "../search/match.ts";
+import type { Row } from "../search/ripgrep-output.ts";
 import { counted } from "../text/wording.ts";
+import type { Roots } from "../workspace/paths/roots.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { boolean, encodingArgument, integer, literalText, oneOf, string } from "./core/schema.ts";
-import { globArgument, includeIgnoredArgument, pathArgument, withSummary } from "./core/search-tools.ts";
-import { defineTool } from "./core/tool.ts";
+import {
+  costAs,
+  globArgument,
+  includeIgnoredArgument,
+  itemTexts,
+  pathArgument,
+  withSummary,
+} from "./core/search-tools.ts";
+import { defineTool, type Reader } from "./core/tool.ts";
 
-function withMatchCount(result: GrepResult, lines: string[]): string {
-  const matching = result.matches?.filter(({ context }) => !context) ?? [];
-  const files = new Set(matching.map(({ path }) => path)).size;
-  return withSummary(`${counted(matching.length, "matching line")} in ${counted(files, "file")}`, result, lines);
+function tallyLine({ text, count }: TallyEntry): string {
+  return `${count}\t${text.replaceAll("\n", "\\n")}`;
 }
 
-function presentMatches(result: GrepResult, { roots }: Workspace): string {
-  const { matches = [], line_numbers } = result;
-  const lines = matches.map((row) => {
-    const fields = [
-      roots.show(row.path),
-      placeInDocument(row),
-      line_numbers === false ? undefined : row.line,
-      row.symbol,
-    ];
-    return [...fields.filter(Boolean), markedText(row)].join(row.context ? "-" : ":");
-  });
-  return withMatchCount(result, lines);
+function countLine({ path, count }: FileCount, roots: Roots): string {
+  return `${roots.show(path)}:${count}`;
 }
 
-function presentToModel(result: GrepResult, workspace: Workspace): string {
-  const { matches, line_numbers } = result;
-  if (!matches) return present(result, workspace);
-  const lines = matches.map((row, index) => hitLines(row, matches[index - 1], workspace.roots, line_numbers));
-  return withMatchCount(result, lines);
+/** `path:line:text`, which pipes rely on. */
+function pipeLine(row: Row, roots: Roots, numbered = true): string {
+  const fields = [roots.show(row.path), placeInDocument(row), numbered && row.line, row.symbol];
+  return [...fields.filter(Boolean), markedText(row)].join(row.context ? "-" : ":");
 }
 
-function present(result: GrepResult, workspace: Workspace): string {
-  const { roots } = workspace;
-  const { files, counts, tally } = result;
+function costsForModel({ roots }: Workspace): GrepCosts {
+  return {
+    files: costAs((path) => roots.show(path)),
+    matches: costAs((row, previous) => hitLines(row, previous, roots)),
+    counts: costAs((count) => countLine(count, roots)),
+    tally: costAs(tallyLine),
+  };
+}
+
+function present(result: GrepResult, { roots }: Workspace, reader: Reader): string {
+  const { files, counts, tally, matches = [], line_numbers } = result;
+  const inFiles = (lines: number, files: number): string =>
+    `${counted(lines, "matching line")} in ${counted(files, "file")}`;
   if (tally) return withSummary(counted(tally.length, "distinct text"), result, tally.map(tallyLine));
   if (files) {
     const lines = files.map((path) => roots.show(path));
     return withSummary(counted(files.length, "matching file"), result, lines);
   }
-  if (!counts) return presentMatches(result, workspace);
-  const total = counts.reduce((sum, { count }) => sum + count, 0);
-  const lines = counts.map(({ path, count }) => `${roots.show(path)}:${count}`);
-  return withSummary(`${counted(total, "matching line")} in ${counted(counts.length, "file")}`, result, lines);
+  if (counts) {
+    const total = counts.reduce((sum, { count }) => sum + count, 0);
+    const lines = counts.map((count) => countLine(count, roots));
+    return withSummary(inFiles(total, counts.length), result, lines);
+  }
+  const paths = matches.filter(({ context }) => !context).map(({ path }) => path);
+  const lines = itemTexts(matches, (row, previous) =>
+    reader === "model" ? hitLines(row, previous, roots, line_numbers) : pipeLine(row, roots, line_numbers),
+  );
+  return withSummary(inFiles(paths.length, new Set(paths).size), result, lines);
 }
 
 export const grep = defineTool({
@@ -81,7 +93,9 @@ export const grep = defineTool({
   readOnly: true,
   order: () => "read",
   paths: ({ path }) => [path],
-  run: async (args, call) => (await import("../search/grep.ts")).grep(args, call, prepareDocuments),
+  async run(args, call) {
+    const { grepFiles } = await import("../search/grep.ts");
+    return grepFiles(args, call, call.reader === "model" ? costsForModel(call.workspace) : {});
+  },
   present,
-  presentToModel,
 });

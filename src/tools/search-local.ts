@@ -1,5 +1,4 @@
 import * as v from "valibot";
-import { prepareDocuments } from "../read/documents/prepare-documents.ts";
 import { placeInDocument } from "../search/hit-lines.ts";
 import type { LocalHit, LocalResult } from "../search/search-local.ts";
 import { clip } from "../text/characters.ts";
@@ -8,7 +7,7 @@ import type { Roots } from "../workspace/paths/roots.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { boolean, encodingArgument, integer, literalText } from "./core/schema.ts";
 import { globArgument, includeIgnoredArgument, pathArgument } from "./core/search-tools.ts";
-import { defineTool } from "./core/tool.ts";
+import { defineTool, type Reader } from "./core/tool.ts";
 
 const HITS_IN_FULL = 3;
 const SHORT_SNIPPET = 100;
@@ -18,19 +17,19 @@ function presentHit({ path, line, match_id, revision, snippet, ...place }: Local
   return `${[`${roots.show(path)}:${line}`, placeInDocument(place), match_id, revision].filter(Boolean).join(" | ")}\n  ${snippet}`;
 }
 
-/** A model mostly acts on one of the first hits. It can read the others by their path and line. */
-function presentHitToModel(hit: LocalHit, roots: Roots, rank: number): string {
-  const { path, line, snippet = "" } = hit;
-  if (rank < HITS_IN_FULL || placeInDocument(hit)) return presentHit(hit, roots);
+function presentBriefly({ path, line, snippet = "" }: LocalHit, roots: Roots): string {
   return line === undefined ? roots.show(path) : `${roots.show(path)}:${line}: ${clip(snippet, SHORT_SNIPPET)}`;
 }
 
-function presenter(show: typeof presentHitToModel): (result: LocalResult, workspace: Workspace) => string {
-  return ({ results, truncated, cut_by_budget }, { roots }) => {
-    const advice = cut_by_budget ? " by the output budget; narrow the query" : "; raise limit or narrow the query";
-    const more = truncated ? ` | truncated${advice}` : "";
-    return [counted(results.length, "result") + more, ...results.map((hit, rank) => show(hit, roots, rank))].join("\n");
-  };
+function present({ results, truncated, cut_by_budget }: LocalResult, { roots }: Workspace, reader: Reader): string {
+  const advice = cut_by_budget ? " by the output budget; narrow the query" : "; raise limit or narrow the query";
+  const summary = counted(results.length, "result") + (truncated ? ` | truncated${advice}` : "");
+  const hits = results.map((hit, rank) => {
+    // A model mostly acts on one of the first hits. It can read the others by their path and line.
+    const isBrief = reader === "model" && rank >= HITS_IN_FULL && !placeInDocument(hit);
+    return isBrief ? presentBriefly(hit, roots) : presentHit(hit, roots);
+  });
+  return [summary, ...hits].join("\n");
 }
 
 export const searchLocal = defineTool({
@@ -49,7 +48,6 @@ export const searchLocal = defineTool({
   readOnly: true,
   order: () => "read",
   paths: ({ path }) => [path],
-  run: async (args, call) => (await import("../search/search-local.ts")).searchLocal(args, call, prepareDocuments),
-  present: presenter(presentHit),
-  presentToModel: presenter(presentHitToModel),
+  run: async (args, call) => (await import("../search/search-local.ts")).searchRanked(args, call),
+  present,
 });

@@ -1,4 +1,5 @@
 // Chooses the parts of a long page that answer a prompt, by BM25 over its sections.
+import { type Bm25, rarityOf, termScore } from "../search/ranking/bm25.ts";
 import { firstBytes } from "../text/characters.ts";
 import type { LineRange } from "../text/ranges.ts";
 
@@ -12,6 +13,7 @@ const MAX_SECTION_BYTES = 4000;
 export const LABEL_BYTES = 28;
 /** A section that scores far below the best is left out, even if there is room. */
 const MIN_SHARE_OF_BEST = 0.2;
+const BM25: Bm25 = { saturation: 1.2, lengthDiscount: 0.75 };
 const HEADING_WEIGHT = 3;
 const MAX_TERMS = 64;
 /** Question words are ignored, because they are rare enough in a manual to outweigh the subject. */
@@ -53,7 +55,7 @@ export function splitSections(text: string, maxBytes: number): Section[] {
 }
 
 /** A pattern for each word of the prompt, which also finds its other endings. */
-function termsOf(prompt: string): RegExp[] {
+function promptTerms(prompt: string): RegExp[] {
   const words = [...new Intl.Segmenter("en", { granularity: "word" }).segment(prompt.slice(0, 4000).toLowerCase())]
     .filter(({ segment }) => /[\p{L}\p{N}]/u.test(segment) && !STOP_WORDS.has(segment))
     .map(({ segment }) => segment.replace(/(?<=[a-z]{4})(ing|ed|ies|es|s|e|y)$/, ""));
@@ -65,18 +67,15 @@ function termsOf(prompt: string): RegExp[] {
   });
 }
 
-function bm25Scores(sections: Section[], terms: RegExp[]): number[] {
+function sectionScores(sections: Section[], terms: RegExp[]): number[] {
   const meanLength = sections.reduce((sum, { text }) => sum + text.length, 0) / sections.length;
   const scores = sections.map(() => 0);
   for (const term of terms) {
     const count = (text: string): number => text.match(term)?.length ?? 0;
     const counts = sections.map(({ text, heading }) => count(text) + HEADING_WEIGHT * count(heading));
-    const sectionsWithTerm = counts.filter(Boolean).length;
-    const idf = Math.log(1 + (sections.length - sectionsWithTerm + 0.5) / (sectionsWithTerm + 0.5));
-    sections.forEach(({ text }, index) => {
-      const frequency = counts[index] ?? 0;
-      scores[index] = (scores[index] ?? 0) + (idf * frequency) / (frequency + 0.3 + (0.9 * text.length) / meanLength);
-    });
+    const rarity = rarityOf(counts.filter(Boolean).length, sections.length);
+    for (const [index, { text }] of sections.entries())
+      (scores[index] as number) += termScore(BM25, rarity, counts[index] as number, text.length / meanLength);
   }
   return scores;
 }
@@ -85,7 +84,7 @@ function bm25Scores(sections: Section[], terms: RegExp[]): number[] {
 export function bestSections({ text, prompt, budget }: { text: string; prompt: string; budget: number }): Section[] {
   const maxBytes = Math.max(4, Math.min(MAX_SECTION_BYTES, budget - LABEL_BYTES));
   const sections = splitSections(text, maxBytes);
-  const ranked = bm25Scores(sections, termsOf(prompt))
+  const ranked = sectionScores(sections, promptTerms(prompt))
     .map((score, index) => ({ score, section: sections[index] as Section }))
     .filter(({ score }) => score > 0)
     .sort((a, b) => b.score - a.score);

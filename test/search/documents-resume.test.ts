@@ -2,8 +2,8 @@ import { expect, test } from "bun:test";
 import { readdirSync, readFileSync, utimesSync } from "node:fs";
 import { parseCommandLine } from "../../src/cli/options.ts";
 import { settingsFrom } from "../../src/cli/startup.ts";
-import { prepareSearch } from "../../src/read/documents/prepare-search.ts";
-import { TextCache } from "../../src/read/documents/text-cache.ts";
+import { convertDocuments } from "../../src/search/documents/convert.ts";
+import { TextCache } from "../../src/search/documents/text-cache.ts";
 import { Search } from "../../src/search/search.ts";
 import { backgroundCall } from "../../src/workspace/call.ts";
 import { Workspace } from "../../src/workspace/workspace.ts";
@@ -19,7 +19,7 @@ test("a search that has no time left says so, and the next goes on from the same
   const searches = [];
   do {
     searches.push(new Search({ path: "a.pdf" }, call, call.signal));
-    await prepareSearch(searches.at(-1), 0);
+    await convertDocuments(searches.at(-1), 0);
   } while (searches.at(-1).notes.join().includes("1 document left"));
   expect(searches.length).toBeGreaterThanOrEqual(3);
   const { path, pageStarts } = searches.at(-1).documents.get(folder.path("a.pdf"));

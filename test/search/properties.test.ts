@@ -1,12 +1,11 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
 import picomatch from "picomatch";
-import { excerptOfBytes } from "../../src/search/excerpt.ts";
 import { BloomFilters } from "../../src/search/index/bloom-filters.ts";
 import { NgramSet } from "../../src/search/index/ngrams.ts";
 import { requirementOf } from "../../src/search/index/required-text.ts";
 import { globMatcher } from "../../src/search/path-matchers.ts";
-import { lineRows } from "../../src/search/ripgrep-output.ts";
+import { excerptOfBytes, lineRows } from "../../src/search/ripgrep-output.ts";
 
 const seeded = (numRuns) => ({ seed: 1, numRuns });
 const joined = (pieces, maxLength) => fc.array(fc.constantFrom(...pieces), { maxLength }).map((all) => all.join(""));

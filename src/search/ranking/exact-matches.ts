@@ -1,14 +1,13 @@
 // Finds what counts of terms cannot show: the files that hold the query as a whole, that declare one of its
 // identifiers, or whose path it is.
 import { pathFrom } from "../../files/paths.ts";
-import { matchingAmong, rowsByFile } from "../batches.ts";
-import { matchingFiles } from "../candidates.ts";
+import { filesIn, matchingFiles } from "../choose.ts";
 import { GRAM_BYTES } from "../index/ngrams.ts";
 import { MAX_COUNT } from "../index/segment.ts";
 import { stemOf } from "../index/terms.ts";
+import { matchingAmong, rowsByFile } from "../match.ts";
 import { escapeRegex } from "../pattern.ts";
 import type { Row } from "../ripgrep-output.ts";
-import { filesIn } from "../scope-files.ts";
 import type { Search } from "../search.ts";
 import { declarationIn, declarationRegex } from "./declarations.ts";
 import { anyStyle, type Query } from "./query.ts";
@@ -34,15 +33,15 @@ export interface NameDeclaration {
   score: number;
 }
 
-function plain(name: string): string {
+function withoutStyle(name: string): string {
   return name.toLowerCase().replaceAll("_", "");
 }
 
 /** How surely `declared` is what was meant by `asked`. Someone who types no capitals may not know them. */
 function likeness(asked: string, declared: string): number {
   if (asked === declared) return 1;
-  if (plain(asked) !== plain(declared)) return 0;
-  return asked === plain(asked) ? 0.8 : 0.4;
+  if (withoutStyle(asked) !== withoutStyle(declared)) return 0;
+  return asked === withoutStyle(asked) ? 0.8 : 0.4;
 }
 
 function bestDeclaration(rows: Row[], { names, owner }: Query): NameDeclaration | undefined {
@@ -88,7 +87,7 @@ async function filesWithShortName(query: Query, counting: Promise<TermCounts>): 
   return dense.sort((a, b) => b.density - a.density || (a.path < b.path ? -1 : 1)).map(({ path }) => path);
 }
 
-async function declarationsOf(search: Search, query: Query, having: string[]): Promise<ExactMatches["declarations"]> {
+async function declaringFiles(search: Search, query: Query, having: string[]): Promise<ExactMatches["declarations"]> {
   const { names, owner } = query;
   const found: ExactMatches["declarations"] = new Map();
   if (having.length === 0) return found;
@@ -130,7 +129,7 @@ export async function exactMatches(search: Search, query: Query, counting: Promi
   const isCommon = query.text === query.names[0] && having.length > MANY_FILES;
   const [holders, declarations, signals] = await Promise.all([
     isCommon ? having : matchingFiles(search, { source: phrase, ignoreCase: true }),
-    declarationsOf(search, query, withShortName?.slice(0, MAX_FILES_FOR_SHORT_NAME) ?? having),
+    declaringFiles(search, query, withShortName?.slice(0, MAX_FILES_FOR_SHORT_NAME) ?? having),
     pathMatches(search, query),
   ]);
   for (const path of holders) signals.set(path, { ...signals.get(path), phrase: 1 });

@@ -1,13 +1,14 @@
-// Scores every file from the counts of the query's terms alone.
+// The first stage of ranking: scores every file from the counts of the query's terms, and picks the few whose lines are
+// worth reading.
 
 import { MAX_COUNT } from "../index/segment.ts";
 import type { Field } from "../index/terms.ts";
+import { type Bm25, rarityOf, termScore } from "./bm25.ts";
 import type { Query } from "./query.ts";
+import { byScore, FIRST_WEIGHTS, type ScoredFile, type Signals, weightedSum } from "./signals.ts";
 import type { CountedFile, Postings, TermCounts } from "./term-counts.ts";
 
-/** BM25's k1 and b: how soon repeats stop counting, and how much a long file is discounted. */
-const SATURATION = 2;
-const LENGTH_DISCOUNT = 0.4;
+const BM25: Bm25 = { saturation: 2, lengthDiscount: 0.4 };
 /** Even a word that every file has says something, since it may be the name of one. */
 const MIN_RARITY = 1;
 
@@ -22,8 +23,7 @@ function sharesOf({ words }: Query, { terms, postings, total }: TermCounts): num
   const rarities = words.map((stem) => {
     const holders = postings[terms.findIndex((term) => term.stem === stem && term.field === "text")]?.length ?? 0;
     // A word that no file has says nothing about which is best, so it counts as a common one.
-    const files = holders || total / 2;
-    return Math.log(1 + (total - files + 0.5) / (files + 0.5)) + MIN_RARITY;
+    return rarityOf(holders || total / 2, total) + MIN_RARITY;
   });
   const sum = rarities.reduce((a, b) => a + b, 0);
   return rarities.map((rarity) => rarity / sum);
@@ -53,8 +53,8 @@ export function scoreFiles(query: Query, counts: TermCounts): FileScores {
         for (let at = 0; at < holders; at++) {
           const file = (packed[at] as number) >>> 8;
           const count = (packed[at] as number) & MAX_COUNT;
-          const length = 1 - LENGTH_DISCOUNT + (LENGTH_DISCOUNT * (sizes[file] as number)) / typicalSize;
-          const score = field === "text" ? (weight * count) / (count + SATURATION * length) : weight;
+          const score =
+            field === "text" ? termScore(BM25, weight, count, (sizes[file] as number) / typicalSize) : weight;
           if (score <= (best[file] as number)) continue;
           (sums[file] as number) += score - (best[file] as number);
           best[file] = score;
@@ -64,4 +64,57 @@ export function scoreFiles(query: Query, counts: TermCounts): FileScores {
     }
   }
   return { shares, byField };
+}
+
+/** Keeps the best `size` of any number of files. */
+class TopFiles {
+  /** No file with a lower score can be among the best. */
+  lowest = 0;
+  #kept: ScoredFile[] = [];
+
+  constructor(
+    private readonly size: number,
+    private readonly weigh: (path: string) => number,
+  ) {}
+
+  add(path: string, signals: Signals): void {
+    const sum = weightedSum(signals, FIRST_WEIGHTS);
+    // A file's weight is at most 1, and takes far longer to work out.
+    if (sum < this.lowest) return;
+    const weight = this.weigh(path);
+    if (this.#kept.push({ path, signals, weight, score: sum * weight }) < 2 * this.size) return;
+    this.#kept = this.sorted();
+    this.lowest = this.#kept.at(-1)?.score ?? 0;
+  }
+
+  sorted(): ScoredFile[] {
+    return this.#kept.sort(byScore).slice(0, this.size);
+  }
+}
+
+export function shortlist(
+  query: Query,
+  files: CountedFile[],
+  { byField }: FileScores,
+  exact: Map<string, Signals>,
+  options: { size: number; weigh: (path: string) => number },
+): ScoredFile[] {
+  const best = new TopFiles(options.size, options.weigh);
+  const uncounted = new Map(exact);
+  for (let at = 0; at < files.length; at++) {
+    const { path } = files[at] as CountedFile;
+    const text = byField.text[at] as number;
+    const fileName = byField.name[at] as number;
+    const folder = byField.folder[at] as number;
+    if (uncounted.size > 0 && uncounted.delete(path)) {
+      best.add(path, { text, fileName, folder, ...exact.get(path) });
+      continue;
+    }
+    // A folder's name alone makes no result, and the parts of an identifier do not stand in for it.
+    if (query.isCompound || text + (query.isOneWord ? 0 : fileName) === 0) continue;
+    const maxScore = FIRST_WEIGHTS.text * text + FIRST_WEIGHTS.fileName * fileName + FIRST_WEIGHTS.folder * folder;
+    if (maxScore >= best.lowest) best.add(path, { text, fileName, folder });
+  }
+  for (const [path, signals] of uncounted) best.add(path, signals);
+  return best.sorted();
 }

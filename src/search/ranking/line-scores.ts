@@ -1,8 +1,10 @@
 // The second stage of ranking: what the matching lines of one file show, and which of them is the best place in it.
+
 import { LIMITS } from "../../limits.ts";
 import { eachTerm } from "../index/terms.ts";
 import { escapeRegex } from "../pattern.ts";
 import type { Row } from "../ripgrep-output.ts";
+import { type Bm25, termScore } from "./bm25.ts";
 import { declarationIn, isComment } from "./declarations.ts";
 import type { NameDeclaration } from "./exact-matches.ts";
 import { coverageOf, type Query } from "./query.ts";
@@ -10,7 +12,7 @@ import type { Signals } from "./signals.ts";
 
 /** Each matching line is the middle of a chunk, which reaches this many lines either way. */
 const CHUNK_REACH = 6;
-const CHUNK_SATURATION = 0.8;
+const BM25: Bm25 = { saturation: 0.8, lengthDiscount: 0 };
 const BEST_CHUNKS = 30;
 
 const lineBytes = Buffer.alloc(4 * LIMITS.line_characters);
@@ -116,10 +118,7 @@ export class LineScorer {
     return rows.map(({ line }) => {
       while (next < rows.length && (rows[next] as Row).line < line + CHUNK_REACH) count(next++, 1);
       while ((rows[first] as Row).line < line - CHUNK_REACH) count(first++, -1);
-      return counts.reduce(
-        (sum, times, word) => sum + ((shares[word] as number) * times) / (times + CHUNK_SATURATION),
-        0,
-      );
+      return counts.reduce((sum, times, word) => sum + termScore(BM25, shares[word] as number, times), 0);
     });
   }
 }

@@ -55,7 +55,7 @@ export interface Query {
   isCut: boolean;
 }
 
-function termsOf(parts: string[], words: string[]): QueryTerm[] {
+function queryTermsOf(parts: string[], words: string[]): QueryTerm[] {
   const terms = new Map<number, QueryTerm>();
   const add = (form: string, weight: number, fields: Field[], ...standsFor: string[]): void => {
     const stem = stemOf(form);
@@ -91,7 +91,7 @@ export function anyStyle(text: string): string {
 }
 
 /** The words of a sentence that are written as code: `loadUser`, `load_user`, `load()` or in backticks. */
-function namesIn(text: string): string[] {
+function identifiersIn(text: string): string[] {
   const words = [...text.matchAll(/(`?)([A-Za-z_$][\w$]{2,99})(\(?)/g)];
   const names = words.filter(
     ([, tick, word = "", call]) => tick || call || /[a-z]{2}[A-Z]|[A-Z]{2}[a-z]{2}|\w_\w/.test(word),
@@ -116,11 +116,11 @@ export function parseQuery(typed: string): Query {
     // A question in Chinese has no spaces either.
     isCompound: isOneWord && all.length > 1 && isAscii(text),
     phrase: anyStyle(text),
-    names: name ? [name] : namesIn(text),
+    names: name ? [name] : identifiersIn(text),
     isName: name !== undefined,
     owner,
     words,
-    terms: termsOf(parts, words),
+    terms: queryTermsOf(parts, words),
     isCut: text !== whole || all.length > parts.length || distinct.length > words.length,
   };
 }

@@ -39,7 +39,7 @@ export const FIRST_WEIGHTS = { ...WEIGHTS, text: 1, fileName: 0.6, folder: 0.4 }
 
 export type Signals = Partial<typeof WEIGHTS>;
 
-export interface Candidate {
+export interface ScoredFile {
   path: string;
   signals: Signals;
   /** What its path says of the kind of file, by which the sum of the signals is multiplied. */
@@ -53,6 +53,6 @@ export function weightedSum(signals: Signals, weights: typeof WEIGHTS): number {
   return sum;
 }
 
-export function byScore(a: Candidate, b: Candidate): number {
+export function byScore(a: ScoredFile, b: ScoredFile): number {
   return b.score - a.score || (a.path < b.path ? -1 : 1);
 }

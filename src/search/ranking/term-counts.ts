@@ -3,18 +3,16 @@
 
 import { tryStat } from "../../files/lookup.ts";
 import { pathFrom } from "../../files/paths.ts";
-import { batchesOf, fileArguments, filesFor, matchingAmong } from "../batches.ts";
-import { candidatesIn } from "../candidates.ts";
-import type { Gaps } from "../gaps.ts";
+import { candidatesIn, filesIn, openIndex } from "../choose.ts";
 import { type IndexedFile, isPlainText } from "../index/content-index.ts";
 import type { IndexedTerms } from "../index/root-index.ts";
 import { MAX_COUNT } from "../index/segment.ts";
 import { eachPathTerm, TermStream } from "../index/terms.ts";
 import { trace } from "../index/trace.ts";
-import { type Pattern, patternFlags } from "../pattern.ts";
-import type { Scope } from "../scope.ts";
-import { filesIn, openIndex } from "../scope-files.ts";
-import type { Search } from "../search.ts";
+import { batchArguments, batchesOf, matchingAmong } from "../match.ts";
+import type { Misreading } from "../misreading.ts";
+import { NUL, type Pattern, patternFlags } from "../pattern.ts";
+import type { Scope, Search } from "../search.ts";
 import { type QueryTerm, regexFor } from "./query.ts";
 
 const LF = 0x0a;
@@ -47,6 +45,8 @@ export class TermCounts {
   readonly files: CountedFile[] = [];
   /** In the order of the query's terms. */
   readonly postings: Postings[];
+  /** The files that may be other than plain UTF-8. */
+  suspects: string[] = [];
 
   constructor(readonly terms: QueryTerm[]) {
     this.postings = terms.map(() => new Postings());
@@ -82,7 +82,7 @@ function addIndexed(
 }
 
 /** Parses `rg --heading --null`: a path and a NUL, then its lines, then an empty line. */
-function byFile(open: (path: string) => (text: Buffer) => void): (chunk: Buffer) => undefined {
+function splitByFile(open: (path: string) => (text: Buffer) => void): (chunk: Buffer) => undefined {
   let path: Buffer[] = [];
   let write: ((text: Buffer) => void) | undefined;
   let afterLine = false;
@@ -103,18 +103,15 @@ function byFile(open: (path: string) => (text: Buffer) => void): (chunk: Buffer)
   };
 }
 
-/**
- * Counts the terms in files that the index does not have. `matching` are those of them that match `pattern`.
- * Returns those whose text did not count, because of a NUL.
- */
+/** Counts the terms in files that the index does not have. `matching` are those of them that match `pattern`. */
 async function addScanned(
   search: Search,
   scope: Scope,
   counts: TermCounts,
-  paths: string[],
+  files: { path: string }[],
   matching: string[],
   pattern: Pattern,
-): Promise<Set<string>> {
+): Promise<void> {
   const termAt = new Map(counts.terms.map(({ term }, at) => [term, at]));
   const tallies = new Map<string, number[]>();
   const tallyFor =
@@ -127,17 +124,22 @@ async function addScanned(
       tally[at] = (tally[at] ?? 0) + 1;
     };
   // The text of a file with a NUL does not count unless the file is named, so the lines with a NUL are asked for too.
-  const flags = ["--text", "--heading", ...patternFlags({ ...pattern, source: `${pattern.source}|\\x00` })];
+  const flags = [
+    "--text",
+    "--heading",
+    "--with-filename",
+    ...patternFlags({ ...pattern, source: `${pattern.source}|${NUL}` }),
+  ];
   const binary = new Set<string>();
   for (const batch of batchesOf(matching)) {
-    const receive = byFile((file) => {
+    const receive = splitByFile((file) => {
       const path = search.documents.pathOf(file);
       const stream = new TermStream(tallyFor(path));
       return (text) => (text.includes(0) && !scope.isFile ? void binary.add(path) : stream.write(text));
     });
-    await search.ripgrep([...flags, ...fileArguments(filesFor(search, batch))], receive);
+    await search.ripgrep([...flags, ...batchArguments(search, batch)], receive);
   }
-  for (const path of paths) {
+  for (const { path } of files) {
     if (binary.has(path)) tallies.delete(path);
     eachPathTerm(pathFrom(scope.root, path), tallyFor(path));
     const tally = tallies.get(path);
@@ -145,13 +147,12 @@ async function addScanned(
       const place = counts.files.push({ path, size: tryStat(path)?.size ?? 0 }) - 1;
       tally.forEach((count, at) => void counts.postings[at]?.add(place, count));
     }
-    const turn = search.call.pace(0, 1);
-    if (turn) await turn;
+    await search.pace();
   }
-  return binary;
+  counts.suspects = counts.suspects.concat([...binary]);
 }
 
-export async function countTerms(search: Search, terms: QueryTerm[], gaps: Gaps): Promise<TermCounts> {
+export async function countTerms(search: Search, terms: QueryTerm[], misreading: Misreading): Promise<TermCounts> {
   const counts = new TermCounts(terms);
   const pattern = { source: regexFor(terms), ignoreCase: true };
   for (const scope of terms.length > 0 ? search.scopes : []) {
@@ -161,7 +162,7 @@ export async function countTerms(search: Search, terms: QueryTerm[], gaps: Gaps)
     const indexed = await index?.terms(search, scope.path);
     if (index && indexed) {
       trace("counted the terms");
-      gaps.suspect(index.suspects(gaps.misreading.needs, gaps.checksEncoding), []);
+      counts.suspects = counts.suspects.concat(index.suspects(misreading.needs, misreading.isPossible));
       const isWholeRoot = scope.path === scope.root && !search.selection.glob;
       const selects = ({ path }: IndexedFile): boolean =>
         isWholeRoot ? search.mayOpen(scope, path) : search.selects(scope, path);
@@ -170,23 +171,15 @@ export async function countTerms(search: Search, terms: QueryTerm[], gaps: Gaps)
       const rest = missing.filter(selects);
       if (isWholeRoot) counts.total -= missing.length - rest.length;
       const text = rest.filter(({ content }) => content !== "binary").map(({ path }) => path);
-      const matching = await matchingAmong(search, pattern, text);
-      await addScanned(
-        search,
-        scope,
-        counts,
-        rest.map(({ path }) => path),
-        matching,
-        pattern,
-      );
+      await addScanned(search, scope, counts, rest, await matchingAmong(search, pattern, text), pattern);
     } else {
-      const [all, { files }] = await Promise.all([
+      const [all, { files, suspects }] = await Promise.all([
         filesIn(search, scope, () => true),
-        candidatesIn(search, scope, pattern, gaps),
+        candidatesIn(search, scope, pattern, misreading),
       ]);
       counts.total += all.length;
-      const paths = all.map(({ path }) => path);
-      gaps.suspect(await addScanned(search, scope, counts, paths, files, pattern), []);
+      counts.suspects = counts.suspects.concat(suspects);
+      await addScanned(search, scope, counts, all, files, pattern);
     }
   }
   return counts;

@@ -1,41 +1,49 @@
-// The `find_symbol` tool. ripgrep finds the files that have the name, and tree-sitter parses as few of them as it can:
+// A search for a symbol. ripgrep finds the files that have the name, and tree-sitter parses as few of them as it can:
 // those that may define it, and then the others in order until the page of uses is full.
+
 import { extname } from "node:path";
 import { isCode, isData, languageOf } from "../../code/languages.ts";
 import { ToolError } from "../../errors.ts";
+import { type Cost, lineCost } from "../../text/page.ts";
 import { counted, listed, quoted } from "../../text/wording.ts";
 import type { Call } from "../../workspace/call.ts";
-import { matchingAmong } from "../batches.ts";
-import { matchingFiles } from "../candidates.ts";
-import { explainEmpty } from "../empty-result.ts";
+import { candidatesFor } from "../choose.ts";
+import { explainEmpty, nearWords } from "../explain.ts";
 import { ShownFiles } from "../found-files.ts";
-import { Gaps } from "../gaps.ts";
-import { nearWords } from "../near-words.ts";
-import type { Paged } from "../paging.ts";
+import { type Doubts, explainGaps } from "../gaps.ts";
+import { matchingAmong } from "../match.ts";
+import { Misreading } from "../misreading.ts";
+import { finishPage, type Paged, type PageRequest, pageOptions } from "../page.ts";
 import type { Pattern } from "../pattern.ts";
 import type { Row } from "../ripgrep-output.ts";
-import { runSearch, type Search, type Selection } from "../search.ts";
+import { type FileSelection, runSearch, type Search } from "../search.ts";
 import { sortedByRank, sourceRank } from "../source-order.ts";
 import {
   bestFirst,
   type Definition,
+  otherDefinitions,
   type PlacedDefinition,
   parseDefiningFiles,
+  parseWantedSymbol,
   showDefinitions,
+  type WantedSymbol,
 } from "./definitions.ts";
-import { otherDefinitions } from "./other-definitions.ts";
 import { type ParsedFile, ParsedFiles } from "./parsed-files.ts";
-import { referencesOf } from "./references.ts";
-import { collectUses, type PlacedUse, pageOfUses, positionOf } from "./uses.ts";
-import { parseSymbol, type WantedSymbol } from "./wanted-symbol.ts";
+import { collectUses, type PlacedUse, pageOfUses, positionIn, referencesOf } from "./uses.ts";
 
-export interface SymbolRequest extends Selection {
+export interface SymbolRequest extends FileSelection, PageRequest {
   symbol: string;
   uses: boolean;
   /** If false, definitions come without their text. */
   body?: boolean;
-  head_limit: number;
-  offset: number;
+  /** For a later page of uses, whose caller has the definitions already. */
+  onlyUses?: boolean;
+}
+
+/** What a use, and a line of a definition, take of the budget, if that is not their size as JSON. */
+export interface SymbolCosts {
+  use?: Cost<Row>;
+  line?: (text: string) => number;
 }
 
 export interface SymbolResult extends Paged {
@@ -65,13 +73,14 @@ function wholeWord(source: string): Pattern {
  * `Cart` in `Cart.add`. Their uses are the likeliest to be the ones meant, so they come first.
  */
 async function filesWith(
-  { owner }: WantedSymbol,
+  { own, owner }: WantedSymbol,
   search: Search,
-  gaps: Gaps,
-): Promise<{ code: string[]; defining: string[]; prose: string[] }> {
-  const { code = [], prose = [] } = Object.groupBy(await matchingFiles(search, gaps.pattern, gaps), (path) =>
-    PROSE_OR_DATA.test(path) ? "prose" : "code",
-  );
+): Promise<{ code: string[]; defining: string[]; prose: string[]; doubts: Doubts }> {
+  const pattern = wholeWord(own);
+  const misreading = new Misreading(pattern, search);
+  const { files, confirmed, suspects } = await candidatesFor(search, pattern, misreading);
+  const matching = confirmed ? files : await matchingAmong(search, pattern, files);
+  const { code = [], prose = [] } = Object.groupBy(matching, (path) => (PROSE_OR_DATA.test(path) ? "prose" : "code"));
   const withOwner = new Set(owner ? await matchingAmong(search, wholeWord(owner), code) : code);
   // A script with no extension may still have a grammar.
   const hasNoGrammar = (path: string): boolean => extname(path) !== "" && !isCode(languageOf(path));
@@ -79,7 +88,8 @@ async function filesWith(
     code,
     (path) => 6 * Number(hasNoGrammar(path)) + 2 * sourceRank(path, search) + Number(!withOwner.has(path)),
   );
-  return { code: sorted, defining: sorted.filter((path) => withOwner.has(path) && !hasNoGrammar(path)), prose };
+  const defining = sorted.filter((path) => withOwner.has(path) && !hasNoGrammar(path));
+  return { code: sorted, defining, prose, doubts: { misreading, suspects, searched: files } };
 }
 
 function definitionsIn(files: ParsedFile[], { name, ordinal }: WantedSymbol, search: Search): PlacedDefinition[] {
@@ -94,12 +104,11 @@ async function unknownSymbolError(
   files: ParsedFile[],
   request: SymbolRequest,
   search: Search,
-  gaps: Gaps,
+  doubts: Doubts,
 ): Promise<ToolError> {
   const namesakes = [...new Set(files.flatMap((file) => file.namesakes))].slice(0, 5);
   const suggestions = namesakes.length > 0 ? namesakes : await nearWords(own, search);
-  if (files.length === 0) await explainEmpty(search, gaps);
-  await gaps.note();
+  await (files.length === 0 ? explainEmpty : explainGaps)(search, doubts);
   const sentences = [
     `No code ${request.uses ? "defines or uses" : "defines"} ${quoted(name)}.`,
     suggestions.length > 0 && `Did you mean ${suggestions.map(quoted).join(" or ")}?`,
@@ -110,8 +119,8 @@ async function unknownSymbolError(
 }
 
 /** Says which of the files that the result draws on could not be parsed. */
-function noteUnparsed(files: ParsedFile[], unopened: string[], { notes, call }: Search): void {
-  const show = (path: string): string => call.workspace.roots.show(path);
+function noteUnparsed(files: ParsedFile[], unopened: string[], { notes, roots }: Search): void {
+  const show = (path: string): string => roots.show(path);
   const plain = files.filter((each) => each.hasNoGrammar).map(({ file }) => show(file.path));
   const broken = files.filter((each) => each.errorLine).map(({ file, errorLine }) => `${show(file.path)}:${errorLine}`);
   if (plain.length > 0) notes.push(`Not parsed as code, so any whole word there is a use: ${listed(plain, 3)}.`);
@@ -120,25 +129,29 @@ function noteUnparsed(files: ParsedFile[], unopened: string[], { notes, call }: 
 }
 
 /** Wrongly decoded bytes can hide a quote, so that code is taken for a string. Such a file may give no result at all. */
-function noteInvalidBytes(files: ParsedFile[], { notes, call }: Search): void {
+function noteInvalidBytes(files: ParsedFile[], { notes, roots }: Search): void {
   const invalid = files.filter(({ file, hasNoGrammar }) => !hasNoGrammar && !file.codec.isValid(file.bytes));
-  const shown = invalid.map(({ file }) => call.workspace.roots.show(file.path));
+  const shown = invalid.map(({ file }) => roots.show(file.path));
   if (shown.length > 0) notes.push(`Not valid UTF-8, so uses may be missed: ${listed(shown, 3)}. grep takes encoding.`);
 }
 
-async function find(wanted: WantedSymbol, request: SymbolRequest, search: Search): Promise<SymbolResult> {
+async function definitionsAndUses(
+  wanted: WantedSymbol,
+  request: SymbolRequest,
+  search: Search,
+  costs: SymbolCosts,
+): Promise<SymbolResult> {
   const { call, notes } = search;
-  const { offset } = request;
+  const { offset, onlyUses } = request;
   const maxDefinitions = request.uses ? MAX_DEFINITIONS : request.head_limit || Number.POSITIVE_INFINITY;
-  const gaps = new Gaps(search, wholeWord(wanted.own));
-  const { code, defining, prose } = await filesWith(wanted, search, gaps);
+  const { code, defining, prose, doubts } = await filesWith(wanted, search);
   const parsed = new ParsedFiles(wanted.name, search);
   const hasAllDefinitions = await parseDefiningFiles(defining, wanted.own, maxDefinitions, parsed, search);
 
   const [only, second] = definitionsIn(parsed.among(code), wanted, search);
   const mayAskServer = request.uses && only && !second && hasAllDefinitions;
   const references = mayAskServer
-    ? await referencesOf(call.workspace).find?.(positionOf(only.file, only.nameIndex), call)
+    ? await referencesOf(call.workspace).find?.(positionIn(only.file, only.nameIndex), call)
     : undefined;
   const limit = Math.min(request.head_limit || Number.POSITIVE_INFINITY, Math.ceil(call.budget / MIN_USE_BYTES));
   const usesIn = async (paths: string[]): Promise<PlacedUse[]> =>
@@ -160,35 +173,38 @@ async function find(wanted: WantedSymbol, request: SymbolRequest, search: Search
   if (all.length === 0 && uses.length === 0) uses = await usesIn(prose);
   const files = parsed.among([...code, ...prose]);
   noteInvalidBytes(files, search);
-  if (all.length === 0 && uses.length === 0) throw await unknownSymbolError(wanted, files, request, search, gaps);
+  if (all.length === 0 && uses.length === 0) throw await unknownSymbolError(wanted, files, request, search, doubts);
 
   const shown = new ShownFiles(search);
   const share = uses.length > 0 ? Math.floor(call.budget * DEFINITIONS_SHARE) : call.budget;
-  // A model that turns the page has the definitions already.
-  const isRepeat = call.forModel && request.uses && offset > 0;
-  const [definitions, left] = showDefinitions(
-    isRepeat ? [] : all,
-    { limit: maxDefinitions, budget: share, body: request.body },
+  const options = { limit: maxDefinitions, budget: share, body: request.body, cost: costs.line };
+  const [definitions, left] = showDefinitions(onlyUses ? [] : all, options, shown, search);
+  const page = pageOfUses(
+    uses,
+    pageOptions({ offset, head_limit: limit }, call.budget - share + left, costs.use),
     shown,
-    search,
   );
-  const page = pageOfUses(uses, { offset, limit, budget: call.budget - share + left }, shown, search);
 
   const namesakes = [...new Set(files.flatMap((file) => file.namesakes))];
-  if (!isRepeat && !references && namesakes.length > 0 && uses.length > 0)
+  if (!onlyUses && !references && namesakes.length > 0 && uses.length > 0)
     notes.push(`Uses go by name, so some may be of ${listed(namesakes, 3)}.`);
-  if (!isRepeat && !hasAllDefinitions)
+  if (!onlyUses && !hasAllDefinitions)
     notes.push("The name is common, so there may be more definitions. Narrow it with path, or as Type.name.");
-  if (page.items.length === 0 && page.pastTheEnd) notes.push(page.pastTheEnd);
+  const paging = finishPage(page, notes);
   const inCode = definitions.filter(({ path }) => !isData(languageOf(path)));
   const paths = new Set([...inCode, ...page.items].map(({ path }) => path));
   noteUnparsed(parsed.among([...paths]), parsed.unopened, search);
-  await gaps.note();
-  return { definitions, uses: page.items, exact: references !== undefined, ...page.paging, notes };
+  await explainGaps(search, doubts);
+  return { definitions, uses: page.items, exact: references !== undefined, ...paging, notes };
 }
 
-export function findSymbol(request: SymbolRequest, call: Call): Promise<SymbolResult> {
-  const wanted = parseSymbol(request.symbol);
+export function searchSymbol(request: SymbolRequest, call: Call, costs: SymbolCosts = {}): Promise<SymbolResult> {
+  const wanted = parseWantedSymbol(request.symbol);
   if (!request.uses) call.ignore(["offset"], "it pages the uses");
-  return runSearch(request, call, (search) => find(wanted, request, search));
+  return runSearch(request, call, (search) => definitionsAndUses(wanted, request, search, costs));
+}
+
+// TEMPORARY: use searchSymbol, which takes the costs of a model's page from the tool
+export function findSymbol(request: SymbolRequest, call: Call): Promise<SymbolResult> {
+  return searchSymbol(request, call, call.forModel ? { line: lineCost } : {});
 }

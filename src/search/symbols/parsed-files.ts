@@ -1,9 +1,12 @@
-// Parses files for one symbol, in order and only as far as its caller needs.
-import { inBatches } from "../../code/code-matches.ts";
-import type { Occurrences } from "../../code/occurrences.ts";
-import { runInChild } from "../../platform/child-pool.ts";
-import { batchesOf } from "../batches.ts";
+// Parses the files that a search found, and only as many as it needs: for one symbol, or for the declarations around lines.
+
+import { languageOf } from "../../code/languages.ts";
+import { findEnclosingSymbols, findOccurrences } from "../../code/queries.ts";
+import type { Occurrences } from "../../code/symbols/occurrences.ts";
+import { indexAfterCharacters } from "../../text/characters.ts";
 import { type FoundFile, openFound } from "../found-files.ts";
+import { batchesOf } from "../match.ts";
+import type { Row } from "../ripgrep-output.ts";
 import type { Search } from "../search.ts";
 
 export interface ParsedFile extends Occurrences {
@@ -37,9 +40,10 @@ export class ParsedFiles {
     const fresh = paths.filter((path) => !this.#byPath.has(path));
     for (const path of fresh) this.#byPath.set(path, undefined);
     const files = fresh.flatMap((path) => openFound(path, search) ?? []);
-    const sources = files.map(({ path, lines }) => ({ name: path, text: lines.text }));
-    const results = await inBatches(sources, search, (batch, options) =>
-      runInChild("code/occurrences", { sources: batch, symbol }, options),
+    const results = await findOccurrences(
+      files.map(({ source }) => source),
+      symbol,
+      search,
     );
     for (const [index, file] of files.entries())
       this.#byPath.set(file.path, { ...(results[index] as Occurrences), file });
@@ -49,5 +53,29 @@ export class ParsedFiles {
   /** Yields the files in order. It parses a little ahead of the loop that takes them. */
   async *each(paths: string[]): AsyncGenerator<ParsedFile> {
     for (const group of batchesOf(paths, FIRST_GROUP, MAX_GROUP)) yield* await this.parse(group);
+  }
+}
+
+/** Where a row's match is in the text. A declaration does not include the indentation before it, so that is skipped. */
+function indexOfMatch({ line, column }: Row, file: FoundFile): number {
+  const text = file.textOfLine(line);
+  const index = Math.max(indexAfterCharacters(text, column - 1), text.search(/\S/));
+  return file.lines.startOfLine(line) + Math.min(index, Math.max(0, text.trimEnd().length - 1));
+}
+
+/** Sets the `symbol` of every row. */
+export async function addEnclosingSymbols(rows: Row[], search: Search): Promise<void> {
+  for (const row of rows) row.symbol = null;
+  const found = [...Map.groupBy(rows, ({ path }) => path)].flatMap(([path, own]) => {
+    const file = openFound(path, search);
+    return file?.has(own) && languageOf(path, file.lines.text) ? { file, own } : [];
+  });
+  const sources = found.map(({ file, own }) => ({
+    ...file.source,
+    indices: own.map((row) => indexOfMatch(row, file)),
+  }));
+  const symbols = await findEnclosingSymbols(sources, search);
+  for (const [at, { own }] of found.entries()) {
+    for (const [index, row] of own.entries()) row.symbol = symbols[at]?.[index] ?? null;
   }
 }

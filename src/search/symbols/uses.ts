@@ -1,22 +1,35 @@
-// Collects the uses of a symbol, and pages them.
-import type { Occurrences } from "../../code/occurrences.ts";
-import { excerptOfBytes } from "../excerpt.ts";
+// Collects the uses of a symbol, and pages them. They are found by name, and a language server may then confirm them.
+
+import type { Occurrences } from "../../code/symbols/occurrences.ts";
+import { Page, type PageOptions } from "../../text/page.ts";
+import type { Call } from "../../workspace/call.ts";
+import { perWorkspace } from "../../workspace/workspace.ts";
 import type { FoundFile, ShownFiles } from "../found-files.ts";
-import { useLines } from "../hit-lines.ts";
-import { Page } from "../paging.ts";
 import type { Row } from "../ripgrep-output.ts";
-import type { Search } from "../search.ts";
+import { excerptOfBytes } from "../ripgrep-output.ts";
 import type { ParsedFiles } from "./parsed-files.ts";
-import type { Position } from "./references.ts";
+
+/** Where a name starts. `line` counts from 1, and `character` counts UTF-16 units from 0, after any BOM. */
+export interface Position {
+  path: string;
+  line: number;
+  character: number;
+}
+
+/** Finds the references to the name that is declared at a position, or returns undefined if it cannot. */
+type FindReferences = (definition: Position, call: Call) => Promise<Position[] | undefined>;
+
+/** `find` is asked when a symbol has one definition. Of the uses found by name, those that it confirms are kept. */
+export const referencesOf = perWorkspace((): { find?: FindReferences } => ({}));
 
 export type PlacedUse = Occurrences["uses"][number] & { file: FoundFile };
 
-export function positionOf({ path, lines }: FoundFile, index: number): Position {
+export function positionIn({ path, lines }: FoundFile, index: number): Position {
   const line = lines.lineAt(index);
   return { path, line, character: index - lines.startOfLine(line) };
 }
 
-function keyOf({ path, line, character }: Position): string {
+function positionKey({ path, line, character }: Position): string {
   return `${line} ${character} ${path}`;
 }
 
@@ -27,35 +40,30 @@ export async function collectUses(
   parsed: ParsedFiles,
   references?: Position[],
 ): Promise<PlacedUse[]> {
-  const confirmed = references && new Set(references.map(keyOf));
+  const confirmed = references && new Set(references.map(positionKey));
   const referring = references && new Set(references.map(({ path }) => path));
   const found: PlacedUse[] = [];
   for await (const { file, uses } of parsed.each(paths.filter((path) => referring?.has(path) ?? true))) {
     for (const use of uses) {
-      if (confirmed && !confirmed.has(keyOf(positionOf(file, use.index)))) continue;
+      if (confirmed && !confirmed.has(positionKey(positionIn(file, use.index)))) continue;
       if (found.push({ ...use, file }) >= count) return found;
     }
   }
   return found;
 }
 
-function rowOf({ file, index, symbol }: PlacedUse): Row {
-  const { path, line, character } = positionOf(file, index);
+function rowOfUse({ file, index, symbol }: PlacedUse): Row {
+  const { path, line, character } = positionIn(file, index);
   const text = file.textOfLine(line);
   return { path, line, ...excerptOfBytes(Buffer.from(text), Buffer.byteLength(text.slice(0, character))), symbol };
 }
 
-export function pageOfUses(
-  uses: PlacedUse[],
-  { offset, limit, budget }: { offset: number; limit: number; budget: number },
-  shown: ShownFiles,
-  { call }: Search,
-): Page<Row> {
-  const render = (row: Row, previous: Row | undefined): string => useLines(row, previous, call.workspace.roots);
-  const page = new Page(offset, limit, budget, call.forModel ? render : undefined);
-  page.skip(Math.min(offset, uses.length));
-  const unskipped = uses.slice(offset);
-  unskipped.some((use) => page.add(rowOf(use)));
+export function pageOfUses(uses: PlacedUse[], options: PageOptions<Row>, shown: ShownFiles): Page<Row> {
+  const page = new Page(options);
+  // A row takes a while to make, so none is made for the uses before the page.
+  page.skipped = Math.min(page.offset, uses.length);
+  const unskipped = uses.slice(page.offset);
+  page.fill(unskipped.values().map(rowOfUse));
   for (const [file, rows] of Map.groupBy(page.items, (_, index) => (unskipped[index] as PlacedUse).file)) {
     shown.addRowsOf(file, rows);
   }

@@ -1,7 +1,12 @@
 // The documents of one search. ripgrep is given a file of each one's converted text, and results name the document.
-import type { Row } from "./ripgrep-output.ts";
+// This file is loaded at every start, so the converters are imported only when needed.
 
-export interface DocumentText {
+import type { ChangeListener } from "../../workspace/workspace.ts";
+import { isDocument } from "../file-kinds.ts";
+import type { Row } from "../ripgrep-output.ts";
+import type { Search } from "../search.ts";
+
+interface DocumentText {
   /** The file that holds the text. */
   path: string;
   /** For a PDF, the line on which each page starts. */
@@ -50,3 +55,20 @@ export class Documents extends Map<string, DocumentText | undefined> {
     return page ? line + 1 - (this.get(path)?.pageStarts?.[page - 1] ?? 1) : line;
   }
 }
+
+/** Fills in the documents of a search that asks for them, or that names one. */
+export async function prepareDocuments(search: Search): Promise<void> {
+  if (search.selection.documents || search.namedFile) await (await import("./convert.ts")).convertDocuments(search);
+}
+
+/** When a tool deletes or replaces a document, its cached text goes at once. */
+export const dropTextOfChanged: ChangeListener = async ({ files }, call) => {
+  if (!files.some(({ oldPath, before }) => before.type === "file" && isDocument(oldPath))) return [];
+  const { TextCache } = await import("./text-cache.ts");
+  try {
+    await new TextCache(call.workspace).dropOutdated(call.pace);
+  } catch {
+    // The change has been written, and the next search of documents tries again.
+  }
+  return [];
+};

@@ -1,23 +1,27 @@
 // Keeps converted text in the state folder, where ripgrep can search it. Processes share the folder with no lock: every
 // file arrives whole by a rename, a name always stands for the same content, and an entry is written after its text.
+
 import { readdirSync, readFileSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { orNothing } from "../../files/lookup.ts";
+import { basename, join } from "node:path";
+import { LRUCache } from "lru-cache";
+import { lstatIfPresent, orNothing } from "../../files/lookup.ts";
+import { openFile } from "../../files/open-file.ts";
+import { hasReliableSignature, statSignature } from "../../files/revision.ts";
 import { LIMITS } from "../../limits.ts";
 import type { Pace } from "../../pace.ts";
 import { randomHex, sha256 } from "../../platform/hash.ts";
 import { VERSION } from "../../version.ts";
-import { CACHE_FOLDER, type Workspace } from "../../workspace/workspace.ts";
+import { CACHE_FOLDER, perWorkspace, type Workspace } from "../../workspace/workspace.ts";
 
 /** The document that a text was made from, as it was then. */
-export interface Source {
+interface TextOrigin {
   path: string;
   signature: string;
   revision: string;
 }
 
 export interface CachedText {
-  source: Source;
+  source: TextOrigin;
   /** Why there is nothing to search. */
   failure?: "damaged" | "password" | "no text";
   size: number;
@@ -33,6 +37,14 @@ export interface CachedText {
 const BLOCK_BYTES = 4096;
 const KEY_DIGITS = 32;
 
+/** By stat signature, so that a later search need not hash every document again. */
+const revisionsOf = perWorkspace(() => new LRUCache<string, string>({ max: 20_000 }));
+
+function signatureAt(path: string): string {
+  const stats = lstatIfPresent(path);
+  return stats ? statSignature(stats) : "";
+}
+
 export class TextCache {
   readonly #folder: string;
   /** Another build may convert differently. */
@@ -41,17 +53,34 @@ export class TextCache {
   /** The keys whose text has been handed out. */
   readonly #inUse = new Set<string>();
 
-  constructor(workspace: Workspace) {
+  constructor(private readonly workspace: Workspace) {
     this.#folder = workspace.stateFolder(CACHE_FOLDER, "documents");
   }
 
-  keyOf(...parts: unknown[]): string {
-    return sha256(Buffer.from(JSON.stringify([this.#build, parts]))).slice(0, KEY_DIGITS);
+  /** The name can decide the format, and the policy which attachments are named. */
+  keyOf(path: string, encoding: string | undefined, revision = this.#revisionOf(path)): string {
+    const { hasPatterns, fingerprint } = this.workspace.roots.policy;
+    const parts = [this.#build, revision, basename(path), encoding, hasPatterns && [fingerprint, path]];
+    return sha256(Buffer.from(JSON.stringify(parts))).slice(0, KEY_DIGITS);
+  }
+
+  #revisionOf(path: string): string {
+    const revisions = revisionsOf(this.workspace);
+    const known = revisions.get(signatureAt(path));
+    if (known) return known;
+    const file = openFile(path);
+    file.close();
+    if (hasReliableSignature(file.stats)) revisions.set(statSignature(file.stats), file.revision);
+    return file.revision;
   }
 
   textPath(key: string, { pageStarts }: CachedText): string {
     this.#inUse.add(key);
     return join(this.#folder, `${key}-${pageStarts?.length ?? 0}.txt`);
+  }
+
+  read(key: string, entry: CachedText): string {
+    return readFileSync(this.textPath(key, entry), "utf8");
   }
 
   /** Marks the entry as just used. One that is damaged, or has lost its text, is missing. */
@@ -80,16 +109,22 @@ export class TextCache {
     renameSync(staged, path);
   }
 
-  /** Deletes the entries, but for those in use, whose source is no longer `isCurrent`. */
-  async drop(isCurrent: (source: Source) => boolean, pace: Pace): Promise<void> {
+  /** Deletes the text, but for that in use, of every document that has been deleted, changed or hidden by its project. */
+  async dropOutdated(pace: Pace): Promise<void> {
     const byKey = Map.groupBy(readdirSync(this.#folder), (name) => name.slice(0, KEY_DIGITS));
     for (const [key, names] of byKey) {
       // Text with no entry is still being written.
       if (this.#inUse.has(key) || !names.includes(`${key}.json`)) continue;
-      const source = orNothing(() => this.#entryAt(key).source);
-      if (!source || !isCurrent(source)) for (const name of names) rmSync(join(this.#folder, name), { force: true });
+      if (!orNothing(() => this.#isCurrent(this.#entryAt(key).source)))
+        for (const name of names) rmSync(join(this.#folder, name), { force: true });
       await pace(0, 1);
     }
+  }
+
+  #isCurrent({ path, signature, revision }: TextOrigin): boolean {
+    // `--deny` is not asked, since it is this process's alone, and another may be searching the text.
+    if (this.workspace.roots.policy.ruleHiding(path, false)?.name === "hidden") return false;
+    return signatureAt(path) === signature || this.#revisionOf(path) === revision;
   }
 
   #entryAt(key: string): CachedText {
