@@ -15,6 +15,8 @@ import { homeFolder } from "../platform/home.ts";
 import { namesIgnoreCase } from "../platform/runtime.ts";
 import { quoted } from "../text/wording.ts";
 
+export type { Stats };
+
 const MAX_SYMLINK_HOPS = 40;
 
 export function isMissing(error: unknown): boolean {
@@ -74,6 +76,17 @@ export function entriesIn(folder: string): Dirent[] {
 
 export function namesIn(folder: string): string[] {
   return entriesIn(folder).map(({ name }) => name);
+}
+
+/** Yields `top` and each folder under it that `enters` accepts, breadth first, with its entries. */
+export function* foldersFrom(top: string, enters: (folder: string) => boolean): Generator<[string, Dirent[]]> {
+  const folders = [top];
+  for (const folder of folders) {
+    if (!enters(folder)) continue;
+    const children = entriesIn(folder);
+    for (const child of children) if (child.isDirectory()) folders.push(join(folder, child.name));
+    yield [folder, children];
+  }
 }
 
 function systemRealPath(path: string): string | undefined {

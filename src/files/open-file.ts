@@ -49,6 +49,30 @@ function openForReading(path: string): number {
   }
 }
 
+/**
+ * Reads the file that was listed with this inode into `buffer`, again and again, and throws if that fails. Each block
+ * starts with the last `overlap` bytes of the one before. There is always at least one.
+ */
+export function* blocksOf(
+  { path, ino }: { path: string; ino: number },
+  buffer: Buffer,
+  overlap: number,
+): Generator<Buffer> {
+  const descriptor = openSync(path, READ_FLAGS);
+  try {
+    // A folder may be swapped for another and back, which leaves no trace in the signatures of its files.
+    if (fstatSync(descriptor).ino !== ino) throw new Error("Another file has its name");
+    for (let position = 0; ; ) {
+      const length = readSync(descriptor, buffer, 0, buffer.length, position);
+      yield buffer.subarray(0, length);
+      if (length <= overlap) return;
+      position += length - overlap;
+    }
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
 /** Opens a real path that `Roots` has allowed and that `requireRegularFile` has passed. */
 export function openFile(path: string): OpenFile {
   const descriptor = openForReading(path);

@@ -1,4 +1,4 @@
-import { join, resolve, sep } from "node:path";
+import { dirname, join, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { ToolError } from "../errors.ts";
 import { randomHex } from "../platform/hash.ts";
@@ -14,6 +14,14 @@ export function isWithin(folder: string, path: string): boolean {
   return (
     path.startsWith(folder) && (path.length === folder.length || path[folder.length] === sep || folder.endsWith(sep))
   );
+}
+
+/** Returns a test of whether a path is at or under any of `tops`. */
+export function withinAny(tops: ReadonlySet<string>): (path: string) => boolean {
+  const [only] = tops;
+  if (only !== undefined && tops.size === 1) return (path) => isWithin(only, path);
+  const test = (path: string): boolean => tops.has(path) || (path !== dirname(path) && test(dirname(path)));
+  return test;
 }
 
 /** `path` relative to `folder`, which must contain it, with forward slashes. It is empty for the folder itself. */

@@ -1,32 +1,18 @@
 // Reports changes in folders by reading inotify on demand. `fs.watch` will not do: it delivers events later, and drops
 // some silently.
-import { readFileSync, statfsSync } from "node:fs";
+import { readdirSync, readFileSync, readlinkSync, statfsSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { bindLibc, cString } from "./libc.ts";
-import { orElse } from "./processes.ts";
+import { orElse, processIds } from "./processes.ts";
 import { isLinux } from "./runtime.ts";
-import { mayTakeWatch } from "./watch-allowance.ts";
 
-export interface Changes {
+interface FolderEvents {
   /** The watched folders, and the entries in them, that an event named. */
   paths: Set<string>;
   /** Events were dropped or the mounts changed, so anything may have happened. */
   lost: boolean;
   /** A name was created and removed again. It may have been a hard link, through which any file could be written. */
   hadTransientName: boolean;
-}
-
-export interface Watcher {
-  /**
-   * Starts watching a folder. Returns false if events are unavailable or unreliable there, and the caller must poll.
-   */
-  add(folder: string): boolean;
-  remove(folder: string): void;
-  /** A file that is mounted into a folder sends its events to the folder that it came from, so it must be polled. */
-  holdsMountPoint(folder: string): boolean;
-  /** Returns every change that finished before this call and that no earlier call returned. */
-  drain(): Changes;
-  close(): void;
 }
 
 const IN = {
@@ -47,9 +33,15 @@ const IN_NONBLOCK_CLOEXEC = 0x80800;
 const O_CLOEXEC = 0x80000;
 const POLLPRI = 0x2;
 const EVENT_BYTES = 16;
+const MOUNTS = "/proc/self/mounts";
 
 /** File systems that only this kernel writes to: ext, XFS, Btrfs, F2FS, ZFS, bcachefs, tmpfs and overlay. */
 const LOCAL = new Set([0xef53, 0x58465342, 0x9123683e, 0xf2f52010, 0x2fc12fc1, 0xca451a4e, 0x01021994, 0x794c7630]);
+
+const LIMIT_FILES = ["/proc/sys/fs/inotify/max_user_watches", "/proc/sys/user/max_inotify_watches"];
+/** Other servers may be taking watches too, so only this part of the spare ones is taken before counting again. */
+const SHARE_PER_COUNT = 1 / 8;
+const COUNT_LASTS_MS = 10_000;
 
 const loadLibc = bindLibc({
   inotify_init1: [["i32"], "i32"],
@@ -87,32 +79,70 @@ function isLocal(folder: string): boolean {
 function foldersWithMounts(): Set<string> {
   const unescaped = (field: string): string =>
     field.replace(/\\([0-7]{3})/g, (_, octal) => String.fromCharCode(Number.parseInt(octal, 8)));
-  const lines = readFileSync("/proc/self/mounts", "utf8").split("\n");
+  const lines = readFileSync(MOUNTS, "utf8").split("\n");
   return new Set(lines.map((line) => dirname(unescaped(line.split(" ")[1] ?? ""))));
 }
 
-class Inotify implements Watcher {
+function watchesOf(folder: string): number {
+  if (statSync(folder).uid !== process.getuid?.()) return 0;
+  return readdirSync(`${folder}/fd`)
+    .filter((descriptor) => orElse(() => readlinkSync(`${folder}/fd/${descriptor}`), "") === "anon_inode:inotify")
+    .reduce((sum, each) => sum + readFileSync(`${folder}/fdinfo/${each}`, "latin1").split("inotify wd:").length - 1, 0);
+}
+
+function spareWatches(): number {
+  const limits = LIMIT_FILES.map((path) => orElse(() => Number(readFileSync(path, "utf8")), Number.POSITIVE_INFINITY));
+  const taken = processIds().reduce((sum, id) => sum + orElse(() => watchesOf(`/proc/${id}`), 0), 0);
+  return Math.min(...limits) * 0.75 - taken;
+}
+
+// Every watcher in this process draws on one allowance.
+let allowed = 0;
+let exhausted = false;
+let countedAt = Number.NEGATIVE_INFINITY;
+
+/**
+ * The limit is shared by all of a user's programs, and an editor that cannot have a watch stops seeing changes, so a
+ * quarter of it is always left free.
+ */
+function mayTakeWatch(): boolean {
+  if (performance.now() - countedAt > COUNT_LASTS_MS || (allowed <= 0 && !exhausted)) {
+    allowed = Math.floor(spareWatches() * SHARE_PER_COUNT);
+    exhausted = allowed <= 0;
+    countedAt = performance.now();
+  }
+  return allowed-- > 0;
+}
+
+export class Watcher {
   readonly #folders = new Map<number, string>();
   readonly #watches = new Map<string, number>();
-  readonly #buffer = Buffer.alloc(64 * 1024);
-  #withMounts = foldersWithMounts();
+  readonly #buffer = Buffer.allocUnsafeSlow(64 * 1024);
+  #withMounts = new Set<string>();
+  /** Undefined where there are no events, and once the watcher is closed. */
+  #libc: ReturnType<typeof loadLibc>;
+  readonly #descriptor: number;
   readonly #mounts: number;
 
+  /** Watches up to `maxFolders` folders. A new file with one of `ownNames` is known not to be a hard link. */
   constructor(
-    private readonly libc: NonNullable<ReturnType<typeof loadLibc>>,
-    private readonly descriptor: number,
     private readonly maxFolders: number,
     private readonly ownNames: RegExp,
   ) {
-    this.#mounts = libc.open(cString("/proc/self/mounts"), O_CLOEXEC);
+    this.#libc = isLinux && maxFolders > 0 ? loadLibc() : undefined;
+    this.#descriptor = this.#libc?.inotify_init1(IN_NONBLOCK_CLOEXEC) ?? -1;
+    this.#mounts = this.#libc?.open(cString(MOUNTS), O_CLOEXEC) ?? -1;
+    if (this.#descriptor < 0 || this.#mounts < 0) this.close();
+    else this.#withMounts = foldersWithMounts();
   }
 
+  /** Starts watching a folder. Returns false if events are unavailable or unreliable there, and the caller must poll. */
   add(folder: string): boolean {
+    if (!this.#libc || this.#watches.size >= this.maxFolders) return false;
     const parent = dirname(folder);
     const isOnWatchedFileSystem = this.#watches.has(parent) && !this.#withMounts.has(parent);
-    if (this.#watches.size >= this.maxFolders || !(isOnWatchedFileSystem || isLocal(folder)) || !mayTakeWatch())
-      return false;
-    const watch = this.libc.inotify_add_watch(this.descriptor, cString(folder), WANTED | IN_ONLYDIR_DONT_FOLLOW);
+    if (!(isOnWatchedFileSystem || isLocal(folder)) || !mayTakeWatch()) return false;
+    const watch = this.#libc.inotify_add_watch(this.#descriptor, cString(folder), WANTED | IN_ONLYDIR_DONT_FOLLOW);
     // A folder that is mounted twice has one watch, which can report only one of its paths.
     if (watch < 0 || this.#folders.has(watch)) return false;
     this.#folders.set(watch, folder);
@@ -123,18 +153,20 @@ class Inotify implements Watcher {
   remove(folder: string): void {
     const watch = this.#watches.get(folder);
     if (watch === undefined) return;
-    this.libc.inotify_rm_watch(this.descriptor, watch);
+    this.#libc?.inotify_rm_watch(this.#descriptor, watch);
     this.#watches.delete(folder);
     this.#folders.delete(watch);
   }
 
+  /** A file that is mounted into a folder sends its events to the folder that it came from, so it must be polled. */
   holdsMountPoint(folder: string): boolean {
     return this.#withMounts.has(folder);
   }
 
-  drain(): Changes {
+  /** Returns every change that finished before this call and that no earlier call returned. */
+  drain(): FolderEvents {
     const events: InotifyEvent[] = [];
-    let lost = this.libc.poll(new Uint8Array(Int32Array.of(this.#mounts, POLLPRI).buffer), 1n, 0) !== 0;
+    let lost = !!this.#libc?.poll(new Uint8Array(Int32Array.of(this.#mounts, POLLPRI).buffer), 1n, 0);
     if (lost) this.#withMounts = foldersWithMounts();
     const buffer = this.#buffer;
     for (let length = this.#read(); length > 0; length = this.#read()) {
@@ -156,33 +188,11 @@ class Inotify implements Watcher {
   }
 
   close(): void {
-    this.libc.close(this.descriptor);
-    this.libc.close(this.#mounts);
+    for (const descriptor of [this.#descriptor, this.#mounts]) if (descriptor >= 0) this.#libc?.close(descriptor);
+    this.#libc = undefined;
   }
 
   #read(): number {
-    return Number(this.libc.read(this.descriptor, this.#buffer, BigInt(this.#buffer.length)));
-  }
-}
-
-const NO_EVENTS: Watcher = {
-  add: () => false,
-  remove() {},
-  holdsMountPoint: () => false,
-  drain: () => ({ paths: new Set(), lost: false, hadTransientName: false }),
-  close() {},
-};
-
-/** A watcher of up to `maxFolders` folders. A new file with one of `ownNames` is known not to be a hard link. */
-export function createWatcher(maxFolders: number, ownNames: RegExp): Watcher {
-  const libc = isLinux && maxFolders > 0 ? loadLibc() : undefined;
-  const descriptor = libc?.inotify_init1(IN_NONBLOCK_CLOEXEC) ?? -1;
-  if (!libc || descriptor < 0) return NO_EVENTS;
-  try {
-    return new Inotify(libc, descriptor, maxFolders, ownNames);
-  } catch {
-    // There is no /proc.
-    libc.close(descriptor);
-    return NO_EVENTS;
+    return Number(this.#libc?.read(this.#descriptor, this.#buffer, BigInt(this.#buffer.length)) ?? 0);
   }
 }

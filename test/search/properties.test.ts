@@ -1,8 +1,7 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
 import picomatch from "picomatch";
-import { BloomFilters } from "../../src/search/index/bloom-filters.ts";
-import { NgramSet } from "../../src/search/index/ngrams.ts";
+import { BloomFilters, NgramSet } from "../../src/search/index/bloom-filters.ts";
 import { requirementOf } from "../../src/search/index/required-text.ts";
 import { globMatcher } from "../../src/search/path-matchers.ts";
 import { excerptOfBytes, lineRows } from "../../src/search/ripgrep-output.ts";

@@ -79,6 +79,20 @@ test("filewright call uses a store and updates it, but starts none", async () =>
   expect(call("grep", "needle", "--no-index").stderr).toBe("");
 });
 
+test("a store outlasts a call that ends while the root is being listed again", async () => {
+  const { folder, state, build, storedFiles } = project();
+  await build();
+  // A walk asks git about settings that include others, and waits for it longer than a search waits for the index.
+  const slow = scratch({ git: "#!/bin/sh\nsleep 0.2\n" });
+  fs.chmodSync(slow.path("git"), 0o755);
+  folder.write(".git/config", "[include]\n");
+  folder.write(".gitignore", "a\n");
+  const env = { ...STORED, PATH: `${slow.root}:${process.env.PATH}` };
+  const { stderr } = run(folder, ["call", "grep", "needle", "--state-dir", state], { env });
+  expect(stderr).not.toContain("index: off");
+  expect(storedFiles().map((path) => basename(path))).toContain("manifest");
+}, 20_000);
+
 const rewrite = (path, change) => fs.writeFileSync(path, change(fs.readFileSync(path)));
 const DAMAGE = {
   "cut off": (path) => fs.truncateSync(path, fs.statSync(path).size >> 1),

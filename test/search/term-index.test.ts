@@ -1,16 +1,11 @@
 import { expect, test } from "bun:test";
-import { Delta } from "../../src/search/index/delta.ts";
-import { mergeIntoSegment, Segment } from "../../src/search/index/segment.ts";
+import { createPace } from "../../src/pace.ts";
+import { Delta, mergeIntoSegment, Segment } from "../../src/search/index/segment.ts";
 import { TermIndex } from "../../src/search/index/term-index.ts";
 import { prefixOf, stemOf, stemsOf, TermStream, termOf } from "../../src/search/index/terms.ts";
 import { seeded } from "./random.ts";
 
-function finish(steps) {
-  for (;;) {
-    const { done, value } = steps.next();
-    if (done) return value;
-  }
-}
+const pace = createPace(new AbortController().signal);
 
 const PIECES = [
   "parse",
@@ -54,17 +49,17 @@ test("identifiers are split, and a scan's prefix finds every form of a stem", ()
   }
 });
 
-test("counts survive sealing, merging and the removal of files", () => {
+test("counts survive sealing, merging and the removal of files", async () => {
   const random = seeded(2);
   const memory = { bytes: 1e9 };
-  const index = new TermIndex(memory);
+  const index = new TermIndex(memory, () => undefined, pace);
   const expected = new Map();
   const word = (number) => `q${number.toString(26).replace(/\d/g, (digit) => "qrtuvwxzkj"[digit])}x`;
   for (let file = 0; file < 120; file++) {
     const times = random.below(7) ** 3;
     const rare = Array.from({ length: 3000 }, (_, at) => word(file * 3000 + at)).join(" ");
-    const writer = finish(index.open("f"));
-    finish(writer.write(Buffer.from(`needle ${rare} ${"needle ".repeat(times)}`)));
+    const writer = await index.open("f");
+    await writer.write(Buffer.from(`needle ${rare} ${"needle ".repeat(times)}`));
     expected.set(writer.finish(file), times + 1);
     const gone = random.below(4 * (file + 1));
     if (expected.delete(gone)) index.remove(gone);
@@ -78,14 +73,14 @@ test("counts survive sealing, merging and the removal of files", () => {
   };
   expect(memory.bytes).toBeLessThan(1e9);
   expect(counts()).toEqual(expected);
-  finish(index.flush());
+  await index.flush();
   expect(counts()).toEqual(expected);
 });
 
-test("a segment is whole in its bytes", () => {
+test("a segment is whole in its bytes", async () => {
   const delta = new Delta();
   for (const file of [3, 3, 470_000]) delta.add(7, file);
-  const { bytes } = finish(mergeIntoSegment([delta.sorted()], () => true));
+  const { bytes } = await mergeIntoSegment([delta.sorted()], () => true, pace);
   const postings = [];
   new Segment(bytes.slice()).postingsOf(7, (...posting) => postings.push(posting));
   expect(postings).toEqual([

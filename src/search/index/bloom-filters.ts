@@ -1,10 +1,17 @@
 // Keeps a Bloom filter of n-grams for each file. Filters of the same size are stored in groups of 32. Each filter takes
 // one bit position, its lane, in every word of the group, so a query tests 32 files with one memory load.
 import { MIB } from "../../limits.ts";
-import { HASH_BITS, ngramsOf } from "./ngrams.ts";
+import type { Pace } from "../../pace.ts";
 import type { Requirement } from "./required-text.ts";
 import { bytesOf, type Part, type PartWriter } from "./store.ts";
 
+/**
+ * An n-gram is a run of this many bytes, with ASCII letters in lower case. Three would not do, because a large file
+ * contains most of those that names are made of, and ripgrep would have many times as much to read.
+ */
+export const GRAM_BYTES = 4;
+export const GRAM_OVERLAP = GRAM_BYTES - 1;
+const HASH_BITS = 18;
 const LANES = 32;
 const ALL_LANES = -1;
 const MIN_BITS = 256;
@@ -15,6 +22,51 @@ const BITS_PER_BYTE = 0.05;
 const PART_BYTES = 16 * MIB;
 /** Each save adds a small part. Past this many, they are written again as one. */
 const MAX_SMALL_PARTS = 8;
+
+const LOWER = Uint8Array.from({ length: 256 }, (_, byte) => (byte >= 0x41 && byte <= 0x5a ? byte + 0x20 : byte));
+/** The golden ratio. Only the top bits of the product depend on every byte. */
+const MULTIPLIER = 0x9e3779b1 | 0;
+
+function ngramsOf(text: string): number[] {
+  let window = 0;
+  const hashes = Array.from(Buffer.from(text), (byte) => {
+    window = (window << 8) | (LOWER[byte] as number);
+    return Math.imul(window, MULTIPLIER) >>> (32 - HASH_BITS);
+  });
+  return hashes.slice(GRAM_OVERLAP);
+}
+
+/** Gathers the distinct grams of one file after another. */
+export class NgramSet {
+  readonly #seen = new Uint8Array(1 << HASH_BITS);
+  readonly #list = new Int32Array((1 << HASH_BITS) + 1);
+  #count = 0;
+
+  get grams(): Int32Array {
+    return this.#list.subarray(0, this.#count);
+  }
+
+  clear(): void {
+    for (let index = 0; index < this.#count; index++) this.#seen[this.#list[index] as number] = 0;
+    this.#count = 0;
+  }
+
+  /** Every byte of the tree goes through this loop, so it has no branch to mispredict. */
+  add(bytes: Uint8Array): void {
+    const seen = this.#seen;
+    const list = this.#list;
+    let count = this.#count;
+    let window = 0;
+    for (let at = 0; at < bytes.length; at++) {
+      window = (window << 8) | (LOWER[bytes[at] as number] as number);
+      const hash = Math.imul(window, MULTIPLIER) >>> (32 - HASH_BITS);
+      list[count] = hash;
+      count += 1 - (seen[hash] as number);
+      seen[hash] = 1;
+    }
+    this.#count = count;
+  }
+}
 
 export interface FilterGroup<Owner> {
   words: Int32Array;
@@ -144,7 +196,7 @@ export class BloomFilters<Owner extends { size: number }> {
   }
 
   /** Puts every group in the store, and says where each is. It gives undefined if the store takes no more. */
-  *store(): Generator<void, StoredGroup[] | undefined> {
+  async store(pace: Pace): Promise<StoredGroup[] | undefined> {
     for (const group of this.#groups.filter(({ used }) => used === 0)) {
       this.#open.delete(group);
       if (!group.part) this.memory.bytes += group.words.byteLength;
@@ -164,7 +216,7 @@ export class BloomFilters<Owner extends { size: number }> {
         groups.push(pending.pop() as FilterGroup<Owner>);
       }
       if (!this.#write(groups)) return undefined;
-      yield;
+      await pace(0, 1);
     }
     return this.#groups.map(({ part, words }) => [(part as Part).name, words.byteOffset, words.length]);
   }

@@ -2,8 +2,11 @@
 // search_local, which take longer. A file that one of them lacks is scanned by every search, so falling behind never
 // loses a match.
 
+import pLimit from "p-limit";
 import { pathFrom } from "../../files/paths.ts";
-import type { CompactSignature } from "../../files/revision.ts";
+import type { FileListener, KnownFile } from "../../files/tree/file-table.ts";
+import type { Pace } from "../../pace.ts";
+import { collectGarbage } from "../../platform/runtime.ts";
 import { isDocument } from "../file-kinds.ts";
 import { BloomFilters, type FilterGroup, type MemoryBudget } from "./bloom-filters.ts";
 import { CONTENTS, type Content, FileReader, MAX_FILE_BYTES } from "./file-reader.ts";
@@ -11,17 +14,12 @@ import type { Requirement } from "./required-text.ts";
 import type { Part, PartWriter } from "./store.ts";
 import { TermIndex } from "./term-index.ts";
 
-export interface IndexedFile extends CompactSignature {
-  readonly path: string;
+export interface IndexedFile extends KnownFile {
   /** Undefined until the file is read, and for one that is too large, unreadable or in UTF-16. */
   content: Content | undefined;
   /** Its number in the term index. */
   number: number | undefined;
   group: FilterGroup<IndexedFile> | undefined;
-}
-
-export function newRecord(path: string, ino: number, size: number, mtimeMs: number, ctimeMs: number): IndexedFile {
-  return { path, ino, size, mtimeMs, ctimeMs, content: undefined, number: undefined, group: undefined };
 }
 
 /** Whether the file is known to have no NUL. ripgrep then treats it the same whether it is named or walked to. */
@@ -35,13 +33,20 @@ function isUnusual(file: IndexedFile): boolean {
 
 /** With more files than this to read, a search walks the folder instead. */
 export const MANY_FILES = 1000;
+/** Roughly the memory that one file takes, not counting its Bloom filter. */
+const RECORD_BYTES = 300;
+/** Merged segments leave large buffers behind, which would otherwise pile up during a long build. */
+const READS_PER_COLLECTION = 4000;
 /** A file's stored state is its place in `CONTENTS`, or one of these. */
 const UNREAD = -1;
 const SKIPPED = -2;
 /** ASCII text that is no document, as most files are. Knowing that saves a look at each name at every start. */
 const USUAL = -3;
 
-export class ContentIndex {
+/** The files that wait for a filter, or those that wait for their terms. */
+export type Backlog = "unread" | "uncounted";
+
+export class ContentIndex implements FileListener<IndexedFile> {
   readonly filters: BloomFilters<IndexedFile>;
   readonly terms: TermIndex<IndexedFile>;
   /** How many times a file has been read, for its filter or for its terms. */
@@ -57,20 +62,24 @@ export class ContentIndex {
   readonly #unusual = new Set<IndexedFile>();
   /** Files whose filter did not fit in memory. A later process tries them again. */
   readonly #leftOut = new Set<IndexedFile>();
-  readonly #reader = new FileReader();
-  #steps: Generator<void> | undefined;
-  #job: Generator<void> | undefined;
-  /** The file that `#steps` is part-way through, unless it has changed since. */
+  /** Runs one piece of work at a time. Files are read only in here, so other work sees the filters and terms stand still. */
+  readonly exclusively = pLimit(1);
+  readonly #reader: FileReader;
+  /** The file that is being read, unless it has changed since. */
   #reading: IndexedFile | undefined;
+  #records = 0;
+  #collectedAt = 0;
 
   constructor(
     private readonly root: string,
-    memory: MemoryBudget,
+    private readonly memory: MemoryBudget,
     writePart: PartWriter,
+    private readonly pace: Pace,
     /** Nothing of such a file is read or stored. A search that may open it scans it. */
     private readonly isSecret: (path: string) => boolean,
   ) {
-    this.terms = new TermIndex(memory, writePart);
+    this.terms = new TermIndex(memory, writePart, pace);
+    this.#reader = new FileReader(pace);
     this.filters = new BloomFilters(memory, writePart);
   }
 
@@ -94,35 +103,25 @@ export class ContentIndex {
     return [...this.#unread, ...this.#unusual];
   }
 
-  get isBusy(): boolean {
-    return this.uncounted > 0 || this.#steps !== undefined || this.#job !== undefined;
-  }
-
   /** The parts of the store that are in use. */
   get parts(): Part[] {
     return [...this.filters.parts, ...this.terms.parts];
   }
 
-  forget(file: IndexedFile): void {
-    if (file.group) this.filters.remove(file, file.group);
-    if (file.number !== undefined) this.terms.remove(file.number);
-    file.number = undefined;
-    file.group = undefined;
-    file.content = undefined;
-    for (const set of [
-      this.#unread,
-      this.#uncounted,
-      this.#unfiltered,
-      this.#uncountable,
-      this.#unusual,
-      this.#leftOut,
-    ])
-      set.delete(file);
-    if (this.#reading === file) this.#reading = undefined;
+  created({ path, ino, size, mtimeMs, ctimeMs }: KnownFile): IndexedFile {
+    this.#records++;
+    this.memory.bytes -= RECORD_BYTES;
+    return { path, ino, size, mtimeMs, ctimeMs, content: undefined, number: undefined, group: undefined };
+  }
+
+  removed(file: IndexedFile): void {
+    this.#records--;
+    this.memory.bytes += RECORD_BYTES;
+    this.#forget(file);
   }
 
   changed(file: IndexedFile): void {
-    this.forget(file);
+    this.#forget(file);
     if (file.size <= MAX_FILE_BYTES && !this.isSecret(file.path)) this.#unread.add(file);
     else for (const set of [this.#unfiltered, this.#uncountable, this.#unusual]) set.add(file);
   }
@@ -149,32 +148,39 @@ export class ContentIndex {
     return [...this.filters.select(requirement), ...this.#unread, ...this.#unfiltered];
   }
 
-  /** Has `catchUp` run a job during which no file may be read. It starts once few files are left, or none. */
-  schedule(job: Generator<void>): void {
-    this.#job = job;
-  }
-
-  /** Works for about `ms` milliseconds, or until `isEnough`. The next call goes on where this one stopped. */
-  catchUp(ms: number, isEnough = (): boolean => false): void {
-    for (const end = performance.now() + ms; this.isBusy && !isEnough() && performance.now() < end; ) {
-      this.#steps ??= this.#nextSteps();
-      if (this.#steps.next().done) this.#steps = undefined;
+  /** Reads files until the backlog is empty, or `performance.now()` passes `until`. Several callers may take turns. */
+  async catchUp(backlog: Backlog, until = Number.POSITIVE_INFINITY): Promise<void> {
+    const isDone = (): boolean => this[backlog] === 0 || performance.now() > until;
+    while (!isDone()) {
+      await this.exclusively(async () => {
+        if (!isDone()) await (this.#unread.size > 0 ? this.#filterAll(until) : this.#countAll(until));
+      });
     }
   }
 
-  #nextSteps(): Generator<void> {
-    if (this.#unread.size > 0) return this.#filterAll();
-    const job = this.#job;
-    if (!job || (this.#uncounted.size > 0 && this.#uncounted.size <= MANY_FILES)) return this.#countAll();
-    this.#job = undefined;
-    return job;
+  #forget(file: IndexedFile): void {
+    if (file.group) this.filters.remove(file, file.group);
+    if (file.number !== undefined) this.terms.remove(file.number);
+    file.number = undefined;
+    file.group = undefined;
+    file.content = undefined;
+    const sets = [this.#unread, this.#uncounted, this.#unfiltered, this.#uncountable, this.#unusual, this.#leftOut];
+    for (const set of sets) set.delete(file);
+    if (this.#reading === file) this.#reading = undefined;
   }
 
-  *#filterAll(): Generator<void> {
+  #startReading(file: IndexedFile): void {
+    this.#reading = file;
+    // A collection takes longer the more files there are.
+    if (++this.reads - this.#collectedAt < READS_PER_COLLECTION + this.#records / 50) return;
+    this.#collectedAt = this.reads;
+    collectGarbage();
+  }
+
+  async #filterAll(until: number): Promise<void> {
     for (const file of this.#unread) {
-      this.#reading = file;
-      this.reads++;
-      const { content, grams, skipped } = yield* this.#reader.classify(file);
+      this.#startReading(file);
+      const { content, grams, skipped } = await this.#reader.classify(file);
       if (this.#reading !== file) continue;
       this.#unread.delete(file);
       file.content = content;
@@ -183,25 +189,26 @@ export class ContentIndex {
       file.group = grams && this.filters.add(file, grams);
       if (!file.group && !skipped) this.#unfiltered.add(file);
       if (!file.group && grams) this.#leftOut.add(file);
-      yield;
+      if (performance.now() > until) return;
+      await this.pace(0, 1);
     }
   }
 
-  *#countAll(): Generator<void> {
+  /** Gives way as soon as a file waits for its filter. */
+  async #countAll(until: number): Promise<void> {
     const many = this.#uncounted.size > MANY_FILES;
     for (const file of this.#uncounted) {
-      this.#reading = file;
-      this.reads++;
-      const writer = yield* this.terms.open(pathFrom(this.root, file.path));
+      this.#startReading(file);
+      const writer = await this.terms.open(pathFrom(this.root, file.path));
       // Of any other file, only the path counts.
-      const isWhole = writer && (!isPlainText(file) || (yield* this.#reader.copyTo(writer, file)));
+      const isWhole = writer && (!isPlainText(file) || (await this.#reader.copyTo(writer, file)));
       if (this.#reading !== file) continue;
       this.#uncounted.delete(file);
       if (isWhole) file.number = writer.finish(file);
       else this.#uncountable.add(file);
-      yield;
-      if (this.#unread.size > 0 || (this.#job && this.#uncounted.size > MANY_FILES)) return;
+      if (this.#unread.size > 0 || performance.now() > until) return;
+      await this.pace(0, 1);
     }
-    if (many) yield* this.terms.flush();
+    if (many) await this.terms.flush();
   }
 }

@@ -1,21 +1,18 @@
 // Reads one file for the index, a chunk at a time.
 import { isAscii } from "node:buffer";
-import { closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
+import { blocksOf } from "../../files/open-file.ts";
+import type { KnownFile } from "../../files/tree/file-table.ts";
 import { MIB } from "../../limits.ts";
+import type { Pace } from "../../pace.ts";
 import { codecFor, HEAD_BYTES, UTF8 } from "../../text/encoding.ts";
 import { isBinaryToRipgrep, kindOf } from "../file-kinds.ts";
-import { GRAM_OVERLAP, NgramSet } from "./ngrams.ts";
+import { GRAM_OVERLAP, NgramSet } from "./bloom-filters.ts";
 import type { FileWriter } from "./term-index.ts";
 
 /** A file "with NUL" is text apart from its NULs, and a "wide" one is UTF-16 without a BOM. The first three have no NUL. */
 export const CONTENTS = [undefined, "ascii", "utf-8", "not UTF-8", "with NUL", "wide", "binary"] as const;
 export type Content = NonNullable<(typeof CONTENTS)[number]>;
 export const MAX_FILE_BYTES: number = 64 * MIB;
-
-interface ListedFile {
-  path: string;
-  ino: number;
-}
 
 interface Classified {
   /** Absent for a file that is too large, unreadable or in UTF-16. */
@@ -26,7 +23,6 @@ interface Classified {
   skipped?: boolean;
 }
 
-const READ_FLAGS = constants.O_RDONLY | (constants.O_NOFOLLOW ?? 0) | (constants.O_NONBLOCK ?? 0);
 /** The Kelvin sign and the long s, which match `k` and `s` when case is ignored. */
 const FOLD_TO_ASCII = [Buffer.from("\u212a"), Buffer.from("\u017f")];
 const CHUNK_BYTES = 256 * 1024;
@@ -45,7 +41,9 @@ export class FileReader {
   readonly #grams = new NgramSet();
   readonly #buffer = Buffer.alloc(CHUNK_BYTES);
 
-  *classify(file: ListedFile): Generator<void, Classified> {
+  constructor(private readonly pace: Pace) {}
+
+  async classify(file: KnownFile): Promise<Classified> {
     let kind: ReturnType<typeof kindOf> | undefined;
     let decoder: TextDecoder | undefined;
     let [isFirst, hasNul, isUtf8, filterable] = [true, false, true, true];
@@ -72,7 +70,7 @@ export class FileReader {
           narrowed = Buffer.concat([narrowed.subarray(-GRAM_OVERLAP), fresh.filter((byte) => byte !== 0)]);
           this.#grams.add(narrowed);
         }
-        if (chunk.length === CHUNK_BYTES) yield;
+        if (chunk.length === CHUNK_BYTES) await this.pace(0, 1);
       }
     } catch {
       return {};
@@ -83,33 +81,21 @@ export class FileReader {
   }
 
   /** Gives the file's text to the term index. Returns false if it could not be read to its end. */
-  *copyTo(writer: FileWriter<never>, file: ListedFile): Generator<void, boolean> {
+  async copyTo(writer: FileWriter<never>, file: KnownFile): Promise<boolean> {
     try {
-      for (const chunk of this.#chunksOf(file, 0)) {
-        yield* writer.write(chunk);
-        if (chunk.length === CHUNK_BYTES) yield;
-      }
+      for (const chunk of this.#chunksOf(file, 0)) await writer.write(chunk);
       return true;
     } catch {
       return false;
     }
   }
 
-  /** Each chunk starts with the last `overlap` bytes of the one before. There is always at least one. */
-  *#chunksOf({ path, ino }: ListedFile, overlap: number): Generator<Buffer> {
-    const descriptor = openSync(path, READ_FLAGS);
-    try {
-      // A folder may be swapped for another and back, which leaves no trace in the signatures of its files.
-      if (fstatSync(descriptor).ino !== ino) throw new Error("Another file has its name");
-      for (let position = 0; position <= MAX_FILE_BYTES; ) {
-        const length = readSync(descriptor, this.#buffer, 0, CHUNK_BYTES, position);
-        yield this.#buffer.subarray(0, length);
-        if (length <= overlap) return;
-        position += length - overlap;
-      }
-      throw new Error("It has grown too large");
-    } finally {
-      closeSync(descriptor);
+  *#chunksOf(file: KnownFile, overlap: number): Generator<Buffer> {
+    let size = overlap;
+    for (const chunk of blocksOf(file, this.#buffer, overlap)) {
+      size += chunk.length - overlap;
+      if (size > MAX_FILE_BYTES) throw new Error("It has grown too large");
+      yield chunk;
     }
   }
 }

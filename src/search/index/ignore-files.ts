@@ -1,35 +1,48 @@
 // Tracks the files that decide what ripgrep ignores. Many are outside the root, where nothing is watched, so they are
 // checked before each search, unless events are sure to tell of a change.
-import type { Stats } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { tryStat } from "../../files/lookup.ts";
+import { type Stats, tryStat } from "../../files/lookup.ts";
 import { isWithin } from "../../files/paths.ts";
+import { peekAt } from "../../files/peek.ts";
 import { type CompactSignature, compactSignature, isUnchanged } from "../../files/revision.ts";
+import type { FolderTable } from "../../files/tree/folder-table.ts";
 import { sha256 } from "../../platform/hash.ts";
 import { homeFolder } from "../../platform/home.ts";
-import { textIfFile } from "../../workspace/paths/git.ts";
 import { userGitFolder, userSettings } from "../repositories.ts";
-import type { FolderTable } from "./folder-table.ts";
 
 /** `.git` and `.jj` are here because they mark a repository, and a .gitignore applies only inside one. */
 const NAMES = [".gitignore", ".ignore", ".rgignore", ".git", ".jj"];
 
-export interface State {
+interface State {
   signature?: CompactSignature;
   /** The hash of a file, "present" for anything else, or "absent". */
   content: string;
+}
+
+export interface StoredRules {
+  states: [path: string, State][];
+  /** The variables that lead ripgrep to git's global ignore file. */
+  environment: string;
+}
+
+function environment(): string {
+  return ["HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM"].map((name) => process.env[name]).join();
+}
+
+function ruleText(path: string): string {
+  return peekAt(path)?.toString() ?? "";
 }
 
 function stateOf(path: string, entry: Stats | undefined, known?: State): State {
   const stats = entry?.isSymbolicLink() ? tryStat(path, { follow: true }) : entry;
   if (!stats?.isFile()) return { content: stats ? "present" : "absent" };
   if (known?.signature && isUnchanged(known.signature, stats)) return known;
-  return { signature: compactSignature(stats), content: sha256(Buffer.from(textIfFile(path))) };
+  return { signature: compactSignature(stats), content: sha256(peekAt(path) ?? Buffer.of()) };
 }
 
 function globalIgnoreFiles(root: string): string[] {
   const settings = userSettings();
-  const named = settings.flatMap((path) => /^\s*excludesfile\s*=\s*"?\s*([^"\s]+)/im.exec(textIfFile(path))?.[1] ?? []);
+  const named = settings.flatMap((path) => /^\s*excludesfile\s*=\s*"?\s*([^"\s]+)/im.exec(ruleText(path))?.[1] ?? []);
   return [
     ...settings,
     join(userGitFolder(), "ignore"),
@@ -39,10 +52,10 @@ function globalIgnoreFiles(root: string): string[] {
 
 /** In a linked worktree `.git` is a file. It names a folder, whose `commondir` leads to the repository that is shared. */
 function excludeFiles(dotGit: string): string[] {
-  const linked = /^gitdir: (.*)/.exec(textIfFile(dotGit))?.[1];
+  const linked = /^gitdir: (.*)/.exec(ruleText(dotGit))?.[1];
   if (!linked) return [join(dotGit, "info", "exclude")];
   const pointer = resolve(dirname(dotGit), linked, "commondir");
-  return [pointer, resolve(dirname(pointer), textIfFile(pointer).trim(), "info", "exclude")];
+  return [pointer, resolve(dirname(pointer), ruleText(pointer).trim(), "info", "exclude")];
 }
 
 export function affectsIgnoring(path: string): boolean {
@@ -56,10 +69,7 @@ export class IgnoreFiles {
   /** These apply to the whole root, even if they are inside it and named like a folder's own. */
   #global: string[] = [];
 
-  constructor(
-    private readonly root: string,
-    private readonly folders: Pick<FolderTable, "hasEvents">,
-  ) {}
+  constructor(private readonly root: string) {}
 
   /** Starts checking a path, which need not exist. Returns whether it is new. */
   track(path: string): boolean {
@@ -72,18 +82,18 @@ export class IgnoreFiles {
     return true;
   }
 
-  get states(): [path: string, state: State][] {
-    return [...this.#states].map(([path, state]) => [path, { ...state }]);
+  get stored(): StoredRules {
+    return { states: [...this.#states].map(([path, state]) => [path, { ...state }]), environment: environment() };
   }
 
   /** Takes over stored states. Returns false if other files apply now, as they do for a user with another home. */
-  restore(states: [path: string, state: State][]): boolean {
-    for (const [path, state] of states) {
+  restore(stored: StoredRules): boolean {
+    for (const [path, state] of stored.states) {
       this.#states.set(path, state);
       this.#polled.add(path);
     }
     this.trackAboveRoot();
-    return this.#states.size === states.length;
+    return this.#states.size === stored.states.length && stored.environment === environment();
   }
 
   trackAboveRoot(): void {
@@ -104,21 +114,20 @@ export class IgnoreFiles {
   }
 
   /** The folders whose ignore files have changed since they were first tracked. `all` checks those with events too. */
-  changedFolders({ all = false } = {}): string[] {
-    const folders: string[] = [];
+  changedFolders(all: boolean, folders: FolderTable): string[] {
+    const changed: string[] = [];
     for (const path of all ? this.#states.keys() : this.#polled) {
       const entry = tryStat(path);
-      const hasEvents =
-        entry?.isFile() && entry.nlink === 1 && this.#isLocal(path) && this.folders.hasEvents(dirname(path));
+      const hasEvents = entry?.isFile() && entry.nlink === 1 && this.#isLocal(path) && folders.hasEvents(dirname(path));
       if (hasEvents) this.#polled.delete(path);
       else this.#polled.add(path);
       const known = this.#states.get(path) as State;
       const state = stateOf(path, entry, known);
       if (state.content === known.content && state.signature?.mtimeMs === known.signature?.mtimeMs)
         known.signature = state.signature;
-      else folders.push(this.appliesTo(path));
+      else changed.push(this.appliesTo(path));
     }
-    return folders;
+    return changed;
   }
 
   /** The folder that an ignore file applies to. For a file outside the root, that is the whole root. */

@@ -1,93 +1,136 @@
-// The background work of an index: it reads the files that have changed, and has the result saved.
-import { collectGarbage } from "../../platform/runtime.ts";
-import { type ContentIndex, MANY_FILES } from "./content-index.ts";
-import type { FileTree } from "./file-tree.ts";
-import type { Saver } from "./saver.ts";
-import { trace } from "./trace.ts";
+// The background work of an index: it reads the files that have changed, and writes the result to the store.
+import { setTimeout as sleep } from "node:timers/promises";
+import { collectGarbage, numberFromEnv } from "../../platform/runtime.ts";
+import { writeErrorOutput } from "../../platform/stdio.ts";
+import { forTerminal } from "../../text/styles.ts";
+import { MANY_FILES } from "./content-index.ts";
+import { type IndexState, type TreeState, takeSnapshot } from "./snapshot.ts";
+import type { Part, Store } from "./store.ts";
 
-/** How long it runs before it lets other work in. */
-const TURN_MS = 2;
-const CHECK_EVERY_MS = 100;
-/** Merged segments leave large buffers behind, which would otherwise pile up during a long build. */
-const READS_PER_COLLECTION = 4000;
+/** This lets the search that found a change go on first. */
+const START_DELAY_MS = 2;
+/** A smaller tree is scanned in about the time that opening a store takes. */
+const DEFAULT_MIN_FILES = 2000;
+/** A save rewrites the whole manifest, so it waits until this part of the files has changed. */
+const SHARE_CHANGED = 1 / 500;
+/** After a save, the next one waits this many times as long as that took. */
+const REST_RATIO = 20;
+
+/** Tells tests and benchmarks what the index did. */
+export function trace(message: string): void {
+  if (process.env.FILEWRIGHT_INDEX_TRACE) writeErrorOutput(forTerminal(`index: ${message}\n`));
+}
+
+/** Runs `work` after `ms`, unless the signal fires first. The process does not stay for it. */
+export function runLater(ms: number, signal: AbortSignal, work: () => unknown): void {
+  sleep(ms, undefined, { signal, ref: false }).then(work, () => {});
+}
+
+interface Owner {
+  /** Fires when the index stops. */
+  signal: AbortSignal;
+  /** Takes in every change, and if the tree is then current, calls its argument at once. */
+  refresh(whenCurrent: () => void): Promise<unknown>;
+  /** Stops the index. */
+  fail(error: unknown): void;
+}
 
 export class Indexer {
   #running: Promise<void> | undefined;
-  #saveTimer: ReturnType<typeof setTimeout> | undefined;
   #announced = false;
-  #stopped = false;
+  /** How many of the tree's updates the store has. */
+  #savedUpdates = 0;
+  #isSavePlanned = false;
+  #restsUntil = 0;
 
-  /** `checkStore` calls `stop` if the store may no longer be read, and `onFailure` always does. */
   constructor(
-    private readonly tree: FileTree,
-    private readonly contents: ContentIndex,
-    private readonly saver: Saver,
-    private readonly checkStore: () => void,
-    private readonly onFailure: (error: unknown) => void,
+    private readonly state: IndexState,
+    private readonly store: Store,
+    private readonly owner: Owner,
   ) {}
+
+  /** Whether enough has changed for a save to be worth its cost. */
+  get isSaveDue(): boolean {
+    const { updates, size } = this.state.tree.files;
+    return this.#isWorthStoring && updates - this.#savedUpdates > size * SHARE_CHANGED;
+  }
+
+  writePart(chunks: Uint8Array[]): Part | undefined {
+    return this.#isWorthStoring ? this.store.writePart(chunks) : undefined;
+  }
 
   /** Starts the work, unless it is under way. It never rejects. */
   run({ save = false } = {}): Promise<void> {
     this.#running ??= this.#catchUpAndSave(save)
-      .catch(this.onFailure)
+      .catch(this.owner.fail)
       .finally(() => {
         this.#running = undefined;
-        if (this.#stopped) return;
-        if (this.contents.isBusy) void this.run();
-        else if (this.saver.isDue) this.#saveLater();
+        if (this.owner.signal.aborted) return;
+        if (this.state.contents.uncounted > 0) void this.run();
+        else if (this.isSaveDue) this.#saveLater();
       });
     return this.#running;
   }
 
-  stop(): void {
-    this.#stopped = true;
-    clearTimeout(this.#saveTimer);
+  get #isWorthStoring(): boolean {
+    const minFiles = numberFromEnv("FILEWRIGHT_INDEX_MIN_FILES", DEFAULT_MIN_FILES);
+    return this.store.isWritable && this.state.tree.files.size >= minFiles;
   }
 
   async #catchUpAndSave(save: boolean): Promise<void> {
-    const { contents, saver } = this;
-    const { root, files, folders } = this.tree;
+    const { contents, tree } = this.state;
+    const { root, files, folders } = tree;
+    const { signal } = this.owner;
+    if (contents.uncounted > 0) await sleep(START_DELAY_MS, undefined, { signal });
     const many = contents.uncounted > MANY_FILES;
     if (contents.unread > MANY_FILES) {
-      await this.#runUntil(() => contents.unread === 0);
+      await contents.catchUp("unread");
       trace(`filters built in ${root}`);
       // The terms take longer, and the process may not last.
-      await saver.schedule();
+      await this.#save();
     }
-    await this.#runUntil(() => !contents.isBusy);
-    if (save || many || (!this.#announced && files.unsaved + contents.reads > 0)) {
-      await saver.schedule();
-      await this.#runUntil(() => !contents.isBusy);
-    }
+    await contents.catchUp("uncounted");
+    if (save || many || (!this.#announced && files.updates + contents.reads > 0)) await this.#save();
     // The buffers of the last merge may survive a collection that comes at once.
-    if (many || !this.#announced) for (const delay of [0, 1000]) setTimeout(collectGarbage, delay).unref();
-    if (this.#announced || this.#stopped) return;
+    if (many || !this.#announced) for (const delay of [0, 1000]) runLater(delay, signal, () => collectGarbage());
+    if (this.#announced || signal.aborted) return;
     this.#announced = true;
     trace(`ready in ${root}: ${files.size} files, ${contents.reads} reads, ${folders.polledCount} folders unwatched`);
   }
 
-  async #runUntil(isDone: () => boolean): Promise<void> {
-    const { contents } = this;
-    // A collection takes longer the more files there are.
-    const readsPerCollection = READS_PER_COLLECTION + this.tree.files.size / 50;
-    for (let collectedAt = contents.reads, checkedAt = 0; !isDone(); ) {
-      await new Promise((resolve) => setImmediate(resolve));
-      if (performance.now() - checkedAt > CHECK_EVERY_MS) {
-        this.checkStore();
-        checkedAt = performance.now();
-      }
-      if (this.#stopped) return;
-      contents.catchUp(TURN_MS, isDone);
-      if (contents.reads - collectedAt < readsPerCollection) continue;
-      collectedAt = contents.reads;
-      collectGarbage();
-    }
+  async #save(): Promise<void> {
+    if (!this.#isWorthStoring) return;
+    const { tree, lister, pace } = this.state;
+    const startedAt = performance.now();
+    tree.files.checkRecent();
+    const signedFolders = await tree.folders.sign(pace);
+    let current: [TreeState, updates: number] | undefined;
+    await this.owner.refresh(() => {
+      current = [{ folders: signedFolders(), lister: lister.stored, files: tree.files.byFolder() }, tree.files.updates];
+    });
+    if (current) await this.#write(...current);
+    this.#restsUntil = performance.now() + REST_RATIO * (performance.now() - startedAt);
+  }
+
+  async #write(treeState: TreeState, updates: number): Promise<void> {
+    const { tree, contents } = this.state;
+    await contents.catchUp("unread");
+    if (contents.uncounted <= MANY_FILES) await contents.catchUp("uncounted");
+    await contents.exclusively(async () => {
+      const manifest = await takeSnapshot(treeState, this.state);
+      if (!manifest || !this.store.commit(manifest)) return;
+      // Files that still wait for their terms call for another save.
+      this.#savedUpdates = updates - contents.uncounted;
+      trace(`saved ${tree.files.size} files`);
+    });
   }
 
   #saveLater(): void {
-    this.#saveTimer ??= setTimeout(() => {
-      this.#saveTimer = undefined;
+    if (this.#isSavePlanned) return;
+    this.#isSavePlanned = true;
+    runLater(Math.max(0, this.#restsUntil - performance.now()), this.owner.signal, () => {
+      this.#isSavePlanned = false;
       void this.run({ save: true });
-    }, this.saver.restMs).unref();
+    });
   }
 }

@@ -2,9 +2,9 @@
 import { MIB } from "../../limits.ts";
 import { numberFromEnv } from "../../platform/runtime.ts";
 import { perWorkspace, type Workspace } from "../../workspace/workspace.ts";
+import { runLater } from "./indexer.ts";
 import { RootIndex } from "./root-index.ts";
-import { Store, storesFolder } from "./store.ts";
-import { removeUnusedStores } from "./store-limits.ts";
+import { Store } from "./store.ts";
 
 const DEFAULT_MIB = 256;
 const START_DELAY_MS = 5;
@@ -13,11 +13,12 @@ const RETRY_MS = 60_000;
 /** The indexes of a workspace's roots, within one cap on memory. */
 class Indexes {
   readonly #byRoot = new Map<string, RootIndex | undefined>();
+  readonly #closed = new AbortController();
 
   constructor(private readonly workspace: Workspace) {
     // Every index starts again, because its share of the memory and what `--deny` hides both depend on all the roots.
     workspace.rootsListeners.push(() => {
-      for (const index of this.#byRoot.values()) index?.close();
+      for (const index of this.#byRoot.values()) index?.stop();
       this.#byRoot.clear();
     });
   }
@@ -28,24 +29,34 @@ class Indexes {
 
   start(root: string, { onlyIfStored = false } = {}): void {
     const { roots, index, singleCall } = this.workspace.settings;
-    if (!index || this.#byRoot.has(root) || !roots.includes(root)) return;
+    if (!index || this.#closed.signal.aborted || this.#byRoot.has(root) || !roots.includes(root)) return;
     const store = new Store(this.workspace, root);
     if (onlyIfStored && !store.exists) return;
     const memory = { bytes: (numberFromEnv("FILEWRIGHT_INDEX_MIB", DEFAULT_MIB) * MIB) / roots.length };
     const retry = (soon: boolean): void => {
       this.#byRoot.set(root, undefined);
-      setTimeout(() => this.of(root) ?? this.#byRoot.delete(root), soon ? 0 : RETRY_MS).unref();
+      runLater(soon ? 0 : RETRY_MS, this.#closed.signal, () => this.of(root) ?? this.#byRoot.delete(root));
     };
     store.markUsed();
     this.#byRoot.set(root, new RootIndex(this.workspace, root, store, memory, retry));
-    if (!singleCall) removeUnusedStores(storesFolder(this.workspace));
+    if (!singleCall) store.removeUnused();
+  }
+
+  /** The short delay lets the reply to the search go out first. */
+  startSoon(root: string): void {
+    runLater(START_DELAY_MS, this.#closed.signal, () => this.start(root));
+  }
+
+  async close(): Promise<void> {
+    this.#closed.abort();
+    await Promise.all([...this.#byRoot.values()].map((index) => index?.close()));
   }
 }
 
 export const indexesOf = perWorkspace((workspace) => new Indexes(workspace));
 
-/** Starts an index for each root that has none. The short delay lets the reply to the search go out first. */
+/** Starts an index for each root that has none. */
 export function startIndexes(workspace: Workspace, roots: Iterable<string>): void {
   if (workspace.settings.singleCall) return;
-  for (const root of roots) setTimeout(() => indexesOf(workspace).start(root), START_DELAY_MS).unref();
+  for (const root of roots) indexesOf(workspace).startSoon(root);
 }

@@ -1,26 +1,22 @@
 // The index of one root, as searches see it. It is only ever a shortcut: whenever it cannot answer at once, the search
 // walks the folder.
-
-import { TEMPORARY_NAME } from "../../files/paths.ts";
-import { createPace } from "../../pace.ts";
-import { onExit } from "../../platform/exit.ts";
+import { cancelled } from "../../errors.ts";
+import type { FileTable } from "../../files/tree/file-table.ts";
+import { WatchedTree } from "../../files/tree/watched-tree.ts";
+import { createPace, type Pace } from "../../pace.ts";
 import { numberFromEnv } from "../../platform/runtime.ts";
 import { flushBothOutputs } from "../../platform/stdio.ts";
-import { createWatcher, type Watcher } from "../../platform/watcher.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Inventory } from "../passed-over.ts";
 import { withoutTracked } from "../tracked-files.ts";
 import type { MemoryBudget } from "./bloom-filters.ts";
-import { ContentIndex, type IndexedFile, MANY_FILES } from "./content-index.ts";
-import { FileTable } from "./file-table.ts";
-import { FileTree } from "./file-tree.ts";
-import { Indexer } from "./indexer.ts";
+import { type Backlog, ContentIndex, type IndexedFile, MANY_FILES } from "./content-index.ts";
+import { IgnoringLister, limitFiles, UnfitRoot } from "./ignoring-lister.ts";
+import { Indexer, trace } from "./indexer.ts";
 import type { Requirement } from "./required-text.ts";
-import { Saver } from "./saver.ts";
-import { restoreSnapshot, type Snapshot } from "./snapshot.ts";
-import type { Store } from "./store.ts";
+import { type IndexState, restoreSnapshot, type Snapshot } from "./snapshot.ts";
+import type { PartWriter, Store } from "./store.ts";
 import type { TermIndex } from "./term-index.ts";
-import { trace, traceFailure } from "./trace.ts";
 
 /** How long a search waits for the index to take in changes, on top of the time that polling takes. */
 const MAX_WAIT_MS = 100;
@@ -42,31 +38,34 @@ async function within<T>(ms: number, work: Promise<T>): Promise<T | undefined> {
   return await Promise.race([work, late.promise]).finally(() => clearTimeout(timer));
 }
 
+function reasonOf(error: unknown): unknown {
+  return error instanceof Error ? error.message : error;
+}
+
+/** Files are read in the background, so these agree with each other only until the next `await`. */
 export interface IndexedTerms {
   terms: TermIndex<IndexedFile>;
   /** The files that `terms` does not have. */
   missing: Iterable<IndexedFile>;
   /** Every file that has a NUL is among these. */
   unusual: Iterable<IndexedFile>;
-  files: Pick<FileTable, "size" | "under">;
+  files: Pick<FileTable<IndexedFile>, "size" | "under">;
 }
 
 export class RootIndex {
   /** Resolves once the store has been checked against the disk, or has proved to be of no use. */
   readonly opened: Promise<unknown>;
-  readonly #contents: ContentIndex;
-  readonly #watcher: Watcher;
-  readonly #tree: FileTree;
-  readonly #saver: Saver;
+  readonly #state: IndexState;
   readonly #indexer: Indexer;
   readonly #singleCall: boolean;
+  readonly #stopped = new AbortController();
   /** Resolves after the latest refresh, to whether the index is current. */
   #refreshed: Promise<boolean>;
   /** The index has every change that was made before this time. It is 0 during a refresh. */
   #currentAt = 0;
   /** Whether a refresh is under way that no search should wait for. */
   #behind = true;
-  #closed = false;
+  #closing = false;
 
   constructor(
     workspace: Workspace,
@@ -76,38 +75,48 @@ export class RootIndex {
     private readonly onFailure: (retrySoon: boolean) => void,
   ) {
     this.#singleCall = workspace.settings.singleCall === true;
-    const watches = numberFromEnv("FILEWRIGHT_INDEX_WATCHES", Number.POSITIVE_INFINITY);
-    this.#watcher = createWatcher(this.#singleCall ? 0 : watches, TEMPORARY_NAME);
-    const isSecret = (path: string): boolean => workspace.roots.policy.isSecret(path);
-    this.#contents = new ContentIndex(root, memory, (chunks) => this.#saver.writePart(chunks), isSecret);
-    this.#tree = new FileTree(workspace, root, new FileTable(this.#contents, memory), this.#watcher);
-    this.#saver = new Saver(store, this.#tree, this.#contents, (whenCurrent) => this.#refresh({ whenCurrent }));
-    const checkStore = (): void => void this.#isIntact();
-    this.#indexer = new Indexer(this.#tree, this.#contents, this.#saver, checkStore, (error) => this.#fail(error));
+    const { signal } = this.#stopped;
+    const { policy } = workspace.roots;
+    const pace = this.#createPace();
+    const writePart: PartWriter = (chunks) => this.#indexer.writePart(chunks);
+    const contents = new ContentIndex(root, memory, writePart, pace, (path) => policy.isSecret(path));
+    const lister = new IgnoringLister(workspace, root, pace, signal);
+    const tree = new WatchedTree(root, {
+      includes: (path, isFolder) => !policy.skips(path, isFolder),
+      lister,
+      listener: contents,
+      maxWatches: this.#singleCall ? 0 : numberFromEnv("FILEWRIGHT_INDEX_WATCHES", Number.POSITIVE_INFINITY),
+      pace,
+    });
+    this.#state = { tree, lister, contents, pace };
+    this.#indexer = new Indexer(this.#state, store, {
+      signal,
+      refresh: (whenCurrent) => this.#refresh({ whenCurrent }),
+      fail: (error) => this.#fail(error),
+    });
     const startedAt = performance.now();
     const restored = this.#restore();
     this.#refreshed = restored;
     const first = this.#refresh({ startedAt });
     // The larger the tree, the longer the walk that waiting may save.
-    this.opened = restored.then((isUsed) => isUsed && within(MAX_WAIT_MS + this.#tree.files.size / 500, first));
-    if (this.#singleCall) onExit(() => within(MAX_EXIT_DELAY_MS, this.#updateStore()));
+    this.opened = restored.then((isUsed) => isUsed && within(MAX_WAIT_MS + tree.files.size / 500, first));
   }
 
   /** Every file under `folder`, or undefined if a walk has to find them. */
   async files(asker: Asker, folder: string): Promise<Iterable<IndexedFile> | undefined> {
-    return (await this.#covers(asker, folder)) ? this.#tree.files.under(folder) : undefined;
+    return (await this.#covers(asker, folder)) ? this.#state.tree.files.under(folder) : undefined;
   }
 
   /** All that a walk of `folder` meets, and maybe more, or undefined if a walk has to find it. */
   async inventory(asker: Asker, folder: string): Promise<Inventory | undefined> {
     if (!(await this.#hasRead(asker, folder, "unread"))) return undefined;
-    const tree = this.#tree;
+    const { tree, lister, contents } = this.#state;
     return {
       files: { [Symbol.iterator]: () => tree.files.under(folder) },
-      unusual: this.#contents.unusual,
-      ignored: withoutTracked(tree.skippedAs("ignored"), tree.tracked),
-      links: tree.skippedAs("link"),
-      workTrees: tree.skippedAs("work tree"),
+      unusual: contents.unusual,
+      ignored: withoutTracked(lister.skippedAs("ignored"), tree.extras),
+      links: lister.skippedAs("link"),
+      workTrees: lister.skippedAs("work tree"),
     };
   }
 
@@ -117,28 +126,47 @@ export class RootIndex {
    */
   suspects(needs: Requirement, anyEncoding: boolean): string[] {
     const doubtful = [undefined, "with NUL", "wide", ...(anyEncoding ? ["not UTF-8"] : [])];
-    const files = this.#contents.candidatesFor(needs).filter(({ content }) => doubtful.includes(content));
-    return files.map(({ path }) => path).concat(this.#tree.unreadable);
+    const files = this.#state.contents.candidatesFor(needs).filter(({ content }) => doubtful.includes(content));
+    return files.map(({ path }) => path).concat(this.#state.lister.unreadable);
   }
 
   /** The files that may meet the requirement, or undefined if a walk of `folder` has to find them. */
   async narrow(asker: Asker, folder: string, requirement: Requirement): Promise<IndexedFile[] | undefined> {
-    return (await this.#hasRead(asker, folder, "unread")) ? this.#contents.candidatesFor(requirement) : undefined;
+    return (await this.#hasRead(asker, folder, "unread")) ? this.#state.contents.candidatesFor(requirement) : undefined;
   }
 
   /** The term index, to be used at once, or undefined if a scan of `folder` has to count the terms. */
   async terms(asker: Asker, folder: string): Promise<IndexedTerms | undefined> {
     if (!(await this.#hasRead(asker, folder, "uncounted"))) return undefined;
-    const { terms, withoutTerms, unusual } = this.#contents;
-    return { terms, missing: withoutTerms, unusual, files: this.#tree.files };
+    const { tree, contents } = this.#state;
+    return {
+      terms: contents.terms,
+      missing: { [Symbol.iterator]: () => contents.withoutTerms.values() },
+      unusual: { [Symbol.iterator]: () => contents.unusual.values() },
+      files: tree.files,
+    };
+  }
+
+  /** A single call first brings the store up to date. Otherwise one that no server keeps up would slow every later call. */
+  async close(): Promise<void> {
+    this.#closing = true;
+    if (this.#singleCall) await within(MAX_EXIT_DELAY_MS, this.#updateStore());
+    this.stop();
+  }
+
+  stop(): void {
+    this.#stopped.abort();
+    this.#state.tree.close();
   }
 
   /** Whether the index can answer for `folder`, and few files are left in the backlog that the search depends on. */
-  async #hasRead(asker: Asker, folder: string, backlog: "unread" | "uncounted"): Promise<boolean> {
-    const contents = this.#contents;
+  async #hasRead(asker: Asker, folder: string, backlog: Backlog): Promise<boolean> {
+    const { contents } = this.#state;
     if (!(await this.#covers(asker, folder)) || contents[backlog] > MANY_FILES) return false;
-    contents.catchUp(CATCH_UP_MS, () => contents[backlog] === 0);
-    return true;
+    if (contents[backlog] === 0) return true;
+    const caughtUp = contents.catchUp(backlog, performance.now() + CATCH_UP_MS).catch((error) => this.#fail(error));
+    await within(CATCH_UP_MS, caughtUp);
+    return this.#covers(asker, folder);
   }
 
   /**
@@ -151,82 +179,85 @@ export class RootIndex {
       // Checking a file's times takes about a third as long as ripgrep takes to search it.
       const refreshed = this.#refresh();
       const current =
-        (await within(MAX_WAIT_MS, refreshed)) ?? (await within(this.#tree.filesToCheck / 100, refreshed));
+        (await within(MAX_WAIT_MS, refreshed)) ?? (await within(this.#state.tree.filesToCheck / 100, refreshed));
       if (current === undefined) this.#behind = true;
       if (!current) return false;
     }
-    return this.#isIntact() && this.#tree.folders.has(folder);
+    return this.#isIntact() && this.#state.tree.folders.has(folder);
   }
 
   /** Fills the index from its store. Returns false if there is none to use, and a server then builds one. */
   async #restore(): Promise<boolean> {
-    const pace = createPace(new AbortController().signal, () => {});
-    const pause = (): Promise<void> | undefined => pace(0, 1);
-    const { root } = this.#tree;
-    const unusable = (error: unknown): undefined => void traceFailure(`no use for the store of ${root}`, error);
-    const manifest = this.store.exists ? await this.store.read<Snapshot>(pause).catch(unusable) : undefined;
+    const { tree, pace } = this.#state;
+    const unusable = (error: unknown): undefined =>
+      void trace(`no use for the store of ${tree.root}: ${reasonOf(error)}`);
+    const manifest = this.store.exists ? await this.store.read<Snapshot>(pace).catch(unusable) : undefined;
     if (!manifest) {
-      if (this.#singleCall) this.close();
+      if (this.#singleCall) this.stop();
       else this.store.deleteLeftovers();
       return false;
     }
     try {
-      await restoreSnapshot(manifest, this.#tree, this.#contents, pause);
-      trace(`restored ${this.#tree.files.size} files`);
+      await restoreSnapshot(manifest, this.#state);
+      trace(`restored ${tree.files.size} files`);
     } catch (error) {
-      this.#fail(error, true);
+      this.#fail(error, { isStoreBad: true });
     }
-    return !this.#closed;
+    return !this.#stopped.signal.aborted;
+  }
+
+  /** A pace that throws once the index has stopped, and makes sure after each pause that the store may still be read. */
+  #createPace(): Pace {
+    const pace = createPace(this.#stopped.signal);
+    return (done, total) =>
+      pace(done, total)?.then(() => {
+        if (!this.#isIntact()) throw cancelled();
+      });
   }
 
   /** No filewright writes to a mapped file, but something else might. The index then starts again. */
   #isIntact(): boolean {
-    if (this.#closed || !this.store.wasOverwritten) return !this.#closed;
-    this.#fail("its store was overwritten", true);
-    return false;
+    if (this.store.wasOverwritten) this.#fail("its store was overwritten", { isStoreBad: true });
+    return !this.#stopped.signal.aborted;
   }
 
   /** `startedAt` is when the checks began that this refresh completes, if that was earlier. */
   #refresh({ whenCurrent, startedAt }: { whenCurrent?: () => void; startedAt?: number } = {}): Promise<boolean> {
+    const { tree } = this.#state;
     this.#refreshed = this.#refreshed.then(async () => {
-      if (this.#closed) return false;
+      if (this.#stopped.signal.aborted) return false;
       try {
         const checkedFrom = startedAt ?? performance.now();
         this.#currentAt = 0;
-        const current = await this.#tree.refresh();
+        const current = await tree.refresh();
+        limitFiles(tree.files.size);
+        if (tree.checksAll) trace("checking every file");
         this.#behind = false;
         if (current) this.#currentAt = checkedFrom;
         if (current) whenCurrent?.();
         if (!this.#singleCall) void this.#indexer.run();
         return current;
       } catch (error) {
-        this.#fail(error);
+        // An exit kills the ripgrep that is listing, and `#updateStore` then tries again.
+        if (!this.#closing || error instanceof UnfitRoot) this.#fail(error);
         return false;
       }
     });
     return this.#refreshed;
   }
 
-  /** Without this, a store that no server keeps up would make every later call slower. */
   async #updateStore(): Promise<void> {
-    if ((await this.#refreshed) && this.#saver.isDue) await this.#indexer.run();
+    const isCurrent = (await this.#refreshed) || (await this.#refresh());
+    if (isCurrent && this.#indexer.isSaveDue) await this.#indexer.run();
     await flushBothOutputs();
   }
 
-  #fail(error: unknown, retrySoon = false): void {
-    traceFailure(`off in ${this.#tree.root}`, error);
-    if (this.#closed) return;
-    this.close();
-    // Or every later process would restore it, only to fail in the same way.
-    this.store.discard();
-    this.onFailure(retrySoon);
-  }
-
-  close(): void {
-    if (this.#closed) return;
-    this.#closed = true;
-    this.#indexer.stop();
-    // A refresh under way may still add watches.
-    queueMicrotask(() => void this.#refreshed.then(() => this.#watcher.close()));
+  #fail(error: unknown, { isStoreBad = false } = {}): void {
+    if (this.#stopped.signal.aborted) return;
+    trace(`off in ${this.#state.tree.root}: ${reasonOf(error)}`);
+    this.stop();
+    // Every later process would restore it only to fail in the same way. Any other failure may pass, so the store stays.
+    if (isStoreBad || error instanceof UnfitRoot) this.store.discard();
+    this.onFailure(isStoreBad);
   }
 }

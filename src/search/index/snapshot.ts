@@ -1,17 +1,34 @@
 // Turns an index into a manifest for the store, and back.
 import { basename, sep } from "node:path";
+import type { FolderFiles } from "../../files/tree/file-table.ts";
+import type { SignedFolder } from "../../files/tree/folder-table.ts";
+import type { WatchedTree } from "../../files/tree/watched-tree.ts";
+import type { Pace } from "../../pace.ts";
 import type { StoredGroup } from "./bloom-filters.ts";
-import { type ContentIndex, type IndexedFile, newRecord } from "./content-index.ts";
-import type { FolderFiles } from "./file-table.ts";
-import type { FileTree, Listing } from "./file-tree.ts";
+import type { ContentIndex, IndexedFile } from "./content-index.ts";
+import type { IgnoringLister, StoredLister } from "./ignoring-lister.ts";
 import type { Manifest, Part } from "./store.ts";
 
 /** A file's row holds its inode, size and two times, its state, the slot of its filter, and its number for terms. */
 const ROW = 7;
 const NONE = -1;
 
-export interface Snapshot {
-  listing: Listing;
+/** What the index of one root is made of. */
+export interface IndexState {
+  tree: WatchedTree<IndexedFile>;
+  lister: IgnoringLister;
+  contents: ContentIndex;
+  pace: Pace;
+}
+
+/** A tree as it was right after a refresh. */
+export interface TreeState {
+  folders: SignedFolder[];
+  lister: StoredLister;
+  files: FolderFiles<IndexedFile>[];
+}
+
+export interface Snapshot extends Omit<TreeState, "files"> {
   /** The names of each folder's files, joined by slashes. The rows of numbers are in this order. */
   files: [folder: string, names: string][];
   groups: StoredGroup[];
@@ -25,14 +42,13 @@ export interface Snapshot {
  * Stores the filters and terms, and describes them. No file may be read meanwhile. One that changes is described as
  * unread. It gives undefined if the store takes no more.
  */
-export function* takeSnapshot(
-  listing: Listing,
-  byFolder: FolderFiles[],
-  contents: ContentIndex,
-): Generator<void, Manifest<Snapshot> | undefined> {
+export async function takeSnapshot(
+  { folders, lister, files: byFolder }: TreeState,
+  { contents, pace }: IndexState,
+): Promise<Manifest<Snapshot> | undefined> {
   const { filters, terms } = contents;
-  const groups = yield* filters.store();
-  const segments = yield* terms.store();
+  const groups = await filters.store(pace);
+  const segments = await terms.store();
   if (!groups || !segments) return undefined;
   const numbers = new Float64Array(ROW * byFolder.reduce((sum, [, files]) => sum + files.length, 0));
   const named: Snapshot["files"] = [];
@@ -44,29 +60,28 @@ export function* takeSnapshot(
       const slot = group ? filters.slotOf(file, group) : NONE;
       numbers.set([ino, size, mtimeMs, ctimeMs, contents.stateOf(file), slot, number], ROW * at++);
     }
-    yield;
+    await pace(0, 1);
   }
-  const data = { listing, files: named, groups, segments, numbered: terms.owners.length };
+  const data = { folders, lister, files: named, groups, segments, numbered: terms.owners.length };
   return { data, numbers, parts: contents.parts };
 }
 
 /** Fills an empty index, and checks the times of every file. The tree's next refresh checks the folders. */
 export async function restoreSnapshot(
   { data, numbers: mapped, parts }: Manifest<Snapshot>,
-  tree: FileTree,
-  contents: ContentIndex,
-  pause: () => Promise<void> | undefined,
+  { tree, lister, contents, pace }: IndexState,
 ): Promise<void> {
   // The manifest's checksum holds only for now, and this takes a while.
   const numbers = mapped.slice();
   const partNamed = (name: string): Part => parts.find((part) => part.name === name) as Part;
   contents.filters.restore(data.groups, partNamed);
   const hasTerms = contents.terms.restore(data.segments.map(partNamed), data.numbered, numbers.length / ROW);
-  await tree.restore(data.listing);
+  lister.restore(data.lister);
+  await tree.restoreFolders(data.folders);
   let at = 0;
   const next = (): number => numbers[at++] as number;
   const restoreFile = (path: string): IndexedFile => {
-    const file = newRecord(path, next(), next(), next(), next());
+    const file = contents.created({ path, ino: next(), size: next(), mtimeMs: next(), ctimeMs: next() });
     const state = next();
     const slot = next() | 0;
     const number = next() | 0;
@@ -81,8 +96,10 @@ export async function restoreSnapshot(
       names,
       names.map((name) => restoreFile(prefix + name)),
     );
-    const turn = pause();
-    if (turn) await turn;
+    await pace(0, 1);
   }
-  tree.restoreTracked();
+  // The files that no walk would list are there because git tracked them.
+  const inIgnoredFolders = tree.files.byFolder((folder) => !tree.folders.has(folder)).flatMap(([, files]) => files);
+  const ignored = lister.skippedAs("ignored").filter((path) => tree.files.get(path));
+  tree.extras = new Set([...inIgnoredFolders.map(({ path }) => path), ...ignored]);
 }

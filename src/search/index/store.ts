@@ -2,25 +2,30 @@
 // A part is written once, under a name of its own, and the manifest is replaced by a rename. So a file that another
 // process has mapped never changes. Nothing is synced, because checksums catch whatever a crash leaves behind.
 
-import { closeSync, existsSync, mkdirSync, openSync, renameSync, rmSync, utimesSync } from "node:fs";
-import { join } from "node:path";
-import { entriesIn } from "../../files/lookup.ts";
+import { closeSync, mkdirSync, openSync, renameSync, rmSync, utimesSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { exists, namesIn, orNothing, tryStat } from "../../files/lookup.ts";
+import { MIB } from "../../limits.ts";
+import type { Pace } from "../../pace.ts";
 import { writeAt } from "../../platform/file-system.ts";
 import { crc32, randomHex, sha256 } from "../../platform/hash.ts";
 import { tryLockAll } from "../../platform/lock.ts";
 import { MappedFile } from "../../platform/mapped-file.ts";
 import { isRunning } from "../../platform/processes.ts";
+import { numberFromEnv } from "../../platform/runtime.ts";
 import { VERSION } from "../../version.ts";
 import { CACHE_FOLDER, type Workspace } from "../../workspace/workspace.ts";
-import { makeRoom, removeStore } from "./store-limits.ts";
 
 /** Raise this whenever a stored byte changes its meaning, as it does when n-grams or terms are made differently. */
-const FORMAT = 3;
+const FORMAT = 4;
 const MANIFEST = "manifest";
 /** The manifest starts with the checksum of the rest, and the length of its JSON. Its table of numbers comes last. */
 const HEADER_BYTES = 8;
+/** For the stores of all roots together. */
+const DEFAULT_DISK_MIB = 2048;
+const MAX_UNUSED_MS = 30 * 24 * 60 * 60 * 1000;
 
-export interface PartName {
+interface PartName {
   name: string;
   checksum: number;
 }
@@ -38,10 +43,6 @@ export interface Manifest<Data> {
   parts: Part[];
 }
 
-export function storesFolder({ settings }: Workspace): string {
-  return join(settings.stateDir, CACHE_FOLDER, "index");
-}
-
 /** All that decides which of a root's files may be seen. */
 function keyOf({ roots: { policy } }: Workspace, root: string): string {
   return sha256(Buffer.from(JSON.stringify([root, policy.fingerprint, process.getuid?.()]))).slice(0, 32);
@@ -55,6 +56,23 @@ export function bytesOf({ buffer, byteOffset, byteLength }: ArrayBufferView): Bu
   return Buffer.from(buffer, byteOffset, byteLength);
 }
 
+function pathsIn(folder: string): string[] {
+  return namesIn(folder).map((name) => join(folder, name));
+}
+
+function bytesInStore(store: string): number {
+  return pathsIn(store).reduce((sum, path) => sum + (tryStat(path)?.size ?? 0), 0);
+}
+
+function lastUseOf(store: string): number {
+  return tryStat(store)?.mtimeMs ?? 0;
+}
+
+/** A process that has the store mapped can go on using it. */
+function removeStore(store: string): void {
+  orNothing(() => rmSync(store, { recursive: true, force: true }));
+}
+
 export class Store {
   readonly #folder: string;
   /** False once a write has failed, as on a full disk. The index then stays in memory. */
@@ -63,11 +81,11 @@ export class Store {
   #mapped: Part[] = [];
 
   constructor(workspace: Workspace, root: string) {
-    this.#folder = join(storesFolder(workspace), keyOf(workspace, root));
+    this.#folder = join(workspace.settings.stateDir, CACHE_FOLDER, "index", keyOf(workspace, root));
   }
 
   get exists(): boolean {
-    return existsSync(join(this.#folder, MANIFEST));
+    return exists(join(this.#folder, MANIFEST));
   }
 
   get wasOverwritten(): boolean {
@@ -75,7 +93,7 @@ export class Store {
   }
 
   /** Maps the manifest and its parts. It throws if any of them is missing, damaged or from another release. */
-  async read<Data>(pause: () => unknown): Promise<Manifest<Data>> {
+  async read<Data>(pace: Pace): Promise<Manifest<Data>> {
     const bytes = bytesOf(new MappedFile(join(this.#folder, MANIFEST)).bytes);
     if (bytes.length < HEADER_BYTES || bytes.readUInt32LE(0) !== crc32(bytes.subarray(4))) {
       throw new Error("its manifest is damaged");
@@ -86,7 +104,7 @@ export class Store {
     // All are opened at once, before another process can replace them.
     const parts = (names as PartName[]).map((part) => this.#open(part));
     for (const { file, checksum } of parts) {
-      await pause();
+      await pace(0, 1);
       if (crc32(file.bytes) !== checksum) throw new Error("a part is damaged");
     }
     this.#mapped = parts;
@@ -113,8 +131,7 @@ export class Store {
         if (!release) return false;
         // Another process's manifest may have left out some of our parts, which were then deleted.
         for (const { name, file } of parts) {
-          if (!existsSync(file.path))
-            renameSync(join(this.#folder, this.#create([file.bytes])), join(this.#folder, name));
+          if (!exists(file.path)) renameSync(join(this.#folder, this.#create([file.bytes])), join(this.#folder, name));
         }
         renameSync(draft, join(this.#folder, MANIFEST));
         this.#sweep(parts);
@@ -129,9 +146,13 @@ export class Store {
 
   /** Keeps the store from being removed as unused. */
   markUsed(): void {
-    try {
-      utimesSync(this.#folder, new Date(), new Date());
-    } catch {}
+    orNothing(() => utimesSync(this.#folder, new Date(), new Date()));
+  }
+
+  /** Removes the stores of any root that nobody uses. A state folder that cannot be listed must not fail a search. */
+  removeUnused(): void {
+    const stores = orNothing(() => pathsIn(dirname(this.#folder))) ?? [];
+    for (const store of stores) if (Date.now() - lastUseOf(store) > MAX_UNUSED_MS) removeStore(store);
   }
 
   /** Deletes the parts of builds that were cut short before their first manifest. */
@@ -146,7 +167,7 @@ export class Store {
   /** A running process may be about to name its parts in a manifest, so those stay. */
   #sweep(parts: Part[]): void {
     const kept = new Set([MANIFEST, ...parts.map(({ name }) => name)]);
-    for (const { name } of entriesIn(this.#folder)) {
+    for (const name of namesIn(this.#folder)) {
       const writer = Number.parseInt(name, 10);
       if (kept.has(name) || (writer > 0 && writer !== process.pid && isRunning(writer))) continue;
       rmSync(join(this.#folder, name), { recursive: true, force: true });
@@ -157,10 +178,20 @@ export class Store {
     return { ...part, file: new MappedFile(join(this.#folder, part.name)) };
   }
 
+  /** Removes other stores, least recently used first, until `bytes` more will fit. Throws if they never would. */
+  #makeRoom(bytes: number): void {
+    let room = numberFromEnv("FILEWRIGHT_INDEX_DISK_MIB", DEFAULT_DISK_MIB) * MIB - bytesInStore(this.#folder) - bytes;
+    if (room < 0) throw new Error("The index is over its limit on disk.");
+    const others = pathsIn(dirname(this.#folder)).filter((other) => other !== this.#folder);
+    for (const other of others.sort((a, b) => lastUseOf(b) - lastUseOf(a))) {
+      room -= bytesInStore(other);
+      if (room < 0) removeStore(other);
+    }
+  }
+
   /** Writes a new file, and returns its name. */
   #create(chunks: Uint8Array[]): string {
-    const size = chunks.reduce((sum, { length }) => sum + length, 0);
-    if (!makeRoom(this.#folder, size)) throw new Error("The index is over its limit on disk.");
+    this.#makeRoom(chunks.reduce((sum, { length }) => sum + length, 0));
     mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
     const name = `${process.pid}-${randomHex(16)}`;
     const descriptor = openSync(join(this.#folder, name), "wx", 0o600);

@@ -2,9 +2,9 @@
 // small delta, a full delta becomes an immutable segment, and segments are merged as they pile up. A file gets a new
 // number each time it is read, so a change never touches a segment: postings under the old number are just skipped.
 import { MIB } from "../../limits.ts";
+import type { Pace } from "../../pace.ts";
 import type { MemoryBudget } from "./bloom-filters.ts";
-import { Delta } from "./delta.ts";
-import { mergeIntoSegment, type PostingReceiver, Segment } from "./segment.ts";
+import { Delta, mergeIntoSegment, type PostingReceiver, Segment } from "./segment.ts";
 import type { Part, PartWriter } from "./store.ts";
 import { eachPathTerm, TermStream } from "./terms.ts";
 
@@ -19,7 +19,7 @@ const SPARE_NUMBERS = 1000;
 
 /** Adds one file. Its postings count only after `finish`, which returns its number. */
 export interface FileWriter<Owner> {
-  write(bytes: Buffer): Generator<void>;
+  write(bytes: Buffer): Promise<void>;
   finish(owner: Owner): number;
 }
 
@@ -33,7 +33,8 @@ export class TermIndex<Owner> {
 
   constructor(
     private readonly memory: MemoryBudget,
-    private readonly writePart: PartWriter = () => undefined,
+    private readonly writePart: PartWriter,
+    private readonly pace: Pace,
   ) {}
 
   get parts(): Part[] {
@@ -41,7 +42,7 @@ export class TermIndex<Owner> {
   }
 
   /** Starts a file with the terms of its path. Returns undefined if the memory is used up. One file is open at a time. */
-  *open(relativePath: string): Generator<void, FileWriter<Owner> | undefined> {
+  async open(relativePath: string): Promise<FileWriter<Owner> | undefined> {
     if (this.memory.bytes <= 0) return undefined;
     this.#delta ??= new Delta();
     const delta = this.#delta;
@@ -49,13 +50,14 @@ export class TermIndex<Owner> {
     const add = (term: number): void => delta.add(term, number);
     const stream = new TermStream(add);
     // There is room for a piece, and for the run that the last one left unfinished.
-    const makeRoom = (): Iterable<void> => (delta.hasRoomFor(2 * PIECE_BYTES) ? [] : this.#seal(delta, number));
-    yield* makeRoom();
+    const makeRoom = (): ReturnType<Pace> =>
+      delta.hasRoomFor(2 * PIECE_BYTES) ? this.pace(0, 1) : this.#seal(delta, number);
+    await makeRoom();
     eachPathTerm(relativePath, add);
     return {
-      *write(bytes) {
+      async write(bytes) {
         for (let at = 0; at < bytes.length; at += PIECE_BYTES) {
-          yield* makeRoom();
+          await makeRoom();
           stream.write(bytes.subarray(at, at + PIECE_BYTES));
         }
       },
@@ -78,20 +80,20 @@ export class TermIndex<Owner> {
   }
 
   /** Turns the delta into a segment, and frees it. No file may be open. */
-  *flush(): Generator<void> {
-    if (this.#delta) yield* this.#seal(this.#delta);
+  async flush(): Promise<void> {
+    if (this.#delta) await this.#seal(this.#delta);
     this.#delta = undefined;
   }
 
   /** Puts every posting in the store, and names the parts. It gives undefined if the store takes no more. */
-  *store(): Generator<void, string[] | undefined> {
-    yield* this.flush();
+  async store(): Promise<string[] | undefined> {
+    await this.flush();
     const names: string[] = [];
     for (const at of this.#segments.keys()) {
       const part = this.#storeSegment(at);
       if (!part) return undefined;
       names.push(part.name);
-      yield;
+      await this.pace(0, 1);
     }
     return names;
   }
@@ -120,24 +122,24 @@ export class TermIndex<Owner> {
     return part;
   }
 
-  *#seal(delta: Delta, openFile?: number): Generator<void> {
+  async #seal(delta: Delta, openFile?: number): Promise<void> {
     let from = this.#segments.length;
-    yield* this.#merge(from, delta, openFile);
+    await this.#merge(from, delta, openFile);
     for (let at = from, newer = 0; at >= 0; at--) {
       const { length } = (this.#segments[at] as Segment).bytes;
       if (length >= FULL_BYTES) break;
       if (newer >= MERGE_RATIO * length || newer + length >= 2 * FULL_BYTES) from = at;
       newer += length;
     }
-    if (from < this.#segments.length - 1) yield* this.#merge(from, undefined, openFile);
+    if (from < this.#segments.length - 1) await this.#merge(from, undefined, openFile);
     if ((this.#segments[from] as Segment).bytes.length >= FULL_BYTES) this.#storeSegment(from);
   }
 
   /** Replaces the segments from number `from` on, and the delta if it is given, with one segment. */
-  *#merge(from: number, delta?: Delta, openFile?: number): Generator<void> {
+  async #merge(from: number, delta?: Delta, openFile?: number): Promise<void> {
     const old = this.#segments.slice(from);
     const isLive = (file: number): boolean => this.owners[file] !== undefined || file === openFile;
-    const merged = yield* mergeIntoSegment(delta ? [...old, delta.sorted()] : old, isLive);
+    const merged = await mergeIntoSegment(delta ? [...old, delta.sorted()] : old, isLive, this.pace);
     this.#segments = [...this.#segments.slice(0, from), merged];
     delta?.clear();
     this.memory.bytes -= merged.bytes.length;

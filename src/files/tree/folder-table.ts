@@ -1,28 +1,20 @@
-// The index's record of each folder that a walk enters. A folder is watched for events if possible, and polled if not.
-
-import { basename, dirname, join } from "node:path";
-import { entriesIn, tryStat } from "../../files/lookup.ts";
-import { type CompactSignature, compactSignature, isUnchanged } from "../../files/revision.ts";
+// The record of each folder in a watched tree. A folder is watched for events if possible, and polled if not.
+import type { Dirent } from "node:fs";
+import { join } from "node:path";
+import type { Pace } from "../../pace.ts";
 import type { Watcher } from "../../platform/watcher.ts";
+import { foldersFrom, namesIn, tryStat } from "../lookup.ts";
+import { type CompactSignature, compactSignature, isUnchanged } from "../revision.ts";
 
-export interface FolderSignature extends CompactSignature {
+interface FolderSignature extends CompactSignature {
   mode: number;
 }
 
-export function folderSignature(folder: string): FolderSignature | undefined {
+export type SignedFolder = [path: string, signature?: FolderSignature];
+
+function folderSignature(folder: string): FolderSignature | undefined {
   const stats = tryStat(folder);
   return stats && { ...compactSignature(stats), mode: stats.mode };
-}
-
-/** Returns a test of whether a path is at or under any of `tops`. */
-export function underAny(tops: ReadonlySet<string>): (path: string) => boolean {
-  const [only] = tops;
-  if (only !== undefined && tops.size === 1 && basename(only)) {
-    const prefix = join(only, "/");
-    return (path) => path === only || path.startsWith(prefix);
-  }
-  const test = (path: string): boolean => tops.has(path) || (path !== dirname(path) && test(dirname(path)));
-  return test;
 }
 
 export class FolderTable {
@@ -37,7 +29,7 @@ export class FolderTable {
     return this.#polled.size;
   }
 
-  get all(): string[] {
+  get #all(): string[] {
     return [...this.#watched, ...this.#polled.keys()];
   }
 
@@ -50,8 +42,27 @@ export class FolderTable {
     return this.#watched.has(folder) && !this.withoutEvents.has(folder);
   }
 
-  add(folder: string): void {
-    if (!this.#watch(folder)) this.#polled.set(folder, folderSignature(folder));
+  /** As `foldersFrom`, and adds each folder before its entries are read, so that no later entry goes unnoticed. */
+  walk(top: string, enters: (folder: string) => boolean): Generator<[string, Dirent[]]> {
+    return foldersFrom(top, (folder) => {
+      if (!enters(folder)) return false;
+      if (!this.#watch(folder)) this.#polled.set(folder, folderSignature(folder));
+      return true;
+    });
+  }
+
+  /**
+   * Signs every folder, and returns a function that lists them for `restore`. Call that right after a later refresh:
+   * every change to a folder is then either in the tree, or has altered the folder's signature. One that came meanwhile
+   * has no signature, and is listed again after a restore.
+   */
+  async sign(pace: Pace): Promise<() => SignedFolder[]> {
+    const signatures = new Map<string, FolderSignature | undefined>();
+    for (const folder of this.#all) {
+      signatures.set(folder, folderSignature(folder));
+      await pace(0, 1);
+    }
+    return () => this.#all.map((folder) => [folder, signatures.get(folder)]);
   }
 
   /** Takes over a stored folder. Even if it can be watched, it is polled once for what happened before. */
@@ -61,7 +72,7 @@ export class FolderTable {
   }
 
   drop(isDropped: (folder: string) => boolean): void {
-    for (const folder of this.all.filter(isDropped)) {
+    for (const folder of this.#all.filter(isDropped)) {
       this.watcher.remove(folder);
       this.#watched.delete(folder);
       this.withoutEvents.delete(folder);
@@ -77,8 +88,8 @@ export class FolderTable {
       else if (isUnchanged(known, stats)) yield [];
       else {
         this.#polled.set(folder, folderSignature(folder));
-        yield entriesIn(folder)
-          .map(({ name }) => join(folder, name))
+        yield namesIn(folder)
+          .map((name) => join(folder, name))
           .filter((path) => !this.has(path) && !isKnown(path));
       }
       if (this.#watched.has(folder)) this.#polled.delete(folder);

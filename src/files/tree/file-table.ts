@@ -1,63 +1,67 @@
-// The index's record of each file. Most files are checked when a change event names them. Files for which events cannot
-// be trusted are polled instead: their signatures are compared before each search.
-import type { Stats } from "node:fs";
+// The record of each file in a watched tree. Most files are checked when a change event names them. Files for which
+// events cannot be trusted are polled instead: their signatures are compared at each refresh.
 import { dirname } from "node:path";
-import { tryStat } from "../../files/lookup.ts";
-import { isWithin } from "../../files/paths.ts";
-import { compactSignature, isUnchanged } from "../../files/revision.ts";
 import { OpenFolder } from "../../platform/open-folder.ts";
-import type { MemoryBudget } from "./bloom-filters.ts";
-import { type ContentIndex, type IndexedFile, newRecord } from "./content-index.ts";
+import { type Stats, tryStat } from "../lookup.ts";
+import { isWithin } from "../paths.ts";
+import { type CompactSignature, compactSignature, isUnchanged } from "../revision.ts";
 
-/** Roughly the memory that one file takes, not counting its Bloom filter. */
-const RECORD_BYTES = 300;
+export interface KnownFile extends CompactSignature {
+  readonly path: string;
+}
 
-export type FolderFiles = [folder: string, files: IndexedFile[]];
+/** The owner of a tree. It makes the records, so that it can keep in them what it knows of each file. */
+export interface FileListener<File> {
+  /** Makes the record of a file that has appeared, from these fields. `changed` follows. */
+  created(blank: KnownFile): File;
+  /** The file may have changed. One that was written just before it was checked is reported again the next time. */
+  changed(file: File, stats: Stats): void;
+  removed(file: File): void;
+}
 
-export class FileTable {
+export type FolderFiles<File> = [folder: string, files: File[]];
+
+export class FileTable<File extends KnownFile> {
   size = 0;
-  /** How many files the store would have to check or read again, since it was last written. */
-  unsaved = 0;
+  /** How many times a file has been listed, found changed or removed. */
+  updates = 0;
   /** A folder's files are a list, which is small and quick to restore, until a path in it is looked up. */
-  readonly #byFolder = new Map<string, IndexedFile[] | Map<string, IndexedFile>>();
+  readonly #byFolder = new Map<string, File[] | Map<string, File>>();
   /** Files that were checked too soon after a change for their times to be trusted. */
-  readonly #recent = new Set<IndexedFile>();
+  readonly #recent = new Set<File>();
   /** Files that have several hard links. A write through another name sends no event about them. */
-  readonly #linked = new Set<IndexedFile>();
+  readonly #linked = new Set<File>();
   /** Inodes just seen to have several links. Making a link sends no event about the file's other names. */
   #newLinks = new Set<number>();
 
-  constructor(
-    private readonly contents: ContentIndex,
-    private readonly memory: MemoryBudget,
-  ) {}
+  constructor(private readonly listener: FileListener<File>) {}
 
   get hasNewLinks(): boolean {
     return this.#newLinks.size > 0;
   }
 
-  get(path: string): IndexedFile | undefined {
+  get(path: string): File | undefined {
     const folder = dirname(path);
     return this.#byFolder.has(folder) ? this.#mapOf(folder).get(path) : undefined;
   }
 
   /** The files under `top`, or all of them. */
-  *under(top?: string): Generator<IndexedFile> {
+  *under(top?: string): Generator<File> {
     for (const [folder, files] of this.#byFolder) {
       if (top === undefined || isWithin(top, folder)) for (const file of files.values()) yield file;
     }
   }
 
   /** The files that events do not cover, given the folders that send none. */
-  polled(folders: ReadonlySet<string>): IndexedFile[] {
+  polled(folders: ReadonlySet<string>): File[] {
     const files = [...this.#linked].filter(({ path }) => !folders.has(dirname(path)));
     for (const folder of folders) for (const file of this.#byFolder.get(folder)?.values() ?? []) files.push(file);
     return files;
   }
 
   /** The files of each folder that is `wanted`, as they are now. This turns those folders into lists. */
-  byFolder(wanted = (_folder: string): boolean => true): FolderFiles[] {
-    const lists: FolderFiles[] = [];
+  byFolder(wanted = (_folder: string): boolean => true): FolderFiles<File>[] {
+    const lists: FolderFiles<File>[] = [];
     for (const [folder, files] of this.#byFolder) {
       if (!wanted(folder)) continue;
       const list = Array.isArray(files) ? files : [...files.values()];
@@ -70,17 +74,17 @@ export class FileTable {
   /** Records a file that a walk met, or checks it if it is known. */
   add(path: string): void {
     const stats = tryStat(path);
-    const file = this.get(path) ?? (stats?.isFile() ? this.#insert(newRecord(path, 0, 0, 0, Number.NaN)) : undefined);
+    const file = this.get(path) ?? (stats?.isFile() ? this.#insert(path) : undefined);
     if (!file) return;
-    this.unsaved++;
+    this.updates++;
     if (stats?.nlink === 1) this.#linked.delete(file);
     this.check(file, stats);
   }
 
   /** Takes over the stored records of a folder, and checks them. `names` are those of `files`. */
-  restore(folder: string, names: string[], files: IndexedFile[]): void {
+  restore(folder: string, names: string[], files: File[]): void {
     this.#byFolder.set(folder, files);
-    this.#count(files.length);
+    this.size += files.length;
     using opened = new OpenFolder(folder);
     files.forEach((file, at) => {
       if (!opened.holds(names[at] as string, file)) this.check(file, tryStat(file.path));
@@ -88,13 +92,13 @@ export class FileTable {
   }
 
   /** Brings a record up to date. Pass `written` when an event says that the file changed, even if its times did not. */
-  check(file: IndexedFile, stats: Stats | undefined, written = false): void {
+  check(file: File, stats: Stats | undefined, written = false): void {
     if (!stats?.isFile()) return this.remove(file);
     if (!this.#linked.has(file)) this.noteLinks(stats);
     if (!written && isUnchanged(file, stats)) return;
     this.noteLinks(stats);
-    this.unsaved++;
-    this.contents.changed(Object.assign(file, compactSignature(stats)));
+    this.updates++;
+    this.listener.changed(Object.assign(file, compactSignature(stats)), stats);
     if (Number.isNaN(file.ctimeMs)) this.#recent.add(file);
     else this.#recent.delete(file);
   }
@@ -108,15 +112,16 @@ export class FileTable {
     }
   }
 
-  remove(file: IndexedFile): void {
-    this.unsaved++;
-    this.contents.forget(file);
-    this.#linked.delete(file);
-    this.#recent.delete(file);
+  remove(file: File): void {
     const folder = dirname(file.path);
     const files = this.#mapOf(folder);
-    if (files.delete(file.path)) this.#count(-1);
+    files.delete(file.path);
     if (files.size === 0) this.#byFolder.delete(folder);
+    this.#linked.delete(file);
+    this.#recent.delete(file);
+    this.size--;
+    this.updates++;
+    this.listener.removed(file);
   }
 
   noteLinks(stats: Stats): void {
@@ -124,7 +129,7 @@ export class FileTable {
   }
 
   /** Starts polling every name of the inodes that `noteLinks` has seen. Yields each file for which that is new. */
-  *pollLinked(): Generator<IndexedFile> {
+  *pollLinked(): Generator<File> {
     const inodes = this.#newLinks;
     if (inodes.size === 0) return;
     this.#newLinks = new Set();
@@ -135,18 +140,14 @@ export class FileTable {
     }
   }
 
-  #insert(file: IndexedFile): IndexedFile {
-    this.#mapOf(dirname(file.path)).set(file.path, file);
-    this.#count(1);
+  #insert(path: string): File {
+    const file = this.listener.created({ path, ino: 0, size: 0, mtimeMs: 0, ctimeMs: Number.NaN });
+    this.#mapOf(dirname(path)).set(path, file);
+    this.size++;
     return file;
   }
 
-  #count(added: number): void {
-    this.size += added;
-    this.memory.bytes -= added * RECORD_BYTES;
-  }
-
-  #mapOf(folder: string): Map<string, IndexedFile> {
+  #mapOf(folder: string): Map<string, File> {
     const files = this.#byFolder.get(folder);
     if (files instanceof Map) return files;
     const byPath = new Map(files?.map((file) => [file.path, file]));
