@@ -2,17 +2,18 @@
 import { dirname } from "node:path";
 import { toToolError } from "../errors.ts";
 import type { Change } from "../history/change.ts";
+import { numberFromEnv } from "../platform/runtime.ts";
 import { counted, listed } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
-import { extendBaseline } from "./baseline.ts";
-import { Check, MAX_LISTED } from "./check.ts";
+import { Check, extendBaseline, MAX_LISTED } from "./check.ts";
 import { diagnosticLine } from "./findings.ts";
 import { extensionOf, hasKnownLanguage } from "./languages.ts";
 import { withoutProtectedValues } from "./quoted-values.ts";
-import type { LanguageServer } from "./server.ts";
+import { ANSWER_WAIT_MS, type LanguageServer } from "./server.ts";
 import { noServerFor, serverFor } from "./servers.ts";
-import { ANSWER_WAIT_MS, CHECK_WAIT_MS } from "./timeouts.ts";
 
+/** How long the reply to a change waits for its check. */
+const CHECK_WAIT_MS: number = numberFromEnv("FILEWRIGHT_LSP_CHECK_MS", 2000);
 /** The part of its time after which a long check may stop, to report the errors that it has found. */
 const SHARE_AFTER_ERRORS = 1 / 8;
 

@@ -1,10 +1,12 @@
 // Compares the errors after a change with those before it, in the changed files and then in those that depend on them.
-import { wholeWords } from "../code/matches.ts";
+import { wholeWords } from "../code/names.ts";
+import { bytesOf } from "../files/entry.ts";
 import { lstatIfPresent } from "../files/lookup.ts";
+import { afterMove, moveKeys } from "../files/paths.ts";
+import type { Change } from "../history/change.ts";
 import { addedErrors } from "./added-errors.ts";
-import { type Baseline, documentsBefore } from "./baseline.ts";
 import { changesOnlyBodies, dependentsOf } from "./dependents.ts";
-import { type Document, MAX_DOCUMENT_BYTES, readDocuments } from "./document.ts";
+import { Document, filesUnder, MAX_DOCUMENT_BYTES, readDocuments } from "./document.ts";
 import type { Finding } from "./findings.ts";
 import { moduleNames } from "./imports.ts";
 import type { Turn } from "./turn.ts";
@@ -16,6 +18,44 @@ const SHORT_CHECK_FILES = 50;
 const ABOUT_IMPORT = /import|module|not found/i;
 /** The code with which clangd says that it has stopped listing a file's errors. */
 const LIST_WAS_CUT = "fatal_too_many_errors";
+
+interface OldFile {
+  /** Where the file was. */
+  path: string;
+  /** Undefined for a new file. Null if it has only moved with its folder, so that the disk still has its bytes. */
+  bytes: Buffer | undefined | null;
+}
+
+/**
+ * The files as they were before a change, by where each is now, or was when it was deleted. A change is written before any
+ * server hears of it, so a server is shown these texts in place of the disk's to learn which errors were there already.
+ */
+type Baseline = Map<string, OldFile>;
+
+/** Adds a change to a baseline. What that already has of a file is older, and stays. */
+export function extendBaseline(baseline: Baseline, { files }: Change): Baseline {
+  for (const { oldPath, path, before } of files) {
+    if (oldPath !== path) moveKeys(baseline, oldPath, path);
+    if (before.type === "folder") {
+      for (const file of oldPath === path ? [] : filesUnder(path))
+        if (!baseline.has(file)) baseline.set(file, { path: afterMove(file, path, oldPath), bytes: null });
+      continue;
+    }
+    const known = baseline.get(path);
+    if (!known || known.bytes === null) baseline.set(path, { path: known?.path ?? oldPath, bytes: bytesOf(before) });
+  }
+  return baseline;
+}
+
+/** The old texts. A file that was not there yet is empty, since the protocol has no way to hide one. */
+function documentsBefore(baseline: Baseline): Map<string, Document> {
+  const documents = new Map([...baseline.keys()].map((path) => [path, new Document(path, Buffer.alloc(0))]));
+  for (const [now, { path, bytes }] of baseline) {
+    const old = bytes === null ? Document.read(now)?.bytes : bytes;
+    if (old) documents.set(path, new Document(path, old));
+  }
+  return documents;
+}
 
 function isError({ severity }: Finding): boolean {
   return severity === "error";

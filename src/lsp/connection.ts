@@ -12,12 +12,12 @@ import {
 } from "vscode-jsonrpc/node";
 import type * as lsp from "vscode-languageserver-protocol";
 import { ToolError } from "../errors.ts";
-import { ProcessGroup } from "../platform/process-group.ts";
-import { bashProgram } from "../platform/programs.ts";
+import { type ProcessGroup, startServer } from "../platform/process-group.ts";
 import { quoted } from "../text/wording.ts";
 import { abortable } from "../workspace/call.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import { pathOf, uriOf } from "./document.ts";
-import { type ServerChoice, searchPath } from "./find-server.ts";
+import { type ServerChoice, searchPath } from "./languages.ts";
 
 const CAPABILITIES: lsp.ClientCapabilities = {
   general: { positionEncodings: ["utf-16"] },
@@ -42,9 +42,6 @@ const CAPABILITIES: lsp.ClientCapabilities = {
 /** RequestCancelled, ContentModified and ServerCancelled, with which a busy server says to ask again. */
 const ASK_AGAIN = [-32800, -32801, -32802];
 const ASK_AGAIN_MS = 20;
-const STDERR_CHARACTERS = 200;
-/** After the server exits, its last words are waited for this long, since a child of it may keep the pipes open. */
-const LAST_OUTPUT_MS = 100;
 
 interface Status {
   quiescent: boolean;
@@ -68,21 +65,14 @@ export class Connection {
   constructor(
     private readonly choice: ServerChoice,
     private readonly root: string,
+    workspace: Workspace,
   ) {
     this.status = { quiescent: !choice.reportsStatus };
     const env = { ...process.env, ...choice.env, PATH: searchPath(root).join(delimiter) };
-    // Without --norc, bash takes a socket on stdin for a remote login and runs ~/.bashrc.
-    this.#group = new ProcessGroup(bashProgram(), ["--norc", "-c", choice.command], { cwd: root, env });
+    this.#group = startServer(choice.command, { cwd: root, env }, workspace, (how, stderr) =>
+      this.stop(stderr ? `${how}, saying ${quoted(stderr)}` : how),
+    );
     const { leader } = this.#group;
-    let stderr = "";
-    const exited = (status: number | null, signal: string | null): void =>
-      this.stop(`exited with ${signal ?? `status ${status}`}${stderr.trim() && `, saying ${quoted(stderr.trim())}`}`);
-    leader.on("error", ({ message }) => this.stop(`could not be started: ${message}`));
-    leader.on("close", exited).on("exit", (status, signal) => setTimeout(exited, LAST_OUTPUT_MS, status, signal));
-    leader.stdin.on("error", () => {});
-    leader.stderr.setEncoding("utf8").on("data", (text: string) => {
-      stderr = (stderr + text).slice(-STDERR_CHARACTERS);
-    });
 
     // A failed write means that the server is gone, which its exit reports better. So the writer never hears of one.
     const writer = new Writable({ write: (chunk, _, done) => void leader.stdin.write(chunk, () => done()) });

@@ -1,8 +1,7 @@
 // Finds the files in which a change may have added errors. Most servers check only the files that they are asked about.
 import { dirname } from "node:path";
-import { languageOf } from "../code/languages.ts";
+import { findPublicText } from "../code/queries.ts";
 import { LIMITS } from "../limits.ts";
-import { runInChild } from "../platform/child-pool.ts";
 import { escapeRegex } from "../search/pattern.ts";
 import { Document, readDocuments } from "./document.ts";
 import { moduleNames } from "./imports.ts";
@@ -33,14 +32,9 @@ export async function importersOf(paths: string[], turn: Turn): Promise<string[]
 }
 
 /** What other files can see of a document. Undefined if that may be all of it. */
-async function publicTextOf(
-  { path, text }: Document,
-  withComments: boolean,
-  { signal }: Turn,
-): Promise<string | undefined> {
-  const language = languageOf(path, text);
-  if (!language || text.length > LIMITS.syntax_check_bytes) return undefined;
-  return runInChild("code/publicText", { language, text, withComments }, { signal, doing: `Parsing ${path}` });
+async function publicTextOf({ path, text }: Document, withComments: boolean, turn: Turn): Promise<string | undefined> {
+  if (text.length > LIMITS.syntax_check_bytes) return undefined;
+  return findPublicText({ name: path, text }, withComments, { workspace: turn.call.workspace, signal: turn.signal });
 }
 
 /** Whether a change stays inside function bodies that no other file can depend on, as most edits do. */

@@ -2,6 +2,7 @@
 import { ToolError } from "../errors.ts";
 import { lstatIfPresent } from "../files/lookup.ts";
 import { afterMove } from "../files/paths.ts";
+import { Page } from "../text/page.ts";
 import { counted } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 import { finishCheck, notesOnUnchecked } from "./check-change.ts";
@@ -9,9 +10,8 @@ import { filesUnder, requireDocument } from "./document.ts";
 import type { Diagnostic, Finding } from "./findings.ts";
 import { hasKnownLanguage } from "./languages.ts";
 import { withoutProtectedValues } from "./quoted-values.ts";
-import type { LanguageServer } from "./server.ts";
+import { ANSWER_WAIT_MS, type LanguageServer } from "./server.ts";
 import { noServerFor, requireServer, serverFor } from "./servers.ts";
-import { ANSWER_WAIT_MS } from "./timeouts.ts";
 
 export interface DiagnosticsResult {
   diagnostics: Diagnostic[];
@@ -41,13 +41,8 @@ function diagnose(server: LanguageServer, paths: string[], notes: string[], call
     const found = new Map<string, Finding[]>();
     for (const batch of turn.inBatches(present))
       for (const [path, findings] of await turn.diagnose(batch)) found.set(path, findings);
-    notes.push(
-      ...notesOnUnchecked(
-        present.filter((path) => !found.has(path)),
-        server,
-        call,
-      ),
-    );
+    const unchecked = present.filter((path) => !found.has(path));
+    notes.push(...notesOnUnchecked(unchecked, server, call));
     const inOrder = [...found.values()].flatMap((findings) =>
       findings.sort((a, b) => a.line - b.line || a.column - b.column),
     );
@@ -63,11 +58,8 @@ function resultOf(byFile: Finding[][], notes: string[], { budget }: Call): Diagn
     .filter(({ severity }) => severity !== "hint")
     .sort((a, b) => Number(b.severity === "error") - Number(a.severity === "error"))
     .map(({ path, line, column, severity, message }) => ({ path, line, column, severity, message }));
-  let room = budget * LIST_SHARE;
-  const diagnostics = all.filter((each) => {
-    room -= Buffer.byteLength(JSON.stringify(each));
-    return room >= 0;
-  });
+  const cost = (each: Diagnostic): number => Buffer.byteLength(JSON.stringify(each));
+  const diagnostics = new Page({ budget: budget * LIST_SHARE, cost }).fill(all).items;
   const left = all.length - diagnostics.length;
   if (left > 0) notes.push(`${counted(left, "more is", "more are")} over the budget. Mend these, or name one file.`);
   return { diagnostics, checked: byFile.length, truncated: left > 0, notes };

@@ -1,16 +1,15 @@
 // A file's text as a server sees it, with no BOM, and the protocol's positions in that text.
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import type { Position } from "vscode-languageserver-protocol";
+import { type Position, TextDocument } from "vscode-languageserver-textdocument";
 import { ToolError } from "../errors.ts";
 import { bytesOf, readEntry } from "../files/entry.ts";
-import { lstatIfPresent, tryStat } from "../files/lookup.ts";
+import { foldersFrom, lstatIfPresent, tryStat } from "../files/lookup.ts";
 import { requireRegularFile } from "../files/open-file.ts";
 import { MIB } from "../limits.ts";
-import { foldersFrom } from "../search/walk.ts";
 import { countCharacters } from "../text/characters.ts";
 import { codecFor } from "../text/encoding.ts";
-import { LineMap, partitionPoint } from "../text/line-map.ts";
+import { LineMap } from "../text/line-map.ts";
 import { sizeInWords } from "../text/wording.ts";
 import { notFound } from "../workspace/paths/not-found.ts";
 import type { Roots } from "../workspace/paths/roots.ts";
@@ -33,7 +32,8 @@ export function pathOf(uri: string): string | undefined {
 export class Document {
   readonly text: string;
   readonly lines: LineMap;
-  #lineStarts: number[] | undefined;
+  /** Unlike ours, the protocol's lines also end at a lone CR. */
+  readonly #protocol: TextDocument;
 
   constructor(
     readonly path: string,
@@ -42,6 +42,7 @@ export class Document {
     const codec = codecFor(bytes);
     this.text = codec.decode(bytes.subarray(codec.bomLength));
     this.lines = new LineMap(this.text);
+    this.#protocol = TextDocument.create(path, "", 0, this.text);
   }
 
   /** Undefined unless there is a regular file of a size that a server can take. */
@@ -51,25 +52,16 @@ export class Document {
     return bytes ? new Document(path, bytes) : undefined;
   }
 
-  /** Unlike ours, the protocol's lines also end at a lone CR. */
-  get #starts(): number[] {
-    this.#lineStarts ??= [0, ...this.text.matchAll(/\r\n?|\n/g).map((match) => match.index + match[0].length)];
-    return this.#lineStarts;
-  }
-
   positionAt(index: number): Position {
-    const line = partitionPoint(this.#starts, (start) => start <= index) - 1;
-    return { line, character: index - (this.#starts[line] ?? 0) };
+    return this.#protocol.positionAt(index);
   }
 
   /** A position past the end of its line means that end. Undefined if there is no such line. */
-  indexAt({ line, character }: Position): number | undefined {
-    if (line === this.#starts.length && character === 0) return this.text.length;
-    const start = this.#starts[line];
-    if (start === undefined || !Number.isInteger(character) || character < 0) return undefined;
-    const next = this.#starts[line + 1];
-    const end = next === undefined ? this.text.length : next - (this.text.startsWith("\r\n", next - 2) ? 2 : 1);
-    return Math.min(start + character, end);
+  indexAt(position: Position): number | undefined {
+    const { line, character } = position;
+    const lastLine = this.#protocol.lineCount - (character === 0 ? 0 : 1);
+    const isValid = [line, character].every((each) => Number.isInteger(each) && each >= 0) && line <= lastLine;
+    return isValid ? this.#protocol.offsetAt(position) : undefined;
   }
 
   /** A position as our results give it: from 1, and in code points. */

@@ -1,8 +1,9 @@
 // How each language's files import one another. The rules go by text alone, so they may find too much, which only
 // costs time.
-import { existsSync, readFileSync } from "node:fs";
+
 import { basename, dirname, extname, join } from "node:path";
-import { wholeWords } from "../code/matches.ts";
+import { wholeWords } from "../code/names.ts";
+import { peekAt } from "../files/peek.ts";
 import { escapeRegex } from "../search/pattern.ts";
 
 interface SourceFile {
@@ -37,8 +38,7 @@ function isEntryModule(path: string): boolean {
 
 /** The package at the top of a module is named by go.mod, and any other by its folder. */
 function goPackageName(folder: string): string {
-  const manifest = join(folder, "go.mod");
-  const module = existsSync(manifest) && /^module\s+"?([^\s"]+)/m.exec(readFileSync(manifest, "utf8"))?.[1];
+  const module = /^module\s+"?([^\s"]+)/m.exec(peekAt(join(folder, "go.mod"))?.toString() ?? "")?.[1];
   return basename(module || folder);
 }
 

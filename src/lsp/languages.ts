@@ -1,8 +1,13 @@
-// The languages whose servers are found without being named, and what is particular to each.
-import { extname } from "node:path";
+// The languages whose servers are found without being named, what is particular to each, and which command serves a file.
+
+import { basename, delimiter, dirname, extname, isAbsolute, join } from "node:path";
+import { realPath } from "../files/lookup.ts";
+import { peekAt } from "../files/peek.ts";
+import { canExecute } from "../platform/executable.ts";
+import type { Settings } from "../workspace/settings.ts";
 import { C_IMPORTS, GO_IMPORTS, type ImportRules, PYTHON_IMPORTS, SCRIPT_IMPORTS } from "./imports.ts";
 
-export interface KnownServer {
+interface KnownServer {
   program: string;
   args?: string;
   env?: Record<string, string>;
@@ -12,7 +17,7 @@ export interface KnownServer {
   reportsStatus?: boolean;
 }
 
-export interface Language {
+interface Language {
   /** The protocol's language id for each file extension. */
   ids: Record<string, string>;
   /** The first that is installed is used. */
@@ -26,7 +31,16 @@ export interface Language {
   imports?: ImportRules;
 }
 
-export const LANGUAGES: Language[] = [
+export interface ServerChoice extends Pick<KnownServer, "env" | "options" | "reportsStatus"> {
+  /** What messages call it. */
+  name: string;
+  /** For bash, with `searchPath` as its PATH. */
+  command: string;
+  extensions: string[];
+  language: Language | undefined;
+}
+
+const LANGUAGES: Language[] = [
   {
     ids: {
       ts: "typescript",
@@ -106,4 +120,39 @@ export function languageFor(extension: string): Language | undefined {
 /** Whether the file is in one of these languages, so that it is worth saying when it has no server. */
 export function hasKnownLanguage(path: string): boolean {
   return languageFor(extensionOf(path)) !== undefined;
+}
+
+/** The root's own packages come first, so that a project is checked by the version that it uses. */
+export function searchPath(root: string): string[] {
+  return [join(root, "node_modules", ".bin"), ...(process.env.PATH ?? "").split(delimiter).filter(isAbsolute)];
+}
+
+/** `tsc` is a language server only from version 7 on. Its package is beside the folder of a shim, or above a link. */
+function isOldTypeScript(program: string): boolean {
+  const places = [join(dirname(program), "../typescript"), join(dirname(realPath(program)), "..")];
+  const manifest = places.map((folder) => peekAt(join(folder, "package.json"))).find(Boolean);
+  return /"version":\s*"[0-6]\./.test(manifest?.toString() ?? "");
+}
+
+function isInstalled({ program }: KnownServer, root: string): boolean {
+  const found = searchPath(root)
+    .map((folder) => join(folder, program))
+    .find(canExecute);
+  return !!found && !(program === "tsc" && isOldTypeScript(found));
+}
+
+/** The command that --lsp names, or else a known server that is installed. */
+export function findServer(extension: string, root: string, { lspCommands }: Settings): ServerChoice | undefined {
+  const language = languageFor(extension);
+  const command = lspCommands.get(extension);
+  if (command) {
+    const name = basename(command.split(/\s+/).find((word) => /^[^=]+$/.test(word)) ?? command);
+    const known = LANGUAGES.flatMap(({ servers }) => servers).find(({ program }) => program === name);
+    const extensions = [...lspCommands.keys()].filter((each) => lspCommands.get(each) === command);
+    return { ...known, name, command, extensions, language };
+  }
+  const known = language?.servers.find((server) => isInstalled(server, root));
+  if (!language || !known) return undefined;
+  const extensions = Object.keys(language.ids).filter((each) => !lspCommands.has(each));
+  return { ...known, name: known.program, command: `${known.program} ${known.args ?? ""}`, extensions, language };
 }

@@ -2,17 +2,22 @@
 import { basename } from "node:path";
 import { cancelled, ToolError } from "../errors.ts";
 import { isWithin } from "../files/paths.ts";
-import { Semaphore } from "../platform/semaphore.ts";
+import { createPace } from "../pace.ts";
+import { numberFromEnv } from "../platform/runtime.ts";
+import { limitedTo } from "../turns.ts";
 import { abortable, type Call } from "../workspace/call.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { Connection } from "./connection.ts";
-import { DiskSnapshot } from "./disk-snapshot.ts";
+import { DiskChanges } from "./disk-changes.ts";
 import { uriOf } from "./document.ts";
-import type { ServerChoice } from "./find-server.ts";
-import { extensionOf } from "./languages.ts";
+import { extensionOf, type ServerChoice } from "./languages.ts";
 import { OpenDocuments } from "./open-documents.ts";
-import { ANSWER_WAIT_MS, IDLE_MS } from "./timeouts.ts";
 import { Turn } from "./turn.ts";
+
+/** How long a tool waits that has nothing to give without the server's answer. */
+export const ANSWER_WAIT_MS: number = numberFromEnv("FILEWRIGHT_LSP_ANSWER_MS", 30_000);
+/** A server that has had no question for this long is stopped. */
+const IDLE_MS: number = numberFromEnv("FILEWRIGHT_LSP_IDLE_MS", 10 * 60_000);
 
 interface Run {
   connection: Connection;
@@ -20,11 +25,10 @@ interface Run {
 }
 
 export class LanguageServer {
-  readonly disk: DiskSnapshot;
-  readonly #turns = new Semaphore(1);
+  readonly disk: DiskChanges;
+  readonly #turns = limitedTo(1);
+  readonly #closed = new AbortController();
   #run: Run | undefined;
-  /** Starting and catching up go on when a caller stops waiting, so that the next one finds them done. */
-  #preparing: Promise<unknown> = Promise.resolve();
   #idleTimer: ReturnType<typeof setTimeout> | undefined;
 
   constructor(
@@ -34,7 +38,7 @@ export class LanguageServer {
   ) {
     const { projectFiles = [], lockFiles = [] } = choice.language ?? {};
     const sources = choice.extensions.map((extension) => `*.${extension}`);
-    this.disk = new DiskSnapshot(workspace, root, [...sources, ...projectFiles, ...lockFiles]);
+    this.disk = new DiskChanges(root, [...sources, ...projectFiles, ...lockFiles], createPace(this.#closed.signal));
   }
 
   get name(): string {
@@ -52,14 +56,15 @@ export class LanguageServer {
     const signal = AbortSignal.any([call.signal, over.signal]);
     const timer = setTimeout(() => over.abort(this.#timedOut(waitMs)), waitMs);
     clearTimeout(this.#idleTimer);
+    const takeTurn = async (): Promise<T> => {
+      const { connection, documents, changed } = await this.#prepare();
+      signal.throwIfAborted();
+      const turn = new Turn(this, connection, documents, changed, call, AbortSignal.any([signal, connection.ended]));
+      return abortable(work(turn), turn.signal);
+    };
     try {
-      return await this.#turns.run(signal, async () => {
-        const prepared = this.#preparing.then(() => this.#prepare(signal));
-        this.#preparing = prepared.catch(() => {});
-        const { connection, documents, changed } = await abortable(prepared, signal);
-        const turn = new Turn(this, connection, documents, changed, call, AbortSignal.any([signal, connection.ended]));
-        return await abortable(work(turn), turn.signal);
-      });
+      // Starting and catching up go on when a caller stops waiting, so that the next one finds them done.
+      return await abortable(this.#turns(signal, takeTurn), signal);
     } catch (error) {
       if (call.signal.aborted) throw cancelled();
       throw over.signal.aborted ? over.signal.reason : error;
@@ -67,11 +72,17 @@ export class LanguageServer {
       clearTimeout(timer);
       over.abort(cancelled());
       clearTimeout(this.#idleTimer);
-      this.#idleTimer = setTimeout(() => this.stop(), IDLE_MS).unref();
+      if (!this.#closed.signal.aborted) this.#idleTimer = setTimeout(() => this.#stop(), IDLE_MS).unref();
     }
   }
 
-  stop(): void {
+  close(): void {
+    this.#closed.abort(cancelled());
+    clearTimeout(this.#idleTimer);
+    this.#stop();
+  }
+
+  #stop(): void {
     this.#run?.connection.stop();
     this.#run = undefined;
   }
@@ -80,24 +91,23 @@ export class LanguageServer {
     const connection = this.#run?.connection;
     const isLoading = !!connection && (!connection.status.quiescent || connection.working.size > 0);
     // One that has said nothing for this long is taken to hang, so the next question goes to a new one.
-    if (waitMs >= ANSWER_WAIT_MS && !isLoading) this.stop();
+    if (waitMs >= ANSWER_WAIT_MS && !isLoading) this.#stop();
     const state = isLoading ? "was still loading the project" : "had not answered";
     return new ToolError("timeout", `${this.name} ${state} after ${Math.ceil(waitMs / 1000)} s.`);
   }
 
   /** Starts the server, or else tells it what has changed on the disk. */
-  async #prepare(signal: AbortSignal): Promise<Run & { changed: string[] }> {
-    // The callers who gave up while a start was under way need nothing more.
-    if (this.#run) signal.throwIfAborted();
-    const events = await this.disk.refresh();
+  async #prepare(): Promise<Run & { changed: string[] }> {
+    const events = await this.disk.take();
+    this.#closed.signal.throwIfAborted();
     const changed = [...events.keys()];
-    if (changed.some((path) => this.choice.language?.lockFiles?.includes(basename(path)))) this.stop();
+    if (changed.some((path) => this.choice.language?.lockFiles?.includes(basename(path)))) this.#stop();
     if (this.#run && !this.#run.connection.ended.aborted) {
       const changes = [...events].map(([path, type]) => ({ uri: uriOf(path), type }));
       if (changes.length > 0) this.#run.connection.notify("workspace/didChangeWatchedFiles", { changes });
       return { ...this.#run, changed };
     }
-    const connection = new Connection(this.choice, this.root);
+    const connection = new Connection(this.choice, this.root, this.workspace);
     const run = { connection, documents: new OpenDocuments(connection) };
     this.#run = run;
     try {

@@ -2,20 +2,21 @@
 import { ToolError } from "../errors.ts";
 import { isWithin } from "../files/paths.ts";
 import { perWorkspace, type Workspace } from "../workspace/workspace.ts";
-import { findServer } from "./find-server.ts";
-import { extensionOf, languageFor } from "./languages.ts";
+import { extensionOf, findServer, languageFor } from "./languages.ts";
 import { LanguageServer } from "./server.ts";
 
 /** By root and extension. The extensions of one server share it. */
 const serversOf = perWorkspace((workspace) => {
   const servers = new Map<string, LanguageServer>();
-  workspace.rootsListeners.push(() => {
+  const closeOutside = (roots: string[]): void => {
     for (const [key, server] of servers) {
-      if (workspace.settings.roots.includes(server.root)) continue;
-      server.stop();
+      if (roots.includes(server.root)) continue;
+      server.close();
       servers.delete(key);
     }
-  });
+  };
+  workspace.rootsListeners.push(() => closeOutside(workspace.settings.roots));
+  workspace.onClose(() => closeOutside([]));
   return servers;
 });
 

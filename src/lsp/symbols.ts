@@ -1,9 +1,8 @@
 // The two questions about a declared name: where it is used, and how to rename it.
 import type * as lsp from "vscode-languageserver-protocol";
 import { isCode, languageOf } from "../code/languages.ts";
-import { wholeWords } from "../code/matches.ts";
-import { ownName } from "../code/structure.ts";
-import { findDeclaredName } from "../code/symbols.ts";
+import { ownName, wholeWords } from "../code/names.ts";
+import { findDeclaredName } from "../code/queries.ts";
 import { beginChange, commitFiles } from "../commit/commit.ts";
 import type { ChangeResult } from "../commit/result.ts";
 import { ToolError } from "../errors.ts";
@@ -11,8 +10,8 @@ import type { Position } from "../search/symbols/references.ts";
 import { quoted } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 import { Document, pathOf, requireDocument, uriOf } from "./document.ts";
+import { ANSWER_WAIT_MS } from "./server.ts";
 import { requireServer, serverFor } from "./servers.ts";
-import { ANSWER_WAIT_MS } from "./timeouts.ts";
 import type { Turn } from "./turn.ts";
 import { fileEditsOf, stageEdits } from "./workspace-edit.ts";
 
@@ -43,7 +42,7 @@ async function askAboutName<Result>(
 /** Where the name stands in its declaration. Renaming at a use would, in TypeScript, only give the import an alias. */
 async function indexOfName({ path, text }: Document, symbol: string, call: Call): Promise<number> {
   const shown = call.workspace.roots.show(path);
-  if (isCode(languageOf(path, text))) return findDeclaredName(shown, text, symbol, call);
+  if (isCode(languageOf(path, text))) return findDeclaredName({ name: shown, text }, symbol, call);
   const [first] = wholeWords(text, ownName(symbol));
   if (first) return first.start;
   throw new ToolError("no_match", `${shown} does not have ${quoted(symbol)}. Name the file that declares it.`);

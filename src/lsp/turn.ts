@@ -8,10 +8,10 @@ import { Search } from "../search/search.ts";
 import { quoted } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 import type { Connection } from "./connection.ts";
-import type { DiskSnapshot } from "./disk-snapshot.ts";
+import type { DiskChanges } from "./disk-changes.ts";
 import { type Document, readDocuments } from "./document.ts";
-import type { ServerChoice } from "./find-server.ts";
 import { type Finding, findingOf } from "./findings.ts";
+import type { ServerChoice } from "./languages.ts";
 import type { OpenDocuments } from "./open-documents.ts";
 
 /** A server that publishes diagnostics checks each file as soon as it is opened, so it is given only a few at once. */
@@ -22,7 +22,7 @@ const MAX_CHANGED_OPEN = 40;
 interface Server {
   readonly root: string;
   readonly choice: ServerChoice;
-  readonly disk: DiskSnapshot;
+  readonly disk: DiskChanges;
   handles(path: string): boolean;
 }
 

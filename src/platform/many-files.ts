@@ -1,10 +1,12 @@
 // Syncs or deletes many files at once. Each of those waits for the disk, so one after another they take far longer.
 import { close, closeSync, constants, openSync, statSync, unlinkSync } from "node:fs";
 import { dirname } from "node:path";
+import pLimit from "p-limit";
 import { systemCode } from "../errors.ts";
-import { CANNOT_SYNC_FOLDER, isOnLocalFileSystem, syncFile, syncFolder } from "./file-system.ts";
+import { CANNOT_SYNC_FOLDER, syncFile, syncFolder } from "./file-system.ts";
 import { orElse } from "./processes.ts";
 import { isWindows } from "./runtime.ts";
+import { fileSystemAt, system } from "./system.ts";
 
 /** Up to this many are quicker on this thread. */
 const FEW = 4;
@@ -12,13 +14,10 @@ const FEW = 4;
 const MANY = 64;
 const AT_ONCE = 16;
 
-/** After a failure, it lets what has begun finish before it throws. */
+/** After a failure, it lets the rest finish before it throws. */
 async function inParallel(paths: string[], work: (path: string) => Promise<void>): Promise<void> {
-  const queue = paths.values();
-  const worker = async (): Promise<void> => {
-    for (const path of queue) await work(path);
-  };
-  const outcomes = await Promise.allSettled(Array.from({ length: AT_ONCE }, worker));
+  const limit = pLimit(AT_ONCE);
+  const outcomes = await Promise.allSettled(paths.map((path) => limit(work, path)));
   for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
 }
 
@@ -26,12 +25,12 @@ async function inParallel(paths: string[], work: (path: string) => Promise<void>
 async function trySyncFileSystems(folders: Set<string>): Promise<boolean> {
   const onePerDevice = [...new Map([...folders].map((folder) => [statSync(folder).dev, folder])).values()];
   // Elsewhere `syncfs` need not reach the disk.
-  if (!onePerDevice.every(isOnLocalFileSystem)) return false;
+  if (!onePerDevice.every((folder) => fileSystemAt(folder).isLocal)) return false;
   const { execFile } = await import("node:child_process");
   return new Promise((resolve) => execFile("/bin/sync", ["-f", ...onePerDevice], (error) => resolve(!error)));
 }
 
-async function syncPath(path: string, size: number): Promise<void> {
+async function syncPath(path: string, size = Number.POSITIVE_INFINITY): Promise<void> {
   const descriptor = openSync(path, isWindows ? "r+" : "r");
   try {
     await syncFile(descriptor, size);
@@ -41,7 +40,7 @@ async function syncPath(path: string, size: number): Promise<void> {
 }
 
 /** Flushes these files, and the lists of names in these folders. `size` is that of all the files together. */
-export async function syncAll(files: string[], folders: string[], size = Number.POSITIVE_INFINITY): Promise<void> {
+export async function syncAll(files: string[], folders: string[], size?: number): Promise<void> {
   const count = files.length + folders.length;
   if (count <= FEW) {
     for (const file of files) await syncPath(file, size);
@@ -49,9 +48,9 @@ export async function syncAll(files: string[], folders: string[], size = Number.
     return;
   }
   if (count >= MANY && (await trySyncFileSystems(new Set([...files.map((file) => dirname(file)), ...folders])))) return;
-  await inParallel(files, (file) => syncPath(file, Number.POSITIVE_INFINITY));
-  await inParallel(isWindows ? [] : folders, (folder) =>
-    syncPath(folder, Number.POSITIVE_INFINITY).catch((error) => {
+  await inParallel(files, syncPath);
+  await inParallel(system.canSyncFolders ? folders : [], (folder) =>
+    syncPath(folder).catch((error) => {
       if (!CANNOT_SYNC_FOLDER.includes(systemCode(error) ?? "")) throw error;
     }),
   );
@@ -63,7 +62,7 @@ export async function syncAll(files: string[], folders: string[], size = Number.
  */
 function unlinkWithoutWaiting(file: string): void {
   const flags = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
-  const descriptor = orElse(() => (isOnLocalFileSystem(file) ? openSync(file, flags) : undefined), undefined);
+  const descriptor = orElse(() => (fileSystemAt(file).isLocal ? openSync(file, flags) : undefined), undefined);
   orElse(() => unlinkSync(file), undefined);
   if (descriptor !== undefined) close(descriptor, () => {});
 }

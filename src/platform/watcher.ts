@@ -1,10 +1,10 @@
 // Reports changes in folders by reading inotify on demand. `fs.watch` will not do: it delivers events later, and drops
 // some silently.
-import { readdirSync, readFileSync, readlinkSync, statfsSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { bindLibc, cString } from "./libc.ts";
 import { orElse, processIds } from "./processes.ts";
-import { isLinux } from "./runtime.ts";
+import { fileSystemAt, system } from "./system.ts";
 
 interface FolderEvents {
   /** The watched folders, and the entries in them, that an event named. */
@@ -34,9 +34,6 @@ const O_CLOEXEC = 0x80000;
 const POLLPRI = 0x2;
 const EVENT_BYTES = 16;
 const MOUNTS = "/proc/self/mounts";
-
-/** File systems that only this kernel writes to: ext, XFS, Btrfs, F2FS, ZFS, bcachefs, tmpfs and overlay. */
-const LOCAL = new Set([0xef53, 0x58465342, 0x9123683e, 0xf2f52010, 0x2fc12fc1, 0xca451a4e, 0x01021994, 0x794c7630]);
 
 const LIMIT_FILES = ["/proc/sys/fs/inotify/max_user_watches", "/proc/sys/user/max_inotify_watches"];
 /** Other servers may be taking watches too, so only this part of the spare ones is taken before counting again. */
@@ -72,7 +69,7 @@ function hasTransientName(events: InotifyEvent[], ownNames: RegExp): boolean {
 }
 
 function isLocal(folder: string): boolean {
-  return orElse(() => LOCAL.has(statfsSync(folder).type >>> 0), false);
+  return orElse(() => fileSystemAt(folder).isLocal, false);
 }
 
 /** The folders in which something is mounted. */
@@ -129,7 +126,7 @@ export class Watcher {
     private readonly maxFolders: number,
     private readonly ownNames: RegExp,
   ) {
-    this.#libc = isLinux && maxFolders > 0 ? loadLibc() : undefined;
+    this.#libc = system.hasChangeEvents && maxFolders > 0 ? loadLibc() : undefined;
     this.#descriptor = this.#libc?.inotify_init1(IN_NONBLOCK_CLOEXEC) ?? -1;
     this.#mounts = this.#libc?.open(cString(MOUNTS), O_CLOEXEC) ?? -1;
     if (this.#descriptor < 0 || this.#mounts < 0) this.close();

@@ -82,13 +82,16 @@ test("filewright call uses a store and updates it, but starts none", async () =>
 test("a store outlasts a call that ends while the root is being listed again", async () => {
   const { folder, state, build, storedFiles } = project();
   await build();
-  // A walk asks git about settings that include others, and waits for it longer than a search waits for the index.
-  const slow = scratch({ git: "#!/bin/sh\nsleep 0.2\n" });
-  fs.chmodSync(slow.path("git"), 0o755);
+  // Each walk first asks git about settings that include others. This git makes the index's walk hang on a FIFO, and
+  // takes that away before the search's own.
+  const fifo = folder.path(".ignore");
+  const bin = scratch({ git: `#!/bin/sh\nif mkdir "$0.ran"; then mkfifo '${fifo}'; else rm -f '${fifo}'; fi\n` });
+  fs.chmodSync(bin.path("git"), 0o755);
   folder.write(".git/config", "[include]\n");
   folder.write(".gitignore", "a\n");
-  const env = { ...STORED, PATH: `${slow.root}:${process.env.PATH}` };
-  const { stderr } = run(folder, ["call", "grep", "needle", "--state-dir", state], { env });
+  const env = { ...STORED, PATH: `${bin.root}:${process.env.PATH}` };
+  const { stdout, stderr } = run(folder, ["call", "grep", "words", "--state-dir", state], { env });
+  expect(stdout).toContain("d/b\n");
   expect(stderr).not.toContain("index: off");
   expect(storedFiles().map((path) => basename(path))).toContain("manifest");
 }, 20_000);

@@ -90,12 +90,8 @@ export async function restoreSnapshot(
   };
   for (const [folder, joined] of data.files) {
     const prefix = folder.endsWith(sep) ? folder : folder + sep;
-    const names = joined.split("/");
-    tree.files.restore(
-      folder,
-      names,
-      names.map((name) => restoreFile(prefix + name)),
-    );
+    const files = joined.split("/").map((name) => restoreFile(prefix + name));
+    tree.files.restore(folder, files);
     await pace(0, 1);
   }
   // The files that no walk would list are there because git tracked them.
