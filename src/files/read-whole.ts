@@ -4,7 +4,6 @@ import { closeSync, openSync, readFileSync, readSync } from "node:fs";
 import { LIMITS, MIB } from "../limits.ts";
 
 const MIN_SHARED_BYTES = MIB;
-const MAX_REMEMBERED = 16;
 /** Room to grow. Memory that is never written takes no space. */
 const GROWTH = 1.5;
 const COMPARED_BYTES = 256 * 1024;
@@ -49,10 +48,8 @@ function readLarge(path: string, descriptor: number, size: number): Buffer {
   for (let got = -1; length < size && got !== 0; length += got) {
     got = readSync(descriptor, bytes, length, size - length, length);
   }
-  lastReads.delete(path);
+  for (const [other, { buffer }] of lastReads) if (!buffer.deref()) lastReads.delete(other);
   lastReads.set(path, { buffer: new WeakRef(bytes.buffer), length });
-  const [oldest] = lastReads.keys();
-  if (oldest && lastReads.size > MAX_REMEMBERED) lastReads.delete(oldest);
   return bytes.subarray(0, length);
 }
 

@@ -42,6 +42,7 @@ const CAPABILITIES: lsp.ClientCapabilities = {
 /** RequestCancelled, ContentModified and ServerCancelled, with which a busy server says to ask again. */
 const ASK_AGAIN = [-32800, -32801, -32802];
 const ASK_AGAIN_MS = 20;
+const STDERR_CHARACTERS = 200;
 
 interface Status {
   quiescent: boolean;
@@ -70,7 +71,7 @@ export class Connection {
     this.status = { quiescent: !choice.reportsStatus };
     const env = { ...process.env, ...choice.env, PATH: searchPath(root).join(delimiter) };
     this.#group = startServer(choice.command, { cwd: root, env }, workspace, (how, stderr) =>
-      this.stop(stderr ? `${how}, saying ${quoted(stderr)}` : how),
+      this.stop(stderr ? `${how}, saying ${quoted(stderr.slice(-STDERR_CHARACTERS))}` : how),
     );
     const { leader } = this.#group;
 

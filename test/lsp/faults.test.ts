@@ -1,6 +1,6 @@
 // Servers that are missing, hang, crash or give bad edits, played by the stand-in.
 import { expect, setDefaultTimeout, test } from "bun:test";
-import { symlinkSync } from "node:fs";
+import { linkSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { contents, isRunning, scratch, until } from "../support/scratch.ts";
 import { run, serve } from "../support/server.ts";
@@ -170,6 +170,31 @@ test("a server starts again after packages have been installed", async () => {
   folder.write("uv.lock", "");
   await replace("a.py", "2", "3");
   expect(received("initialize")).toHaveLength(2);
+});
+
+test("a server hears once of each change to its files, ignored or not, and of no others", async () => {
+  const files = { ...FILES, ".gitignore": "made\n", "old/d.py": "", "kind.py": "" };
+  const { folder, server, received } = serveStandIn(files, {}, ["--no-index"]);
+  const heard = async () => {
+    const earlier = received("workspace/didChangeWatchedFiles").length;
+    await server.call("diagnostics", { file_path: "a.py" });
+    const changes = received("workspace/didChangeWatchedFiles")
+      .slice(earlier)
+      .flatMap(({ params }) => params.changes);
+    return Object.fromEntries(changes.map(({ uri: each, type }) => [each.slice(uri(folder.root).length + 1), type]));
+  };
+  await heard();
+  const unheard = ["notes.txt", ".venv/x.py", "sub/node_modules/x.py", "target/x.py"];
+  for (const name of [...unheard, "made/deep/e.py", "sub/target/f.py", "pyproject.toml"]) folder.write(name, "");
+  renameSync(folder.path("old"), folder.path("new"));
+  rmSync(folder.path("kind.py"));
+  folder.write("kind.py/g.py", "");
+  linkSync(folder.path("c.py"), folder.path(".venv/link"));
+  writeFileSync(folder.path(".venv/link"), "OTHER\n");
+  const created = ["made/deep/e.py", "sub/target/f.py", "pyproject.toml", "new/d.py", "kind.py/g.py"];
+  const others = { "c.py": 2, "old/d.py": 3, "kind.py": 3 };
+  expect(await heard()).toEqual({ ...Object.fromEntries(created.map((name) => [name, 1])), ...others });
+  expect(await heard()).toEqual({});
 });
 
 test.each(["exit", "kill"])("a server does not outlive our %s", async (how) => {
