@@ -1,4 +1,4 @@
-// TEMPORARY: use readContent in read.ts, with optionsFor, presentRead and reportRead in tools/core/read-tools.ts
+// TEMPORARY: use readContent in read.ts, with showOptionsFor, presentRead and reportRead in tools/core/read-tools.ts
 import { formatSelector } from "../workspace/address.ts";
 import type { Call } from "../workspace/call.ts";
 import type { Content } from "./convert.ts";

@@ -1,7 +1,7 @@
 // Turns whatever was located into text: follows the suffix into containers, and converts what it ends at.
 import { ToolError } from "../errors.ts";
 import { hasReliableSignature } from "../files/revision.ts";
-import type { Convert, Figure, Format, Kind, PageOptions, Region, Resource } from "../formats/format.ts";
+import type { Figure, Format, Kind, PagesRequest, Region, Resource } from "../formats/format.ts";
 import { detectOptionalFormat, EMAIL, formatToRead, HTML, IMAGE, PDF, TABLE } from "../formats/registry.ts";
 import { BOM_DECIDES, binaryFileError, type Codec, codecFor, HEAD_BYTES, UTF8 } from "../text/encoding.ts";
 import { memorySource } from "../text/source.ts";
@@ -36,8 +36,6 @@ export interface ContentOptions {
   pages?: string;
   region?: number[];
   mode?: string;
-  /** Takes the place of the PDF's converter, for a search of all its pages. */
-  convertPdf?: Convert;
 }
 
 export const SELECTOR_DECIDES = "the path's selector decides";
@@ -67,12 +65,12 @@ function regionOf({ region }: ContentOptions): Region | undefined {
 }
 
 /** Other formats get none of these, since they are part of the key under which a conversion is cached. */
-function pageOptions(
+function pagesRequest(
   format: Format | undefined,
   { resource, suffix }: Pick<Located, "resource" | "suffix">,
   options: ContentOptions,
   call: Call,
-): PageOptions {
+): PagesRequest {
   const selector = format === PDF && selectorIn(suffix);
   if (selector) {
     if ((selector.mode ?? options.mode) !== "outline") {
@@ -166,12 +164,11 @@ export async function contentOf(located: Located, options: ContentOptions, call:
     const { format, notes } = detected
       ? { format: detected }
       : optionalFormat(detectOptionalFormat(head, resource.name), suffix, options, call);
-    const view = pageOptions(format, { resource, suffix }, options, call);
+    const view = pagesRequest(format, { resource, suffix }, options, call);
     isDecoded = format === TABLE || format === HTML;
     if (isDecoded && options.encoding) resource = { ...resource, encoding: options.encoding };
     const converts = format && !staysUnconverted(format, suffix, options);
-    const convert = (format === PDF && options.convertPdf) || format?.convert;
-    const conversion = converts && (await convert?.(resource, { suffix, ...view }, call));
+    const conversion = converts && (await format.convert(resource, { suffix, ...view }, call));
     if (!conversion) return found("text", await plainText(resource, head, options, call), notes);
     suffix = conversion.suffix;
     if ("member" in conversion) resource = conversion.member;

@@ -4,11 +4,10 @@ import { findTopLevelNames } from "../code/queries.ts";
 import { ToolError } from "../errors.ts";
 import type { Kind } from "../formats/format.ts";
 import { LIMITS, MIB } from "../limits.ts";
-import { batchesOf } from "../search/batches.ts";
-import { matchingFiles } from "../search/candidates.ts";
+import { filesIn, matchingFiles } from "../search/choose.ts";
 import { type FoundFile, openFound, ShownFiles } from "../search/found-files.ts";
 import { listAll, pageOfEntries } from "../search/listing.ts";
-import { filesIn } from "../search/scope-files.ts";
+import { batchesOf } from "../search/match.ts";
 import { runSearch, type Search } from "../search/search.ts";
 import { sortedByRank, sourceRank } from "../search/source-order.ts";
 import { clip, firstBytes } from "../text/characters.ts";
@@ -103,14 +102,13 @@ function outlineLine(shownPath: string, names: string[] | undefined): string {
 }
 
 async function outlineLines(paths: string[], search: Search): Promise<string[]> {
-  const { workspace } = search.call;
   const sources = paths.flatMap((name) => {
     const file = openFound(name, search);
-    return file && file.bytes.length <= MAX_PARSED_BYTES ? { name, text: file.lines.text } : [];
+    return file && file.bytes.length <= MAX_PARSED_BYTES ? file.source : [];
   });
-  const names = await findTopLevelNames(sources, { workspace, signal: search.signal });
+  const names = await findTopLevelNames(sources, search);
   const namesByPath = new Map(sources.map(({ name }, index) => [name, names[index]]));
-  return paths.map((path) => outlineLine(workspace.roots.show(path), namesByPath.get(path)));
+  return paths.map((path) => outlineLine(search.roots.show(path), namesByPath.get(path)));
 }
 
 /** Each source file, with the names of its top-level declarations. Only the files of the page are parsed. */
@@ -156,7 +154,7 @@ async function* filesWithMarkers(
     await search.call.pace(index, paths.length);
     const file = openFound(path, search);
     const parser = parseConflicts(path, file?.lines.text ?? "");
-    if (!file) unopened.add(search.call.workspace.roots.show(path));
+    if (!file) unopened.add(search.roots.show(path));
     else if (parser.conflicts.length > 0 || parser.describeStrays()) yield [file, parser];
   }
 }

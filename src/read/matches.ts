@@ -1,79 +1,122 @@
-// The paths that stand for a search, so that one call of `read_file` can both find and read: `path:/regex/` is a grep,
-// `folder#name` a `find_symbol`, and `**/name` a glob.
+// The addresses that stand for a search, so that one call of `read_file` can both find and read: `path:/regex/` is a
+// grep, `folder#name` a `find_symbol`, and `src/*.ts` a glob. Each match is one line to `offset` and `limit`.
 import { ToolError } from "../errors.ts";
-import { glob } from "../search/glob.ts";
-import { grep } from "../search/grep.ts";
-import { definitionLines, hitLines } from "../search/hit-lines.ts";
+import { openFile } from "../files/open-file.ts";
+import { globFiles } from "../search/glob.ts";
+import { type GrepRequest, grepFiles } from "../search/grep.ts";
+import { definitionLines, hitLines, markedText } from "../search/hit-lines.ts";
+import type { Row } from "../search/ripgrep-output.ts";
+import { codecFor, HEAD_BYTES } from "../text/encoding.ts";
+import { lineCost } from "../text/page.ts";
+import { skippedBy } from "../text/ranges.ts";
+import { endMark, visible } from "../text/styles.ts";
+import { TextSource } from "../text/text-source.ts";
 import { listed } from "../text/wording.ts";
-import type { Address, RegexSelector } from "../workspace/address.ts";
+import { type Address, formatAddress, type RegexSelector } from "../workspace/address.ts";
 import type { Call } from "../workspace/call.ts";
-import { prepareDocuments } from "./documents/prepare-documents.ts";
 import type { ReadRequest } from "./read.ts";
-import type { ReadResult } from "./result.ts";
+import type { Reading } from "./result.ts";
 
 const MAX_MATCHES = 100;
 const MAX_DEFINITIONS = 3;
 const MAX_FILES = 5;
+const NOT_FOR_A_SEARCH = ["column", "mode", "pages", "region", "symbol", "with_comment", "anchor", "if_changed"];
 
-function matchesResult(path: string, content: string, notes: string[], { workspace }: Call): ReadResult {
-  const noLines = { revision: null, start_line: 0, end_line: 0, total_lines: null, next_offset: null };
-  return { path: workspace.roots.absolute(path), kind: "matches", ...noLines, content, notes };
+type Matches = Pick<Reading, "next_offset" | "truncated" | "content" | "notes">;
+
+export async function readMatches(address: Address, request: ReadRequest, call: Call): Promise<Reading> {
+  call.ignore(NOT_FOR_A_SEARCH, "not used for a search");
+  const matches = address.regex
+    ? await readMatchingLines(address, address.regex, request, call)
+    : await readDefinitions(address, request, call);
+  const path = call.workspace.roots.absolute(address.path);
+  return { path, kind: "matches", revision: null, start_line: 0, end_line: 0, total_lines: null, ...matches };
 }
 
-export function readMatches(address: Address, request: ReadRequest, call: Call): Promise<ReadResult> {
-  const { path, symbol = "", regex } = address;
-  return regex ? readMatchingLines(address, regex, request, call) : readDefinitions(path, symbol, call);
+/** ripgrep counts a match across lines once, so the lines of such matches are listed to count them. */
+async function countMatchingLines(search: GrepRequest, call: Call): Promise<number> {
+  const unseen = { ...call, budget: Number.POSITIVE_INFINITY, remember: () => {}, ignore: () => {} };
+  const output_mode = search.multiline ? "content" : "count";
+  const all = { output_mode, head_limit: 0, before: 0, after: 0, enclosing: false } as const;
+  const { matches, counts = [] } = await grepFiles({ ...search, ...all }, unseen);
+  return matches?.length ?? counts.reduce((sum, { count }) => sum + count, 0);
+}
+
+/** The endings of the rows' lines, which a search leaves out. A part of a line, or a line of a document, has none. */
+async function endingsOf(rows: Row[], { encoding }: ReadRequest, { pace }: Call): Promise<Map<Row, string>> {
+  const endings = new Map<Row, string>();
+  const whole = rows.filter(({ cut, page, mode }) => !cut && !page && !mode);
+  for (const [path, own] of Map.groupBy(whole, ({ path }) => path)) {
+    const file = openFile(path);
+    try {
+      const text = new TextSource(file.bytes, codecFor(file.bytes.read(0, HEAD_BYTES), encoding));
+      for (const row of own) endings.set(row, await text.endingOfLine(row.line, pace));
+    } finally {
+      file.close();
+    }
+  }
+  return endings;
 }
 
 async function readMatchingLines(
-  address: Address,
-  regex: RegexSelector,
-  { encoding }: ReadRequest,
+  { path, type, symbol }: Address,
+  { ignoreCase, ...regex }: RegexSelector,
+  request: ReadRequest,
   call: Call,
-): Promise<ReadResult> {
-  const path = address.path || ".";
-  const { ignoreCase, ...search } = regex;
-  const fixed = { output_mode: "content", line_numbers: true, head_limit: MAX_MATCHES, offset: 0 } as const;
-  const enclosing = search.before + search.after === 0;
-  // read_file has no `multiline` argument, so a newline in the regex turns it on. `[^\n]` does not.
-  const multiline = /\n|(?<![\\^])\\n/.test(search.pattern);
-  const result = await grep(
-    {
-      ...search,
-      ignore_case: ignoreCase,
-      encoding,
-      ...(address.type === "glob" ? { glob: path } : { path }),
-      ...fixed,
-      enclosing,
-      multiline,
-    },
-    call,
-    prepareDocuments,
-  );
-  const { matches = [], truncated, notes } = result;
-  const lines = matches.map((row, index) => hitLines(row, matches[index - 1], call.workspace.roots));
+): Promise<Matches> {
+  // Matches have no marks unless the call itself asks for them.
+  const { offset, limit, encoding, style = "plain" } = request;
+  const search: GrepRequest = {
+    ...regex,
+    ...(type === "glob" ? { glob: path } : { path: path || "." }),
+    encoding,
+    ignore_case: ignoreCase,
+    // read_file has no `multiline` argument, so a newline in the regex turns it on. `[^\n]` does not.
+    multiline: /\n|(?<![\\^])\\n/.test(regex.pattern),
+    output_mode: "content",
+    line_numbers: style !== "raw",
+    enclosing: style !== "raw" && regex.before + regex.after === 0,
+    head_limit: limit || MAX_MATCHES,
+    offset: 0,
+  };
+  search.offset = await skippedBy(offset, () => countMatchingLines(search, call));
+  const render = (row: Row, previous: Row | undefined, ending?: string): string => {
+    if (style === "raw") return markedText(row) + (ending || "\n");
+    const text = style === "visible" ? visible(row.text) + (row.cut ? "" : endMark(ending)) : row.text;
+    return hitLines({ ...row, text }, previous, call.workspace.roots);
+  };
+  // A row's ending is not known yet, so the longest is assumed.
+  const costs = { matches: (row: Row, previous?: Row) => lineCost(render(row, previous, "\r\n")) };
+  const { matches = [], next_offset: next, notes } = await grepFiles(search, call, costs);
+  const endings = style === "plain" ? undefined : await endingsOf(matches, request, call);
+  const lines = matches.map((row, index) => render(row, matches[index - 1], endings?.get(row)));
+  const truncated = next !== undefined && next - search.offset !== limit;
   if (truncated) notes.push("There are more matches. Use grep for them.");
-  if (address.symbol) notes.push(`A regex searches all of ${path}, so #${address.symbol} had no effect.`);
-  return matchesResult(path, lines.join("\n"), notes, call);
+  if (symbol) notes.push(`A regex searches all of ${path || "."}, so #${symbol} had no effect.`);
+  const content = lines.join(style === "raw" ? "" : "\n");
+  return { next_offset: next === undefined ? null : next + 1, truncated: truncated || undefined, content, notes };
 }
 
-async function readDefinitions(folder: string, symbol: string, call: Call): Promise<ReadResult> {
-  const { findSymbol } = await import("../search/symbols/find-symbol.ts");
-  const request = { symbol, path: folder || undefined, uses: false, head_limit: MAX_DEFINITIONS, offset: 0 };
-  const { definitions, notes } = await findSymbol(request, call).catch((error) => {
-    // It may as well be the name of a missing file, such as #notes#, and a program then expects this code.
-    if (!(error instanceof ToolError) || error.code !== "no_match") throw error;
-    throw new ToolError("not_found", error.message, {
-      ...error.details,
-      path: call.workspace.roots.absolute(`${folder}#${symbol}`),
-    });
-  });
-  const texts = definitions.map((definition) => definitionLines(definition, call.workspace));
-  return matchesResult(folder, texts.join("\n"), notes, call);
+async function readDefinitions(address: Address, { limit, encoding }: ReadRequest, call: Call): Promise<Matches> {
+  const { searchSymbol } = await import("../search/symbols/find-symbol.ts");
+  call.ignore(["offset", "style"], "read one of the definitions by its file for that");
+  const { path, symbol = "" } = address;
+  const page = { head_limit: limit || MAX_DEFINITIONS, offset: 0 };
+  const search = { symbol, path: path || undefined, encoding, uses: false, ...page };
+  const { definitions, notes } = await searchSymbol(search, { ...call, ignore: () => {} }, { line: lineCost }).catch(
+    (error) => {
+      // It may as well be the name of a missing file, such as #notes#, and a program then expects this code.
+      if (!(error instanceof ToolError) || error.code !== "no_match") throw error;
+      const missing = call.workspace.roots.absolute(formatAddress(address));
+      throw new ToolError("not_found", error.message, { ...error.details, path: missing });
+    },
+  );
+  const content = definitions.map((definition) => definitionLines(definition, call.workspace)).join("\n");
+  return { next_offset: null, content, notes };
 }
 
 export async function filesOfGlob(pattern: string, call: Call): Promise<string[]> {
-  const { files, total } = await glob({ pattern, head_limit: MAX_FILES, offset: 0 }, call);
+  const { files, total } = await globFiles({ pattern, head_limit: MAX_FILES, offset: 0 }, call);
   if (total > 0 && total <= MAX_FILES) return files.toSorted();
   const some = listed(files.map((path) => call.workspace.roots.show(path)));
   throw total === 0

@@ -2,7 +2,7 @@
 import type { NamedSource } from "../code/languages.ts";
 import { findOutline, locateSymbol } from "../code/queries.ts";
 import type { OutlineRow } from "../code/structure/outline.ts";
-import { describeUnparsed } from "../code/structure.ts";
+import { describeUnparsed } from "../code/structure/structure.ts";
 import { ToolError } from "../errors.ts";
 import { detectFormat } from "../formats/registry.ts";
 import { LIMITS } from "../limits.ts";

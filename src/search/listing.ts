@@ -1,12 +1,11 @@
 // Lists a folder in the roots, where ignore rules apply: for `list_files`, and for a read of a folder.
-import { jsonCost, Page } from "../text/page.ts";
+import { Page } from "../text/page.ts";
 import type { Call } from "../workspace/call.ts";
 import { type ListedEntry, listLevels, withSize } from "../workspace/listing.ts";
-import { isOtherWorkTree } from "./repositories.ts";
-import type { Scope } from "./scope.ts";
-import { walkScope } from "./scope-files.ts";
-import { runSearch, type Search } from "./search.ts";
-import { withoutTracked } from "./tracked-files.ts";
+import { listingOf } from "./choose.ts";
+import { pageOptions } from "./page.ts";
+import { isOtherWorkTree, withoutTracked } from "./repositories.ts";
+import { runSearch, type Scope, type Search } from "./search.ts";
 
 export interface ListRequest {
   path: string;
@@ -21,12 +20,9 @@ export interface ListResult {
   notes: string[];
 }
 
-/** Room for the fields around the list of entries. */
-const ENVELOPE_BYTES = 100;
-
 async function ignoredIn(search: Search, scope: Scope, depth: number): Promise<Set<string>> {
   if (search.selection.include_ignored) return new Set();
-  const { ignored, tracked } = await walkScope(search, scope, { depth });
+  const { ignored, tracked } = await listingOf(search, scope, depth);
   return new Set(withoutTracked(ignored, tracked));
 }
 
@@ -47,8 +43,8 @@ async function* walkLevels(search: Search, depth: number): AsyncGenerator<Listed
   }
 }
 
-export function pageOfEntries({ budget }: Call, limit?: number): Page<ListedEntry> {
-  return new Page<ListedEntry>({ limit, budget: budget - ENVELOPE_BYTES, cost: jsonCost });
+export function pageOfEntries({ budget }: Call, limit = 0): Page<ListedEntry> {
+  return new Page(pageOptions({ offset: 0, head_limit: limit }, budget));
 }
 
 export function listFiles({ path, depth, include_ignored }: ListRequest, call: Call): Promise<ListResult> {

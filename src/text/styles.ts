@@ -27,6 +27,11 @@ export function visible(text: string): string {
   return visibleExceptLf(text).replaceAll("\n", controlMark);
 }
 
+/** How the visible style shows the end of a line that has this ending. */
+export function endMark(ending: string | undefined): string {
+  return ending === "\r\n" ? "^M$" : "$";
+}
+
 function marked(text: string, style: Style): string {
   return style === "visible" ? visibleExceptLf(text) : text.replaceAll("\0", controlMark);
 }
@@ -60,8 +65,7 @@ export function numberedRow(
   const shown = firstCharacters(line.text, maxCharacters);
   const body = marked(shown, style);
   if (shown.length === line.text.length && line.omitted === 0) {
-    const end = style !== "visible" ? "" : line.ending === "\r\n" ? "^M$" : "$";
-    return { text: `${number}\t${body}${end}` };
+    return { text: `${number}\t${body}${style === "visible" ? endMark(line.ending) : ""}` };
   }
   const length = line.skipped + countCharacters(line.text) + line.omitted;
   const cutAt = line.skipped + countCharacters(shown) + 1;

@@ -3,7 +3,7 @@ import type { Pace } from "../pace.ts";
 import { countingBuffer } from "./count-lf.ts";
 import { type Codec, UTF8 } from "./encoding.ts";
 import { partitionPoint } from "./line-map.ts";
-import { countNewlines, nextNewline, previousNewline } from "./newlines.ts";
+import { countNewlines, endingOf, nextNewline, previousNewline } from "./newlines.ts";
 import { type ByteSource, memorySource } from "./source.ts";
 
 const BACKWARD_CHUNK_BYTES = 16 * 1024;
@@ -100,6 +100,12 @@ export class TextSource {
 
   seek(line: number, pace: Pace): Promise<number | undefined> {
     return this.index.seek(this.bytes, line, pace);
+  }
+
+  async endingOfLine(line: number, pace: Pace): Promise<string> {
+    const end = (await this.seek(line + 1, pace)) ?? this.bytes.size;
+    const start = Math.max(0, end - 2 * this.codec.newline.length);
+    return endingOf(this.codec.decode(this.bytes.read(start, end - start)));
   }
 
   /**

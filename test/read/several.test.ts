@@ -125,3 +125,59 @@ test("too many reads, or a path with too many parts, are refused", async () => {
   expect((await server.fail("read_file", { also: Array(17).fill("**/f:1-1,-1") })).code).toBe("too_large");
   expect((await server.fail("read_file", { file_path: "a/".repeat(15_000) })).code).toBe("invalid_arguments");
 });
+
+test("a search is paged by its matches, and says when it was cut", async () => {
+  const { server } = serve({ "d/a": numberedLines(60, "hit "), "d/b": numberedLines(60, "hit ") });
+  const read = (args) => server.call("read_file", { file_path: "d:/hit/", ...args });
+  const page = await read({ offset: 60, limit: 2 });
+  expect(page).toMatchObject({ content: "d/a\n60:hit 60\nd/b\n1:hit 1", next_offset: 62, notes: [] });
+  expect(page.truncated).toBeUndefined();
+  expect(await read({})).toMatchObject({ truncated: true, next_offset: 101 });
+  expect(await read({ limit: 50, max_output_bytes: 200 })).toMatchObject({ truncated: true });
+  expect(await read({ offset: -1 })).toMatchObject({ content: "d/b\n60:hit 60", next_offset: null, notes: [] });
+  expect((await read({ file_path: "d:/t 1\\nhit/", offset: -3 })).content).toBe("d/a\n2:hit 2\nd/b\n1:hit 1\n2:hit 2");
+  expect((await read({ offset: 121 })).notes).toEqual(["That offset is past the end: there are 120 in all."]);
+  expect((await read({ limit: 1, column: 5 })).notes).toEqual(["Ignored column: not used for a search."]);
+  expect(await server.text("read_file", { file_path: "d:/hit/", limit: 1 })).toBe(
+    "matches | continue with offset=2\nd/a\n1:hit 1",
+  );
+});
+
+test("matches come in the style that the call asks for, with their own endings", async () => {
+  const { server } = serve({ a: "\thit\r\nmiss\nHIT \n" });
+  const read = async (style) => (await server.call("read_file", { file_path: "a:/hit/i", style })).content;
+  expect(await read("plain")).toBe("a\n1:\thit\n3:HIT ");
+  expect(await read("visible")).toBe("a\n1:^Ihit^M$\n3:HIT $");
+  expect(await read("raw")).toBe("\thit\r\nHIT \n");
+});
+
+test("limit counts the definitions of a symbol in a folder", async () => {
+  const { server } = serve(Object.fromEntries([..."abcde"].map((name) => [`d/${name}.js`, "function f() {}\n"])));
+  for (const limit of [1, 5])
+    expect((await server.call("read_file", { file_path: "d#f", limit })).content.match(/\| f/g)).toHaveLength(limit);
+});
+
+test("a negative offset counts the files of a folder's outline or conflicts from the end", async () => {
+  const text = "function f() {}\n/*\n<<<<<<<\n=======\n>>>>>>>\n*/\n";
+  const { server } = serve({ "d/a.js": text, "d/b.js": text, "d/c.js": text });
+  for (const file_path of ["d:outline", "d:conflicts"]) {
+    const page = await server.call("read_file", { file_path, offset: -2, limit: 1 });
+    expect(page).toMatchObject({ start_line: 2, end_line: 2, total_lines: 3, next_offset: 3 });
+    expect(page.content).toStartWith("d/b.js:");
+  }
+});
+
+test("any glob reads its files", async () => {
+  const { server } = serve({ "five/a.py": "a\n", "five/b.py": "b\n", "five/c/d.py": "d\n" }, ["--style", "raw"]);
+  for (const file_path of ["five/*.py", "five/{a,b}.py:1-1", "f*/?.py#L1"])
+    expect(await server.call("read_file", { file_path })).toMatchObject({ content: "a\n", also: [{ content: "b\n" }] });
+  expect((await server.fail("read_file", { file_path: "five/*.js" })).code).toBe("not_found");
+});
+
+test("lines can be named as a link names them, and a bad selector is told of every form", async () => {
+  const { server } = serve({ "d/f": numberedLines(50, "") }, ["--style", "raw"]);
+  const { content, also } = await server.call("read_file", { file_path: "d/f#L36-L38", also: ["d/f#L7"] });
+  expect([content, also[0].content]).toEqual(["36\n37\n38\n", "7\n"]);
+  expect((await server.fail("read_file", { file_path: "d/f:oops" })).message).toMatch(/#symbol and :\/regex\//);
+  expect((await server.fail("read_file", { file_path: "d:5" })).message).toContain("d is a folder");
+});
