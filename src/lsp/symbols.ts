@@ -6,7 +6,7 @@ import { findDeclaredName } from "../code/queries.ts";
 import { beginChange, commitFiles } from "../commit/commit.ts";
 import type { ChangeResult } from "../commit/result.ts";
 import { ToolError } from "../errors.ts";
-import type { Position } from "../search/symbols/references.ts";
+import type { Position } from "../search/symbols/uses.ts";
 import { quoted } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 import { Document, pathOf, requireDocument, uriOf } from "./document.ts";

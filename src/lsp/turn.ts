@@ -1,8 +1,8 @@
 // What one caller can ask of a server while it has the server to itself.
 import type * as lsp from "vscode-languageserver-protocol";
 import { ToolError } from "../errors.ts";
-import { batchesOf } from "../search/batches.ts";
-import { matchingFiles } from "../search/candidates.ts";
+import { matchingFiles } from "../search/choose.ts";
+import { batchesOf } from "../search/match.ts";
 import type { Pattern } from "../search/pattern.ts";
 import { Search } from "../search/search.ts";
 import { quoted } from "../text/wording.ts";

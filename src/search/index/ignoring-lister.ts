@@ -7,9 +7,8 @@ import type { FolderTable } from "../../files/tree/folder-table.ts";
 import type { Lister } from "../../files/tree/watched-tree.ts";
 import type { Pace } from "../../pace.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { hasNonUtf8Name } from "../batches.ts";
-import { isOtherWorkTree } from "../repositories.ts";
-import { TrackedFiles } from "../tracked-files.ts";
+import { hasNonUtf8Name } from "../match.ts";
+import { isOtherWorkTree, TrackedFiles } from "../repositories.ts";
 import { reportWalk, type WalkReport } from "../walk.ts";
 import { affectsIgnoring, IgnoreFiles, type StoredRules } from "./ignore-files.ts";
 

@@ -1,5 +1,5 @@
 import { toToolError } from "../../errors.ts";
-import { referencesOf } from "../../search/symbols/references.ts";
+import { referencesOf } from "../../search/symbols/uses.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Group } from "../core/tool.ts";
 import { diagnostics } from "./diagnostics.ts";
