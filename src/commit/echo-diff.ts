@@ -1,9 +1,11 @@
 // `--diff`: shows each change on stderr, for a person who is watching.
+import type { Diff } from "../edit/diff.ts";
+import { diffsOf } from "../history/change.ts";
 import { writeErrorOutput } from "../platform/stdio.ts";
 import { clip } from "../text/characters.ts";
 import { forTerminal } from "../text/styles.ts";
+import { paceWithoutCancel } from "../workspace/call.ts";
 import type { ChangeListener } from "../workspace/workspace.ts";
-import { type FileResult, fileResults } from "./result.ts";
 
 const MAX_ECHOED_LINES = 80;
 const MAX_CHARACTERS = 300;
@@ -13,7 +15,7 @@ function colourOf(line: string): number | undefined {
   return { "@": 36, "+": 32, "-": 31 }[line[0] ?? ""];
 }
 
-function echoDiff({ diff, diff_truncated }: FileResult): void {
+function echoDiff({ diff, diff_truncated }: Diff): void {
   if (!diff) return;
   const lines = diff.slice(0, -1).split("\n");
   const shown = lines.slice(0, MAX_ECHOED_LINES).map((line) => {
@@ -26,6 +28,6 @@ function echoDiff({ diff, diff_truncated }: FileResult): void {
 }
 
 export const echoChange: ChangeListener = async ({ files }, call) => {
-  for (const file of await fileResults(files, { dry_run: false }, call)) echoDiff(file);
+  for (const diff of await diffsOf(files, call.budget, call.workspace.roots, paceWithoutCancel(call))) echoDiff(diff);
   return [];
 };

@@ -1,10 +1,11 @@
 // The one way to edit a file's text inside a change: decode it, ask which spans to replace, and splice its bytes.
+
 import { basename } from "node:path";
+import { carry } from "../edit/carry.ts";
 import { TextDocument } from "../edit/document.ts";
 import { linesOfSplices, linesReplacedWhole, oldLinesOf } from "../edit/moved-lines.ts";
 import { type Paced, runPaced } from "../edit/paced.ts";
 import type { CheckLineNumber } from "../edit/patch/locate.ts";
-import { rebase } from "../edit/rebase.ts";
 import type { Replacement } from "../edit/replacement.ts";
 import { applySplices, type Splice } from "../edit/splice.ts";
 import { toSplices } from "../edit/to-splices.ts";
@@ -77,7 +78,7 @@ export async function editText(
   const { codec } = current;
 
   const stale = options.rebase ? stage.findStaleRevision(path, options) : undefined;
-  const older = stale && call.workspace.history.contentOf(path, stale);
+  const older = stale && call.session.seen.contentOf(path, stale);
   // Checked before the text is searched, so that a stale file is not reported as one that lacks the text.
   if (!older) stage.checkRevision(path, options);
   const checked = stage.checked(path, withoutRead ? { encoding } : options);
@@ -93,7 +94,6 @@ export async function editText(
     how: "edited",
     // The checks were made above, where the lines that it covers were known.
     withoutRead: true,
-    rebased: !!older,
     seen: seen && afterOwnEdit(withLinesKnown(seen, rewritten), changes, edited.revision),
     codec,
     splices,
@@ -121,8 +121,7 @@ async function planRebased(edit: TextEdit, stale: string, bytes: Buffer): Promis
   const older = documentOf(bytes, path, options.encoding, call);
   const replacements = await findReplacements(edit, older, checked && numberingAt(stale, checked, call));
   const planned = await splicesOf(edit, replacements, older);
-  const sameEncoding = codec.name === older.codec.name && codec.bomLength === older.codec.bomLength;
-  const splices = sameEncoding ? await runPaced(rebase(planned, bytes, current.bytes, codec), call.pace) : undefined;
+  const splices = await runPaced(carry(planned, bytes, current.bytes, codec), call.pace);
   if (!splices) {
     const file = { path, expected: stale, current: stage.file(path), encoding: options.encoding };
     throw staleRevisionError(file, call).within(
@@ -136,7 +135,7 @@ async function planRebased(edit: TextEdit, stale: string, bytes: Buffer): Promis
       oldLinesOf(await runPaced(linesOfSplices(splices, current.bytes, codec), call.pace)),
       call,
     );
-  stage.note(path, `Rebased from ${stale}; the changes made since are kept.`);
+  stage.markRebased(path, `Rebased from ${stale}; the changes made since are kept.`);
   return { splices, rewritten: [] };
 }
 

@@ -24,9 +24,8 @@ import { copyAttributes } from "../platform/attributes.ts";
 import { hasPermission, syncFolder, tryMakeFifo } from "../platform/file-system.ts";
 import { syncAll } from "../platform/many-files.ts";
 import type { Roots } from "../workspace/paths/roots.ts";
-import { displace } from "./displace.ts";
 import type { OtherWriters } from "./other-writers.ts";
-import { renameWithoutOverwriting } from "./rename.ts";
+import { displace, renameWithoutOverwriting } from "./rename.ts";
 
 /** Everything under a path, each folder before what it holds. */
 type Tree = Map<string, BigIntStats>;

@@ -11,7 +11,7 @@ import { isRunningSince } from "../platform/processes.ts";
 import { firstBytes } from "../text/characters.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
-/** Holds many copies end to end. Only a set of version 2 has it. */
+/** Holds many copies end to end. */
 export const PACK = "0-copies.bin";
 export const MANIFEST = "manifest.json";
 /** The manifest's name until the copies are whole, and again once they are no longer needed. */

@@ -72,7 +72,7 @@ function manifestOf(changes: FileChange[], ranges: Ranges, created: string): Man
     files.push({ path, copy: null });
     for (const folder of missingFoldersAbove(path)) folders.add(folder);
   }
-  return { version: ranges.size > 0 ? 2 : 1, created, files, symlinks, folders: [...folders], moves };
+  return { version: 2, created, files, symlinks, folders: [...folders], moves };
 }
 
 /** The copies for one commit. They are made only if asked for, and then once. */

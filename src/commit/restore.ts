@@ -40,7 +40,7 @@ function changesBack({ folder, files, symlinks, isActive }: RecoverySet): Change
     const isModeUnknown =
       after.type === "file" && after.mode === undefined && (before.type !== "file" || filled.has(path));
     if (isModeUnknown) after = { ...(after as FileEntry), mode: UNKNOWN_MODE };
-    const change = { oldPath: path, path, before, after, madeFolders: [], notes: [], isModeUnknown };
+    const change = { oldPath: path, path, before, after, isModeUnknown };
     return changesContent(change) ? [change] : [];
   });
 }
@@ -108,7 +108,7 @@ export async function restoreSet(
   for (const { from, to } of set.isActive ? set.moves.toReversed() : []) {
     const folder = readEntry(to, to);
     if (folder.type !== "folder" || lstatIfPresent(from)) continue;
-    await writeAll([{ oldPath: to, path: from, before: folder, after: folder, madeFolders: [], notes: [] }], call);
+    await writeAll([{ oldPath: to, path: from, before: folder, after: folder }], call);
   }
   const changes = changesBack(set);
   await savePresent(changes, mkdtempSync(join(workspace.stateFolder("replaced"), `${basename(set.folder)}-`)), onSaved);
@@ -119,8 +119,9 @@ export async function restoreSet(
     call,
   );
   for (const folder of set.folders.toReversed()) removeEmptyFolders([folder]);
-  const restored = changes.filter(({ after }) => after.type !== "absent");
-  for (const change of restored) if (!lstatIfPresent(change.path)) change.before = ABSENT;
+  const restored = changes
+    .filter(({ after }) => after.type !== "absent")
+    .map((change) => (lstatIfPresent(change.path) ? change : { ...change, before: ABSENT }));
   await writeAll(restored, call);
   await removeSet(set.folder);
   return changes;

@@ -5,6 +5,7 @@ import { ABSENT, bytesOf, type Entry, type FileEntry, readEntry } from "../files
 import { lstatIfPresent, namesIn } from "../files/lookup.ts";
 import { afterMove, isWithin, moveKeys } from "../files/paths.ts";
 import type { FileChange } from "../history/change.ts";
+import type { UndoRecord } from "../history/history.ts";
 import { LIMITS } from "../limits.ts";
 import { hasPermission } from "../platform/file-system.ts";
 import type { Release } from "../platform/lock.ts";
@@ -14,7 +15,6 @@ import type { Call } from "../workspace/call.ts";
 import { checkCarried } from "../workspace/paths/folder-move.ts";
 import { notFound } from "../workspace/paths/not-found.ts";
 import { afterForeignChange, type Seen, seenNothing, seenWhole } from "../workspace/session/seen.ts";
-import type { StepFile } from "../workspace/session/steps.ts";
 import { alreadyExists, isSameEntry } from "./rename.ts";
 import {
   type CheckedFile,
@@ -32,16 +32,29 @@ export interface ChangeOptions {
   validate_syntax?: boolean;
   /** Without `validate_syntax`, only this many files get the syntax check. By default all do. */
   maxSyntaxChecks?: number;
-  /** Set if nobody will be shown the diff, so that the result need not have one. */
-  withoutDiff?: boolean;
-  /** Given for an undo: the files of earlier steps that it takes back, or puts in force again. */
-  flips?: StepFile[];
+  /** Given for an undo. */
+  undo?: UndoRecord;
 }
 
-export interface PutOptions
-  extends RevisionCheck,
-    Pick<FileChange, "codec" | "splices" | "rebased" | "removedFolders"> {
-  how: NonNullable<FileChange["how"]>;
+/** One path of a stage, as it stands. */
+export interface StagedFile extends FileChange {
+  /**
+   * How the new content was made, which decides what the caller is taken to know of it. `written` is content that the
+   * caller gave whole, or a deletion. Undefined for a move alone.
+   */
+  readonly how?: "edited" | "written" | "undone";
+  readonly rebased?: boolean;
+  readonly notes: string[];
+  /** What the caller has seen of the file on each side of the change. */
+  readonly seenBefore?: Seen;
+  readonly seenAfter?: Seen;
+}
+
+/** Only the stage changes these. Everything else gets a copy. */
+type Draft = { -readonly [Key in keyof StagedFile]: StagedFile[Key] };
+
+export interface PutOptions extends RevisionCheck, Pick<StagedFile, "codec" | "splices"> {
+  how: NonNullable<StagedFile["how"]>;
   /** Set if something other than a read, such as a plan, shows that the file is as expected. */
   withoutRead?: boolean;
   /** For an edit or a copy: what the caller will have seen of the new content. */
@@ -60,8 +73,8 @@ function typeOnDisk(path: string | undefined): Entry["type"] {
 export class Stage implements Disposable {
   readonly startedAt = performance.now();
   /** In the order in which they must be written. */
-  readonly #files = new Set<FileChange>();
-  readonly #byPath = new Map<string, FileChange>();
+  readonly #files = new Set<Draft>();
+  readonly #byPath = new Map<string, Draft>();
   /** What is at each path that has been read, apart from the changes in `#byPath`. */
   readonly #known = new Map<string, Entry>();
   /** Where each entry was read from. One that has only been staged has no such place. */
@@ -76,8 +89,13 @@ export class Stage implements Disposable {
     private releaseLocks: Release | undefined,
   ) {}
 
-  get files(): FileChange[] {
-    return [...this.#files];
+  get files(): StagedFile[] {
+    const seen = this.#seen;
+    return Array.from(this.#files, (file) => ({
+      ...file,
+      seenBefore: seen.get(file.before),
+      seenAfter: seen.get(file.after),
+    }));
   }
 
   read(path: string): Entry {
@@ -189,7 +207,7 @@ export class Stage implements Disposable {
    * other proof that the file is as expected, such as a plan, must say so with `withoutRead`.
    */
   put(path: string, after: Entry, options: PutOptions): void {
-    const { how, revision, withoutRead, codec, splices, rebased, removedFolders } = options;
+    const { how, revision, withoutRead, codec, splices } = options;
     const checked = this.checked(path, withoutRead ? { encoding: codec?.name } : options);
     if (checked && how === "written" && revision === undefined && !withoutRead)
       checkWholeFile(checked, after.type === "absent" ? "delete" : "overwrite", this.call);
@@ -203,7 +221,7 @@ export class Stage implements Disposable {
       this.#seen.set(after, options.seen ?? this.#seen.get(after) ?? this.#seenAfter(file, after, options));
     // Splices describe the change only if they were made to the bytes on disk.
     file.splices = bytesOf(file.after) === bytesOf(file.before) ? splices : undefined;
-    Object.assign(file, { after, rebased, removedFolders });
+    file.after = after;
     file.codec = codec ?? file.codec;
     if (file.how !== "written") file.how = how;
   }
@@ -238,6 +256,12 @@ export class Stage implements Disposable {
     this.#fileAt(path).notes.push(...notes);
   }
 
+  /** Says that the change to this file is carried over others that the caller has not seen. */
+  markRebased(path: string, note: string): void {
+    this.#fileAt(path).rebased = true;
+    this.note(path, note);
+  }
+
   unlock(): void {
     this.releaseLocks?.();
     this.releaseLocks = undefined;
@@ -250,7 +274,7 @@ export class Stage implements Disposable {
   /** What has been staged so far is written before the move, and whatever follows after it, under the new names. */
   #moveFolder(from: string, to: string): void {
     const folder = this.read(from);
-    this.#files.add({ oldPath: from, path: to, before: folder, after: folder, madeFolders: [], notes: [] });
+    this.#files.add({ oldPath: from, path: to, before: folder, after: folder, notes: [] });
     for (const [path, { after }] of this.#byPath) this.#known.set(path, after);
     this.#byPath.clear();
     for (const path of this.#known.keys()) if (isWithin(to, path)) this.#known.delete(path);
@@ -259,7 +283,7 @@ export class Stage implements Disposable {
   }
 
   /** For new content that no edit made. What an undo brings back is seen only if it was before. */
-  #seenAfter({ path, after: old }: FileChange, after: FileEntry, { how, codec }: PutOptions): Seen {
+  #seenAfter({ path, after: old }: Draft, after: FileEntry, { how, codec }: PutOptions): Seen {
     const { seen } = this.call.session;
     if (how === "written") return seenWhole(after.revision);
     const [now, version] = [this.#seen.get(old), versionOf(after, codec?.name)];
@@ -267,9 +291,9 @@ export class Stage implements Disposable {
     return restored ?? (now ? afterForeignChange(now, bytesOf(old), version) : seenNothing(version));
   }
 
-  #fileAt(path: string): FileChange {
+  #fileAt(path: string): Draft {
     const before = this.read(path);
-    const file = this.#byPath.get(path) ?? { oldPath: path, path, before, after: before, madeFolders: [], notes: [] };
+    const file = this.#byPath.get(path) ?? { oldPath: path, path, before, after: before, notes: [] };
     this.#byPath.set(path, file);
     this.#files.add(file);
     return file;

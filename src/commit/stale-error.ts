@@ -15,6 +15,8 @@ const MAX_DIFF_BYTES = 8000;
 export interface StaleFile {
   path: string;
   expected: string;
+  /** The content of `expected`, if it is at hand. */
+  older?: Buffer;
   current: Entry;
   encoding?: string;
   /** The lines to read, if reading them is enough. */
@@ -41,17 +43,18 @@ export function whatToRead(path: string, file: Entry, lines: LineRange[]): strin
 }
 
 /** Undefined if the older content is no longer held. */
-function diffOfUnseen({ path, expected, current, encoding }: StaleFile, call: Call): Diff | undefined {
+function diffOfUnseen({ path, expected, older, current, encoding }: StaleFile, call: Call): Diff | undefined {
   const { session, workspace, budget } = call;
   // What another program has written to a secret must not come back as a diff.
   workspace.roots.require("read", path, { session, entry: current });
   const seen = session.seen.last(path);
-  const from = (seen?.foreign.length && seen.since) || expected;
-  const [then, now] = [workspace.history.contentOf(path, from), bytesOf(current)];
+  const since = seen?.foreign.length ? seen.since : undefined;
+  const then = since ? session.seen.contentOf(path, since) : (older ?? session.seen.contentOf(path, expected));
+  const now = bytesOf(current);
   const revision = revisionOf(current);
   if (!now || !revision) return undefined;
   // The caller may retry from this revision, and meet yet another change.
-  workspace.history.hold(path, revision, now);
+  workspace.history.contents.hold(path, revision, now, "read");
   if (!then) return undefined;
   const [name, codec] = [workspace.roots.relative(path), codecFor(now, encoding)];
   const maxBytes = Math.min(budget, MAX_DIFF_BYTES);
@@ -83,5 +86,12 @@ export function staleRevisionError(stale: StaleFile, call: Call): ToolError {
   const changed = expected === current ? "has changed, and changed back" : `has changed since ${expected}`;
   const { cause = `${shown} ${changed}.`, nextStep = nextStepAfter(diff, stale, call) } = stale;
   const message = stale.message ?? `${cause} Nothing was written. ${nextStep}`;
-  return new ToolError("stale_revision", message, { path, expected, current, ...stale.details, ...diff });
+  return new ToolError("stale_revision", message, {
+    path,
+    expected,
+    current,
+    ...stale.details,
+    diff: diff?.diff,
+    diff_truncated: diff?.diff_truncated,
+  });
 }

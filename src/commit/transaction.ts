@@ -3,6 +3,7 @@
 // 1. Prepare. New content goes to temporary files and old content to recovery copies, and all are synced together.
 // 2. Apply. Each file is swapped with its temporary file, moved, or written in place. Then the folders are synced.
 // 3. Clean up. The old files, which have had temporary names since the swap, are deleted, and so are the copies.
+
 import { existsSync, mkdirSync, rmdirSync, symlinkSync, unlinkSync } from "node:fs";
 import { dirname } from "node:path";
 import { systemCode, ToolError, toToolError } from "../errors.ts";
@@ -11,20 +12,21 @@ import {
   type Entry,
   type FileEntry,
   identityOf,
+  isInPackage,
   isStillOnDisk,
   isTooLargeToEdit,
+  otherNamesOf,
   readEntry,
 } from "../files/entry.ts";
 import { missingFoldersAbove, realPath } from "../files/lookup.ts";
 import { changesContent, type FileChange, isMove } from "../history/change.ts";
+import type { SideEffects } from "../history/history.ts";
 import { LIMITS } from "../limits.ts";
 import { discardAll, syncAll } from "../platform/many-files.ts";
 import { type Call, paceWithoutCancel } from "../workspace/call.ts";
-import { Displaced, displace } from "./displace.ts";
-import { isInPackage, otherNamesOf } from "./hard-links.ts";
 import { mayHaveHiddenAppender, OtherWriters } from "./other-writers.ts";
 import { Recovery } from "./recovery.ts";
-import { renameWithoutOverwriting } from "./rename.ts";
+import { Displaced, displace, renameWithoutOverwriting } from "./rename.ts";
 import { staleRevisionError } from "./stale-error.ts";
 import { type Content, writeNewTemporary, writeTemporary } from "./temporary.ts";
 import { writeInPlace } from "./write-in-place.ts";
@@ -32,7 +34,14 @@ import { writeInPlace } from "./write-in-place.ts";
 /** A swap fails with one of these if we may not write the folder or set the owner, or if the file is a mount point. */
 const NEEDS_IN_PLACE = ["EACCES", "EPERM", "EBUSY", "EXDEV", "EROFS", "EINVAL"];
 
-export async function writeAll(files: FileChange[], call: Call): Promise<void> {
+/** What became of one file. */
+export interface Outcome extends SideEffects {
+  /** A large file's revision comes from its times, which are known only once it has been written. */
+  after: Entry;
+  notes: string[];
+}
+
+export async function writeAll(files: FileChange[], call: Call): Promise<Map<FileChange, Outcome>> {
   const transaction = new Transaction(files, call);
   try {
     await transaction.prepare();
@@ -41,11 +50,11 @@ export async function writeAll(files: FileChange[], call: Call): Promise<void> {
     throw await transaction.rollBack(thrown);
   }
   await transaction.cleanUp();
-  for (const file of files) {
-    // A large file's revision comes from its times, which are known only now.
-    const isLarge = isTooLargeToEdit(file.after) || (bytesOf(file.after)?.length ?? 0) > LIMITS.edit_bytes;
-    if (isLarge) file.after = readEntry(file.path, file.path);
+  for (const [{ path, after }, outcome] of transaction.outcomes) {
+    const isLarge = isTooLargeToEdit(after) || (bytesOf(after)?.length ?? 0) > LIMITS.edit_bytes;
+    if (isLarge) outcome.after = readEntry(path, path);
   }
+  return transaction.outcomes;
 }
 
 /** Takes folders outermost first, and stops at one that is not empty. */
@@ -62,6 +71,7 @@ export function withOutcome({ message }: ToolError, outcome: string): string {
 
 /** Writes the files of one change, and knows how to take each write back. */
 class Transaction {
+  readonly outcomes = new Map<FileChange, Outcome>();
   readonly #recovery: Recovery;
   readonly #writers = new OtherWriters();
   /** The temporary file that holds each file's new content. A file that is written in place has none. */
@@ -192,8 +202,10 @@ class Transaction {
   }
 
   async #apply(file: FileChange): Promise<void> {
-    const { oldPath, path, before, after, notes } = file;
-    if (after.type !== "absent" && (before.type === "absent" || isMove(file))) this.#makeFolders(file);
+    const { oldPath, path, before, after } = file;
+    const isNewName = after.type !== "absent" && (before.type === "absent" || isMove(file));
+    const notes: string[] = [];
+    this.outcomes.set(file, { after, notes, madeFolders: isNewName ? this.#makeFolders(path) : [] });
     this.#touchedFolders.add(dirname(oldPath)).add(dirname(path));
     if (isMove(file)) {
       notes.push(...(await this.#move(oldPath, path)));
@@ -224,12 +236,13 @@ class Transaction {
     if (displaced) unlinkSync(displaced.temporary);
   }
 
-  #makeFolders({ path, madeFolders }: FileChange): void {
+  #makeFolders(path: string): string[] {
     this.call.workspace.roots.requireRootOf(path);
-    madeFolders.push(...missingFoldersAbove(path));
+    const madeFolders = missingFoldersAbove(path);
     this.#rollbacks.push(() => removeEmptyFolders(madeFolders));
     for (const folder of madeFolders) this.#touchedFolders.add(dirname(folder));
     mkdirSync(dirname(path), { recursive: true });
+    return madeFolders;
   }
 
   async #move(from: string, to: string): Promise<string[]> {
@@ -329,7 +342,7 @@ class Transaction {
 
   #staleError(path: string, expected: FileEntry, foundAt = path, message?: string): ToolError {
     return staleRevisionError(
-      { path, expected: expected.revision, current: readEntry(foundAt, path), message },
+      { path, expected: expected.revision, older: expected.bytes, current: readEntry(foundAt, path), message },
       this.call,
     );
   }

@@ -11,9 +11,6 @@ const HUNK_HEADER_BYTES = 48;
 const CUT_LINE_BYTES = 400;
 const EMPTY = Buffer.alloc(0);
 
-/** A diff's hunks as data, for our own displays. The key is a symbol, so JSON results leave it out. */
-export const HUNKS = Symbol("hunks");
-
 export interface DiffLine {
   sign: " " | "-" | "+";
   /** With its ending, unless it has none or was cut. */
@@ -29,10 +26,10 @@ export interface DiffHunk {
 export interface Diff {
   diff: string;
   diff_truncated: boolean;
-  [HUNKS]: DiffHunk[];
+  hunks: DiffHunk[];
 }
 
-export const NO_DIFF: Diff = { diff: "", diff_truncated: false, [HUNKS]: [] };
+export const NO_DIFF: Diff = { diff: "", diff_truncated: false, hunks: [] };
 
 export interface DiffSide {
   name: string;
@@ -179,5 +176,5 @@ export function unifiedDiff(request: DiffRequest): Diff {
     if (writer.isFull) break;
   }
   writer.close();
-  return { diff: header + writer.text, diff_truncated: writer.isFull, [HUNKS]: writer.hunks };
+  return { diff: header + writer.text, diff_truncated: writer.isFull, hunks: writer.hunks };
 }

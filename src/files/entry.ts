@@ -89,3 +89,15 @@ export function sampleOf(path: string, file: FileEntry): Buffer {
     close();
   }
 }
+
+export function otherNamesOf(entry: Entry): number {
+  return entry.type === "file" ? (entry.inode?.links ?? 1) - 1 : 0;
+}
+
+/**
+ * A change to a file with several names goes to all of them, as its user means it to. An installed package is the
+ * exception: pnpm, Bun and uv link its files to a store that every project on the machine shares.
+ */
+export function isInPackage(...paths: string[]): boolean {
+  return paths.some((path) => /[\\/](node_modules|site-packages)[\\/]/.test(path));
+}

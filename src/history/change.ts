@@ -1,48 +1,34 @@
-import type { Splice } from "../edit/splice.ts";
-import { type Entry, identityOf } from "../files/entry.ts";
-import type { Codec } from "../text/encoding.ts";
+// A change to files, as the stage, the disk and the history all know it.
 
-/** All that one call wrote, whether to one file or to many. */
-export interface Change {
-  /** Counts the changes of this process, from 1. Results call it `step`. */
-  id: number;
-  /** The name of the tool that made it. */
-  tool: string;
-  files: FileChange[];
-}
+import { type Diff, type DiffSide, NO_DIFF, unifiedDiff } from "../edit/diff.ts";
+import type { Splice } from "../edit/splice.ts";
+import { bytesOf, type Entry, identityOf, isTooLargeToEdit } from "../files/entry.ts";
+import type { Pace } from "../pace.ts";
+import { mapPaced } from "../pace.ts";
+import { type Codec, codecFor } from "../text/encoding.ts";
 
 /** What a change does to one path: it creates, replaces, moves or deletes what is there, or moves and replaces it. */
 export interface FileChange {
   /** Differs from `path` only for a move. */
-  oldPath: string;
-  path: string;
-  before: Entry;
-  after: Entry;
-  /**
-   * How the new content was made, which decides what the caller is taken to know of it. `written` is content that the
-   * caller gave whole, or a deletion. Undefined for a move alone.
-   */
-  how?: "edited" | "written" | "undone";
-  codec?: Codec;
+  readonly oldPath: string;
+  readonly path: string;
+  readonly before: Entry;
+  readonly after: Entry;
+  readonly codec?: Codec;
   /** Where `after` differs from `before`, if that is known. */
-  splices?: Splice[];
-  /** The folders that had to be made for it, outermost first. */
-  madeFolders: string[];
-  /** The folders to remove if it leaves them empty. Once it is written, only those that were removed. */
-  removedFolders?: string[];
-  /** For a folder that has been moved: the files that were in it, relative to it. Missing if there were too many. */
-  movedFiles?: Set<string>;
-  /** Set if the edit was carried over changes that the caller had not seen. */
-  rebased?: boolean;
-  notes: string[];
+  readonly splices?: Splice[];
 }
 
-export function changesMode({ before, after }: Pick<FileChange, "before" | "after">): boolean {
-  return before.type === "file" && after.type === "file" && (after.mode ?? before.mode) !== before.mode;
+/** All that one call wrote, whether to one file or to many. */
+export interface Change {
+  /** The number of its step. */
+  id: number;
+  files: FileChange[];
 }
 
-export function changesContent(file: Pick<FileChange, "before" | "after">): boolean {
-  return identityOf(file.before) !== identityOf(file.after) || changesMode(file);
+export function changesContent({ before, after }: Pick<FileChange, "before" | "after">): boolean {
+  const changesMode = before.type === "file" && after.type === "file" && (after.mode ?? before.mode) !== before.mode;
+  return changesMode || identityOf(before) !== identityOf(after);
 }
 
 export function isMove({ oldPath, path, before }: FileChange): boolean {
@@ -55,4 +41,53 @@ export function isFolderMove(file: FileChange): boolean {
 
 export function changesAnything(file: FileChange): boolean {
   return changesContent(file) || isMove(file);
+}
+
+/** Leaves out the folders that an undo removed or made again along with their files. */
+export function withoutIncidentalFolders<File extends FileChange>(files: File[]): File[] {
+  const others = files.filter(({ before, after }) => {
+    const types = [before.type, after.type];
+    return !(types.includes("folder") && types.includes("absent"));
+  });
+  return others.length > 0 ? others : files;
+}
+
+/** The codec of the file that is there after the change or, failing that, before it. */
+export function codecOf({ before, after }: Pick<FileChange, "before" | "after">, encoding?: string): Codec {
+  return codecFor(bytesOf(after) ?? bytesOf(before) ?? new Uint8Array(), encoding);
+}
+
+interface DiffOptions {
+  maxBytes: number;
+  /** Gives the name that a path has in the diff. */
+  roots: { relative(path: string): string };
+  symlinks?: boolean;
+  withGitHeader?: boolean;
+}
+
+export function diffOf(file: FileChange, { maxBytes, roots, symlinks, withGitHeader }: DiffOptions): Diff {
+  const { oldPath, path, before, after, splices, codec = codecOf(file) } = file;
+  if (changesContent(file) && [before, after].some(isTooLargeToEdit)) return { ...NO_DIFF, diff_truncated: true };
+  const modeBefore = before.type === "file" ? before.mode : undefined;
+  const side = (at: string, entry: Entry): DiffSide | undefined => {
+    const name = roots.relative(at).replace(/^\//, "");
+    if (entry.type === "symlink" && symlinks) return { name, bytes: Buffer.from(entry.target), symlink: true };
+    if (entry.type !== "file") return undefined;
+    const executable = !!((entry.mode ?? modeBefore ?? 0) & 0o100);
+    return { name, bytes: entry.bytes ?? Buffer.alloc(0), executable };
+  };
+  const sides = { before: side(oldPath, before), after: side(path, after) };
+  return unifiedDiff({ ...sides, splices, codec, maxBytes, withGitHeader });
+}
+
+const MAX_DIFF_BYTES = 32_000;
+
+/** The diff of each file of one change. They share one allowance. */
+export function diffsOf(files: FileChange[], budget: number, roots: DiffOptions["roots"], pace: Pace): Promise<Diff[]> {
+  let maxBytes = Math.min(budget, MAX_DIFF_BYTES);
+  return mapPaced(files, pace, (file) => {
+    const diff = diffOf(file, { maxBytes, roots });
+    maxBytes -= Buffer.byteLength(diff.diff);
+    return diff;
+  });
 }

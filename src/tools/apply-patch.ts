@@ -1,8 +1,8 @@
 import { isAbsolute } from "node:path";
 import * as v from "valibot";
-import { beginChange, commitFiles } from "../commit/commit.ts";
+import { checkIfArchive } from "../commit/checks.ts";
+import { beginChange, commit } from "../commit/commit.ts";
 import { editText } from "../commit/edit-text.ts";
-import { checkIfArchive } from "../commit/moved-archives.ts";
 import type { Stage } from "../commit/stage.ts";
 import { runPaced } from "../edit/paced.ts";
 import { addedContent, applyHunks } from "../edit/patch/apply.ts";
@@ -16,18 +16,14 @@ import { displayMarkNotes } from "../text/display-marks.ts";
 import { loadEncoder } from "../text/encoder.ts";
 import { codecFor } from "../text/encoding.ts";
 import type { LineRange } from "../text/ranges.ts";
-import { counted } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 import { fillInCopies, sourcesOf } from "./apply-patch/copies.ts";
 import { planTargets } from "./apply-patch/targets.ts";
-import { briefChanges, NUMBERED_EDITS, numberedEdits } from "./core/brief-change.ts";
+import { reportFiles, resultOf } from "./core/change-result.ts";
 import { dryRunArgument, pathToChange, validateArgument } from "./core/change-tools.ts";
-import { presentChange, summaryOfChange } from "./core/present-change.ts";
+import { numberedEdits, presentChange } from "./core/present-change.ts";
 import { encodingArgument, list, literalText, string } from "./core/schema.ts";
 import { defineTool } from "./core/tool.ts";
-
-/** With more files than this, the model gets a line for each and no excerpts. */
-const MAX_FILES_SHOWN = 10;
 
 interface Section extends FilePatch {
   path: string;
@@ -241,15 +237,10 @@ export const applyPatch = defineTool({
         throw withinFile(error, path, roots.show(path));
       }
     }
-    const result = await commitFiles(stage);
-    for (const file of result.files) Object.assign(file, { [NUMBERED_EDITS]: numbered.get(file.path) });
-    return { ...result, notes: [...patchNotes, ...copies.notes, ...result.notes] };
+    const result = await resultOf(await commit(stage), call);
+    const files = result.files.map((file) => ({ ...file, numbered: numbered.get(file.change.path) }));
+    return { ...result, files, notes: [...patchNotes, ...copies.notes, ...result.notes] };
   },
-  present({ files }, workspace) {
-    const each = files.length > MAX_FILES_SHOWN && !files[0]?.dry_run ? summaryOfChange : presentChange;
-    const summary =
-      files.length > 1 ? [`${files[0]?.dry_run ? "Would patch" : "Patched"} ${counted(files.length, "file")}`] : [];
-    return [...summary, ...files.map((file) => each(file, workspace))].join("\n");
-  },
-  presentToModel: briefChanges,
+  present: presentChange,
+  report: reportFiles,
 });

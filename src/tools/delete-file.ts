@@ -1,8 +1,7 @@
-import { readdirSync } from "node:fs";
 import * as v from "valibot";
-import { beginChange, commitFile } from "../commit/commit.ts";
+import { beginChange } from "../commit/commit.ts";
 import { ToolError } from "../errors.ts";
-import { briefChange } from "./core/brief-change.ts";
+import { commitFile, reportFile } from "./core/change-result.ts";
 import { changeArguments, pathToChange } from "./core/change-tools.ts";
 import { presentChange } from "./core/present-change.ts";
 import { string } from "./core/schema.ts";
@@ -22,14 +21,14 @@ export const deleteFile = defineTool({
     using stage = await beginChange([path], args, call);
     if (stage.existing(path).type === "folder") {
       roots.refuseIfHoldsBoundary(path);
-      if (readdirSync(path).length > 0) {
+      if (!stage.isEmptyFolder(path)) {
         const message = `${roots.show(path)} is a folder that is not empty. Delete what it holds first.`;
         throw new ToolError("invalid_arguments", message);
       }
     }
     stage.delete(path, args);
-    return await commitFile(stage);
+    return await commitFile(stage, call);
   },
   present: presentChange,
-  presentToModel: briefChange,
+  report: reportFile,
 });

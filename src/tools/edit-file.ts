@@ -1,14 +1,15 @@
 import * as v from "valibot";
-import { beginChange, commitFile } from "../commit/commit.ts";
+import { beginChange } from "../commit/commit.ts";
 import { editText, refuseConverted } from "../commit/edit-text.ts";
 import { runPaced } from "../edit/paced.ts";
 import type { ReadResult } from "../read/result.ts";
 import type { LineRange } from "../text/ranges.ts";
 import { STYLES } from "../text/styles.ts";
 import type { Settings } from "../workspace/settings.ts";
-import { type BriefResult, briefChange, NUMBERED_EDITS, numberedEdits } from "./core/brief-change.ts";
+import type { ChangeResult } from "./core/change-result.ts";
+import { commitFile, reportFile, resultOf } from "./core/change-result.ts";
 import { changeArguments, pathToChange, validateArgument } from "./core/change-tools.ts";
-import { presentChange } from "./core/present-change.ts";
+import { numberedEdits, presentChange } from "./core/present-change.ts";
 import { briefRead, orderOfRead, presentRead, rawContent, readsRemoteAddresses } from "./core/read-tools.ts";
 import { boolean, encodingArgument, hidden, integer, list, literalText, oneOf, string } from "./core/schema.ts";
 import { defineTool } from "./core/tool.ts";
@@ -55,7 +56,7 @@ export const editFile = defineTool({
   openWorld: readsRemoteAddresses,
   order: (args, workspace) => (args.command === "view" ? orderOfRead(args, workspace) : "change"),
   paths: ({ file_path }) => [file_path],
-  async run(args, call): Promise<ReadResult | BriefResult> {
+  async run(args, call): Promise<ReadResult | ChangeResult> {
     const { edits = [], file_path } = args;
     const command = edits.length > 0 ? "batch" : commandOf(args);
     if (command !== "batch") ignoreOtherCommands(command, call);
@@ -65,29 +66,33 @@ export const editFile = defineTool({
     }
     call.ignore(["context_before", "context_after", "style"], "only for view");
     const path = pathToChange(file_path, call);
-    if (command === "undo_edit") return (await import("./edit-file/undo.ts")).undoEdit(path, args, call);
+    if (command === "undo_edit") {
+      const { undoEdit } = await import("../undo/undo.ts");
+      return resultOf(await undoEdit(path, args, call), call, { isOneFile: true });
+    }
     const plan = await runPaced(
       command === "batch" ? planOfBatch(edits, args, call) : planOf({ ...args, command }),
       call.pace,
     );
 
-    const withoutDiff = call.forModel && !args.dry_run && !args.rebase;
-    using stage = await beginChange([path], { ...args, withoutDiff }, call);
+    using stage = await beginChange([path], args, call);
     refuseConverted(stage, path);
     const isByNumber = [args, ...edits].some(
       (edit) => edit.command === "replace_lines" || (edit.command === "insert" && edit.insert_line !== undefined),
     );
-    let lines: LineRange[] | undefined;
+    let numbered: LineRange[] | undefined;
     await editText(stage, path, args, async (document, checkLineNumber) => {
       const replacements = await plan({ stage, path, document, checkLineNumber });
-      if (isByNumber) lines = await numberedEdits(replacements, document, call);
+      if (isByNumber && call.reader === "model") numbered = await numberedEdits(replacements, document, call);
       return replacements;
     });
-    return { ...(await commitFile(stage)), [NUMBERED_EDITS]: lines };
+    const result = await commitFile(stage, call);
+    return { ...result, files: result.files.map((file) => ({ ...file, numbered })) };
   },
-  present: (result, workspace) =>
-    "kind" in result ? presentRead(result, workspace) : presentChange(result, workspace),
-  presentToModel: (result, workspace) =>
-    "kind" in result ? briefRead(result, workspace) : briefChange(result, workspace),
+  present: (result, workspace, reader) =>
+    "kind" in result
+      ? (reader === "model" ? briefRead : presentRead)(result, workspace)
+      : presentChange(result, workspace, reader),
+  report: (result) => ("kind" in result ? result : reportFile(result)),
   bare: (result, args, workspace) => ("kind" in result ? rawContent(result, args, workspace) : undefined),
 });

@@ -1,13 +1,13 @@
 import { basename, join } from "node:path";
 import * as v from "valibot";
-import { beginChange, commitFile } from "../commit/commit.ts";
+import { beginChange } from "../commit/commit.ts";
 import type { Stage } from "../commit/stage.ts";
 import { ToolError } from "../errors.ts";
 import { lstatIfPresent } from "../files/lookup.ts";
 import type { Call } from "../workspace/call.ts";
 import { checkFolderMove } from "../workspace/paths/folder-move.ts";
 import type { Roots } from "../workspace/paths/roots.ts";
-import { briefChange } from "./core/brief-change.ts";
+import { commitFile, reportFile } from "./core/change-result.ts";
 import { changeArguments, pathToChange } from "./core/change-tools.ts";
 import { presentChange } from "./core/present-change.ts";
 import { string } from "./core/schema.ts";
@@ -55,8 +55,8 @@ export const moveFile = defineTool({
     const [from, to] = pathsOfMove(args, call);
     using stage = await beginChange([from, to], args, call);
     stageMove(stage, from, to, args);
-    return await commitFile(stage);
+    return await commitFile(stage, call);
   },
   present: presentChange,
-  presentToModel: briefChange,
+  report: reportFile,
 });

@@ -1,22 +1,22 @@
 import * as v from "valibot";
-import { beginChange, commitFile } from "../commit/commit.ts";
+import { beginChange } from "../commit/commit.ts";
 import { editText } from "../commit/edit-text.ts";
 import type { CellChange, CellEdit } from "../edit/notebook-cells.ts";
 import { MIB } from "../limits.ts";
 import { displayMarkNotes } from "../text/display-marks.ts";
 import type { Call } from "../workspace/call.ts";
+import { commitFile, reportFile } from "./core/change-result.ts";
 import { changeArguments, pathToChange } from "./core/change-tools.ts";
-import { summaryOfChange } from "./core/present-change.ts";
 import { integer, literalText, oneOf, string } from "./core/schema.ts";
 import { defineTool } from "./core/tool.ts";
 
 /** A longer notebook would hold up other calls while it is parsed, so it goes to a child process. */
 const MAX_INLINE_LENGTH = MIB / 2;
 
-async function planCellEdit(json: string, edit: CellEdit, { signal }: Call): Promise<CellChange> {
+async function planCellEdit(json: string, edit: CellEdit, call: Call): Promise<CellChange> {
   if (json.length <= MAX_INLINE_LENGTH) return (await import("../edit/notebook-cells.ts")).editCell({ json, edit });
-  const { runInChild } = await import("../platform/child-pool.ts");
-  return runInChild("edit/editCell", { json, edit }, { signal, doing: "Parsing the notebook" });
+  const { runTask } = await import("../workspace/run-task.ts");
+  return runTask(call, "edit/editCell", { json, edit }, { doing: "Parsing the notebook" });
 }
 
 export const notebookEdit = defineTool({
@@ -51,24 +51,18 @@ export const notebookEdit = defineTool({
       return [{ ...cell.replacement, verbatim: true }];
     });
     if (args.edit_mode !== "delete") stage.note(path, ...displayMarkNotes(args.new_source ?? ""));
-    const result = await commitFile(stage);
-    return { ...result, edit_mode: args.edit_mode, cell_number: cell?.cell_number, cell_id: cell?.cell_id };
+    const { cell_number, cell_id } = cell as CellChange;
+    return { ...(await commitFile(stage, call)), cell: { edit_mode: args.edit_mode, cell_number, cell_id } };
   },
-  // The changed lines are JSON, which the model never sees when it reads a notebook.
-  present(result, workspace) {
-    const { edit_mode, cell_number, cell_id, dry_run, diff } = result;
-    const summary = `${summaryOfChange(result, workspace)} | ${edit_mode} cell:${cell_number}${cell_id ? ` id:${cell_id}` : ""}`;
-    return dry_run ? `${summary}\n${diff}` : summary;
-  },
-  presentToModel(result, workspace) {
-    const { path, revision, step, edit_mode, cell_number, cell_id, dry_run, diff } = result;
+  // The changed lines are JSON, which a read of a notebook never shows.
+  present(result, { roots }) {
+    const { path, revision, step, dry_run, diff } = reportFile(result);
+    const { edit_mode, cell_number, cell_id } = result.cell;
     const cell = `${edit_mode} cell:${cell_number}${cell_id ? ` id:${cell_id}` : ""}`;
-    const summary = [
-      workspace.roots.show(path),
-      revision,
-      cell,
-      dry_run ? "dry run" : step ? `step ${step}` : "no change",
-    ].join(" | ");
+    const summary = [roots.show(path), revision, cell, dry_run ? "dry run" : step ? `step ${step}` : "no change"].join(
+      " | ",
+    );
     return dry_run ? `${summary}\n${diff}` : summary;
   },
+  report: (result) => ({ ...reportFile(result), ...result.cell }),
 });

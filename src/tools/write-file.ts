@@ -1,12 +1,12 @@
 import * as v from "valibot";
-import { beginChange, commitFile } from "../commit/commit.ts";
+import { beginChange } from "../commit/commit.ts";
 import { runPaced } from "../edit/paced.ts";
 import { checkForPastedRead, encodeWholeFile, LINE_ENDINGS } from "../edit/whole-file.ts";
 import { ToolError } from "../errors.ts";
 import { fileEntry, sampleOf } from "../files/entry.ts";
 import { loadEncoder } from "../text/encoder.ts";
 import { BOM_DECIDES, codecFor } from "../text/encoding.ts";
-import { briefChange } from "./core/brief-change.ts";
+import { commitFile, reportFile } from "./core/change-result.ts";
 import { changeArguments, pathToChange, validateArgument } from "./core/change-tools.ts";
 import { presentChange } from "./core/present-change.ts";
 import { boolean, encodingArgument, literalText, oneOf, string } from "./core/schema.ts";
@@ -49,8 +49,8 @@ export const writeFile = defineTool({
     const bytes = await runPaced(encodeWholeFile(content, args.line_endings, { existing, codec, encode }), call.pace);
     stage.put(path, fileEntry(bytes), { how: "written", revision, encoding, codec });
     stage.note(path, ...notes);
-    return await commitFile(stage);
+    return await commitFile(stage, call);
   },
   present: presentChange,
-  presentToModel: briefChange,
+  report: reportFile,
 });

@@ -59,7 +59,7 @@ export function backgroundCall(tool: string, workspace: Workspace): Call {
   const { signal } = new AbortController();
   const nothing = (): void => {};
   const unused = { progress: nothing, remember: nothing, ignore: nothing, stepAside: nothing };
-  const session = new Session(tool, workspace.history, workspace.settings);
+  const session = new Session(tool, workspace.history.contents, workspace.settings);
   return { tool, workspace, session, signal, forModel: false, budget: 0, pace: createPace(signal, nothing), ...unused };
 }
 

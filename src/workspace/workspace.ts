@@ -1,13 +1,12 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Change } from "../history/change.ts";
+import { History } from "../history/history.ts";
 import type { Call } from "./call.ts";
 import { Policy } from "./paths/policy.ts";
 import { Roots } from "./paths/roots.ts";
-import { History } from "./session/history.ts";
 import { Matches } from "./session/matches.ts";
 import { Sessions } from "./session/session.ts";
-import { Steps } from "./session/steps.ts";
 import type { Settings } from "./settings.ts";
 
 /** Runs after a change has been written and its locks are freed. It gives notes for the result, and must not throw. */
@@ -40,7 +39,10 @@ export class Workspace {
   #roots: Roots;
   readonly sessions: Sessions;
   readonly history = new History();
-  readonly steps = new Steps();
+  // TEMPORARY: use history.stepsOf(session), whose steps have `parts`.
+  readonly steps = {
+    of: (session: { name: string }) => this.history.stepsOf(session).map(({ parts }) => ({ files: parts })),
+  };
   readonly matches = new Matches();
   readonly changeListeners: ChangeListener[] = [noteOwnSecrets];
   /** These run after the roots, or the patterns that hide paths in them, have changed. */
@@ -49,7 +51,7 @@ export class Workspace {
 
   constructor(readonly settings: Settings) {
     this.#roots = rootsOf(settings);
-    this.sessions = new Sessions(this.history, settings);
+    this.sessions = new Sessions(this.history.contents, settings);
   }
 
   get roots(): Roots {

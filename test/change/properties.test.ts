@@ -1,13 +1,12 @@
 import { expect, test } from "bun:test";
 import { spawnSync } from "node:child_process";
 import fc from "fast-check";
+import { carry, carryBack } from "../../src/edit/carry.ts";
 import { insertAfter, replaceAll, replaceLines } from "../../src/edit/commands.ts";
 import { TextDocument } from "../../src/edit/document.ts";
-import { merge as pacedMerge } from "../../src/edit/merge.ts";
 import { runAtOnce } from "../../src/edit/paced.ts";
 import { addedContent, applyHunks } from "../../src/edit/patch/apply.ts";
 import { parsePatch as pacedParse } from "../../src/edit/patch/parse.ts";
-import { rebase } from "../../src/edit/rebase.ts";
 import { applySplices as pacedApply } from "../../src/edit/splice.ts";
 import { toSplices as pacedSplices } from "../../src/edit/to-splices.ts";
 import { ToolError } from "../../src/errors.ts";
@@ -20,7 +19,7 @@ const atOnce =
   (paced) =>
   (...args) =>
     runAtOnce(paced(...args));
-const [applySplices, merge, parsePatch, toSplices] = [pacedApply, pacedMerge, pacedParse, pacedSplices].map(atOnce);
+const [applySplices, merge, parsePatch, toSplices] = [pacedApply, carryBack, pacedParse, pacedSplices].map(atOnce);
 
 const ROUNDS = Number(process.env.FILEWRIGHT_TEST_ROUNDS ?? 1);
 const check = (property, numRuns) => fc.assert(property, { seed: 7, numRuns: numRuns * ROUNDS });
@@ -161,7 +160,7 @@ test("rebase either refuses or keeps both sides' changes", () => {
       };
       const splice = { start: 2 * mine.at, end: 2 * (mine.at + mine.removed), bytes: Buffer.from("mine\n") };
       const current = made([theirs, "theirs\n"]);
-      const moved = runAtOnce(rebase([splice], made(), current, UTF8));
+      const moved = runAtOnce(carry([splice], made(), current, UTF8));
       if (!moved) return;
       rebased++;
       expect(applySplices(current, moved).toString()).toBe(made([mine, "mine\n"], [theirs, "theirs\n"]).toString());
@@ -257,7 +256,7 @@ test("a merge has both sides' changes to different lines, and refuses changes to
   const textOf = (actions, who) => Buffer.from(actions.map((action, index) => lineAfter(action, index, who)).join(""));
   const property = fc.property(side, side, (ours, theirs) => {
     const base = textOf(ours.map(() => "keep"));
-    const merged = merge(base, textOf(ours, "ours"), textOf(theirs, "theirs"), codecFor(base));
+    const merged = merge(textOf(ours, "ours"), base, textOf(theirs, "theirs"));
     const clashes = ours.some((action, index) => action !== "keep" && theirs[index] !== "keep");
     const both = ours.map((action, index) =>
       action === "keep" ? lineAfter(theirs[index], index, "theirs") : lineAfter(action, index, "ours"),

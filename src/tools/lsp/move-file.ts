@@ -1,21 +1,16 @@
 // `move_file` as it is offered when the lsp group is on.
+
 import * as v from "valibot";
-import { beginChange, commitFiles } from "../../commit/commit.ts";
-import type { FileResult } from "../../commit/result.ts";
-import type { Workspace } from "../../workspace/workspace.ts";
-import { briefChange, briefChanges } from "../core/brief-change.ts";
+import { beginChange, commit } from "../../commit/commit.ts";
+import type { ChangedFile, ChangeResult, FileReport } from "../core/change-result.ts";
+import { reportFile, reportFiles, reportOfFile, resultOf } from "../core/change-result.ts";
 import { presentChange } from "../core/present-change.ts";
 import { boolean } from "../core/schema.ts";
 import { defineTool } from "../core/tool.ts";
 import { moveFile, pathsOfMove, stageMove } from "../move-file.ts";
 
-/** `files` is present with `update_imports`: every file of the step, the moved one included. */
-type MoveResult = FileResult & { files?: FileResult[] };
-
-function presenter(presentMove: (result: FileResult, workspace: Workspace) => string) {
-  return (result: MoveResult, workspace: Workspace): string =>
-    result.files ? briefChanges({ ...result, files: result.files }, workspace) : presentMove(result, workspace);
-}
+/** `moved` is present with `update_imports`, when the step may have other files too. */
+type MoveResult = ChangeResult & { moved?: ChangedFile };
 
 export const moveFileWithImports = defineTool({
   name: moveFile.name,
@@ -32,10 +27,14 @@ export const moveFileWithImports = defineTool({
     using stage = await beginChange([from, to, ...edits.map(({ path }) => path)], args, call);
     await (await import("../../lsp/workspace-edit.ts")).stageEdits(stage, edits);
     stageMove(stage, from, to, args);
-    const change = await commitFiles(stage);
-    const moved = change.files.find(({ path }) => path === to) as FileResult;
-    return { ...moved, ...change, notes: [...notes, ...change.notes] };
+    const result = await resultOf(await commit(stage), call);
+    return {
+      ...result,
+      moved: result.files.find(({ change }) => change.path === to),
+      notes: [...notes, ...result.notes],
+    };
   },
-  present: presenter(presentChange),
-  presentToModel: presenter(briefChange),
+  present: presentChange,
+  report: (result: MoveResult): FileReport & { files?: FileReport[] } =>
+    result.moved ? { ...reportOfFile(result.moved, result.isDryRun), ...reportFiles(result) } : reportFile(result),
 });

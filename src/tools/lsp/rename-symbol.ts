@@ -1,6 +1,7 @@
 import * as v from "valibot";
-import { briefChanges } from "../core/brief-change.ts";
+import { reportFiles, resultOf } from "../core/change-result.ts";
 import { dryRunArgument, pathToChange } from "../core/change-tools.ts";
+import { presentChange } from "../core/present-change.ts";
 import { string } from "../core/schema.ts";
 import { defineTool } from "../core/tool.ts";
 
@@ -15,7 +16,10 @@ export const renameSymbol = defineTool({
   }),
   readOnly: false,
   order: () => "change",
-  run: async (args, call) =>
-    (await import("../../lsp/symbols.ts")).renameSymbol(pathToChange(args.file_path, call), args, call),
-  present: briefChanges,
+  async run(args, call) {
+    const { renameSymbol } = await import("../../lsp/symbols.ts");
+    return resultOf(await renameSymbol(pathToChange(args.file_path, call), args, call), call);
+  },
+  present: presentChange,
+  report: reportFiles,
 });

@@ -1,5 +1,6 @@
 // What a caller has seen of each file: which lines of which revision. Every result that shows lines feeds this, and only
 // the write path consults it (`commit/revision-check.ts`).
+
 import {
   countLines,
   followLines,
@@ -9,11 +10,11 @@ import {
   renumberedBy,
 } from "../../edit/moved-lines.ts";
 import { afterMove, isWithin } from "../../files/paths.ts";
+import type { Contents } from "../../history/contents.ts";
 import type { Codec } from "../../text/encoding.ts";
 import { type LineRange, mergeRanges, subtractRanges } from "../../text/ranges.ts";
 import type { CutLine } from "../../text/window.ts";
 import type { Settings } from "../settings.ts";
-import type { History } from "./history.ts";
 
 /** A file's content at one moment. */
 export interface Version {
@@ -140,7 +141,7 @@ export class SeenFiles {
   readonly #replaced = new Map<string, Seen>();
 
   constructor(
-    private readonly history: History,
+    private readonly contents: Contents,
     private readonly settings: Pick<Settings, "stateless" | "allowUnread">,
   ) {}
 
@@ -152,7 +153,14 @@ export class SeenFiles {
   /** What has been seen of this version, with all that changed since the last result taken as someone else's work. */
   of(path: string, version: Version): Seen {
     const seen = this.#files.get(path);
-    return seen ? afterForeignChange(seen, this.history.contentOf(path, seen.revision), version) : seenNothing(version);
+    return seen ? afterForeignChange(seen, this.contents.get(seen.revision), version) : seenNothing(version);
+  }
+
+  /** An older content of this file, if it is held. What the session remembers may have been held under another name. */
+  contentOf(path: string, revision: string): Buffer | undefined {
+    const seen = this.#files.get(path);
+    const isRemembered = seen && [seen.revision, seen.base, seen.since].includes(revision);
+    return isRemembered ? this.contents.get(revision) : this.contents.find(path, revision);
   }
 
   add(path: string, version: Version, sighting: Sighting): void {

@@ -1,7 +1,7 @@
 import { afterMove } from "../../files/paths.ts";
+import type { Contents } from "../../history/contents.ts";
 import { LIMITS } from "../../limits.ts";
 import type { Settings } from "../settings.ts";
-import type { History } from "./history.ts";
 import { SeenFiles } from "./seen.ts";
 
 export interface LastFile {
@@ -34,10 +34,10 @@ export class Session {
 
   constructor(
     readonly name: string,
-    history: History,
+    contents: Contents,
     settings: Settings,
   ) {
-    this.seen = new SeenFiles(history, settings);
+    this.seen = new SeenFiles(contents, settings);
     this.stateless = settings.stateless;
   }
 
@@ -61,12 +61,12 @@ export class Sessions {
   readonly #byName = new Map<string, Session>();
 
   constructor(
-    private readonly history: History,
+    private readonly contents: Contents,
     private readonly settings: Settings,
   ) {}
 
   named(name: string): Session {
-    const session = this.#byName.get(name) ?? new Session(name, this.history, this.settings);
+    const session = this.#byName.get(name) ?? new Session(name, this.contents, this.settings);
     this.#byName.delete(name);
     this.#byName.set(name, session);
     const [idlest = ""] = this.#byName.keys();

@@ -1,12 +1,11 @@
 // Adds up a run of steps: where each file began and ended, and what happened to its content in between.
 
-import { merge } from "../../edit/merge.ts";
-import type { Paced } from "../../edit/paced.ts";
-import { ABSENT, type Entry, fileEntry, identityOf } from "../../files/entry.ts";
-import { afterMove, isWithin, moveKeys, pathFrom } from "../../files/paths.ts";
-import { type FileChange, isFolderMove, isMove } from "../../history/change.ts";
-import { codecFor } from "../../text/encoding.ts";
-import type { StepFile } from "../../workspace/session/steps.ts";
+import { carryBack } from "../edit/carry.ts";
+import type { Paced } from "../edit/paced.ts";
+import { ABSENT, type Entry, fileEntry, identityOf } from "../files/entry.ts";
+import { afterMove, isWithin, moveKeys, pathFrom } from "../files/paths.ts";
+import { isFolderMove } from "../history/change.ts";
+import type { StepPart } from "../history/history.ts";
 
 /** A stretch in which only we changed a file. */
 export interface Run {
@@ -24,8 +23,6 @@ export interface NetChange {
   /** Another program has changed the file between each run and the next. */
   runs: Run[];
   encoding: string | undefined;
-  /** The parts of the steps that this adds up. */
-  sources: StepFile[];
 }
 
 const NEW_FOLDER: Entry = { type: "folder", mode: 0o777 };
@@ -38,29 +35,21 @@ export function isSame(a: Entry, b: Entry): boolean {
   return identityOf(a) === identityOf(b) && modeOf(a) === modeOf(b);
 }
 
-/** A staged file has no mode if it keeps the old one, or gets the default. */
-function withMode(after: Entry, before: Entry): Entry {
-  if (after.type !== "file" || after.mode !== undefined) return after;
-  return { ...after, mode: modeOf(before) ?? 0o666 & ~process.umask() };
-}
-
 export class NetChanges {
   readonly all: NetChange[] = [];
   readonly #byPath = new Map<string, NetChange>();
-  readonly #folderMoves: FileChange[] = [];
+  readonly #folderMoves: { oldPath: string; path: string; movedFiles?: Set<string> }[] = [];
 
   /** The folders that were made for a change count as changes too, so that an undo removes them. */
-  addMadeFolders({ madeFolders }: FileChange): void {
+  addMadeFolders({ madeFolders }: StepPart): void {
     for (const folder of madeFolders) this.#addRun(folder, folder, { before: ABSENT, after: NEW_FOLDER });
   }
 
-  add(source: StepFile, change: FileChange): void {
-    const { oldPath, path, before, after, codec, removedFolders = [] } = change;
-    if (isFolderMove(change)) return this.#moveFolder(change);
-    const net = this.#addRun(isMove(change) ? oldPath : path, path, { before, after: withMode(after, before) });
-    net.sources.push(source);
-    if (codec?.declared) net.encoding = codec.name;
-    for (const folder of removedFolders) this.#addRun(folder, folder, { before: NEW_FOLDER, after: ABSENT });
+  add(part: StepPart): void {
+    const { oldPath, path, before, after, encoding } = part;
+    if (isFolderMove(part)) return this.#moveFolder(part);
+    const net = this.#addRun(oldPath, path, { before, after });
+    net.encoding = encoding ?? net.encoding;
   }
 
   /** The name that a file had before the folders above it were moved. One that was put in later was not moved. */
@@ -86,7 +75,7 @@ export class NetChanges {
     let net = this.#byPath.get(from);
     if (!net) {
       const oldPath = this.beforeFolderMoves(from);
-      net = { oldPath, homePath: from, path: to, runs: [], encoding: undefined, sources: [] };
+      net = { oldPath, homePath: from, path: to, runs: [], encoding: undefined };
       this.all.push(net);
     }
     this.#byPath.delete(from);
@@ -98,9 +87,8 @@ export class NetChanges {
     return net;
   }
 
-  #moveFolder(move: FileChange): void {
-    const { oldPath, path } = move;
-    this.#folderMoves.push(move);
+  #moveFolder({ oldPath, path, movedFiles }: StepPart): void {
+    this.#folderMoves.push({ oldPath, path, movedFiles: movedFiles && new Set(movedFiles) });
     for (const name of this.#byPath.keys()) if (isWithin(path, name)) this.#byPath.delete(name);
     moveKeys(this.#byPath, oldPath, path);
     for (const net of this.all) {
@@ -126,7 +114,7 @@ export function* revertRun({ before, after }: Run, current: Entry): Paced<Entry 
   if (before.revision === after.revision || before.revision === current.revision) return { ...current, mode };
   if (after.revision === current.revision) return { ...before, mode };
   if (!before.bytes || !after.bytes || !current.bytes) return undefined;
-  const merged = yield* merge(after.bytes, before.bytes, current.bytes, codecFor(after.bytes));
+  const merged = yield* carryBack(before.bytes, after.bytes, current.bytes);
   return merged && fileEntry(merged, mode);
 }
 

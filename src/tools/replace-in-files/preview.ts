@@ -1,6 +1,8 @@
 // Shows what a replacement would do: each changed line once, under its file's name, cut to the part around the change.
+
 import type { TextDocument } from "../../edit/document.ts";
 import type { Replacement } from "../../edit/replacement.ts";
+import { lineCost, Page } from "../../text/page.ts";
 import { counted } from "../../text/wording.ts";
 
 const CONTEXT_CHARACTERS = 24;
@@ -35,35 +37,35 @@ function* byLine(replacements: Replacement[], document: TextDocument): Generator
   if (first < replacements.length) yield replacements.slice(first);
 }
 
+/** A model reads the preview to judge the replacement, which it can do from this much. */
+const MAX_PREVIEW_BYTES = 16_000;
+
 export class Preview {
-  readonly #rows: string[] = [];
+  readonly #page: Page<string>;
   #filesLeftOut = 0;
-  #isFull = false;
 
   constructor(
     /** Whether to show the old text too, as `git diff --word-diff` does. It is needless where it is always the pattern. */
     private readonly showsOld: boolean,
-    private room: number,
+    budget: number,
     /** The folder that holds all of the files, which is then said only once. */
     private readonly folder: string,
-  ) {}
+  ) {
+    this.#page = new Page({ budget: Math.min(MAX_PREVIEW_BYTES, budget * 0.8), cost: lineCost });
+  }
 
   add(shown: string, document: TextDocument, replacements: Replacement[]): void {
-    let heading = `${shown.slice(this.folder.length)}\n`;
-    for (const group of this.#isFull ? [] : byLine(replacements, document)) {
-      const row = heading + this.#rowOf(group, document);
-      this.room -= Buffer.byteLength(row) + 1;
-      this.#isFull = this.room < 0;
-      if (this.#isFull) break;
-      this.#rows.push(row);
-      heading = "";
-    }
-    if (this.#isFull) this.#filesLeftOut++;
+    const heading = `${shown.slice(this.folder.length)}\n`;
+    const rows = byLine(replacements, document).map(
+      (group, index) => (index > 0 ? "" : heading) + this.#rowOf(group, document),
+    );
+    if (this.#page.truncated || this.#page.fill(rows).truncated) this.#filesLeftOut++;
   }
 
   toString(): string {
-    const rest = this.#isFull ? [`[more changes in ${counted(this.#filesLeftOut, "file")} are not shown]`] : [];
-    return [...(this.folder ? [`in ${this.folder}`] : []), ...this.#rows, ...rest].join("\n");
+    const { items, truncated } = this.#page;
+    const rest = truncated ? [`[more changes in ${counted(this.#filesLeftOut, "file")} are not shown]`] : [];
+    return [...(this.folder ? [`in ${this.folder}`] : []), ...items, ...rest].join("\n");
   }
 
   #rowOf(group: Replacement[], document: TextDocument): string {

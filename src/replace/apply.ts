@@ -1,87 +1,68 @@
-// `replace_in_files`: plan the replacement, check that the caller knows what it is changing, and commit it as one step.
-// A caller who has not seen the files gets a preview and a plan, which then stands in for reading them.
-
-import { ToolError, withinFile } from "../../errors.ts";
-import { mapPaced } from "../../pace.ts";
-import { commonFolder, counted, listed, quoted } from "../../text/wording.ts";
-import type { Call } from "../../workspace/call.ts";
-import { beginChange, commitFiles } from "../commit.ts";
-import { editText } from "../edit-text.ts";
-import { isUpToDate } from "../revision-check.ts";
-import type { ChangeOptions } from "../stage.ts";
-import { describeLeftovers } from "./leftovers.ts";
+// Checks that the caller knows what a plan would change, and commits it as one step. A caller who has not seen the files
+// gets a preview and the plan's id, which then stands in for reading them.
+import type { Committed } from "../commit/commit.ts";
+import { beginChange, commit } from "../commit/commit.ts";
+import { editText } from "../commit/edit-text.ts";
+import { isUpToDate } from "../commit/revision-check.ts";
+import type { ChangeOptions } from "../commit/stage.ts";
+import type { TextDocument } from "../edit/document.ts";
+import { ToolError, withinFile } from "../errors.ts";
+import { mapPaced } from "../pace.ts";
+import { listed, quoted } from "../text/wording.ts";
+import type { Call } from "../workspace/call.ts";
 import type { ReplaceQuery } from "./matchers.ts";
-import { type Plan, type PlannedFile, planReplacement, QUERY_DIGITS } from "./plan.ts";
-import { Preview } from "./preview.ts";
-import { PREVIEW, type ReplaceResult, totalsOf } from "./replace-result.ts";
+import { type Plan, type PlannedFile, QUERY_DIGITS } from "./plan.ts";
 
 export interface ReplaceRequest extends ReplaceQuery, ChangeOptions {
   plan?: string;
 }
 
-/** A model reads the preview to judge the replacement, which it can do from this much. */
-const MAX_PREVIEW_BYTES = 16_000;
 /** A check takes as long as writing several files, and a mistake in the replacement shows in the first few. */
 const MAX_SYNTAX_CHECKS = 25;
 const REMEMBERED_PLANS = 4;
 /** What has a meaning in the replacements of sed, Perl, Python, JavaScript or an editor, but none in ripgrep's. */
 const FOREIGN_ESCAPE = /\\(?:[\d&nrtULul]|[gk]<\w+>)|\$(?:[`'+]|\{\d+:)/g;
 
-interface Refusal {
+export interface Refusal {
   code: "not_read" | "stale_revision";
   cause: string;
   paths: string[];
 }
 
-export async function replaceInFiles(request: ReplaceRequest, call: Call): Promise<ReplaceResult> {
-  const { match, ignore_case, encoding, validate_syntax } = request;
-  const { roots } = call.workspace;
-  const plan = await planReplacement(request, call);
+/** Why the plan may not be written yet, if there is a reason. Throws if it has nothing to write. */
+export function refusalOf(plan: Plan, request: ReplaceRequest, call: Call): Refusal | undefined {
   const refusal = request.plan === undefined ? checkSeen(plan, request, call) : checkPlan(plan, request.plan, call);
   if (!plan.hasMatches && !refusal) throw noMatch(request, plan);
+  return refusal;
+}
 
-  const dry_run = request.dry_run || refusal !== undefined;
-  const showsOld = match === "regex" || match === "syntax" || !!ignore_case;
-  const folder = dry_run ? commonFolder(plan.files.map(({ path }) => roots.show(path))) : "";
-  const preview = dry_run ? new Preview(showsOld, Math.min(MAX_PREVIEW_BYTES, call.budget * 0.8), folder) : undefined;
+/** `onFile` gets each file's text as it is staged. */
+export async function applyPlan(
+  plan: Plan,
+  request: ReplaceRequest,
+  call: Call,
+  onFile: (file: PlannedFile, document: TextDocument) => void,
+): Promise<Committed> {
+  const { dry_run, encoding, validate_syntax } = request;
+  const { roots } = call.workspace;
   const paths = await mapPaced(plan.files, call.pace, ({ path }) => roots.forWriting(path, call.session));
-  const options = { dry_run, validate_syntax, maxSyntaxChecks: MAX_SYNTAX_CHECKS, withoutDiff: call.forModel };
-  using stage = await beginChange(paths, options, call);
-  for (const [index, { path, revision, replacements }] of plan.files.entries()) {
-    const shown = roots.show(path);
+  using stage = await beginChange(paths, { dry_run, validate_syntax, maxSyntaxChecks: MAX_SYNTAX_CHECKS }, call);
+  for (const [index, file] of plan.files.entries()) {
+    const { path, revision, replacements } = file;
     try {
       // The spans were found in this revision, so the file must still be at it.
       await editText(stage, path, { revision, encoding, withoutRead: true }, (document) => {
-        preview?.add(shown, document, replacements);
+        onFile(file, document);
         return replacements;
       });
     } catch (error) {
-      throw withinFile(error, path, shown);
+      throw withinFile(error, path, roots.show(path));
     }
     await call.pace(index, paths.length);
   }
-  const { files, step, notes } = await commitFiles(stage);
-
-  const count = plan.files.reduce((sum, { replacements }) => sum + replacements.length, 0);
-  const leftovers = dry_run && call.forModel && count > 0 && (await describeLeftovers(request, count, call));
-  const result: ReplaceResult = {
-    count,
-    files: files.map(({ path, revision }, index) => ({
-      path,
-      revision,
-      count: plan.files[index]?.replacements.length ?? 0,
-    })),
-    plan: plan.id,
-    step,
-    dry_run: request.dry_run || undefined,
-    diff: files.map(({ diff }) => diff).join(""),
-    diff_truncated: files.some(({ diff_truncated }) => diff_truncated),
-    notes: [...plan.notes, ...notesOnRequest(request, plan), ...firstFew(notes)],
-    [PREVIEW]: preview && [preview.toString(), leftovers].filter(Boolean).join("\n"),
-  };
+  const committed = await commit(stage);
   if (dry_run) rememberPlan(plan, call);
-  if (refusal) throw refusalError(refusal, result);
-  return result;
+  return committed;
 }
 
 /** Without a plan, the caller must have seen every file as it is now. */
@@ -139,21 +120,6 @@ function rememberPlan({ id, files }: Plan, { session }: Call): void {
   for (const old of [...session.plans.keys()].slice(0, -REMEMBERED_PLANS)) session.plans.delete(old);
 }
 
-function refusalError({ code, cause, paths }: Refusal, result: ReplaceResult): ToolError {
-  const { plan, count, notes } = result;
-  const nextStep =
-    count > 0
-      ? `If this preview of ${totalsOf(result)} is right, repeat the call with plan "${plan}".`
-      : "Nothing matches now.";
-  const lines = [`${cause} Nothing was written. ${nextStep}`, ...notes.map((note) => `Note: ${note}`), result[PREVIEW]];
-  return new ToolError(code, lines.filter(Boolean).join("\n"), {
-    path: paths[0],
-    paths: paths.slice(0, 100),
-    plan,
-    count,
-  });
-}
-
 function noMatch({ pattern, match }: ReplaceRequest, { notes, hasLeftAlone }: Plan): ToolError {
   if (hasLeftAlone) {
     const nextStep = "Write a pattern for each case, or use edit_file.";
@@ -170,7 +136,7 @@ function noMatch({ pattern, match }: ReplaceRequest, { notes, hasLeftAlone }: Pl
   );
 }
 
-function notesOnRequest({ match, pattern, replacement }: ReplaceRequest, { files, hasMatches }: Plan): string[] {
+export function notesOnRequest({ match, pattern, replacement }: ReplaceRequest, { files, hasMatches }: Plan): string[] {
   if (hasMatches && files.length === 0) {
     const isAboutEndings = /\r|\\r/.test(pattern + replacement);
     return [
@@ -183,11 +149,4 @@ function notesOnRequest({ match, pattern, replacement }: ReplaceRequest, { files
   if (!foreign) return [];
   const written = [...new Set(foreign)].join(" ");
   return [`Written as text, with no special meaning: ${written}. Use $1 for a group, and a real line break or tab.`];
-}
-
-/** One mistake in the replacement gives the same note for every file. */
-function firstFew(notes: string[]): string[] {
-  return notes.length > 6
-    ? [...notes.slice(0, 4), `${counted(notes.length - 5, "more note")} like these.`, ...notes.slice(-1)]
-    : notes;
 }

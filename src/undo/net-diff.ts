@@ -1,17 +1,18 @@
 // One diff of all that a run of steps did, without other programs' changes.
 
 import { join } from "node:path";
-import { type Paced, runPaced } from "../../edit/paced.ts";
-import { ABSENT, bytesOf, type Entry, readEntry } from "../../files/entry.ts";
-import { entriesIn, lstatIfPresent } from "../../files/lookup.ts";
-import { isWithin } from "../../files/paths.ts";
-import { codecFor } from "../../text/encoding.ts";
-import { counted, listed } from "../../text/wording.ts";
-import type { Call } from "../../workspace/call.ts";
-import type { Roots } from "../../workspace/paths/roots.ts";
-import { type Comparison, diffOf } from "../result.ts";
+import { type Paced, runPaced } from "../edit/paced.ts";
+import { ABSENT, type Entry, readEntry } from "../files/entry.ts";
+import { entriesIn, lstatIfPresent } from "../files/lookup.ts";
+import { isWithin } from "../files/paths.ts";
+import type { FileChange } from "../history/change.ts";
+import { codecOf, diffOf } from "../history/change.ts";
+import { counted, listed } from "../text/wording.ts";
+import type { Call } from "../workspace/call.ts";
+import type { Roots } from "../workspace/paths/roots.ts";
 import { isSame, type NetChange, NetChanges, type Run, revertRuns } from "./net-change.ts";
-import { changesIn, forgottenSteps, NOT_HELD, type Selection, stepsNotHeld } from "./select-steps.ts";
+import type { StepSelection } from "./select.ts";
+import { NOT_HELD, partsToAddUp, stepsNotHeld } from "./select.ts";
 
 export interface NetDiff {
   diff: string;
@@ -26,7 +27,7 @@ const UNREAD_FILE: Entry = { type: "file", bytes: undefined, mode: undefined, re
  * Compares the file as we last left it with the same file less our changes. Where another program changed the very lines
  * that we had changed, that cannot be done, and each run of our changes gets a diff of its own.
  */
-function* comparisonsOf({ oldPath, path, runs, encoding }: NetChange): Paced<Comparison[]> {
+function* comparisonsOf({ oldPath, path, runs, encoding }: NetChange): Paced<FileChange[]> {
   const after = runs.at(-1)?.after ?? ABSENT;
   const before = yield* revertRuns(runs, after);
   const sides = before ? [{ before, after }] : runs;
@@ -46,13 +47,13 @@ function* comparisonsOf({ oldPath, path, runs, encoding }: NetChange): Paced<Com
       ...run,
       oldPath: index === 0 ? oldPath : path,
       path,
-      codec: codecFor(bytesOf(run.after) ?? bytesOf(run.before) ?? new Uint8Array(), encoding),
+      codec: codecOf(run, encoding),
     }))
     .filter((each) => each.oldPath !== path || !isSame(each.before, each.after));
 }
 
 /** The files that changed name only because a folder above them did. */
-function* movedAlong(folder: string, changes: NetChanges, roots: Roots): Generator<Comparison> {
+function* movedAlong(folder: string, changes: NetChanges, roots: Roots): Generator<FileChange> {
   for (const child of lstatIfPresent(folder)?.isDirectory() ? entriesIn(folder) : []) {
     const path = join(folder, child.name);
     const oldPath = changes.beforeFolderMoves(path);
@@ -66,17 +67,17 @@ function* movedAlong(folder: string, changes: NetChanges, roots: Roots): Generat
 }
 
 async function* allComparisons(
-  selection: Selection,
+  selection: StepSelection,
   within: string | undefined,
   call: Call,
-): AsyncGenerator<Comparison> {
-  const { roots } = call.workspace;
+): AsyncGenerator<FileChange> {
+  const { roots, history } = call.workspace;
   const changes = new NetChanges();
-  for (const [file, change] of changesIn(selection)) {
-    changes.add(file, change);
+  for (const part of partsToAddUp(selection)) {
+    if (selection.isHeld(part)) changes.add(history.load(part));
     await call.pace(0, call.budget);
   }
-  const comparisons: Comparison[] = [];
+  const comparisons: FileChange[] = [];
   for (const net of changes.all.toSorted((a, b) => (a.path < b.path ? -1 : 1))) {
     comparisons.push(...(await runPaced(comparisonsOf(net), call.pace)));
     await call.pace(0, call.budget);
@@ -92,22 +93,17 @@ async function* allComparisons(
 }
 
 /** A file may have become protected since its step, or hold a secret that another session made. */
-function mayShow({ oldPath, path, before, after }: Comparison, { workspace: { roots }, session }: Call): boolean {
+function mayShow({ oldPath, path, before, after }: FileChange, { workspace: { roots }, session }: Call): boolean {
   const access = before === after ? "list" : "read";
   const isOpen = (at: string, entry: Entry): boolean => !roots.policy.ruleAgainst(access, at, { session, entry });
   return isOpen(oldPath, before) && isOpen(path, after);
 }
 
-export async function netDiff(
-  selection: Selection,
-  since: number,
-  within: string | undefined,
-  call: Call,
-): Promise<NetDiff> {
-  const { roots, steps } = call.workspace;
+export async function netDiff(selection: StepSelection, within: string | undefined, call: Call): Promise<NetDiff> {
+  const { roots } = call.workspace;
   const diffs: string[] = [];
   const cut: string[] = [];
-  const withheld: Comparison[] = [];
+  const withheld: FileChange[] = [];
   let room = call.budget;
   for await (const comparison of allComparisons(selection, within, call)) {
     if (!mayShow(comparison, call)) {
@@ -116,14 +112,13 @@ export async function netDiff(
     }
     // After a header with no hunks, git would take the next file's `---` and `+++` for a part of that header.
     const withGitHeader = diffs.at(-1)?.includes("\n@@ ") === false;
-    const { diff, diff_truncated } = diffOf(comparison, room, roots, { symlinks: true, withGitHeader });
+    const { diff, diff_truncated } = diffOf(comparison, { maxBytes: room, roots, symlinks: true, withGitHeader });
     room -= Buffer.byteLength(diff);
     if (diff_truncated) cut.push(roots.show(comparison.path));
     if (diff) diffs.push(diff);
     await call.pace(call.budget - room, call.budget);
   }
-  const forgotten = forgottenSteps(since, steps);
-  const lost = [...(forgotten ? [forgotten] : []), ...stepsNotHeld(selection).map(({ id }) => `${id}`)];
+  const lost = [selection.forgotten?.inWords ?? [], stepsNotHeld(selection)].flat();
   const notes = [
     ...(cut.length > 0
       ? [`Binary, or over the output budget, so not shown whole: ${listed(cut, 5)}. Narrow with path.`]

@@ -1,14 +1,15 @@
 // The five kinds of match. ripgrep judges text and regexes, tree-sitter identifiers, and ast-grep syntax patterns.
 import { basename } from "node:path";
-import { isCode, languageOf } from "../../code/languages.ts";
-import type { FileMatches, LeftAlone, NamedSource, SyntaxMatch } from "../../code/matches.ts";
-import type { Replacement } from "../../edit/replacement.ts";
-import { ToolError, withinFile } from "../../errors.ts";
-import { checkPattern, escapeRegex, type Pattern } from "../../search/pattern.ts";
-import type { Search, Selection } from "../../search/search.ts";
-import { findTextMatches, type SearchedFile, templateFor } from "../../search/text-matches.ts";
-import { requireWellFormed } from "../../text/encoder.ts";
-import type { Call } from "../../workspace/call.ts";
+import { isCode, languageOf } from "../code/languages.ts";
+import type { FileMatches, LeftAlone, NamedSource, Obstacle, SyntaxMatch } from "../code/matches.ts";
+import type { Replacement } from "../edit/replacement.ts";
+import { ToolError, withinFile } from "../errors.ts";
+import { checkPattern, escapeRegex, type Pattern } from "../search/pattern.ts";
+import type { Search, Selection } from "../search/search.ts";
+import { findTextMatches, type SearchedFile, templateFor } from "../search/text-matches.ts";
+import { requireWellFormed } from "../text/encoder.ts";
+import { counted, listed } from "../text/wording.ts";
+import type { Call } from "../workspace/call.ts";
 
 export interface ReplaceQuery extends Selection {
   pattern: string;
@@ -103,7 +104,7 @@ async function codeMatcher({ pattern, replacement, match, ignore_case }: Replace
       `match "${match}" is exact, so it cannot take ignore_case. Omit that, or use "word".`,
     );
   }
-  const { checkSyntaxPattern, findIdentifiers, findSyntax } = await import("../../code/code-matches.ts");
+  const { checkSyntaxPattern, findIdentifiers, findSyntax } = await import("../code/code-matches.ts");
   if (match === "identifier") {
     return {
       filter: { source: pattern, literal: true, word: /^\w+$/.test(pattern) },
@@ -117,7 +118,7 @@ async function codeMatcher({ pattern, replacement, match, ignore_case }: Replace
     };
   }
   checkSyntaxPattern(pattern, replacement);
-  const [longestWord = ""] = (await import("../../code/matches.ts")).wordsOfPattern(pattern);
+  const [longestWord = ""] = (await import("../code/matches.ts")).wordsOfPattern(pattern);
   return {
     filter: { source: longestWord, literal: true },
     find: async (files, { call }) =>
@@ -134,4 +135,24 @@ export async function matcherFor(query: ReplaceQuery): Promise<Matcher> {
   checkPattern(query.pattern, "pattern");
   requireWellFormed(query.replacement, "replacement");
   return query.match === "identifier" || query.match === "syntax" ? codeMatcher(query) : textMatcher(query);
+}
+
+const REASONS: Record<Obstacle, string> = {
+  code: "code that the pattern does not mention, such as an else or a modifier, would be lost or changed",
+  comment: "a comment would be lost",
+  context: "the new code would not parse as meant there",
+  grammar: "the grammar misreads the operators there, so it is uncertain what matches",
+};
+/** Each is work that the caller must finish, so the list is longer than most. */
+const MAX_PLACES = 50;
+
+/** Names the matches of a syntax pattern that could not be rewritten safely. */
+export function notesOnLeftAlone(matches: (LeftAlone & { shown: string })[]): string[] {
+  return Array.from(
+    Map.groupBy(matches, ({ obstacle }) => obstacle),
+    ([obstacle, group]) => {
+      const places = [...new Set(group.map(({ shown, line }) => `${shown}:${line}`))];
+      return `Left ${counted(group.length, "match", "matches")} alone, as ${REASONS[obstacle]}: ${listed(places, MAX_PLACES)}.`;
+    },
+  );
 }
