@@ -41,7 +41,7 @@ test("line numbers mix with hunks, count in the file as it was, and show the lin
     "*** Replace: 5",
     "*** Copy from: f:2-3",
   ];
-  expect(await server.text("apply_patch", envelope(...lines))).toEndWith("\n1\t1\n2\t4\n5\t6");
+  expect(await server.text("apply_patch", envelope(...lines))).toEndWith("\n1\t1\n2\t4\n…\n5\t6\n…");
   expect(folder.text("f")).toBe("1\n4\n2\n3\n6\nseven\n");
 });
 

@@ -54,7 +54,7 @@ test("a change shows text only where the model cannot know the result", async ()
   );
   await text("read_file");
   const byNumber = { command: "replace_lines", start_line: 2, end_line: 3, new_str: "x\ny\nline 4" };
-  expect(await text("edit_file", byNumber)).toBe("a | changed: lines 2-4 | step 3\n1\tline 1\n5\tline 5");
+  expect(await text("edit_file", byNumber)).toBe("a | changed: lines 2-4 | step 3\n1\tline 1\n…\n5\tline 5");
   folder.write("a", `top\n${folder.text("a")}`);
   expect(await text("edit_file", { old_str: "line 8", new_str: "eight", rebase: true })).toContain("\n9\teight\n");
   expect(await text("edit_file", { old_str: "eight", new_str: "8", dry_run: true })).toContain("\n-eight\n+8\n");

@@ -134,24 +134,26 @@ function linesCounted({ diff_truncated, hunks }: Diff): string {
 
 function presentFile(
   file: ChangedFile,
-  { step, isDryRun, showsLines }: { step?: number; isDryRun: boolean; showsLines: boolean },
-  { roots, settings }: Workspace,
+  { step, isDryRun }: Pick<ChangeResult, "step" | "isDryRun">,
+  showsLines: boolean,
+  workspace: Workspace,
 ): string {
+  const { roots } = workspace;
   const { change, diff } = file;
   const { path, revision, changed, action, moved_from } = reportOfFile(file, isDryRun);
   const done = moved_from ? `moved from ${roots.show(moved_from)}` : changed ? action : "no change";
-  const summary = (what: string): string =>
-    [roots.show(path), revision, what, step && `step ${step}`].filter(Boolean).join(" | ");
+  const summary = (...parts: unknown[]): string => [roots.show(path), revision, ...parts].filter(Boolean).join(" | ");
   if (isDryRun) {
     const cut = diff.diff_truncated ? "[the diff is cut here]" : "";
     return `${summary(`dry run, would be ${done}${linesCounted(diff)}`)}\n${diff.diff}${cut}`.trimEnd();
   }
+  const style = workspace.settings.style === "visible" ? "visible" : "plain";
+  if (showsLines) return [summary(done + linesCounted(diff)), ...changedRows(diff, action, style)].join("\n");
   const numbered = change.rebased ? undefined : file.numbered;
   const ranges = action === "deleted" || !changed ? [] : (numbered ?? changedRanges(change));
-  const style = settings.style === "visible" ? "visible" : "plain";
-  const rows =
-    change.rebased || showsLines ? changedRows(diff, action, style) : neighbourRows(numbered ?? [], change, style);
-  return [summary(ranges.length > 0 ? `${done}: ${rangesInWords(ranges)}` : done), ...rows].join("\n");
+  const rows = change.rebased ? changedRows(diff, action, style) : neighbourRows(numbered ?? [], change, style);
+  const what = ranges.length > 0 ? `${done}: ${rangesInWords(ranges)}` : done;
+  return [summary(what, step && `step ${step}`), ...rows].join("\n");
 }
 
 /** The line that counts the files past `MAX_FILES_LISTED`, if there are any. */
@@ -164,8 +166,8 @@ export function presentChange({ files, step, isDryRun }: ChangeResult, workspace
   if (!first) return "no change";
   // A person at a shell has no other view of what a command did.
   const showsLines = reader === "shell" && files.length <= MAX_FILES_SHOWN;
-  if (!second) return presentFile(first, { step, isDryRun, showsLines }, workspace);
+  if (!second) return presentFile(first, { step, isDryRun }, showsLines, workspace);
   const summary = `${counted(files.length, "file")}${step ? ` | step ${step}` : ""}`;
-  const lines = files.slice(0, MAX_FILES_LISTED).map((file) => presentFile(file, { isDryRun, showsLines }, workspace));
+  const lines = files.slice(0, MAX_FILES_LISTED).map((file) => presentFile(file, { isDryRun }, showsLines, workspace));
   return [summary, ...lines, ...filesLeftOut(files)].join("\n");
 }
