@@ -34,18 +34,30 @@ test("docs/tools.md is what the schemas give (npm run docs writes it)", () => {
   expect(readFileSync(join(docs, "tools.md"), "utf8")).toBe(toolReference(command));
 });
 
-test("every error code is documented, and every link leads somewhere", () => {
+test("every error code is documented", () => {
   const protocol = readFileSync(join(docs, "protocol.md"), "utf8");
   expect(ERROR_CODES.filter((code) => !protocol.includes(`\`${code}\``))).toEqual([]);
-  const broken = [...pages, "../README.md"].flatMap((page) =>
-    [
-      ...readFileSync(join(docs, page), "utf8")
-        .replace(/```.*?```|`[^`\n]*`/gs, "")
-        .matchAll(/\]\((?!https?:)([^)#]+)/g),
-    ]
-      .map(([, target]) => join(docs, dirname(page), target))
-      .filter((path) => !existsSync(path)),
-  );
+});
+
+const withoutCodeBlocks = (path) => readFileSync(path, "utf8").replace(/^```.*?^```/gms, "");
+
+/** The anchors that GitHub gives a page's headings. */
+function anchorsIn(path) {
+  const headings = withoutCodeBlocks(path).match(/(?<=^#+ ).*/gm) ?? [];
+  return headings.map((heading) => heading.toLowerCase().replace(/[^\w -]/g, "").replaceAll(" ", "-"));
+}
+
+test("every link leads to a file, and to a heading in it", () => {
+  const topPages = ["README", "CONTRIBUTING", "SECURITY", "CHANGELOG"].map((name) => `../${name}.md`);
+  const broken = [...pages, ...topPages].flatMap((page) => {
+    const prose = withoutCodeBlocks(join(docs, page)).replace(/`[^`\n]*`/g, "");
+    return [...prose.matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)/g)]
+      .filter(([, file, anchor]) => {
+        const target = file ? join(docs, dirname(page), file) : join(docs, page);
+        return !existsSync(target) || (anchor && !anchorsIn(target).includes(anchor));
+      })
+      .map(([link]) => `${page}: ${link}`);
+  });
   expect(broken).toEqual([]);
 });
 
