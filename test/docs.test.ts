@@ -44,7 +44,12 @@ const withoutCodeBlocks = (path) => readFileSync(path, "utf8").replace(/^```.*?^
 /** The anchors that GitHub gives a page's headings. */
 function anchorsIn(path) {
   const headings = withoutCodeBlocks(path).match(/(?<=^#+ ).*/gm) ?? [];
-  return headings.map((heading) => heading.toLowerCase().replace(/[^\w -]/g, "").replaceAll(" ", "-"));
+  return headings.map((heading) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-"),
+  );
 }
 
 test("every link leads to a file, and to a heading in it", () => {
