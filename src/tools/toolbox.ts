@@ -1,8 +1,8 @@
 import { echoChange } from "../commit/echo-diff.ts";
 import { UsageError } from "../errors.ts";
-import { dropTextOfChanged } from "../read/documents/prepare-documents.ts";
 import { manual } from "../read/manual.ts";
 import { schemesOf } from "../read/schemes.ts";
+import { dropTextOfChanged } from "../search/documents/documents.ts";
 import { quoted } from "../text/wording.ts";
 import type { GroupName, Settings } from "../workspace/settings.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -95,10 +95,9 @@ export class Toolbox {
     workspace.changeListeners.push(dropTextOfChanged);
     if (workspace.settings.diff) workspace.changeListeners.push(echoChange);
     schemesOf(workspace).set(manual.name, manual);
-    const groups: Group[] = [];
     for (const name of workspace.settings.groups) {
-      const group = await (await GROUPS[name]()).group(workspace, groups);
-      groups.push(group);
+      // TEMPORARY: drop `[]` and `earlier`, together with the unused parameter in workflow/group.ts
+      const group = await (await GROUPS[name]()).group(workspace, []);
       // A group may offer a default tool with more arguments, in its place.
       for (const tool of group.tools) byName.set(tool.name, tool);
       for (const scheme of group.schemes) schemesOf(workspace).set(scheme.name, scheme);

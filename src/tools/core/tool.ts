@@ -1,7 +1,6 @@
 import type * as v from "valibot";
 import type { Image } from "../../formats/format.ts";
 import type { Scheme } from "../../read/schemes.ts";
-import type { JobTable } from "../../shell/job.ts";
 import type { Call } from "../../workspace/call.ts";
 import type { Settings } from "../../workspace/settings.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
@@ -86,6 +85,4 @@ export function reportOf(tool: Tool, result: ToolResult): ToolResult {
 export interface Group {
   tools: Tool[];
   schemes: Scheme[];
-  /** The shell group's job table. The workflow group lists its agents there too. */
-  jobs?: JobTable;
 }
