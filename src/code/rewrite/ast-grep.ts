@@ -53,10 +53,23 @@ let grammarToLoad: Grammar | null = null;
 /** For each registered language, the character that stands for a metavariable's `$` while a pattern is parsed. */
 const expandos = new Map<CodeLanguage, string>();
 
+/** The glue's name for a function that the wasm imports. It ends in a hash. */
+function importNamed(name: string): string {
+  return Object.keys(glue).find((each) => each.startsWith(`__wbg_${name}_`)) as string;
+}
+
 const start = once(async () => {
-  // ast-grep would load each grammar again, from a path. It is handed the one that is already loaded.
-  const load = Object.keys(glue).find((name) => name.startsWith("__wbg_load_")) as string;
-  const imports = { "./wasm_bg.js": { ...glue, [load]: async () => grammarToLoad } };
+  const children = importNamed("children");
+  const replaced = {
+    // ast-grep would load each grammar again, from a path. It is handed the one that is already loaded.
+    [importNamed("load")]: async () => grammarToLoad,
+    // A node keeps the children that it has listed, so the root would keep an object for every node of the file.
+    [children](result: number, node: Node) {
+      glue[children](result, node);
+      Reflect.set(node, "_children", undefined);
+    },
+  };
+  const imports = { "./wasm_bg.js": { ...glue, ...replaced } };
   const wasm = readAsset("node_modules/@ast-grep/wasm/wasm_bg.wasm");
   const { instance } = await WebAssembly.instantiate(wasm, imports);
   glue.__wbg_set_wasm(instance.exports);
