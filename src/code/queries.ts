@@ -1,13 +1,13 @@
 // What the layers above can ask about code and data. Each query is parsed in a child process (see `tasks.ts`), where a
 // long parse blocks no other call and a timeout can stop it.
-
-import pLimit from "p-limit";
+import { ownName, wholeWords } from "./names.ts";
+import { sizeInWords, quoted } from "../text/wording.ts";
+import { MIB } from "../limits.ts";
 import { replacementLimiter } from "../edit/replacement-limits.ts";
 import { ToolError } from "../errors.ts";
 import type { TaskOptions } from "../platform/child-pool.ts";
 import type { TaskInput, TaskName, TaskOutput } from "../tasks.ts";
 import type { Span } from "../text/line-map.ts";
-import { quoted } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 import { runTask } from "../workspace/run-task.ts";
 import { isData, languageOf, type NamedSource, requireLanguage } from "./languages.ts";
@@ -17,6 +17,9 @@ import type { FileMatches } from "./symbols/identifiers.ts";
 import type { FoundSymbol, SymbolQuery } from "./symbols/locate-symbol.ts";
 import type { DeclarationQuery, FoundDefinition, Occurrences } from "./symbols/occurrences.ts";
 import type { NewSymbolText, SymbolEdit, SymbolEditRequest } from "./symbols/replace-symbol.ts";
+
+
+import pLimit from "p-limit";
 
 /** A call, or a part of one that has its own signal. */
 type Caller = Pick<Call, "workspace" | "signal">;
@@ -29,6 +32,33 @@ const BATCHES_WANTED = 8;
 /** This leaves the pool's other children to other calls. */
 const BATCHES_AT_ONCE = 2;
 
+/** What a parse may add to its child's memory. Dense code or YAML takes 100 to 400 times its own size. */
+const MAX_PARSE_MEMORY = 500 * MIB;
+
+type ParseOptions = Omit<TaskOptions, "signal">;
+
+/** Runs a task within the limit on memory, and `ifTooLarge` in its place if it passes that. */
+async function withinMemory<Result>(
+  what: string,
+  run: (options: ParseOptions) => Promise<Result>,
+  ifTooLarge: (reason: string) => Result,
+): Promise<Result> {
+  const doing = `Parsing ${what}`;
+  try {
+    return await run({ doing, maxMemory: MAX_PARSE_MEMORY });
+  } catch (error) {
+    // The pool's errors start with what was being done, unlike those of the task.
+    if (!(error instanceof ToolError && error.code === "too_large" && error.message.startsWith(doing))) throw error;
+    return ifTooLarge(`${doing} needs over ${sizeInWords(MAX_PARSE_MEMORY)} of memory`);
+  }
+}
+
+function refusing(nextStep: string): (reason: string) => never {
+  return (reason) => {
+    throw new ToolError("too_large", `${reason}. ${nextStep}`, { limit: MAX_PARSE_MEMORY });
+  };
+}
+
 /** Runs a task on one file, whose language must have a grammar. */
 async function onFile<Name extends TaskName>(
   task: Name,
@@ -37,7 +67,24 @@ async function onFile<Name extends TaskName>(
   caller: Caller,
 ): Promise<TaskOutput<Name>> {
   const input = { ...query, language: requireLanguage(name, text), text } as TaskInput<Name>;
-  return runTask(caller, task, input, { doing: `Parsing ${name}` });
+  return withinMemory(name, (options) => runTask(caller, task, input, options), refusing("Use grep and line ranges."));
+}
+
+/** A large file has a batch to itself, so that no other shares its fate. */
+function batchesOfSources<Source extends NamedSource>(sources: Source[]): Source[][] {
+  const batches: Source[][] = [];
+  const total = sources.reduce((sum, { text }) => sum + text.length, 0);
+  const batchLength = Math.min(MAX_BATCH_LENGTH, Math.max(MIN_BATCH_LENGTH, total / BATCHES_WANTED));
+  let length = batchLength;
+  for (const source of sources) {
+    if (length >= batchLength || source.text.length > MAX_BATCH_LENGTH) {
+      batches.push([]);
+      length = 0;
+    }
+    batches.at(-1)?.push(source);
+    length += source.text.length;
+  }
+  return batches;
 }
 
 /** Runs a task on batches of the sources, and returns one result for each source, in order. */
@@ -45,28 +92,23 @@ export async function inBatches<Source extends NamedSource, Result>(
   sources: Source[],
   { signal }: { signal: AbortSignal },
   run: (batch: Source[], options: TaskOptions) => Promise<Result[]>,
+  ifTooLarge: (reason: string, source: Source) => Result = refusing("Leave it out with path or glob."),
 ): Promise<Result[]> {
-  const batches: Source[][] = [];
-  const total = sources.reduce((sum, { text }) => sum + text.length, 0);
-  const batchLength = Math.min(MAX_BATCH_LENGTH, Math.max(MIN_BATCH_LENGTH, total / BATCHES_WANTED));
-  let length = batchLength;
-  for (const source of sources) {
-    if (length >= batchLength) {
-      batches.push([]);
-      length = 0;
-    }
-    batches.at(-1)?.push(source);
-    length += source.text.length;
-  }
+  const runBatch = (batch: Source[]): Promise<Result[]> =>
+    withinMemory(
+      `${batch.at(-1)?.name}${batch.length > 1 ? " and other files" : ""}`,
+      (options) => run(batch, { ...options, signal }),
+      (reason) => batch.map((source) => ifTooLarge(reason, source)),
+    );
+  // Two large trees at once would take twice the memory.
+  const limit = pLimit(sources.some(({ text }) => text.length > 2 * MIB) ? 1 : BATCHES_AT_ONCE);
   try {
-    const results = await pLimit(BATCHES_AT_ONCE).map(batches, (batch) => {
-      const others = batch.length > 1 ? " and other files" : "";
-      return run(batch, { signal, doing: `Parsing ${batch.at(-1)?.name}${others}` });
-    });
-    return results.flat();
+    return (await limit.map(batchesOfSources(sources), runBatch)).flat();
   } catch (error) {
     // A search that runs out of time stops its tasks, which would only say that they were cancelled.
     throw signal.reason instanceof ToolError ? signal.reason : error;
+  } finally {
+    limit.clearQueue();
   }
 }
 
@@ -114,9 +156,17 @@ export async function findPublicText(
 /** For each of a source's `indices`, the symbol of the innermost declaration around it. */
 export function findEnclosingSymbols(
   sources: (NamedSource & { indices: number[] })[],
-  caller: Caller,
+  caller: Caller & { notes?: string[] },
 ): Promise<(string | null)[][]> {
-  return inBatches(sources, caller, (sources, options) => runTask(caller, "code/symbolsAt", { sources }, options));
+  return inBatches(
+    sources,
+    caller,
+    (sources, options) => runTask(caller, "code/symbolsAt", { sources }, options),
+    (reason, { indices }) => {
+      caller.notes?.push(`${reason}, so its lines have no symbol.`);
+      return indices.map(() => null);
+    },
+  );
 }
 
 export function findTopLevelNames(sources: NamedSource[], caller: Caller): Promise<string[][]> {
@@ -127,6 +177,10 @@ export function findTopLevelNames(sources: NamedSource[], caller: Caller): Promi
 export function findOccurrences(sources: NamedSource[], symbol: string, caller: Caller): Promise<Occurrences[]> {
   return inBatches(sources, caller, (sources, options) =>
     runTask(caller, "code/occurrences", { sources, symbol }, options),
+    (_, { text }) => {
+      const uses = wholeWords(text, ownName(symbol)).map(({ start }) => ({ index: start, symbol: null }));
+      return { definitions: [], namesakes: [], uses, hasNoGrammar: true };
+    },
   );
 }
 

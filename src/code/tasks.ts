@@ -1,13 +1,13 @@
 // The child process's side of `queries.ts`.
-
-import type { Span } from "../text/line-map.ts";
+import { partitionPoint, type Span } from "../text/line-map.ts";
+import type { KeyFilter } from "./data/data-structure.ts";
 import { type DataLanguage, languageOf, type NamedSource } from "./languages.ts";
 import { ownName, wholeWords } from "./names.ts";
 import type { SyntaxSearch } from "./rewrite/find-rewrites.ts";
 import type { SyntaxMatches } from "./rewrite/pattern.ts";
 import { type Outline, outlineOf } from "./structure/outline.ts";
 import { type Source, structureOf } from "./structure/structure-of.ts";
-import { chooseSymbol } from "./symbols/choose-symbol.ts";
+import { chooseSymbol, mayBeMeantBy } from "./symbols/choose-symbol.ts";
 import { identifiersIn } from "./symbols/identifiers.ts";
 import { type FoundSymbol, linesOfSymbol, type SymbolQuery } from "./symbols/locate-symbol.ts";
 import { declarationsIn, occurrencesIn } from "./symbols/occurrences.ts";
@@ -24,23 +24,23 @@ export { publicText } from "./structure/public-text.ts";
 export { findAddedError } from "./syntax/added-error.ts";
 
 export async function outline(source: Source): Promise<Outline> {
-  return outlineOf(await structureOf(source));
+  return outlineOf(await structureOf(source, ({ signature }) => signature.length > 0));
 }
 
 export async function symbol(source: Source & SymbolQuery): Promise<FoundSymbol> {
-  return linesOfSymbol(await structureOf(source), source);
+  return linesOfSymbol(await structureOf(source, mayBeMeantBy([source.symbol])), source);
 }
 
 export async function symbolEdit(source: Source & SymbolEditRequest): Promise<SymbolEdit> {
-  return replaceSymbol(await structureOf(source), source);
+  return replaceSymbol(await structureOf(source, mayBeMeantBy([source.symbol])), source);
 }
 
-export async function batchOfKeys(source: {
-  language: DataLanguage;
-  text: string;
-  edits: NewSymbolText[];
-}): Promise<Span[]> {
-  return checkBatchOfKeys(source.language, await structureOf(source), source.edits);
+export async function batchOfKeys({
+  edits,
+  ...source
+}: Source & { language: DataLanguage; edits: NewSymbolText[] }): Promise<Span[]> {
+  const structure = await structureOf(source, mayBeMeantBy(edits.map(({ symbol }) => symbol)));
+  return checkBatchOfKeys(source.language, structure, edits);
 }
 
 /** The index of the last part of a symbol's name, in its declaration. */
@@ -64,13 +64,16 @@ function forEachSource<Each, Query, Answer>(
   };
 }
 
-async function symbolTableOf({ name, text }: NamedSource): Promise<SymbolTable | undefined> {
+async function symbolTableOf({ name, text }: NamedSource, isWanted?: KeyFilter): Promise<SymbolTable | undefined> {
   const language = languageOf(name, text);
-  return language && new SymbolTable(await structureOf({ language, text }));
+  return language && new SymbolTable(await structureOf({ language, text }, isWanted));
 }
 
 export const symbolsAt = forEachSource(async (source: NamedSource & { indices: number[] }) => {
-  const table = await symbolTableOf(source);
+  const sorted = source.indices.toSorted((a, b) => a - b);
+  const holdsIndex = ({ start, end }: Span): boolean =>
+    (sorted[partitionPoint(sorted, (index) => index < start)] ?? end) < end;
+  const table = await symbolTableOf(source, holdsIndex);
   return source.indices.map((index) => table?.symbolAt(index) ?? null);
 });
 export const topLevelNames = forEachSource(

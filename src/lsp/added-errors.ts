@@ -1,23 +1,14 @@
-// Tells the errors that a change added from those that were there before it.
+// Tells the errors that a change added from those that a language server reported before it.
+import { unpairedErrors } from "../code/syntax/added-error.ts";
 import type { Finding } from "./findings.ts";
 
-/** Ways in which an error can be the same as an earlier one, surest first. Line numbers are no guide, as lines move. */
-const LIKENESSES: ((error: Finding) => unknown[])[] = [
-  ({ message, lineText }) => [message, lineText],
-  // The message names something that has been renamed.
-  ({ code, message, lineText, column }) => [code ?? message, lineText, column],
-  // The line has been edited.
-  ({ message }) => [message],
-];
-
-/** Each error of `before` accounts for one of `after`, which are of the same file. Returns the rest. */
+/** `before` and `after` are of the same file. Line numbers are no guide, as lines move. */
 export function addedErrors(before: Finding[], after: Finding[]): Finding[] {
-  let [old, added] = [before, after];
-  for (const likeness of LIKENESSES) {
-    const keyOf = (error: Finding): string => JSON.stringify(likeness(error));
-    const unmatched = Map.groupBy(old, keyOf);
-    added = added.filter((error) => !unmatched.get(keyOf(error))?.pop());
-    old = [...unmatched.values()].flat();
-  }
-  return added;
+  return unpairedErrors(after, before, [
+    ({ message, lineText }) => JSON.stringify([message, lineText]),
+    // The message names something that has been renamed.
+    ({ code, message, lineText, column }) => JSON.stringify([code ?? message, lineText, column]),
+    // The line has been edited.
+    ({ message }) => message,
+  ]);
 }

@@ -1,6 +1,7 @@
 // Treats the keys of a JSON, YAML or TOML file as declarations.
+
 import { ToolError } from "../../errors.ts";
-import { partitionPoint } from "../../text/line-map.ts";
+import { partitionPoint, type Span } from "../../text/line-map.ts";
 import type { DataLanguage } from "../languages.ts";
 import { singleSpaced } from "../names.ts";
 import { SourceLines } from "../parse/source-lines.ts";
@@ -9,6 +10,11 @@ import { type DataFile, formatOf, type Key, readDataFile } from "./format.ts";
 
 /** An outline shows as many whole levels as have this many keys, and always the first. */
 const MAX_OUTLINED_KEYS = 150;
+
+/** So many keys are declared whatever a filter says, for a misspelt name to be compared with. */
+const FIRST_KEYS = 10_000;
+
+export type KeyFilter = (declaration: Declaration) => boolean;
 
 /** An item that is a plain value has no name to show. */
 function isOutlined({ isItem, children }: Key): boolean {
@@ -25,16 +31,17 @@ function outlinedDepth(keys: Key[]): number {
   return Math.max(1, depth);
 }
 
-function declarationsOf({ keys, errors }: DataFile, lines: SourceLines): Declaration[] {
+function declaredKeys({ keys, errors }: DataFile, lines: SourceLines, isWanted: KeyFilter): Declaration[] {
   const declarations: Declaration[] = [];
+  const headOf = ({ start, end, value }: Key): Span =>
+    lines.trimEnd({ start, end: Math.min(end, lines.lineSpanAt(start).end, (value?.start ?? end) + MAX_VALUE_LENGTH) });
   const add = (key: Key, scope: string, levelsShown: number): void => {
-    const { start, end, value } = key;
+    const { start, end } = key;
     const name = scope + singleSpaced(key.name);
-    const shownEnd = Math.min(end, lines.lineSpanAt(start).end, (value?.start ?? end) + MAX_VALUE_LENGTH);
-    const signature = levelsShown > 0 && isOutlined(key) ? [lines.trimEnd({ start, end: shownEnd })] : [];
+    const signature = levelsShown > 0 && isOutlined(key) ? [headOf(key)] : [];
     const nextError = errors[partitionPoint(errors, (error) => error.start <= start)];
     const isEndUncertain = key.isEndUncertain || (nextError !== undefined && nextError.start <= end);
-    declarations.push({
+    const each: Declaration = {
       start,
       end,
       name,
@@ -44,7 +51,8 @@ function declarationsOf({ keys, errors }: DataFile, lines: SourceLines): Declara
       nameStart: start,
       isEndUncertain,
       key,
-    });
+    };
+    if (declarations.length < FIRST_KEYS || isWanted(each)) declarations.push(each);
     for (const child of key.children) add(child, `${name}.`, levelsShown - 1);
   };
   const depth = outlinedDepth(keys);
@@ -52,7 +60,11 @@ function declarationsOf({ keys, errors }: DataFile, lines: SourceLines): Declara
   return declarations;
 }
 
-export async function structureOfData(language: DataLanguage, text: string): Promise<Structure> {
+export async function structureOfData(
+  language: DataLanguage,
+  text: string,
+  isWanted: KeyFilter = () => true,
+): Promise<Structure> {
   const format = await formatOf(language);
   const lines = new SourceLines(text);
   try {
@@ -62,13 +74,8 @@ export async function structureOfData(language: DataLanguage, text: string): Pro
       line: lines.lineAt(Math.min(error.start, text.length - 1)),
       isCertain: !file.isTemplate,
     };
-    return {
-      lines,
-      declarations: declarationsOf(file, lines),
-      comments: format.commentsIn(text),
-      unparsed,
-      data: file,
-    };
+    const comments = file.comments ?? format.commentsIn(text);
+    return { lines, declarations: declaredKeys(file, lines, isWanted), comments, unparsed, data: file };
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;
     throw new ToolError("too_large", `The ${language} is nested too deeply to parse. Use grep and line ranges.`);

@@ -1,4 +1,5 @@
 // What JSON, YAML and TOML have in common: a file is a tree of keys.
+import { collectGarbage } from "../../platform/runtime.ts";
 import type { Span } from "../../text/line-map.ts";
 import type { DataLanguage } from "../languages.ts";
 import type { ParseError } from "../parse/source-lines.ts";
@@ -24,10 +25,12 @@ export interface DataFile {
   keys: Key[];
   errors: ParseError[];
   /**
-   * Finds YAML aliases that have no anchor. They are kept apart from `errors`, because the file still parses, and because
+   * YAML aliases that have no anchor. They are kept apart from `errors`, because the file still parses, and because
    * a fragment of a file may use an anchor from elsewhere in it.
    */
-  referenceErrors?(): ParseError[];
+  referenceErrors?: ParseError[];
+  /** Set if finding them takes no further pass over the text. */
+  comments?: Span[];
   /** Whether the file is a template, such as Helm's. Its errors are then only a guess at those of its output. */
   isTemplate?: boolean;
 }
@@ -40,8 +43,8 @@ export interface DataFormat {
   isValue(text: string): boolean;
 }
 
-export function errorsOf({ errors, referenceErrors }: DataFile): ParseError[] {
-  return errors.concat(referenceErrors?.() ?? []).sort((a, b) => a.start - b.start);
+export function errorsOf({ errors, referenceErrors = [] }: DataFile): ParseError[] {
+  return errors.concat(referenceErrors).sort((a, b) => a.start - b.start);
 }
 
 export async function formatOf(language: DataLanguage): Promise<DataFormat> {
@@ -49,10 +52,15 @@ export async function formatOf(language: DataLanguage): Promise<DataFormat> {
   return language === "YAML" ? (await import("./yaml.ts")).YAML_FORMAT : (await import("./toml.ts")).TOML_FORMAT;
 }
 
+const COLLECT_AFTER_LENGTH = 512 * 1024;
+
 let last: { format: DataFormat; text: string; file: DataFile } | undefined;
 
 /** Keeps the last whole file, since the text that an edit by key leaves is read again by the syntax check and the next edit. */
 export function readDataFile(format: DataFormat, text: string): DataFile {
-  if (last?.format !== format || last.text !== text) last = { format, text, file: format.read(text) };
+  if (last?.format === format && last.text === text) return last.file;
+  // The parsers leave hundreds of bytes of garbage for each byte of YAML or TOML, which Bun would let pile up.
+  if (last && last.text.length > COLLECT_AFTER_LENGTH) collectGarbage();
+  last = { format, text, file: format.read(text) };
   return last.file;
 }

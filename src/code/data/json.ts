@@ -1,7 +1,7 @@
-import { createScanner, type Node, parseTree, printParseErrorCode, visit } from "jsonc-parser";
+import { createScanner, type JSONVisitor, printParseErrorCode, visit } from "jsonc-parser";
 import type { Span } from "../../text/line-map.ts";
 import type { ParseError } from "../parse/source-lines.ts";
-import type { DataFormat, Key } from "./format.ts";
+import type { DataFile, DataFormat, Key } from "./format.ts";
 
 /** The programs that read these files accept comments and trailing commas. */
 const RELAXED_NAME =
@@ -16,21 +16,26 @@ function isStrictJson(text: string): boolean {
   }
 }
 
-export function jsonErrors(text: string, relaxed: boolean): ParseError[] {
-  if (isStrictJson(text)) return [];
+/** Goes through the text, and returns its errors. */
+function walkJson(text: string, relaxed: boolean, visitor: JSONVisitor = {}): ParseError[] {
   const errors: ParseError[] = [];
   const onError = (code: number, start: number, length: number): void => {
     const message = printParseErrorCode(code).replace(/(?<=.)[A-Z]/g, " $&");
     errors.push({ start, end: start + length, message: message.toLowerCase() });
   };
+  const options = { disallowComments: !relaxed, allowTrailingComma: relaxed, allowEmptyContent: relaxed };
+  visit(text, { ...visitor, onError }, options);
+  return errors;
+}
+
+export function jsonErrors(text: string, relaxed: boolean): ParseError[] {
   try {
-    visit(text, { onError }, { disallowComments: !relaxed, allowTrailingComma: relaxed, allowEmptyContent: relaxed });
+    return isStrictJson(text) ? [] : walkJson(text, relaxed);
   } catch (error) {
     // jsonc-parser is recursive, so very deep nesting overflows the stack.
     if (!(error instanceof RangeError)) throw error;
-    errors.push({ start: 0, end: text.length, message: "too many open brackets" });
+    return [{ start: 0, end: text.length, message: "too many open brackets" }];
   }
-  return errors;
 }
 
 /** Comments and trailing commas are allowed if the file's name says so, or if the file already had some. */
@@ -39,21 +44,84 @@ export function isRelaxedJson(name: string, before: string): boolean {
   return before.trim() !== "" && jsonErrors(before, false).length > jsonErrors(before, true).length;
 }
 
-function spanOf({ offset, length }: Node): Span {
-  return { start: offset, end: offset + length };
+const NO_CHILDREN: Key[] = [];
+
+/** A file can have millions of keys, so each is one small object. */
+class JsonKey implements Key {
+  end = -1;
+  valueStart = -1;
+  children = NO_CHILDREN;
+
+  constructor(
+    readonly start: number,
+    /** A property's name, or an item's index. */
+    private readonly label: string | number,
+  ) {}
+
+  get name(): string {
+    return String(this.label);
+  }
+
+  get isItem(): boolean {
+    return typeof this.label === "number";
+  }
+
+  get value(): Span | undefined {
+    return this.valueStart < 0 ? undefined : { start: this.valueStart, end: this.end };
+  }
+
+  get hasCommas(): boolean {
+    return true;
+  }
 }
 
-function keysIn(container: Node | undefined): Key[] {
-  return (container?.children ?? []).map((node, index) => {
-    const isItem = node.type !== "property";
-    const [key, value] = isItem ? [undefined, node] : (node.children ?? []);
-    const name = String(key?.value ?? index);
-    return { ...spanOf(node), name, value: value && spanOf(value), children: keysIn(value), isItem, hasCommas: true };
+function readJson(text: string): DataFile {
+  const root = new JsonKey(0, "");
+  /** The keys that have not ended, from the outermost. */
+  const open = [root];
+  const comments: Span[] = [];
+  const innermost = (): JsonKey => open.at(-1) ?? root;
+  const awaitsValue = (): boolean => innermost().valueStart < 0;
+  const beginKey = (start: number, label: string | number): void => {
+    const key = new JsonKey(start, label);
+    innermost().children.push(key);
+    open.push(key);
+  };
+  const endKey = (end: number): void => {
+    innermost().end = end;
+    open.pop();
+  };
+  const beginValue = (start: number): void => {
+    if (!awaitsValue()) beginKey(start, innermost().children.length);
+    innermost().valueStart = start;
+  };
+  const beginContainer = (start: number): void => {
+    beginValue(start);
+    innermost().children = [];
+  };
+  const endContainer = (start: number, length: number): void => {
+    if (awaitsValue()) endKey(start + length);
+    endKey(start + length);
+  };
+  const errors = walkJson(text, true, {
+    onObjectBegin: beginContainer,
+    onArrayBegin: beginContainer,
+    onObjectEnd: endContainer,
+    onArrayEnd: endContainer,
+    onObjectProperty: (name, start) => beginKey(start, name),
+    onLiteralValue(_, start, length) {
+      beginValue(start);
+      endKey(start + length);
+    },
+    onSeparator(separator, start) {
+      if (separator === "," && awaitsValue()) endKey(start);
+    },
+    onComment: (start, length) => comments.push({ start, end: start + length }),
   });
+  return { keys: root.children, errors, comments };
 }
 
 function commentsIn(text: string): Span[] {
-  if (isStrictJson(text)) return [];
   const comments: Span[] = [];
   const scanner = createScanner(text);
   while (scanner.getPosition() < text.length) {
@@ -65,7 +133,7 @@ function commentsIn(text: string): Span[] {
 }
 
 export const JSON_FORMAT: DataFormat = {
-  read: (text) => ({ keys: keysIn(parseTree(text)), errors: jsonErrors(text, true) }),
+  read: readJson,
   commentsIn,
   isValue: (text) => jsonErrors(text, true).length === 0,
 };

@@ -1,9 +1,10 @@
 // Replaces a key of a JSON, YAML or TOML file. The new text is fitted to its place: the commas and the indentation stay
 // right, and so does a comment at the end of the line, unless the new text has its own.
+
 import type { Replacement } from "../../edit/replacement.ts";
 import { partitionPoint, type Span } from "../../text/line-map.ts";
 import type { DataLanguage } from "../languages.ts";
-import { codeBeside, commaBeside } from "../parse/source-lines.ts";
+import { codeBeside, commaBeside, withBlanks } from "../parse/source-lines.ts";
 import type { Structure } from "../structure/structure.ts";
 import { type DataFormat, formatOf, type Key } from "./format.ts";
 import { withHead } from "./key-text.ts";
@@ -124,10 +125,7 @@ function fitted(given: string, key: Key, margin: string, language: DataLanguage,
 
 /** Splits new text into its code, without a comma at the end, and the comments after that. */
 function splitTail(text: string, key: Key, format: DataFormat): { code: string; tail: string } {
-  let bare = "";
-  for (const { start, end } of format.commentsIn(text))
-    bare += text.slice(bare.length, start).padEnd(end - bare.length);
-  bare += text.slice(bare.length);
+  const bare = withBlanks(text, format.commentsIn(text));
   const end = bare.trimEnd().length;
   const codeEnd = key.hasCommas ? bare.slice(0, end).replace(/\s*,$/, "").length : end;
   return { code: text.slice(0, codeEnd), tail: text.slice(end) };

@@ -19,6 +19,7 @@ import type { DataFile, DataFormat, Key } from "./format.ts";
 const TEMPLATE_TAG = /(?<!\$)\{\{(?:(?!\{\{).)*?\}\}|\{%(?:(?!\{%).)*?%\}|<%(?:(?!<%).)*?%>/gs;
 /** Stands for a tag until it is known whether the tag shares its lines. */
 const MARK = "\0";
+const MAY_HAVE_ALIAS = /(^|[\s[{,:])\*/;
 /** The library's check for repeated keys takes quadratic time, so they are looked for here. */
 const OPTIONS = { uniqueKeys: false, prettyErrors: false, keepSourceTokens: true };
 
@@ -119,7 +120,11 @@ function readAs(lines: SourceLines): DataFile {
     return [...marker, ...keysIn(document.contents, lines, errors)];
   });
   errors.sort((a, b) => a.start - b.start);
-  return { keys, errors, referenceErrors: () => documents.flatMap(aliasesWithoutAnchor) };
+  return {
+    keys,
+    errors,
+    referenceErrors: MAY_HAVE_ALIAS.test(lines.text) ? documents.flatMap(aliasesWithoutAnchor) : [],
+  };
 }
 
 /** A block may go on in a line of tags that follows it. */

@@ -1,7 +1,8 @@
 // Finds the code in a Vue or Svelte component, which is otherwise markup.
+
 import type { Span } from "../../text/line-map.ts";
 import type { CodeLanguage } from "../languages.ts";
-import { blank } from "./source-lines.ts";
+import { blank, subtractSpans, withBlanks } from "./source-lines.ts";
 
 /** A component's own scripts start a line. Comments are matched so that a script inside one is passed over. */
 const SCRIPT = /<!--.*?(?:-->|$(?!.))|^(<script\b(?:[^>"']|"[^"]*"|'[^']*')*>)(.*?)(?:<\/script\s*>|$(?!.))/gms;
@@ -19,9 +20,7 @@ function scriptsIn(text: string): Span[] {
 
 /** Blanks all but the scripts. */
 export function scriptsOnly(text: string): string {
-  let kept = "";
-  for (const { start, end } of scriptsIn(text)) kept += blank(text.slice(kept.length, start)) + text.slice(start, end);
-  return kept + blank(text.slice(kept.length));
+  return withBlanks(text, subtractSpans({ start: 0, end: text.length }, scriptsIn(text)));
 }
 
 /** What a grammar is given of a file. */

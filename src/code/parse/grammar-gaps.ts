@@ -1,14 +1,15 @@
 // Rewrites valid, everyday code that a grammar rejects into code that it accepts. Every rewrite keeps the length of the
 // text, so an index in the syntax tree also applies to the original.
+
 import type { Span } from "../../text/line-map.ts";
 import type { CodeLanguage } from "../languages.ts";
 import { scriptsOnly } from "./components.ts";
-import { blank } from "./source-lines.ts";
+import { blank, withBlanks } from "./source-lines.ts";
 
-type Rewrite = (text: string) => string;
+type Workaround = (text: string) => string;
 
 /** Replaces each match with `word`, padded with spaces. If the pattern has a group, that start of the match is kept. */
-function replaceWith(pattern: RegExp, word = ""): Rewrite {
+function replaceWith(pattern: RegExp, word = ""): Workaround {
   return (text) =>
     text.replace(pattern, (match, group) => {
       const kept = typeof group === "string" ? group : "";
@@ -45,11 +46,10 @@ function withoutConditionals(text: string): string {
     blanked.push({ start: blankStart, end });
   }
   const unended = new Set(open.map(({ start }) => start));
-  const holes = blanked.filter(({ start }) => !unended.has(start));
-  const parts = holes.map(
-    ({ start, end }, at) => text.slice(holes[at - 1]?.end ?? 0, start) + blank(text.slice(start, end)),
+  return withBlanks(
+    text,
+    blanked.filter(({ start }) => !unended.has(start)),
   );
-  return parts.join("") + text.slice(holes.at(-1)?.end ?? 0);
 }
 
 const MACRO = String.raw`(?:__[a-z]\w*|_?[A-Z][A-Z\d_]{2,})`;
@@ -70,7 +70,7 @@ const ATTRIBUTE_MACROS = new RegExp(
 const KERNEL_ATTRIBUTES =
   /(?<!define\s|undef\s)\b__(?:read_mostly|ro_after_init|init(?:data|const)?|exit|user|iomem|rcu|percpu|force|packed|visible|maybe_unused)\b(?!\()/g;
 
-const C_FAMILY: Rewrite[] = [
+const C_FAMILY: Workaround[] = [
   withoutConditionals,
   // API_EXPORT int f(void)
   replaceWith(
@@ -94,7 +94,7 @@ const C_FAMILY: Rewrite[] = [
     ),
 ];
 
-const CPP: Rewrite[] = [
+const CPP: Workaround[] = [
   // Qt's `Q_OBJECT` and `public slots:` would hide the method after them.
   replaceWith(/(\b(?:public|protected|private) )(?:slots|Q_SLOTS)(?= ?:)|\bQ_OBJECT\b/g),
   // void run(Options options = {})
@@ -104,7 +104,7 @@ const CPP: Rewrite[] = [
 /** `API_AVAILABLE(ios(13.0))` above a class. */
 export const AVAILABILITY = /^(?:API|NS)_\w*AVAILABLE\w*\(.*\)(?=\s*@)/gm;
 
-const OBJECTIVE_C: Rewrite[] = [
+const OBJECTIVE_C: Workaround[] = [
   replaceWith(/^NS_ASSUME_NONNULL_\w+/gm),
   replaceWith(AVAILABILITY),
   // typedef NS_ENUM(NSInteger, Colour) {
@@ -115,7 +115,7 @@ const OBJECTIVE_C: Rewrite[] = [
     ),
 ];
 
-const REWRITES: Partial<Record<CodeLanguage, Rewrite[]>> = {
+const WORKAROUNDS: Partial<Record<CodeLanguage, Workaround[]>> = {
   C: [...C_FAMILY, replaceWith(KERNEL_ATTRIBUTES)],
   "C++": [...C_FAMILY, ...CPP],
   "Objective-C": [...OBJECTIVE_C, ...C_FAMILY],
@@ -129,5 +129,5 @@ const REWRITES: Partial<Record<CodeLanguage, Rewrite[]>> = {
 
 /** The text to hand to the language's parser. */
 export function rewriteForParser(language: CodeLanguage, text: string): string {
-  return (REWRITES[language] ?? []).reduce((rewritten, next) => next(rewritten), text);
+  return (WORKAROUNDS[language] ?? []).reduce((rewritten, next) => next(rewritten), text);
 }

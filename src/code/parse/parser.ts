@@ -1,6 +1,8 @@
 // Loads tree-sitter's grammars, parses text, and lists the syntax errors in a tree.
-import { Language as Grammar, type Node, Parser, type Range, type Tree } from "web-tree-sitter";
-import { readAsset } from "../../platform/assets.ts";
+
+import { Edit, Language as Grammar, type Node, Parser, type Range, type Tree } from "web-tree-sitter";
+import type { Replacement } from "../../edit/replacement.ts";
+import { once, readAsset } from "../../platform/assets.ts";
 import { clip } from "../../text/characters.ts";
 import type { CodeLanguage } from "../languages.ts";
 import { type Opinion, secondOpinion } from "../syntax/second-opinion.ts";
@@ -42,7 +44,9 @@ const GRAMMAR_FILES: Record<CodeLanguage, string> = {
 const CHUNK_LENGTH = 256;
 
 const parsers = new Map<CodeLanguage, Promise<Parser>>();
-let started: Promise<void> | undefined;
+const startTreeSitter = once(() =>
+  Parser.init({ wasmBinary: readAsset("node_modules/web-tree-sitter/web-tree-sitter.wasm") }),
+);
 
 /**
  * Swift's scanner makes its state with `calloc(0, 4)`, so after one parse the state is garbage and a `#` no longer
@@ -56,16 +60,13 @@ function withScannerState(wasm: Buffer): Buffer {
 }
 
 async function createParser(language: CodeLanguage): Promise<Parser> {
-  started ??= Parser.init({ wasmBinary: readAsset("node_modules/web-tree-sitter/web-tree-sitter.wasm") });
-  await started;
+  await startTreeSitter();
   const wasm = readAsset(`node_modules/${GRAMMAR_FILES[language]}`);
   return new Parser().setLanguage(await Grammar.load(language === "Swift" ? withScannerState(wasm) : wasm));
 }
 
 export function parserFor(language: CodeLanguage): Promise<Parser> {
-  const parser = parsers.get(language) ?? createParser(language);
-  parsers.set(language, parser);
-  return parser;
+  return parsers.getOrInsertComputed(language, createParser);
 }
 
 function chunkAt(text: string, index: number): string {
@@ -85,18 +86,37 @@ interface ParseOptions {
   only?: Range;
 }
 
-/** The caller must `delete()` the tree, because its wasm memory is not garbage collected. */
-export function parse(parser: Parser, text: string, options: ParseOptions = {}): Tree {
+/** A tree's wasm memory must be freed, with `using` or `delete()`. */
+export type OwnedTree = Tree & Disposable;
+
+function owned(tree: Tree): OwnedTree {
+  return Object.assign(tree, { [Symbol.dispose]: tree.delete });
+}
+
+export function parse(parser: Parser, text: string, options: ParseOptions = {}): OwnedTree {
   const { deadline = Number.POSITIVE_INFINITY, edited, only } = options;
   const progressCallback = (): boolean => performance.now() > deadline;
   const tree = parser.parse((index) => chunkAt(text, index), edited, {
     progressCallback,
     includedRanges: only && [only],
   });
-  if (tree) return tree;
+  if (tree) return owned(tree);
   // Otherwise the next parse would resume this one.
   parser.reset();
   throw new ParseTimeout();
+}
+
+/** A copy of the tree of `lines`, from which the text with these sorted replacements can be parsed incrementally. */
+export function editedTree(tree: Tree, lines: SourceLines, replacements: Replacement[]): OwnedTree {
+  const edited = owned(tree.copy());
+  for (const { start, end, text } of replacements.toReversed()) {
+    const [startPosition, oldEndPosition] = [lines.pointAt(start), lines.pointAt(end)];
+    const { row, column } = new SourceLines(text).pointAt(text.length);
+    const newEndPosition = { row: startPosition.row + row, column: column + (row > 0 ? 0 : startPosition.column) };
+    const indices = { startIndex: start, oldEndIndex: end, newEndIndex: start + text.length };
+    edited.edit(new Edit({ ...indices, startPosition, oldEndPosition, newEndPosition }));
+  }
+  return edited;
 }
 
 /** An error node can include valid code before the mistake, even a whole file. This skips the lines that did parse. */
@@ -107,7 +127,7 @@ function startOfError(node: Node, text: string): number {
   return (children.find((child, index) => !isValid(child, children[index + 1])) ?? node).startIndex;
 }
 
-function errorAt(node: Node, text: string): ParseError {
+function errorOfNode(node: Node, text: string): ParseError {
   const end = node.endIndex;
   if (node.isMissing)
     return { start: end, end, message: `missing ${node.isNamed ? node.type : JSON.stringify(node.type)}` };
@@ -121,7 +141,7 @@ export function* errorsIn(tree: Tree, text: string): Generator<ParseError> {
   const pending = tree.rootNode.hasError ? [tree.rootNode] : [];
   for (let node = pending.pop(); node; node = pending.pop()) {
     const inner = node.children.filter((child) => child.hasError);
-    if (node.isError || node.isMissing) yield errorAt(node, text);
+    if (node.isError || node.isMissing) yield errorOfNode(node, text);
     // A missing token that the grammar hides, such as a line end, has no node.
     else if (inner.length === 0) yield { start: node.endIndex, end: node.endIndex, message: "incomplete statement" };
     for (const child of inner.reverse()) pending.push(child);
@@ -159,17 +179,15 @@ export function brokenLinesOf(tree: Tree): (first: number, last: number) => numb
   };
 }
 
-// Parses a whole file as well as can be done, and says whether what the grammar rejects in it is really an error.
-
 export interface ParsedCode extends Omit<Opinion, "simplify"> {
   language: CodeLanguage;
   parser: Parser;
-  /** The caller must `delete()` it. */
-  tree: Tree;
+  tree: OwnedTree;
   /** Has the text that was parsed, and the file's own. */
   lines: SourceLines;
 }
 
+/** Parses a whole file as well as can be done, and says whether what the grammar rejects in it is really an error. */
 export async function parseCode(language: CodeLanguage, text: string): Promise<ParsedCode> {
   const parser = await parserFor(language);
   const parseAs = (rewritten: string): ParsedCode => {

@@ -1,3 +1,7 @@
+// Source text: its lines, spans of it, and copies with parts blanked for a parser.
+import type { Point, Range } from "web-tree-sitter";
+import type { Replacement } from "../../edit/replacement.ts";
+import { commonEnds } from "../../text/common-ends.ts";
 import { LineMap, partitionPoint, type Span } from "../../text/line-map.ts";
 
 /** Source code with its line numbers. Indices are in UTF-16 code units, which is how tree-sitter counts too. */
@@ -11,9 +15,14 @@ export class SourceLines extends LineMap {
   }
 
   /** An index as a tree-sitter point, whose row and column count from 0. */
-  pointAt(index: number): { row: number; column: number } {
+  pointAt(index: number): Point {
     const line = this.lineAt(index);
     return { row: line - 1, column: index - this.startOfLine(line) };
+  }
+
+  /** A span as a tree-sitter range. */
+  rangeOf({ start, end }: Span): Range {
+    return { startIndex: start, endIndex: end, startPosition: this.pointAt(start), endPosition: this.pointAt(end) };
   }
 
   /** The text before an index on its line. */
@@ -30,6 +39,25 @@ export class SourceLines extends LineMap {
 /** Replaces everything but line endings with spaces. */
 export function blank(text: string): string {
   return text.replace(/[^\r\n]/g, " ");
+}
+
+/** The replacements must be sorted. One that starts inside the one before it is passed over. */
+export function withReplacements(text: string, replacements: Replacement[]): string {
+  let [result, from] = ["", 0];
+  for (const each of replacements) {
+    if (each.start < from) continue;
+    result += text.slice(from, each.start) + each.text;
+    from = each.end;
+  }
+  return result + text.slice(from);
+}
+
+/** Blanks some sorted spans, so that all else keeps its index and its line. */
+export function withBlanks(text: string, spans: Span[]): string {
+  return withReplacements(
+    text,
+    spans.map(({ start, end }) => ({ start, end, text: blank(text.slice(start, end)) })),
+  );
 }
 
 /** The parts of `span` that are outside `holes`, which must be sorted and must not overlap. */
@@ -65,21 +93,10 @@ export function commaBeside(index: number, step: 1 | -1, structure: Commented): 
   return structure.lines.text[start] === "," ? { start, end: start + 1 } : undefined;
 }
 
-/** The span from the first to the last difference between two texts. It ends at `oldEnd` in the older text. */
-export interface Difference extends Span {
-  oldEnd: number;
-}
-
-export function differenceBetween(older: string, newer: string): Difference {
-  const shorter = Math.min(older.length, newer.length);
-  let start = 0;
-  while (start < shorter && older.charCodeAt(start) === newer.charCodeAt(start)) start++;
-  let [oldEnd, end] = [older.length, newer.length];
-  while (oldEnd > start && end > start && older.charCodeAt(oldEnd - 1) === newer.charCodeAt(end - 1)) {
-    oldEnd--;
-    end--;
-  }
-  return { start, end, oldEnd };
+/** What turns `older` into `newer`: one replacement, from their first difference to their last. */
+export function differenceBetween(older: string, newer: string): Replacement {
+  const { prefix, suffix } = commonEnds(older, newer);
+  return { start: prefix, end: older.length - suffix, text: newer.slice(prefix, newer.length - suffix) };
 }
 
 /** A syntax error. It is not called `SyntaxError` because JavaScript has a class of that name. */

@@ -2,10 +2,10 @@
 import type * as AstGrep from "@ast-grep/wasm";
 // @ts-expect-error The package's entry point imports wasm as a module, which only bundlers can do, and its glue has no types.
 import * as glue from "@ast-grep/wasm/wasm_bg.js";
-import type { Language as Grammar, Node, Parser, Tree } from "web-tree-sitter";
+import type { Language as Grammar, Node, Parser } from "web-tree-sitter";
 import { once, readAsset } from "../../platform/assets.ts";
 import type { CodeLanguage } from "../languages.ts";
-import { errorsIn, parse, parserFor } from "../parse/parser.ts";
+import { errorsIn, type OwnedTree, parse, parserFor } from "../parse/parser.ts";
 import { type Goal, goalOf } from "./align.ts";
 import { spanOf } from "./nodes.ts";
 import { METAVARIABLE } from "./pattern.ts";
@@ -65,7 +65,7 @@ const start = once(async () => {
     [importNamed("load")]: async () => grammarToLoad,
     // A node keeps the children that it has listed, so the root would keep an object for every node of the file.
     [children](result: number, node: Node) {
-      glue[children](result, node);
+      Reflect.get(glue, children)(result, node);
       Reflect.set(node, "_children", undefined);
     },
   };
@@ -78,10 +78,8 @@ const start = once(async () => {
 });
 
 function shapeOf(parser: Parser, text: string): string {
-  const tree = parse(parser, text);
-  const shape = tree.rootNode.toString();
-  tree.delete();
-  return shape;
+  using tree = parse(parser, text);
+  return tree.rootNode.toString();
 }
 
 /** Returns the language's expando, which must be a character that its names may hold. */
@@ -119,38 +117,30 @@ function goalIn([before, after]: Context, pattern: string, node: Node): Goal {
 function compileIn(parser: Parser, code: string, pattern: string, context: Context): CompiledPattern | string {
   const [before] = context;
   const text = context.join(code);
-  const tree = parse(parser, text);
-  try {
-    const [error] = errorsIn(tree, text);
-    if (error) return error.message;
-    const node = tree.rootNode.namedDescendantForIndex(before.length, before.length + code.length);
-    // ast-grep takes the first node of the type, which must not be a part of the context.
-    const isWhole =
-      node?.parent && node.text.trim() === code && tree.rootNode.descendantsOfType(node.type)[0]?.equals(node);
-    if (!isWhole) return "it must be one expression, statement or declaration";
-    const goal = goalIn(context, pattern, node);
-    return { rule: { pattern: { context: context.join(forAstGrep(goal)), selector: node.type } }, goals: [goal] };
-  } finally {
-    tree.delete();
-  }
+  using tree = parse(parser, text);
+  const [error] = errorsIn(tree, text);
+  if (error) return error.message;
+  const node = tree.rootNode.namedDescendantForIndex(before.length, before.length + code.length);
+  // ast-grep takes the first node of the type, which must not be a part of the context.
+  const isWhole =
+    node?.parent && node.text.trim() === code && tree.rootNode.descendantsOfType(node.type)[0]?.equals(node);
+  if (!isWhole) return "it must be one expression, statement or declaration";
+  const goal = goalIn(context, pattern, node);
+  return { rule: { pattern: { context: context.join(forAstGrep(goal)), selector: node.type } }, goals: [goal] };
 }
 
 /** Dart's grammar has no node for `a.b(c)`, only the siblings `a`, `.b` and `(c)`. Each gets a rule that follows the last. */
 function compileDartChain(parser: Parser, code: string, pattern: string): CompiledPattern | undefined {
   const context: Context = ["void f() { ", "; }"];
-  const tree = parse(parser, context.join(code));
-  try {
-    const parts = tree.rootNode.descendantsOfType("expression_statement")[0]?.namedChildren ?? [];
-    const goals = parts.map((node) => goalIn(context, pattern, node));
-    const [head, ...links] = goals;
-    if (tree.rootNode.hasError || !head || links.length === 0 || links.some(({ type }) => type !== "selector")) return;
-    let rule: Rule = { pattern: forAstGrep(head) };
-    for (const link of links)
-      rule = { pattern: { context: context.join(`x${forAstGrep(link)}`), selector: "selector" }, follows: rule };
-    return { rule, goals };
-  } finally {
-    tree.delete();
-  }
+  using tree = parse(parser, context.join(code));
+  const parts = tree.rootNode.descendantsOfType("expression_statement")[0]?.namedChildren ?? [];
+  const goals = parts.map((node) => goalIn(context, pattern, node));
+  const [head, ...links] = goals;
+  if (tree.rootNode.hasError || !head || links.length === 0 || links.some(({ type }) => type !== "selector")) return;
+  let rule: Rule = { pattern: forAstGrep(head) };
+  for (const link of links)
+    rule = { pattern: { context: context.join(`x${forAstGrep(link)}`), selector: "selector" }, follows: rule };
+  return { rule, goals };
 }
 
 function contextsFor(language: CodeLanguage): Context[] {
@@ -172,18 +162,15 @@ export async function compilePattern(language: CodeLanguage, pattern: string): P
   return reason;
 }
 
-/**
- * Parses code that has metavariables, in the first context where it is valid, or else in the likeliest. It starts at
- * `offset` in the tree, which the caller must `delete()`.
- */
-export async function parseSnippet(language: CodeLanguage, text: string): Promise<{ tree: Tree; offset: number }> {
+/** Parses code with metavariables, at `offset` in the first context where it is valid, or else in the likeliest. */
+export async function parseSnippet(language: CodeLanguage, text: string): Promise<{ tree: OwnedTree; offset: number }> {
   const parser = await parserFor(language);
   const code = asCode(text, await register(language, parser));
-  const parsed = contextsFor(language).map((each) => ({
-    tree: parse(parser, each.join(code)),
-    offset: each[0].length,
-  }));
-  const best = parsed.reduce((a, b) => (a.tree.rootNode.hasError && !b.tree.rootNode.hasError ? b : a));
-  for (const { tree } of parsed) if (tree !== best.tree) tree.delete();
-  return best;
+  const isValidIn = (context: Context): boolean => {
+    using tree = parse(parser, context.join(code));
+    return !tree.rootNode.hasError;
+  };
+  const contexts = contextsFor(language);
+  const context = contexts.find(isValidIn) ?? (contexts[0] as Context);
+  return { tree: parse(parser, context.join(code)), offset: context[0].length };
 }

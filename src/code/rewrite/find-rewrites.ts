@@ -6,13 +6,14 @@ import type { LineMap, Span } from "../../text/line-map.ts";
 import { type CodeLanguage, isCode, languageOf, type NamedSource } from "../languages.ts";
 import { wholeWords } from "../names.ts";
 import { codeOf } from "../parse/components.ts";
+import { nodeAt } from "../parse/nodes.ts";
 import { brokenLinesOf, parserFor } from "../parse/parser.ts";
 import { SourceLines } from "../parse/source-lines.ts";
 import { align, type Goal } from "./align.ts";
 import { astGrep, type CompiledPattern, compilePattern, listName } from "./ast-grep.ts";
 import { fill } from "./fill.ts";
 import { isMisgrouped, misreadPlacesOf } from "./loose-grammars.ts";
-import { nodeAt, type Part, spanOf } from "./nodes.ts";
+import { type Part, spanOf } from "./nodes.ts";
 import {
   type LeftAlone,
   METAVARIABLE,

@@ -3,7 +3,8 @@ import type { Node } from "web-tree-sitter";
 import type { Span } from "../../text/line-map.ts";
 import type { CodeLanguage } from "../languages.ts";
 import { wholeWords } from "../names.ts";
-import { isString, nodeAt } from "./nodes.ts";
+import { nodeAt } from "../parse/nodes.ts";
+import { isString } from "./nodes.ts";
 
 const OPENING = /^[([{]$/;
 /** The binary operators that a grammar ranks wrongly, by how they start, from the loosest to the tightest. */

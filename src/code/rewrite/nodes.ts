@@ -1,6 +1,8 @@
 // What a rewrite needs to know about a syntax node, in any grammar.
+
 import type { Node } from "web-tree-sitter";
 import type { Span } from "../../text/line-map.ts";
+import { nodeAt } from "../parse/nodes.ts";
 
 const STRING_TYPE = /^(?!concatenated).*(string|_str_|heredoc|nowdoc|sigil|charlist|quoted|regex|template_literal)/;
 /** White space, and a backslash that continues a line. */
@@ -22,10 +24,6 @@ export function isComment({ type }: Node): boolean {
 /** Whether white space in the node is a part of its value. */
 function isVerbatim(node: Node): boolean {
   return isString(node) || (node.isNamed && node.childCount === 0 && !node.isExtra);
-}
-
-export function nodeAt(root: Node, start: number, end = start + 1): Node {
-  return root.descendantForIndex(start, end) ?? root;
 }
 
 /** Whether the line break at `index` is a part of a value, so that the next line's indentation is too. JSX ignores it. */

@@ -1,13 +1,14 @@
 // Parses a file again with its rewrites in place, to see that each reads as it was meant. A capture or a replacement that
 // is no longer whole gets parentheses. If those do not mend it, the match is left alone.
-import { Edit, type Node, type Parser, type Tree } from "web-tree-sitter";
+
+import type { Node, Parser, Tree } from "web-tree-sitter";
 import { LineMap, type Span } from "../../text/line-map.ts";
 import type { CodeLanguage } from "../languages.ts";
 import { codeOf } from "../parse/components.ts";
-import { brokenLinesOf, parse } from "../parse/parser.ts";
-import { SourceLines } from "../parse/source-lines.ts";
+import { nodeAt } from "../parse/nodes.ts";
+import { brokenLinesOf, editedTree, parse } from "../parse/parser.ts";
+import type { SourceLines } from "../parse/source-lines.ts";
 import type { Filled } from "./fill.ts";
-import { nodeAt } from "./nodes.ts";
 import type { Obstacle, SyntaxMatch } from "./pattern.ts";
 import { isWhole, type Unit } from "./whole.ts";
 import type { Segment } from "./writer.ts";
@@ -54,6 +55,10 @@ function place(rewrite: Rewrite, start: number, grouped: Set<Groupable>): Placed
   return { rewrite, text, whole, units: units.set(rewrite, whole) };
 }
 
+function replacementOf({ rewrite: { start, end }, text }: Placed): SyntaxMatch {
+  return { start, end, text };
+}
+
 /** An `else` or an `async` means what it did only in the same kind of node. */
 function keepsItsType({ start, end, oldType }: Unit, root: Node): boolean {
   for (let node: Node | null = nodeAt(root, start, end); node?.startIndex === start; node = node.parent)
@@ -61,29 +66,11 @@ function keepsItsType({ start, end, oldType }: Unit, root: Node): boolean {
   return false;
 }
 
-/** Parses only what has changed. */
-function reparse(placed: Placed[], text: string, { language, parser, lines, tree }: RewrittenFile): Tree {
-  const edited = tree.copy();
-  for (const { rewrite, text: newText } of placed.toReversed()) {
-    const [startPosition, oldEndPosition] = [lines.pointAt(rewrite.start), lines.pointAt(rewrite.end)];
-    const { row, column } = new SourceLines(newText).pointAt(newText.length);
-    const newEndPosition = { row: startPosition.row + row, column: column + (row > 0 ? 0 : startPosition.column) };
-    const indexes = {
-      startIndex: rewrite.start,
-      oldEndIndex: rewrite.end,
-      newEndIndex: rewrite.start + newText.length,
-    };
-    edited.edit(new Edit({ ...indexes, startPosition, oldEndPosition, newEndPosition }));
-  }
-  const newTree = parse(parser, codeOf(language, text), { edited });
-  edited.delete();
-  return newTree;
-}
-
 /** Finds the rewrites that do not read as meant, and adds to `grouped` what parentheses may mend. */
 function check(placed: Placed[], text: string, grouped: Set<Groupable>, file: RewrittenFile): Map<Rewrite, Obstacle> {
-  const { language, mustParse } = file;
-  const tree = reparse(placed, text, file);
+  const { language, parser, mustParse } = file;
+  using edited = editedTree(file.tree, file.lines, placed.map(replacementOf));
+  using tree = parse(parser, codeOf(language, text), { edited });
   const root = tree.rootNode;
   const [firstBrokenLine, lines] = [brokenLinesOf(tree), new LineMap(text)];
   const isOnBrokenLine = ({ start, end }: Span): boolean =>
@@ -101,7 +88,6 @@ function check(placed: Placed[], text: string, grouped: Set<Groupable>, file: Re
     if (rewrite.keeps === "code" && (isBroken || !keepsItsType(whole, root))) failed.set(rewrite, "code");
     else if (isBroken || split.length > 0) failed.set(rewrite, "context");
   }
-  tree.delete();
   return failed;
 }
 
@@ -125,7 +111,7 @@ export function settle(
     const groups = grouped.size;
     const failed = changed.length > 0 ? check(changed, text, grouped, file) : new Map<Rewrite, Obstacle>();
     if (grouped.size > groups) continue;
-    if (failed.size === 0) return placed.map(({ rewrite: { start, end }, text }) => ({ start, end, text }));
+    if (failed.size === 0) return placed.map(replacementOf);
     for (const [rewrite, obstacle] of failed) leaveAlone(rewrite, obstacle);
     rewrites = rewrites.filter((rewrite) => !failed.has(rewrite));
     // A rewrite that failed may have made its neighbours seem to need parentheses.

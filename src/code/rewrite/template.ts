@@ -2,8 +2,9 @@
 import { diffArrays } from "diff";
 import type { Span } from "../../text/line-map.ts";
 import type { CodeLanguage } from "../languages.ts";
+import { nodeAt } from "../parse/nodes.ts";
 import { parseSnippet } from "./ast-grep.ts";
-import { commentAt, isString, isVerbatimAt, nodeAt } from "./nodes.ts";
+import { commentAt, isString, isVerbatimAt } from "./nodes.ts";
 import { METAVARIABLE } from "./pattern.ts";
 
 /** A metavariable in the replacement. */
@@ -67,6 +68,7 @@ function placesIn(replacement: string, pattern: string): Template["placeOf"] {
 
 export async function readTemplate(language: CodeLanguage, text: string, pattern: string): Promise<Template> {
   const { tree, offset } = await parseSnippet(language, text);
+  using _ = tree;
   const root = tree.rootNode;
   // `$_GET` captures nothing, so it is text.
   const metavariables = [...text.matchAll(METAVARIABLE)].filter(([name]) => !name.startsWith("$_"));
@@ -80,7 +82,5 @@ export async function readTemplate(language: CodeLanguage, text: string, pattern
   const verbatimBreaks = new Set(breaks.filter((index) => isVerbatimAt(root, offset + index)));
   const groups = root.descendantsOfType("parenthesized_expression");
   const groupEnds = new Set(groups.map(({ endIndex }) => endIndex - 1 - offset));
-  const isValid = !root.hasError;
-  tree.delete();
-  return { text, isValid, holes, verbatimBreaks, groupEnds, placeOf: placesIn(text, pattern) };
+  return { text, isValid: !root.hasError, holes, verbatimBreaks, groupEnds, placeOf: placesIn(text, pattern) };
 }

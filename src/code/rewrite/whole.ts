@@ -2,8 +2,9 @@
 import type { Node } from "web-tree-sitter";
 import type { Span } from "../../text/line-map.ts";
 import type { CodeLanguage } from "../languages.ts";
+import { nodeAt } from "../parse/nodes.ts";
 import { needsParentheses } from "./loose-grammars.ts";
-import { commentAt, nodeAt, spanOf, trimmed } from "./nodes.ts";
+import { commentAt, spanOf, trimmed } from "./nodes.ts";
 
 /** A capture or a whole replacement, in its new place. */
 export interface Unit extends Span {

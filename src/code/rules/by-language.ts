@@ -1,6 +1,7 @@
 // Each language's rules. Those that need more than a few lines have a file of their own.
 import type { Node } from "web-tree-sitter";
 import type { CodeLanguage } from "../languages.ts";
+import { childOfType, field, isOneOf } from "../parse/nodes.ts";
 import { C } from "./c.ts";
 import { CSS } from "./css.ts";
 import { DART } from "./dart.ts";
@@ -10,11 +11,8 @@ import { HCL } from "./hcl.ts";
 import { JAVASCRIPT } from "./javascript.ts";
 import { KOTLIN } from "./kotlin.ts";
 import {
-  childOfType,
   declarators,
   docCommentOwner,
-  field,
-  isOneOf,
   type LanguageRules,
   type NodeInfo,
   titled,

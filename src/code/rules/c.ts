@@ -1,14 +1,8 @@
 import type { Node } from "web-tree-sitter";
 import { spansOf } from "../names.ts";
+import { childOfType, field, isOneOf } from "../parse/nodes.ts";
 import type { DeclarationKind } from "../structure/structure.ts";
-import {
-  childOfType,
-  field,
-  isOneOf,
-  type LanguageRules,
-  type NodeInfo,
-  withoutTypeArguments,
-} from "./language-rules.ts";
+import { type LanguageRules, type NodeInfo, withoutTypeArguments } from "./language-rules.ts";
 
 const RECORDS = ["struct_specifier", "union_specifier", "enum_specifier", "class_specifier"];
 const DECLARATIONS = ["declaration", "field_declaration", "type_definition"];

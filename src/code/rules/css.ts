@@ -1,5 +1,6 @@
 import type { Node } from "web-tree-sitter";
-import { childOfType, type LanguageRules, type NodeInfo } from "./language-rules.ts";
+import { childOfType } from "../parse/nodes.ts";
+import type { LanguageRules, NodeInfo } from "./language-rules.ts";
 
 /** A rule is named by all that comes before its block, as in `.a > b` or `@media print`. */
 function cssRule(node: Node): NodeInfo | undefined {

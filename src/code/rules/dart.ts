@@ -1,6 +1,7 @@
 // This grammar has no node for a whole function or top-level variable: their parts are siblings.
 import type { Node } from "web-tree-sitter";
-import { childOfType, field, isOneOf, type LanguageRules, type NodeInfo, titledByArguments } from "./language-rules.ts";
+import { childOfType, field, isOneOf } from "../parse/nodes.ts";
+import { type LanguageRules, type NodeInfo, titledByArguments } from "./language-rules.ts";
 
 const CONSTRUCTORS = [
   "constructor_signature",

@@ -1,6 +1,7 @@
 // In Elixir every declaration is a call of a macro, so the rules go by the macro's name.
 import type { Node } from "web-tree-sitter";
-import { childOfType, field, isOneOf, type LanguageRules, type NodeInfo, titled } from "./language-rules.ts";
+import { childOfType, field, isOneOf } from "../parse/nodes.ts";
+import { type LanguageRules, type NodeInfo, titled } from "./language-rules.ts";
 
 const FUNCTION_MACRO = /^def(p|macrop?|guardp?|delegate|np?)?$/;
 /** Module attributes that belong to the function or test after them. */

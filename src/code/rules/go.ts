@@ -1,13 +1,6 @@
 import type { Node } from "web-tree-sitter";
-import {
-  childOfType,
-  field,
-  isOneOf,
-  type LanguageRules,
-  type NodeInfo,
-  titledByArguments,
-  withoutTypeArguments,
-} from "./language-rules.ts";
+import { childOfType, field, isOneOf } from "../parse/nodes.ts";
+import { type LanguageRules, type NodeInfo, titledByArguments, withoutTypeArguments } from "./language-rules.ts";
 
 function isGroup(node: Node | null): boolean {
   return isOneOf(node?.child(1), "(", "var_spec_list") || isOneOf(node, "var_spec_list");

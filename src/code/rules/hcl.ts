@@ -1,5 +1,6 @@
 import type { Node } from "web-tree-sitter";
-import { childOfType, isOneOf, type LanguageRules, type NodeInfo, unquoted } from "./language-rules.ts";
+import { childOfType, isOneOf } from "../parse/nodes.ts";
+import { type LanguageRules, type NodeInfo, unquoted } from "./language-rules.ts";
 
 /** A block is named by its type and labels, as in `resource.aws_instance.web`. */
 function hclBlock(node: Node): NodeInfo {

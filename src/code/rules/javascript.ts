@@ -1,5 +1,6 @@
 import type { Node } from "web-tree-sitter";
-import { field, isOneOf, type LanguageRules, type NodeInfo, titledByArguments, unquoted } from "./language-rules.ts";
+import { field, isOneOf } from "../parse/nodes.ts";
+import { type LanguageRules, type NodeInfo, titledByArguments, unquoted } from "./language-rules.ts";
 
 const FUNCTIONS = ["arrow_function", "function_expression", "generator_function"];
 const WRAPPERS = ["export_statement", "ambient_declaration", "lexical_declaration", "variable_declaration"];

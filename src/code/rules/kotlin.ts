@@ -1,6 +1,7 @@
 import type { Node } from "web-tree-sitter";
 import type { Span } from "../../text/line-map.ts";
-import { childOfType, field, isOneOf, type LanguageRules, type NodeInfo, titled } from "./language-rules.ts";
+import { childOfType, field, isOneOf } from "../parse/nodes.ts";
+import { type LanguageRules, type NodeInfo, titled } from "./language-rules.ts";
 
 function type(node: Node): NodeInfo {
   return { kind: "type", body: childOfType(node, "class_body", "enum_class_body") };

@@ -1,6 +1,8 @@
 // The form of a language's rules, and helpers for writing them.
+
 import type { Node } from "web-tree-sitter";
 import type { Span } from "../../text/line-map.ts";
+import { field, isOneOf } from "../parse/nodes.ts";
 import type { Comment, DeclarationKind } from "../structure/structure.ts";
 
 /** What a rule says about the declaration at a node. */
@@ -43,18 +45,6 @@ export interface LanguageRules {
   misreadAttributes?: (root: Node, original: string) => Span[];
   /** What a comment documents. A node of one of the types in `declarations` that has an owner counts as a comment. */
   commentOwner?: (node: Node) => Comment["owner"];
-}
-
-export function field(node: Node | null | undefined, name: string): Node | null {
-  return node?.childForFieldName(name) ?? null;
-}
-
-export function childOfType(node: Node | null | undefined, ...types: string[]): Node | undefined {
-  return node?.children.find((child) => types.includes(child.type));
-}
-
-export function isOneOf(node: Node | null | undefined, ...types: string[]): boolean {
-  return types.includes(node?.type ?? "");
 }
 
 /** In Rust and Zig, `///` documents what follows, and `//!` the module. */

@@ -1,13 +1,6 @@
 import type { Node } from "web-tree-sitter";
-import {
-  childOfType,
-  field,
-  isOneOf,
-  type LanguageRules,
-  type NodeInfo,
-  titledByArguments,
-  withBodyOrEnd,
-} from "./language-rules.ts";
+import { childOfType, field, isOneOf } from "../parse/nodes.ts";
+import { type LanguageRules, type NodeInfo, titledByArguments, withBodyOrEnd } from "./language-rules.ts";
 
 /** `function Cart:add()` declares `Cart.add`. */
 const formatName = (name: string): string => name.replace(":", ".");

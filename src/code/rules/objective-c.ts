@@ -1,8 +1,9 @@
 import type { Node } from "web-tree-sitter";
 import { spansOf } from "../names.ts";
 import { AVAILABILITY } from "../parse/grammar-gaps.ts";
+import { childOfType, field, isOneOf } from "../parse/nodes.ts";
 import { C } from "./c.ts";
-import { childOfType, field, isOneOf, type LanguageRules, type NodeInfo } from "./language-rules.ts";
+import type { LanguageRules, NodeInfo } from "./language-rules.ts";
 
 /** A class has no node for its body, which starts after the line that names it. */
 function classPart(kind: NodeInfo["kind"]): (node: Node) => NodeInfo {

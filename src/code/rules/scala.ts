@@ -1,5 +1,6 @@
 import type { Node } from "web-tree-sitter";
-import { field, isOneOf, type LanguageRules, type NodeInfo, titled } from "./language-rules.ts";
+import { field, isOneOf } from "../parse/nodes.ts";
+import { type LanguageRules, type NodeInfo, titled } from "./language-rules.ts";
 
 /** `test("adds") { … }` is a call of the result of a call. */
 function scalaTitledBlock(node: Node): NodeInfo | undefined {

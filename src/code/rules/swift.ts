@@ -1,13 +1,6 @@
 import type { Node } from "web-tree-sitter";
-import {
-  childOfType,
-  field,
-  isOneOf,
-  type LanguageRules,
-  type NodeInfo,
-  titled,
-  withoutTypeArguments,
-} from "./language-rules.ts";
+import { childOfType, field, isOneOf } from "../parse/nodes.ts";
+import { type LanguageRules, type NodeInfo, titled, withoutTypeArguments } from "./language-rules.ts";
 
 /** The grammar also puts a declaration's types in its `name` field, after the name. */
 function named(kind: NodeInfo["kind"]): (node: Node) => NodeInfo {

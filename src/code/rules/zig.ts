@@ -1,12 +1,6 @@
 import type { Node } from "web-tree-sitter";
-import {
-  childOfType,
-  docCommentOwner,
-  isOneOf,
-  type LanguageRules,
-  type NodeInfo,
-  unquoted,
-} from "./language-rules.ts";
+import { childOfType, isOneOf } from "../parse/nodes.ts";
+import { docCommentOwner, type LanguageRules, type NodeInfo, unquoted } from "./language-rules.ts";
 
 const ZIG_CONTAINERS = ["struct_declaration", "enum_declaration", "union_declaration", "opaque_declaration"];
 

@@ -1,9 +1,11 @@
 // Finds the declarations in a syntax tree by applying a language's rules to its nodes.
+
 import type { Node } from "web-tree-sitter";
 import { partitionPoint, type Span } from "../../text/line-map.ts";
 import { normalizeName, singleSpaced } from "../names.ts";
+import { field, spanOfNode } from "../parse/nodes.ts";
 import { codeBeside, type SourceLines, subtractSpans } from "../parse/source-lines.ts";
-import { field, type LanguageRules, type NodeInfo } from "../rules/language-rules.ts";
+import type { LanguageRules, NodeInfo } from "../rules/language-rules.ts";
 import { endsInError, isEndSuspect, repairedBody, repairedEnd, repairedStart } from "./repair-spans.ts";
 import { type Declaration, type DeclarationKind, MAX_VALUE_LENGTH, type Structure } from "./structure.ts";
 
@@ -15,10 +17,6 @@ interface Scope {
   parts: string[];
   end: number;
   isLocal: boolean;
-}
-
-function spanOf(node: Node): Span {
-  return { start: node.startIndex, end: node.endIndex };
 }
 
 function neighbour(node: Node, side: "previousNamedSibling" | "nextNamedSibling"): Node | null {
@@ -120,7 +118,7 @@ function declarationsOf(
     Object.assign(whole, { start: repairedStart(outer, whole.start, nameStart, lines), end });
   }
   return (names.length > 0 ? names : [null]).map((name) => {
-    const nameSpan = name ? spanOf(name) : { start: nameStart, end: nameStart };
+    const nameSpan = name ? spanOfNode(name) : { start: nameStart, end: nameStart };
     const own = name ? partsOf(formatName(lines.original.slice(nameSpan.start, nameSpan.end))) : [];
     const parts = own.length > 0 ? [...scope, ...own] : [];
     const signature = signatureOf(whole, kind, body, nameSpan, lines);
@@ -218,9 +216,9 @@ export function declarationsUnder(
   const nodes = root.descendantsOfType([...Object.keys(rules.declarations), ...attributes, ...COMMENTS]);
   const comments = nodes.flatMap((node) => {
     const owner = commentOwner?.(node);
-    return owner || COMMENTS.includes(node.type) ? { ...lines.trimEnd(spanOf(node)), owner } : [];
+    return owner || COMMENTS.includes(node.type) ? { ...lines.trimEnd(spanOfNode(node)), owner } : [];
   });
-  const shown = nodes.filter((node) => attributes.includes(node.type)).map(spanOf);
+  const shown = nodes.filter((node) => attributes.includes(node.type)).map(spanOfNode);
   const tails = attributeTails([...shown, ...hidden], lines);
   const declarations = findDeclarations(nodes, rules, lines);
   for (const each of declarations) {

@@ -1,9 +1,12 @@
-import { parser } from "@lezer/markdown";
+import { parser as commonMark } from "@lezer/markdown";
 import { singleSpaced } from "../names.ts";
 import { SourceLines } from "../parse/source-lines.ts";
 import type { Comment, Declaration, Structure } from "./structure.ts";
 
 const FRONT_MATTER = /^(---|\+\+\+)\r?\n(?!\r?\n).*?\n\1\r?(?=\n|$)/s;
+
+/** Of what is inside a block, only a comment matters, and the code spans and escapes that may hide one. */
+const parser = commonMark.configure({ remove: ["Emphasis", "Entity", "HardBreak", "Link", "Image", "LinkEnd"] });
 
 type Block = ReturnType<typeof parser.parse>["topNode"];
 

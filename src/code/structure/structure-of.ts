@@ -1,10 +1,13 @@
-// Finds the declarations and comments in a file of code, including as many as possible in code that does not parse.
-import type { Range, Tree } from "web-tree-sitter";
+// Gives the structure of a file in any language, with as many declarations as possible in code that does not parse.
+
+import type { Tree } from "web-tree-sitter";
+import { MIB } from "../../limits.ts";
 import type { Span } from "../../text/line-map.ts";
-import { structureOfData } from "../data/data-structure.ts";
+import { type KeyFilter, structureOfData } from "../data/data-structure.ts";
 import { type CodeLanguage, isData, type Language } from "../languages.ts";
+import { spansOf } from "../names.ts";
 import { errorsIn, type ParsedCode, parse, parseCode } from "../parse/parser.ts";
-import { blank, SourceLines, subtractSpans } from "../parse/source-lines.ts";
+import { blank, SourceLines, subtractSpans, withBlanks, withReplacements } from "../parse/source-lines.ts";
 import { RULES } from "../rules/by-language.ts";
 import type { LanguageRules } from "../rules/language-rules.ts";
 import { declarationsUnder } from "./declarations.ts";
@@ -16,17 +19,8 @@ interface ParseResult extends Pick<Structure, "declarations" | "comments"> {
   errors: Span[];
 }
 
-/** Deletes the tree once it has been read. */
 function readTree(tree: Tree, rules: LanguageRules, lines: SourceLines, hidden: Span[]): ParseResult {
-  try {
-    return { ...declarationsUnder(tree.rootNode, rules, lines, hidden), errors: [...errorsIn(tree, lines.text)] };
-  } finally {
-    tree.delete();
-  }
-}
-
-function rangeOf({ start, end }: Span, lines: SourceLines): Range {
-  return { startIndex: start, endIndex: end, startPosition: lines.pointAt(start), endPosition: lines.pointAt(end) };
+  return { ...declarationsUnder(tree.rootNode, rules, lines, hidden), errors: [...errorsIn(tree, lines.text)] };
 }
 
 /** Declarations, keyed by the index at which each one's name starts. */
@@ -44,26 +38,19 @@ function merge(known: DeclarationsByNameStart, again: ParseResult): void {
 
 /** Empties and closes the bodies of broken functions, so that they cannot hide the code after them. */
 function withBodiesClosed(text: string, broken: Declaration[]): string {
-  let closed = "";
-  for (const { signature, end } of broken) {
-    const inside = text.indexOf("{", (signature[0]?.end ?? end) - 1) + 1;
-    if (inside <= closed.length || inside >= end) continue;
-    closed += `${text.slice(closed.length, inside)}${blank(text.slice(inside, end - 1))}}`;
-  }
-  return closed + text.slice(closed.length);
+  const bodies = broken.flatMap(({ signature, end }) => {
+    const start = text.indexOf("{", (signature[0]?.end ?? end) - 1) + 1;
+    return start > 0 && start < end ? { start, end, text: `${blank(text.slice(start, end - 1))}}` } : [];
+  });
+  return withReplacements(text, bodies);
 }
 
 /**
  * Blanks every indented line, except for comments. A declaration that contains an unclosed block parses only this way.
  */
 function unindentedLines({ text, original }: SourceLines, comments: Span[]): SourceLines {
-  let unindented = "";
-  for (const { 0: line, index } of text.matchAll(/^[ \t].*/gm)) {
-    for (const { start, end } of subtractSpans({ start: index, end: index + line.length }, comments)) {
-      unindented += text.slice(unindented.length, start) + " ".repeat(end - start);
-    }
-  }
-  return new SourceLines(unindented + text.slice(unindented.length), original);
+  const indented = spansOf(/^[ \t].*/gm, text).flatMap((line) => subtractSpans(line, comments));
+  return new SourceLines(withBlanks(text, indented), original);
 }
 
 /**
@@ -101,19 +88,6 @@ function recoverDeclarations(
   return [...known.values()].sort((a, b) => a.start - b.start);
 }
 
-/** Parses again without the attributes that the grammar misreads, if there are any. */
-function withAttributesHidden(parsed: ParsedCode, rules: LanguageRules): ParsedCode & { hidden: Span[] } {
-  const { parser, tree, lines } = parsed;
-  const hidden = rules.misreadAttributes?.(tree.rootNode, lines.original) ?? [];
-  let text = "";
-  for (const { start, end } of hidden)
-    text += lines.text.slice(text.length, start) + blank(lines.text.slice(Math.max(start, text.length), end));
-  if (lines.text.startsWith(text)) return { ...parsed, hidden };
-  text += lines.text.slice(text.length);
-  tree.delete();
-  return { ...parsed, tree: parse(parser, text), lines: new SourceLines(text, lines.original), hidden };
-}
-
 /** `inspect` gets the tree while it lives, so that a caller who needs more from it does not parse again. */
 export async function structureOfCode(
   language: CodeLanguage,
@@ -124,14 +98,18 @@ export async function structureOfCode(
   const lines = new SourceLines(text);
   const parsed = await parseCode(language, text);
   const { parser, error, closers } = parsed;
+  using tree = parsed.tree;
   inspect?.(parsed);
-  const { tree, lines: prepared, hidden } = withAttributesHidden(parsed, rules);
-  const found = readTree(tree, rules, prepared, hidden);
+  const hidden = rules.misreadAttributes?.(tree.rootNode, text) ?? [];
+  const parseAgain = (again: SourceLines, only?: Span): ParseResult => {
+    using part = parse(parser, again.text, { only: only && again.rangeOf(only) });
+    return readTree(part, rules, again, hidden);
+  };
+  const prepared = new SourceLines(withBlanks(parsed.lines.text, hidden), text);
+  const found = prepared.text === parsed.lines.text ? readTree(tree, rules, prepared, hidden) : parseAgain(prepared);
   const { comments, errors } = found;
   if (!errors[0]) return { lines, comments, declarations: found.declarations };
-  const declarations = recoverDeclarations(found, prepared, (again, part) =>
-    readTree(parse(parser, again.text, { only: part && rangeOf(part, again) }), rules, again, hidden),
-  );
+  const declarations = recoverDeclarations(found, prepared, parseAgain);
   if (closers) for (const each of declarations) endAtClosingBrace(each, closers, prepared);
   // In code that may well be valid, a complaint within one line hides nothing and is not worth a note.
   const first = error ? errors[0] : errors.find(({ start, end }) => lines.lineAt(start) < lines.lineAt(end - 1));
@@ -142,7 +120,8 @@ export async function structureOfCode(
   return { lines, comments, declarations, unparsed };
 }
 
-// Gives the structure of a file in any language.
+/** A declaration takes several times the memory of its key, and longer JSON can have millions. */
+const MAX_WHOLLY_DECLARED = 4 * MIB;
 
 export interface Source {
   language: Language;
@@ -155,14 +134,16 @@ export interface Source {
  */
 let last: { language: Language; structure: Structure } | undefined;
 
-async function parseStructure({ language, text }: Source): Promise<Structure> {
-  if (language === "Markdown") return structureOfMarkdown(text);
-  return isData(language) ? structureOfData(language, text) : structureOfCode(language, text);
-}
-
-export async function structureOf({ language, text }: Source): Promise<Structure> {
-  if (last?.language !== language || last.structure.lines.text !== text) {
-    last = { language, structure: await parseStructure({ language, text }) };
-  }
+/** Of a very large JSON file, only the first keys are declared, and those that `isWanted`. */
+export async function structureOf({ language, text }: Source, isWanted?: KeyFilter): Promise<Structure> {
+  if (last?.language === language && last.structure.lines.text === text) return last.structure;
+  if (isWanted && language === "JSON" && text.length > MAX_WHOLLY_DECLARED)
+    return structureOfData(language, text, isWanted);
+  if (language === "Markdown") last = { language, structure: structureOfMarkdown(text) };
+  else
+    last = {
+      language,
+      structure: await (isData(language) ? structureOfData(language, text) : structureOfCode(language, text)),
+    };
   return last.structure;
 }

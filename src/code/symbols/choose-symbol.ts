@@ -171,3 +171,13 @@ export function chooseSymbol(structure: Structure, symbol: string, toWrite = fal
   }
   return found;
 }
+
+/** A quick test that passes every declaration that one of the symbols could mean. It ignores all punctuation. */
+export function mayBeMeantBy(symbols: string[]): (declaration: Declaration) => boolean {
+  const lettersOf = (name: string): string => name.replace(/[^\w\u0080-\uffff]|\s/g, "");
+  const endings = symbols.flatMap((symbol) => [symbol, symbol.replace(/#\d+\W*$/, "")]).map(lettersOf);
+  return ({ name }) => {
+    const letters = lettersOf(name);
+    return endings.some((ending) => letters.endsWith(ending));
+  };
+}

@@ -3,11 +3,13 @@
 // One rule serves every grammar: the name is a whole token, and the token's type does not say that it is text. A name
 // that is interpolated into a string is a token of its own, so it counts. Three kinds of code are not parsed into
 // tokens, and are read here: a C macro's body, the `{name}` in a Rust format string, and the `$name` in a Kotlin string.
+
 import type { Node, Tree } from "web-tree-sitter";
 import type { Span } from "../../text/line-map.ts";
 import { type CodeLanguage, isCode, languageOf, type NamedSource } from "../languages.ts";
 import { wholeWords } from "../names.ts";
 import { codeInMarkup, isComponent, scriptsOnly } from "../parse/components.ts";
+import { nodeAt } from "../parse/nodes.ts";
 import { brokenLinesOf, type ParsedCode, parse, parseCode } from "../parse/parser.ts";
 
 export interface FileMatches<Match extends Span = Span> {
@@ -56,10 +58,6 @@ function isName(node: Node, span: Span, text: string, language: CodeLanguage): b
   return !isKeyword && SIGIL.test(text.slice(node.startIndex, span.start));
 }
 
-function nodeAt(tree: Tree, { start, end }: Span): Node {
-  return tree.rootNode.descendantForIndex(start, end) ?? tree.rootNode;
-}
-
 /** Keeps those of `words` that are names in code. */
 export function identifiersInTree({ language, parser, tree, lines, isValid }: ParsedCode, words: Span[]): FileMatches {
   const { text: rewritten, original: text } = lines;
@@ -75,10 +73,12 @@ export function identifiersInTree({ language, parser, tree, lines, isValid }: Pa
     // A rewrite blanks some code, such as `#if NAME`. Only a parse of the file's own text has those tokens.
     const wasRewritten = rewritten.slice(word.start, word.end) !== text.slice(word.start, word.end);
     if (wasRewritten) originalTree ??= parse(parser, markup ? scriptsOnly(text) : text);
-    const node = nodeAt(wasRewritten && originalTree ? originalTree : tree, word);
+    const node = nodeAt((wasRewritten && originalTree ? originalTree : tree).rootNode, word.start, word.end);
     // A name that the grammar would take for a keyword has been given a capital.
     const isUppercased =
-      wasRewritten && isName(nodeAt(tree, word), word, text, language) && /[A-Z]/.test(rewritten[word.start] ?? "");
+      wasRewritten &&
+      /[A-Z]/.test(rewritten[word.start] ?? "") &&
+      isName(nodeAt(tree.rootNode, word.start, word.end), word, text, language);
     if (isUppercased || isName(node, word, text, language)) found.matches.push(word);
     if (isValid || wasRewritten || node.type.includes("comment")) continue;
     const line = node.startPosition.row + 1;
@@ -97,9 +97,6 @@ export async function identifiersIn(
   const words = wholeWords(text, identifier);
   if (words.length === 0) return { matches: [] };
   const parsed = await parseCode(language, text);
-  try {
-    return identifiersInTree(parsed, words);
-  } finally {
-    parsed.tree.delete();
-  }
+  using _ = parsed.tree;
+  return identifiersInTree(parsed, words);
 }

@@ -1,5 +1,7 @@
 // The lines that a symbol covers, and what a caller who may replace them should know.
+
 import { ToolError } from "../../errors.ts";
+import type { Span } from "../../text/line-map.ts";
 import type { LineRange } from "../../text/ranges.ts";
 import { quoted } from "../../text/wording.ts";
 import { ownsItsLines } from "../data/replace-key.ts";
@@ -22,13 +24,14 @@ export interface FoundSymbol extends LineRange {
   notes: string[];
 }
 
+export function spanOfSymbol(declaration: Declaration, structure: Structure, { withComment }: SymbolQuery): Span {
+  return { start: withComment ? startWithComment(declaration, structure) : declaration.start, end: declaration.end };
+}
+
 export function linesOf(declaration: Declaration, structure: Structure, query: SymbolQuery): FoundSymbol {
   const { lines } = structure;
   const { key } = declaration;
-  const span = {
-    start: query.withComment ? startWithComment(declaration, structure) : declaration.start,
-    end: declaration.end,
-  };
+  const span = spanOfSymbol(declaration, structure, query);
   const [start, end] = [lines.lineAt(span.start), lines.lineAt(span.end - 1)];
   const { before, after } = key ? {} : codeAround(span, structure);
   const shared = [...new Set([...(before ? [start] : []), ...(after ? [end] : [])])];

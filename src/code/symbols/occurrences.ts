@@ -27,7 +27,7 @@ export interface Occurrences {
   /** The symbols that end in the same name but are others, as `Order.add` is when `Cart.add` is wanted. */
   namesakes: string[];
   uses: { index: number; symbol: string | null }[];
-  /** Set if the language has no grammar. Every whole word then counts as a use, even in a comment. */
+  /** Set if there is no grammar, or the file is too large for it. Every whole word is then a use, even in a comment. */
   hasNoGrammar?: boolean;
   errorLine?: number;
 }

@@ -1,4 +1,5 @@
 // Works out what `replace_symbol` changes, and refuses if it cannot be sure of that.
+
 import type { Replacement } from "../../edit/replacement.ts";
 import { ToolError } from "../../errors.ts";
 import type { Span } from "../../text/line-map.ts";
@@ -13,7 +14,7 @@ import { codeBeside } from "../parse/source-lines.ts";
 import { startWithComment } from "../structure/own-comment.ts";
 import type { Declaration, Structure } from "../structure/structure.ts";
 import { chooseSymbol } from "./choose-symbol.ts";
-import { linesOf, type SymbolQuery, uncertainEndError } from "./locate-symbol.ts";
+import { linesOf, type SymbolQuery, spanOfSymbol, uncertainEndError } from "./locate-symbol.ts";
 import { replaceWithinLines } from "./shared-lines.ts";
 
 export interface NewSymbolText extends SymbolQuery {
@@ -32,105 +33,6 @@ export interface SymbolEdit {
   replacements?: Replacement[];
   notes: string[];
 }
-
-/** The ways to start a comment. Those in one pattern can belong to the same language. */
-const COMMENT_OPENERS = [/^\/[/*]/, /^(#(?![[!]|\s*(define|if|include)\b)|@(type)?doc\b)/, /^--/];
-
-/** Warns if the comment above a declaration is left with nothing to describe, or with a second one after it. */
-function commentNotes(declaration: Declaration, structure: Structure, newText: string): string[] {
-  const { lines } = structure;
-  const start = startWithComment(declaration, structure);
-  if (lines.lineAt(start) === lines.lineAt(declaration.start)) return [];
-  const kept = `The comment at line ${lines.lineAt(start)} was kept`;
-  const code = newText.trimStart();
-  if (code === "") return [`${kept}, though what it describes is gone. with_comment includes it.`];
-  const comment = lines.slice({ start, end: declaration.start });
-  const isDoubled = COMMENT_OPENERS.some((opener) => opener.test(comment) && opener.test(code));
-  return isDoubled ? [`${kept}, so there are now two. with_comment includes it.`] : [];
-}
-
-/** Says what else an edit by key reaches, or stops short of. */
-function keyNotes({ start, end, name }: Declaration, { lines, declarations }: Structure, language: Language): string[] {
-  const anchors = declarations.flatMap((each) => (each.start <= start && end <= each.end && each.key?.anchor) || []);
-  const used = anchors.filter((anchor) =>
-    wholeWords(lines.text, anchor).some((word) => lines.text[word.start - 1] === "*"),
-  );
-  const apart =
-    language === "TOML" &&
-    declarations.find((each) => each.name.startsWith(`${name}.`) && (each.start < start || each.start >= end));
-  return [
-    ...used.map((anchor) => `Each alias *${anchor} gets this change too.`),
-    ...(apart
-      ? [`${quoted(apart.name)} at line ${lines.lineAt(apart.start)} is a table of its own, and was kept.`]
-      : []),
-  ];
-}
-
-function keyEditOf(declaration: Declaration, structure: Structure, { withComment, newText }: NewSymbolText): KeyEdit {
-  const start = withComment ? startWithComment(declaration, structure) : declaration.start;
-  return { key: declaration.key as Key, path: declaration.name, start, newText };
-}
-
-/**
- * Checks several edits by key together, since one may need another, and returns the keys that they remove. It
- * passes over one that names no key or has unclear text, which its own edit reports.
- */
-export async function checkBatchOfKeys(
-  language: DataLanguage,
-  structure: Structure,
-  requests: NewSymbolText[],
-): Promise<Span[]> {
-  const unlessRefused = (error: unknown): [] => {
-    if (error instanceof ToolError) return [];
-    throw error;
-  };
-  const edits = requests.flatMap((request) => {
-    try {
-      const { declaration } = chooseSymbol(structure, request.symbol, true);
-      return declaration.isEndUncertain ? [] : keyEditOf(declaration, structure, request);
-    } catch (error) {
-      return unlessRefused(error);
-    }
-  });
-  const removed = edits
-    .filter(({ newText }) => newText.trim() === "")
-    .map(({ key: { start, end } }) => ({ start, end }));
-  const changes = await Promise.all(
-    edits.map((edit) => replaceKey(language, structure, edit, removed).catch(unlessRefused)),
-  );
-  await checkKeyChanges(language, structure, changes.flat());
-  return removed;
-}
-
-export async function replaceSymbol(structure: Structure, request: SymbolEditRequest): Promise<SymbolEdit> {
-  const { language, symbol, withComment, newText, removed } = request;
-  const { declaration, notes } = chooseSymbol(structure, symbol, true);
-  const { start, end } = linesOf(declaration, structure, request);
-  if (declaration.isEndUncertain) throw uncertainEndError(symbol, { start, end });
-  if (!withComment) notes.unshift(...commentNotes(declaration, structure, newText));
-  const edit: SymbolEdit = { lines: { start, end }, notes };
-  if (isData(language)) {
-    const change = await replaceKey(language, structure, keyEditOf(declaration, structure, request), removed ?? []);
-    if (!removed) await checkKeyChanges(language, structure, [change]);
-    edit.replacements = change.replacements;
-    notes.push(...keyNotes(declaration, structure, language));
-  } else if (isCode(language)) {
-    refuseSideEffects(language, declaration, structure, newText);
-    const span = {
-      start: withComment ? startWithComment(declaration, structure) : declaration.start,
-      end: declaration.end,
-    };
-    // Without its semicolon, a custom property would take the next one for a part of its value.
-    const lacksSemicolon =
-      language === "CSS" && structure.lines.text[span.end - 1] === ";" && /^\s*--[^;]*$/.test(newText);
-    edit.replacements = lacksSemicolon
-      ? [{ ...span, text: `${newText.trim()};` }]
-      : await replaceWithinLines(language, structure, span, symbol, newText);
-  }
-  return edit;
-}
-
-// Refuses new text for a declaration that would lose other code, or change what that code means.
 
 /** The further names in `exports.a = exports.b = …`. */
 const CHAINED_EXPORT = /(?<=^[\w.\s=]+=\s*(?:module\.)?exports\.)\w+(?=\s*=[^=>])/g;
@@ -181,7 +83,8 @@ function sideEffectOf(
   return open !== 0 && open !== openDirectives(newText) ? "holds half of an #if or a #region" : undefined;
 }
 
-export function refuseSideEffects(
+/** Refuses new text that would lose other code, or change what that code means. */
+function refuseSideEffects(
   language: CodeLanguage,
   declaration: Declaration,
   structure: Structure,
@@ -192,4 +95,93 @@ export function refuseSideEffects(
   if (!effect) return;
   const message = `${quoted(declaration.name)} ${effect}. Nothing was written. Give text that fits its place, or use replace_lines.`;
   throw new ToolError("invalid_arguments", message);
+}
+
+/** The ways to start a comment. Those in one pattern can belong to the same language. */
+const COMMENT_OPENERS = [/^\/[/*]/, /^(#(?![[!]|\s*(define|if|include)\b)|@(type)?doc\b)/, /^--/];
+
+/** Warns if the comment above a declaration is left with nothing to describe, or with a second one after it. */
+function commentNotes(declaration: Declaration, structure: Structure, newText: string): string[] {
+  const { lines } = structure;
+  const start = startWithComment(declaration, structure);
+  if (lines.lineAt(start) === lines.lineAt(declaration.start)) return [];
+  const kept = `The comment at line ${lines.lineAt(start)} was kept`;
+  const code = newText.trimStart();
+  if (code === "") return [`${kept}, though what it describes is gone. with_comment includes it.`];
+  const comment = lines.slice({ start, end: declaration.start });
+  const isDoubled = COMMENT_OPENERS.some((opener) => opener.test(comment) && opener.test(code));
+  return isDoubled ? [`${kept}, so there are now two. with_comment includes it.`] : [];
+}
+
+/** Says what else an edit by key reaches, or stops short of. */
+function keyNotes({ start, end, name }: Declaration, { lines, declarations }: Structure, language: Language): string[] {
+  const anchors = declarations.flatMap((each) => (each.start <= start && end <= each.end && each.key?.anchor) || []);
+  const used = anchors.filter((anchor) =>
+    wholeWords(lines.text, anchor).some((word) => lines.text[word.start - 1] === "*"),
+  );
+  const apart =
+    language === "TOML" &&
+    declarations.find((each) => each.name.startsWith(`${name}.`) && (each.start < start || each.start >= end));
+  return [
+    ...used.map((anchor) => `Each alias *${anchor} gets this change too.`),
+    ...(apart
+      ? [`${quoted(apart.name)} at line ${lines.lineAt(apart.start)} is a table of its own, and was kept.`]
+      : []),
+  ];
+}
+
+function keyEditOf(declaration: Declaration, structure: Structure, request: NewSymbolText): KeyEdit {
+  const { start } = spanOfSymbol(declaration, structure, request);
+  return { key: declaration.key as Key, path: declaration.name, start, newText: request.newText };
+}
+
+/**
+ * Checks several edits by key together, since one may need another, and returns the keys that they remove. It
+ * passes over one that names no key or has unclear text, which its own edit reports.
+ */
+export async function checkBatchOfKeys(
+  language: DataLanguage,
+  structure: Structure,
+  requests: NewSymbolText[],
+): Promise<Span[]> {
+  const unlessRefused = (error: unknown): [] => {
+    if (error instanceof ToolError) return [];
+    throw error;
+  };
+  const edits = requests.flatMap((request) => {
+    try {
+      const { declaration } = chooseSymbol(structure, request.symbol, true);
+      return declaration.isEndUncertain ? [] : keyEditOf(declaration, structure, request);
+    } catch (error) {
+      return unlessRefused(error);
+    }
+  });
+  const removed = edits
+    .filter(({ newText }) => newText.trim() === "")
+    .map(({ key: { start, end } }) => ({ start, end }));
+  const changes = await Promise.all(
+    edits.map((edit) => replaceKey(language, structure, edit, removed).catch(unlessRefused)),
+  );
+  await checkKeyChanges(language, structure, changes.flat());
+  return removed;
+}
+
+export async function replaceSymbol(structure: Structure, request: SymbolEditRequest): Promise<SymbolEdit> {
+  const { language, symbol, withComment, newText, removed } = request;
+  const { declaration, notes } = chooseSymbol(structure, symbol, true);
+  const { start, end } = linesOf(declaration, structure, request);
+  if (declaration.isEndUncertain) throw uncertainEndError(symbol, { start, end });
+  if (!withComment) notes.unshift(...commentNotes(declaration, structure, newText));
+  const edit: SymbolEdit = { lines: { start, end }, notes };
+  if (isData(language)) {
+    const change = await replaceKey(language, structure, keyEditOf(declaration, structure, request), removed ?? []);
+    if (!removed) await checkKeyChanges(language, structure, [change]);
+    edit.replacements = change.replacements;
+    notes.push(...keyNotes(declaration, structure, language));
+  } else if (isCode(language)) {
+    refuseSideEffects(language, declaration, structure, newText);
+    const span = spanOfSymbol(declaration, structure, request);
+    edit.replacements = await replaceWithinLines(language, structure, span, symbol, newText);
+  }
+  return edit;
 }

@@ -1,11 +1,12 @@
 // Replaces a declaration that shares a line or a statement with other code, and leaves that code as it is.
+
 import type { Replacement } from "../../edit/replacement.ts";
 import { ToolError } from "../../errors.ts";
 import type { Span } from "../../text/line-map.ts";
 import { quoted } from "../../text/wording.ts";
 import type { CodeLanguage } from "../languages.ts";
 import { errorsIn } from "../parse/parser.ts";
-import { codeBeside, commaBeside, subtractSpans } from "../parse/source-lines.ts";
+import { codeBeside, commaBeside, subtractSpans, withReplacements } from "../parse/source-lines.ts";
 import type { Structure } from "../structure/structure.ts";
 import { structureOfCode } from "../structure/structure-of.ts";
 
@@ -54,9 +55,7 @@ async function parsed(language: CodeLanguage, text: string): Promise<[Structure,
 
 /** Whether the replacements write whole declarations or nothing, break no syntax, and leave the other declarations. */
 async function isClean(language: CodeLanguage, before: Structure, old: Span, changes: Replacement[]): Promise<boolean> {
-  const apply = (text: string, each: Replacement): string =>
-    text.slice(0, each.start) + each.text + text.slice(each.end);
-  const [after, errors] = await parsed(language, changes.reduceRight(apply, before.lines.text));
+  const [after, errors] = await parsed(language, withReplacements(before.lines.text, changes));
   if (errors > 0 && errors > (await parsed(language, before.lines.text))[1]) return false;
   const { start, text } = changes[0] as Replacement;
   const written = { start, end: start + text.length };
@@ -74,6 +73,11 @@ async function isClean(language: CodeLanguage, before: Structure, old: Span, cha
   return rest.every((part) => /^[\s;,]*$/.test(after.lines.slice(part)));
 }
 
+/** Without its semicolon, a CSS property would take the next one for a part of its value. */
+function lacksSemicolon(code: string): boolean {
+  return /[^;}]$|^--[^;]*$/.test(code.replace(/\/\*.*?\*\//gs, "").trim());
+}
+
 /**
  * `span` is the declaration, with its comment if that is wanted. New text may be the declaration alone, or its whole
  * lines with the other code on them. Returns undefined if whole lines are to be replaced.
@@ -89,14 +93,17 @@ export async function replaceWithinLines(
   const { before, after } = codeAround(span, structure);
   const isShared = Boolean(before ?? after);
   const code = newText.trim();
-  if (code !== "" && !isShared) return undefined;
+  const semicolon = language === "CSS" && lines.text[span.end - 1] === ";" && lacksSemicolon(code) ? ";" : "";
+  if (code !== "" && !isShared) return semicolon ? [{ ...span, text: code + semicolon }] : undefined;
   const squeezed = (text: string): string => text.replace(/\s+/g, "");
   const codeIn = (side?: Span): string => squeezed(side ? lines.slice(side) : "");
   const keepsAfter = squeezed(code).endsWith(codeIn(after));
   if (before && keepsAfter && squeezed(code).startsWith(codeIn(before))) return undefined;
   const isEnded = /[;,]$/.test(code) && lines.text[span.end] === code.at(-1);
   const changes =
-    code === "" ? removal(span, isShared, structure) : [{ ...span, text: isEnded ? code.slice(0, -1) : code }];
+    code === ""
+      ? removal(span, isShared, structure)
+      : [{ ...span, text: isEnded ? code.slice(0, -1) : code + semicolon }];
   if (!changes || (await isClean(language, structure, span, changes))) return changes;
   if (!isShared) return undefined;
   if (keepsAfter && squeezed(code).includes(codeIn(before))) return undefined;

@@ -9,10 +9,12 @@
 // - It lies outside the changed lines, in a span that did not parse before.
 //
 // Of the errors that remain, the first one at or after the change is reported, or failing that the first in the file.
+
 import { countCharacters } from "../../text/characters.ts";
-import { isCode, isData, languageOf } from "../languages.ts";
-import { type Difference, differenceBetween, type ParseError, SourceLines } from "../parse/source-lines.ts";
-import type { Checker, CheckOptions } from "./checker.ts";
+import type { Span } from "../../text/line-map.ts";
+import { errorsOf, formatOf, readDataFile } from "../data/format.ts";
+import { type DataLanguage, isCode, isData, languageOf } from "../languages.ts";
+import { differenceBetween, type ParseError, ParseTimeout, SourceLines } from "../parse/source-lines.ts";
 
 export interface FileVersions {
   name: string;
@@ -28,59 +30,112 @@ export interface SyntaxErrorReport {
   isCertain: boolean;
 }
 
-async function checkerFor({ name, before, after }: FileVersions, options: CheckOptions): Promise<Checker | undefined> {
-  const language = languageOf(name, after);
-  if (isData(language)) return (await import("./data-errors.ts")).dataChecker(name, language, before, options);
-  return isCode(language) ? (await import("./code-errors.ts")).codeChecker(name, language, options) : undefined;
+/** Finds the syntax errors in versions of one file. */
+export interface Checker {
+  /** What a quick parse rejects, which may include valid code. */
+  suspected(text: string): ParseError[];
+  verdict(text: string): Verdict | Promise<Verdict>;
 }
 
-interface KeyedError extends ParseError {
-  /** The ways to recognise the same error after a change. */
-  keys: { text: string; fromTop: number; fromBottom: number };
+export interface Verdict {
+  /** Errors that are beyond doubt. A check may stop at the first. */
+  errors: ParseError[];
+  /** Whether the text is known to have no error at all. */
+  isValid?: boolean;
 }
 
-function withKeys(errors: ParseError[], lines: SourceLines): KeyedError[] {
-  return errors.map((error) => {
-    const line = lines.lineAt(error.start);
-    const text = lines.slice(lines.spanOfLine(line)).slice(0, 200).trim();
-    return { ...error, keys: { text, fromTop: line, fromBottom: lines.lineCount - line } };
-  });
+/** A check that would hold up the server throws `ParseTimeout`, and is run again in a child process. */
+export interface CheckOptions {
+  maxMs: number;
+  isInServer?: boolean;
 }
 
-/** Pairs new errors with older ones that have the same key, and returns the unpaired errors of both lists. */
-function removePairs(
-  errors: KeyedError[],
-  older: KeyedError[],
-  key: keyof KeyedError["keys"],
-): [KeyedError[], KeyedError[]] {
-  const olderByKey = Map.groupBy(older, ({ keys }) => keys[key]);
-  return [errors.filter(({ keys }) => !olderByKey.get(keys[key])?.shift()), [...olderByKey.values()].flat()];
+/** No deadline can stop the YAML and TOML parsers, so the server gives them only what they read in a few milliseconds. */
+const MAX_SERVER_LENGTH = 16 * 1024;
+
+/** The parsers of JSON, YAML and TOML are exact, except on a template. */
+async function dataChecker(
+  language: DataLanguage,
+  { name, before, isInServer }: FileVersions & CheckOptions,
+): Promise<Checker> {
+  if (language === "JSON") {
+    const { isRelaxedJson, jsonErrors } = await import("../data/json.ts");
+    const suspected = (text: string): ParseError[] =>
+      jsonErrors(text, false).length > 0 ? jsonErrors(text, isRelaxedJson(name, before)) : [];
+    return { suspected, verdict: (text) => ({ errors: suspected(text) }) };
+  }
+  const format = await formatOf(language);
+  return {
+    suspected(text) {
+      if (isInServer && Math.max(text.length, before.length) > MAX_SERVER_LENGTH) throw new ParseTimeout();
+      return errorsOf(readDataFile(format, text));
+    },
+    verdict(text) {
+      const file = readDataFile(format, text);
+      return { errors: file.isTemplate ? [] : errorsOf(file) };
+    },
+  };
 }
 
-function addedErrors(
+async function checkerFor(change: FileVersions & CheckOptions): Promise<Checker | undefined> {
+  const language = languageOf(change.name, change.after);
+  if (isData(language)) return dataChecker(language, change);
+  return isCode(language) ? (await import("./code-errors.ts")).codeChecker(change.name, language, change) : undefined;
+}
+
+/**
+ * Returns the `errors` that pair with none of the `older` ones. Each likeness is a way to recognise an error after a
+ * change, and the surest comes first. An old error pairs with at most one new error.
+ */
+export function unpairedErrors<Found>(
+  errors: Found[],
+  older: Found[],
+  likenesses: ((error: Found) => unknown)[],
+): Found[] {
+  for (const likeness of likenesses) {
+    const waiting = Map.groupBy(older, likeness);
+    errors = errors.filter((error) => !waiting.get(likeness(error))?.shift());
+    older = [...waiting.values()].flat();
+  }
+  return errors;
+}
+
+interface Versions {
+  oldLines: SourceLines;
+  lines: SourceLines;
+  /** The span of the new text that differs from the old. */
+  changed: Span;
+}
+
+function newSyntaxErrors(
   errors: ParseError[],
   older: ParseError[],
-  before: SourceLines,
-  after: SourceLines,
-  changed: Difference,
+  { oldLines, lines, changed }: Versions,
 ): ParseError[] {
-  const [first, last] = [after.lineSpanAt(changed.start).start, after.lineSpanAt(changed.end).end];
-  const shift = changed.end - changed.oldEnd;
+  const placed = (error: ParseError, map: SourceLines) => ({ ...error, map, line: map.lineAt(error.start) });
+  const unpaired = unpairedErrors(
+    errors.map((error) => placed(error, lines)),
+    older.map((error) => placed(error, oldLines)),
+    [
+      ({ map, line }) => map.slice(map.spanOfLine(line)).slice(0, 200).trim(),
+      ({ line }) => line,
+      ({ map, line }) => map.lineCount - line,
+    ],
+  );
+  const [first, last] = [lines.lineSpanAt(changed.start).start, lines.lineSpanAt(changed.end).end];
+  const growth = lines.text.length - oldLines.text.length;
   // In a span that never parsed, any change can make the parser guess differently and so move its errors.
   const isInOldError = ({ start }: ParseError): boolean => {
-    const oldIndex = start < first ? start : start > last ? start - shift : undefined;
+    const oldIndex = start < first ? start : start > last ? start - growth : undefined;
     return oldIndex !== undefined && older.some((old) => old.start < oldIndex && oldIndex < old.end);
   };
-  let remaining: [KeyedError[], KeyedError[]] = [withKeys(errors, after), withKeys(older, before)];
-  for (const key of ["text", "fromTop", "fromBottom"] as const) remaining = removePairs(...remaining, key);
-  return remaining[0].filter((error) => !isInOldError(error));
+  return unpaired.filter((error) => !isInOldError(error));
 }
 
-function report(
+function reportOf(
   errors: ParseError[],
   isCertain: boolean,
-  lines: SourceLines,
-  changed: Difference,
+  { lines, changed }: Versions,
 ): SyntaxErrorReport | undefined {
   const { text } = lines;
   const lineOfChange = lines.lineSpanAt(changed.start).start;
@@ -97,7 +152,7 @@ function report(
 
 export async function findAddedError(change: FileVersions & CheckOptions): Promise<SyntaxErrorReport | undefined> {
   const { before, after } = change;
-  const checker = await checkerFor(change, change);
+  const checker = await checkerFor(change);
   const suspected = checker?.suspected(after) ?? [];
   // An empty file is not valid JSON, but that must not excuse an error in what is then written to it.
   const wasEmpty = before.trim() === "";
@@ -105,15 +160,13 @@ export async function findAddedError(change: FileVersions & CheckOptions): Promi
   const { errors: certain, isValid } = await checker.verdict(after);
   if (isValid) return undefined;
 
-  const [oldLines, lines] = [new SourceLines(before), new SourceLines(after)];
-  const changed = differenceBetween(before, after);
+  const { start, text } = differenceBetween(before, after);
+  const changed = { start, end: start + text.length };
+  const versions = { oldLines: new SourceLines(before), lines: new SourceLines(after), changed };
   const wasCertain = wasEmpty || certain.length === 0 ? [] : (await checker.verdict(before)).errors;
-  if (certain.length > 0 && wasCertain.length === 0) return report(certain, true, lines, changed);
+  if (certain.length > 0 && wasCertain.length === 0) return reportOf(certain, true, versions);
   // A certain check may stop at the first error, so mending that one shows the next. The quick parse must agree.
-  const likely = addedErrors(suspected, wasEmpty ? [] : checker.suspected(before), oldLines, lines, changed);
+  const likely = newSyntaxErrors(suspected, wasEmpty ? [] : checker.suspected(before), versions);
   if (likely.length === 0) return undefined;
-  return (
-    report(addedErrors(certain, wasCertain, oldLines, lines, changed), true, lines, changed) ??
-    report(likely, false, lines, changed)
-  );
+  return reportOf(newSyntaxErrors(certain, wasCertain, versions), true, versions) ?? reportOf(likely, false, versions);
 }

@@ -1,8 +1,10 @@
 // The exact parser for JavaScript and TypeScript.
+
 import { type ParseError as BabelError, type ParserOptions, type ParserPlugin, parse } from "@babel/parser";
 import type { Node } from "@babel/types";
+import type { Replacement } from "../../edit/replacement.ts";
 import { rewriteForParser } from "../parse/grammar-gaps.ts";
-import { blank, type ParseError } from "../parse/source-lines.ts";
+import { blank, type ParseError, withReplacements } from "../parse/source-lines.ts";
 import type { BabelLanguage, Opinion } from "./second-opinion.ts";
 
 /** A file is not known to be a module, a script or a function's body, so what any of them allows is valid. */
@@ -73,21 +75,19 @@ function standInFor(node: Node, parent: Node, source: string): string | undefine
 
 /** Leaves out the types and the other parts of valid code that no declaration depends on, and that the grammar may lack. */
 function simplified(program: Node, text: string): string {
-  const standIns: { start: number; text: string }[] = [];
+  const standIns: Replacement[] = [];
   const pending: [node: Node, parent: Node][] = [[program, program]];
   for (let next = pending.pop(); next; next = pending.pop()) {
     const [node, parent] = next;
-    const start = node.start ?? 0;
-    const standIn = standInFor(node, parent, text.slice(start, node.end ?? start));
-    if (standIn !== undefined) standIns.push({ start, text: standIn });
+    const [start, end] = [node.start ?? 0, node.end ?? 0];
+    const standIn = standInFor(node, parent, text.slice(start, end));
+    if (standIn !== undefined) standIns.push({ start, end, text: standIn });
     else for (const child of Object.values(node).flat()) if (child?.type) pending.push([child, node]);
   }
-  let result = "";
-  for (const { start, text: standIn } of standIns.sort((a, b) => a.start - b.start)) {
-    // A shorthand property has two nodes at one place.
-    if (start >= result.length) result += text.slice(result.length, start) + standIn;
-  }
-  return result + text.slice(result.length);
+  return withReplacements(
+    text,
+    standIns.sort((a, b) => a.start - b.start),
+  );
 }
 
 export function askBabel(language: BabelLanguage, source: string): Opinion {

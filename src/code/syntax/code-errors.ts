@@ -1,17 +1,17 @@
 // Finds the syntax errors in code. To keep edits quick, it reuses a file's last tree and parses only what changed.
-import { Edit, type Parser, type Tree } from "web-tree-sitter";
+
+import { LRUCache } from "lru-cache";
+import type { Parser, Tree } from "web-tree-sitter";
 import type { Span } from "../../text/line-map.ts";
 import type { CodeLanguage } from "../languages.ts";
 import { rewriteForParser } from "../parse/grammar-gaps.ts";
-import { errorsIn, parse, parserFor } from "../parse/parser.ts";
+import { editedTree, errorsIn, parse, parserFor } from "../parse/parser.ts";
 import { differenceBetween, type ParseError, ParseTimeout, SourceLines } from "../parse/source-lines.ts";
-import type { Checker, CheckOptions, Verdict } from "./checker.ts";
+import type { Checker, CheckOptions, Verdict } from "./added-error.ts";
 import { extraErrors } from "./extra-checks.ts";
 import { hasWasmParser, secondOpinion } from "./second-opinion.ts";
 
-const MAX_CACHED_TREES = 8;
-
-interface Parsed {
+interface CachedTree {
   lines: SourceLines;
   tree: Tree;
   /** How many errors the tree has, of code that an exact parser has accepted. */
@@ -19,41 +19,20 @@ interface Parsed {
 }
 
 /**
- * The last parse of each file that was valid, oldest first. Trees of broken code are not cached, because the way
+ * The last parse of each file that was valid. Trees of broken code are not cached, because the way
  * tree-sitter recovers from an error depends on the tree that it starts from.
  */
-const treeCache = new Map<string, Parsed>();
-
-function cacheTree(key: string, parsed: Parsed): void {
-  treeCache.get(key)?.tree.delete();
-  treeCache.delete(key);
-  treeCache.set(key, parsed);
-  const [oldest] = treeCache;
-  if (!oldest || treeCache.size <= MAX_CACHED_TREES) return;
-  oldest[1].tree.delete();
-  treeCache.delete(oldest[0]);
-}
+const treeCache = new LRUCache<string, CachedTree>({ max: 8, dispose: ({ tree }) => tree.delete() });
 
 /** Parses incrementally. Returns the new tree, and a span that covers all the text and nodes that changed. */
-function reparse(parser: Parser, last: Parsed, lines: SourceLines, deadline: number): [Tree, changed: Span] {
-  const { start, end, oldEnd } = differenceBetween(last.lines.text, lines.text);
-  const edited = last.tree.copy();
-  try {
-    const indexes = { startIndex: start, oldEndIndex: oldEnd, newEndIndex: end };
-    const [startPosition, newEndPosition] = [lines.pointAt(start), lines.pointAt(end)];
-    edited.edit(new Edit({ ...indexes, startPosition, oldEndPosition: last.lines.pointAt(oldEnd), newEndPosition }));
-    const tree = parse(parser, lines.text, { deadline, edited });
-    const reshaped = edited.getChangedRanges(tree);
-    return [
-      tree,
-      {
-        start: Math.min(start, reshaped[0]?.startIndex ?? start),
-        end: Math.max(end, reshaped.at(-1)?.endIndex ?? end),
-      },
-    ];
-  } finally {
-    edited.delete();
-  }
+function reparse(parser: Parser, last: CachedTree, lines: SourceLines, deadline: number): [Tree, changed: Span] {
+  const difference = differenceBetween(last.lines.text, lines.text);
+  using edited = editedTree(last.tree, last.lines, [difference]);
+  const tree = parse(parser, lines.text, { deadline, edited });
+  const reshaped = edited.getChangedRanges(tree);
+  const start = Math.min(difference.start, reshaped[0]?.startIndex ?? difference.start);
+  const end = Math.max(difference.start + difference.text.length, reshaped.at(-1)?.endIndex ?? 0);
+  return [tree, { start, end }];
 }
 
 /** Checks versions of one file. All its parses share `maxMs`, counted once the grammar is loaded. */
@@ -71,7 +50,7 @@ export async function codeChecker(
       const errors = [...errorsIn(tree, text), ...extraErrors(language, tree, lines, changed)];
       const isApart = ({ start, end }: Span): boolean => end < changed.start || changed.end < start;
       if (errors.length === 0 || (errors.length === falseAlarms && errors.every(isApart))) {
-        cacheTree(key, { lines, tree, falseAlarms: errors.length });
+        treeCache.set(key, { lines, tree, falseAlarms: errors.length });
         return [];
       }
       tree.delete();
@@ -88,7 +67,7 @@ export async function codeChecker(
       // The next edit then needs no second opinion, unless it touches what the grammar rejects.
       const lines = new SourceLines(rewriteForParser(language, text), text);
       const tree = parse(parser, lines.text);
-      cacheTree(key, { lines, tree, falseAlarms: [...errorsIn(tree, text)].length });
+      treeCache.set(key, { lines, tree, falseAlarms: [...errorsIn(tree, text)].length });
     }
     return { errors: error ? [error] : [], isValid };
   };

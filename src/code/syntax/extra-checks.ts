@@ -6,8 +6,8 @@ import type { Node, Tree } from "web-tree-sitter";
 import { clip } from "../../text/characters.ts";
 import type { Span } from "../../text/line-map.ts";
 import type { CodeLanguage } from "../languages.ts";
+import { field } from "../parse/nodes.ts";
 import type { ParseError, SourceLines } from "../parse/source-lines.ts";
-import { field } from "../rules/language-rules.ts";
 
 const EXTRAS = ["comment", "line_continuation", "ERROR"];
 const HANDLERS = ["except_clause", "except_group_clause", "finally_clause"];
