@@ -1,25 +1,25 @@
 // What the layers above can ask about code and data. Each query is parsed in a child process (see `tasks.ts`), where a
 // long parse blocks no other call and a timeout can stop it.
-import { ownName, wholeWords } from "./names.ts";
-import { sizeInWords, quoted } from "../text/wording.ts";
-import { MIB } from "../limits.ts";
+
+import pLimit from "p-limit";
 import { replacementLimiter } from "../edit/replacement-limits.ts";
 import { ToolError } from "../errors.ts";
+import { MIB } from "../limits.ts";
 import type { TaskOptions } from "../platform/child-pool.ts";
 import type { TaskInput, TaskName, TaskOutput } from "../tasks.ts";
 import type { Span } from "../text/line-map.ts";
+import { quoted, sizeInWords } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 import { runTask } from "../workspace/run-task.ts";
 import { isData, languageOf, type NamedSource, requireLanguage } from "./languages.ts";
+import { ownName, wholeWords } from "./names.ts";
+import { MAX_PARSE_MEMORY } from "./parse/memory.ts";
 import { checkSyntaxPattern, type SyntaxMatches } from "./rewrite/pattern.ts";
 import type { Outline } from "./structure/outline.ts";
 import type { FileMatches } from "./symbols/identifiers.ts";
 import type { FoundSymbol, SymbolQuery } from "./symbols/locate-symbol.ts";
 import type { DeclarationQuery, FoundDefinition, Occurrences } from "./symbols/occurrences.ts";
 import type { NewSymbolText, SymbolEdit, SymbolEditRequest } from "./symbols/replace-symbol.ts";
-
-
-import pLimit from "p-limit";
 
 /** A call, or a part of one that has its own signal. */
 type Caller = Pick<Call, "workspace" | "signal">;
@@ -31,9 +31,6 @@ const MAX_BATCH_LENGTH = 512 * 1024;
 const BATCHES_WANTED = 8;
 /** This leaves the pool's other children to other calls. */
 const BATCHES_AT_ONCE = 2;
-
-/** What a parse may add to its child's memory. Dense code or YAML takes 100 to 400 times its own size. */
-const MAX_PARSE_MEMORY = 500 * MIB;
 
 type ParseOptions = Omit<TaskOptions, "signal">;
 
@@ -175,8 +172,10 @@ export function findTopLevelNames(sources: NamedSource[], caller: Caller): Promi
 
 /** Finds a symbol's definitions and uses. `symbol` is a dotted name, or its last parts. */
 export function findOccurrences(sources: NamedSource[], symbol: string, caller: Caller): Promise<Occurrences[]> {
-  return inBatches(sources, caller, (sources, options) =>
-    runTask(caller, "code/occurrences", { sources, symbol }, options),
+  return inBatches(
+    sources,
+    caller,
+    (sources, options) => runTask(caller, "code/occurrences", { sources, symbol }, options),
     (_, { text }) => {
       const uses = wholeWords(text, ownName(symbol)).map(({ start }) => ({ index: start, symbol: null }));
       return { definitions: [], namesakes: [], uses, hasNoGrammar: true };

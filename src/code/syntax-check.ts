@@ -1,6 +1,8 @@
 // The entry point for syntax checks. It chooses where a check runs; syntax/added-error.ts does the checking.
+
 import type { Call } from "../workspace/call.ts";
 import { runTask } from "../workspace/run-task.ts";
+import { MAX_PARSE_MEMORY } from "./parse/memory.ts";
 import { ParseTimeout } from "./parse/source-lines.ts";
 import { findAddedError, type SyntaxErrorReport } from "./syntax/added-error.ts";
 
@@ -28,6 +30,6 @@ export async function addedSyntaxError(
       if (!(error instanceof ParseTimeout)) throw error;
     }
   }
-  const options = { doing: `Checking the syntax of ${name}`, timeoutMs: CHILD_TIMEOUT_MS };
+  const options = { doing: `Checking the syntax of ${name}`, timeoutMs: CHILD_TIMEOUT_MS, maxMemory: MAX_PARSE_MEMORY };
   return runTask(call, "code/findAddedError", { ...change, maxMs: 2 * CHILD_TIMEOUT_MS }, options);
 }

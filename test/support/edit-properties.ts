@@ -1,6 +1,6 @@
 // Checks that an edit by symbol changes only what it names. `check-code.ts` runs this on real files, and a test on samples.
 import { readFileSync, writeFileSync } from "node:fs";
-import type { Key } from "../../src/code/data/format.ts";
+import { identityOf, type Key } from "../../src/code/data/format.ts";
 import { isData, type Language } from "../../src/code/languages.ts";
 import { startWithComment } from "../../src/code/structure/own-comment.ts";
 import type { Declaration, Structure } from "../../src/code/structure/structure.ts";
@@ -38,7 +38,7 @@ function placeIn(data: Json, keys: Key[], wanted: Key): [Json, string] | undefin
   const name = names.pop() as string;
   for (const each of names) holder = holder?.[each];
   if (!Object.hasOwn(holder ?? {}, name)) return undefined;
-  return key === wanted ? [holder, name] : placeIn(holder[name], key.children, wanted);
+  return identityOf(key) === identityOf(wanted) ? [holder, name] : placeIn(holder[name], key.children, wanted);
 }
 
 /** TOML has no empty table unless a header names it, so those are left out of a comparison. */

@@ -6,7 +6,7 @@ import { listed, quoted } from "../../text/wording.ts";
 import type { DataLanguage } from "../languages.ts";
 import type { ParseError } from "../parse/source-lines.ts";
 import type { Structure } from "../structure/structure.ts";
-import { type DataFile, type DataFormat, errorsOf, formatOf, type Key, readDataFile } from "./format.ts";
+import { type DataFile, type DataFormat, errorsOf, formatOf, identityOf, type Key, readDataFile } from "./format.ts";
 import { ambiguousText } from "./key-text.ts";
 import type { KeyChange } from "./replace-key.ts";
 
@@ -96,15 +96,20 @@ function unnumbered({ name, isItem }: Key): string {
 }
 
 /** The path of the first key that differs, leaving aside the old keys that are `edited` and the new ones `written`. */
-function firstDifference(before: Version, after: Version, edited: Key[], written: Set<Key>): string | undefined {
+function firstDifference(before: Version, after: Version, edited: Key[], written: Set<string>): string | undefined {
+  const editedKeys = new Set(edited.map(identityOf));
+  const isWritten = (key: Key): boolean => written.has(identityOf(key));
   const holdsEdit = ({ start, end }: Key): boolean => edited.some((key) => start <= key.start && key.end <= end);
   const repeats = (keys: Key[], name: string): number => keys.filter((key) => key.name === name).length;
   const compare = (old: Key[], now: Key[], scope: string): string | undefined => {
     // Of a repeated key in JSON, the last one counts.
-    const added = now.filter((key) => written.has(key) && !key.isItem && key.name !== "");
+    const added = now.filter((key) => isWritten(key) && !key.isItem && key.name !== "");
     const repeated = added.find(({ name }) => repeats(now, name) > Math.max(1, repeats(old, name)));
     if (repeated && old[0]?.hasCommas) return scope + repeated.name;
-    const [kept, others] = [old.filter((key) => !edited.includes(key)), now.filter((key) => !written.has(key))];
+    const [kept, others] = [
+      old.filter((key) => !editedKeys.has(identityOf(key))),
+      now.filter((key) => !isWritten(key)),
+    ];
     for (const [index, key] of kept.entries()) {
       const [other, path] = [others[index], scope + key.name];
       if (!other || unnumbered(key) !== unnumbered(other)) return path;
@@ -140,14 +145,14 @@ export async function checkKeyChanges(
   const after = { text: result.text, file: readDataFile(format, result.text) };
   const paths = listed(changes.map(({ path }) => quoted(path)));
   refuseNewError(paths, before.file, after);
-  const written = new Set<Key>();
+  const written = new Set<string>();
   for (const change of changes) {
     if (change.form === "removal") continue;
     const place = result.places.get(change.replacements[0] as Replacement) as Span;
     const keys = keysStartingIn(after.file.keys, place);
     refuseOtherKeys(change, keys, language, before.text, after.text);
     // One that runs on has taken in what follows it.
-    for (const key of keys) if (key.end <= place.end) written.add(key);
+    for (const key of keys) if (key.end <= place.end) written.add(identityOf(key));
   }
   const other = firstDifference(
     before,

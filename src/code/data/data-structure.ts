@@ -17,8 +17,8 @@ const FIRST_KEYS = 10_000;
 export type KeyFilter = (declaration: Declaration) => boolean;
 
 /** An item that is a plain value has no name to show. */
-function isOutlined({ isItem, children }: Key): boolean {
-  return !isItem || children.length > 0;
+function isOutlined(key: Key): boolean {
+  return !key.isItem || key.children.length > 0;
 }
 
 function outlinedDepth(keys: Key[]): number {

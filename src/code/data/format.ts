@@ -14,6 +14,7 @@ export interface Key extends Span {
   headEnd?: number;
   /** The name of its value's YAML anchor. */
   anchor?: string;
+  /** In JSON these are new objects each time, so keys are told apart by `identityOf`. */
   children: Key[];
   isItem?: boolean;
   /** Whether commas separate it from its siblings. */
@@ -41,6 +42,10 @@ export interface DataFormat {
   commentsIn(text: string): Span[];
   /** Whether a text is a value with no key. */
   isValue(text: string): boolean;
+}
+
+export function identityOf({ start, name }: Key): string {
+  return `${start} ${name}`;
 }
 
 export function errorsOf({ errors, referenceErrors = [] }: DataFile): ParseError[] {

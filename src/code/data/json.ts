@@ -1,5 +1,6 @@
-import { createScanner, type JSONVisitor, printParseErrorCode, visit } from "jsonc-parser";
+import { createScanner, type JSONScanner, type JSONVisitor, printParseErrorCode, visit } from "jsonc-parser";
 import type { Span } from "../../text/line-map.ts";
+import { limitGarbage } from "../parse/memory.ts";
 import type { ParseError } from "../parse/source-lines.ts";
 import type { DataFile, DataFormat, Key } from "./format.ts";
 
@@ -44,71 +45,114 @@ export function isRelaxedJson(name: string, before: string): boolean {
   return before.trim() !== "" && jsonErrors(before, false).length > jsonErrors(before, true).length;
 }
 
-const NO_CHILDREN: Key[] = [];
+/** The columns of a `KeyTable`. `NEXT` is the row after those of the key's descendants. */
+const [START, VALUE_START, END, NEXT, COLUMNS] = [0, 1, 2, 3, 4];
 
-/** A file can have millions of keys, so each is one small object. */
-class JsonKey implements Key {
-  end = -1;
-  valueStart = -1;
-  children = NO_CHILDREN;
+/** A row of numbers for each key, in file order. A file can have millions, which as objects take ten times its size. */
+class KeyTable {
+  #cells = new Int32Array(16 * COLUMNS);
+  /** Row 0 is the file's own value. */
+  rowCount = 0;
+  readonly #scanner: JSONScanner;
 
-  constructor(
-    readonly start: number,
-    /** A property's name, or an item's index. */
-    private readonly label: string | number,
-  ) {}
-
-  get name(): string {
-    return String(this.label);
+  constructor(text: string) {
+    this.#scanner = createScanner(text);
   }
 
-  get isItem(): boolean {
-    return typeof this.label === "number";
+  get(row: number, column: number): number {
+    return this.#cells[row * COLUMNS + column] as number;
+  }
+
+  set(row: number, column: number, value: number): void {
+    this.#cells[row * COLUMNS + column] = value;
+  }
+
+  /** Returns the row of the new key, which has no value yet. */
+  add(start: number): number {
+    if (this.rowCount * COLUMNS === this.#cells.length)
+      this.#cells = new Int32Array(this.#cells.buffer.transfer(2 * this.#cells.byteLength));
+    this.set(this.rowCount, START, start);
+    this.set(this.rowCount, VALUE_START, -1);
+    return this.rowCount++;
+  }
+
+  stringAt(index: number): string {
+    this.#scanner.setPosition(index);
+    this.#scanner.scan();
+    return this.#scanner.getTokenValue();
+  }
+
+  keysIn(parent: number): Key[] {
+    limitGarbage();
+    const keys: Key[] = [];
+    for (let row = parent + 1; row < this.get(parent, NEXT); row = this.get(row, NEXT))
+      keys.push(new JsonKey(this, row, keys.length));
+    return keys;
+  }
+}
+
+/** Its children are made anew whenever they are asked for, so that none outlives its use. */
+class JsonKey implements Key {
+  readonly hasCommas = true;
+
+  constructor(
+    private readonly table: KeyTable,
+    private readonly row: number,
+    private readonly index: number,
+  ) {}
+
+  get start(): number {
+    return this.table.get(this.row, START);
+  }
+
+  get end(): number {
+    return this.table.get(this.row, END);
   }
 
   get value(): Span | undefined {
-    return this.valueStart < 0 ? undefined : { start: this.valueStart, end: this.end };
+    const start = this.table.get(this.row, VALUE_START);
+    return start < 0 ? undefined : { start, end: this.end };
   }
 
-  get hasCommas(): boolean {
-    return true;
+  get isItem(): boolean {
+    return this.value?.start === this.start;
+  }
+
+  get name(): string {
+    return this.isItem ? String(this.index) : this.table.stringAt(this.start);
+  }
+
+  get children(): Key[] {
+    return this.table.keysIn(this.row);
   }
 }
 
 function readJson(text: string): DataFile {
-  const root = new JsonKey(0, "");
-  /** The keys that have not ended, from the outermost. */
-  const open = [root];
+  const table = new KeyTable(text);
   const comments: Span[] = [];
-  const innermost = (): JsonKey => open.at(-1) ?? root;
-  const awaitsValue = (): boolean => innermost().valueStart < 0;
-  const beginKey = (start: number, label: string | number): void => {
-    const key = new JsonKey(start, label);
-    innermost().children.push(key);
-    open.push(key);
+  /** The rows of the keys that have not ended, from the outermost. */
+  const open = [table.add(0)];
+  const innermost = (): number => open.at(-1) ?? 0;
+  const awaitsValue = (): boolean => table.get(innermost(), VALUE_START) < 0;
+  const beginValue = (start: number): void => {
+    if (!awaitsValue()) open.push(table.add(start));
+    table.set(innermost(), VALUE_START, start);
   };
   const endKey = (end: number): void => {
-    innermost().end = end;
+    table.set(innermost(), END, end);
+    table.set(innermost(), NEXT, table.rowCount);
     open.pop();
-  };
-  const beginValue = (start: number): void => {
-    if (!awaitsValue()) beginKey(start, innermost().children.length);
-    innermost().valueStart = start;
-  };
-  const beginContainer = (start: number): void => {
-    beginValue(start);
-    innermost().children = [];
   };
   const endContainer = (start: number, length: number): void => {
     if (awaitsValue()) endKey(start + length);
     endKey(start + length);
   };
   const errors = walkJson(text, true, {
-    onObjectBegin: beginContainer,
-    onArrayBegin: beginContainer,
+    onObjectBegin: beginValue,
+    onArrayBegin: beginValue,
     onObjectEnd: endContainer,
     onArrayEnd: endContainer,
-    onObjectProperty: (name, start) => beginKey(start, name),
+    onObjectProperty: (_, start) => open.push(table.add(start)),
     onLiteralValue(_, start, length) {
       beginValue(start);
       endKey(start + length);
@@ -118,7 +162,7 @@ function readJson(text: string): DataFile {
     },
     onComment: (start, length) => comments.push({ start, end: start + length }),
   });
-  return { keys: root.children, errors, comments };
+  return { keys: table.keysIn(0), errors, comments };
 }
 
 function commentsIn(text: string): Span[] {

@@ -1,6 +1,5 @@
 // Replaces a key of a JSON, YAML or TOML file. The new text is fitted to its place: the commas and the indentation stay
 // right, and so does a comment at the end of the line, unless the new text has its own.
-
 import type { Replacement } from "../../edit/replacement.ts";
 import { partitionPoint, type Span } from "../../text/line-map.ts";
 import type { DataLanguage } from "../languages.ts";

@@ -5,6 +5,7 @@ import * as glue from "@ast-grep/wasm/wasm_bg.js";
 import type { Language as Grammar, Node, Parser } from "web-tree-sitter";
 import { once, readAsset } from "../../platform/assets.ts";
 import type { CodeLanguage } from "../languages.ts";
+import { limitGarbage } from "../parse/memory.ts";
 import { errorsIn, type OwnedTree, parse, parserFor } from "../parse/parser.ts";
 import { type Goal, goalOf } from "./align.ts";
 import { spanOf } from "./nodes.ts";
@@ -65,6 +66,7 @@ const start = once(async () => {
     [importNamed("load")]: async () => grammarToLoad,
     // A node keeps the children that it has listed, so the root would keep an object for every node of the file.
     [children](result: number, node: Node) {
+      limitGarbage();
       Reflect.get(glue, children)(result, node);
       Reflect.set(node, "_children", undefined);
     },

@@ -1,4 +1,5 @@
 // Finds the matches of an ast-grep pattern, and makes the replacement for each. `rewrite/` has the steps of that.
+
 import type { SgNode } from "@ast-grep/wasm";
 import type { Node, Parser, Tree } from "web-tree-sitter";
 import { replacementLimiter } from "../../edit/replacement-limits.ts";
@@ -6,6 +7,7 @@ import type { LineMap, Span } from "../../text/line-map.ts";
 import { type CodeLanguage, isCode, languageOf, type NamedSource } from "../languages.ts";
 import { wholeWords } from "../names.ts";
 import { codeOf } from "../parse/components.ts";
+import { limitGarbage } from "../parse/memory.ts";
 import { nodeAt } from "../parse/nodes.ts";
 import { brokenLinesOf, parserFor } from "../parse/parser.ts";
 import { SourceLines } from "../parse/source-lines.ts";
@@ -111,6 +113,7 @@ function matchesIn(text: string, rewriter: Rewriter, limit: (match: SyntaxMatch)
   let nested = 0;
   // ast-grep gives a match before those inside it.
   for (using match of top.findAll({ rule })) {
+    limitGarbage();
     const node = treeNodeOf(match, root);
     const parts = partsOfMatch(node, goals.length, text);
     const span = { start: parts[0]?.start ?? 0, end: parts.at(-1)?.end ?? 0 };

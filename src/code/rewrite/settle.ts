@@ -5,6 +5,7 @@ import type { Node, Parser, Tree } from "web-tree-sitter";
 import { LineMap, type Span } from "../../text/line-map.ts";
 import type { CodeLanguage } from "../languages.ts";
 import { codeOf } from "../parse/components.ts";
+import { limitGarbage } from "../parse/memory.ts";
 import { nodeAt } from "../parse/nodes.ts";
 import { brokenLinesOf, editedTree, parse } from "../parse/parser.ts";
 import type { SourceLines } from "../parse/source-lines.ts";
@@ -80,6 +81,7 @@ function check(placed: Placed[], text: string, grouped: Set<Groupable>, file: Re
   const culprits = judged.filter(({ whole }) => isOnBrokenLine(whole) && nodeAt(root, whole.start, whole.end).hasError);
   const failed = new Map<Rewrite, Obstacle>();
   for (const { rewrite, whole, units } of culprits.length > 0 ? culprits : judged) {
+    limitGarbage();
     const isBroken = isOnBrokenLine(whole);
     const split = [...units].filter(([, unit]) => !isWhole(unit, { language, text, root }));
     const ungrouped = WITHOUT_GROUPING.includes(language) ? [] : split.filter(([, unit]) => !unit.isGrouped);

@@ -3,6 +3,7 @@
 import type { Node } from "web-tree-sitter";
 import { partitionPoint, type Span } from "../../text/line-map.ts";
 import { normalizeName, singleSpaced } from "../names.ts";
+import { limitGarbage } from "../parse/memory.ts";
 import { field, spanOfNode } from "../parse/nodes.ts";
 import { codeBeside, type SourceLines, subtractSpans } from "../parse/source-lines.ts";
 import type { LanguageRules, NodeInfo } from "../rules/language-rules.ts";
@@ -142,6 +143,7 @@ function findDeclarations(nodes: Node[], rules: LanguageRules, lines: SourceLine
   // Titles nest only in each other, so that a function inside a test has the name that it would have outside.
   const titles: Declaration[] = [];
   for (const node of nodes) {
+    limitGarbage();
     const rule = rules.declarations[node.type];
     if (!rule || !node.isNamed) continue;
     while ((scopes.at(-1)?.end ?? Number.POSITIVE_INFINITY) <= node.startIndex) scopes.pop();
