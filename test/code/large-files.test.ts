@@ -41,7 +41,7 @@ test(
   "a syntax pattern is replaced in 3 MB of minified code",
   async () => {
     const code = repeated(75_000, (n) => `function f${n}(a,b){return g(a,b+${n})}`);
-    const { server, folder } = serve({ "a.js": `${code}log(a,b)` });
+    const { server, folder } = serve({ "a.js": `${code}log(a,b)` }, ["--allow-unread"]);
     await server.call("replace_in_files", { match: "syntax", pattern: "log($A,$B)", replacement: "log($B,$A)" });
     expect(folder.text("a.js") === `${code}log(b,a)`).toBe(true);
   },
