@@ -3,7 +3,6 @@ import { type ChildProcessWithoutNullStreams, execFile, spawn } from "node:child
 import { readFileSync } from "node:fs";
 import type { Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
-import { onExit } from "./exit.ts";
 import { orElse, processIds } from "./processes.ts";
 import { bashProgram } from "./programs.ts";
 import { isLinux, isWindows } from "./runtime.ts";
@@ -87,13 +86,7 @@ export class ProcessGroup {
   readonly leader: ChildProcessWithoutNullStreams;
   #stopping: Promise<void> | undefined;
 
-  constructor(
-    program: string,
-    args: string[],
-    options: { cwd: string; env: NodeJS.ProcessEnv },
-    // TEMPORARY: pass the workspace in lsp/connection.ts, and drop this default
-    owner: Owner = { onClose: onExit },
-  ) {
+  constructor(program: string, args: string[], options: { cwd: string; env: NodeJS.ProcessEnv }, owner: Owner) {
     this.leader = spawn(program, args, { ...options, detached: !isWindows, windowsHide: true });
     const id = this.leader.pid;
     if (id === undefined) return;

@@ -1,18 +1,18 @@
 import { ToolError } from "../errors.ts";
 import { schemeOf } from "../files/paths.ts";
-import { readByStructure } from "../read/by-structure.ts";
 import { type Content, contentOf } from "../read/convert.ts";
-import { withLocation } from "../read/location.ts";
-import type { ReadResult } from "../read/result.ts";
-import type { Located } from "../read/schemes.ts";
-import { show, windowOptions } from "../read/show.ts";
+import { requireFile, withLocation } from "../read/location.ts";
+import { readContent } from "../read/read.ts";
+import type { Reading } from "../read/result.ts";
+import { type ShowOptions, showLines } from "../read/show.ts";
 import { mergeRanges } from "../text/ranges.ts";
 import { quoted } from "../text/wording.ts";
+import { parseAddress } from "../workspace/address.ts";
 import type { Call } from "../workspace/call.ts";
 import { runTask } from "../workspace/run-task.ts";
 import type { Section } from "./sections.ts";
 
-export interface PageResult extends ReadResult {
+export interface PageResult extends Reading {
   /** Present when `content` is the sections that match the prompt, and not one run of lines. */
   sections?: { start_line: number; end_line: number }[];
 }
@@ -33,7 +33,7 @@ function matchingSections({ text: { bytes, codec } }: Content, prompt: string, c
   return runTask(call, "web/bestSections", { text, prompt, budget: call.budget }, { doing });
 }
 
-function withSections(page: ReadResult, sections: Section[]): PageResult {
+function withSections(page: Reading, sections: Section[]): PageResult {
   return {
     ...page,
     start_line: sections[0]?.start ?? 0,
@@ -46,18 +46,21 @@ function withSections(page: ReadResult, sections: Section[]): PageResult {
 }
 
 /** Runs `web_fetch`. Returns the whole page, or the sections that best match the prompt if the page is over budget. */
-export function fetchPage({ url, prompt }: { url: string; prompt?: string }, call: Call): Promise<PageResult> {
-  return withLocation(addressFrom(url), call, async (located) => {
-    const content = await contentOf(located as Located, {}, call).catch((error) => {
+export function fetchPage(
+  { url, prompt }: { url: string; prompt?: string },
+  options: ShowOptions,
+  call: Call,
+): Promise<PageResult> {
+  return withLocation(parseAddress(addressFrom(url), call.workspace.roots), call, async (located) => {
+    const content = await contentOf(requireFile(located, call), {}, call).catch((error) => {
       if (!(error instanceof ToolError && error.code === "invalid_arguments")) throw error;
       throw error.within("Use read_file for this URL");
     });
     const { ranges, mode } = content.selector;
     if (ranges || mode) call.ignore(["prompt"], "the URL's selector chooses the lines");
-    const structured = mode && (await readByStructure(content, { context_before: 0, context_after: 0 }, call));
-    if (structured) return structured;
+    if (mode) return readContent(content, options, call);
     const asked = ranges ? mergeRanges(ranges) : [{ start: 1, end: Number.POSITIVE_INFINITY }];
-    const page = await show(content, asked, windowOptions(content, { style: "raw" }, call), call);
+    const { layout, ...page } = await showLines(content, asked, { style: "raw" }, call);
     if (!page.truncated || !prompt || ranges) return page;
     const sections = await matchingSections(content, prompt, call);
     if (sections.length > 0) return withSections(page, sections);

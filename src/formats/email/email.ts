@@ -1,6 +1,7 @@
 // The server's side of emails. A read gives their text, and their attachments are members, as in an archive.
-import { isSelector } from "../../text/selector.ts";
+
 import { sizeInWords } from "../../text/wording.ts";
+import { isSelector } from "../../workspace/address.ts";
 import type { Call } from "../../workspace/call.ts";
 import { deniesIn, openMember, requireDepth } from "../archive/archive.ts";
 import type { ArchiveEntry } from "../archive/archive-entry.ts";

@@ -29,11 +29,10 @@ export function inspectImageTool(endpoint: VisionEndpoint) {
     async run({ question, ...request }, call) {
       // The caller sees only the answer, so the session must not count the file as read.
       const unseen = { ...call, remember: () => {} };
-      const { path, kind, images, notes } = await read({ ...request, context_before: 0, context_after: 0 }, unseen);
+      const { path, kind, images, notes } = await read(request, unseen);
       if (kind !== "image" || !images?.length) {
-        throw new ToolError("unsupported", `${call.workspace.roots.show(path)} is not an image. Use read_file.`, {
-          path,
-        });
+        const message = `${call.workspace.roots.show(path)} is not an image. Use read_file.`;
+        throw new ToolError("unsupported", message, { path });
       }
       const { askAboutImages } = await import("../../workflow/vision.ts");
       const reply = await askAboutImages(endpoint, question, images, call.signal);
