@@ -106,7 +106,7 @@ export interface ListedJob {
 }
 
 /** Background commands and agents, by id. It keeps every running job and the latest finished ones. */
-export class JobTable {
+class JobTable {
   readonly #jobs = new Map<string, ListedJob>();
 
   get all(): ListedJob[] {

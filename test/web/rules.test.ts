@@ -6,8 +6,7 @@ import { Cache } from "../../src/web/cache.ts";
 import { threadAtUrl } from "../../src/web/github/thread-address.ts";
 import { isExempt, isPublicAddress, requirePublic, routesTo } from "../../src/web/http/route.ts";
 import { bestSections, LABEL_BYTES, splitSections } from "../../src/web/sections.ts";
-import { addressOf, splitUrl } from "../../src/web/split-url.ts";
-import { alternativeUrl } from "../../src/web/url-reader.ts";
+import { addressOf, alternativeUrl, splitUrl } from "../../src/web/url-reader.ts";
 import { parseAllowlist } from "../../src/web/urls.ts";
 import { afterTest } from "../support/cleanup.ts";
 

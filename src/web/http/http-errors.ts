@@ -1,2 +1,0 @@
-// TEMPORARY: use isSuccess and statusError in download.ts
-export { isSuccess, statusError } from "./download.ts";
