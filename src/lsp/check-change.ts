@@ -9,8 +9,7 @@ import { Check, extendBaseline, MAX_LISTED } from "./check.ts";
 import { diagnosticLine } from "./findings.ts";
 import { extensionOf, hasKnownLanguage } from "./languages.ts";
 import { withoutProtectedValues } from "./quoted-values.ts";
-import { ANSWER_WAIT_MS, type LanguageServer } from "./server.ts";
-import { noServerFor, serverFor } from "./servers.ts";
+import { ANSWER_WAIT_MS, type LanguageServer, noServerFor, serverFor } from "./server.ts";
 
 /** How long the reply to a change waits for its check. */
 const CHECK_WAIT_MS: number = numberFromEnv("FILEWRIGHT_LSP_CHECK_MS", 2000);

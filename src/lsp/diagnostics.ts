@@ -10,8 +10,7 @@ import { filesUnder, requireDocument } from "./document.ts";
 import type { Diagnostic, Finding } from "./findings.ts";
 import { hasKnownLanguage } from "./languages.ts";
 import { withoutProtectedValues } from "./quoted-values.ts";
-import { ANSWER_WAIT_MS, type LanguageServer } from "./server.ts";
-import { noServerFor, requireServer, serverFor } from "./servers.ts";
+import { ANSWER_WAIT_MS, type LanguageServer, noServerFor, requireServer, serverFor } from "./server.ts";
 
 export interface DiagnosticsResult {
   diagnostics: Diagnostic[];

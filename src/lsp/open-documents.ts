@@ -21,7 +21,7 @@ export class OpenDocuments {
   #publishesVersions = false;
   #publishedAt = 0;
 
-  constructor(private readonly connection: Connection) {
+  constructor(readonly connection: Connection) {
     connection.onPublish = (path, params) => {
       const open = this.#open.get(path);
       if (!open) return;

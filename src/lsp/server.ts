@@ -1,4 +1,4 @@
-// A language server for one root. It starts when it is needed, takes one question at a time, and stops when idle.
+// The language servers of a workspace. Each serves one root: it starts when it is needed, takes one question at a time, and stops when idle.
 import { basename } from "node:path";
 import { cancelled, ToolError } from "../errors.ts";
 import { isWithin } from "../files/paths.ts";
@@ -6,11 +6,11 @@ import { createPace } from "../pace.ts";
 import { numberFromEnv } from "../platform/runtime.ts";
 import { limitedTo } from "../turns.ts";
 import { abortable, type Call } from "../workspace/call.ts";
-import type { Workspace } from "../workspace/workspace.ts";
+import { perWorkspace, type Workspace } from "../workspace/workspace.ts";
 import { Connection } from "./connection.ts";
 import { DiskChanges } from "./disk-changes.ts";
 import { uriOf } from "./document.ts";
-import { extensionOf, type ServerChoice } from "./languages.ts";
+import { extensionOf, findServer, languageFor, type ServerChoice } from "./languages.ts";
 import { OpenDocuments } from "./open-documents.ts";
 import { Turn } from "./turn.ts";
 
@@ -19,16 +19,12 @@ export const ANSWER_WAIT_MS: number = numberFromEnv("FILEWRIGHT_LSP_ANSWER_MS", 
 /** A server that has had no question for this long is stopped. */
 const IDLE_MS: number = numberFromEnv("FILEWRIGHT_LSP_IDLE_MS", 10 * 60_000);
 
-interface Run {
-  connection: Connection;
-  documents: OpenDocuments;
-}
-
 export class LanguageServer {
   readonly disk: DiskChanges;
   readonly #turns = limitedTo(1);
   readonly #closed = new AbortController();
-  #run: Run | undefined;
+  /** Those of the running server, with its connection. */
+  #documents: OpenDocuments | undefined;
   #idleTimer: ReturnType<typeof setTimeout> | undefined;
 
   constructor(
@@ -57,9 +53,9 @@ export class LanguageServer {
     const timer = setTimeout(() => over.abort(this.#timedOut(waitMs)), waitMs);
     clearTimeout(this.#idleTimer);
     const takeTurn = async (): Promise<T> => {
-      const { connection, documents, changed } = await this.#prepare();
+      const [documents, changed] = await this.#prepare();
       signal.throwIfAborted();
-      const turn = new Turn(this, connection, documents, changed, call, AbortSignal.any([signal, connection.ended]));
+      const turn = new Turn(this, documents, changed, call, AbortSignal.any([signal, documents.connection.ended]));
       return abortable(work(turn), turn.signal);
     };
     try {
@@ -83,12 +79,12 @@ export class LanguageServer {
   }
 
   #stop(): void {
-    this.#run?.connection.stop();
-    this.#run = undefined;
+    this.#documents?.connection.stop();
+    this.#documents = undefined;
   }
 
   #timedOut(waitMs: number): ToolError {
-    const connection = this.#run?.connection;
+    const connection = this.#documents?.connection;
     const isLoading = !!connection && (!connection.status.quiescent || connection.working.size > 0);
     // One that has said nothing for this long is taken to hang, so the next question goes to a new one.
     if (waitMs >= ANSWER_WAIT_MS && !isLoading) this.#stop();
@@ -97,25 +93,73 @@ export class LanguageServer {
   }
 
   /** Starts the server, or else tells it what has changed on the disk. */
-  async #prepare(): Promise<Run & { changed: string[] }> {
+  async #prepare(): Promise<[OpenDocuments, changed: string[]]> {
     const events = await this.disk.take();
     this.#closed.signal.throwIfAborted();
     const changed = [...events.keys()];
     if (changed.some((path) => this.choice.language?.lockFiles?.includes(basename(path)))) this.#stop();
-    if (this.#run && !this.#run.connection.ended.aborted) {
+    if (this.#documents && !this.#documents.connection.ended.aborted) {
       const changes = [...events].map(([path, type]) => ({ uri: uriOf(path), type }));
-      if (changes.length > 0) this.#run.connection.notify("workspace/didChangeWatchedFiles", { changes });
-      return { ...this.#run, changed };
+      if (changes.length > 0) this.#documents.connection.notify("workspace/didChangeWatchedFiles", { changes });
+      return [this.#documents, changed];
     }
-    const connection = new Connection(this.choice, this.root, this.workspace);
-    const run = { connection, documents: new OpenDocuments(connection) };
-    this.#run = run;
+    const documents = new OpenDocuments(new Connection(this.choice, this.root, this.workspace));
+    this.#documents = documents;
     try {
-      await connection.initialize();
+      await documents.connection.initialize();
     } catch (error) {
-      connection.stop();
+      documents.connection.stop();
       throw error;
     }
-    return { ...run, changed: [] };
+    return [documents, []];
   }
+}
+
+/** By root and extension. The extensions of one server share it. */
+const serversOf = perWorkspace((workspace) => {
+  const servers = new Map<string, LanguageServer>();
+  const closeOutside = (roots: string[]): void => {
+    for (const [key, server] of servers) {
+      if (roots.includes(server.root)) continue;
+      server.close();
+      servers.delete(key);
+    }
+  };
+  workspace.rootsListeners.push(() => closeOutside(workspace.settings.roots));
+  workspace.onClose(() => closeOutside([]));
+  return servers;
+});
+
+export function serverFor(path: string, workspace: Workspace): LanguageServer | undefined {
+  const { settings } = workspace;
+  // The outermost root has all the files that may use this one.
+  const [root] = settings.roots.filter((each) => isWithin(each, path)).sort();
+  if (!root) return undefined;
+  const servers = serversOf(workspace);
+  const keyOf = (extension: string): string => `${extension} ${root}`;
+  const extension = extensionOf(path);
+  const choice = servers.has(keyOf(extension)) ? undefined : findServer(extension, root, settings);
+  if (choice) {
+    const server = new LanguageServer(workspace, root, choice);
+    for (const each of choice.extensions) servers.set(keyOf(each), server);
+  }
+  return servers.get(keyOf(extension));
+}
+
+/** Says that a file has no server, and how to get one. */
+export function noServerFor(path: string): string {
+  const extension = extensionOf(path);
+  if (!extension) return "Language servers are chosen by file extension, and this file has none.";
+  const install = languageFor(extension)?.install;
+  const nextStep = install ? `Install ${install}.` : `Install one, and name it with --lsp ${extension}=COMMAND.`;
+  return `There is no language server for .${extension} files. ${nextStep}`;
+}
+
+export function requireServer(path: string, workspace: Workspace): LanguageServer {
+  const server = serverFor(path, workspace);
+  if (server) return server;
+  const isInRoot = workspace.settings.roots.some((root) => isWithin(root, path));
+  throw new ToolError("unsupported", isInRoot ? noServerFor(path) : "Language servers run only in the roots.", {
+    path,
+  });
 }

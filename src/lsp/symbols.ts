@@ -10,8 +10,7 @@ import type { Position } from "../search/symbols/uses.ts";
 import { quoted } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 import { Document, pathOf, requireDocument, uriOf } from "./document.ts";
-import { ANSWER_WAIT_MS } from "./server.ts";
-import { requireServer, serverFor } from "./servers.ts";
+import { ANSWER_WAIT_MS, requireServer, serverFor } from "./server.ts";
 import type { Turn } from "./turn.ts";
 import { fileEditsOf, stageEdits } from "./workspace-edit.ts";
 

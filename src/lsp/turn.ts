@@ -8,38 +8,31 @@ import { Search } from "../search/search.ts";
 import { quoted } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 import type { Connection } from "./connection.ts";
-import type { DiskChanges } from "./disk-changes.ts";
 import { type Document, readDocuments } from "./document.ts";
 import { type Finding, findingOf } from "./findings.ts";
-import type { ServerChoice } from "./languages.ts";
 import type { OpenDocuments } from "./open-documents.ts";
+import type { LanguageServer } from "./server.ts";
 
 /** A server that publishes diagnostics checks each file as soon as it is opened, so it is given only a few at once. */
 const MAX_OPEN = { pulling: 1000, publishing: 40 };
 const BATCH_FILES = { pulling: 25, publishing: 8 };
 const MAX_CHANGED_OPEN = 40;
 
-interface Server {
-  readonly root: string;
-  readonly choice: ServerChoice;
-  readonly disk: DiskChanges;
-  handles(path: string): boolean;
-}
-
 export class Turn {
+  readonly connection: Connection;
   /** Some servers read changed files in the background, and would answer from the old text unless we send the new. */
   readonly #changed: Document[];
 
   constructor(
-    readonly server: Server,
-    readonly connection: Connection,
+    readonly server: LanguageServer,
     private readonly documents: OpenDocuments,
     changed: string[],
     readonly call: Call,
     /** Fires on a cancel, at the time limit, and when the server stops. */
     readonly signal: AbortSignal,
   ) {
-    const sources = connection.pullsDiagnostics ? changed.filter((path) => server.handles(path)) : [];
+    this.connection = documents.connection;
+    const sources = this.connection.pullsDiagnostics ? changed.filter((path) => server.handles(path)) : [];
     this.#changed = readDocuments(sources.slice(0, MAX_CHANGED_OPEN));
   }
 
@@ -67,7 +60,7 @@ export class Turn {
     const reports = await this.documents.diagnose(documents, this.signal);
     const { health, message = "" } = this.connection.status;
     if (health === "error")
-      throw new ToolError("unsupported", `${this.server.choice.name} cannot load the project: ${quoted(message)}.`);
+      throw new ToolError("unsupported", `${this.server.name} cannot load the project: ${quoted(message)}.`);
     const findings = new Map<string, Finding[]>();
     for (const [index, document] of documents.entries()) {
       const found = reports[index]?.map((diagnostic) => findingOf(diagnostic, document));
@@ -104,7 +97,7 @@ export class Turn {
 
   require(capability: keyof lsp.ServerCapabilities, what: string): void {
     if (this.connection.capabilities[capability]) return;
-    throw new ToolError("unsupported", `${this.server.choice.name} cannot ${what}.`);
+    throw new ToolError("unsupported", `${this.server.name} cannot ${what}.`);
   }
 
   #show(documents: Document[]): void {

@@ -5,8 +5,7 @@ import type { Call } from "../workspace/call.ts";
 import { importersOf } from "./dependents.ts";
 import { filesUnder, readDocuments, uriOf } from "./document.ts";
 import { hasKnownLanguage } from "./languages.ts";
-import { ANSWER_WAIT_MS } from "./server.ts";
-import { noServerFor, serverFor } from "./servers.ts";
+import { ANSWER_WAIT_MS, noServerFor, serverFor } from "./server.ts";
 import type { Turn } from "./turn.ts";
 import { type FileEdit, fileEditsOf } from "./workspace-edit.ts";
 

@@ -1,6 +1,7 @@
 // The record of each file in a watched tree. Most files are checked when a change event names them. Files for which
 // events cannot be trusted are polled instead: their signatures are compared at each refresh.
 import { dirname } from "node:path";
+import { OpenFolder } from "../../platform/open-folder.ts";
 import { type Stats, tryStat } from "../lookup.ts";
 import { isWithin } from "../paths.ts";
 import { type CompactSignature, compactSignature, isUnchanged } from "../revision.ts";
@@ -80,11 +81,14 @@ export class FileTable<File extends KnownFile> {
     this.check(file, stats);
   }
 
-  /** Takes over the stored records of a folder, and checks them. */
-  restore(folder: string, files: File[]): void {
+  /** Takes over the stored records of a folder, and checks them. `names` are those of `files`. */
+  restore(folder: string, names: string[], files: File[]): void {
     this.#byFolder.set(folder, files);
     this.size += files.length;
-    for (const file of files) this.check(file, tryStat(file.path));
+    using opened = new OpenFolder(folder);
+    files.forEach((file, at) => {
+      if (!opened.holds(names[at] as string, file)) this.check(file, tryStat(file.path));
+    });
   }
 
   /** Brings a record up to date. Pass `written` when an event says that the file changed, even if its times did not. */

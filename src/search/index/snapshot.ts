@@ -90,8 +90,9 @@ export async function restoreSnapshot(
   };
   for (const [folder, joined] of data.files) {
     const prefix = folder.endsWith(sep) ? folder : folder + sep;
-    const files = joined.split("/").map((name) => restoreFile(prefix + name));
-    tree.files.restore(folder, files);
+    const names = joined.split("/");
+    const files = names.map((name) => restoreFile(prefix + name));
+    tree.files.restore(folder, names, files);
     await pace(0, 1);
   }
   // The files that no walk would list are there because git tracked them.
