@@ -50,7 +50,7 @@ interface Status {
   message?: string;
 }
 
-export class Connection {
+export class ServerConnection {
   capabilities: lsp.ServerCapabilities = {};
   /** Whether it gives diagnostics when asked. Otherwise it publishes them when it likes. */
   pullsDiagnostics = false;

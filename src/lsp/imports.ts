@@ -24,16 +24,16 @@ export interface ImportRules {
   isGlobal?(text: string): boolean;
 }
 
-function stemOf(path: string): string {
+function withoutExtension(path: string): string {
   return basename(path).replace(/(\.d)?\.[^.]*$/, "");
 }
 
-function anyOf(names: string[]): string {
+function anyName(names: string[]): string {
   return `(?:${[...new Set(names)].map(escapeRegex).join("|")})`;
 }
 
 function isEntryModule(path: string): boolean {
-  return ["index", "__init__"].includes(stemOf(path));
+  return ["index", "__init__"].includes(withoutExtension(path));
 }
 
 /** The package at the top of a module is named by go.mod, and any other by its folder. */
@@ -46,14 +46,14 @@ function goPackageName(folder: string): string {
 export function moduleNames(path: string): string[] {
   const folder = dirname(path);
   if (extname(path) === ".go") return [goPackageName(folder)];
-  if (!isEntryModule(path)) return [stemOf(path)];
-  return [stemOf(path), basename(folder), ...(basename(folder) === "src" ? [basename(dirname(folder))] : [])];
+  if (!isEntryModule(path)) return [withoutExtension(path)];
+  return [withoutExtension(path), basename(folder), ...(basename(folder) === "src" ? [basename(dirname(folder))] : [])];
 }
 
 /** A relative specifier leads to one place. Any other may be an alias, so its last part is enough. */
 function scriptImportFilter(paths: string[]): (file: SourceFile) => boolean {
   const names = new Set(paths.flatMap(moduleNames));
-  const places = new Set(paths.map((path) => join(dirname(path), stemOf(path))));
+  const places = new Set(paths.map((path) => join(dirname(path), withoutExtension(path))));
   return ({ path, text }) =>
     text.matchAll(/(?<=["'])[^"'\n]+(?=["'])/g).some(([quoted]) => {
       const specifier = quoted.replace(/(\.d)?\.[cm]?[jt]sx?$/, "");
@@ -79,7 +79,7 @@ function scriptExposes({ path, text }: SourceFile, paths: string[]): boolean {
 
 export const SCRIPT_IMPORTS: ImportRules = {
   pattern(paths) {
-    const named = String.raw`["'/]${anyOf(paths.flatMap(moduleNames))}(?:(?:\.d)?\.[cm]?[jt]sx?|/)?["']`;
+    const named = String.raw`["'/]${anyName(paths.flatMap(moduleNames))}(?:(?:\.d)?\.[cm]?[jt]sx?|/)?["']`;
     const asFolder = paths.some(isEntryModule) ? `|["'][./]+["']` : "";
     return String.raw`(?:\bfrom|\bimport|\brequire|\bpath)\W*(?:["'][^"']*)?(?:${named}${asFolder})`;
   },
@@ -90,7 +90,7 @@ export const SCRIPT_IMPORTS: ImportRules = {
 
 export const PYTHON_IMPORTS: ImportRules = {
   pattern(paths) {
-    const name = anyOf(paths.flatMap(moduleNames));
+    const name = anyName(paths.flatMap(moduleNames));
     const asFolder = paths.some(isEntryModule) ? String.raw`|\bfrom \.+ import` : "";
     // The second form is a line of an import in brackets.
     return String.raw`^\s*(?:from|import)\b.*\b${name}\b|^\s+${name}(?: as \w+)?,?\s*$${asFolder}`;
@@ -98,10 +98,10 @@ export const PYTHON_IMPORTS: ImportRules = {
 };
 
 export const GO_IMPORTS: ImportRules = {
-  pattern: (paths) => String.raw`["/]${anyOf(paths.flatMap(moduleNames))}"\s*(?:$|//|\))`,
+  pattern: (paths) => String.raw`["/]${anyName(paths.flatMap(moduleNames))}"\s*(?:$|//|\))`,
   sharesFolder: true,
 };
 
 export const C_IMPORTS: ImportRules = {
-  pattern: (paths) => String.raw`#\s*include.*["</]${anyOf(paths.map((path) => basename(path)))}[">]`,
+  pattern: (paths) => String.raw`#\s*include.*["</]${anyName(paths.map((path) => basename(path)))}[">]`,
 };

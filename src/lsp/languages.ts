@@ -17,7 +17,7 @@ interface KnownServer {
   reportsStatus?: boolean;
 }
 
-interface Language {
+interface ServedLanguage {
   /** The protocol's language id for each file extension. */
   ids: Record<string, string>;
   /** The first that is installed is used. */
@@ -37,10 +37,10 @@ export interface ServerChoice extends Pick<KnownServer, "env" | "options" | "rep
   /** For bash, with `searchPath` as its PATH. */
   command: string;
   extensions: string[];
-  language: Language | undefined;
+  language: ServedLanguage | undefined;
 }
 
-const LANGUAGES: Language[] = [
+const LANGUAGES: ServedLanguage[] = [
   {
     ids: {
       ts: "typescript",
@@ -113,7 +113,7 @@ export function extensionOf(path: string): string {
   return extname(path).slice(1);
 }
 
-export function languageFor(extension: string): Language | undefined {
+export function languageFor(extension: string): ServedLanguage | undefined {
   return LANGUAGES.find(({ ids }) => Object.hasOwn(ids, extension));
 }
 

@@ -1,7 +1,7 @@
 // The documents that are open in a server, and the two ways to get their diagnostics.
 import { setTimeout as sleep } from "node:timers/promises";
 import type * as lsp from "vscode-languageserver-protocol";
-import type { Connection } from "./connection.ts";
+import type { ServerConnection } from "./connection.ts";
 import { type Document, uriOf } from "./document.ts";
 import { extensionOf, languageFor } from "./languages.ts";
 
@@ -21,7 +21,7 @@ export class OpenDocuments {
   #publishesVersions = false;
   #publishedAt = 0;
 
-  constructor(readonly connection: Connection) {
+  constructor(readonly connection: ServerConnection) {
     connection.onPublish = (path, params) => {
       const open = this.#open.get(path);
       if (!open) return;

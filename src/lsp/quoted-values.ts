@@ -23,7 +23,7 @@ const MIN_NUMBER = 100;
 const TYPE_NAME = /^(string|number|boolean|object|function|undefined|null|unknown|any|str|int|float|bool|None)$/;
 
 /** What is left of a string however a server escapes it or cuts it short. */
-function lettersOf(text: string): string {
+function bareLetters(text: string): string {
   return text.replace(/\\(u\{?[\da-f]+\}?|x[\da-f]{2}|.)|[^a-z\d]/gis, "").toLowerCase() || text;
 }
 
@@ -39,14 +39,14 @@ class Constants {
 
   constructor(texts: string[]) {
     const quoted = texts.flatMap((text) => QUOTED.flatMap((quotes) => [...text.matchAll(quotes)]));
-    this.#strings = `\n${quoted.map(([, , text = ""]) => lettersOf(text)).join("\n")}\n`;
+    this.#strings = `\n${quoted.map(([, , text = ""]) => bareLetters(text)).join("\n")}\n`;
     this.#numbers = new Set(texts.flatMap((text) => text.match(NUMBER)?.map(numberIn) ?? []));
   }
 
   #includeString(text: string): boolean {
     if (text === "" || TYPE_NAME.test(text)) return false;
-    const parts = [text, ...text.split(/\W+/)].map(lettersOf).filter((part) => part.length >= MIN_PART);
-    return [`\n${lettersOf(text)}\n`, ...parts].some((part) => this.#strings.includes(part));
+    const parts = [text, ...text.split(/\W+/)].map(bareLetters).filter((part) => part.length >= MIN_PART);
+    return [`\n${bareLetters(text)}\n`, ...parts].some((part) => this.#strings.includes(part));
   }
 
   /** What the file that the message is about spells out itself may stay. */

@@ -7,7 +7,7 @@ import { numberFromEnv } from "../platform/runtime.ts";
 import { limitedTo } from "../turns.ts";
 import { abortable, type Call } from "../workspace/call.ts";
 import { perWorkspace, type Workspace } from "../workspace/workspace.ts";
-import { Connection } from "./connection.ts";
+import { ServerConnection } from "./connection.ts";
 import { DiskChanges } from "./disk-changes.ts";
 import { uriOf } from "./document.ts";
 import { extensionOf, findServer, languageFor, type ServerChoice } from "./languages.ts";
@@ -103,7 +103,7 @@ export class LanguageServer {
       if (changes.length > 0) this.#documents.connection.notify("workspace/didChangeWatchedFiles", { changes });
       return [this.#documents, changed];
     }
-    const documents = new OpenDocuments(new Connection(this.choice, this.root, this.workspace));
+    const documents = new OpenDocuments(new ServerConnection(this.choice, this.root, this.workspace));
     this.#documents = documents;
     try {
       await documents.connection.initialize();

@@ -14,7 +14,7 @@ import { ANSWER_WAIT_MS, requireServer, serverFor } from "./server.ts";
 import type { Turn } from "./turn.ts";
 import { fileEditsOf, stageEdits } from "./workspace-edit.ts";
 
-export interface RenameRequest {
+interface RenameRequest {
   symbol: string;
   new_name: string;
   dry_run: boolean;

@@ -7,7 +7,7 @@ import type { Pattern } from "../search/pattern.ts";
 import { Search } from "../search/search.ts";
 import { quoted } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
-import type { Connection } from "./connection.ts";
+import type { ServerConnection } from "./connection.ts";
 import { type Document, readDocuments } from "./document.ts";
 import { type Finding, findingOf } from "./findings.ts";
 import type { OpenDocuments } from "./open-documents.ts";
@@ -19,7 +19,7 @@ const BATCH_FILES = { pulling: 25, publishing: 8 };
 const MAX_CHANGED_OPEN = 40;
 
 export class Turn {
-  readonly connection: Connection;
+  readonly connection: ServerConnection;
   /** Some servers read changed files in the background, and would answer from the old text unless we send the new. */
   readonly #changed: Document[];
 

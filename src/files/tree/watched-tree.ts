@@ -23,7 +23,7 @@ export interface Lister {
   extraFiles(): Map<string, Stats>;
 }
 
-export interface TreeOptions<File> {
+interface TreeOptions<File> {
   /** Whether a file, or a folder with all that is in it, may belong to the tree. Symlinks never do. */
   includes(path: string, isFolder: boolean): boolean;
   /** Without one, the tree has all that `includes` accepts. */

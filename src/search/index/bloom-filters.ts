@@ -3,7 +3,7 @@
 import { MIB } from "../../limits.ts";
 import type { Pace } from "../../pace.ts";
 import type { Requirement } from "./required-text.ts";
-import { bytesOf, type Part, type PartWriter } from "./store.ts";
+import { asBuffer, type PartWriter, type StorePart } from "./store.ts";
 
 /**
  * An n-gram is a run of this many bytes, with ASCII letters in lower case. Three would not do, because a large file
@@ -71,7 +71,7 @@ export class NgramSet {
 export interface FilterGroup<Owner> {
   words: Int32Array;
   /** The part that `words` is a view of. Such words are read-only, and may have bits in lanes that have no owner. */
-  part: Part | undefined;
+  part: StorePart | undefined;
   /** Its place among the groups. */
   place: number;
   readonly owners: (Owner | undefined)[];
@@ -81,7 +81,7 @@ export interface FilterGroup<Owner> {
 
 export type StoredGroup = [part: string, byteOffset: number, words: number];
 
-function wordsIn({ file: { bytes } }: Part, byteOffset: number, length: number): Int32Array {
+function wordsIn({ file: { bytes } }: StorePart, byteOffset: number, length: number): Int32Array {
   return new Int32Array(bytes.buffer, byteOffset, length);
 }
 
@@ -146,7 +146,7 @@ export class BloomFilters<Owner extends { size: number }> {
     private readonly writePart: PartWriter = () => undefined,
   ) {}
 
-  get parts(): Part[] {
+  get parts(): StorePart[] {
     return [...new Set(this.#groups.map(({ part }) => part))].filter((part) => part !== undefined);
   }
 
@@ -218,7 +218,7 @@ export class BloomFilters<Owner extends { size: number }> {
       if (!this.#write(groups)) return undefined;
       await pace(0, 1);
     }
-    return this.#groups.map(({ part, words }) => [(part as Part).name, words.byteOffset, words.length]);
+    return this.#groups.map(({ part, words }) => [(part as StorePart).name, words.byteOffset, words.length]);
   }
 
   /** Where a filter is among the groups that `store` gave. */
@@ -227,7 +227,7 @@ export class BloomFilters<Owner extends { size: number }> {
   }
 
   /** Takes over stored groups. Their filters count once `claim` has given them owners. */
-  restore(groups: StoredGroup[], partNamed: (name: string) => Part): void {
+  restore(groups: StoredGroup[], partNamed: (name: string) => StorePart): void {
     for (const [name, byteOffset, length] of groups) {
       const part = partNamed(name);
       this.#addGroup(wordsIn(part, byteOffset, length), part);
@@ -248,7 +248,7 @@ export class BloomFilters<Owner extends { size: number }> {
 
   #write(groups: FilterGroup<Owner>[]): boolean {
     this.#filledBytes = 0;
-    const part = this.writePart(groups.map(({ words }) => bytesOf(words)));
+    const part = this.writePart(groups.map(({ words }) => asBuffer(words)));
     if (!part) return false;
     let byteOffset = 0;
     for (const group of groups) {
@@ -276,7 +276,7 @@ export class BloomFilters<Owner extends { size: number }> {
     return Object.assign(stored, { words: stored.words.map((word) => word & used), part: undefined });
   }
 
-  #addGroup(words: Int32Array, part: Part | undefined): FilterGroup<Owner> {
+  #addGroup(words: Int32Array, part: StorePart | undefined): FilterGroup<Owner> {
     const group = { words, part, place: this.#groups.length, owners: new Array(LANES).fill(undefined), used: 0 };
     this.#groups.push(group);
     this.#open.add(group);

@@ -9,14 +9,14 @@ import type { Pace } from "../../pace.ts";
 import { collectGarbage } from "../../platform/runtime.ts";
 import { isDocument } from "../file-kinds.ts";
 import { BloomFilters, type FilterGroup, type MemoryBudget } from "./bloom-filters.ts";
-import { CONTENTS, type Content, FileReader, MAX_FILE_BYTES } from "./file-reader.ts";
+import { CONTENTS, type ContentKind, FileReader, MAX_FILE_BYTES } from "./file-reader.ts";
 import type { Requirement } from "./required-text.ts";
-import type { Part, PartWriter } from "./store.ts";
+import type { PartWriter, StorePart } from "./store.ts";
 import { TermIndex } from "./term-index.ts";
 
 export interface IndexedFile extends KnownFile {
   /** Undefined until the file is read, and for one that is too large, unreadable or in UTF-16. */
-  content: Content | undefined;
+  content: ContentKind | undefined;
   /** Its number in the term index. */
   number: number | undefined;
   group: FilterGroup<IndexedFile> | undefined;
@@ -104,7 +104,7 @@ export class ContentIndex implements FileListener<IndexedFile> {
   }
 
   /** The parts of the store that are in use. */
-  get parts(): Part[] {
+  get parts(): StorePart[] {
     return [...this.filters.parts, ...this.terms.parts];
   }
 

@@ -11,12 +11,12 @@ import type { FileWriter } from "./term-index.ts";
 
 /** A file "with NUL" is text apart from its NULs, and a "wide" one is UTF-16 without a BOM. The first three have no NUL. */
 export const CONTENTS = [undefined, "ascii", "utf-8", "not UTF-8", "with NUL", "wide", "binary"] as const;
-export type Content = NonNullable<(typeof CONTENTS)[number]>;
+export type ContentKind = NonNullable<(typeof CONTENTS)[number]>;
 export const MAX_FILE_BYTES: number = 64 * MIB;
 
 interface Classified {
   /** Absent for a file that is too large, unreadable or in UTF-16. */
-  content?: Content;
+  content?: ContentKind;
   /** Absent if no filter can stand for the file. They last until the next file is read. */
   grams?: Int32Array;
   /** A walk is sure to skip the file, so no search needs it. */

@@ -13,14 +13,14 @@ import { userGitFolder, userSettings } from "../repositories.ts";
 /** `.git` and `.jj` are here because they mark a repository, and a .gitignore applies only inside one. */
 const NAMES = [".gitignore", ".ignore", ".rgignore", ".git", ".jj"];
 
-interface State {
+interface RuleState {
   signature?: CompactSignature;
   /** The hash of a file, "present" for anything else, or "absent". */
   content: string;
 }
 
 export interface StoredRules {
-  states: [path: string, State][];
+  states: [path: string, RuleState][];
   /** The variables that lead ripgrep to git's global ignore file. */
   environment: string;
 }
@@ -33,7 +33,7 @@ function ruleText(path: string): string {
   return peekAt(path)?.toString() ?? "";
 }
 
-function stateOf(path: string, entry: Stats | undefined, known?: State): State {
+function ruleStateOf(path: string, entry: Stats | undefined, known?: RuleState): RuleState {
   const stats = entry?.isSymbolicLink() ? tryStat(path, { follow: true }) : entry;
   if (!stats?.isFile()) return { content: stats ? "present" : "absent" };
   if (known?.signature && isUnchanged(known.signature, stats)) return known;
@@ -63,7 +63,7 @@ export function affectsIgnoring(path: string): boolean {
 }
 
 export class IgnoreFiles {
-  readonly #states = new Map<string, State>();
+  readonly #states = new Map<string, RuleState>();
   /** The paths that events do not cover, or that have not been checked since their folder was watched. */
   readonly #polled = new Set<string>();
   /** These apply to the whole root, even if they are inside it and named like a folder's own. */
@@ -74,7 +74,7 @@ export class IgnoreFiles {
   /** Starts checking a path, which need not exist. Returns whether it is new. */
   track(path: string): boolean {
     if (this.#states.has(path)) return false;
-    const state = stateOf(path, tryStat(path));
+    const state = ruleStateOf(path, tryStat(path));
     this.#states.set(path, state);
     this.#polled.add(path);
     if (basename(path) === ".git" && state.content !== "absent")
@@ -121,8 +121,8 @@ export class IgnoreFiles {
       const hasEvents = entry?.isFile() && entry.nlink === 1 && this.#isLocal(path) && folders.hasEvents(dirname(path));
       if (hasEvents) this.#polled.delete(path);
       else this.#polled.add(path);
-      const known = this.#states.get(path) as State;
-      const state = stateOf(path, entry, known);
+      const known = this.#states.get(path) as RuleState;
+      const state = ruleStateOf(path, entry, known);
       if (state.content === known.content && state.signature?.mtimeMs === known.signature?.mtimeMs)
         known.signature = state.signature;
       else changed.push(this.appliesTo(path));

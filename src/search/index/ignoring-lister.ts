@@ -34,7 +34,7 @@ export interface StoredLister {
   rules: StoredRules;
 }
 
-function fileTypeOf(stats: Stats | undefined): number | undefined {
+function typeBitsOf(stats: Stats | undefined): number | undefined {
   return stats && stats.mode & FILE_TYPE_BITS;
 }
 
@@ -77,7 +77,7 @@ export class IgnoringLister implements Lister {
   noticeChange(path: string, stats: Stats | undefined): boolean {
     if (hasNonUtf8Name(path)) this.#outdated.push(this.root);
     if (affectsIgnoring(path) && this.#rules.track(path)) this.#outdated.push(dirname(path));
-    if (this.#skipped.get(path)?.type !== fileTypeOf(stats)) this.#skipped.delete(path);
+    if (this.#skipped.get(path)?.type !== typeBitsOf(stats)) this.#skipped.delete(path);
     return !this.#skipped.has(path);
   }
 
@@ -162,7 +162,7 @@ export class IgnoringLister implements Lister {
   }
 
   #skip(path: string, why: Skipped["why"]): void {
-    this.#skipped.set(path, { why, type: fileTypeOf(tryStat(path)) });
+    this.#skipped.set(path, { why, type: typeBitsOf(tryStat(path)) });
     // Without its `.git`, it is a folder like any other.
     if (why === "work tree") this.#rules.track(join(path, ".git"));
   }

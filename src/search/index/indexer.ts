@@ -5,7 +5,7 @@ import { writeErrorOutput } from "../../platform/stdio.ts";
 import { forTerminal } from "../../text/styles.ts";
 import { MANY_FILES } from "./content-index.ts";
 import { type IndexState, type TreeState, takeSnapshot } from "./snapshot.ts";
-import type { Part, Store } from "./store.ts";
+import type { Store, StorePart } from "./store.ts";
 
 /** This lets the search that found a change go on first. */
 const START_DELAY_MS = 2;
@@ -26,7 +26,7 @@ export function runLater(ms: number, signal: AbortSignal, work: () => unknown): 
   sleep(ms, undefined, { signal, ref: false }).then(work, () => {});
 }
 
-interface Owner {
+interface IndexerOwner {
   /** Fires when the index stops. */
   signal: AbortSignal;
   /** Takes in every change, and if the tree is then current, calls its argument at once. */
@@ -46,7 +46,7 @@ export class Indexer {
   constructor(
     private readonly state: IndexState,
     private readonly store: Store,
-    private readonly owner: Owner,
+    private readonly owner: IndexerOwner,
   ) {}
 
   /** Whether enough has changed for a save to be worth its cost. */
@@ -55,7 +55,7 @@ export class Indexer {
     return this.#isWorthStoring && updates - this.#savedUpdates > size * SHARE_CHANGED;
   }
 
-  writePart(chunks: Uint8Array[]): Part | undefined {
+  writePart(chunks: Uint8Array[]): StorePart | undefined {
     return this.#isWorthStoring ? this.store.writePart(chunks) : undefined;
   }
 

@@ -90,7 +90,10 @@ export class Delta {
   }
 }
 
-function layOut(bytes: Uint8Array, count: number): [terms: Float64Array, starts: Uint32Array, postings: Uint8Array] {
+function segmentViews(
+  bytes: Uint8Array,
+  count: number,
+): [terms: Float64Array, starts: Uint32Array, postings: Uint8Array] {
   const terms = new Float64Array(bytes.buffer, bytes.byteOffset + 8, count);
   const starts = new Uint32Array(bytes.buffer, terms.byteOffset + terms.byteLength, count + 1);
   return [terms, starts, bytes.subarray(headerBytes(count))];
@@ -108,7 +111,7 @@ export class Segment implements PostingSource {
   /** `bytes` must start at a multiple of 8. */
   constructor(readonly bytes: Uint8Array) {
     const [count = 0] = new Float64Array(bytes.buffer, bytes.byteOffset, 1);
-    [this.terms, this.#starts, this.#postings] = layOut(bytes, count);
+    [this.terms, this.#starts, this.#postings] = segmentViews(bytes, count);
   }
 
   postingsOf(term: number, receive: PostingReceiver): void {
@@ -185,6 +188,6 @@ export async function mergeIntoSegment(
   const bytes = new Uint8Array(headerBytes(count) + writer.length);
   new Float64Array(bytes.buffer, 0, 1)[0] = count;
   const parts = [terms.subarray(0, count), starts.subarray(0, count + 1), writer.bytes.subarray(0, writer.length)];
-  for (const [at, part] of layOut(bytes, count).entries()) part.set(parts[at] as ArrayLike<number>);
+  for (const [at, part] of segmentViews(bytes, count).entries()) part.set(parts[at] as ArrayLike<number>);
   return new Segment(bytes);
 }

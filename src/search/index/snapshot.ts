@@ -7,7 +7,7 @@ import type { Pace } from "../../pace.ts";
 import type { StoredGroup } from "./bloom-filters.ts";
 import type { ContentIndex, IndexedFile } from "./content-index.ts";
 import type { IgnoringLister, StoredLister } from "./ignoring-lister.ts";
-import type { Manifest, Part } from "./store.ts";
+import type { StoreManifest, StorePart } from "./store.ts";
 
 /** A file's row holds its inode, size and two times, its state, the slot of its filter, and its number for terms. */
 const ROW = 7;
@@ -45,7 +45,7 @@ export interface Snapshot extends Omit<TreeState, "files"> {
 export async function takeSnapshot(
   { folders, lister, files: byFolder }: TreeState,
   { contents, pace }: IndexState,
-): Promise<Manifest<Snapshot> | undefined> {
+): Promise<StoreManifest<Snapshot> | undefined> {
   const { filters, terms } = contents;
   const groups = await filters.store(pace);
   const segments = await terms.store();
@@ -68,12 +68,12 @@ export async function takeSnapshot(
 
 /** Fills an empty index, and checks the times of every file. The tree's next refresh checks the folders. */
 export async function restoreSnapshot(
-  { data, numbers: mapped, parts }: Manifest<Snapshot>,
+  { data, numbers: mapped, parts }: StoreManifest<Snapshot>,
   { tree, lister, contents, pace }: IndexState,
 ): Promise<void> {
   // The manifest's checksum holds only for now, and this takes a while.
   const numbers = mapped.slice();
-  const partNamed = (name: string): Part => parts.find((part) => part.name === name) as Part;
+  const partNamed = (name: string): StorePart => parts.find((part) => part.name === name) as StorePart;
   contents.filters.restore(data.groups, partNamed);
   const hasTerms = contents.terms.restore(data.segments.map(partNamed), data.numbered, numbers.length / ROW);
   lister.restore(data.lister);

@@ -30,21 +30,21 @@ interface PartName {
   checksum: number;
 }
 
-export interface Part extends PartName {
+export interface StorePart extends PartName {
   readonly file: MappedFile;
 }
 
 /** Moves bytes out of private memory. It gives undefined if they have to stay there. */
-export type PartWriter = (chunks: Uint8Array[]) => Part | undefined;
+export type PartWriter = (chunks: Uint8Array[]) => StorePart | undefined;
 
-export interface Manifest<Data> {
+export interface StoreManifest<Data> {
   data: Data;
   numbers: Float64Array;
-  parts: Part[];
+  parts: StorePart[];
 }
 
 /** All that decides which of a root's files may be seen. */
-function keyOf({ roots: { policy } }: Workspace, root: string): string {
+function storeKeyOf({ roots: { policy } }: Workspace, root: string): string {
   return sha256(Buffer.from(JSON.stringify([root, policy.fingerprint, process.getuid?.()]))).slice(0, 32);
 }
 
@@ -52,16 +52,16 @@ function checksumOf(chunks: Uint8Array[]): number {
   return chunks.reduce((sum, chunk) => crc32(chunk, sum), 0);
 }
 
-export function bytesOf({ buffer, byteOffset, byteLength }: ArrayBufferView): Buffer {
+export function asBuffer({ buffer, byteOffset, byteLength }: ArrayBufferView): Buffer {
   return Buffer.from(buffer, byteOffset, byteLength);
 }
 
-function pathsIn(folder: string): string[] {
+function childPaths(folder: string): string[] {
   return namesIn(folder).map((name) => join(folder, name));
 }
 
 function bytesInStore(store: string): number {
-  return pathsIn(store).reduce((sum, path) => sum + (tryStat(path)?.size ?? 0), 0);
+  return childPaths(store).reduce((sum, path) => sum + (tryStat(path)?.size ?? 0), 0);
 }
 
 function lastUseOf(store: string): number {
@@ -78,10 +78,10 @@ export class Store {
   /** False once a write has failed, as on a full disk. The index then stays in memory. */
   isWritable = true;
   /** The parts that this process may be using. */
-  #mapped: Part[] = [];
+  #mapped: StorePart[] = [];
 
   constructor(workspace: Workspace, root: string) {
-    this.#folder = join(workspace.settings.stateDir, CACHE_FOLDER, "index", keyOf(workspace, root));
+    this.#folder = join(workspace.settings.stateDir, CACHE_FOLDER, "index", storeKeyOf(workspace, root));
   }
 
   get exists(): boolean {
@@ -93,8 +93,8 @@ export class Store {
   }
 
   /** Maps the manifest and its parts. It throws if any of them is missing, damaged or from another release. */
-  async read<Data>(pace: Pace): Promise<Manifest<Data>> {
-    const bytes = bytesOf(new MappedFile(join(this.#folder, MANIFEST)).bytes);
+  async read<Data>(pace: Pace): Promise<StoreManifest<Data>> {
+    const bytes = asBuffer(new MappedFile(join(this.#folder, MANIFEST)).bytes);
     if (bytes.length < HEADER_BYTES || bytes.readUInt32LE(0) !== crc32(bytes.subarray(4))) {
       throw new Error("its manifest is damaged");
     }
@@ -111,21 +111,21 @@ export class Store {
     return { data, numbers: new Float64Array(bytes.buffer, end), parts };
   }
 
-  writePart(chunks: Uint8Array[]): Part | undefined {
+  writePart(chunks: Uint8Array[]): StorePart | undefined {
     const part = this.#tryWriting(() => this.#open({ name: this.#create(chunks), checksum: checksumOf(chunks) }));
     if (part) this.#mapped = [...this.#mapped, part];
     return part;
   }
 
   /** Replaces the manifest, and deletes the parts that are of no more use. The last process to do so wins. */
-  commit<Data>({ data, numbers, parts }: Manifest<Data>): boolean {
+  commit<Data>({ data, numbers, parts }: StoreManifest<Data>): boolean {
     this.#mapped = parts;
     const committed = this.#tryWriting(() => {
       const names = parts.map(({ name, checksum }) => ({ name, checksum }));
       const json = Buffer.from(JSON.stringify({ format: FORMAT, version: VERSION, names, data }));
       const padding = Buffer.alloc(-json.length & 7, " ");
-      const rest = [bytesOf(Uint32Array.of(json.length + padding.length)), json, padding, bytesOf(numbers)];
-      const draft = join(this.#folder, this.#create([bytesOf(Uint32Array.of(checksumOf(rest))), ...rest]));
+      const rest = [asBuffer(Uint32Array.of(json.length + padding.length)), json, padding, asBuffer(numbers)];
+      const draft = join(this.#folder, this.#create([asBuffer(Uint32Array.of(checksumOf(rest))), ...rest]));
       const release = tryLockAll([this.#folder]);
       try {
         if (!release) return false;
@@ -151,7 +151,7 @@ export class Store {
 
   /** Removes the stores of any root that nobody uses. A state folder that cannot be listed must not fail a search. */
   removeUnused(): void {
-    const stores = orNothing(() => pathsIn(dirname(this.#folder))) ?? [];
+    const stores = orNothing(() => childPaths(dirname(this.#folder))) ?? [];
     for (const store of stores) if (Date.now() - lastUseOf(store) > MAX_UNUSED_MS) removeStore(store);
   }
 
@@ -165,7 +165,7 @@ export class Store {
   }
 
   /** A running process may be about to name its parts in a manifest, so those stay. */
-  #sweep(parts: Part[]): void {
+  #sweep(parts: StorePart[]): void {
     const kept = new Set([MANIFEST, ...parts.map(({ name }) => name)]);
     for (const name of namesIn(this.#folder)) {
       const writer = Number.parseInt(name, 10);
@@ -174,7 +174,7 @@ export class Store {
     }
   }
 
-  #open(part: PartName): Part {
+  #open(part: PartName): StorePart {
     return { ...part, file: new MappedFile(join(this.#folder, part.name)) };
   }
 
@@ -182,7 +182,7 @@ export class Store {
   #makeRoom(bytes: number): void {
     let room = numberFromEnv("FILEWRIGHT_INDEX_DISK_MIB", DEFAULT_DISK_MIB) * MIB - bytesInStore(this.#folder) - bytes;
     if (room < 0) throw new Error("The index is over its limit on disk.");
-    const others = pathsIn(dirname(this.#folder)).filter((other) => other !== this.#folder);
+    const others = childPaths(dirname(this.#folder)).filter((other) => other !== this.#folder);
     for (const other of others.sort((a, b) => lastUseOf(b) - lastUseOf(a))) {
       room -= bytesInStore(other);
       if (room < 0) removeStore(other);
@@ -198,7 +198,7 @@ export class Store {
     try {
       let position = 0;
       for (const chunk of chunks) {
-        writeAt(descriptor, bytesOf(chunk), position);
+        writeAt(descriptor, asBuffer(chunk), position);
         position += chunk.length;
       }
     } finally {

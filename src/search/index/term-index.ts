@@ -5,7 +5,7 @@ import { MIB } from "../../limits.ts";
 import type { Pace } from "../../pace.ts";
 import type { MemoryBudget } from "./bloom-filters.ts";
 import { Delta, mergeIntoSegment, type PostingReceiver, Segment } from "./segment.ts";
-import type { Part, PartWriter } from "./store.ts";
+import type { PartWriter, StorePart } from "./store.ts";
 import { eachPathTerm, TermStream } from "./terms.ts";
 
 /** Text is added in pieces of this size. A byte gives at most one term, which bounds the room that a piece needs. */
@@ -28,7 +28,7 @@ export class TermIndex<Owner> {
   owners: (Owner | undefined)[] = [];
   #segments: Segment[] = [];
   /** The part that holds each segment which is in the store. */
-  readonly #parts = new Map<Segment, Part>();
+  readonly #parts = new Map<Segment, StorePart>();
   #delta: Delta | undefined;
 
   constructor(
@@ -37,7 +37,7 @@ export class TermIndex<Owner> {
     private readonly pace: Pace,
   ) {}
 
-  get parts(): Part[] {
+  get parts(): StorePart[] {
     return [...this.#parts.values()];
   }
 
@@ -99,20 +99,20 @@ export class TermIndex<Owner> {
   }
 
   /** Takes over stored segments, unless most of their postings are of files that have changed since. */
-  restore(parts: Part[], numbered: number, files: number): boolean {
+  restore(parts: StorePart[], numbered: number, files: number): boolean {
     if (numbered > 2 * files + SPARE_NUMBERS) return false;
     this.owners = new Array(numbered).fill(undefined);
     this.#segments = parts.map((part) => this.#segmentIn(part));
     return true;
   }
 
-  #segmentIn(part: Part): Segment {
+  #segmentIn(part: StorePart): Segment {
     const segment = new Segment(part.file.bytes);
     this.#parts.set(segment, part);
     return segment;
   }
 
-  #storeSegment(at: number): Part | undefined {
+  #storeSegment(at: number): StorePart | undefined {
     const segment = this.#segments[at] as Segment;
     if (this.#parts.has(segment)) return this.#parts.get(segment);
     const part = this.writePart([segment.bytes]);

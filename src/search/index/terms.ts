@@ -43,7 +43,7 @@ function pairsOf(items: string[]): string[] {
 }
 
 /** The parts of a word, in lower case. Encoded data has none. */
-function partsOf(word: string): string[] {
+function splitWord(word: string): string[] {
   if (word.length > (/^\d/.test(word) ? MAX_NUMBER_LENGTH : MAX_WORD_LENGTH)) return [];
   if (ONE_PART.test(word)) return [word.toLowerCase()];
   return ENCODED.test(word) ? [] : (word.match(PART) ?? []).map((part) => part.toLowerCase());
@@ -51,11 +51,11 @@ function partsOf(word: string): string[] {
 
 /** The parts of each word. A script without spaces has no words, so it gives each pair of characters. */
 export function wordsOf(text: string): string[][] {
-  if (/^[a-zA-Z\d]+$/.test(text)) return [partsOf(text)];
+  if (/^[a-zA-Z\d]+$/.test(text)) return [splitWord(text)];
   const words: string[][] = [];
   for (const [word, unspaced] of text.normalize().matchAll(WORD)) {
     if (unspaced) for (const pair of pairsOf([...word])) words.push([pair]);
-    else words.push(partsOf(word));
+    else words.push(splitWord(word));
   }
   return words;
 }
@@ -94,7 +94,7 @@ const SEVERAL = -1;
 const cache = new Float64Array(2 * CACHE_SLOTS);
 const severalBySlot = new Array<number[]>(CACHE_SLOTS).fill([]);
 
-export type TermReceiver = (term: number) => void;
+type TermReceiver = (term: number) => void;
 
 /** Gives each term of some UTF-8 text. Every byte of the tree goes through this loop. */
 export function eachTerm(bytes: Buffer, receive: TermReceiver, length = bytes.length): void {
