@@ -1,5 +1,4 @@
 // The form of a language's rules, and helpers for writing them.
-
 import type { Node } from "web-tree-sitter";
 import type { Span } from "../../text/line-map.ts";
 import { field, isOneOf } from "../parse/nodes.ts";

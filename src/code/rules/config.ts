@@ -1,6 +1,28 @@
+// CSS and HCL, whose declarations are blocks of settings.
 import type { Node } from "web-tree-sitter";
 import { childOfType, isOneOf } from "../parse/nodes.ts";
 import { type LanguageRules, type NodeInfo, unquoted } from "./language-rules.ts";
+
+/** A rule is named by all that comes before its block, as in `.a > b` or `@media print`. */
+function cssRule(node: Node): NodeInfo | undefined {
+  const body = childOfType(node, "block", "keyframe_block_list");
+  if (!body) return undefined;
+  const formatName = (): string[] => [node.text.slice(0, body.startIndex - node.startIndex).trim()];
+  return { kind: "type", names: [node.firstChild], formatName, body };
+}
+
+export const CSS: LanguageRules = {
+  declarations: {
+    rule_set: cssRule,
+    media_statement: cssRule,
+    supports_statement: cssRule,
+    scope_statement: cssRule,
+    keyframes_statement: cssRule,
+    at_rule: cssRule,
+    declaration: ({ firstChild }) =>
+      firstChild?.text.startsWith("--") ? { kind: "member", names: [firstChild] } : undefined,
+  },
+};
 
 /** A block is named by its type and labels, as in `resource.aws_instance.web`. */
 function hclBlock(node: Node): NodeInfo {

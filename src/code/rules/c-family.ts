@@ -1,8 +1,10 @@
+// C, C++, Objective-C and C#.
 import type { Node } from "web-tree-sitter";
 import { spansOf } from "../names.ts";
+import { AVAILABILITY } from "../parse/grammar-gaps.ts";
 import { childOfType, field, isOneOf } from "../parse/nodes.ts";
 import type { DeclarationKind } from "../structure/structure.ts";
-import { type LanguageRules, type NodeInfo, withoutTypeArguments } from "./language-rules.ts";
+import { declarators, type LanguageRules, type NodeInfo, withoutTypeArguments } from "./language-rules.ts";
 
 const RECORDS = ["struct_specifier", "union_specifier", "enum_specifier", "class_specifier"];
 const DECLARATIONS = ["declaration", "field_declaration", "type_definition"];
@@ -105,4 +107,91 @@ export const C: LanguageRules = {
   },
   wrappers: ["template_declaration", "linkage_specification", "friend_declaration"],
   misreadAttributes: (_, original) => spansOf(REFLECTION_MACRO, original),
+};
+
+/** A class has no node for its body, which starts after the line that names it. */
+function objectiveCClass(kind: NodeInfo["kind"]): (node: Node) => NodeInfo {
+  return (node) => {
+    const name = childOfType(node, "identifier");
+    const body =
+      childOfType(node, "instance_variables") ??
+      node.children.find((child) => child.startPosition.row > (name ?? node).endPosition.row);
+    return { kind: field(node, "category") ? "extension" : kind, names: [name], body };
+  };
+}
+
+/** A method is named by its selector, such as `open:with:`. */
+function objectiveCMethod(kind: NodeInfo["kind"]): (node: Node) => NodeInfo {
+  return (node) => {
+    const parts = node.children.filter((child, index, all) => {
+      return child.type === "identifier" && isOneOf(all[index + 1], "method_parameter");
+    });
+    const formatName = (name: string): string => parts.map(({ text }) => `${text}:`).join("") || name;
+    return {
+      kind,
+      names: [childOfType(node, "identifier")],
+      formatName,
+      body: childOfType(node, "compound_statement"),
+    };
+  };
+}
+
+export const OBJECTIVE_C: LanguageRules = {
+  ...C,
+  declarations: {
+    ...C.declarations,
+    class_interface: objectiveCClass("type"),
+    class_implementation: objectiveCClass("type"),
+    protocol_declaration: objectiveCClass("type"),
+    method_declaration: objectiveCMethod("prototype"),
+    method_definition: objectiveCMethod("function"),
+    property_declaration: (node) => {
+      const declarator = childOfType(childOfType(node, "struct_declaration"), "struct_declarator");
+      return { kind: "value", names: declarator?.descendantsOfType("identifier").slice(0, 1) };
+    },
+  },
+  misreadAttributes: (_, original) => spansOf(AVAILABILITY, original),
+};
+
+function cSharpField(node: Node): NodeInfo {
+  return declarators("member", childOfType(node, "variable_declaration"), "variable_declarator");
+}
+
+function cSharpProperty(node: Node): NodeInfo {
+  const names = [field(node, "name") ?? childOfType(node, "this")];
+  return { kind: "function", names, body: field(node, "accessors") ?? field(node, "value") };
+}
+
+export const C_SHARP: LanguageRules = {
+  declarations: {
+    namespace_declaration: "type",
+    file_scoped_namespace_declaration: (node) => ({ kind: "type", last: node.parent ?? node, body: node.lastChild }),
+    class_declaration: "type",
+    struct_declaration: "type",
+    interface_declaration: "type",
+    enum_declaration: "type",
+    record_declaration: "type",
+    delegate_declaration: "function",
+    method_declaration: "function",
+    constructor_declaration: "function",
+    local_function_statement: "function",
+    destructor_declaration: () => ({ kind: "function", formatName: (name) => `~${name}` }),
+    operator_declaration: (node) => ({
+      kind: "function",
+      names: [field(node, "operator")],
+      formatName: (sign) => `operator${sign}`,
+    }),
+    conversion_operator_declaration: (node) => ({
+      kind: "function",
+      names: [field(node, "type")],
+      formatName: (type) => `operator ${type}`,
+    }),
+    property_declaration: cSharpProperty,
+    indexer_declaration: cSharpProperty,
+    event_declaration: cSharpProperty,
+    field_declaration: cSharpField,
+    event_field_declaration: cSharpField,
+    enum_member_declaration: "member",
+  },
+  attributes: ["attribute_list"],
 };
