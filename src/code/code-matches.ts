@@ -1,4 +1,3 @@
-// TEMPORARY: use the queries in queries.ts (findEnclosingSymbols, findTopLevelNames, findOccurrences and
-// findDeclarations in place of inBatches), and checkSyntaxPattern in rewrite/pattern.ts
-export { findIdentifiers, findSyntax, inBatches } from "./queries.ts";
+// TEMPORARY: use these from the files named here
+export { findIdentifiers, findSyntax } from "./queries.ts";
 export { checkSyntaxPattern } from "./rewrite/pattern.ts";

@@ -32,9 +32,9 @@ const LANGUAGES = {
   JSON: { file: /\.jsonc?$/i },
   YAML: { file: /\.ya?ml$/i },
   TOML: { file: /\.toml$/i },
-} satisfies Record<string, Patterns>;
+} satisfies Record<string, LanguageSigns>;
 
-interface Patterns {
+interface LanguageSigns {
   file: RegExp;
   interpreter?: RegExp;
 }
@@ -65,7 +65,9 @@ export function languageOf(name: string, text = ""): Language | undefined {
   const named = NAMES.find((language) => LANGUAGES[language].file.test(name));
   if (named) return named;
   const shebang = /^#!.{0,200}/.exec(text)?.[0];
-  return shebang ? NAMES.find((language) => (LANGUAGES[language] as Patterns).interpreter?.test(shebang)) : undefined;
+  return shebang
+    ? NAMES.find((language) => (LANGUAGES[language] as LanguageSigns).interpreter?.test(shebang))
+    : undefined;
 }
 
 export function requireLanguage(name: string, text: string): Language {

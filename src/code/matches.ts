@@ -1,5 +1,4 @@
 // TEMPORARY: use these from the files named here
 export type { NamedSource } from "./languages.ts";
-export { wholeWords } from "./names.ts";
 export { type LeftAlone, type Obstacle, type SyntaxMatch, wordsOfPattern } from "./rewrite/pattern.ts";
-export type { FileMatches } from "./symbols/identifiers.ts";
+export type { FileMatches } from "./symbols/occurrences.ts";

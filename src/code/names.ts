@@ -1,5 +1,6 @@
 // The forms of a name, and where one stands in a text.
 import type { Span } from "../text/line-map.ts";
+import type { Occurrences } from "./symbols/occurrences.ts";
 
 /** Turns each run of white space into one space. */
 export function singleSpaced(name: string): string {
@@ -31,4 +32,10 @@ const WORD_CHARACTER = String.raw`[\p{L}\p{M}\p{N}_]`;
 export function wholeWords(text: string, word: string): Span[] {
   const pattern = new RegExp(`(?<!${WORD_CHARACTER})${RegExp.escape(word)}(?!${WORD_CHARACTER})`, "gu");
   return spansOf(pattern, text);
+}
+
+/** A symbol's occurrences in a text that is not parsed. */
+export function wordsAsUses(text: string, symbol: string): Occurrences {
+  const uses = wholeWords(text, ownName(symbol)).map(({ start }) => ({ index: start, symbol: null }));
+  return { definitions: [], namesakes: [], uses, hasNoGrammar: true };
 }

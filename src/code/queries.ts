@@ -5,24 +5,24 @@ import pLimit from "p-limit";
 import { replacementLimiter } from "../edit/replacement-limits.ts";
 import { ToolError } from "../errors.ts";
 import { MIB } from "../limits.ts";
-import type { TaskOptions } from "../platform/child-pool.ts";
 import type { TaskInput, TaskName, TaskOutput } from "../tasks.ts";
 import type { Span } from "../text/line-map.ts";
 import { quoted, sizeInWords } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 import { runTask } from "../workspace/run-task.ts";
 import { isData, languageOf, type NamedSource, requireLanguage } from "./languages.ts";
-import { ownName, wholeWords } from "./names.ts";
+import { wordsAsUses } from "./names.ts";
 import { MAX_PARSE_MEMORY } from "./parse/memory.ts";
+import { ParseTimeout } from "./parse/source-lines.ts";
 import { checkSyntaxPattern, type SyntaxMatches } from "./rewrite/pattern.ts";
 import type { Outline } from "./structure/outline.ts";
-import type { FileMatches } from "./symbols/identifiers.ts";
 import type { FoundSymbol, SymbolQuery } from "./symbols/locate-symbol.ts";
-import type { DeclarationQuery, FoundDefinition, Occurrences } from "./symbols/occurrences.ts";
+import type { DeclarationQuery, FileMatches, FoundDefinition, Occurrences } from "./symbols/occurrences.ts";
 import type { NewSymbolText, SymbolEdit, SymbolEditRequest } from "./symbols/replace-symbol.ts";
+import type { SyntaxErrorReport } from "./syntax/added-error.ts";
 
 /** A call, or a part of one that has its own signal. */
-type Caller = Pick<Call, "workspace" | "signal">;
+type Asker = Pick<Call, "workspace" | "signal">;
 
 /** How much text one task takes: enough to repay the message, and little enough to parse well within the time limit. */
 const MIN_BATCH_LENGTH = 64 * 1024;
@@ -32,18 +32,26 @@ const BATCHES_WANTED = 8;
 /** This leaves the pool's other children to other calls. */
 const BATCHES_AT_ONCE = 2;
 
-type ParseOptions = Omit<TaskOptions, "signal">;
+/** A syntax check within both limits runs in the server, so that an ordinary edit does not wait for a child process. */
+const MAX_INLINE_LENGTH = 64 * 1024;
+const MAX_INLINE_MS = 25;
+/** The change waits for its check, so the check gets less time than other work in a child. */
+const SYNTAX_CHECK_MS = 10_000;
 
-/** Runs a task within the limit on memory, and `ifTooLarge` in its place if it passes that. */
-async function withinMemory<Result>(
+/** Runs a task within the limit on memory. If it passes that, `ifTooLarge` answers in its place. */
+async function parseInChild<Name extends TaskName>(
   what: string,
-  run: (options: ParseOptions) => Promise<Result>,
-  ifTooLarge: (reason: string) => Result,
-): Promise<Result> {
+  task: Name,
+  input: object,
+  asker: Asker,
+  ifTooLarge: (reason: string) => TaskOutput<Name>,
+): Promise<TaskOutput<Name>> {
   const doing = `Parsing ${what}`;
   try {
-    return await run({ doing, maxMemory: MAX_PARSE_MEMORY });
+    return await runTask(asker, task, input as TaskInput<Name>, { doing, maxMemory: MAX_PARSE_MEMORY });
   } catch (error) {
+    // A search that runs out of time stops its tasks, which would only say that they were cancelled.
+    if (asker.signal.reason instanceof ToolError) throw asker.signal.reason;
     // The pool's errors start with what was being done, unlike those of the task.
     if (!(error instanceof ToolError && error.code === "too_large" && error.message.startsWith(doing))) throw error;
     return ifTooLarge(`${doing} needs over ${sizeInWords(MAX_PARSE_MEMORY)} of memory`);
@@ -61,10 +69,10 @@ async function onFile<Name extends TaskName>(
   task: Name,
   { name, text }: NamedSource,
   query: Omit<TaskInput<Name>, "language" | "text">,
-  caller: Caller,
+  asker: Asker,
 ): Promise<TaskOutput<Name>> {
-  const input = { ...query, language: requireLanguage(name, text), text } as TaskInput<Name>;
-  return withinMemory(name, (options) => runTask(caller, task, input, options), refusing("Use grep and line ranges."));
+  const input = { ...query, language: requireLanguage(name, text), text };
+  return parseInChild(name, task, input, asker, refusing("Use grep and line ranges."));
 }
 
 /** A large file has a batch to itself, so that no other shares its fate. */
@@ -84,129 +92,119 @@ function batchesOfSources<Source extends NamedSource>(sources: Source[]): Source
   return batches;
 }
 
-/** Runs a task on batches of the sources, and returns one result for each source, in order. */
-export async function inBatches<Source extends NamedSource, Result>(
-  sources: Source[],
-  { signal }: { signal: AbortSignal },
-  run: (batch: Source[], options: TaskOptions) => Promise<Result[]>,
-  ifTooLarge: (reason: string, source: Source) => Result = refusing("Leave it out with path or glob."),
-): Promise<Result[]> {
-  const runBatch = (batch: Source[]): Promise<Result[]> =>
-    withinMemory(
-      `${batch.at(-1)?.name}${batch.length > 1 ? " and other files" : ""}`,
-      (options) => run(batch, { ...options, signal }),
-      (reason) => batch.map((source) => ifTooLarge(reason, source)),
-    );
-  // Two large trees at once would take twice the memory.
-  const limit = pLimit(sources.some(({ text }) => text.length > 2 * MIB) ? 1 : BATCHES_AT_ONCE);
-  try {
-    return (await limit.map(batchesOfSources(sources), runBatch)).flat();
-  } catch (error) {
-    // A search that runs out of time stops its tasks, which would only say that they were cancelled.
-    throw signal.reason instanceof ToolError ? signal.reason : error;
-  } finally {
-    limit.clearQueue();
-  }
+type AnswerOf<Name> = TaskOutput<Name> extends (infer Answer)[] ? Answer : never;
+
+interface BatchHooks<Source, Answer> {
+  /** Answers for a file that needs too much memory. By default the whole query is refused. */
+  ifTooLarge?(reason: string, source: Source): Answer;
+  /** Sees each answer as it comes, and may throw to stop the rest. */
+  onAnswer?(answer: Answer): void;
 }
 
-export function findOutline(source: NamedSource, caller: Caller): Promise<Outline> {
-  return onFile("code/outline", source, {}, caller);
+/** Runs a task on batches of the sources, and returns one answer for each source, in order. */
+async function onFiles<Name extends TaskName, Source extends NamedSource>(
+  task: Name,
+  sources: Source[],
+  query: Omit<TaskInput<Name>, "sources">,
+  asker: Asker,
+  { ifTooLarge = refusing("Leave it out with path or glob."), onAnswer }: BatchHooks<Source, AnswerOf<Name>> = {},
+): Promise<AnswerOf<Name>[]> {
+  const answerBatch = async (batch: Source[]): Promise<AnswerOf<Name>[]> => {
+    const what = `${batch.at(-1)?.name}${batch.length > 1 ? " and other files" : ""}`;
+    const instead = (reason: string) => batch.map((source) => ifTooLarge(reason, source)) as TaskOutput<Name>;
+    const answers = (await parseInChild(what, task, { ...query, sources: batch }, asker, instead)) as AnswerOf<Name>[];
+    for (const answer of answers) onAnswer?.(answer);
+    return answers;
+  };
+  // Two large trees at once would take twice the memory.
+  const limit = pLimit(sources.some(({ text }) => text.length > 2 * MIB) ? 1 : BATCHES_AT_ONCE);
+  return (await limit.map(batchesOfSources(sources), answerBatch).finally(limit.clearQueue)).flat();
+}
+
+export function findOutline(source: NamedSource, asker: Asker): Promise<Outline> {
+  return onFile("code/outline", source, {}, asker);
 }
 
 /** Finds the lines of one declaration. */
-export function locateSymbol(source: NamedSource, query: SymbolQuery, caller: Caller): Promise<FoundSymbol> {
-  return onFile("code/symbol", source, query, caller);
+export function locateSymbol(source: NamedSource, query: SymbolQuery, asker: Asker): Promise<FoundSymbol> {
+  return onFile("code/symbol", source, query, asker);
 }
 
 /** Finds the index at which a declaration has its own name. */
-export function findDeclaredName(source: NamedSource, symbol: string, caller: Caller): Promise<number> {
-  return onFile("code/declaredName", source, { symbol }, caller);
+export function findDeclaredName(source: NamedSource, symbol: string, asker: Asker): Promise<number> {
+  return onFile("code/declaredName", source, { symbol }, asker);
 }
 
 /** Works out what to change so that `newText` takes a declaration's place. */
 export function planSymbolEdit(
   source: NamedSource,
   edit: Omit<SymbolEditRequest, "language">,
-  caller: Caller,
+  asker: Asker,
 ): Promise<SymbolEdit> {
-  return onFile("code/symbolEdit", source, edit, caller);
+  return onFile("code/symbolEdit", source, edit, asker);
 }
 
 /** Checks a batch of edits of a data file as one, and returns the keys that it removes. */
 export async function checkKeyEdits(
   source: NamedSource,
   edits: NewSymbolText[],
-  caller: Caller,
+  asker: Asker,
 ): Promise<Span[] | undefined> {
-  return isData(languageOf(source.name)) ? onFile("code/batchOfKeys", source, { edits }, caller) : undefined;
+  return isData(languageOf(source.name)) ? onFile("code/batchOfKeys", source, { edits }, asker) : undefined;
 }
 
 /** What other files can depend on. Undefined if that may be all of the file. */
 export async function findPublicText(
   source: NamedSource,
   withComments: boolean,
-  caller: Caller,
+  asker: Asker,
 ): Promise<string | undefined> {
-  return languageOf(source.name, source.text) && onFile("code/publicText", source, { withComments }, caller);
+  return languageOf(source.name, source.text) && onFile("code/publicText", source, { withComments }, asker);
 }
 
 /** For each of a source's `indices`, the symbol of the innermost declaration around it. */
 export function findEnclosingSymbols(
   sources: (NamedSource & { indices: number[] })[],
-  caller: Caller & { notes?: string[] },
+  asker: Asker & { notes: string[] },
 ): Promise<(string | null)[][]> {
-  return inBatches(
-    sources,
-    caller,
-    (sources, options) => runTask(caller, "code/symbolsAt", { sources }, options),
-    (reason, { indices }) => {
-      caller.notes?.push(`${reason}, so its lines have no symbol.`);
-      return indices.map(() => null);
-    },
-  );
+  const ifTooLarge = (reason: string, { indices }: NamedSource & { indices: number[] }): null[] => {
+    asker.notes.push(`${reason}, so its lines have no symbol.`);
+    return indices.map(() => null);
+  };
+  return onFiles("code/symbolsAt", sources, {}, asker, { ifTooLarge });
 }
 
-export function findTopLevelNames(sources: NamedSource[], caller: Caller): Promise<string[][]> {
-  return inBatches(sources, caller, (sources, options) => runTask(caller, "code/topLevelNames", { sources }, options));
+export function findTopLevelNames(sources: NamedSource[], asker: Asker): Promise<string[][]> {
+  return onFiles("code/topLevelNames", sources, {}, asker);
 }
 
 /** Finds a symbol's definitions and uses. `symbol` is a dotted name, or its last parts. */
-export function findOccurrences(sources: NamedSource[], symbol: string, caller: Caller): Promise<Occurrences[]> {
-  return inBatches(
-    sources,
-    caller,
-    (sources, options) => runTask(caller, "code/occurrences", { sources, symbol }, options),
-    (_, { text }) => {
-      const uses = wholeWords(text, ownName(symbol)).map(({ start }) => ({ index: start, symbol: null }));
-      return { definitions: [], namesakes: [], uses, hasNoGrammar: true };
-    },
-  );
+export function findOccurrences(sources: NamedSource[], symbol: string, asker: Asker): Promise<Occurrences[]> {
+  return onFiles("code/occurrences", sources, { symbol }, asker, {
+    ifTooLarge: (_, { text }) => wordsAsUses(text, symbol),
+  });
 }
 
 /** What `read_file` takes a symbol to mean in each source: also a titled call, a key or a heading. */
 export function findDeclarations(
   sources: NamedSource[],
   query: DeclarationQuery,
-  caller: Caller,
+  asker: Asker,
 ): Promise<FoundDefinition[][]> {
-  return inBatches(sources, caller, (sources, options) =>
-    runTask(caller, "code/declarationsNamed", { sources, ...query }, options),
-  );
+  return onFiles("code/declarationsNamed", sources, query, asker);
 }
 
 /** Finds where a name stands in code, and not in a comment or a string's text. */
 export async function findIdentifiers(
   sources: NamedSource[],
   identifier: string,
-  caller: Caller,
+  asker: Asker,
 ): Promise<FileMatches[]> {
   if (!/^\S+$/.test(identifier) || !/[\p{L}_$]/u.test(identifier)) {
     const message = `${quoted(identifier)} is not an identifier. Pass one name, or use another kind of match.`;
     throw new ToolError("invalid_arguments", message);
   }
-  return inBatches(sources, caller, (sources, options) =>
-    runTask(caller, "code/findIdentifiers", { sources, identifier }, options),
-  );
+  return onFiles("code/findIdentifiers", sources, { identifier }, asker);
 }
 
 /**
@@ -217,22 +215,39 @@ export async function findSyntax(
   sources: NamedSource[],
   pattern: string,
   replacement: string,
-  caller: Caller,
+  asker: Asker,
 ): Promise<SyntaxMatches[]> {
   checkSyntaxPattern(pattern, replacement);
   const limit = replacementLimiter();
-  const results = await inBatches(sources, caller, async (batch, options) => {
-    const found = await runTask(
-      caller,
-      "code/findSyntax",
-      { sources: batch, pattern: pattern.trim(), replacement },
-      options,
-    );
-    for (const { matches } of found) matches.forEach(limit);
-    return found;
+  const onAnswer = ({ matches }: SyntaxMatches): void => matches.forEach(limit);
+  const results = await onFiles("code/findSyntax", sources, { pattern: pattern.trim(), replacement }, asker, {
+    onAnswer,
   });
   const reasons = new Set(results.filter((each) => !each.hasNoGrammar).map((each) => each.patternError));
   if (reasons.size === 0 || reasons.has(undefined)) return results;
   const message = `The pattern is not valid code (${[...reasons].join("; ")}). Write it as code, with $A for one node and $$$REST for several.`;
   throw new ToolError("invalid_arguments", message);
+}
+
+/**
+ * Returns the first syntax error that is in `after` but was not in `before`. Throws `timeout` if the check takes too
+ * long.
+ */
+export async function addedSyntaxError(
+  name: string,
+  before: string | undefined,
+  after: string,
+  asker: Asker,
+): Promise<SyntaxErrorReport | undefined> {
+  const change = { name, before: before ?? "", after };
+  if (Math.max(change.before.length, after.length) <= MAX_INLINE_LENGTH) {
+    const { findAddedError } = await import("./syntax/added-error.ts");
+    try {
+      return await findAddedError({ ...change, maxMs: MAX_INLINE_MS, isInServer: true });
+    } catch (error) {
+      if (!(error instanceof ParseTimeout)) throw error;
+    }
+  }
+  const options = { doing: `Checking the syntax of ${name}`, timeoutMs: SYNTAX_CHECK_MS, maxMemory: MAX_PARSE_MEMORY };
+  return runTask(asker, "code/findAddedError", { ...change, maxMs: 2 * SYNTAX_CHECK_MS }, options);
 }

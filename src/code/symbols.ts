@@ -8,7 +8,5 @@ function forward<Rest extends unknown[], Result>(query: (source: NamedSource, ..
 }
 
 export const findSymbol = forward(queries.locateSymbol);
-export const findDeclaredName = forward(queries.findDeclaredName);
 export const planSymbolEdit = forward(queries.planSymbolEdit);
 export const checkKeyEdits = forward(queries.checkKeyEdits);
-export const findOutline = forward(queries.findOutline);

@@ -1,2 +1,2 @@
-// TEMPORARY: use syntax-check.ts
-export { addedSyntaxError } from "./syntax-check.ts";
+// TEMPORARY: use queries.ts
+export { addedSyntaxError } from "./queries.ts";

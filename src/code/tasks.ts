@@ -6,11 +6,10 @@ import { ownName, wholeWords } from "./names.ts";
 import type { SyntaxSearch } from "./rewrite/find-rewrites.ts";
 import type { SyntaxMatches } from "./rewrite/pattern.ts";
 import { type Outline, outlineOf } from "./structure/outline.ts";
-import { type Source, structureOf } from "./structure/structure-of.ts";
-import { chooseSymbol, mayBeMeantBy } from "./symbols/choose-symbol.ts";
-import { identifiersIn } from "./symbols/identifiers.ts";
+import { type SourceText, structureOf } from "./structure/structure-of.ts";
+import { chooseSymbol, mayBeMeantBy, SymbolTable } from "./symbols/choose-symbol.ts";
 import { type FoundSymbol, linesOfSymbol, type SymbolQuery } from "./symbols/locate-symbol.ts";
-import { declarationsIn, occurrencesIn } from "./symbols/occurrences.ts";
+import { declarationsIn, identifiersInSource, occurrencesIn } from "./symbols/occurrences.ts";
 import {
   checkBatchOfKeys,
   type NewSymbolText,
@@ -18,39 +17,38 @@ import {
   type SymbolEdit,
   type SymbolEditRequest,
 } from "./symbols/replace-symbol.ts";
-import { SymbolTable } from "./symbols/symbol-table.ts";
 
-export { publicText } from "./structure/public-text.ts";
+export { publicText } from "./structure/outline.ts";
 export { findAddedError } from "./syntax/added-error.ts";
 
-export async function outline(source: Source): Promise<Outline> {
+export async function outline(source: SourceText): Promise<Outline> {
   return outlineOf(await structureOf(source, ({ signature }) => signature.length > 0));
 }
 
-export async function symbol(source: Source & SymbolQuery): Promise<FoundSymbol> {
+export async function symbol(source: SourceText & SymbolQuery): Promise<FoundSymbol> {
   return linesOfSymbol(await structureOf(source, mayBeMeantBy([source.symbol])), source);
 }
 
-export async function symbolEdit(source: Source & SymbolEditRequest): Promise<SymbolEdit> {
+export async function symbolEdit(source: SourceText & SymbolEditRequest): Promise<SymbolEdit> {
   return replaceSymbol(await structureOf(source, mayBeMeantBy([source.symbol])), source);
 }
 
 export async function batchOfKeys({
   edits,
   ...source
-}: Source & { language: DataLanguage; edits: NewSymbolText[] }): Promise<Span[]> {
+}: SourceText & { language: DataLanguage; edits: NewSymbolText[] }): Promise<Span[]> {
   const structure = await structureOf(source, mayBeMeantBy(edits.map(({ symbol }) => symbol)));
   return checkBatchOfKeys(source.language, structure, edits);
 }
 
 /** The index of the last part of a symbol's name, in its declaration. */
-export async function declaredName(source: Source & SymbolQuery): Promise<number> {
+export async function declaredName(source: SourceText & SymbolQuery): Promise<number> {
   const { name, nameStart, end } = chooseSymbol(await structureOf(source), source.symbol).declaration;
   return nameStart + (wholeWords(source.text.slice(nameStart, end), ownName(name))[0]?.start ?? 0);
 }
 
 export async function findSyntax(search: SyntaxSearch): Promise<SyntaxMatches[]> {
-  return (await import("./rewrite/find-rewrites.ts")).findSyntax(search);
+  return (await import("./rewrite/find-rewrites.ts")).findRewrites(search);
 }
 
 /** Makes a task that answers one query for each of its sources in turn. */
@@ -81,4 +79,4 @@ export const topLevelNames = forEachSource(
 );
 export const occurrences = forEachSource(occurrencesIn);
 export const declarationsNamed = forEachSource(declarationsIn);
-export const findIdentifiers = forEachSource(identifiersIn);
+export const findIdentifiers = forEachSource(identifiersInSource);

@@ -63,3 +63,14 @@ test(
   },
   SLOW,
 );
+
+test(
+  "a search goes on past a file that needs too much memory, and says so",
+  async () => {
+    const { server } = serve({ "a.js": "function log() {}\n", "b.js": `log(1);\n${"f(a,1);".repeat(2_000_000)}` });
+    const found = await server.call("find_symbol", { symbol: "log" });
+    expect(found.definitions).toHaveLength(1);
+    expect(found.notes.join()).toContain("any whole word there is a use: b.js");
+  },
+  SLOW,
+);

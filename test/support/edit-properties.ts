@@ -1,11 +1,11 @@
 // Checks that an edit by symbol changes only what it names. `check-code.ts` runs this on real files, and a test on samples.
 import { readFileSync, writeFileSync } from "node:fs";
-import { identityOf, type Key } from "../../src/code/data/format.ts";
+import { type Key, keyIdentity } from "../../src/code/data/format.ts";
 import { isData, type Language } from "../../src/code/languages.ts";
-import { startWithComment } from "../../src/code/structure/own-comment.ts";
 import type { Declaration, Structure } from "../../src/code/structure/structure.ts";
 import { structureOf } from "../../src/code/structure/structure-of.ts";
-import { SymbolTable } from "../../src/code/symbols/symbol-table.ts";
+import { SymbolTable } from "../../src/code/symbols/choose-symbol.ts";
+import { startWithComment } from "../../src/code/symbols/locate-symbol.ts";
 import type { Client, Json } from "./client.ts";
 
 export interface Trial {
@@ -38,7 +38,7 @@ function placeIn(data: Json, keys: Key[], wanted: Key): [Json, string] | undefin
   const name = names.pop() as string;
   for (const each of names) holder = holder?.[each];
   if (!Object.hasOwn(holder ?? {}, name)) return undefined;
-  return identityOf(key) === identityOf(wanted) ? [holder, name] : placeIn(holder[name], key.children, wanted);
+  return keyIdentity(key) === keyIdentity(wanted) ? [holder, name] : placeIn(holder[name], key.children, wanted);
 }
 
 /** TOML has no empty table unless a header names it, so those are left out of a comparison. */

@@ -6,11 +6,11 @@ import { listed, quoted } from "../../text/wording.ts";
 import type { DataLanguage } from "../languages.ts";
 import type { ParseError } from "../parse/source-lines.ts";
 import type { Structure } from "../structure/structure.ts";
-import { type DataFile, type DataFormat, errorsOf, formatOf, identityOf, type Key, readDataFile } from "./format.ts";
+import { type DataFile, type DataFormat, errorsOf, formatOf, type Key, keyIdentity, readDataFile } from "./format.ts";
 import { ambiguousText } from "./key-text.ts";
 import type { KeyChange } from "./replace-key.ts";
 
-interface Version {
+interface DataVersion {
   text: string;
   file: DataFile;
 }
@@ -33,7 +33,7 @@ function applied(
   return { text: result + text.slice(from), places };
 }
 
-function refuseNewError(paths: string, before: DataFile, { text, file }: Version): void {
+function refuseNewError(paths: string, before: DataFile, { text, file }: DataVersion): void {
   const errors = errorsOf(file);
   const old = errors.length > 0 ? errorsOf(before) : [];
   if (errors.length <= old.length) return;
@@ -96,9 +96,14 @@ function unnumbered({ name, isItem }: Key): string {
 }
 
 /** The path of the first key that differs, leaving aside the old keys that are `edited` and the new ones `written`. */
-function firstDifference(before: Version, after: Version, edited: Key[], written: Set<string>): string | undefined {
-  const editedKeys = new Set(edited.map(identityOf));
-  const isWritten = (key: Key): boolean => written.has(identityOf(key));
+function firstDifference(
+  before: DataVersion,
+  after: DataVersion,
+  edited: Key[],
+  written: Set<string>,
+): string | undefined {
+  const editedKeys = new Set(edited.map(keyIdentity));
+  const isWritten = (key: Key): boolean => written.has(keyIdentity(key));
   const holdsEdit = ({ start, end }: Key): boolean => edited.some((key) => start <= key.start && key.end <= end);
   const repeats = (keys: Key[], name: string): number => keys.filter((key) => key.name === name).length;
   const compare = (old: Key[], now: Key[], scope: string): string | undefined => {
@@ -107,7 +112,7 @@ function firstDifference(before: Version, after: Version, edited: Key[], written
     const repeated = added.find(({ name }) => repeats(now, name) > Math.max(1, repeats(old, name)));
     if (repeated && old[0]?.hasCommas) return scope + repeated.name;
     const [kept, others] = [
-      old.filter((key) => !editedKeys.has(identityOf(key))),
+      old.filter((key) => !editedKeys.has(keyIdentity(key))),
       now.filter((key) => !isWritten(key)),
     ];
     for (const [index, key] of kept.entries()) {
@@ -152,7 +157,7 @@ export async function checkKeyChanges(
     const keys = keysStartingIn(after.file.keys, place);
     refuseOtherKeys(change, keys, language, before.text, after.text);
     // One that runs on has taken in what follows it.
-    for (const key of keys) if (key.end <= place.end) written.add(identityOf(key));
+    for (const key of keys) if (key.end <= place.end) written.add(keyIdentity(key));
   }
   const other = firstDifference(
     before,

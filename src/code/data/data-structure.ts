@@ -1,5 +1,4 @@
 // Treats the keys of a JSON, YAML or TOML file as declarations.
-
 import { ToolError } from "../../errors.ts";
 import { partitionPoint, type Span } from "../../text/line-map.ts";
 import type { DataLanguage } from "../languages.ts";

@@ -14,7 +14,7 @@ export interface Key extends Span {
   headEnd?: number;
   /** The name of its value's YAML anchor. */
   anchor?: string;
-  /** In JSON these are new objects each time, so keys are told apart by `identityOf`. */
+  /** In JSON these are new objects each time, so keys are told apart by `keyIdentity`. */
   children: Key[];
   isItem?: boolean;
   /** Whether commas separate it from its siblings. */
@@ -44,7 +44,7 @@ export interface DataFormat {
   isValue(text: string): boolean;
 }
 
-export function identityOf({ start, name }: Key): string {
+export function keyIdentity({ start, name }: Key): string {
   return `${start} ${name}`;
 }
 

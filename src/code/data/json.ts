@@ -165,7 +165,7 @@ function readJson(text: string): DataFile {
   return { keys: table.keysIn(0), errors, comments };
 }
 
-function commentsIn(text: string): Span[] {
+function jsonComments(text: string): Span[] {
   const comments: Span[] = [];
   const scanner = createScanner(text);
   while (scanner.getPosition() < text.length) {
@@ -178,6 +178,6 @@ function commentsIn(text: string): Span[] {
 
 export const JSON_FORMAT: DataFormat = {
   read: readJson,
-  commentsIn,
+  commentsIn: jsonComments,
   isValue: (text) => jsonErrors(text, true).length === 0,
 };

@@ -6,7 +6,7 @@ import type { DataLanguage } from "../languages.ts";
 import type { Structure } from "../structure/structure.ts";
 import type { DataFormat, Key } from "./format.ts";
 
-interface Target {
+interface TargetKey {
   key: Key;
   path: string;
   /** The text before the key on its first line. */
@@ -16,7 +16,7 @@ interface Target {
 }
 
 /** New text as its code and the comments after that. */
-interface NewText {
+interface GivenText {
   code: string;
   tail: string;
 }
@@ -37,7 +37,7 @@ function asString(text: string): string {
 }
 
 /** `#ff0000` is a comment in YAML, and so is the end of `fix #12`. A key that is commented out is plainly meant. */
-function refuseValueAsComment({ code, tail }: NewText, target: Target, { lines }: Structure): void {
+function refuseValueAsComment({ code, tail }: GivenText, target: TargetKey, { lines }: Structure): void {
   const { key, path, language, format } = target;
   if (tail === "") return;
   if (code.trim() === "") {
@@ -68,7 +68,7 @@ function refuseMisreadValue(value: string, path: string): void {
 }
 
 /** Whether YAML is a block that can only be the value of a key: a list, or keys that are indented under a map. */
-function isBlockValue(code: string, { key, path, margin, format }: Target, old: string): boolean {
+function isBlockValue(code: string, { key, path, margin, format }: TargetKey, old: string): boolean {
   const bare = code.replace(COMMENT_LINES, "");
   const [first] = format.read(bare).keys;
   const [child] = key.children;
@@ -87,7 +87,7 @@ function indented(text: string): string {
   return text.replace(/\n(?=.)/g, "\n  ");
 }
 
-function withYamlHead({ code, tail }: NewText, target: Target, { lines }: Structure): string | undefined {
+function withYamlHead({ code, tail }: GivenText, target: TargetKey, { lines }: Structure): string | undefined {
   const { key, path, margin, format } = target;
   const old = lines.slice(key).replaceAll("\r", "");
   const value = code.trimStart();
@@ -112,7 +112,7 @@ function withYamlHead({ code, tail }: NewText, target: Target, { lines }: Struct
 }
 
 /** If new text is a value alone, returns it with the key's own name, dash or header in front. */
-export function withHead(text: NewText, target: Target, structure: Structure): string | undefined {
+export function withHead(text: GivenText, target: TargetKey, structure: Structure): string | undefined {
   const { key, language, format } = target;
   const { lines } = structure;
   const { code, tail } = text;

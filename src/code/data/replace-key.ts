@@ -12,7 +12,7 @@ import { withHead } from "./key-text.ts";
 const MARGIN = /^[ \t]*(- +)*$/;
 
 /** Where a key stands among the text around it. */
-interface Place {
+interface KeyPlace {
   /** The text before it on its first line. */
   margin: string;
   /** Its end, or that of the comma which follows on the same line. */
@@ -25,7 +25,7 @@ function indentOf(line: string): string {
   return line.slice(0, line.length - line.trimStart().length);
 }
 
-function placeOf(key: Key, structure: Structure): Place {
+function placeOf(key: Key, structure: Structure): KeyPlace {
   const { lines, comments } = structure;
   const lineEnd = lines.trimEnd({ start: key.end, end: lines.lineSpanAt(key.end).end }).end;
   const comma = key.hasCommas ? /^[ \t]*,/.exec(lines.slice({ start: key.end, end: lineEnd })) : null;
@@ -64,7 +64,7 @@ function firstRemoved(key: Key, removed: Span[], structure: Structure): Span {
  * Removes a key with one of its commas. `comment` is what to leave in its place. If the keys from `first` on go too, they
  * take the commas after them, and this key is treated as if it stood in their place.
  */
-function removal(key: Key, first: Span, start: number, comment: string, structure: Structure): Replacement[] {
+function keyRemoval(key: Key, first: Span, start: number, comment: string, structure: Structure): Replacement[] {
   const { lines } = structure;
   const firstMargin = lines.marginAt(first.start);
   const { margin, end, tail } = placeOf(key, structure);
@@ -176,7 +176,7 @@ export async function replaceKey(
   const headed = withHead(given, { ...edit, margin, language, format }, structure);
   const { code, tail } = splitTail(fitted(headed ?? trimmed, key, margin, language, format), key, format);
   if (code === "") {
-    const replacements = removal(key, firstRemoved(key, removed, structure), edit.start, tail, structure);
+    const replacements = keyRemoval(key, firstRemoved(key, removed, structure), edit.start, tail, structure);
     const empty = language === "YAML" ? emptiedBlock(key, removed, structure) : undefined;
     // After a dash, the space before the key stays.
     if (empty && margin.includes("-") && lines.lineAt(empty.start) === lines.lineAt(key.start))

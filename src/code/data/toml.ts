@@ -5,21 +5,21 @@ import type { DataFile, DataFormat, Key } from "./format.ts";
 
 const STRING_OR_COMMENT = /"""(?:\\[\s\S]|[^\\])*?"{3,5}|'''[\s\S]*?'{3,5}|"(?:\\.|[^"\\\n])*"|'[^'\n]*'|#(?:.*\S)?/g;
 
-function spanOf({ range: [start, end] }: { range: [number, number] }): Span {
+function spanOfRange({ range: [start, end] }: { range: [number, number] }): Span {
   return { start, end };
 }
 
-function keysIn(value: AST.TOMLContentNode): Key[] {
-  if (value.type === "TOMLInlineTable") return value.body.map((pair) => ({ ...keyOf(pair), hasCommas: true }));
+function keysInValue(value: AST.TOMLContentNode): Key[] {
+  if (value.type === "TOMLInlineTable") return value.body.map((pair) => ({ ...keyOfPair(pair), hasCommas: true }));
   return (value.type === "TOMLArray" ? value.elements : []).map((item, index) => {
-    const span = spanOf(item);
-    return { ...span, name: String(index), value: span, children: keysIn(item), isItem: true, hasCommas: true };
+    const span = spanOfRange(item);
+    return { ...span, name: String(index), value: span, children: keysInValue(item), isItem: true, hasCommas: true };
   });
 }
 
-function keyOf(node: AST.TOMLKeyValue): Key {
+function keyOfPair(node: AST.TOMLKeyValue): Key {
   const name = node.key.keys.map((part) => (part.type === "TOMLBare" ? part.name : part.value)).join(".");
-  return { ...spanOf(node), name, value: spanOf(node.value), children: keysIn(node.value) };
+  return { ...spanOfRange(node), name, value: spanOfRange(node.value), children: keysInValue(node.value) };
 }
 
 /** The tables that follow an item of an array of tables and go on from its name are inside that item. */
@@ -28,7 +28,7 @@ function topLevelKeys(nodes: AST.TOMLTopLevelTable["body"], text: string): Key[]
   let items: { path: string; key: Key }[] = [];
   for (const node of nodes) {
     if (node.type !== "TOMLTable") {
-      keys.push(keyOf(node));
+      keys.push(keyOfPair(node));
       continue;
     }
     const path = node.resolvedKey.join(".");
@@ -36,7 +36,7 @@ function topLevelKeys(nodes: AST.TOMLTopLevelTable["body"], text: string): Key[]
     const around = items.at(-1);
     const name = around ? path.slice(around.path.length + 1) : path;
     const headEnd = text.indexOf("]", node.key.range[1]) + (node.kind === "array" ? 2 : 1);
-    const key: Key = { ...spanOf(node), name, headEnd, children: node.body.map(keyOf) };
+    const key: Key = { ...spanOfRange(node), name, headEnd, children: node.body.map(keyOfPair) };
     (around?.key.children ?? keys).push(key);
     for (const item of items) item.key.end = key.end;
     if (node.kind === "array") items.push({ path, key });
@@ -44,7 +44,7 @@ function topLevelKeys(nodes: AST.TOMLTopLevelTable["body"], text: string): Key[]
   return keys;
 }
 
-function parse(text: string): DataFile | ParseError {
+function parseKeys(text: string): DataFile | ParseError {
   try {
     const { body } = parseTOML(text, { tomlVersion: "1.1" });
     return { keys: topLevelKeys(body[0].body, text), errors: [] };
@@ -58,14 +58,14 @@ function parse(text: string): DataFile | ParseError {
 export const TOML_FORMAT: DataFormat = {
   /** Of a broken file, it gives the tables before the one that has the error. */
   read(text) {
-    const whole = parse(text);
+    const whole = parseKeys(text);
     if ("keys" in whole) return whole;
-    const start = parse(text.slice(0, text.lastIndexOf("\n[", whole.start - 1) + 1));
+    const start = parseKeys(text.slice(0, text.lastIndexOf("\n[", whole.start - 1) + 1));
     return { keys: "keys" in start ? start.keys : [], errors: [whole] };
   },
   commentsIn: (text) =>
     [...text.matchAll(STRING_OR_COMMENT)].flatMap(({ 0: token, index }) =>
       token[0] === "#" ? { start: index, end: index + token.length } : [],
     ),
-  isValue: (text) => "keys" in parse(`key = ${text}`),
+  isValue: (text) => "keys" in parseKeys(`key = ${text}`),
 };

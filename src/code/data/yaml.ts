@@ -33,7 +33,7 @@ function withoutTags(text: string): string {
     .replaceAll(MARK, "_");
 }
 
-function commentsIn(text: string): Span[] {
+function yamlComments(text: string): Span[] {
   const comments: Span[] = [];
   let [start, previous] = [0, ""];
   for (const token of new Lexer().lex(text)) {
@@ -55,12 +55,12 @@ function prefixesAmong(tokens: CST.SourceToken[] = []): Span[] {
     .map(({ offset, source }) => ({ start: offset, end: offset + source.length }));
 }
 
-function keysIn(node: ParsedNode | null, lines: SourceLines, errors: ParseError[]): Key[] {
+function keysInNode(node: ParsedNode | null, lines: SourceLines, errors: ParseError[]): Key[] {
   if (!isMap(node) && !isSeq(node)) return [];
   const hasCommas = node.flow;
   /** `properties` are the value's tag and anchor, which its own range leaves out. */
   const keyOf = (name: string, head: Span, properties: Span[], value: ParsedNode | null): Key => {
-    const children = keysIn(value, lines, errors);
+    const children = keysInNode(value, lines, errors);
     // A block's own range takes in the comments after it.
     const isBlock = (isMap(value) || isSeq(value)) && !value.flow;
     const [from = 0, to = 0] = value?.range ?? [];
@@ -117,7 +117,7 @@ function readAs(lines: SourceLines): DataFile {
     for (const { pos, message } of document.errors) errors.push({ start: pos[0], end: pos[1], message });
     const [start] = document.range;
     const marker = lines.text.startsWith("---", start) ? [{ start, end: start + 3, name: "", children: [] }] : [];
-    return [...marker, ...keysIn(document.contents, lines, errors)];
+    return [...marker, ...keysInNode(document.contents, lines, errors)];
   });
   errors.sort((a, b) => a.start - b.start);
   return {
@@ -140,7 +140,7 @@ function markUncertainEnds(keys: Key[], lines: SourceLines): void {
   }
 }
 
-function read(text: string): DataFile {
+function readYaml(text: string): DataFile {
   const plain = readAs(new SourceLines(text));
   const lines = new SourceLines(withoutTags(text), text);
   // Outside quotes, a tag parses as a map whose key is a map.
@@ -155,8 +155,8 @@ function read(text: string): DataFile {
 }
 
 export const YAML_FORMAT: DataFormat = {
-  read,
-  commentsIn: (text) => commentsIn(withoutTags(text)),
+  read: readYaml,
+  commentsIn: (text) => yamlComments(withoutTags(text)),
   isValue(text) {
     // After a key, `---` starts no document, and a block is told from other text by its first line.
     const value = text.replace(/^(\s*#.*\n)*/, "").replaceAll("\n", "\n ");

@@ -1,40 +1,21 @@
 // Loads tree-sitter's grammars, parses text, and lists the syntax errors in a tree.
-
 import { Edit, Language as Grammar, type Node, Parser, type Range, type Tree } from "web-tree-sitter";
 import type { Replacement } from "../../edit/replacement.ts";
 import { once, readAsset } from "../../platform/assets.ts";
 import { clip } from "../../text/characters.ts";
+import ASSETS from "../assets.json" with { type: "json" };
 import type { CodeLanguage } from "../languages.ts";
 import { type Opinion, secondOpinion } from "../syntax/second-opinion.ts";
 import { rewriteForParser } from "./grammar-gaps.ts";
 import { type ParseError, ParseTimeout, SourceLines } from "./source-lines.ts";
 
-const GRAMMAR_FILES: Record<CodeLanguage, string> = {
-  TypeScript: "tree-sitter-typescript/tree-sitter-typescript.wasm",
-  TSX: "tree-sitter-typescript/tree-sitter-tsx.wasm",
-  JavaScript: "tree-sitter-javascript/tree-sitter-javascript.wasm",
-  Python: "tree-sitter-python/tree-sitter-python.wasm",
-  Go: "tree-sitter-go/tree-sitter-go.wasm",
-  Rust: "tree-sitter-rust/tree-sitter-rust.wasm",
-  Java: "tree-sitter-java/tree-sitter-java.wasm",
-  C: "tree-sitter-c/tree-sitter-c.wasm",
-  "C++": "tree-sitter-cpp/tree-sitter-cpp.wasm",
-  "C#": "tree-sitter-c-sharp/tree-sitter-c_sharp.wasm",
-  Ruby: "tree-sitter-ruby/tree-sitter-ruby.wasm",
-  PHP: "tree-sitter-php/tree-sitter-php.wasm",
-  Bash: "tree-sitter-bash/tree-sitter-bash.wasm",
-  Kotlin: "@tree-sitter-grammars/tree-sitter-kotlin/tree-sitter-kotlin.wasm",
-  Swift: "@repomix/tree-sitter-wasms/out/tree-sitter-swift.wasm",
-  Scala: "tree-sitter-scala/tree-sitter-scala.wasm",
-  Dart: "@repomix/tree-sitter-wasms/out/tree-sitter-dart.wasm",
-  Lua: "@tree-sitter-grammars/tree-sitter-lua/tree-sitter-lua.wasm",
-  Elixir: "tree-sitter-elixir/tree-sitter-elixir.wasm",
-  Zig: "@tree-sitter-grammars/tree-sitter-zig/tree-sitter-zig.wasm",
-  "Objective-C": "tree-sitter-objc/tree-sitter-objc.wasm",
-  HCL: "@tree-sitter-grammars/tree-sitter-hcl/tree-sitter-hcl.wasm",
-  CSS: "tree-sitter-css/tree-sitter-css.wasm",
-  Vue: "tree-sitter-typescript/tree-sitter-typescript.wasm",
-  Svelte: "tree-sitter-typescript/tree-sitter-typescript.wasm",
+/** A language's grammar is `tree-sitter-NAME.wasm` in `assets.json`. These are the names that are not its own. */
+const GRAMMAR_NAMES: Partial<Record<CodeLanguage, string>> = {
+  "C++": "cpp",
+  "C#": "c_sharp",
+  "Objective-C": "objc",
+  Vue: "typescript",
+  Svelte: "typescript",
 };
 
 /**
@@ -61,7 +42,8 @@ function withScannerState(wasm: Buffer): Buffer {
 
 async function createParser(language: CodeLanguage): Promise<Parser> {
   await startTreeSitter();
-  const wasm = readAsset(`node_modules/${GRAMMAR_FILES[language]}`);
+  const file = `/tree-sitter-${GRAMMAR_NAMES[language] ?? language.toLowerCase()}.wasm`;
+  const wasm = readAsset(ASSETS.find((path) => path.endsWith(file)) as string);
   return new Parser().setLanguage(await Grammar.load(language === "Swift" ? withScannerState(wasm) : wasm));
 }
 

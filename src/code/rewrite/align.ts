@@ -4,7 +4,7 @@
 // does not say so. This walk takes the same steps, and notes what it passes over.
 import type { Node } from "web-tree-sitter";
 import type { Span } from "../../text/line-map.ts";
-import { isComment, type Part, partsOf } from "./nodes.ts";
+import { isCommentNode, type NodePart, partsOfNode } from "../parse/nodes.ts";
 import { METAVARIABLE } from "./pattern.ts";
 
 /** A part of a pattern. Its span is in the pattern's text. */
@@ -16,7 +16,7 @@ export interface Goal extends Span {
 }
 
 /** A token or a metavariable, and the code that it matched. */
-export interface Pair extends Span {
+interface Pair extends Span {
   goal: Span;
 }
 
@@ -31,7 +31,7 @@ export interface Capture extends Span {
 export interface Alignment {
   pairs: Pair[];
   /** The code and comments in the match that the pattern does not mention. */
-  unmentioned: Part[];
+  unmentioned: NodePart[];
   /** By name, without dollars. An empty list has no entry. */
   captures: Map<string, Capture>;
 }
@@ -40,10 +40,10 @@ const ONLY_METAVARIABLE = new RegExp(`^(?:${METAVARIABLE.source})$`);
 const ENDS_BODY = /^(}|(else|elif|elsif|elseif|except|catch|rescue|finally|ensure)(_clause|_statement|_block)?)$/;
 
 /** The goal for a part of `text`, which has the pattern at `offset`. */
-export function goalOf({ start, end, node }: Part, text: string, offset: number): Goal {
+export function goalOf({ start, end, node }: NodePart, text: string, offset: number): Goal {
   // As in ast-grep, a node that has white space around its metavariable is not itself the metavariable.
   const isMetavariable = !!node && ONLY_METAVARIABLE.test(text.slice(node.startIndex, node.endIndex));
-  const parts = node && node.childCount > 0 && !isMetavariable ? partsOf(node, text) : [];
+  const parts = node && node.childCount > 0 && !isMetavariable ? partsOfNode(node, text) : [];
   return {
     start: start - offset,
     end: end - offset,
@@ -54,11 +54,11 @@ export function goalOf({ start, end, node }: Part, text: string, offset: number)
   };
 }
 
-export interface Candidate {
+interface Candidate {
   /** The file's text. */
   text: string;
   pattern: string;
-  parts: Part[];
+  parts: NodePart[];
   /** Where the nodes end that ast-grep gave to a `$$$` metavariable. */
   endOfList(goal: Goal): number;
   /** Whether a name that looks like a metavariable stands for itself. */
@@ -66,7 +66,7 @@ export interface Candidate {
 }
 
 /** The index of the part that follows a list. Where ast-grep lets a body's list run on into an `else`, this does not. */
-function afterList(parts: Part[], first: number, end: number): number {
+function afterList(parts: NodePart[], first: number, end: number): number {
   const after = parts.findIndex(
     (part, index) => index >= first && (part.end > end || (index > first && ENDS_BODY.test(part.node?.type ?? ""))),
   );
@@ -80,7 +80,7 @@ export function align(goals: Goal[], candidate: Candidate): Alignment | undefine
   const textOf = ({ start, end }: Span): string => text.slice(start, end);
   const isCode = (node: Node | undefined): boolean => !!node && !node.isExtra;
 
-  function fits(goal: Goal, part: Part): boolean {
+  function fits(goal: Goal, part: NodePart): boolean {
     const { node } = part;
     if (goal.isMetavariable) {
       if (candidate.isLiteral(goal.text)) return textOf(part) === goal.text;
@@ -99,14 +99,14 @@ export function align(goals: Goal[], candidate: Candidate): Alignment | undefine
   }
 
   /** A comment at the end of a header's line, such as `# noqa`, is about that line and no part of the body. */
-  function endsHeader(list: Goal, comment?: Part, body?: Part): boolean {
-    if (!comment?.node || !isComment(comment.node) || !body || body.end > candidate.endOfList(list)) return false;
+  function endsHeader(list: Goal, comment?: NodePart, body?: NodePart): boolean {
+    if (!comment?.node || !isCommentNode(comment.node) || !body || body.end > candidate.endOfList(list)) return false;
     const isBelow = body.node?.type === "block" || /\n\s*$/.test(candidate.pattern.slice(0, list.start));
     const breakBefore = text.slice(found.pairs.at(-1)?.end ?? 0, comment.start).includes("\n");
     return isBelow && !breakBefore && text.slice(comment.end, body.start).includes("\n");
   }
 
-  function walk(goals: Goal[], parts: Part[]): boolean {
+  function walk(goals: Goal[], parts: NodePart[]): boolean {
     let next = 0;
     for (const goal of goals) {
       const isList = goal.isMetavariable && goal.text.startsWith("$$$");
@@ -121,11 +121,11 @@ export function align(goals: Goal[], candidate: Candidate): Alignment | undefine
       found.unmentioned.push(...parts.slice(next, first));
       next = after;
       const span = { start: part.start, end: last.end };
-      const code = isList && parts.slice(first, after).findLast(({ node }) => !node || !isComment(node));
+      const code = isList && parts.slice(first, after).findLast(({ node }) => !node || !isCommentNode(node));
       const dropsNextComma = isList && (!code || textOf(code) === ",");
       if (goal.isMetavariable && !capture(goal, { ...span, isList, node: part.node, dropsNextComma })) return false;
       if (goal.parts.length === 0) found.pairs.push({ ...span, goal });
-      else if (!part.node || !walk(goal.parts, partsOf(part.node, text))) return false;
+      else if (!part.node || !walk(goal.parts, partsOfNode(part.node, text))) return false;
     }
     for (const part of parts.slice(next)) found.unmentioned.push(part);
     return true;

@@ -6,20 +6,20 @@ import type { Language as Grammar, Node, Parser } from "web-tree-sitter";
 import { once, readAsset } from "../../platform/assets.ts";
 import type { CodeLanguage } from "../languages.ts";
 import { limitGarbage } from "../parse/memory.ts";
+import { extentOfNode } from "../parse/nodes.ts";
 import { errorsIn, type OwnedTree, parse, parserFor } from "../parse/parser.ts";
 import { type Goal, goalOf } from "./align.ts";
-import { spanOf } from "./nodes.ts";
 import { METAVARIABLE } from "./pattern.ts";
 
 export const astGrep: typeof AstGrep = glue;
 
-interface Rule {
+interface MatchRule {
   pattern: string | { context: string; selector: string };
-  follows?: Rule;
+  follows?: MatchRule;
 }
 
 export interface CompiledPattern {
-  rule: Rule;
+  rule: MatchRule;
   /** The nodes that the pattern is. There is only one, except in Dart. */
   goals: Goal[];
 }
@@ -112,7 +112,7 @@ function forAstGrep({ text, start }: Goal): string {
 
 function goalIn([before, after]: Context, pattern: string, node: Node): Goal {
   const text = before + pattern + after;
-  return goalOf({ ...spanOf(node, text), node }, text, before.length);
+  return goalOf({ ...extentOfNode(node, text), node }, text, before.length);
 }
 
 /** Compiles the pattern as the one node that its `code` is in this context, or else says what is wrong with it. */
@@ -139,7 +139,7 @@ function compileDartChain(parser: Parser, code: string, pattern: string): Compil
   const goals = parts.map((node) => goalIn(context, pattern, node));
   const [head, ...links] = goals;
   if (tree.rootNode.hasError || !head || links.length === 0 || links.some(({ type }) => type !== "selector")) return;
-  let rule: Rule = { pattern: forAstGrep(head) };
+  let rule: MatchRule = { pattern: forAstGrep(head) };
   for (const link of links)
     rule = { pattern: { context: context.join(`x${forAstGrep(link)}`), selector: "selector" }, follows: rule };
   return { rule, goals };

@@ -1,19 +1,110 @@
 // Makes the new text for one match, as a three-way merge: the pattern is the base, the replacement changes it, and the
 // code has things between the pattern's tokens. Those stay wherever the replacement keeps the tokens on both sides.
+import type { Node } from "web-tree-sitter";
 import type { Span } from "../../text/line-map.ts";
-import type { Alignment } from "./align.ts";
-import { isComment } from "./nodes.ts";
+import { commentAt, isCommentNode, isVerbatimAt } from "../parse/nodes.ts";
+import type { Alignment, Capture } from "./align.ts";
 import type { Obstacle } from "./pattern.ts";
-import { type Rewriting, type Segment, Writer } from "./writer.ts";
+import type { Hole, Template } from "./template.ts";
+
+/** A piece of the new text. */
+export interface TextSegment {
+  text: string;
+  /** Set for captured code, which must still be one node, or a list of them, in its new place. */
+  capture?: "node" | "list";
+  /** The type that the captured node had. */
+  type?: string;
+}
+
+interface Rewriting {
+  pattern: string;
+  template: Template;
+  /** The file's text and tree. */
+  text: string;
+  root: Node;
+}
+
+function indentAt(text: string, index: number): string {
+  const lineStart = index === 0 ? 0 : text.lastIndexOf("\n", index - 1) + 1;
+  return /^[ \t]*/.exec(text.slice(lineStart, index))?.[0] ?? "";
+}
+
+/** Puts the new text together, and indents each line to fit where it goes, unless it is in a string. */
+class SegmentWriter {
+  readonly segments: TextSegment[] = [];
+  #written = "";
+  /** Whether the last segment ends in a comment that may run to the end of its line. */
+  #isInComment = false;
+  #dropsNextComma = false;
+
+  constructor(
+    private readonly match: Span,
+    private readonly rewriting: Rewriting,
+  ) {}
+
+  get #indent(): string {
+    return indentAt(this.rewriting.text, this.match.start);
+  }
+
+  #add(text: string, origin?: Omit<TextSegment, "text">): void {
+    if (text === "") return;
+    const needsBreak = this.#isInComment && !/^[ \t]*\r?\n/.test(text);
+    [this.#isInComment, this.#dropsNextComma] = [false, false];
+    if (needsBreak) this.#add(`\n${this.#indent}`);
+    const segment = { text: needsBreak ? text.trimStart() : text, ...origin };
+    this.segments.push(segment);
+    this.#written += segment.text;
+  }
+
+  /** The file's text in a span, moved from the indentation of the line at `from` to that of the line being written. */
+  #moved({ start, end }: Span, from = start, lead = ""): string {
+    const { text, root } = this.rewriting;
+    const code = text.slice(start, end);
+    const before = this.#written + lead;
+    // Code that follows other code on the first line keeps its own layout.
+    if (!code.includes("\n") || (before !== "" && !before.includes("\n"))) return code;
+    const indent = before === "" ? this.#indent : indentAt(before, before.length);
+    return code.replace(new RegExp(`\n${indentAt(text, from)}(?!\r?\n)`, "g"), (old, index) =>
+      isVerbatimAt(root, start + index) ? old : `\n${indent}`,
+    );
+  }
+
+  #indented({ start, end }: Span): string {
+    const { text, verbatimBreaks } = this.rewriting.template;
+    return text.slice(start, end).replace(/\n/g, (old, index) => {
+      const isLeft = verbatimBreaks.has(start + index) || /^[\r\n]?$/.test(text.charAt(start + index + 1));
+      return isLeft ? old : old + this.#indent;
+    });
+  }
+
+  template(span: Span): void {
+    const text = this.#indented(span);
+    this.#add(this.#dropsNextComma ? text.replace(/^,/, "") : text);
+  }
+
+  /** With `place`, the gap's last line takes the indentation that the replacement has there. */
+  gap(gap: Span, place?: Span): void {
+    const lead = place ? this.#indented(place) : "";
+    this.#add(lead.includes("\n") ? this.#moved(gap, gap.end, lead) : this.#moved(gap));
+  }
+
+  capture(span: Capture, { isText }: Hole): void {
+    const { text, root } = this.rewriting;
+    if (isText) return this.#add(text.slice(span.start, span.end));
+    this.#add(this.#moved(span), { capture: span.isList ? "list" : "node", type: span.node?.type });
+    this.#dropsNextComma = span.dropsNextComma;
+    this.#isInComment = /^[ \t]*\r?\n/.test(text.slice(span.end, span.end + 80)) && !!commentAt(root, span.end - 1);
+  }
+}
 
 export interface Filled extends Span {
-  segments: Segment[];
+  segments: TextSegment[];
   /** The weightiest thing that it keeps though the pattern does not mention it. */
   keeps?: "code" | "comment";
 }
 
 /** What the code has between two tokens of the pattern. */
-interface Gap extends Span {
+interface TokenGap extends Span {
   /** Undefined for white space and separators, which mean nothing. */
   holds?: "code" | "comment";
   /** The index of the trailing comma that it holds. */
@@ -24,14 +115,16 @@ interface Gap extends Span {
   place?: Span;
 }
 
-function gapsIn(match: Span, { pairs, unmentioned }: Alignment, { pattern, template, text }: Rewriting): Gap[] {
+function gapsIn(match: Span, { pairs, unmentioned }: Alignment, { pattern, template, text }: Rewriting): TokenGap[] {
   const last = { start: match.end, goal: { start: pattern.length } };
   return [...pairs, last].map((next, index) => {
     const previous = pairs[index - 1];
     const [start, end] = [previous?.end ?? match.start, next.start];
     const goal = { start: previous?.goal.end ?? 0, end: next.goal.start };
     const parts = unmentioned.filter((part) => start <= part.start && part.end <= end);
-    const code = parts.filter(({ node }) => !node || !isComment(node)).map((part) => text.slice(part.start, part.end));
+    const code = parts
+      .filter(({ node }) => !node || !isCommentNode(node))
+      .map((part) => text.slice(part.start, part.end));
     const isSeparator = code.join("") === ";" || (code.join("") === "," && /[)\]}>]/.test(text.charAt(end)));
     const holds = code.length > 0 && !isSeparator ? "code" : code.length < parts.length ? "comment" : undefined;
     // In `import a, b` and `import a.b`, a change that was meant for `a` would reach `b`.
@@ -43,7 +136,7 @@ function gapsIn(match: Span, { pairs, unmentioned }: Alignment, { pattern, templ
 }
 
 /** The code keeps its line breaks if all of them have a place, and the replacement has the same ones as the pattern. */
-function keepsLayout(gaps: Gap[], { pattern, template, text }: Rewriting): boolean {
+function keepsLayout(gaps: TokenGap[], { pattern, template, text }: Rewriting): boolean {
   const broken = gaps.filter(({ start, end }) => text.slice(start, end).includes("\n"));
   const breaksIn = (code: string): string => String(code.match(/\n[ \t]*/g));
   return broken.length > 0 && broken.every(({ place }) => place) && breaksIn(pattern) === breaksIn(template.text);
@@ -63,7 +156,7 @@ function withComma({ start, end }: Span, text: string, from: number): Span {
 function withoutTail({ start }: Span, { pairs, unmentioned }: Alignment, { template, text }: Rewriting): Span {
   const keepsSemicolon = /[^;\s]\s*$/.test(template.text);
   const last = unmentioned.findLast(
-    ({ start, end, node }) => !(node && isComment(node)) && !(keepsSemicolon && text.slice(start, end) === ";"),
+    ({ start, end, node }) => !(node && isCommentNode(node)) && !(keepsSemicolon && text.slice(start, end) === ";"),
   );
   return { start, end: Math.max(last?.end ?? start, pairs.at(-1)?.end ?? start) };
 }
@@ -75,7 +168,7 @@ export function fill(match: Span, alignment: Alignment, rewriting: Rewriting): F
   const lost = gaps.find(({ holds, place }) => holds && !place);
   if (lost?.holds) return lost.holds;
   const hasLayout = keepsLayout(gaps, rewriting);
-  const isKept = ({ start, end, holds, inPattern, isBeforeCapture }: Gap): boolean => {
+  const isKept = ({ start, end, holds, inPattern, isBeforeCapture }: TokenGap): boolean => {
     const code = text.slice(start, end);
     // In Ruby, `puts $A` captures the `(a)` of `puts(a)`, which after a space would start an expression.
     const joinsArguments = code === "" && /^[\w?!][({]/.test(text.slice(start - 1, end + 1)) && isBeforeCapture;
@@ -83,7 +176,7 @@ export function fill(match: Span, alignment: Alignment, rewriting: Rewriting): F
   };
   const kept = gaps.flatMap((gap) => (gap.place && isKept(gap) ? { ...gap.place, gap } : []));
 
-  const writer = new Writer(span, rewriting);
+  const writer = new SegmentWriter(span, rewriting);
   let position = 0;
   for (const slot of [...kept, ...template.holes].sort((a, b) => a.start - b.start || a.end - b.end)) {
     // An empty list may be inside a gap.

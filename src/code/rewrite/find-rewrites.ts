@@ -1,21 +1,19 @@
 // Finds the matches of an ast-grep pattern, and makes the replacement for each. `rewrite/` has the steps of that.
-
 import type { SgNode } from "@ast-grep/wasm";
 import type { Node, Parser, Tree } from "web-tree-sitter";
 import { replacementLimiter } from "../../edit/replacement-limits.ts";
 import type { LineMap, Span } from "../../text/line-map.ts";
 import { type CodeLanguage, isCode, languageOf, type NamedSource } from "../languages.ts";
 import { wholeWords } from "../names.ts";
-import { codeOf } from "../parse/components.ts";
+import { codeOf } from "../parse/grammar-gaps.ts";
 import { limitGarbage } from "../parse/memory.ts";
-import { nodeAt } from "../parse/nodes.ts";
+import { extentOfNode, isNeeded, type NodePart, nodeAt } from "../parse/nodes.ts";
 import { brokenLinesOf, parserFor } from "../parse/parser.ts";
 import { SourceLines } from "../parse/source-lines.ts";
 import { align, type Goal } from "./align.ts";
 import { astGrep, type CompiledPattern, compilePattern, listName } from "./ast-grep.ts";
 import { fill } from "./fill.ts";
 import { isMisgrouped, misreadPlacesOf } from "./loose-grammars.ts";
-import { type Part, spanOf } from "./nodes.ts";
 import {
   type LeftAlone,
   METAVARIABLE,
@@ -26,7 +24,6 @@ import {
 } from "./pattern.ts";
 import { type Rewrite, settle } from "./settle.ts";
 import { readTemplate, type Template } from "./template.ts";
-import { isNeeded } from "./whole.ts";
 
 export interface SyntaxSearch {
   sources: NamedSource[];
@@ -61,12 +58,12 @@ function treeNodeOf(match: SgNode, root: Node): Node {
 }
 
 /** The matched node. In Dart, also the siblings before it, of which the first stands for all of `a.b(c)` up to there. */
-function partsOfMatch(last: Node, count: number, text: string): Part[] {
-  const parts: Part[] = [];
+function partsOfMatch(last: Node, count: number, text: string): NodePart[] {
+  const parts: NodePart[] = [];
   for (let node: Node | null = last; node; node = node.previousNamedSibling) {
-    const span = spanOf(node, text);
+    const span = extentOfNode(node, text);
     if (parts.length < count) parts.unshift({ ...span, node });
-    else (parts[0] as Part).start = span.start;
+    else (parts[0] as NodePart).start = span.start;
     if (parts.length === count && !DART_LINKS.includes(node.type) && !node.isExtra) break;
   }
   return parts;
@@ -151,7 +148,7 @@ async function rewriterFor(language: CodeLanguage, { pattern, replacement }: Syn
   return { ...compiled, language, parser: await parserFor(language), pattern, template };
 }
 
-export async function findSyntax(search: SyntaxSearch): Promise<SyntaxMatches[]> {
+export async function findRewrites(search: SyntaxSearch): Promise<SyntaxMatches[]> {
   const rewriters = new Map<CodeLanguage, Rewriter | string>();
   const results: SyntaxMatches[] = [];
   const limit = replacementLimiter();

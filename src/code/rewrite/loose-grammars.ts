@@ -3,8 +3,7 @@ import type { Node } from "web-tree-sitter";
 import type { Span } from "../../text/line-map.ts";
 import type { CodeLanguage } from "../languages.ts";
 import { wholeWords } from "../names.ts";
-import { nodeAt } from "../parse/nodes.ts";
-import { isString } from "./nodes.ts";
+import { isStringNode, nodeAt } from "../parse/nodes.ts";
 
 const OPENING = /^[([{]$/;
 /** The binary operators that a grammar ranks wrongly, by how they start, from the loosest to the tightest. */
@@ -49,7 +48,7 @@ export function misreadPlacesOf(word: string, root: Node, text: string, language
 }
 
 function hasBareLineBreak(node: Node, text: string): boolean {
-  if (isString(node) || !node.text.includes("\n")) return false;
+  if (isStringNode(node) || !node.text.includes("\n")) return false;
   const { children } = node;
   const bracket = children.findIndex(({ type }) => OPENING.test(type));
   return children.slice(0, bracket < 0 ? undefined : bracket).some((child, index) => {

@@ -2,7 +2,7 @@
 import { ToolError } from "../../errors.ts";
 import type { Span } from "../../text/line-map.ts";
 import { listed } from "../../text/wording.ts";
-import type { FileMatches } from "../symbols/identifiers.ts";
+import type { FileMatches } from "../symbols/occurrences.ts";
 
 export interface SyntaxMatch extends Span {
   /** The replacement, with its metavariables filled in. */

@@ -2,9 +2,8 @@
 import { diffArrays } from "diff";
 import type { Span } from "../../text/line-map.ts";
 import type { CodeLanguage } from "../languages.ts";
-import { nodeAt } from "../parse/nodes.ts";
+import { commentAt, isStringNode, isVerbatimAt, nodeAt } from "../parse/nodes.ts";
 import { parseSnippet } from "./ast-grep.ts";
-import { commentAt, isString, isVerbatimAt } from "./nodes.ts";
 import { METAVARIABLE } from "./pattern.ts";
 
 /** A metavariable in the replacement. */
@@ -75,7 +74,10 @@ export async function readTemplate(language: CodeLanguage, text: string, pattern
   const holes = metavariables.map(({ 0: name, index }) => {
     const node = nodeAt(root, offset + index, offset + index + name.length);
     const isText =
-      isString(node) || node.type === "jsx_text" || node.text.length > name.length || !!commentAt(root, offset + index);
+      isStringNode(node) ||
+      node.type === "jsx_text" ||
+      node.text.length > name.length ||
+      !!commentAt(root, offset + index);
     return { start: index, end: index + name.length, name: name.replaceAll("$", ""), isText };
   });
   const breaks = Array.from(text.matchAll(/\n/g), ({ index }) => index);

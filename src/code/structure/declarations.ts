@@ -1,5 +1,4 @@
 // Finds the declarations in a syntax tree by applying a language's rules to its nodes.
-
 import type { Node } from "web-tree-sitter";
 import { partitionPoint, type Span } from "../../text/line-map.ts";
 import { normalizeName, singleSpaced } from "../names.ts";
@@ -14,7 +13,7 @@ const COMMENTS = ["comment", "line_comment", "block_comment", "multiline_comment
 /** These kinds are declarations in a file or a type. In a function they are local variables, which are left out. */
 const LOCAL_KINDS: DeclarationKind[] = ["value", "member", "prototype"];
 
-interface Scope {
+interface NameScope {
   parts: string[];
   end: number;
   isLocal: boolean;
@@ -87,7 +86,7 @@ function continuationLength({ start, end }: Span, lines: SourceLines): number {
   return Math.max(0, start + length - end);
 }
 
-function partsOf(name: string | string[]): string[] {
+function partsOfName(name: string | string[]): string[] {
   const parts = typeof name === "string" ? normalizeName(name).split(".") : name.map(singleSpaced);
   return parts.some(Boolean) ? parts : [];
 }
@@ -120,7 +119,7 @@ function declarationsOf(
   }
   return (names.length > 0 ? names : [null]).map((name) => {
     const nameSpan = name ? spanOfNode(name) : { start: nameStart, end: nameStart };
-    const own = name ? partsOf(formatName(lines.original.slice(nameSpan.start, nameSpan.end))) : [];
+    const own = name ? partsOfName(formatName(lines.original.slice(nameSpan.start, nameSpan.end))) : [];
     const parts = own.length > 0 ? [...scope, ...own] : [];
     const signature = signatureOf(whole, kind, body, nameSpan, lines);
     return {
@@ -137,9 +136,9 @@ function declarationsOf(
   });
 }
 
-function findDeclarations(nodes: Node[], rules: LanguageRules, lines: SourceLines): Declaration[] {
+function declarationsAmong(nodes: Node[], rules: LanguageRules, lines: SourceLines): Declaration[] {
   const declarations: Declaration[] = [];
-  const scopes: Scope[] = [];
+  const scopes: NameScope[] = [];
   // Titles nest only in each other, so that a function inside a test has the name that it would have outside.
   const titles: Declaration[] = [];
   for (const node of nodes) {
@@ -222,7 +221,7 @@ export function declarationsUnder(
   });
   const shown = nodes.filter((node) => attributes.includes(node.type)).map(spanOfNode);
   const tails = attributeTails([...shown, ...hidden], lines);
-  const declarations = findDeclarations(nodes, rules, lines);
+  const declarations = declarationsAmong(nodes, rules, lines);
   for (const each of declarations) {
     takeHidden(each, hidden, comments, lines);
     dropCommentsBelow(each, comments, lines);

@@ -13,7 +13,7 @@ const NEXT_CODE = /^[ \t]*[^\s/*#]/gm;
 /** The start of a top-level paragraph: an unindented line that follows an empty one. */
 const PARAGRAPH = /(?<=\n\r?\n)(?=[\w@/#[])(?!(end|public|private|protected)\b:?\s*\n|\w+:\s*\n|#\s*(if|el|endif))/g;
 
-function indentAt(lines: SourceLines, offset: number): number {
+function indentWidthAt(lines: SourceLines, offset: number): number {
   const [indent = ""] = /^[ \t]*/.exec(lines.slice(lines.lineSpanAt(offset))) ?? [];
   return indent.replaceAll("\t", " ".repeat(8)).length;
 }
@@ -29,7 +29,7 @@ function endByIndent(root: Node, lines: SourceLines, baseIndent: number, bodySta
   let end = lines.lineSpanAt(bodyStart).end;
   for (let number = lines.lineAt(bodyStart) + 1; number <= lines.lineCount; number++) {
     const span = lines.spanOfLine(number);
-    const indent = indentAt(lines, span.start);
+    const indent = indentWidthAt(lines, span.start);
     const code = lines.slice(span).trim();
     const token = indent <= baseIndent + 1 ? tokenAcross(root, span.start + lines.slice(span).indexOf(code)) : "";
     if (code === "" || token.includes("comment")) continue;
@@ -53,14 +53,14 @@ export function endsInError(node: Node): boolean {
 export function isEndSuspect(node: Node, { end }: Span, nameStart: number, lines: SourceLines): boolean {
   const root = node.tree.rootNode;
   if (!root.hasError) return false;
-  const baseIndent = indentAt(lines, nameStart);
+  const baseIndent = indentWidthAt(lines, nameStart);
   const lastLine = lines.lineSpanAt(end - 1);
-  const isClosed = CLOSER.test(lines.slice(lastLine).trim()) && indentAt(lines, lastLine.start) === baseIndent;
+  const isClosed = CLOSER.test(lines.slice(lastLine).trim()) && indentWidthAt(lines, lastLine.start) === baseIndent;
   const isBesideError = (): boolean => {
     NEXT_CODE.lastIndex = lastLine.end;
     const next = NEXT_CODE.exec(lines.text)?.index ?? lines.text.length;
     const around = root.descendantForIndex(end - 1, Math.min(next + 1, lines.text.length));
-    return (around ?? root).hasError && indentAt(lines, next) > baseIndent;
+    return (around ?? root).hasError && indentWidthAt(lines, next) > baseIndent;
   };
   if (!node.hasError) return !isClosed && isBesideError();
   return lines.lineAt(endByIndent(root, lines, baseIndent, nameStart) - 1) !== lines.lineAt(end - 1);
@@ -88,9 +88,9 @@ export function repairedBody(node: Node, body: Node | null, nameStart: number): 
 export function repairedEnd(node: Node, end: number, nameStart: number, bodyStart: number, lines: SourceLines): number {
   const root = node.tree.rootNode;
   if (!root.hasError) return end;
-  const baseIndent = indentAt(lines, nameStart);
+  const baseIndent = indentWidthAt(lines, nameStart);
   const closesTooFarLeft =
-    indentAt(lines, end - 1) < baseIndent && CLOSER.test(lines.slice(lines.lineSpanAt(end - 1)).trim());
+    indentWidthAt(lines, end - 1) < baseIndent && CLOSER.test(lines.slice(lines.lineSpanAt(end - 1)).trim());
   const isOneLine = lines.lineAt(bodyStart) === lines.lineAt(end - 1) && !endsInError(node);
   const isSuspect = node.hasError || closesTooFarLeft || endsInError(root);
   if (isOneLine || !isSuspect) return end;

@@ -1,5 +1,4 @@
 // Gives the structure of a file in any language, with as many declarations as possible in code that does not parse.
-
 import type { Tree } from "web-tree-sitter";
 import { MIB } from "../../limits.ts";
 import type { Span } from "../../text/line-map.ts";
@@ -123,7 +122,7 @@ export async function structureOfCode(
 /** A declaration takes several times the memory of its key, and longer JSON can have millions. */
 const MAX_WHOLLY_DECLARED = 4 * MIB;
 
-export interface Source {
+export interface SourceText {
   language: Language;
   text: string;
 }
@@ -135,7 +134,7 @@ export interface Source {
 let last: { language: Language; structure: Structure } | undefined;
 
 /** Of a very large JSON file, only the first keys are declared, and those that `isWanted`. */
-export async function structureOf({ language, text }: Source, isWanted?: KeyFilter): Promise<Structure> {
+export async function structureOf({ language, text }: SourceText, isWanted?: KeyFilter): Promise<Structure> {
   if (last?.language === language && last.structure.lines.text === text) return last.structure;
   if (isWanted && language === "JSON" && text.length > MAX_WHOLLY_DECLARED)
     return structureOfData(language, text, isWanted);

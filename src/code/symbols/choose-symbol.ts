@@ -1,4 +1,4 @@
-// Chooses the declaration that a `symbol` argument means.
+// Chooses the declaration that a `symbol` argument means, and the symbol that means a declaration.
 //
 // 1. The candidates are the declarations whose full dotted name is the symbol. If there are none, they are those whose
 //    last parts it is, and a class then hides its own constructor. Failing that, a read takes any name that ends with
@@ -9,6 +9,7 @@
 // 4. Any other tie is an `ambiguous_match` error, and no candidate at all is `no_match`.
 import { ToolError } from "../../errors.ts";
 import { clip } from "../../text/characters.ts";
+import { partitionPoint } from "../../text/line-map.ts";
 import { listed, nearNames, quoted } from "../../text/wording.ts";
 import { normalizeName, ownName, singleSpaced, withoutDecoration } from "../names.ts";
 import { type Declaration, describeUnparsed, type Structure } from "../structure/structure.ts";
@@ -55,7 +56,7 @@ function matching(name: string, declarations: Declaration[], leftOut: typeof par
 }
 
 /** The declarations that a name could mean (rule 1). */
-export function candidatesFor(name: string, declarations: Declaration[], toWrite = false): Declaration[] {
+export function declarationsMeantBy(name: string, declarations: Declaration[], toWrite = false): Declaration[] {
   const named = matching(name, declarations, partsLeftOut);
   return named.length > 0 || toWrite ? named : matching(normalizeName(name), declarations, wordsLeftOut);
 }
@@ -80,14 +81,14 @@ function preferred(all: Declaration[]): Declaration | undefined {
 
 /** A symbol that means this declaration and no other. */
 function uniqueSymbol(declaration: Declaration, declarations: Declaration[]): string {
-  const sameName = candidatesFor(declaration.name, declarations);
+  const sameName = declarationsMeantBy(declaration.name, declarations);
   const ordinal = sameName.findIndex(({ start }) => start === declaration.start) + 1;
   return sameName.length > 1 ? `${declaration.name}#${ordinal}` : declaration.name;
 }
 
 /** Like `uniqueSymbol`, but with no number where the name alone chooses this declaration. */
-export function shortestSymbol(declaration: Declaration, declarations: Declaration[]): string {
-  const wins = preferred(candidatesFor(declaration.name, declarations)) === declaration;
+function shortestSymbol(declaration: Declaration, declarations: Declaration[]): string {
+  const wins = preferred(declarationsMeantBy(declaration.name, declarations)) === declaration;
   return wins ? declaration.name : uniqueSymbol(declaration, declarations);
 }
 
@@ -108,14 +109,14 @@ function ambiguousSymbolError(
   return new ToolError("ambiguous_match", message, { lines: starts, symbols });
 }
 
-function unknownSymbolError(symbol: string, name: string, { declarations, unparsed }: Structure): ToolError {
+function noDeclarationError(symbol: string, name: string, { declarations, unparsed }: Structure): ToolError {
   const names = [...new Set(declarations.map((each) => each.name).filter(Boolean))];
   const wanted = ownName(normalizeName(name)).toLowerCase();
   const near = nearNames(wanted, names.map(ownName), 5).flatMap((own) => names.filter((full) => ownName(full) === own));
   const containing = names.filter((full) => wanted.length > 2 && ownName(full).toLowerCase().includes(wanted));
   // A TOML file can have `[a.b]` with no `[a]`.
   const inside = names.filter((full) => full.startsWith(`${name}.`) && !full.includes(".", name.length + 1));
-  const longer = candidatesFor(name, declarations).map((each) => each.name);
+  const longer = declarationsMeantBy(name, declarations).map((each) => each.name);
   const suggestions = [...new Set([...longer, ...nearNames(name, near), ...near, ...containing, ...inside])].slice(
     0,
     5,
@@ -142,19 +143,19 @@ function atHeadingLevel(symbol: string, { lines, declarations }: Structure, toWr
   const marks = marksOf(symbol);
   if (!marks) return declarations;
   const level = declarations.filter(({ start }) => (marksOf(lines.text.slice(start, start + 7)) ?? marks) === marks);
-  return toWrite || candidatesFor(withoutDecoration(symbol), level).length > 0 ? level : declarations;
+  return toWrite || declarationsMeantBy(withoutDecoration(symbol), level).length > 0 ? level : declarations;
 }
 
 /** `symbol` is a dotted name or its last parts, and may end in `#N`. */
 export function chooseSymbol(structure: Structure, symbol: string, toWrite = false): Choice {
   const { declarations } = structure;
   const eligible = atHeadingLevel(symbol, structure, toWrite);
-  const named = (name: string): Declaration[] => (name ? candidatesFor(name, eligible, toWrite) : []);
+  const named = (name: string): Declaration[] => (name ? declarationsMeantBy(name, eligible, toWrite) : []);
   const normalized = normalizeSymbol(symbol, named);
   const [, stem = normalized, ordinal] = /^(.+)#(\d+)$/.exec(normalized) ?? [];
   const whole = named(normalized);
   const candidates = whole.length > 0 || !ordinal ? whole : named(stem);
-  if (candidates.length === 0) throw unknownSymbolError(symbol, stem, structure);
+  if (candidates.length === 0) throw noDeclarationError(symbol, stem, structure);
   const chosen = candidates === whole ? preferred(candidates) : candidates[Number(ordinal) - 1];
   if (!chosen && candidates === whole) throw ambiguousSymbolError(symbol, contenders(candidates), structure);
   if (!chosen) {
@@ -180,4 +181,71 @@ export function mayBeMeantBy(symbols: string[]): (declaration: Declaration) => b
     const letters = lettersOf(name);
     return endings.some((ending) => letters.endsWith(ending));
   };
+}
+
+/** A namespace often wraps a whole file, so a folder's outline lists the names inside it instead. */
+const NAMESPACE = /^(?:(?:export|declare|inline|pub(?:\(\w+\))?) )*(?:namespace|module|package|mod|defmodule)\b/;
+
+/** Answers what a search asks of a file's declarations: which one is around a place, and which are at the top level. */
+export class SymbolTable {
+  /** Sorted by start, and a declaration before those inside it. */
+  readonly #named: Declaration[];
+  readonly #parents = new Map<Declaration, Declaration | undefined>();
+  /** Keyed by the last part of a name. A symbol can be confused only with those in its own group. */
+  readonly #namesakes: Map<string, Declaration[]>;
+  readonly #symbols = new Map<Declaration, string>();
+
+  constructor(private readonly structure: Structure) {
+    const named = structure.declarations.filter(({ name }) => name !== "");
+    this.#namesakes = Map.groupBy(named, ({ name }) => ownName(name));
+    this.#named = named.toSorted((a, b) => a.start - b.start || b.end - a.end);
+    const open: Declaration[] = [];
+    for (const each of this.#named) {
+      // The names in `var a, b int` have one span, and neither is inside the other.
+      const holds = ({ start, end }: Declaration): boolean =>
+        end > each.start && (start < each.start || end > each.end);
+      while (open.length > 0 && !holds(open.at(-1) as Declaration)) open.pop();
+      this.#parents.set(each, open.at(-1));
+      open.push(each);
+    }
+  }
+
+  /** The declarations whose name ends in this part. */
+  named(own: string): Declaration[] {
+    return this.#namesakes.get(own) ?? [];
+  }
+
+  /** The `symbol` that reads this declaration. */
+  symbolOf(declaration: Declaration): string {
+    const symbol = this.#symbols.get(declaration) ?? shortestSymbol(declaration, this.named(ownName(declaration.name)));
+    this.#symbols.set(declaration, symbol);
+    return symbol;
+  }
+
+  /** The symbol of the innermost named declaration around an index. */
+  symbolAt(index: number): string | null {
+    let around = this.#named[partitionPoint(this.#named, ({ start }) => start <= index) - 1];
+    while (around && around.end <= index) around = this.#parents.get(around);
+    return around ? this.symbolOf(around) : null;
+  }
+
+  /** Each name once, without the namespaces that it is in. */
+  topLevelNames(): string[] {
+    const { lines } = this.structure;
+    const isNamespace = ({ kind, start, nameStart }: Declaration): boolean =>
+      kind === "type" && NAMESPACE.test(lines.slice({ start, end: nameStart }));
+    const parents = new Set(this.#parents.values());
+    const opened = new Set<Declaration | undefined>([undefined]);
+    const names = new Set<string>();
+    for (const each of this.#named) {
+      const parent = this.#parents.get(each);
+      if (!opened.has(parent)) continue;
+      if (parents.has(each) && isNamespace(each)) opened.add(each);
+      else
+        names.add(
+          parent && each.name.startsWith(`${parent.name}.`) ? each.name.slice(parent.name.length + 1) : each.name,
+        );
+    }
+    return [...names];
+  }
 }

@@ -1,15 +1,110 @@
-// Finds a symbol's definitions and uses in one file, from a single parse.
+// Finds where a name stands in code, as against in a comment or in a string's text, and which of those places define it.
+//
+// One rule serves every grammar: the name is a whole token, and the token's type does not say that it is text. A name
+// that is interpolated into a string is a token of its own, so it counts. Three kinds of code are not parsed into
+// tokens, and are read here: a C macro's body, the `{name}` in a Rust format string, and the `$name` in a Kotlin string.
+import type { Node, Tree } from "web-tree-sitter";
 import { partitionPoint, type Span } from "../../text/line-map.ts";
 import type { LineRange } from "../../text/ranges.ts";
 import { type CodeLanguage, isCode, languageOf, type NamedSource } from "../languages.ts";
-import { ownName, wholeWords } from "../names.ts";
+import { ownName, wholeWords, wordsAsUses } from "../names.ts";
+import { codeInMarkup, isComponent, scriptsOnly } from "../parse/grammar-gaps.ts";
+import { nodeAt } from "../parse/nodes.ts";
+import { brokenLinesOf, type ParsedCode, parse, parseCode } from "../parse/parser.ts";
 import { type OutlineRow, outlineOf } from "../structure/outline.ts";
-import { startWithComment } from "../structure/own-comment.ts";
 import type { Declaration, DeclarationKind, Structure } from "../structure/structure.ts";
 import { structureOf, structureOfCode } from "../structure/structure-of.ts";
-import { candidatesFor } from "./choose-symbol.ts";
-import { identifiersInTree } from "./identifiers.ts";
-import { SymbolTable } from "./symbol-table.ts";
+import { declarationsMeantBy, SymbolTable } from "./choose-symbol.ts";
+import { startWithComment } from "./locate-symbol.ts";
+
+export interface FileMatches<Match extends Span = Span> {
+  /** In order, and not overlapping. */
+  matches: Match[];
+  /** The file's language has no grammar, so nothing was looked for. */
+  hasNoGrammar?: boolean;
+  /** A line that does not parse and may hold a match, so `matches` cannot be trusted. Errors elsewhere do not count. */
+  errorLine?: number;
+}
+
+/** The words that grammars use in the types of tokens that are not code. */
+const TEXT_TYPE =
+  /(^|_)(comment|string|str|text|content|fragment|chars?|character|literal|heredoc|nowdoc|regex|escape)(_|$)/;
+/** Ruby's `@name` and `:name`, and Elixir's `name: `, are single tokens. */
+const SIGIL = /^(@@?|:)?$/;
+const KEY_SUFFIX = /^(:\s*)?$/;
+const C_TEXT = /"(?:\\[\s\S]|[^"\\])*"|'(?:\\[\s\S]|[^'\\])*'|\/\/.*|\/\*[\s\S]*?(?:\*\/|$)/g;
+const RUST_FORMAT_MACRO =
+  /^(\w+::)*(e?print(ln)?|write(ln)?|format\w*|panic|\w*assert\w*|unreachable|todo|unimplemented|trace|debug|info|warn|error|bail|anyhow|ensure)!/;
+
+function isInMacroCode(body: Node, { start }: Span, text: string): boolean {
+  const offset = start - body.startIndex;
+  const pieces = text.slice(body.startIndex, body.endIndex).matchAll(C_TEXT);
+  return !pieces.some(({ 0: piece, index }) => index <= offset && offset < index + piece.length);
+}
+
+function isFormatArgument(content: Node, { start, end }: Span, text: string): boolean {
+  const macro = content.parent?.parent?.parent;
+  if (macro?.type !== "macro_invocation" || !RUST_FORMAT_MACRO.test(macro.text)) return false;
+  // `{{` is a brace as text.
+  const braces = /\{*$/.exec(text.slice(Math.max(content.startIndex, start - 16), start))?.[0] ?? "";
+  return braces.length % 2 === 1 && /[:}]/.test(text.charAt(end));
+}
+
+function isName(node: Node, span: Span, text: string, language: CodeLanguage): boolean {
+  const { type } = node;
+  if (type === "preproc_arg") return isInMacroCode(node, span, text);
+  if (language === "Kotlin" && type === "string_content") {
+    return /(?<!\\)\$$/.test(text.slice(Math.max(0, span.start - 2), span.start));
+  }
+  if (type === "string_content") return isFormatArgument(node, span, text);
+  if (TEXT_TYPE.test(type) || !KEY_SUFFIX.test(text.slice(span.end, node.endIndex))) return false;
+  // A token with no type of its own is a keyword. Among a Rust macro's arguments, `default` may still be a name.
+  const isKeyword = !node.isNamed && node.parent?.type !== "token_tree";
+  return !isKeyword && SIGIL.test(text.slice(node.startIndex, span.start));
+}
+
+/** Keeps those of `words` that are names in code. */
+function identifiersInTree({ language, parser, tree, lines, isValid }: ParsedCode, words: Span[]): FileMatches {
+  const { text: rewritten, original: text } = lines;
+  const firstBrokenLine = brokenLinesOf(tree);
+  const found: FileMatches = { matches: [] };
+  let originalTree: Tree | undefined;
+  const markup = isComponent(language) ? codeInMarkup(language, text) : undefined;
+  for (const word of words) {
+    if (markup?.isMarkup(word)) {
+      if (markup.isCode(word)) found.matches.push(word);
+      continue;
+    }
+    // A rewrite blanks some code, such as `#if NAME`. Only a parse of the file's own text has those tokens.
+    const wasRewritten = rewritten.slice(word.start, word.end) !== text.slice(word.start, word.end);
+    if (wasRewritten) originalTree ??= parse(parser, markup ? scriptsOnly(text) : text);
+    const node = nodeAt((wasRewritten && originalTree ? originalTree : tree).rootNode, word.start, word.end);
+    // A name that the grammar would take for a keyword has been given a capital.
+    const isUppercased =
+      wasRewritten &&
+      /[A-Z]/.test(rewritten[word.start] ?? "") &&
+      isName(nodeAt(tree.rootNode, word.start, word.end), word, text, language);
+    if (isUppercased || isName(node, word, text, language)) found.matches.push(word);
+    if (isValid || wasRewritten || node.type.includes("comment")) continue;
+    const line = node.startPosition.row + 1;
+    found.errorLine ??= firstBrokenLine(line, line);
+  }
+  originalTree?.delete();
+  return found;
+}
+
+export async function identifiersInSource(
+  { name, text }: NamedSource,
+  { identifier }: { identifier: string },
+): Promise<FileMatches> {
+  const language = languageOf(name, text);
+  if (!isCode(language)) return { matches: [], hasNoGrammar: true };
+  const words = wholeWords(text, identifier);
+  if (words.length === 0) return { matches: [] };
+  const parsed = await parseCode(language, text);
+  using _ = parsed.tree;
+  return identifiersInTree(parsed, words);
+}
 
 export interface FoundDefinition {
   symbol: string;
@@ -86,9 +181,7 @@ async function occurrencesInCode(language: CodeLanguage, text: string, symbol: s
 
 export async function occurrencesIn({ name, text }: NamedSource, { symbol }: { symbol: string }): Promise<Occurrences> {
   const language = languageOf(name, text);
-  if (isCode(language)) return occurrencesInCode(language, text, symbol);
-  const uses = wholeWords(text, ownName(symbol)).map(({ start }) => ({ index: start, symbol: null }));
-  return { definitions: [], namesakes: [], uses, hasNoGrammar: true };
+  return isCode(language) ? occurrencesInCode(language, text, symbol) : wordsAsUses(text, symbol);
 }
 
 export interface DeclarationQuery {
@@ -108,7 +201,7 @@ export async function declarationsIn(
   const structure = language && (await structureOf({ language, text }).catch(() => undefined));
   if (!structure) return [];
   const table = new SymbolTable(structure);
-  const candidates = candidatesFor(symbol, structure.declarations);
+  const candidates = declarationsMeantBy(symbol, structure.declarations);
   const chosen =
     ordinal === undefined
       ? candidates.filter(({ kind }) => kind !== "extension")

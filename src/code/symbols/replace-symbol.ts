@@ -1,5 +1,4 @@
 // Works out what `replace_symbol` changes, and refuses if it cannot be sure of that.
-
 import type { Replacement } from "../../edit/replacement.ts";
 import { ToolError } from "../../errors.ts";
 import type { Span } from "../../text/line-map.ts";
@@ -11,10 +10,9 @@ import { type KeyEdit, replaceKey } from "../data/replace-key.ts";
 import { type CodeLanguage, type DataLanguage, isCode, isData, type Language } from "../languages.ts";
 import { ownName, wholeWords } from "../names.ts";
 import { codeBeside } from "../parse/source-lines.ts";
-import { startWithComment } from "../structure/own-comment.ts";
 import type { Declaration, Structure } from "../structure/structure.ts";
 import { chooseSymbol } from "./choose-symbol.ts";
-import { linesOf, type SymbolQuery, spanOfSymbol, uncertainEndError } from "./locate-symbol.ts";
+import { linesOf, type SymbolQuery, spanOfSymbol, startWithComment, uncertainEndError } from "./locate-symbol.ts";
 import { replaceWithinLines } from "./shared-lines.ts";
 
 export interface NewSymbolText extends SymbolQuery {

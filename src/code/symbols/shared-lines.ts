@@ -1,5 +1,4 @@
 // Replaces a declaration that shares a line or a statement with other code, and leaves that code as it is.
-
 import type { Replacement } from "../../edit/replacement.ts";
 import { ToolError } from "../../errors.ts";
 import type { Span } from "../../text/line-map.ts";
@@ -22,7 +21,7 @@ export function codeAround({ start, end }: Span, { lines, comments }: Structure)
 }
 
 /** Removes a span with the comma or semicolon that goes with it. Undefined if its whole lines can go. */
-function removal(span: Span, isShared: boolean, structure: Structure): Replacement[] | undefined {
+function spanRemoval(span: Span, isShared: boolean, structure: Structure): Replacement[] | undefined {
   const { lines } = structure;
   const { text } = lines;
   const [commaBefore, commaAfter] = [commaBeside(span.start, -1, structure), commaBeside(span.end, 1, structure)];
@@ -102,7 +101,7 @@ export async function replaceWithinLines(
   const isEnded = /[;,]$/.test(code) && lines.text[span.end] === code.at(-1);
   const changes =
     code === ""
-      ? removal(span, isShared, structure)
+      ? spanRemoval(span, isShared, structure)
       : [{ ...span, text: isEnded ? code.slice(0, -1) : code + semicolon }];
   if (!changes || (await isClean(language, structure, span, changes))) return changes;
   if (!isShared) return undefined;

@@ -9,14 +9,13 @@
 // - It lies outside the changed lines, in a span that did not parse before.
 //
 // Of the errors that remain, the first one at or after the change is reported, or failing that the first in the file.
-
 import { countCharacters } from "../../text/characters.ts";
 import type { Span } from "../../text/line-map.ts";
 import { errorsOf, formatOf, readDataFile } from "../data/format.ts";
 import { type DataLanguage, isCode, isData, languageOf } from "../languages.ts";
 import { differenceBetween, type ParseError, ParseTimeout, SourceLines } from "../parse/source-lines.ts";
 
-export interface FileVersions {
+interface FileVersions {
   name: string;
   /** Empty for a new file. */
   before: string;
@@ -132,7 +131,7 @@ function newSyntaxErrors(
   return unpaired.filter((error) => !isInOldError(error));
 }
 
-function reportOf(
+function reportOn(
   errors: ParseError[],
   isCertain: boolean,
   { lines, changed }: Versions,
@@ -164,9 +163,9 @@ export async function findAddedError(change: FileVersions & CheckOptions): Promi
   const changed = { start, end: start + text.length };
   const versions = { oldLines: new SourceLines(before), lines: new SourceLines(after), changed };
   const wasCertain = wasEmpty || certain.length === 0 ? [] : (await checker.verdict(before)).errors;
-  if (certain.length > 0 && wasCertain.length === 0) return reportOf(certain, true, versions);
+  if (certain.length > 0 && wasCertain.length === 0) return reportOn(certain, true, versions);
   // A certain check may stop at the first error, so mending that one shows the next. The quick parse must agree.
   const likely = newSyntaxErrors(suspected, wasEmpty ? [] : checker.suspected(before), versions);
   if (likely.length === 0) return undefined;
-  return reportOf(newSyntaxErrors(certain, wasCertain, versions), true, versions) ?? reportOf(likely, false, versions);
+  return reportOn(newSyntaxErrors(certain, wasCertain, versions), true, versions) ?? reportOn(likely, false, versions);
 }

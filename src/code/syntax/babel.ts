@@ -1,5 +1,4 @@
 // The exact parser for JavaScript and TypeScript.
-
 import { type ParseError as BabelError, type ParserOptions, type ParserPlugin, parse } from "@babel/parser";
 import type { Node } from "@babel/types";
 import type { Replacement } from "../../edit/replacement.ts";

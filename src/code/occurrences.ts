@@ -1,2 +1,0 @@
-// TEMPORARY: use symbols/occurrences.ts
-export type { FoundDefinition, Occurrences } from "./symbols/occurrences.ts";

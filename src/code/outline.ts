@@ -1,2 +1,0 @@
-// TEMPORARY: use structure/outline.ts
-export type { OutlineRow } from "./structure/outline.ts";
