@@ -7,15 +7,15 @@ import { headOf } from "../files/peek.ts";
 import { abortable } from "../workspace/call.ts";
 import { isBinaryToRipgrep } from "./file-kinds.ts";
 import { isPlainText } from "./index/content-index.ts";
+import { trace } from "./index/indexer.ts";
 import { indexesOf } from "./index/indexes.ts";
 import { requirementOf } from "./index/required-text.ts";
 import type { RootIndex } from "./index/root-index.ts";
-import { trace } from "./index/trace.ts";
 import { matchingAmong, matchingAsText, matchingInWalk, refuseIfInvalid, type TallyEntry, tallyIn } from "./match.ts";
 import type { Misreading } from "./misreading.ts";
 import { type ExistenceTest, globMatcher, nameGlobOf, type PathTest } from "./path-matchers.ts";
-import { isRefusal, NUL, orElse, type Pattern, patternFlags } from "./pattern.ts";
-import { TrackedFiles } from "./repositories.ts";
+import { isRefusal, NUL, type Pattern, patternFlags, withAlternatives } from "./pattern.ts";
+import { IgnoredButTracked } from "./repositories.ts";
 import type { Scope, Search } from "./search.ts";
 import { reportWalk, type WalkOptions, type WalkReport } from "./walk.ts";
 
@@ -57,7 +57,8 @@ async function walkScope(search: Search, scope: Scope, options: Omit<WalkOptions
   const { workspace, signal, selection } = search;
   const report = await reportWalk(workspace, scope, { ...options, signal, includeIgnored: selection.include_ignored });
   for (const path of report.unreadable) search.unreadable.add(path);
-  return { ...report, tracked: [...new TrackedFiles(report.ignored).list().keys()] };
+  const tracked = new IgnoredButTracked(report.ignored, search.roots.policy.tracked);
+  return { ...report, tracked: [...tracked.list().keys()] };
 }
 
 /** All that a walk of the scope meets, down to `depth`. One search makes each walk once. */
@@ -184,11 +185,13 @@ async function scan(search: Search, scope: Scope, pattern: Pattern, misreading?:
   search.walkedRoots.add(scope.root);
   const or = misreading?.isPossible ? [misreading.regex] : [];
   const types = MAY_NAME_NUL.test(pattern.source) ? [] : typeFlags(search);
-  const { matching, withNul } = await searchByWalk(search, scope, orElse(pattern, ...or), types).catch((error) => {
-    // ripgrep's reason must be about the pattern as the caller wrote it.
-    if (!isRefusal(error)) throw error;
-    return searchByWalk(search, scope, pattern, []);
-  });
+  const { matching, withNul } = await searchByWalk(search, scope, withAlternatives(pattern, ...or), types).catch(
+    (error) => {
+      // ripgrep's reason must be about the pattern as the caller wrote it.
+      if (!isRefusal(error)) throw error;
+      return searchByWalk(search, scope, pattern, []);
+    },
+  );
   // With --multiline, a walk looks for a NUL only at a file's start.
   if (!pattern.multiline && !search.skippedAsBinary.has(scope)) search.skippedAsBinary.set(scope, new Set(withNul));
   const files = matching.filter((path) => !search.roots.policy.skips(path, false));
@@ -210,7 +213,7 @@ async function searchByWalk(
   types: string[],
 ): Promise<{ matching: string[]; withNul: string[] }> {
   // The log names the binary files that a walk skips. Where there is no log, a NUL must count as a match.
-  const orNul = orElse(pattern, NUL);
+  const orNul = withAlternatives(pattern, NUL);
   const matches = types.length > 0 ? [...patternFlags(orNul), "--text"] : patternFlags(pattern);
   const flags = ["--files-with-matches", ...search.encodingFlags, ...matches];
   const listing = await walkScope(search, scope, { flags, types });

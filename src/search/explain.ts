@@ -1,8 +1,9 @@
 // The last step of a search that found nothing: notes on what it passed over, and on what the caller may have meant.
 // A model believes what it is told, so each note names a cause that did apply. `gaps.ts` has the note that any result
 // may get.
+
 import { basename, join } from "node:path";
-import { entriesIn, realPath, tryStat } from "../files/lookup.ts";
+import { entriesIn, foldersFrom, realPath, tryStat } from "../files/lookup.ts";
 import { isWithin, pathFrom } from "../files/paths.ts";
 import { counted, nearNames, quoted } from "../text/wording.ts";
 import { indexFor, listingOf, matchingFiles, tallyOf } from "./choose.ts";
@@ -14,7 +15,6 @@ import type { PathTest } from "./path-matchers.ts";
 import { escapeRegex, isRefusal, NUL, type Pattern } from "./pattern.ts";
 import { withoutTracked } from "./repositories.ts";
 import type { Scope, Search } from "./search.ts";
-import { foldersFrom } from "./walk.ts";
 
 /** What a walk of one scope meets. */
 export interface Inventory {

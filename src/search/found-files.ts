@@ -20,7 +20,10 @@ import type { Version } from "../workspace/session/seen.ts";
 import type { Row } from "./ripgrep-output.ts";
 import type { Search } from "./search.ts";
 
-/** One search holds no more than this for stale diffs and rebasing, so that it cannot push out what was read. */
+/**
+ * One search holds no more than this for stale diffs and rebasing, so that it cannot push out what was read. The files of
+ * ranked hits need no limit, since they are the first to be dropped.
+ */
 const MAX_HELD_BYTES = 8 * MIB;
 const LINE_START_CHARACTERS = 240;
 
@@ -132,17 +135,18 @@ export class ShownFiles {
 
   /** `lines` were shown whole, and `numbered` with their numbers. */
   add({ path, revision, bytes, codec }: FoundFile, lines: LineRange[], numbered = lines): void {
+    const isHit = this.by === "hit";
     // A match id follows its line through the held bytes, even where no session remembers it.
-    if (!this.#remembers && this.by !== "hit") return;
+    if (!this.#remembers && !isHit) return;
     const { session, workspace, remember } = this.search.call;
-    const isHeld = bytes.length <= this.#room;
+    const isHeld = isHit || bytes.length <= this.#room;
     if (isHeld) this.#room -= bytes.length;
     const version: Version = isHeld
       ? { revision, bytes, codec }
       : { revision, bytes: undefined, codec, lineCount: countLines(bytes, codec) };
     remember(() => {
       session.seen.add(path, version, { by: this.by, lines, numbered });
-      if (version.bytes) workspace.history.hold(path, revision, version.bytes);
+      if (isHeld) workspace.history.contents.hold(path, revision, bytes, isHit ? "hit" : "read");
     });
   }
 

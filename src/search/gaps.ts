@@ -27,7 +27,7 @@ export interface Doubts {
   withBinary?: boolean;
 }
 
-type Gap = "wide" | "misread" | "nul" | "unreadable";
+type GapCause = "wide" | "misread" | "nul" | "unreadable";
 
 /** One file to look at. Its lines matter unless they are for a later page. */
 interface Suspect {
@@ -48,7 +48,7 @@ const knownPlainOf = perWorkspace(() => new Map<string, CompactSignature>());
 export async function explainGaps(search: Search, doubts: Doubts, last?: string): Promise<Set<string>> {
   const { misreading, suspects } = doubts;
   const searched = new Set(suspects.length > 0 ? doubts.searched : []);
-  const gaps = new Map<string, Gap>();
+  const gaps = new Map<string, GapCause>();
   const mayMatch: string[] = [];
   for (const path of [...new Set([...suspects, ...search.unreadable])].sort()) {
     if (gaps.size > MAX_NAMED) break;
@@ -64,8 +64,8 @@ export async function explainGaps(search: Search, doubts: Doubts, last?: string)
   return new Set(gaps.keys());
 }
 
-function describeGaps(gaps: Map<string, Gap>, search: Search): string {
-  const names = (...wanted: Gap[]): string => {
+function describeGaps(gaps: Map<string, GapCause>, search: Search): string {
+  const names = (...wanted: GapCause[]): string => {
     const shown = [...gaps].filter(([, gap]) => wanted.includes(gap)).map(([path]) => search.show(path));
     return shown.slice(0, MAX_NAMED).join(", ") + (shown.length > MAX_NAMED ? " and more" : "");
   };
@@ -80,7 +80,7 @@ function describeGaps(gaps: Map<string, Gap>, search: Search): string {
   return sentences.filter(Boolean).join(" ");
 }
 
-async function gapIn(suspect: Suspect, search: Search, doubts: Doubts): Promise<Gap | undefined> {
+async function gapIn(suspect: Suspect, search: Search, doubts: Doubts): Promise<GapCause | undefined> {
   const { path, isSearched, checksLines, isLast } = suspect;
   if (isSearched && !checksLines && !search.namedFile) return undefined;
   if (search.documents.has(path) || isNamedAsBinary(path)) return undefined;
@@ -108,7 +108,7 @@ async function gapInText(
   chunks: Iterable<Buffer>,
   search: Search,
   { misreading, withBinary }: Doubts,
-): Promise<Gap | undefined> {
+): Promise<GapCause | undefined> {
   const stats = tryStat(path);
   const knownPlain = knownPlainOf(search.workspace);
   const known = knownPlain.get(path);
@@ -116,7 +116,7 @@ async function gapInText(
   const signature = compactSignature(stats);
   const isLarge = stats.size >= LARGE_BYTES;
   let plainBytes = 0;
-  let gap: Gap | undefined;
+  let gap: GapCause | undefined;
   for (const chunk of chunks) {
     const hasNul = chunk.includes(0);
     if (hasNul && !isSearched)

@@ -2,7 +2,7 @@
 
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { ToolError } from "../errors.ts";
-import { realPath, tryStat } from "../files/lookup.ts";
+import { foldersFrom, realPath, tryStat } from "../files/lookup.ts";
 import { isWithin, pathFrom } from "../files/paths.ts";
 import { Page } from "../text/page.ts";
 import type { Call } from "../workspace/call.ts";
@@ -13,7 +13,6 @@ import { finishPage, type Paged, type PageRequest, pageOptions } from "./page.ts
 import { folderMatcher, globMatcher, longestLiteral, type PathTest, withLiteralNames } from "./path-matchers.ts";
 import type { Scope } from "./search.ts";
 import { runSearch, type Search } from "./search.ts";
-import { foldersFrom } from "./walk.ts";
 
 export interface GlobRequest extends PageRequest {
   pattern: string;
@@ -147,6 +146,3 @@ export function globFiles(request: GlobRequest, call: Call): Promise<GlobResult>
     return { files: page.items, total: found.length, ...finishPage(page, search.notes), notes: search.notes };
   });
 }
-
-// TEMPORARY: use globFiles
-export const glob = globFiles;

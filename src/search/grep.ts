@@ -1,6 +1,6 @@
 // A grep, from top to bottom: choose the files, match them a batch at a time, fill a page, and explain what is missing.
 
-import { type Cost, lineCost, Page } from "../text/page.ts";
+import { type Cost, Page } from "../text/page.ts";
 import type { Call } from "../workspace/call.ts";
 import { type Candidates, candidatesFor } from "./choose.ts";
 import { prepareDocuments } from "./documents/documents.ts";
@@ -8,7 +8,6 @@ import { explainEmpty, noteOtherReadings } from "./explain.ts";
 import { isBinaryDocument } from "./file-kinds.ts";
 import { ShownFiles } from "./found-files.ts";
 import { explainGaps } from "./gaps.ts";
-import { hitLines } from "./hit-lines.ts";
 import {
   batchesOf,
   countMatchesIn,
@@ -178,10 +177,4 @@ async function matchLines(
   for (const row of page.items) row.line = search.documents.lineInPage(row);
   if (page.lacksContext) search.notes.push("The output budget cut the last match's context short.");
   return page;
-}
-
-// TEMPORARY: use grepFiles, which takes the costs of a model's page from the tool
-export function grep(request: GrepRequest, call: Call, _prepare: unknown): Promise<GrepResult> {
-  const matches: Cost<Row> = (row, previous) => lineCost(hitLines(row, previous, call.workspace.roots));
-  return grepFiles(request, call, call.forModel ? { matches } : {});
 }

@@ -1,5 +1,5 @@
-// TEMPORARY: this belongs in tools/core/search-tools.ts. It is here only until read/ takes the text of a search's lines
-// from its tool.
+// TEMPORARY: move this file to read/hit-lines.ts. Nothing in search uses it; read/matches.ts and the tools do.
+// The lines of a search as text: a file's name and a symbol are each said once, above their lines.
 import type { Roots } from "../workspace/paths/roots.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { Row } from "./ripgrep-output.ts";

@@ -1,11 +1,12 @@
 // The second step of a search: ripgrep, which alone decides what matches, is run on a list of files, one batch at a time.
 // It gives the matching files, their counts, their lines or a tally. Results keep the order of the list.
+
 import { devNull } from "node:os";
 import { basename, dirname, sep } from "node:path";
 import { ToolError } from "../errors.ts";
 import { tryStat } from "../files/lookup.ts";
 import { LIMITS, MIB } from "../limits.ts";
-import { MAX_ARGUMENT_BYTES } from "../platform/programs.ts";
+import { system } from "../platform/system.ts";
 import { clip } from "../text/characters.ts";
 import { type Pattern, patternFlags } from "./pattern.ts";
 import { splitRecords } from "./ripgrep.ts";
@@ -22,7 +23,7 @@ export interface TallyEntry {
   count: number;
 }
 
-const BATCH_BYTES = MAX_ARGUMENT_BYTES / 2;
+const BATCH_BYTES = system.maxArgumentBytes / 2;
 const BATCH_GROWTH = 4;
 /** These batches are small because walking to a file takes longer arguments than naming it. */
 const WALKED_AT_ONCE = 100;

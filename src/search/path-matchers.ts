@@ -184,7 +184,7 @@ async function readTypes(search: Search): Promise<Map<string, string[]>> {
   return types.set("all", [...types.values()].flat());
 }
 
-export async function fileTypeOf(search: Search, type: string): Promise<FileType> {
+export async function readFileType(search: Search, type: string): Promise<FileType> {
   const name = /^(?:\*?\.)?([\w+-]{1,100})$/.exec(type)?.[1];
   if (!name) {
     throw new ToolError("invalid_arguments", "type takes one name, such as ts, py, go or rust. For more, pass glob.");

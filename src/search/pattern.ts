@@ -1,6 +1,7 @@
 // Checks a search pattern, and turns it into ripgrep's flags.
+
 import { ToolError } from "../errors.ts";
-import { MAX_ARGUMENT_BYTES } from "../platform/programs.ts";
+import { system } from "../platform/system.ts";
 
 /** What to look for, in ripgrep's syntax. */
 export interface Pattern {
@@ -18,7 +19,7 @@ export interface Pattern {
 /** The regex for the byte that marks a file as binary. */
 export const NUL = "\\x00";
 /** The pattern must fit on a command line together with a batch of files. */
-const MAX_PATTERN_BYTES = MAX_ARGUMENT_BYTES / 4;
+const MAX_PATTERN_BYTES = system.maxArgumentBytes / 4;
 const MENTIONS_RETURN = /\r|\\(?:r|[xuU]\{?0*[dD])/;
 
 export function checkPattern(source: string, argument: string): void {
@@ -39,7 +40,7 @@ export function isRefusal(error: unknown): boolean {
 }
 
 /** A pattern that also matches wherever one of `regexes` does. */
-export function orElse(pattern: Pattern, ...regexes: string[]): Pattern {
+export function withAlternatives(pattern: Pattern, ...regexes: string[]): Pattern {
   return { ...pattern, or: [...(pattern.or ?? []), ...regexes] };
 }
 

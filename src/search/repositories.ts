@@ -1,15 +1,15 @@
 // What git knows and ripgrep does not: that a folder is another work tree or has an ignore file of its own, and which of
 // the ignored files are tracked. A search sees those too.
 
-import type { Stats } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import ignore, { type Ignore } from "ignore";
-import { exists, namesIn, realPath, tryStat } from "../files/lookup.ts";
+import { exists, namesIn, realPath, type Stats, tryStat } from "../files/lookup.ts";
 import { absolutePath, pathFrom } from "../files/paths.ts";
 import { homeFolder } from "../platform/home.ts";
 import {
   askGit,
   type Tracked,
+  type TrackedFiles,
   textIfFile,
   trackedIn,
   type WorkTree,
@@ -85,11 +85,15 @@ interface Repository {
 }
 
 /** The files that git tracks among the paths that ignore rules left out of a walk. */
-export class TrackedFiles {
+export class IgnoredButTracked {
   readonly #rules = new Map<string, FolderRules>();
   readonly #repositories = new Map<WorkTree, Repository>();
 
-  constructor(ignored: Iterable<string>) {
+  constructor(
+    ignored: Iterable<string>,
+    // TEMPORARY: pass workspace.roots.policy.tracked in index/ignoring-lister.ts, and drop this default
+    private readonly git: Pick<TrackedFiles, "in"> = { in: trackedIn },
+  ) {
     for (const path of ignored) {
       const { tree } = this.#rulesOf(dirname(path));
       if (!tree || basename(path) === ".git" || this.#isHidden(path, path)) continue;
@@ -112,7 +116,7 @@ export class TrackedFiles {
       const stats = isReal(dirname(path)) ? tryStat(path) : undefined;
       if (stats?.isFile() && !this.#isHidden(ignored, path)) files.set(path, stats);
       const submodule = stats?.isDirectory() && workTreeAt(path);
-      if (submodule) for (const each of trackedIn(submodule).under(path)) add(ignored, each);
+      if (submodule) for (const each of this.git.in(submodule).under(path)) add(ignored, each);
     };
     for (const repository of this.#repositories.values()) {
       for (const [ignored, path] of this.#trackedAmong(repository)) add(ignored, path);
@@ -121,7 +125,7 @@ export class TrackedFiles {
   }
 
   #trackedAmong(repository: Repository): [ignored: string, path: string][] {
-    const tracked = trackedIn(repository.tree);
+    const tracked = this.git.in(repository.tree);
     if (repository.found?.tracked !== tracked) {
       const paths = repository.ignored.flatMap((ignored) => {
         const inside = tracked.has(ignored) ? [ignored] : tracked.under(ignored);
@@ -165,3 +169,6 @@ export function withoutTracked(ignored: Iterable<string>, tracked: Iterable<stri
   };
   return [...ignored].flatMap(rest);
 }
+
+// TEMPORARY: use IgnoredButTracked
+export { IgnoredButTracked as TrackedFiles };

@@ -21,7 +21,7 @@ export interface Row {
   symbol?: string | null;
 }
 
-type Excerpt = Pick<Row, "column" | "text" | "cut">;
+type LineExcerpt = Pick<Row, "column" | "text" | "cut">;
 
 /** Returns true to stop the search. */
 export type RowReceiver = (row: Row) => boolean;
@@ -51,7 +51,7 @@ const KEPT_BYTES = 4 * LIMITS.line_characters + 8;
 /**
  * Joins the text before the match and the text from it on. `skipped` counts characters already dropped from the start.
  */
-function excerpt(before: string, after: string, skipped = 0): Excerpt {
+function excerpt(before: string, after: string, skipped = 0): LineExcerpt {
   const leading = countCharacters(before);
   const column = skipped + leading + 1;
   if (column - 1 + countCharacters(after) <= LIMITS.line_characters) return { column, text: before + after };
@@ -59,7 +59,7 @@ function excerpt(before: string, after: string, skipped = 0): Excerpt {
   return { column, text: before.slice(start) + firstCharacters(after, SHOWN_AFTER), cut: true };
 }
 
-export function excerptOfBytes(line: Buffer, matchAt: number): Excerpt {
+export function excerptOfBytes(line: Buffer, matchAt: number): LineExcerpt {
   const end = line.at(-1) === 0x0d ? line.length - 1 : line.length;
   const split = Math.min(matchAt, end);
   return excerpt(line.toString("utf8", 0, split), line.toString("utf8", split, Math.min(end, split + KEPT_BYTES)));
@@ -85,7 +85,7 @@ class LongLine {
     if (room > 0) this.#after = Buffer.concat([this.#after, piece.subarray(split, split + room)]);
   }
 
-  finish(): Excerpt {
+  finish(): LineExcerpt {
     const before = this.#before + this.#decoder.decode();
     const after = this.#after.toString();
     return excerpt(after ? before : before.replace(/\r$/, ""), after.replace(/\r$/, ""), this.#skipped);
@@ -114,7 +114,7 @@ function prefixAt(bytes: Buffer, start: number, pathEnd: number): LinePrefix {
   };
 }
 
-function rowAt({ path, line, context }: Pick<LinePrefix, "path" | "line" | "context">, shown: Excerpt): Row {
+function rowAt({ path, line, context }: Pick<LinePrefix, "path" | "line" | "context">, shown: LineExcerpt): Row {
   return context ? { path, line, ...shown, context } : { path, line, ...shown };
 }
 

@@ -28,7 +28,7 @@ const installed = perWorkspace(() => ({ path: "" }));
 function executable(workspace: Workspace): string {
   const program = installed(workspace);
   // The state folder may have been cleared while the server was running.
-  if (!canExecute(program.path)) program.path = installExecutable(ASSET, () => workspace.stateFolder("bin"));
+  if (!canExecute(program.path)) program.path = installExecutable(ASSET, () => workspace.stateFolder("bin"), workspace);
   return program.path;
 }
 
@@ -52,7 +52,7 @@ export function splitRecords(separator: string, receive: (record: string) => voi
   };
 }
 
-export interface RipgrepOptions extends Omit<ProgramOptions, "onErrorOutput" | "logs"> {
+export interface RipgrepOptions extends Omit<ProgramOptions, "owner" | "onErrorOutput" | "logs"> {
   /** Gets each entry that `--debug` logs. */
   onLog?(entry: string): void;
   /** Gets each file or folder that could not be read, which may also be one that has just gone. */
@@ -76,6 +76,7 @@ export async function ripgrep(workspace: Workspace, args: string[], options: Rip
   const logs = options.onLog !== undefined;
   const status = await runProgram(executable(workspace), [...COMMON_FLAGS, ...args], {
     ...options,
+    owner: workspace,
     onErrorOutput,
     logs,
   });

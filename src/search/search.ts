@@ -17,7 +17,7 @@ import { perWorkspace, type Workspace } from "../workspace/workspace.ts";
 import { type Listing, readGlob } from "./choose.ts";
 import { Documents } from "./documents/documents.ts";
 import { startIndexes } from "./index/indexes.ts";
-import { type ExistenceTest, type FileFilter, type FileType, fileFilter, fileTypeOf } from "./path-matchers.ts";
+import { type ExistenceTest, type FileFilter, type FileType, fileFilter, readFileType } from "./path-matchers.ts";
 import { ripgrep } from "./ripgrep.ts";
 import type { RootedPath } from "./walk.ts";
 
@@ -130,7 +130,7 @@ export class Search {
     const filtersBy = (exists: ExistenceTest): Map<Scope, FileFilter> =>
       new Map(glob === undefined ? [] : this.scopes.map((scope) => [scope, fileFilter(glob, scope.root, exists)]));
     this.#filters = await readGlob(this, ({ path, root }) => [path, root], filtersBy);
-    if (type) this.type = await fileTypeOf(this, type);
+    if (type) this.type = await readFileType(this, type);
     return this;
   }
 

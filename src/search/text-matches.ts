@@ -14,7 +14,7 @@ import { listingOf } from "./choose.ts";
 import type { Doubts } from "./gaps.ts";
 import { batchesOf, matchingAsText, refuseIfInvalid } from "./match.ts";
 import { Misreading } from "./misreading.ts";
-import { isRefusal, NUL, orElse, type Pattern, patternFlags, treatsCrlfAsNewline } from "./pattern.ts";
+import { isRefusal, NUL, type Pattern, patternFlags, treatsCrlfAsNewline, withAlternatives } from "./pattern.ts";
 import { splitRecords } from "./ripgrep.ts";
 import { bytesOfData, type ChunkReceiver, type JsonData, type JsonMessage, parseMessages } from "./ripgrep-output.ts";
 import type { Search } from "./search.ts";
@@ -42,7 +42,7 @@ export interface SearchedFile {
 }
 
 /** What replaces a match: fixed text, or a template in which ripgrep fills in the groups. */
-export interface NewText {
+export interface ReplacementText {
   text: string;
   isTemplate: boolean;
 }
@@ -56,7 +56,7 @@ export async function filesToReplace(search: Search, pattern: Pattern): Promise<
   const misreading = new Misreading(pattern, search);
   const { paths, protectedCount } = await splitByProtection(search);
   // One scan finds the files that match, have a NUL, or may be misread.
-  const wider = orElse(pattern, NUL, ...(misreading.isPossible ? [misreading.regex] : []));
+  const wider = withAlternatives(pattern, NUL, ...(misreading.isPossible ? [misreading.regex] : []));
   const found = await matchingAsText(search, wider, paths).catch((error) => {
     // ripgrep's reason must be about the pattern as the caller wrote it.
     if (!isRefusal(error)) throw error;
@@ -216,7 +216,7 @@ async function withEmptyMatchAtEnd(search: Search, pattern: Pattern, files: Sear
 export async function findTextMatches(
   search: Search,
   pattern: Pattern,
-  newText: NewText,
+  newText: ReplacementText,
   files: SearchedFile[],
 ): Promise<Replacement[][]> {
   await refuseTooManyMatches(search, pattern, files);

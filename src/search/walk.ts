@@ -1,8 +1,7 @@
 // Looks at what is in a folder. Every tool and the index walk it in this one way, in which ripgrep applies the ignore rules.
 
-import type { Dirent } from "node:fs";
-import { basename, dirname, join } from "node:path";
-import { entriesIn, tryStat } from "../files/lookup.ts";
+import { basename, dirname } from "node:path";
+import { tryStat } from "../files/lookup.ts";
 import { isWithin, pathFrom } from "../files/paths.ts";
 import { workTreeAt, workTreeOf } from "../workspace/paths/git.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -124,15 +123,4 @@ export async function reportWalk(workspace: Workspace, place: RootedPath, option
     if (isOther) report.workTrees.push(top);
   }
   return report;
-}
-
-/** Yields `top` and each folder under it that `enters` accepts, breadth first, with its entries. */
-export function* foldersFrom(top: string, enters: (folder: string) => boolean): Generator<[string, Dirent[]]> {
-  const folders = [top];
-  for (const folder of folders) {
-    if (!enters(folder)) continue;
-    const children = entriesIn(folder);
-    for (const child of children) if (child.isDirectory()) folders.push(join(folder, child.name));
-    yield [folder, children];
-  }
 }

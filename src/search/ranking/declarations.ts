@@ -74,12 +74,12 @@ export function declarationRegex(name: string, minStrength = 0): string {
   return `(?-u)${sources.join("|")}`;
 }
 
-export function isComment(line: string): boolean {
+export function isCommentLine(line: string): boolean {
   return COMMENT.test(line);
 }
 
 export function declarationIn(line: string): DeclaredNames | undefined {
-  if (isComment(line) || STATEMENT.test(line)) return undefined;
+  if (isCommentLine(line) || STATEMENT.test(line)) return undefined;
   const start = line.slice(0, MAX_LENGTH);
   for (const { form, strength } of FORMS) {
     const match = form.exec(start);

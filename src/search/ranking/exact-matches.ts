@@ -2,7 +2,7 @@
 // identifiers, or whose path it is.
 import { pathFrom } from "../../files/paths.ts";
 import { filesIn, matchingFiles } from "../choose.ts";
-import { GRAM_BYTES } from "../index/ngrams.ts";
+import { GRAM_BYTES } from "../index/bloom-filters.ts";
 import { MAX_COUNT } from "../index/segment.ts";
 import { stemOf } from "../index/terms.ts";
 import { matchingAmong, rowsByFile } from "../match.ts";

@@ -5,7 +5,7 @@ import { eachTerm } from "../index/terms.ts";
 import { escapeRegex } from "../pattern.ts";
 import type { Row } from "../ripgrep-output.ts";
 import { type Bm25, termScore } from "./bm25.ts";
-import { declarationIn, isComment } from "./declarations.ts";
+import { declarationIn, isCommentLine } from "./declarations.ts";
 import type { NameDeclaration } from "./exact-matches.ts";
 import { coverageOf, type Query } from "./query.ts";
 import type { Signals } from "./signals.ts";
@@ -55,7 +55,7 @@ export class LineScorer {
       max.declaration = Math.max(max.declaration, declaration);
       // Where the query is a name, a crowd of uses is no better a place than the first.
       const around = this.query.isOneWord ? 0 : (chunks[at] as number) / 2;
-      const score = line + around + phrase + 1.5 * declaration + (isComment(row.text) ? 0 : 0.1);
+      const score = line + around + phrase + 1.5 * declaration + (isCommentLine(row.text) ? 0 : 0.1);
       if (score > best.score) best = { row, score };
     }
     const bestChunks = chunks.sort((a, b) => b - a).slice(0, BEST_CHUNKS);

@@ -91,7 +91,7 @@ export function anyStyle(text: string): string {
 }
 
 /** The words of a sentence that are written as code: `loadUser`, `load_user`, `load()` or in backticks. */
-function identifiersIn(text: string): string[] {
+function codeWordsIn(text: string): string[] {
   const words = [...text.matchAll(/(`?)([A-Za-z_$][\w$]{2,99})(\(?)/g)];
   const names = words.filter(
     ([, tick, word = "", call]) => tick || call || /[a-z]{2}[A-Z]|[A-Z]{2}[a-z]{2}|\w_\w/.test(word),
@@ -116,7 +116,7 @@ export function parseQuery(typed: string): Query {
     // A question in Chinese has no spaces either.
     isCompound: isOneWord && all.length > 1 && isAscii(text),
     phrase: anyStyle(text),
-    names: name ? [name] : identifiersIn(text),
+    names: name ? [name] : codeWordsIn(text),
     isName: name !== undefined,
     owner,
     words,

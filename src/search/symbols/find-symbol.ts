@@ -4,7 +4,7 @@
 import { extname } from "node:path";
 import { isCode, isData, languageOf } from "../../code/languages.ts";
 import { ToolError } from "../../errors.ts";
-import { type Cost, lineCost } from "../../text/page.ts";
+import type { Cost } from "../../text/page.ts";
 import { counted, listed, quoted } from "../../text/wording.ts";
 import type { Call } from "../../workspace/call.ts";
 import { candidatesFor } from "../choose.ts";
@@ -99,7 +99,7 @@ function definitionsIn(files: ParsedFile[], { name, ordinal }: WantedSymbol, sea
   return bestFirst(placed, name, search);
 }
 
-async function unknownSymbolError(
+async function noSuchSymbol(
   { name, own }: WantedSymbol,
   files: ParsedFile[],
   request: SymbolRequest,
@@ -173,7 +173,7 @@ async function definitionsAndUses(
   if (all.length === 0 && uses.length === 0) uses = await usesIn(prose);
   const files = parsed.among([...code, ...prose]);
   noteInvalidBytes(files, search);
-  if (all.length === 0 && uses.length === 0) throw await unknownSymbolError(wanted, files, request, search, doubts);
+  if (all.length === 0 && uses.length === 0) throw await noSuchSymbol(wanted, files, request, search, doubts);
 
   const shown = new ShownFiles(search);
   const share = uses.length > 0 ? Math.floor(call.budget * DEFINITIONS_SHARE) : call.budget;
@@ -202,9 +202,4 @@ export function searchSymbol(request: SymbolRequest, call: Call, costs: SymbolCo
   const wanted = parseWantedSymbol(request.symbol);
   if (!request.uses) call.ignore(["offset"], "it pages the uses");
   return runSearch(request, call, (search) => definitionsAndUses(wanted, request, search, costs));
-}
-
-// TEMPORARY: use searchSymbol, which takes the costs of a model's page from the tool
-export function findSymbol(request: SymbolRequest, call: Call): Promise<SymbolResult> {
-  return searchSymbol(request, call, call.forModel ? { line: lineCost } : {});
 }

@@ -1,2 +1,0 @@
-// TEMPORARY: use Scope in search.ts
-export type { Scope } from "./search.ts";

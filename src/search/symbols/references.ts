@@ -1,2 +1,0 @@
-// TEMPORARY: use Position, referencesOf in uses.ts
-export { type Position, referencesOf } from "./uses.ts";
