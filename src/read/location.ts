@@ -82,12 +82,11 @@ export function locateIn(roots: Roots, address: Address, session?: Session): Loc
 
 /** Opens an address, runs `use` on it, and closes it. */
 export async function withLocation<T>(
-  input: Address | string, // TEMPORARY: pass parseAddress(url, roots) in web/fetch-page.ts
+  address: Address,
   call: Call,
   use: (located: Located | LocatedFolder) => Promise<T>,
 ): Promise<T> {
   const { workspace } = call;
-  const address = typeof input === "string" ? addressToRead(input, call) : input;
   let located: Located | LocatedFolder | undefined;
   try {
     located = address.scheme

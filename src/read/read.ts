@@ -43,14 +43,16 @@ export async function read(asked: ReadRequest, call: Call): Promise<Reading> {
 
   const address = request.address ?? addressToRead(request.file_path, call);
   if (standsForSearch(address, call)) return (await import("./matches.ts")).readMatches(address, request, call);
-  if (address.symbol !== undefined) call.ignore(["symbol"], SELECTOR_DECIDES);
-  const symbol = address.symbol ?? request.symbol;
+  if (address.symbol !== undefined) {
+    call.ignore(["symbol"], SELECTOR_DECIDES);
+    return read({ ...request, address: { ...address, symbol: undefined }, symbol: address.symbol }, call);
+  }
 
-  return withLocation({ ...address, symbol: undefined }, call, async (located) => {
-    if ("folder" in located && symbol === undefined)
+  return withLocation(address, call, async (located) => {
+    if ("folder" in located && request.symbol === undefined)
       return (await import("./folder.ts")).readFolder(located, request, call);
     const content = await contentOf(requireFile(located, call), request, call);
-    return readContent(content, { ...request, symbol }, call);
+    return readContent(content, request, call);
   });
 }
 
@@ -66,7 +68,8 @@ export async function readContent(content: Content, request: ReadRequest, call: 
     (await readStructure(content, request, call)) ??
     (await readDefaultOutline(content, request, call)) ??
     (await readRanges(content, request, call));
-  return { ...reading, selector };
+  reading.selector = selector;
+  return reading;
 }
 
 /** A search hit is read as it was found, unless the request says otherwise. */

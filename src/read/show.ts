@@ -11,7 +11,7 @@ import { counted, listed } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 import { NO_LINES, type Sighting } from "../workspace/session/seen.ts";
 import type { Content } from "./convert.ts";
-import type { Overhead, Reading, ReadResult } from "./result.ts";
+import type { Overhead, Reading } from "./result.ts";
 
 export interface ShowOptions {
   style?: Style;
@@ -145,15 +145,4 @@ export async function showLines(
     notes: [...content.notes, ...pictures.notes, ...windowNotes(content, window), ...(unseen?.notes ?? [])],
     layout: { shown, traits: unseen?.traits ?? [], isComplete: rest.length === 0 },
   };
-}
-
-// TEMPORARY: use readContent in read.ts
-export async function show(
-  content: Content,
-  ranges: LineRange[],
-  options: ShowOptions,
-  call: Call,
-): Promise<ReadResult> {
-  const { layout, ...result } = await showLines(content, ranges, options, call);
-  return result;
 }

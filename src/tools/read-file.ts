@@ -95,10 +95,10 @@ The manual is at filewright://`,
     );
     return [presentRead(reading, workspace, reader), ...(others ?? [])].join("\n");
   },
-  report: (reading): Several<ReadResult> => ({
-    ...reportRead(reading),
-    also: reading.also?.map((each) => ("error" in each ? each : reportRead(each))),
-  }),
+  report(reading): Several<ReadResult> {
+    const also = reading.also?.map((each) => ("error" in each ? each : reportRead(each)));
+    return also ? { ...reportRead(reading), also } : reportRead(reading);
+  },
   bare: (reading, args, workspace) => (reading.also ? undefined : rawContent(reading, args, workspace)),
   nextPage,
 });

@@ -122,6 +122,7 @@ type Split = [path: string, suffix: string];
 
 /** Each way to cut `input` before a separator, shortest path first, and never within a drive or `file://`. */
 function splitsBefore(separator: RegExp, input: string): Split[] {
+  if (input.search(separator) < 0) return [];
   const from = /^file:\/\/[^/]*(\/[a-z]:)?/i.exec(input)?.[0].length ?? parse(input).root.length;
   const separators = input.matchAll(separator).filter(({ index }) => index >= from);
   return [...separators.take(MAX_SPLITS)].map(({ index }) => [input.slice(0, index), input.slice(index)]);

@@ -41,8 +41,11 @@ export function showOptionsFor(reader: Reader): ShowOptions {
   return { overhead: { gap: isModel ? Buffer.byteLength(GAP) : 0, of }, describeWhitespace: isModel };
 }
 
-export function reportRead({ selector, layout, elided, ...result }: Reading): ReadResult {
-  return { ...result, content: result.content + footerOf(elided, "program") };
+export function reportRead(reading: Reading): ReadResult {
+  const content = reading.content + footerOf(reading.elided, "program");
+  // JSON leaves these out, and that is much quicker than a copy without them.
+  const result = { ...reading, content, selector: undefined, layout: undefined, elided: undefined };
+  return result;
 }
 
 function rangeInWords({ unchanged, start_line, end_line, total_lines }: ReadResult, shown: LineRange[]): string {

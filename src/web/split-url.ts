@@ -1,2 +1,0 @@
-// TEMPORARY: use these in web/url-reader.ts
-export { addressOf, splitUrl } from "./url-reader.ts";
