@@ -34,7 +34,8 @@ export function standsForSearch({ path, type, symbol, regex }: Address, { worksp
   if (type !== "file") return regex !== undefined || symbol !== undefined;
   if (!regex) return false;
   const real = workspace.roots.forReading(path, session);
-  const head = headOf(real);
+  // A look into a FIFO would take its bytes.
+  const head = lstatIfPresent(real)?.isFile() && headOf(real);
   // Only text and PDFs are searched, since in a zip or a Word file `:/name/` is a folder inside it.
   return !head || [undefined, PDF].includes(detectFormat(head, basename(real)));
 }

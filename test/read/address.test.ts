@@ -1,9 +1,11 @@
 import { expect, test } from "bun:test";
-import { rmSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { closeSync, constants, openSync, readSync, rmSync, writeSync } from "node:fs";
 import { resolve } from "node:path";
 import fc from "fast-check";
 import { formatAddress, formatSelector, parseAddress, parseSelector } from "../../src/workspace/address.ts";
 import { scratch } from "../support/scratch.ts";
+import { serve } from "../support/server.ts";
 
 const rootsAt = ({ root }) => ({ absolute: (path) => resolve(root, path) });
 const madeOf = (...pieces) =>
@@ -81,4 +83,14 @@ test("the slashes of a file URL are no regex", () => {
   const path = `file://${folder.path("d")}`;
   expect(parseAddress(`${path}/`, roots)).toEqual({ path: `${path}/`, type: "folder", suffix: "" });
   expect(parseAddress(`${path}:/x/`, roots)).toMatchObject({ path, regex: { pattern: "x" } });
+});
+
+test("a regex after a FIFO's name takes nothing from it", async () => {
+  const { folder, server } = serve();
+  execFileSync("mkfifo", [folder.path("pipe")]);
+  const pipe = openSync(folder.path("pipe"), constants.O_RDWR | constants.O_NONBLOCK);
+  writeSync(pipe, "x\n");
+  expect((await server.fail("read_file", { file_path: "pipe:/x/" })).code).toBe("unsupported");
+  expect(readSync(pipe, Buffer.alloc(9))).toBe(2);
+  closeSync(pipe);
 });
