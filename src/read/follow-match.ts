@@ -15,7 +15,7 @@ async function currentLine(match: Match, { text }: Content, call: Call): Promise
     const lines = asWholeLines(text.codec.decode(bytes).replace(/^\ufeff/, "")).replaceAll("\r\n", "\n");
     return runPaced(LineTable.of(Buffer.from(lines), UTF8), call.pace);
   };
-  const older = call.workspace.history.contentOf(match.path, match.revision);
+  const older = call.workspace.history.contents.get(match.revision);
   const current = text.bytes.whole;
   if (older && current) {
     const relocator = new Relocator(await linesOf(older), await linesOf(current));

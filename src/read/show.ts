@@ -48,7 +48,8 @@ export function rememberRead(content: Content, sighting: Sighting, call: Call): 
     else if (inner === "" && WHOLE_CONVERSIONS.includes(kind))
       session.seen.addConverted(path, version, { revision, bytes: text.bytes.whole, codec: text.codec }, sighting);
     else session.seen.add(path, version, NO_LINES);
-    if (bytes && (kind === "text" || kind === "notebook")) workspace.history.hold(path, revision, bytes);
+    if (bytes && (kind === "text" || kind === "notebook"))
+      workspace.history.contents.hold(path, revision, bytes, "read");
   });
 }
 
