@@ -61,14 +61,15 @@ function importNamed(name: string): string {
 
 const start = once(async () => {
   const children = importNamed("children");
+  const listChildren = Reflect.get(glue, children);
   const replaced = {
     // ast-grep would load each grammar again, from a path. It is handed the one that is already loaded.
     [importNamed("load")]: async () => grammarToLoad,
     // A node keeps the children that it has listed, so the root would keep an object for every node of the file.
-    [children](result: number, node: Node) {
+    [children](result: number, node: { _children?: Node[] }) {
       limitGarbage();
-      Reflect.get(glue, children)(result, node);
-      Reflect.set(node, "_children", undefined);
+      listChildren(result, node);
+      node._children = undefined;
     },
   };
   const imports = { "./wasm_bg.js": { ...glue, ...replaced } };
