@@ -198,6 +198,19 @@ async function scan(search: Search, scope: Scope, pattern: Pattern, misreading?:
   return { files, confirmed: or.length === 0, suspects: or.length > 0 ? withNul.concat(files) : withNul };
 }
 
+/** The selected files that match, whether or not they are binary, in no order. An index has no such files, so it walks. */
+export async function scanAsText(search: Search, pattern: Pattern): Promise<string[]> {
+  const flags = ["--files-with-matches", "--text", ...search.encodingFlags, ...patternFlags(pattern)];
+  let found: string[] = [];
+  for (const scope of search.scopes) {
+    const { files, tracked } = await walkScope(search, scope, { flags, types: typeFlags(search) });
+    const isSelected = (path: string): boolean =>
+      search.selects(scope, path) && !search.roots.policy.skips(path, false);
+    found = found.concat(files.filter(isSelected), await matchingAsText(search, pattern, tracked.filter(isSelected)));
+  }
+  return found;
+}
+
 /** Lets ripgrep skip files that `glob` would drop. The glob is passed as a type, since `--glob` overrides ignore rules. */
 function typeFlags({ type, selection: { glob = "" } }: Search): string[] {
   if (type) return type.flags;

@@ -1,10 +1,5 @@
-// TEMPORARY: use Inventory in explain.ts, and the protectedCount of filesToReplace in text-matches.ts, which then need
-// not export splitByProtection
+// TEMPORARY: use the protectedCount of filesToReplace in text-matches.ts, which then need not export countProtected
 import type { Search } from "./search.ts";
-import { splitByProtection } from "./text-matches.ts";
+import { countProtected as count } from "./text-matches.ts";
 
-export type { Inventory } from "./explain.ts";
-
-export async function countProtected(search: Search): Promise<number> {
-  return (await splitByProtection(search)).protectedCount;
-}
+export const countProtected = async (search: Search): Promise<number> => (search.namedFile ? 0 : count(search));

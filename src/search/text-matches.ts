@@ -10,9 +10,9 @@ import { LIMITS, MIB } from "../limits.ts";
 import type { ProgramOptions } from "../platform/programs.ts";
 import { UTF8 } from "../text/encoding.ts";
 import { listed } from "../text/wording.ts";
-import { listingOf } from "./choose.ts";
+import { listingOf, scanAsText } from "./choose.ts";
 import type { Doubts } from "./gaps.ts";
-import { batchesOf, matchingAsText, refuseIfInvalid } from "./match.ts";
+import { batchesOf, matchingAsText } from "./match.ts";
 import { Misreading } from "./misreading.ts";
 import { isRefusal, NUL, type Pattern, patternFlags, treatsCrlfAsNewline, withAlternatives } from "./pattern.ts";
 import { splitRecords } from "./ripgrep.ts";
@@ -25,12 +25,8 @@ const MAX_MESSAGE_BYTES = 112 * MIB;
 const NEXT_MATCH = ',{"match":';
 const CONTINUATION = Buffer.from(']}}\n{"type":"continuation","data":{"submatches":[');
 
-export interface FilesToReplace {
+interface FilesToReplace {
   files: string[];
-  /**
-   * How many secrets and hidden files fit the search, whatever they hold. One that is ignored counts too, as `.env` usually
-   * is, unless its whole folder is.
-   */
   protectedCount: number;
   doubts: Doubts;
 }
@@ -48,43 +44,43 @@ export interface ReplacementText {
 }
 
 /**
- * The files that match, binary ones too, sorted by path. An index leaves those out, so the scopes are listed and no index
- * is started. A file that is named is given even if it has no match, so that the caller learns why it cannot be changed.
+ * The files that match, binary ones too, sorted by path. A file that is named is given even if it has no match, so that
+ * the caller learns why it cannot be changed.
  */
 export async function filesToReplace(search: Search, pattern: Pattern): Promise<FilesToReplace> {
   const { namedFile } = search;
   const misreading = new Misreading(pattern, search);
-  const { paths, protectedCount } = await splitByProtection(search);
   // One scan finds the files that match, have a NUL, or may be misread.
   const wider = withAlternatives(pattern, NUL, ...(misreading.isPossible ? [misreading.regex] : []));
-  const found = await matchingAsText(search, wider, paths).catch((error) => {
+  const scanAlone = (error: unknown): Promise<string[]> => {
     // ripgrep's reason must be about the pattern as the caller wrote it.
     if (!isRefusal(error)) throw error;
-    return paths;
-  });
-  if (!namedFile && found.length === 0) await refuseIfInvalid(search, pattern);
-  const suspects = namedFile ? [namedFile] : found;
-  const files = namedFile ? [namedFile] : await matchingAsText(search, pattern, found);
+    return scanAsText(search, pattern);
+  };
+  const [suspects, protectedCount] = namedFile
+    ? [[namedFile], 0]
+    : await Promise.all([scanAsText(search, wider).catch(scanAlone), countProtected(search)]);
+  const files = namedFile ? suspects : await matchingAsText(search, pattern, suspects.sort());
   return { files, protectedCount, doubts: { misreading, suspects, searched: files, withBinary: true } };
 }
 
-/** Of the files in the scopes' folders that fit the search, gives those that may be opened, and counts the others. */
-export async function splitByProtection(search: Search): Promise<{ paths: string[]; protectedCount: number }> {
+/**
+ * How many secrets and hidden files fit the search, whatever they hold. One that is ignored counts too, as `.env` usually
+ * is, unless its whole folder is. The same listing explains an empty result.
+ */
+export async function countProtected(search: Search): Promise<number> {
   const { policy } = search.roots;
-  const paths: string[] = [];
-  let protectedCount = 0;
-  for (const scope of search.namedFile ? [] : search.scopes) {
+  const paths = new Set<string>();
+  for (const scope of search.scopes) {
     const { files, tracked, ignored } = await listingOf(search, scope);
-    const seen = new Set(files.concat(tracked));
-    for (const path of seen.union(new Set(ignored))) {
-      if (!search.fits(scope, path)) continue;
-      const isSkipped = policy.skips(path, false);
-      const isProtected = isSkipped ? policy.ruleHiding(path, false)?.name === "hidden" : !search.mayOpen(scope, path);
-      if (isProtected && tryStat(path)?.isFile()) protectedCount++;
-      if (!isProtected && !isSkipped && seen.has(path)) paths.push(path);
+    for (const path of files.concat(tracked, ignored)) {
+      const isProtected = policy.skips(path, false)
+        ? policy.ruleHiding(path, false)?.name === "hidden"
+        : !search.mayOpen(scope, path);
+      if (isProtected && search.fits(scope, path) && tryStat(path)?.isFile()) paths.add(path);
     }
   }
-  return { paths: paths.sort(), protectedCount };
+  return paths.size;
 }
 
 /** The names and numbers by which a replacement can refer to the groups of a regex. */
