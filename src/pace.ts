@@ -36,3 +36,21 @@ export async function mapPaced<T, Result>(items: T[], pace: Pace, map: (item: T)
   }
   return results;
 }
+
+const SORTED_AT_ONCE = 16_384;
+
+/** As `toSorted`: a stable merge sort, which is linear for items that are already in order. */
+export async function sortPaced<T>(items: T[], compare: (a: T, b: T) => number, pace: Pace): Promise<T[]> {
+  if (items.length <= SORTED_AT_ONCE) return items.toSorted(compare);
+  const left = await sortPaced(items.slice(0, items.length >> 1), compare, pace);
+  const right = await sortPaced(items.slice(items.length >> 1), compare, pace);
+  await pace(0, items.length);
+  if (compare(left.at(-1) as T, right[0] as T) <= 0) return left.concat(right);
+  const merged: T[] = [];
+  let [l, r] = [0, 0];
+  while (l < left.length && r < right.length) {
+    if (isPaceDue(merged.length)) await pace(merged.length, items.length);
+    merged.push((compare(left[l] as T, right[r] as T) <= 0 ? left[l++] : right[r++]) as T);
+  }
+  return merged.concat(left.slice(l), right.slice(r));
+}

@@ -4,7 +4,6 @@ import { basename } from "node:path";
 import { carry } from "../edit/carry.ts";
 import { TextDocument } from "../edit/document.ts";
 import { linesOfSplices, linesReplacedWhole, oldLinesOf } from "../edit/moved-lines.ts";
-import { type Paced, runPaced } from "../edit/paced.ts";
 import type { CheckLineNumber } from "../edit/patch/locate.ts";
 import type { Replacement } from "../edit/replacement.ts";
 import { applySplices, type Splice } from "../edit/splice.ts";
@@ -12,6 +11,7 @@ import { toSplices } from "../edit/to-splices.ts";
 import { ToolError } from "../errors.ts";
 import { fileEntry } from "../files/entry.ts";
 import { detectFormat } from "../formats/registry.ts";
+import type { Pace } from "../pace.ts";
 import { isPaceDue } from "../pace.ts";
 import { displayMarkNotes } from "../text/display-marks.ts";
 import { loadEncoder } from "../text/encoder.ts";
@@ -41,11 +41,16 @@ export type FindReplacements = (
 const MAY_HAVE_SPLIT_CHARACTER =
   "The file is not UTF-8, and a change follows an invalid byte. In an encoding such as shift_jis that may have split a character: undo_edit, and pass encoding.";
 
-export function documentOf(bytes: Buffer, path: string, encoding: string | undefined, call: Call): TextDocument {
+export function documentOf(
+  bytes: Buffer,
+  path: string,
+  encoding: string | undefined,
+  call: Call,
+): Promise<TextDocument> {
   const codec = codecFor(bytes, encoding);
   if (codec.overrides(encoding)) call.ignore(["encoding"], BOM_DECIDES);
   if (codec.isBinary(bytes)) throw binaryFileError(call.workspace.roots.show(path)).about(path);
-  return new TextDocument(bytes, codec);
+  return TextDocument.of(bytes, codec, call.pace);
 }
 
 /** One edit of one file, as it is in the stage. */
@@ -74,7 +79,7 @@ export async function editText(
   const { encoding, withoutRead } = options;
   const { call } = stage;
   const file = stage.file(path);
-  const current = documentOf(stage.bytes(path), path, encoding, call);
+  const current = await documentOf(stage.bytes(path), path, encoding, call);
   const { codec } = current;
 
   const stale = options.rebase ? stage.findStaleRevision(path, options) : undefined;
@@ -85,10 +90,10 @@ export async function editText(
   const edit = { stage, path, options, find, current, checked };
   const { splices, rewritten } = await (older ? planRebased(edit, stale, older) : planOnCurrent(edit));
 
-  const bytes = await runPaced(applySplices(current.bytes, splices), call.pace);
+  const bytes = await applySplices(current.bytes, splices, call.pace);
   await call.pace(bytes.length, bytes.length);
   const edited = fileEntry(bytes, file.mode);
-  const changes = await runPaced(linesOfSplices(splices, current.bytes, codec), call.pace);
+  const changes = await linesOfSplices(splices, current.bytes, codec, call.pace);
   const seen = stage.seenOf(file);
   stage.put(path, edited, {
     how: "edited",
@@ -109,7 +114,7 @@ async function planOnCurrent(edit: TextEdit): Promise<PlannedEdit> {
     const lines = unquoted.map(({ start, end }) => ({ start: current.lineAt(start), end: current.lineAt(end - 1) }));
     checkCoveredLines(checked, lines, call);
   }
-  const rewritten = options.withoutRead ? [] : await runPaced(linesReplacedWhole(replacements, current), call.pace);
+  const rewritten = options.withoutRead ? [] : await linesReplacedWhole(replacements, current, call.pace);
   return { splices: await splicesOf(edit, replacements, current), rewritten };
 }
 
@@ -118,10 +123,10 @@ async function planRebased(edit: TextEdit, stale: string, bytes: Buffer): Promis
   const { stage, path, options, current, checked } = edit;
   const { call } = stage;
   const { codec } = current;
-  const older = documentOf(bytes, path, options.encoding, call);
+  const older = await documentOf(bytes, path, options.encoding, call);
   const replacements = await findReplacements(edit, older, checked && numberingAt(stale, checked, call));
   const planned = await splicesOf(edit, replacements, older);
-  const splices = await runPaced(carry(planned, bytes, current.bytes, codec), call.pace);
+  const splices = await carry(planned, bytes, current.bytes, codec, call.pace);
   if (!splices) {
     const file = { path, expected: stale, current: stage.file(path), encoding: options.encoding };
     throw staleRevisionError(file, call).within(
@@ -130,11 +135,7 @@ async function planRebased(edit: TextEdit, stale: string, bytes: Buffer): Promis
   }
   // The older revision may itself hold a change that the caller never saw.
   if (checked && replacements.some(({ quoted }) => !quoted))
-    checkCoveredLines(
-      checked,
-      oldLinesOf(await runPaced(linesOfSplices(splices, current.bytes, codec), call.pace)),
-      call,
-    );
+    checkCoveredLines(checked, oldLinesOf(await linesOfSplices(splices, current.bytes, codec, call.pace)), call);
   stage.markRebased(path, `Rebased from ${stale}; the changes made since are kept.`);
   return { splices, rewritten: [] };
 }
@@ -144,7 +145,6 @@ async function findReplacements(
   document: TextDocument,
   numbering: CheckedFile | undefined,
 ): Promise<Replacement[]> {
-  await runPaced(document.prepare(), call.pace);
   // A caller who names the revision has said which numbering its line numbers follow.
   return find(document, (line) => (numbering && !options.revision ? staleLineError(numbering, line, call) : undefined));
 }
@@ -155,9 +155,9 @@ async function splicesOf(
   document: TextDocument,
 ): Promise<Splice[]> {
   const { pace } = stage.call;
-  const pasted = await runPaced(notesOnPastedText(replacements, document), pace);
+  const pasted = await notesOnPastedText(replacements, document, pace);
   if (pasted.length > 0) stage.note(path, ...pasted);
-  const splices = await runPaced(toSplices(replacements, document, await loadEncoder(document.codec.name)), pace);
+  const splices = await toSplices(replacements, document, await loadEncoder(document.codec.name), pace);
   if (maySplitCharacter(splices, document)) stage.note(path, MAY_HAVE_SPLIT_CHARACTER);
   return splices;
 }
@@ -173,9 +173,9 @@ export function refuseConverted(stage: Stage, path: string): void {
 }
 
 /** The note for the first new text that looks copied from a read. */
-function* notesOnPastedText(replacements: Replacement[], document: TextDocument): Paced<string[]> {
+async function notesOnPastedText(replacements: Replacement[], document: TextDocument, pace: Pace): Promise<string[]> {
   for (let index = 0; index < replacements.length; index++) {
-    if (isPaceDue(index)) yield [index, replacements.length];
+    if (isPaceDue(index)) await pace(index, replacements.length);
     const { start, end, text } = replacements[index] as Replacement;
     // `replace_all` repeats one text, perhaps millions of times.
     if (text === replacements[index - 1]?.text) continue;

@@ -9,12 +9,12 @@
 //
 // If any splice has no place, none is carried over. Nothing is ever merged within a line.
 
+import type { Pace } from "../pace.ts";
 import { isPaceDue } from "../pace.ts";
 import { type Codec, codecFor } from "../text/encoding.ts";
 import { partitionPoint } from "../text/line-map.ts";
 import { changedBlocks, lengthOf } from "./changed-blocks.ts";
-import { LineTable } from "./line-table.ts";
-import type { Paced } from "./paced.ts";
+import { LineTable } from "./relocate.ts";
 import { Relocator } from "./relocate.ts";
 import { applySplices, type Splice, spliceBetween } from "./splice.ts";
 
@@ -22,7 +22,7 @@ import { applySplices, type Splice, spliceBetween } from "./splice.ts";
 type LineSplice = Splice & { shift: number };
 
 /** The runs of whole lines that differ, as splices of `older`. No two of them touch. */
-function* lineSplices(older: Buffer, newer: Buffer, codec: Codec): Paced<LineSplice[]> {
+async function lineSplices(older: Buffer, newer: Buffer, codec: Codec, pace: Pace): Promise<LineSplice[]> {
   const splices: LineSplice[] = [];
   let shift = 0;
   const blocks = changedBlocks(older, newer, [spliceBetween(older, newer, codec.newline.length)], codec);
@@ -32,7 +32,7 @@ function* lineSplices(older: Buffer, newer: Buffer, codec: Codec): Paced<LineSpl
     const end = start + lengthOf(removed);
     shift += lengthOf(added) - lengthOf(removed);
     splices.push({ start: touching?.start ?? start, end, bytes: newer.subarray(newStart, end + shift), shift });
-    yield [end, older.length];
+    await pace(end, older.length);
   }
   return splices;
 }
@@ -60,20 +60,21 @@ function shiftAmong(theirs: LineSplice[], ours: Splice, codec: Codec): number | 
 }
 
 /** Returns undefined if the splices cannot be moved safely. With `isUndo`, they must be of whole lines. */
-export function* carry(
+export async function carry(
   splices: readonly Splice[],
   older: Buffer,
   current: Buffer,
   codec: Codec,
+  pace: Pace,
   { isUndo = false } = {},
-): Paced<Splice[] | undefined> {
+): Promise<Splice[] | undefined> {
   if (codecFor(older).name !== codecFor(current).name) return undefined;
   const hasSameBom = codecFor(older).bomLength === codecFor(current).bomLength;
   // `codec` would skip a BOM that one revision lacks.
   if (!hasSameBom && !isUndo) return undefined;
-  const oldLines = yield* LineTable.of(older, codec);
-  const newLines = yield* LineTable.of(current, codec);
-  const relocator = new Relocator(oldLines, newLines);
+  const oldLines = await LineTable.of(older, codec, pace);
+  const newLines = await LineTable.of(current, codec, pace);
+  const relocator = new Relocator(oldLines, newLines, pace);
   const startOf = (line: number): number => oldLines.starts[line] ?? 0;
   const sentinel = oldLines.length - 1;
   // The end of an unterminated last line is still in that line.
@@ -82,7 +83,7 @@ export function* carry(
   let theirs: LineSplice[] | undefined;
   let first = 1;
   for (const [index, splice] of splices.entries()) {
-    if (isPaceDue(index)) yield [index, splices.length];
+    if (isPaceDue(index)) await pace(index, splices.length);
     const { start, end, bytes } = splice;
     while (first < lastPossible && startOf(first + 1) <= start) first++;
     let afterLast = first;
@@ -90,11 +91,11 @@ export function* carry(
     const endsAtLineBreak = bytes.length > 0 ? endsLine(bytes, codec) : start === startOf(first);
     // New text that does not end a line runs into the next one, and so changes it.
     if (startOf(afterLast) === end && !endsAtLineBreak && afterLast < sentinel) afterLast++;
-    const found = hasSameBom ? yield* relocator.find(first - 1, afterLast + 1) : undefined;
+    const found = hasSameBom ? await relocator.find(first - 1, afterLast + 1) : undefined;
     let shift: number | "made" | undefined =
       found === undefined ? undefined : (newLines.starts[found] ?? 0) - startOf(first - 1);
     if (shift === undefined && isUndo) {
-      theirs ??= yield* lineSplices(older, current, codec);
+      theirs ??= await lineSplices(older, current, codec, pace);
       shift = shiftAmong(theirs, splice, codec);
     }
     if (shift === "made") continue;
@@ -111,9 +112,16 @@ export function* carry(
 }
 
 /** `current` without the change from `before` to `after`. Undefined if someone has changed the same lines since. */
-export function* carryBack(before: Buffer, after: Buffer, current: Buffer): Paced<Buffer | undefined> {
+export async function carryBack(
+  before: Buffer,
+  after: Buffer,
+  current: Buffer,
+  pace: Pace,
+): Promise<Buffer | undefined> {
   const codec = codecFor(after);
   if (codecFor(before).name !== codec.name) return undefined;
-  const splices = yield* carry(yield* lineSplices(after, before, codec), after, current, codec, { isUndo: true });
-  return splices && (yield* applySplices(current, splices));
+  const splices = await carry(await lineSplices(after, before, codec, pace), after, current, codec, pace, {
+    isUndo: true,
+  });
+  return splices && (await applySplices(current, splices, pace));
 }

@@ -1,8 +1,9 @@
-import type { Codec } from "../text/encoding.ts";
-import { countNewlines, lineEndAt, lineStartAt } from "../text/newlines.ts";
-import { byteLines } from "./byte-lines.ts";
+import { commonPrefix } from "../text/common-ends.ts";
+import { type Codec } from "../text/encoding.ts";
+import { countNewlines, lineEndAt, lineStartAt, splitLines } from "../text/newlines.ts";
 import { differences } from "./line-diff.ts";
-import { commonPrefix, type Splice, spliceBetween } from "./splice.ts";
+import { type Splice, spliceBetween } from "./splice.ts";
+
 
 /** Whole lines that differ, as `byteLines`. `start` is a byte offset in the old file. */
 export interface ChangedBlock {
@@ -87,7 +88,7 @@ function withoutCommonLines(old: Buffer, fresh: Buffer, codec: Codec): [skipped:
 function* blocksBetween(from: number, old: Buffer, fresh: Buffer, codec: Codec): Generator<ChangedBlock> {
   if (canSplit(old, fresh, codec)) return yield* blocksOfGap(from, old, fresh, codec);
   for (let [start, oldRest, newRest] = [from, old, fresh]; !oldRest.equals(newRest); ) {
-    const equal = lineStartAt(oldRest, commonPrefix(oldRest, newRest, codec.newline.length), codec);
+    const equal = lineStartAt(oldRest, commonPrefix(oldRest, newRest), codec);
     const [oldAt, newAt] = nextCommonLines(oldRest.subarray(equal), newRest.subarray(equal), codec);
     const gap = withoutCommonLines(
       oldRest.subarray(equal, equal + oldAt),
@@ -122,4 +123,20 @@ export function* changedBlocks(
     }
     yield* blocksBetween(start, before.subarray(start, end), after.subarray(newStart, end + shift), codec);
   }
+}
+
+
+/**
+ * Splits bytes into lines, keeping their endings. Each byte becomes one character, so two lines are equal only if their
+ * bytes are, and a line's length is its size in bytes.
+ */
+export function byteLines(bytes: Buffer, codec: Codec): string[] {
+  if (codec.newline.length === 1) return splitLines(bytes.toString("latin1"));
+  const lines: string[] = [];
+  for (let start = 0; start < bytes.length; ) {
+    const end = lineEndAt(bytes, start, codec);
+    lines.push(bytes.toString("latin1", start, end));
+    start = end;
+  }
+  return lines;
 }

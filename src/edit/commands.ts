@@ -1,15 +1,17 @@
 // The edit commands, each a pure function from a document to replacements.
 
 import { ToolError } from "../errors.ts";
-import { isPaceDue } from "../pace.ts";
+import { type Pace, isPaceDue } from "../pace.ts";
 import { requireWellFormed, unknownEncodingError } from "../text/encoder.ts";
-import type { LineRange } from "../text/ranges.ts";
+import { type LineRange, formatRanges, subtractRanges } from "../text/ranges.ts";
 import { counted, listed } from "../text/wording.ts";
-import type { Span, TextDocument } from "./document.ts";
+import { type Span, type TextDocument } from "./document.ts";
 import { noMatch } from "./no-match.ts";
-import type { Paced } from "./paced.ts";
 import { asWholeLines, type Replacement } from "./replacement.ts";
 import { checkSizeOfEdit } from "./replacement-limits.ts";
+import { type Conflict, ConflictParser, type Side } from "../text/conflict-markers.ts";
+import { withoutEnding } from "../text/newlines.ts";
+
 
 export const MAX_LISTED = 1000;
 
@@ -51,27 +53,33 @@ export function replaceOnly(document: TextDocument, old: string, text: string): 
   return { ...uniqueMatch(document, old, "old_str", nextStep), text, quoted: true };
 }
 
-export function* replaceOccurrence(
+export async function replaceOccurrence(
   document: TextDocument,
   old: string,
   text: string,
   occurrence: number,
-): Paced<Replacement[]> {
+  pace: Pace,
+): Promise<Replacement[]> {
   let seen = 0;
   for (const span of search(document, old, "old_str", true)) {
     if (++seen === occurrence) return [{ ...span, text, quoted: true }];
-    if (isPaceDue(seen)) yield [span.start, document.text.length];
+    if (isPaceDue(seen)) await pace(span.start, document.text.length);
   }
   if (seen === 0) throw noMatch(document, old, "old_str");
   const message = `old_str occurs ${counted(seen, "time")}, so there is no occurrence ${occurrence}. Pass 1 to ${seen}.`;
   throw new ToolError("no_match", message, { count: seen });
 }
 
-export function* replaceAll(document: TextDocument, old: string, text: string): Paced<Replacement[]> {
+export async function replaceAll(
+  document: TextDocument,
+  old: string,
+  text: string,
+  pace: Pace,
+): Promise<Replacement[]> {
   const replacements: Replacement[] = [];
   for (const { start, end } of search(document, old, "old_str", false)) {
     const count = replacements.push({ start, end, text, quoted: true });
-    if (isPaceDue(count)) yield [start, document.text.length];
+    if (isPaceDue(count)) await pace(start, document.text.length);
     checkSizeOfEdit(count, count * text.length);
   }
   if (replacements.length === 0) throw noMatch(document, old, "old_str");
@@ -103,4 +111,55 @@ export function replaceLines(document: TextDocument, { start, end }: LineRange, 
     );
   requireLine(document, end, "end_line");
   return { ...insertBefore(document, start, text), end: document.startOfLine(end + 1) };
+}
+
+
+
+export const TAKES = ["ours", "theirs", "both", "base"] as const;
+export type Take = (typeof TAKES)[number];
+
+function sidesTaken(conflict: Conflict, take: Take): Side[] {
+  const where = `The conflict at lines ${conflict.start}-${conflict.end}`;
+  if (conflict.dividers) {
+    const message = `${where} has ======= at lines ${listed(conflict.dividers)}, so its sides are unclear. Use replace_lines.`;
+    throw new ToolError("ambiguous_match", message, { lines: conflict.dividers });
+  }
+  if (take === "both") return [conflict.ours, conflict.theirs];
+  const side = conflict[take];
+  if (side) return [side];
+  const message = `${where} has no base. Take ours, theirs or both; git checkout --conflict=diff3 writes the base.`;
+  throw new ToolError("invalid_arguments", message);
+}
+
+export async function findConflicts(fileName: string, document: TextDocument, pace: Pace): Promise<ConflictParser> {
+  const parser = new ConflictParser(fileName);
+  for (let line = 1; line <= document.lineCount; line++) {
+    if (isPaceDue(line)) await pace(line, document.lineCount);
+    parser.add(withoutEnding(document.text.slice(document.startOfLine(line), document.startOfLine(line + 1))));
+  }
+  return parser;
+}
+
+/** The conflict that holds `line`, or all of them if there is no line. */
+export function conflictsAt(conflicts: Conflict[], line: number | undefined): Conflict[] {
+  const chosen = conflicts.filter(({ start, end }) => line === undefined || (start <= line && line <= end));
+  if (chosen.length > 0) return chosen;
+  const places = listed(conflicts.map((conflict) => formatRanges([conflict])));
+  throw new ToolError("no_match", `Line ${line} is in no conflict. Pass a line of ${places}, or omit start_line.`);
+}
+
+/** Deletes the markers and the sides that are not taken, so the lines that stay keep their bytes. */
+export async function resolveConflicts(
+  document: TextDocument,
+  conflicts: Conflict[],
+  take: Take,
+  pace: Pace,
+): Promise<Replacement[]> {
+  const replacements: Replacement[] = [];
+  for (const [index, conflict] of conflicts.entries()) {
+    if (isPaceDue(index)) await pace(index, conflicts.length);
+    const kept = sidesTaken(conflict, take).filter(({ start, end }) => start <= end);
+    for (const lines of subtractRanges([conflict], kept)) replacements.push(replaceLines(document, lines, ""));
+  }
+  return replacements;
 }

@@ -1,23 +1,26 @@
 import { ToolError } from "../errors.ts";
+import type { Pace } from "../pace.ts";
 import type { Codec } from "../text/encoding.ts";
 import { LineMap, partitionPoint, type Span } from "../text/line-map.ts";
 import { countNewlines } from "../text/newlines.ts";
 import { type Ending, endingsIn, indicesOfEndings, withEndings } from "./line-endings.ts";
-import { type Paced, runAtOnce } from "./paced.ts";
 import { TextSearch } from "./text-search.ts";
 
 export type { Span };
 
-/** Up to this many characters, or lines, one pass over them is too short to need pacing. */
-const FEW = 500_000;
+/** Up to this many lines, one pass over them is too short to need pacing. */
+const FEW_LINES = 500_000;
 
 /** How text with line breaks is searched. Where the endings are mixed, that is in a copy with each CRLF turned into LF. */
 type Endings = { only: Ending } | { search: TextSearch; crlfs: Uint32Array };
 
-function* endingsOf(text: string): Paced<Endings> {
-  const only = yield* endingsIn(text);
+async function endingsOf(text: string, pace: Pace): Promise<Endings> {
+  const only = await endingsIn(text, pace);
   if (only !== "mixed") return { only };
-  return { search: new TextSearch(yield* withEndings(text, "\n")), crlfs: yield* indicesOfEndings(text, "\r\n") };
+  return {
+    search: new TextSearch(await withEndings(text, "\n", pace)),
+    crlfs: await indicesOfEndings(text, "\r\n", pace),
+  };
 }
 
 function* indicesOf(text: Pick<TextSearch, "indexOf">, needle: string, from: number, step: number): Generator<number> {
@@ -29,14 +32,24 @@ function* indicesOf(text: Pick<TextSearch, "indexOf">, needle: string, from: num
  * keeps the BOM, if there is one, so that its indices map straight to bytes.
  */
 export class TextDocument extends LineMap {
-  #endingsCache: Endings | undefined;
   readonly #search = new TextSearch(this.text);
+  #endings: Endings = { only: "\n" };
 
-  constructor(
+  private constructor(
     readonly bytes: Buffer,
     readonly codec: Codec,
   ) {
     super(codec.decode(bytes), codec.bomLength > 0 ? 1 : 0);
+  }
+
+  static async of(bytes: Buffer, codec: Codec, pace: Pace): Promise<TextDocument> {
+    const document = new TextDocument(bytes, codec);
+    const { text } = document;
+    await pace(0, text.length);
+    document.#endings = await endingsOf(text, pace);
+    if (text.length > FEW_LINES && countNewlines(bytes, codec) > FEW_LINES)
+      document.newlineCache = await indicesOfEndings(text, "\n", pace);
+    return document;
   }
 
   /** Whether the bytes are not valid UTF-8 and the caller gave no `encoding` for them. */
@@ -49,15 +62,6 @@ export class TextDocument extends LineMap {
     if (this.codec.isValid(this.bytes)) return this.text.slice(this.start);
     const message = `The file is not valid ${this.codec.name}, so it cannot be parsed. Pass its encoding, such as "windows-1252" or "shift_jis".`;
     throw new ToolError("encoding", message);
-  }
-
-  /** For a large text, works out in paced steps what would otherwise be worked out all at once, on first use. */
-  *prepare(): Paced<void> {
-    const { text, bytes, codec } = this;
-    if (text.length <= FEW) return;
-    yield [0, text.length];
-    this.#endingsCache = yield* endingsOf(text);
-    if (countNewlines(bytes, codec) > FEW) this.newlineCache = yield* indicesOfEndings(text, "\n");
   }
 
   /** Yields each occurrence of `needle`. A line break in `needle` matches either LF or CRLF. */
@@ -90,10 +94,5 @@ export class TextDocument extends LineMap {
       line = this.lineAt(span.start);
       yield line;
     }
-  }
-
-  get #endings(): Endings {
-    this.#endingsCache ??= runAtOnce(endingsOf(this.text));
-    return this.#endingsCache;
   }
 }

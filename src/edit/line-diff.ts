@@ -1,9 +1,8 @@
 import { diffArrays } from "diff";
-import { isPaceDue } from "../pace.ts";
+import type { Pace } from "../pace.ts";
 import { commonEnds } from "../text/common-ends.ts";
 import { splitLines } from "../text/newlines.ts";
 import { hasMoreLinesThan } from "./line-endings.ts";
-import type { Paced } from "./paced.ts";
 
 /** Old lines from `oldStart` up to `oldEnd`, and the new lines that take their place. */
 export interface Difference {
@@ -49,29 +48,13 @@ export function differences(oldLines: string[], newLines: string[]): Difference[
 const MAX_COMPARED_LINES = 100_000;
 
 const withLf = (line: string): string => (line.endsWith("\r\n") ? `${line.slice(0, -2)}\n` : line);
-const lineFrom = (text: string, start: number): string => text.slice(start, text.indexOf("\n", start) + 1 || undefined);
-const lineUpTo = (text: string, end: number): string =>
-  text.slice(end > 1 ? text.lastIndexOf("\n", end - 2) + 1 : 0, end);
 
-/** What is left of two texts without the lines that both start and end with. */
-function* withoutCommonLines(old: string, fresh: string): Paced<Difference> {
-  const rest = { oldStart: 0, oldEnd: old.length, newStart: 0, newEnd: fresh.length };
-  const isLeft = (): boolean => rest.oldStart < rest.oldEnd && rest.newStart < rest.newEnd;
-  for (let count = 0; isLeft(); count++) {
-    const [oldLine, newLine] = [lineFrom(old, rest.oldStart), lineFrom(fresh, rest.newStart)];
-    if (withLf(oldLine) !== withLf(newLine)) break;
-    rest.oldStart += oldLine.length;
-    rest.newStart += newLine.length;
-    if (isPaceDue(count)) yield [rest.oldStart, old.length];
-  }
-  for (let count = 0; isLeft(); count++) {
-    const [oldLine, newLine] = [lineUpTo(old, rest.oldEnd), lineUpTo(fresh, rest.newEnd)];
-    if (withLf(oldLine) !== withLf(newLine)) break;
-    rest.oldEnd -= oldLine.length;
-    rest.newEnd -= newLine.length;
-    if (isPaceDue(count)) yield [old.length - rest.oldEnd, old.length];
-  }
-  return rest;
+/** What is left of two texts without the whole lines that both start and end with. */
+function betweenCommonLines(old: string, fresh: string): Difference {
+  const { prefix, suffix } = commonEnds(old, fresh);
+  const start = prefix > 0 ? old.lastIndexOf("\n", prefix - 1) + 1 : 0;
+  const kept = old.length - (old.indexOf("\n", old.length - suffix) + 1 || old.length);
+  return { oldStart: start, oldEnd: old.length - kept, newStart: start, newEnd: fresh.length - kept };
 }
 
 function startsOf(lines: string[], first: number): number[] {
@@ -81,15 +64,15 @@ function startsOf(lines: string[], first: number): number[] {
 }
 
 /** As `differences`, for two texts, and with indices in them in place of line numbers. CRLF counts as LF. */
-export function* textDifferences(old: string, fresh: string): Paced<Difference[]> {
-  const rest = yield* withoutCommonLines(old, fresh);
+export async function textDifferences(old: string, fresh: string, pace: Pace): Promise<Difference[]> {
+  const rest = betweenCommonLines(old, fresh);
   const sides = [old.slice(rest.oldStart, rest.oldEnd), fresh.slice(rest.newStart, rest.newEnd)];
   if (sides.every((side) => side === "")) return [];
   if (sides.some((side) => side === "" || hasMoreLinesThan(side, MAX_COMPARED_LINES))) return [rest];
   const [oldLines = [], newLines = []] = sides.map(splitLines);
   const [oldStarts, newStarts] = [startsOf(oldLines, rest.oldStart), startsOf(newLines, rest.newStart)];
   const compared = [oldLines.map(withLf), newLines.map(withLf)] as const;
-  if (oldLines.length + newLines.length > DIFF_LIMITS.maxEditLength) yield [rest.oldStart, old.length];
+  if (oldLines.length + newLines.length > DIFF_LIMITS.maxEditLength) await pace(rest.oldStart, old.length);
   return differences(...compared).map(({ oldStart, oldEnd, newStart, newEnd }) => ({
     oldStart: oldStarts[oldStart] as number,
     oldEnd: oldStarts[oldEnd] as number,

@@ -1,13 +1,13 @@
 // Follows line numbers through a change.
 
-import { isPaceDue } from "../pace.ts";
+import type { Pace } from "../pace.ts";
+import { isPaceDue, sortPaced } from "../pace.ts";
 import { countLf } from "../text/count-lf.ts";
 import type { Codec } from "../text/encoding.ts";
 import { countNewlines } from "../text/newlines.ts";
 import { type LineRange, mergeRanges } from "../text/ranges.ts";
 import { changedBlocks, lengthOf } from "./changed-blocks.ts";
 import type { TextDocument } from "./document.ts";
-import { type Paced, sortPaced } from "./paced.ts";
 import { byPlace, type Replacement } from "./replacement.ts";
 import { SHORT_BYTES, type Splice, spliceBetween } from "./splice.ts";
 
@@ -41,7 +41,12 @@ export function countLines(bytes: Buffer, codec: Codec): number {
 }
 
 /** The lines that these splices change, in order. */
-export function* linesOfSplices(splices: readonly Splice[], before: Buffer, codec: Codec): Paced<LineChange[]> {
+export async function linesOfSplices(
+  splices: readonly Splice[],
+  before: Buffer,
+  codec: Codec,
+  pace: Pace,
+): Promise<LineChange[]> {
   const changes: LineChange[] = [];
   let [line, position] = [1, 0];
   /** The last change, while it ends inside a line that more splices may fall in. */
@@ -52,7 +57,7 @@ export function* linesOfSplices(splices: readonly Splice[], before: Buffer, code
     change.added += Number(hasRest || !newEndsLine);
   };
   for (let index = 0; index < splices.length; index++) {
-    if (isPaceDue(index)) yield [index, splices.length];
+    if (isPaceDue(index)) await pace(index, splices.length);
     const { start, end, bytes } = splices[index] as Splice;
     const between = newlinesIn(before, position, start, codec);
     if (open && between > 0) open = close(open, true);
@@ -105,11 +110,15 @@ export function oldLinesOf(changes: LineChange[]): LineRange[] {
 }
 
 /** The lines of which these replacements leave nothing but the ending. */
-export function* linesReplacedWhole(replacements: Replacement[], document: TextDocument): Paced<LineRange[]> {
+export async function linesReplacedWhole(
+  replacements: Replacement[],
+  document: TextDocument,
+  pace: Pace,
+): Promise<LineRange[]> {
   const { text } = document;
   const lines: LineRange[] = [];
   for (let index = 0; index < replacements.length; index++) {
-    if (isPaceDue(index)) yield [index, replacements.length];
+    if (isPaceDue(index)) await pace(index, replacements.length);
     const { start, end } = replacements[index] as Replacement;
     if (start === end) continue;
     const startsLine = start <= document.start || text[start - 1] === "\n";
@@ -166,9 +175,14 @@ export function followLines(ranges: readonly LineRange[], changes: LineChange[])
  * The lines that each of the first `count` replacements covers once all are made. For one that only removes lines, `end`
  * is before `start`.
  */
-export function* linesAfter(replacements: Replacement[], document: TextDocument, count: number): Paced<LineRange[]> {
+export async function linesAfter(
+  replacements: Replacement[],
+  document: TextDocument,
+  count: number,
+  pace: Pace,
+): Promise<LineRange[]> {
   let shift = 0;
-  return (yield* sortPaced(replacements, byPlace)).slice(0, count).map(({ start, end, text, wholeLines }) => {
+  return (await sortPaced(replacements, byPlace, pace)).slice(0, count).map(({ start, end, text, wholeLines }) => {
     const appends = wholeLines && start === document.text.length;
     const first = (appends ? document.lineCount + 1 : document.lineAt(start)) + shift;
     const added = countLf(Buffer.from(text));

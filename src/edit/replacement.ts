@@ -12,13 +12,14 @@
 //  6. A `verbatim` replacement keeps its own endings.
 //
 // `whole-file.ts` has the policy for `write_file`.
+
 import { ToolError } from "../errors.ts";
-import { isPaceDue } from "../pace.ts";
+import type { Pace } from "../pace.ts";
+import { isPaceDue, sortPaced } from "../pace.ts";
 import { BOM } from "../text/encoding.ts";
 import { endingOf, withoutEnding } from "../text/newlines.ts";
 import type { Span, TextDocument } from "./document.ts";
 import { textDifferences } from "./line-diff.ts";
-import { type Paced, sortPaced } from "./paced.ts";
 
 /** Comparing the lines of a longer span than this is a step of its own. */
 const LONG_SPAN = 256;
@@ -53,10 +54,14 @@ function doesAnything({ start, end, text }: Replacement): boolean {
 }
 
 /** Sorts replacements and refuses overlaps. Insertions at one point keep their order, ahead of a replacement there. */
-function* sortWithoutOverlaps(replacements: Replacement[], document: TextDocument): Paced<Replacement[]> {
-  const sorted = yield* sortPaced(replacements.filter(doesAnything), byPlace);
+async function sortWithoutOverlaps(
+  replacements: Replacement[],
+  document: TextDocument,
+  pace: Pace,
+): Promise<Replacement[]> {
+  const sorted = await sortPaced(replacements.filter(doesAnything), byPlace, pace);
   for (const [index, later] of sorted.entries()) {
-    if (isPaceDue(index)) yield [index, sorted.length];
+    if (isPaceDue(index)) await pace(index, sorted.length);
     const earlier = sorted[index - 1];
     if (!earlier || earlier.end <= later.start) continue;
     const [first, second] = [earlier.editIndex ?? 0, later.editIndex ?? 0].sort((a, b) => a - b);
@@ -97,7 +102,7 @@ function fixFinalNewline(sorted: Replacement[], document: TextDocument): void {
 }
 
 /** Carries out rules 2 to 4: gives each line of `text` the ending of its counterpart in `old`, or else of the last one. */
-function* withOldEndings(text: string, old: Span, document: TextDocument): Paced<string> {
+async function withOldEndings(text: string, old: Span, document: TextDocument, pace: Pace): Promise<string> {
   let result = "";
   let lines: string[] = [];
   let counterpart = document.lineAt(old.start);
@@ -111,23 +116,31 @@ function* withOldEndings(text: string, old: Span, document: TextDocument): Paced
     if (!isPaceDue(lines.length)) continue;
     result += lines.join("");
     lines = [];
-    yield [end, text.length];
+    await pace(end, text.length);
   }
   return result + lines.join("");
 }
 
 /** Carries out rules 1 to 4: splits a replacement into the lines that differ, and gives those the file's endings. */
-function* splitIntoChangedLines(replacement: Replacement, document: TextDocument): Paced<Replacement[]> {
+async function splitIntoChangedLines(
+  replacement: Replacement,
+  document: TextDocument,
+  pace: Pace,
+): Promise<Replacement[]> {
   const { start, end, text, endingFrom = start } = replacement;
   const parts: Replacement[] = [];
-  for (const { oldStart, oldEnd, newStart, newEnd } of yield* textDifferences(document.text.slice(start, end), text)) {
+  for (const { oldStart, oldEnd, newStart, newEnd } of await textDifferences(
+    document.text.slice(start, end),
+    text,
+    pace,
+  )) {
     const span = { start: start + oldStart, end: start + oldEnd };
     const above = oldStart > 0 ? span.start - 1 : endingFrom;
     const old = oldStart < oldEnd ? span : { start: above, end: above };
     parts.push({
       start: span.start,
       end: span.end,
-      text: yield* withOldEndings(text.slice(newStart, newEnd), old, document),
+      text: await withOldEndings(text.slice(newStart, newEnd), old, document, pace),
     });
   }
   return parts;
@@ -160,16 +173,20 @@ function trimUnchanged(replacement: Replacement, { text: old }: TextDocument): R
 }
 
 /** Returns the smallest changes that have the effect of the replacements, in the order of the file. */
-export function* normalizeReplacements(replacements: Replacement[], document: TextDocument): Paced<Replacement[]> {
-  const sorted = yield* sortWithoutOverlaps(replacements, document);
+export async function normalizeReplacements(
+  replacements: Replacement[],
+  document: TextDocument,
+  pace: Pace,
+): Promise<Replacement[]> {
+  const sorted = await sortWithoutOverlaps(replacements, document, pace);
   fixFinalNewline(sorted, document);
   const normalized: Replacement[] = [];
   for (const [index, replacement] of sorted.entries()) {
     const { start, end, text, verbatim } = replacement;
-    if (isPaceDue(index) || end - start > LONG_SPAN) yield [index, sorted.length];
+    if (isPaceDue(index) || end - start > LONG_SPAN) await pace(index, sorted.length);
     const doublesBom = document.start > 0 && start === document.start && text.startsWith(BOM);
     const wanted = doublesBom && !verbatim ? { ...replacement, text: text.slice(1) } : replacement;
-    const parts = verbatim || !text.includes("\n") ? [wanted] : yield* splitIntoChangedLines(wanted, document);
+    const parts = verbatim || !text.includes("\n") ? [wanted] : await splitIntoChangedLines(wanted, document, pace);
     for (const part of parts) {
       const trimmed = trimUnchanged(part, document);
       if (doesAnything(trimmed)) normalized.push(trimmed);

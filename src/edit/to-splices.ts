@@ -1,11 +1,12 @@
 // Turns replacements of decoded text into splices of the original bytes. Only new text is encoded, because decoding and
 // encoding a whole file would alter invalid bytes, and characters that an encoding can write in more than one way.
+
 import { ToolError } from "../errors.ts";
+import type { Pace } from "../pace.ts";
 import { isPaceDue } from "../pace.ts";
 import { isAscii } from "../text/characters.ts";
 import { type Encoder, requireWellFormed, unknownEncodingError } from "../text/encoder.ts";
 import type { TextDocument } from "./document.ts";
-import type { Paced } from "./paced.ts";
 import { isTrailSurrogate, normalizeReplacements, type Replacement } from "./replacement.ts";
 import { applySplices, type Splice, spliceBetween } from "./splice.ts";
 
@@ -13,7 +14,7 @@ import { applySplices, type Splice, spliceBetween } from "./splice.ts";
 type ByteOffsets = (index: number) => number;
 
 const MAX_CHARACTER_BYTES = 4;
-/** How many characters are measured between two yields, on the way to a far replacement. */
+/** How many characters are measured between two pauses, on the way to a far replacement. */
 const STRIDE = 1 << 17;
 const MAX_ENCODED_TEXTS = 1024;
 
@@ -65,7 +66,7 @@ function byteOffsets(document: TextDocument): ByteOffsets {
   };
 }
 
-function* textAfter({ text }: TextDocument, normalized: Replacement[]): Paced<string> {
+async function textAfter({ text }: TextDocument, normalized: Replacement[], pace: Pace): Promise<string> {
   let after = "";
   let pieces: string[] = [];
   for (const [index, each] of normalized.entries()) {
@@ -73,7 +74,7 @@ function* textAfter({ text }: TextDocument, normalized: Replacement[]): Paced<st
     if (!isPaceDue(index)) continue;
     after += pieces.join("");
     pieces = [];
-    yield [index, normalized.length];
+    await pace(index, normalized.length);
   }
   return after + pieces.join("") + text.slice(normalized.at(-1)?.end ?? 0);
 }
@@ -82,17 +83,18 @@ function* textAfter({ text }: TextDocument, normalized: Replacement[]): Paced<st
  * Checks that the spliced bytes decode to the intended text. In a legacy encoding they may not: new bytes can combine
  * with a stray lead byte, or fall in another shift state. The whole text is then encoded again, if that loses nothing.
  */
-function* verifySplices(
+async function verifySplices(
   splices: Splice[],
   normalized: Replacement[],
   document: TextDocument,
   encode: Encoder,
-): Paced<Splice[]> {
+  pace: Pace,
+): Promise<Splice[]> {
   const { bytes, codec, text } = document;
-  const wanted = yield* textAfter(document, normalized);
-  yield [0, 2];
-  const spliced = yield* applySplices(bytes, splices);
-  yield [1, 2];
+  const wanted = await textAfter(document, normalized, pace);
+  await pace(0, 2);
+  const spliced = await applySplices(bytes, splices, pace);
+  await pace(1, 2);
   if (codec.decode(spliced) === wanted) return splices;
   if (codec.isValid(bytes) && encode(text).equals(bytes)) return [spliceBetween(bytes, encode(wanted))];
   throw new ToolError(
@@ -102,11 +104,16 @@ function* verifySplices(
 }
 
 /** The splices of the original bytes that make the replacements. */
-export function* toSplices(replacements: Replacement[], document: TextDocument, encode: Encoder): Paced<Splice[]> {
+export async function toSplices(
+  replacements: Replacement[],
+  document: TextDocument,
+  encode: Encoder,
+  pace: Pace,
+): Promise<Splice[]> {
   let allAscii = true;
   let previous: string | undefined;
   for (let index = 0; index < replacements.length; index++) {
-    if (isPaceDue(index)) yield [index, replacements.length];
+    if (isPaceDue(index)) await pace(index, replacements.length);
     const { text } = replacements[index] as Replacement;
     if (text === previous) continue;
     previous = text;
@@ -114,7 +121,7 @@ export function* toSplices(replacements: Replacement[], document: TextDocument, 
     allAscii &&= isAscii(text);
   }
   if (!allAscii && document.hasUnknownEncoding) throw unknownEncodingError();
-  const normalized = yield* normalizeReplacements(replacements, document);
+  const normalized = await normalizeReplacements(replacements, document, pace);
   const rewritesInvalid = ({ start, end, text }: Replacement): boolean =>
     text.includes("\ufffd") && document.text.slice(start, end).includes("\ufffd");
   if (!allAscii && normalized.some(rewritesInvalid) && !document.codec.isValid(document.bytes)) {
@@ -127,24 +134,26 @@ export function* toSplices(replacements: Replacement[], document: TextDocument, 
   const encoded = new Map<string, Buffer>();
   const splices: Splice[] = [];
   let reached = 0;
-  function* strideTo(index: number): Paced<void> {
+  async function strideTo(index: number): Promise<void> {
     while (index - reached > STRIDE) {
       reached += STRIDE + Number(isTrailSurrogate(document.text, reached + STRIDE));
-      yield [offsetOf(reached), document.bytes.length];
+      await pace(offsetOf(reached), document.bytes.length);
     }
   }
   for (const { start, end, text } of normalized) {
-    if (isPaceDue(splices.length)) yield [splices.length, normalized.length];
+    if (isPaceDue(splices.length)) await pace(splices.length, normalized.length);
     // Most replacements repeat a few texts. Millions of different ones would only fill the map.
     if (encoded.size >= MAX_ENCODED_TEXTS) encoded.clear();
     const bytes = encoded.get(text) ?? encode(text);
     encoded.set(text, bytes);
-    if (start - reached > STRIDE) yield* strideTo(start);
+    if (start - reached > STRIDE) await strideTo(start);
     const startOffset = offsetOf(start);
     reached = start;
-    if (end - reached > STRIDE) yield* strideTo(end);
+    if (end - reached > STRIDE) await strideTo(end);
     splices.push({ start: startOffset, end: offsetOf(end), bytes });
     reached = end;
   }
-  return document.codec.name.startsWith("utf-") ? splices : yield* verifySplices(splices, normalized, document, encode);
+  return document.codec.name.startsWith("utf-")
+    ? splices
+    : await verifySplices(splices, normalized, document, encode, pace);
 }

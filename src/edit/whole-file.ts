@@ -4,12 +4,12 @@
 // given, unless every line break of the existing file is CRLF, in which case it gets CRLF too. An existing BOM is kept.
 
 import { ToolError } from "../errors.ts";
+import type { Pace } from "../pace.ts";
 import { isAscii } from "../text/characters.ts";
 import { displayMarkNotes, SAMPLE_LINES } from "../text/display-marks.ts";
 import { type Encoder, requireWellFormed, unknownEncodingError } from "../text/encoder.ts";
 import { BOM, type Codec } from "../text/encoding.ts";
 import { endingsIn, withEndings } from "./line-endings.ts";
-import type { Paced } from "./paced.ts";
 
 export const LINE_ENDINGS = ["keep", "lf", "crlf"] as const;
 export type LineEndings = (typeof LINE_ENDINGS)[number];
@@ -28,15 +28,16 @@ export function checkForPastedRead(content: string): string[] {
 }
 
 /** The bytes of `content`, with the BOM and the line endings of the `existing` bytes that it replaces. */
-export function* encodeWholeFile(
+export async function encodeWholeFile(
   content: string,
   lineEndings: LineEndings,
   { existing, codec, encode }: { existing: Buffer; codec: Codec; encode: Encoder },
-): Paced<Buffer> {
+  pace: Pace,
+): Promise<Buffer> {
   requireWellFormed(content, "content");
   if (!isAscii(content) && codec.isAssumedWrongly(existing)) throw unknownEncodingError();
   const crlf =
-    lineEndings === "crlf" || (lineEndings === "keep" && (yield* endingsIn(codec.decode(existing))) === "\r\n");
-  const text = crlf || lineEndings === "lf" ? yield* withEndings(content, crlf ? "\r\n" : "\n") : content;
+    lineEndings === "crlf" || (lineEndings === "keep" && (await endingsIn(codec.decode(existing), pace)) === "\r\n");
+  const text = crlf || lineEndings === "lf" ? await withEndings(content, crlf ? "\r\n" : "\n", pace) : content;
   return encode(codec.bomLength > 0 && !text.startsWith(BOM) ? BOM + text : text);
 }

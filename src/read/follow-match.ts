@@ -1,5 +1,4 @@
-import { LineTable } from "../edit/line-table.ts";
-import { runPaced } from "../edit/paced.ts";
+import { LineTable } from "../edit/relocate.ts";
 import { Relocator } from "../edit/relocate.ts";
 import { asWholeLines } from "../edit/replacement.ts";
 import { ToolError } from "../errors.ts";
@@ -13,13 +12,13 @@ async function currentLine(match: Match, { text }: Content, call: Call): Promise
   // A line is the same line whatever its ending.
   const linesOf = (bytes: Buffer): Promise<LineTable> => {
     const lines = asWholeLines(text.codec.decode(bytes).replace(/^\ufeff/, "")).replaceAll("\r\n", "\n");
-    return runPaced(LineTable.of(Buffer.from(lines), UTF8), call.pace);
+    return LineTable.of(Buffer.from(lines), UTF8, call.pace);
   };
   const older = call.workspace.history.contents.get(match.revision);
   const current = text.bytes.whole;
   if (older && current) {
     const relocator = new Relocator(await linesOf(older), await linesOf(current));
-    return runPaced(relocator.find(match.line, match.line + 1), call.pace);
+    return relocator.find(match.line, match.line + 1);
   }
   // Without both versions, only a line that is still in its place can be trusted, as in a log that has grown.
   const options = { style: "raw", column: 1, budget: Buffer.byteLength(match.text) + 4, pace: call.pace } as const;

@@ -4,7 +4,6 @@ import { isAscii as hasOnlyAscii, isUtf8 } from "node:buffer";
 import { basename } from "node:path";
 import type { LeftAlone } from "../code/matches.ts";
 import { TextDocument } from "../edit/document.ts";
-import { type Paced, runPaced } from "../edit/paced.ts";
 import type { Replacement } from "../edit/replacement.ts";
 import { checkPlaces, replacementTooLarge as tooLarge } from "../edit/replacement-limits.ts";
 import { ToolError } from "../errors.ts";
@@ -15,6 +14,7 @@ import type { Revised } from "../files/revision.ts";
 import { detectFormat } from "../formats/registry.ts";
 import { isArchive } from "../formats/signatures.ts";
 import { LIMITS, MIB } from "../limits.ts";
+import type { Pace } from "../pace.ts";
 import { isPaceDue } from "../pace.ts";
 import { sha256 } from "../platform/hash.ts";
 import { matchingAsText } from "../search/batches.ts";
@@ -55,10 +55,10 @@ const BATCH_BYTES = 8 * MIB;
 
 type LoadedFile = SearchedFile & Revised;
 
-function* changesText(replacements: Replacement[], document: TextDocument): Paced<boolean> {
+async function changesText(replacements: Replacement[], document: TextDocument, pace: Pace): Promise<boolean> {
   for (const [index, { start, end, text }] of replacements.entries()) {
     if (document.text.slice(start, end).replaceAll("\r\n", "\n") !== text.replaceAll("\r\n", "\n")) return true;
-    if (isPaceDue(index)) yield [index, replacements.length];
+    if (isPaceDue(index)) await pace(index, replacements.length);
   }
   return false;
 }
@@ -94,11 +94,8 @@ class Planner {
     let batch: LoadedFile[] = [];
     let batchBytes = 0;
     for (const [index, path] of paths.entries()) {
-      const file = this.#load(path);
-      if (file) {
-        await runPaced(file.document.prepare(), this.search.call.pace);
-        batch.push(file);
-      }
+      const file = await this.#load(path);
+      if (file) batch.push(file);
       batchBytes += file?.document.bytes.length ?? 0;
       if (batchBytes >= BATCH_BYTES || batch.length >= LIMITS.replaced_files || index === paths.length - 1) {
         await this.#addBatch(batch);
@@ -110,7 +107,7 @@ class Planner {
   }
 
   /** Undefined for a file that is to be left alone. */
-  #load(path: string): LoadedFile | undefined {
+  async #load(path: string): Promise<LoadedFile | undefined> {
     const shown = this.search.call.workspace.roots.show(path);
     if (path.includes("\ufffd") && !lstatIfPresent(path)) return this.#passOver(path, "its name is not UTF-8");
     const { bytes, stats, revision, fullRevision, close } = openFile(path);
@@ -134,7 +131,7 @@ class Planner {
     const inode = `${stats.dev} ${stats.ino}`;
     if (stats.nlink > 1 && this.#linked.has(inode)) return undefined;
     if (stats.nlink > 1 && !isInPackage(path)) this.#linked.add(inode);
-    return { path, document: new TextDocument(bytes.whole, codec), revision, fullRevision };
+    return { path, document: await TextDocument.of(bytes.whole, codec, this.search.call.pace), revision, fullRevision };
   }
 
   #isNamed(path: string): boolean {
@@ -164,7 +161,7 @@ class Planner {
         this.leftAlone.push({ ...each, shown: this.search.call.workspace.roots.show(path) });
       this.hasMatches ||= replacements.length > 0;
       await pace(index, batch.length);
-      if (!(await runPaced(changesText(replacements, document), pace))) continue;
+      if (!(await changesText(replacements, document, pace))) continue;
       if (this.search.call.workspace.roots.policy.holdsPermissions(path) && !this.#isNamed(path)) {
         this.#passOver(path, "an agent's own permissions");
         continue;

@@ -1,9 +1,31 @@
-/** How many items two texts or lists start with alike, and how many of the rest they end with alike. */
-export function commonEnds<Item>(a: ArrayLike<Item>, b: ArrayLike<Item>): { prefix: number; suffix: number } {
-  const shorter = Math.min(a.length, b.length);
-  let prefix = 0;
-  while (prefix < shorter && a[prefix] === b[prefix]) prefix++;
-  let suffix = 0;
-  while (suffix < shorter - prefix && a[a.length - 1 - suffix] === b[b.length - 1 - suffix]) suffix++;
+// The one way to find what two versions start and end with alike.
+type Sequence = string | Buffer | readonly unknown[];
+
+/** A power of 8. Long texts and buffers are compared a stride at a time, which is far quicker than item by item. */
+const MAX_STRIDE = 8 ** 6;
+
+function isAlike<T extends Sequence>(a: T, aAt: number, b: T, bAt: number, length: number): boolean {
+  if (length === 1) return a[aAt] === b[bAt];
+  if (typeof a === "string") return a.slice(aAt, aAt + length) === b.slice(bAt, bAt + length);
+  return Buffer.isBuffer(a) && a.compare(b as Buffer, bAt, bAt + length, aAt, aAt + length) === 0;
+}
+
+function lengthWhile(max: number, isAlikeAt: (from: number, length: number) => boolean): number {
+  let count = 0;
+  for (let stride = MAX_STRIDE; stride >= 1; stride /= 8)
+    while (count + stride <= max && isAlikeAt(count, stride)) count += stride;
+  return count;
+}
+
+export function commonPrefix<T extends Sequence>(a: T, b: T): number {
+  return lengthWhile(Math.min(a.length, b.length), (from, length) => isAlike(a, from, b, from, length));
+}
+
+/** The suffix does not overlap the prefix. */
+export function commonEnds<T extends Sequence>(a: T, b: T): { prefix: number; suffix: number } {
+  const prefix = commonPrefix(a, b);
+  const suffix = lengthWhile(Math.min(a.length, b.length) - prefix, (from, length) =>
+    isAlike(a, a.length - from - length, b, b.length - from - length, length),
+  );
   return { prefix, suffix };
 }

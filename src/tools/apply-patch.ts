@@ -4,7 +4,6 @@ import { checkIfArchive } from "../commit/checks.ts";
 import { beginChange, commit } from "../commit/commit.ts";
 import { editText } from "../commit/edit-text.ts";
 import type { Stage } from "../commit/stage.ts";
-import { runPaced } from "../edit/paced.ts";
 import { addedContent, applyHunks } from "../edit/patch/apply.ts";
 import { type FilePatch, startsFromNothing } from "../edit/patch/file-patch.ts";
 import { parsePatch } from "../edit/patch/parse.ts";
@@ -17,9 +16,9 @@ import { loadEncoder } from "../text/encoder.ts";
 import { codecFor } from "../text/encoding.ts";
 import type { LineRange } from "../text/ranges.ts";
 import type { Call } from "../workspace/call.ts";
-import { fillInCopies, sourcesOf } from "./apply-patch/copies.ts";
-import { planTargets } from "./apply-patch/targets.ts";
-import { reportFiles, resultOf } from "./core/change-result.ts";
+import { fillInCopies, sourcesOf } from "./apply-patch/references.ts";
+import { planTargets } from "./apply-patch/references.ts";
+import { reportFiles, resultOf } from "./core/change-tools.ts";
 import { dryRunArgument, pathToChange, validateArgument } from "./core/change-tools.ts";
 import { numberedEdits, presentChange } from "./core/present-change.ts";
 import { encodingArgument, list, literalText, string } from "./core/schema.ts";
@@ -66,9 +65,7 @@ async function sectionsOf(
   call: Call,
 ): Promise<{ sections: Section[]; given: Map<string, string | undefined> }> {
   const { roots } = call.workspace;
-  const sources = new Set(
-    await mapPaced([...sourcesOf(parsed)], call.pace, (name) => roots.forReading(name, call.session)),
-  );
+  const sources = await copiedFiles(parsed, call);
   const named = await mapPaced(revisions, call.pace, ({ file_path }) => {
     // A file that is only copied from need not be one that may be changed.
     const real = sources.size > 0 ? realPath(roots.absolute(file_path)) : undefined;
@@ -214,10 +211,7 @@ export const applyPatch = defineTool({
   order: () => "change",
   async run(args, call) {
     const { roots } = call.workspace;
-    const patch = await runPaced(
-      parsePatch(args.patch, (name, text) => fileHolds(name, text, args, call)),
-      call.pace,
-    );
+    const patch = await parsePatch(args.patch, call.pace, (name, text) => fileHolds(name, text, args, call));
     const { sections, given } = await sectionsOf(patch.sections, args.revisions ?? [], call);
     const linkNotes = await mapPaced(patch.sections, call.pace, (section) => symlinkNotes(section, call));
     const patchNotes = [...patch.notes, ...linkNotes.flat()];

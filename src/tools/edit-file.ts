@@ -1,13 +1,12 @@
 import * as v from "valibot";
 import { beginChange } from "../commit/commit.ts";
 import { editText, refuseConverted } from "../commit/edit-text.ts";
-import { runPaced } from "../edit/paced.ts";
 import type { ReadResult } from "../read/result.ts";
 import type { LineRange } from "../text/ranges.ts";
 import { STYLES } from "../text/styles.ts";
 import type { Settings } from "../workspace/settings.ts";
-import type { ChangeResult } from "./core/change-result.ts";
-import { commitFile, reportFile, resultOf } from "./core/change-result.ts";
+import type { ChangeResult } from "./core/change-tools.ts";
+import { commitFile, reportFile, resultOf } from "./core/change-tools.ts";
 import { changeArguments, pathToChange, validateArgument } from "./core/change-tools.ts";
 import { numberedEdits, presentChange } from "./core/present-change.ts";
 import { briefRead, orderOfRead, presentRead, rawContent, readsRemoteAddresses } from "./core/read-tools.ts";
@@ -70,10 +69,7 @@ export const editFile = defineTool({
       const { undoEdit } = await import("../undo/undo.ts");
       return resultOf(await undoEdit(path, args, call), call, { isOneFile: true });
     }
-    const plan = await runPaced(
-      command === "batch" ? planOfBatch(edits, args, call) : planOf({ ...args, command }),
-      call.pace,
-    );
+    const plan = await (command === "batch" ? planOfBatch(edits, args, call) : planOf({ ...args, command }, call.pace));
 
     using stage = await beginChange([path], args, call);
     refuseConverted(stage, path);

@@ -7,7 +7,7 @@ import { lstatIfPresent } from "../files/lookup.ts";
 import type { Call } from "../workspace/call.ts";
 import { checkFolderMove } from "../workspace/paths/folder-move.ts";
 import type { Roots } from "../workspace/paths/roots.ts";
-import { commitFile, reportFile } from "./core/change-result.ts";
+import { commitFile, reportFile } from "./core/change-tools.ts";
 import { changeArguments, pathToChange } from "./core/change-tools.ts";
 import { presentChange } from "./core/present-change.ts";
 import { string } from "./core/schema.ts";

@@ -3,8 +3,8 @@ import { ToolError } from "../errors.ts";
 import { revisionOf } from "../files/entry.ts";
 import type { Refusal, ReplaceRequest } from "../replace/apply.ts";
 import { commonFolder, counted } from "../text/wording.ts";
-import type { ChangedFile, ChangeResult } from "./core/change-result.ts";
-import { resultOf } from "./core/change-result.ts";
+import type { ChangedFile, ChangeResult } from "./core/change-tools.ts";
+import { resultOf } from "./core/change-tools.ts";
 import { dryRunArgument, validateArgument } from "./core/change-tools.ts";
 import { filesLeftOut, MAX_FILES_LISTED } from "./core/present-change.ts";
 import { boolean, encodingArgument, literalText, oneOf, string } from "./core/schema.ts";
@@ -49,7 +49,7 @@ function firstFew(notes: string[]): string[] {
 async function replace(request: ReplaceRequest, call: ToolCall): Promise<Replaced> {
   const { planReplacement, describeLeftovers } = await import("../replace/plan.ts");
   const { applyPlan, notesOnRequest, refusalOf } = await import("../replace/apply.ts");
-  const { Preview } = await import("./replace-in-files/preview.ts");
+  const { Preview } = await import("./core/preview.ts");
   const { roots } = call.workspace;
   const { match, ignore_case = false } = request;
   const plan = await planReplacement(request, call);

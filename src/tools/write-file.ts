@@ -1,12 +1,11 @@
 import * as v from "valibot";
 import { beginChange } from "../commit/commit.ts";
-import { runPaced } from "../edit/paced.ts";
 import { checkForPastedRead, encodeWholeFile, LINE_ENDINGS } from "../edit/whole-file.ts";
 import { ToolError } from "../errors.ts";
 import { fileEntry, sampleOf } from "../files/entry.ts";
 import { loadEncoder } from "../text/encoder.ts";
 import { BOM_DECIDES, codecFor } from "../text/encoding.ts";
-import { commitFile, reportFile } from "./core/change-result.ts";
+import { commitFile, reportFile } from "./core/change-tools.ts";
 import { changeArguments, pathToChange, validateArgument } from "./core/change-tools.ts";
 import { presentChange } from "./core/present-change.ts";
 import { boolean, encodingArgument, literalText, oneOf, string } from "./core/schema.ts";
@@ -46,7 +45,7 @@ export const writeFile = defineTool({
     const codec = codecFor(existing, encoding);
     if (codec.overrides(encoding)) call.ignore(["encoding"], BOM_DECIDES);
     const encode = await loadEncoder(codec.name);
-    const bytes = await runPaced(encodeWholeFile(content, args.line_endings, { existing, codec, encode }), call.pace);
+    const bytes = await encodeWholeFile(content, args.line_endings, { existing, codec, encode }, call.pace);
     stage.put(path, fileEntry(bytes), { how: "written", revision, encoding, codec });
     stage.note(path, ...notes);
     return await commitFile(stage, call);

@@ -1,11 +1,11 @@
 // Adds up a run of steps: where each file began and ended, and what happened to its content in between.
 
 import { carryBack } from "../edit/carry.ts";
-import type { Paced } from "../edit/paced.ts";
 import { ABSENT, type Entry, fileEntry, identityOf } from "../files/entry.ts";
 import { afterMove, isWithin, moveKeys, pathFrom } from "../files/paths.ts";
 import { isFolderMove } from "../history/change.ts";
 import type { StepPart } from "../history/history.ts";
+import type { Pace } from "../pace.ts";
 
 /** A stretch in which only we changed a file. */
 export interface Run {
@@ -102,7 +102,7 @@ export class NetChanges {
 }
 
 /** `current` without the changes of one run. Undefined if another program has changed the same lines since. */
-export function* revertRun({ before, after }: Run, current: Entry): Paced<Entry | undefined> {
+export async function revertRun({ before, after }: Run, current: Entry, pace: Pace): Promise<Entry | undefined> {
   if (isSame(before, after)) return current;
   if (before.type !== "file" || current.type !== "file") {
     if (identityOf(current) === identityOf(after)) return before;
@@ -114,13 +114,13 @@ export function* revertRun({ before, after }: Run, current: Entry): Paced<Entry 
   if (before.revision === after.revision || before.revision === current.revision) return { ...current, mode };
   if (after.revision === current.revision) return { ...before, mode };
   if (!before.bytes || !after.bytes || !current.bytes) return undefined;
-  const merged = yield* carryBack(before.bytes, after.bytes, current.bytes);
+  const merged = await carryBack(before.bytes, after.bytes, current.bytes, pace);
   return merged && fileEntry(merged, mode);
 }
 
 /** `current` without any of our changes, or undefined if they cannot be told apart from another program's. */
-export function* revertRuns(runs: Run[], current: Entry): Paced<Entry | undefined> {
+export async function revertRuns(runs: Run[], current: Entry, pace: Pace): Promise<Entry | undefined> {
   let entry: Entry | undefined = current;
-  for (const run of runs.toReversed()) entry = entry && (yield* revertRun(run, entry));
+  for (const run of runs.toReversed()) entry = entry && (await revertRun(run, entry, pace));
   return entry;
 }

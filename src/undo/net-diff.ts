@@ -1,12 +1,12 @@
 // One diff of all that a run of steps did, without other programs' changes.
 
 import { join } from "node:path";
-import { type Paced, runPaced } from "../edit/paced.ts";
 import { ABSENT, type Entry, readEntry } from "../files/entry.ts";
 import { entriesIn, lstatIfPresent } from "../files/lookup.ts";
 import { isWithin } from "../files/paths.ts";
 import type { FileChange } from "../history/change.ts";
 import { codecOf, diffOf } from "../history/change.ts";
+import type { Pace } from "../pace.ts";
 import { counted, listed } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 import type { Roots } from "../workspace/paths/roots.ts";
@@ -27,9 +27,9 @@ const UNREAD_FILE: Entry = { type: "file", bytes: undefined, mode: undefined, re
  * Compares the file as we last left it with the same file less our changes. Where another program changed the very lines
  * that we had changed, that cannot be done, and each run of our changes gets a diff of its own.
  */
-function* comparisonsOf({ oldPath, path, runs, encoding }: NetChange): Paced<FileChange[]> {
+async function comparisonsOf({ oldPath, path, runs, encoding }: NetChange, pace: Pace): Promise<FileChange[]> {
   const after = runs.at(-1)?.after ?? ABSENT;
-  const before = yield* revertRuns(runs, after);
+  const before = await revertRuns(runs, after, pace);
   const sides = before ? [{ before, after }] : runs;
   // A diff cannot turn a file into a symlink, so one is deleted and the other is made.
   const isOtherType = (run: Run): boolean =>
@@ -79,11 +79,11 @@ async function* allComparisons(
   }
   const comparisons: FileChange[] = [];
   for (const net of changes.all.toSorted((a, b) => (a.path < b.path ? -1 : 1))) {
-    comparisons.push(...(await runPaced(comparisonsOf(net), call.pace)));
+    comparisons.push(...(await comparisonsOf(net, call.pace)));
     await call.pace(0, call.budget);
   }
   // Deletions come first, since another file may have taken the name.
-  yield* comparisons.sort((a, b) => Number(b.after.type === "absent") - Number(a.after.type === "absent"));
+  await comparisons.sort((a, b) => Number(b.after.type === "absent") - Number(a.after.type === "absent"));
   const folders = [...new Set(changes.movedFolders)];
   for (const folder of folders.filter((each) => !folders.some((other) => other !== each && isWithin(other, each)))) {
     yield* movedAlong(folder, changes, roots).filter(

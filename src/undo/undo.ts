@@ -8,7 +8,6 @@ import type { EditOptions } from "../commit/edit-text.ts";
 import { alreadyExists } from "../commit/rename.ts";
 import type { ChangeOptions, Stage } from "../commit/stage.ts";
 import { staleRevisionError } from "../commit/stale-error.ts";
-import { runPaced } from "../edit/paced.ts";
 import { ToolError } from "../errors.ts";
 import { ABSENT, bytesOf, type Entry, identityOf, isTooLargeToEdit } from "../files/entry.ts";
 import { afterMove, isWithin } from "../files/paths.ts";
@@ -92,7 +91,7 @@ export function undoEdit(path: string, options: EditOptions & ChangeOptions, cal
   const check = async (stage: Stage): Promise<void> => {
     const current = stage.read(path);
     const hasChanged = identityOf(current) !== expected;
-    const fits = current.type === "file" && (await runPaced(revertRuns([{ before, after }], current), call.pace));
+    const fits = current.type === "file" && (await revertRuns([{ before, after }], current, call.pace));
     if (hasChanged && !(rebase && fits)) {
       const nextStep = fits ? "Pass rebase: true to keep it, or edit back." : "Read it and edit it back instead.";
       const message = `Someone else has changed ${call.workspace.roots.show(path)} since, and undoing would lose their work. ${nextStep}`;
@@ -157,7 +156,7 @@ async function stageReverts(stage: Stage, changes: NetChange[]): Promise<void> {
     // A folder that was made on the way may have gone since, in a step that stays, and its name be in other use.
     if (runs[0]?.before.type === "absent" && runs.at(-1)?.after.type === "folder" && current.type !== "folder")
       continue;
-    const restored = await runPaced(revertRuns(runs, current), stage.call.pace);
+    const restored = await revertRuns(runs, current, stage.call.pace);
     const isGone = current.type === "absent" && restored?.type === "absent" && runs[0]?.before.type !== "absent";
     if (!restored && runs.some(({ after }) => after.type === "absent")) {
       throw alreadyExists(path, stage.call.workspace.roots.show(path), NAME_IS_TAKEN);

@@ -160,3 +160,10 @@ test("a copy says so if its lines hold more than the symbol", async () => {
   const { notes } = await server.call("apply_patch", envelope("*** Add File: g", "*** Copy from: a.js#f"));
   expect(notes).toEqual([expect.stringContaining("other code")]);
 });
+
+test("a copy's path may have a # or a colon in its names", async () => {
+  const { folder, server } = serve({ "a#1.js": A, "issue#7/b:c.txt": "1\n2\n" }, ["--allow-unread"]);
+  const copies = ["a#1.js:8", "a#1.js#two", "issue#7/b:c.txt:2"].map((source) => `*** Copy from: ${source}`);
+  await server.call("apply_patch", envelope("*** Add File: g", ...copies));
+  expect(folder.text("g")).toBe("function two() {}\nfunction two() {}\n2\n");
+});

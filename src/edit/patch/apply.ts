@@ -1,10 +1,9 @@
 import { ToolError } from "../../errors.ts";
 import type { Pace } from "../../pace.ts";
 import type { TextDocument } from "../document.ts";
-import { runPaced } from "../paced.ts";
 import { asWholeLines, type Replacement } from "../replacement.ts";
-import type { FilePatch, Hunk, Part } from "./file-patch.ts";
-import { differenceFromGit, requireEdges } from "./git-placement.ts";
+import type { FilePatch, Hunk, Target } from "./file-patch.ts";
+import { differenceFromGit, requireEdges } from "./hunk-side.ts";
 import { HunkSide, lineOf } from "./hunk-side.ts";
 import { type CheckLineNumber, HunkLocator } from "./locate.ts";
 
@@ -74,10 +73,10 @@ export async function applyHunks(
   document: TextDocument,
   checkLineNumber: CheckLineNumber,
   pace: Pace,
-  replaceTarget?: (target: Part, hunk: Hunk) => Promise<Replacement[]>,
+  replaceTarget?: (target: Target, hunk: Hunk) => Promise<Replacement[]>,
 ): Promise<AppliedHunks> {
   const { hunks, fromGit, generated = false } = section;
-  const locator = new HunkLocator(document, checkLineNumber, generated);
+  const locator = new HunkLocator(document, checkLineNumber, generated, pace);
   const replacements: Replacement[] = [];
   let placeNote: string | undefined;
   let endingsNote: string | undefined;
@@ -88,13 +87,13 @@ export async function applyHunks(
         replacements.push(...(await replaceTarget(hunk.target, hunk)));
         continue;
       }
-      const old = new HunkSide(document, hunk, "old");
-      await runPaced(requireEdges(hunk, old, section, document), pace);
+      const old = new HunkSide(document, hunk, pace);
+      await requireEdges(hunk, old, section, document);
       // Git's line numbers are reliable, but it only guesses the heading, so the heading is ignored.
-      const at = await runPaced(locator.locate(fromGit ? { ...hunk, heading: undefined } : hunk, old), pace);
+      const at = await locator.locate(fromGit ? { ...hunk, heading: undefined } : hunk, old);
       await pace(index, hunks.length);
       for (const replacement of replacementsFor(hunk, document, at, section)) replacements.push(replacement);
-      placeNote ??= await runPaced(differenceFromGit(hunk, old, at, document), pace);
+      placeNote ??= await differenceFromGit(hunk, old, at, document);
       if (generated && !hasExactOldLines(hunk, document, at)) endingsNote = OTHER_ENDINGS;
     } catch (error) {
       throw error instanceof ToolError ? error.within(hunk.name, { hunk: index + 1 }) : error;

@@ -1,7 +1,6 @@
 // Parses the `*** Begin Patch` format, which OpenAI's models write.
 
 import { ToolError } from "../../errors.ts";
-import type { Paced } from "../paced.ts";
 import type { FilePatch, Hunk, Patch } from "./file-patch.ts";
 import { asMarker, type IsContext, type PatchReader, REPLACE } from "./patch-reader.ts";
 
@@ -35,7 +34,7 @@ function isCutOffReplacement({ lines, anchors, expectedAt, atEndOfFile, target }
   return lines.every(({ sign, source }) => sign === "+" && !source);
 }
 
-function* readHunks(reader: PatchReader, isContext: IsContext): Paced<Hunk[]> {
+async function readHunks(reader: PatchReader, isContext: IsContext): Promise<Hunk[]> {
   const hunks: Hunk[] = [];
   skipBlankLines(reader);
   const atReplacement = (): boolean => reader.peekReference()?.kind === "replace";
@@ -47,10 +46,10 @@ function* readHunks(reader: PatchReader, isContext: IsContext): Paced<Hunk[]> {
           : "Each line of a hunk starts with a space, - or +.",
       );
     }
-    if (reader.isDueToYield) yield reader.progress();
+    if (reader.isPaceDue) await reader.pace();
     const hunk = atReplacement()
-      ? yield* reader.readReplacement(hunks.length + 1)
-      : yield* reader.readHunk(hunks.length + 1, () => atMarker(reader, isContext));
+      ? await reader.readReplacement(hunks.length + 1)
+      : await reader.readHunk(hunks.length + 1, () => atMarker(reader, isContext));
     if (hunk) hunks.push(hunk);
     if (asMarker(reader.peek()).startsWith(END_OF_FILE)) {
       reader.skip();
@@ -66,8 +65,8 @@ function* readHunks(reader: PatchReader, isContext: IsContext): Paced<Hunk[]> {
   return hunks;
 }
 
-function* readSection(reader: PatchReader, fileHolds: FileHolds): Paced<FilePatch> {
-  if (reader.isDueToYield) yield reader.progress();
+async function readSection(reader: PatchReader, fileHolds: FileHolds): Promise<FilePatch> {
+  if (reader.isPaceDue) await reader.pace();
   const [, verb, path = ""] = FILE_MARKER.exec(asMarker(reader.peek())) ?? [];
   const isContext = (marker: string): boolean => verb === "Update" && fileHolds(path, marker);
   reader.startFile((marker) => verb === "Delete" || isContext(marker));
@@ -79,7 +78,7 @@ function* readSection(reader: PatchReader, fileHolds: FileHolds): Paced<FilePatc
   const [move, destination] = (verb === "Update" && MOVE_MARKER.exec(asMarker(reader.peek()))) || [];
   const moves = move !== undefined && (reader.peek()?.startsWith("*") || !isContext(move));
   if (moves) reader.skip();
-  const hunks = yield* readHunks(reader, isContext);
+  const hunks = await readHunks(reader, isContext);
   if (verb !== "Update" && hunks.some(({ target }) => target))
     throw reader.malformed(`"${REPLACE}" belongs under "*** Update File:".`);
   if (verb === "Update" && hunks.length === 0 && !(moves && destination))
@@ -98,14 +97,14 @@ function notesOnAddedMarker(line: number | undefined, sections: FilePatch[]): st
   throw new ToolError("invalid_arguments", message, { line });
 }
 
-export function* parseEnvelope(reader: PatchReader, fileHolds: FileHolds): Paced<Patch> {
+export async function parseEnvelope(reader: PatchReader, fileHolds: FileHolds): Promise<Patch> {
   const sections: FilePatch[] = [];
   while (reader.peek() !== undefined) {
     if (asMarker(reader.peek()) === BEGIN) {
       reader.dedent(reader.distanceTo(isEnd) ?? 0);
       reader.skip();
       skipBlankLines(reader);
-      while (!isEnd(reader.peek())) sections.push(yield* readSection(reader, fileHolds));
+      while (!isEnd(reader.peek())) sections.push(await readSection(reader, fileHolds));
     } else if (sections.length > 0 && /^(\s*\*\*\* \w+ File|@@|[-+])/.test(reader.peek() ?? ""))
       throw reader.malformed(`This comes after "${END}".`);
     reader.skip();

@@ -2,19 +2,14 @@
 import type { LineRange } from "../../text/ranges.ts";
 
 /** A part of a file: some lines, or the symbol of a declaration. */
-export type Part = LineRange | string;
-
-export interface Source {
-  path: string;
-  part: Part;
-}
+export type Target = LineRange | string;
 
 export interface HunkLine {
   sign: " " | "-" | "+";
   /** Includes the line ending, except on a line marked `\ No newline at end of file`. */
   text: string;
-  /** Set on a `+` line that stands for the lines of a `*** Copy from:`. Its `text` is empty until they are fetched. */
-  source?: Source;
+  /** The address after a `*** Copy from:`, on the `+` line that stands for it. Its `text` is empty until they are fetched. */
+  source?: string;
 }
 
 export interface Hunk {
@@ -31,7 +26,7 @@ export interface Hunk {
   anchors: string[];
   atEndOfFile: boolean;
   /** What the hunk replaces, if it starts with `*** Replace:`. It then has only `+` lines. */
-  target?: Part;
+  target?: Target;
 }
 
 /** The section of a patch that changes one file. */

@@ -26,16 +26,17 @@
 // A hunk that is all context changes nothing, so it may have several places. The first then counts, except in rule 8.
 //
 // If the rules leave several places, the error is `ambiguous_match`. If they leave none, it is `no_match`.
+
 import { ToolError } from "../../errors.ts";
+import type { Pace } from "../../pace.ts";
 import { isPaceDue } from "../../pace.ts";
 import { partitionPoint } from "../../text/line-map.ts";
 import { quoted } from "../../text/wording.ts";
 import { ambiguousMatch, MAX_LISTED } from "../commands.ts";
 import type { TextDocument } from "../document.ts";
 import { noMatch } from "../no-match.ts";
-import type { Paced } from "../paced.ts";
 import type { Hunk } from "./file-patch.ts";
-import { endsFile } from "./git-placement.ts";
+import { endsFile } from "./hunk-side.ts";
 import { type HunkSide, lineCountOf, lineOf } from "./hunk-side.ts";
 
 /** Returns an error if the line number is stale, which means that its line may have moved since the caller read it. */
@@ -66,15 +67,16 @@ export class HunkLocator {
     private readonly checkLineNumber: CheckLineNumber,
     /** Whether a diff program wrote the hunks. */
     private readonly generated: boolean,
+    private readonly pace: Pace,
   ) {}
 
   /** The index of the line where the hunk's old lines start. */
-  *locate(hunk: Hunk, old: HunkSide): Paced<number> {
+  async locate(hunk: Hunk, old: HunkSide): Promise<number> {
     const places =
       hunk.expectedAt === undefined
-        ? yield* this.#placesByContext(hunk, old)
-        : yield* this.#placesByNumber(hunk, old, hunk.expectedAt);
-    if (places.length === 0) throw yield* this.#noPlace(hunk, old);
+        ? await this.#placesByContext(hunk, old)
+        : await this.#placesByNumber(hunk, old, hunk.expectedAt);
+    if (places.length === 0) throw await this.#noPlace(hunk, old);
     this.#contextPlaces = hunk.lines.every(({ sign }) => sign === " ") ? places : undefined;
     if (!this.#contextPlaces) requireUnique(places);
     const at = places[0] as number;
@@ -84,27 +86,26 @@ export class HunkLocator {
   }
 
   /** Up to `count` matches from `first` on. */
-  *#matches(hunk: Hunk, old: HunkSide, first: number, count = MAX_LISTED): Paced<number[]> {
-    return yield* old.places(count, hunk.atEndOfFile ? Math.max(first, old.placeAtEnd) : first);
+  async #matches(hunk: Hunk, old: HunkSide, first: number, count = MAX_LISTED): Promise<number[]> {
+    return await old.places(count, hunk.atEndOfFile ? Math.max(first, old.placeAtEnd) : first);
   }
 
-  *#noPlace(hunk: Hunk, old: HunkSide): Paced<ToolError> {
-    if (!(yield* old.isAnywhere()))
-      return noMatch(this.document, old.lines.join("\n"), "Its old text, as whole lines,");
+  async #noPlace(hunk: Hunk, old: HunkSide): Promise<ToolError> {
+    if (!(await old.isAnywhere())) return noMatch(this.document, old.lines.join("\n"), "Its old text, as whole lines,");
     return new ToolError(
       "no_match",
-      (yield* this.#matches(hunk, old, 0, 1)).length === 0
+      (await this.#matches(hunk, old, 0, 1)).length === 0
         ? "It is marked as the end of the file, but more lines follow its old text. Drop the mark."
         : `Its old text is in the file, but not after ${quoted(hunk.anchors.at(-1) ?? "")}. Mend the @@ line.`,
     );
   }
 
-  *#placesByNumber(hunk: Hunk, old: HunkSide, headerAt: number): Paced<number[]> {
+  async #placesByNumber(hunk: Hunk, old: HunkSide, headerAt: number): Promise<number[]> {
     if (this.generated && endsFile(hunk) && old.isAt(old.placeAtEnd)) return [old.placeAtEnd];
     const expected = headerAt + this.#offset;
     const staleError = this.checkLineNumber(old.lines.length > 0 ? headerAt + 1 : headerAt);
     // Models often invent the line numbers, but get the heading after them right.
-    const [headingAt = 0] = hunk.heading ? (yield* this.#linesNamed(hunk.heading)).equal : [];
+    const [headingAt = 0] = hunk.heading ? (await this.#linesNamed(hunk.heading)).equal : [];
     const fits = old.isAt(expected) && (!hunk.atEndOfFile || expected === old.placeAtEnd);
     if (!staleError && expected >= headingAt && fits) return [expected];
     if (old.lines.length === 0) {
@@ -113,15 +114,15 @@ export class HunkLocator {
         new ToolError("no_match", `It has no context, and line ${expected} is not the place. Add context lines.`)
       );
     }
-    const first = (yield* this.#matches(hunk, old, headingAt, 1)).length > 0 ? headingAt : 0;
-    const some = yield* this.#matches(hunk, old, first, 2);
+    const first = (await this.#matches(hunk, old, headingAt, 1)).length > 0 ? headingAt : 0;
+    const some = await this.#matches(hunk, old, first, 2);
     if (some.length < 2) return some;
     if (staleError) throw staleError;
-    return yield* old.nearest(expected, first);
+    return await old.nearest(expected, first);
   }
 
-  *#placesByContext(hunk: Hunk, old: HunkSide): Paced<number[]> {
-    const anchors = yield* this.#anchorPlaces(hunk.anchors);
+  async #placesByContext(hunk: Hunk, old: HunkSide): Promise<number[]> {
+    const anchors = await this.#anchorPlaces(hunk.anchors);
     const first = anchors && firstFrom(this.#previousEnd, anchors) === undefined ? 0 : this.#previousEnd;
     if (old.lines.length === 0) {
       if (hunk.atEndOfFile || !(anchors || this.#contextPlaces)) return [lineCountOf(this.document)];
@@ -129,16 +130,16 @@ export class HunkLocator {
       const above = requireUnique(below ?? this.#contextPlaces ?? []);
       return [anchors ? above + 1 : this.#previousEnd];
     }
-    if (anchors) return yield* this.#firstAfterEach(hunk, old, anchors, first);
-    const later = yield* this.#matches(hunk, old, first);
-    return later.length > 0 ? later : yield* this.#matches(hunk, old, 0);
+    if (anchors) return await this.#firstAfterEach(hunk, old, anchors, first);
+    const later = await this.#matches(hunk, old, first);
+    return later.length > 0 ? later : await this.#matches(hunk, old, 0);
   }
 
   /** The first match after each of the anchors from `first` on, without repeats. */
-  *#firstAfterEach(hunk: Hunk, old: HunkSide, anchors: number[], first: number): Paced<number[]> {
+  async #firstAfterEach(hunk: Hunk, old: HunkSide, anchors: number[], first: number): Promise<number[]> {
     const places: number[] = [];
     for (let anchor = firstFrom(first, anchors); anchor !== undefined && places.length < MAX_LISTED; ) {
-      const [place] = yield* this.#matches(hunk, old, anchor, 1);
+      const [place] = await this.#matches(hunk, old, anchor, 1);
       if (place === undefined) break;
       places.push(place);
       anchor = firstFrom(place + 1, anchors);
@@ -147,10 +148,10 @@ export class HunkLocator {
   }
 
   /** The lines that the innermost anchor may name. Returns undefined if the hunk has no anchors. */
-  *#anchorPlaces(anchors: string[]): Paced<number[] | undefined> {
+  async #anchorPlaces(anchors: string[]): Promise<number[] | undefined> {
     let places: number[] | undefined;
     for (const anchor of anchors) {
-      const { equal, containing } = yield* this.#linesNamed(anchor);
+      const { equal, containing } = await this.#linesNamed(anchor);
       const found = equal.length > 0 ? equal : containing;
       places = places ? [...new Set(places.flatMap((outer) => firstFrom(outer + 1, found) ?? []))] : found;
       if (places.length === 0) throw noMatch(this.document, anchor, "The text after its @@");
@@ -158,13 +159,13 @@ export class HunkLocator {
     return places;
   }
 
-  *#linesNamed(text: string): Paced<NamedLines> {
+  async #linesNamed(text: string): Promise<NamedLines> {
     let named = this.#named.get(text);
     if (!named) {
       named = { containing: [], equal: [] };
       for (const line of this.document.linesWith(text)) {
         if (lineOf(this.document, line - 1).trim() === text) named.equal.push(line - 1);
-        if (isPaceDue(named.containing.push(line - 1))) yield [line, this.document.lineCount];
+        if (isPaceDue(named.containing.push(line - 1))) await this.pace(line, this.document.lineCount);
       }
       this.#named.set(text, named);
     }

@@ -1,8 +1,8 @@
 import { ToolError } from "../../errors.ts";
+import type { Pace } from "../../pace.ts";
 import { splitLines, withoutEnding } from "../../text/newlines.ts";
 import { quoted } from "../../text/wording.ts";
-import type { Paced } from "../paced.ts";
-import type { Hunk, HunkLine, Part, Source } from "./file-patch.ts";
+import type { Hunk, HunkLine, Target, Source } from "./file-patch.ts";
 
 export const REPLACE = "*** Replace:";
 const REFERENCE = /^\s*\*\*\* (?:(replace)|copy from):(.*)$/is;
@@ -15,6 +15,12 @@ export function asMarker(line = ""): string {
   return trimmed.endsWith(" ***") ? trimmed.slice(0, -4).trimEnd() : trimmed;
 }
 
+/** One line or one range, as `*** Replace:` and `*** Copy from:` name them. Unlike a read's :50, this is line 50 alone. */
+export function parseLines(text: string): LineRange | undefined {
+  const [, start, end = start] = /^:?(\d+)(?:-(\d+))?$/.exec(text) ?? [];
+  return Number(start) >= 1 && Number(start) <= Number(end) ? { start: Number(start), end: Number(end) } : undefined;
+}
+
 /** Says whether an indented marker is a context line that quotes one. */
 export type IsContext = (marker: string) => boolean;
 
@@ -23,12 +29,15 @@ export class PatchReader {
   readonly #lines: string[];
   #index = 0;
   #hunkName = "";
-  #nextYield = LINES_PER_STEP;
+  #nextPace = LINES_PER_STEP;
   #isContext: IsContext = () => true;
   /** The number of the first `+` line that holds a `*** Replace:` or a `*** Copy from:`. */
   lineWithAddedMarker: number | undefined;
 
-  constructor(patch: string) {
+  constructor(
+    patch: string,
+    private readonly onPace: Pace,
+  ) {
     // If even the headers end in CRLF, the CRs came from an editor or a clipboard, not from the file.
     const text = /(^|[^\r])\n/.test(patch) ? patch : patch.replaceAll("\r\n", "\n");
     this.#lines = splitLines(text.endsWith("\n") ? text : `${text}\n`);
@@ -69,14 +78,13 @@ export class PatchReader {
     }
   }
 
-  get isDueToYield(): boolean {
-    return this.#index >= this.#nextYield;
+  get isPaceDue(): boolean {
+    return this.#index >= this.#nextPace;
   }
 
-  /** What to yield. */
-  progress(): [done: number, total: number] {
-    this.#nextYield = this.#index + LINES_PER_STEP;
-    return [this.#index, this.#lines.length];
+  async pace(): Promise<void> {
+    this.#nextPace = this.#index + LINES_PER_STEP;
+    await this.onPace(this.#index, this.#lines.length);
   }
 
   startFile(isContext = this.#isContext): void {
@@ -103,10 +111,10 @@ export class PatchReader {
    * Reads a hunk with any `@@` lines before it. Its counts are only a hint, since models seldom get them right. Returns
    * undefined for a bare `@@` with no lines, which models write to close the hunk before it.
    */
-  *readHunk(
+  async readHunk(
     number: number,
     startsNextFile: (remaining: { old: number; new: number }) => boolean,
-  ): Paced<Hunk | undefined> {
+  ): Promise<Hunk | undefined> {
     const hunk = this.#startHunk(number);
     const remaining = { old: Number.NaN, new: Number.NaN };
     const hasHeader = this.peek()?.startsWith("@@");
@@ -125,7 +133,7 @@ export class PatchReader {
       if (sign === " " || sign === "-") remaining.old--;
       if (sign === " " || sign === "+") remaining.new--;
       this.skip();
-      if (this.isDueToYield) yield this.progress();
+      if (this.isPaceDue) await this.pace();
     }
     // Trailing blank lines may just separate two files. If they are context, dropping them changes nothing.
     if (!this.peek()?.trimStart().startsWith("*** End of File")) hunk.lines.length -= trailingBlanks;
@@ -138,13 +146,13 @@ export class PatchReader {
   }
 
   /** Reads a `*** Replace:` line, and the new lines after it. */
-  *readReplacement(number: number): Paced<Hunk> {
+  async readReplacement(number: number): Promise<Hunk> {
     const hunk = this.#startHunk(number);
-    hunk.target = this.#parsePart(this.peekReference()?.text ?? "");
+    hunk.target = this.#parseTarget(this.peekReference()?.text ?? "");
     this.skip();
     while ((this.peek()?.startsWith("+") || this.peekReference()?.kind === "copy") && this.#addHunkLine(hunk)) {
       this.skip();
-      if (this.isDueToYield) yield this.progress();
+      if (this.isPaceDue) await this.pace();
     }
     return hunk;
   }
@@ -159,18 +167,10 @@ export class PatchReader {
     };
   }
 
-  #parsePart(text: string): Part {
-    if (/^[^\d:]/.test(text)) return text;
-    const [, start, end = start] = /^:?(\d+)(?:-(\d+))?$/.exec(text) ?? [];
-    if (Number(start) >= 1 && Number(start) <= Number(end)) return { start: Number(start), end: Number(end) };
+  #parseTarget(text: string): Target {
+    const target = /^[^\d:]/.test(text) ? text : parseLines(text);
+    if (target) return target;
     throw this.malformed("Name one range of lines, such as 50-80, or a symbol.");
-  }
-
-  #parseSource(text: string): Source {
-    // With a slash after it, a `#` is part of the path, as in C#/Main.cs.
-    const [, path, lines, symbol] = /^(.+?)(?::([\d-]+)|#(?![/\\])(.+))$/s.exec(text) ?? [];
-    if (!path) throw this.malformed("Name what to copy, as in a.ts:50-80 or a.ts#name.");
-    return { path, part: symbol ?? this.#parsePart(`:${lines}`) };
   }
 
   #readAnchors(hunk: Hunk): void {
@@ -192,7 +192,8 @@ export class PatchReader {
       return true;
     }
     const reference = this.peekReference();
-    if (reference?.kind === "copy") hunk.lines.push({ sign: "+", text: "", source: this.#parseSource(reference.text) });
+    if (reference?.kind === "copy" && !reference.text) throw this.malformed("Name what to copy, as in a.ts:50-80 or a.ts#name.");
+    if (reference?.kind === "copy") hunk.lines.push({ sign: "+", text: "", source: reference.text });
     if (reference) return reference.kind === "copy";
     if (sign === "+" && REFERENCE.test(line.slice(1))) this.lineWithAddedMarker ??= this.#index + 1;
     // Editors strip the space from an empty context line.

@@ -1,11 +1,11 @@
 // Parses unified diffs as diff, git and svn write them, alone or in a series of mails.
 
 import { listed, quoted } from "../../text/wording.ts";
-import type { Paced } from "../paced.ts";
-import { type FileLabel, parseLabel, unquoteName, withoutPrefixes } from "./file-names.ts";
-import type { FilePatch, Hunk, HunkLine, Patch } from "./file-patch.ts";
-import { readGitHeader, requireSameNames } from "./git-header.ts";
-import type { PatchReader } from "./patch-reader.ts";
+import { type FileLabel, parseLabel, unquoteName, withoutPrefixes, namesAgree, splitNames } from "./file-names.ts";
+import { type FilePatch, type Hunk, type HunkLine, type Patch } from "./file-patch.ts";
+import { type PatchReader } from "./patch-reader.ts";
+import { ToolError } from "../../errors.ts";
+
 
 /** Lines that diff programs and chat messages put between the files of a patch. */
 const BETWEEN_FILES = /^(\s*$|```|diff |Index: |={3,}|Only in |Common subdirectories: )/;
@@ -41,10 +41,10 @@ function startsNextFile(reader: PatchReader, remaining: { old: number; new: numb
   return !(remaining.old === 1 && remaining.new === 1) && !!reader.peek(2)?.startsWith("@@");
 }
 
-function* readHunks(reader: PatchReader, fromGit: boolean): Paced<Hunk[]> {
+async function readHunks(reader: PatchReader, fromGit: boolean): Promise<Hunk[]> {
   const hunks: Hunk[] = [];
   while (reader.peek()?.startsWith("@@")) {
-    const hunk = yield* reader.readHunk(hunks.length + 1, (remaining) => startsNextFile(reader, remaining, fromGit));
+    const hunk = await reader.readHunk(hunks.length + 1, (remaining) => startsNextFile(reader, remaining, fromGit));
     if (hunk) hunks.push(hunk);
   }
   const next = reader.peek() ?? "";
@@ -80,7 +80,7 @@ function plainNames([old, fresh]: FileLabel[], command: string | undefined): (st
   return old?.stamped && oldName && newName?.startsWith(oldName) ? [oldName, oldName] : [oldName, newName];
 }
 
-function* readSection(reader: PatchReader): Paced<FilePatch> {
+async function readSection(reader: PatchReader): Promise<FilePatch> {
   reader.startFile();
   const command = reader.peek(-1)?.startsWith("diff ") ? reader.peek(-1) : undefined;
   const git = readGitHeader(reader);
@@ -88,7 +88,7 @@ function* readSection(reader: PatchReader): Paced<FilePatch> {
   requireSameNames(reader, git, labels);
   const [oldName, newName] = git.names ?? plainNames(labels, command);
   const { fromGit, wasEmpty, executable, action } = git;
-  const hunks = yield* readHunks(reader, fromGit);
+  const hunks = await readHunks(reader, fromGit);
   const generated = fromGit || (labels.length > 0 && labels.every(({ name, stamped }) => stamped || !name));
   const common = { hunks, fromGit, generated, wasEmpty, executable };
   if (action === "add" || isMissing(labels[0], hunks, "+")) return { ...common, action: "add", path: newName };
@@ -104,15 +104,15 @@ function* readSection(reader: PatchReader): Paced<FilePatch> {
   return { ...common, action: "update", path: newName };
 }
 
-export function* parseUnified(reader: PatchReader): Paced<Patch> {
+export async function parseUnified(reader: PatchReader): Promise<Patch> {
   const sections: FilePatch[] = [];
   const leftOut: string[] = [];
   let commit = 0;
   let place: "preamble" | "message" | "diff" = "preamble";
   for (let line = reader.peek(); line !== undefined; line = reader.peek()) {
-    if (reader.isDueToYield) yield reader.progress();
+    if (reader.isPaceDue) await reader.pace();
     if (atSection(reader) && !(place === "message" && /^@@(?! -\d)/.test(line))) {
-      sections.push({ ...(yield* readSection(reader)), commit });
+      sections.push({ ...(await readSection(reader)), commit });
       place = "diff";
       continue;
     }
@@ -129,4 +129,81 @@ export function* parseUnified(reader: PatchReader): Paced<Patch> {
   }
   const note = `Not applied, as the patch has no content for it: ${listed(leftOut)}.`;
   return { sections, notes: leftOut.length > 0 ? [note] : [] };
+}
+
+
+const FIELD =
+  /^(old mode|new mode|deleted file mode|new file mode|rename from|rename to|copy from|copy to|similarity index|dissimilarity index|index) (.*)$/;
+/** The hash of the empty blob starts so, in SHA-1 and in SHA-256. */
+const EMPTY_BLOB = /^(e69de29|473a0f4)/;
+
+interface GitHeader extends Pick<FilePatch, "executable" | "wasEmpty"> {
+  /** The old and the new name. Undefined if the section has no such header. */
+  names: (string | undefined)[] | undefined;
+  /** Undefined for a file that keeps its name. A rename is an "update". */
+  action: FilePatch["action"] | undefined;
+  fromGit: boolean;
+}
+
+function readFields(reader: PatchReader): Map<string, string> {
+  const fields = new Map<string, string>();
+  for (let match = FIELD.exec(reader.peek() ?? ""); match; match = FIELD.exec(reader.peek() ?? "")) {
+    const [, key = "", value = ""] = match;
+    if (key.endsWith("mode") && !/^(1[026]0)?[0-7]{3}$/.test(value.trim().replace(/^0/, "")))
+      throw reader.malformed("A file's mode is 100644 or 100755.");
+    fields.set(key, value);
+    reader.skip();
+  }
+  return fields;
+}
+
+function requireTextFile(reader: PatchReader, fields: Map<string, string>, name: string | undefined): void {
+  const modes = ["new mode", "new file mode", "deleted file mode", "index"].map((key) => fields.get(key) ?? "");
+  const binary = /^(Binary files |GIT binary patch)/.test(reader.peek() ?? "");
+  if (binary && fields.has("deleted file mode") && reader.take("Binary files ") !== undefined) return;
+  const special = modes.some((mode) => /(^| )1[26]0000$/.test(mode));
+  if (!binary && !special) return;
+  const what = binary ? "binary" : "a symlink or submodule";
+  throw new ToolError(
+    "unsupported",
+    `${name} is ${what}, and patches here change only text files. Take its section out.`,
+  );
+}
+
+/** Reads the `diff --git` line and the extended header under it. */
+function readGitHeader(reader: PatchReader): GitHeader {
+  const line = reader.take("diff --git ");
+  let names = line === undefined ? undefined : withoutPrefixes(...splitNames(line), true);
+  const fields = readFields(reader);
+  requireTextFile(reader, fields, names?.[1]);
+  const actions: FilePatch["action"][] = [];
+  if (fields.has("new file mode")) actions.push("add");
+  if (fields.has("deleted file mode")) actions.push("delete");
+  for (const word of ["rename", "copy"]) {
+    const [from, to] = [fields.get(`${word} from`), fields.get(`${word} to`)];
+    if (!from || !to) continue;
+    actions.push(word === "copy" ? "copy" : "update");
+    names = [unquoteName(from), unquoteName(to)];
+  }
+  if (actions.length > 1)
+    throw reader.malformed("The header before this may only add, delete, rename or copy its file. Keep one of those.");
+  const mode = fields.get("new mode") ?? fields.get("new file mode");
+  return {
+    names,
+    action: actions[0],
+    executable: mode === undefined ? undefined : (Number.parseInt(mode, 8) & 0o100) !== 0,
+    fromGit: fields.has("index"),
+    wasEmpty: EMPTY_BLOB.test(fields.get("index") ?? ""),
+  };
+}
+
+/** Refuses `---` and `+++` lines that name another file than the header does, since either could be the mistake. */
+function requireSameNames(reader: PatchReader, { names }: GitHeader, labels: FileLabel[]): void {
+  for (const [side, { name }] of labels.entries()) {
+    const expected = names?.[side];
+    if (!name || !expected || namesAgree(name, expected)) continue;
+    throw reader.malformed(
+      `The headers before this name both ${quoted(expected)} and ${quoted(name)}. Make them agree.`,
+    );
+  }
 }

@@ -1,12 +1,106 @@
-// What the tools that change files have in common.
+// What the tools that change files have in common: their arguments, their result, and the fields of it that a program gets.
+
 import * as v from "valibot";
+import { type Committed, type CommittedFile, commit } from "../../commit/commit.ts";
+import { type Stage } from "../../commit/stage.ts";
+import { type Diff, NO_DIFF } from "../../edit/diff.ts";
+import { revisionOf } from "../../files/entry.ts";
+import { changesAnything, diffsOf, withoutIncidentalFolders } from "../../history/change.ts";
+import { type LineRange } from "../../text/ranges.ts";
+import { paceWithoutCancel, type Call } from "../../workspace/call.ts";
+import { type ToolCall } from "./tool.ts";
 import { ToolError } from "../../errors.ts";
 import { lstatIfPresent } from "../../files/lookup.ts";
 import { isSelector } from "../../text/selector.ts";
 import { quoted } from "../../text/wording.ts";
-import type { Call } from "../../workspace/call.ts";
 import { splitAfterFile } from "../../workspace/paths/suffix.ts";
 import { boolean, string } from "./schema.ts";
+
+
+export interface ChangedFile {
+  change: CommittedFile;
+  diff: Diff;
+  /** The lines that an edit by line number now covers. */
+  numbered?: LineRange[];
+}
+
+export interface ChangeResult extends Omit<Committed, "files"> {
+  files: ChangedFile[];
+}
+
+export interface FileReport {
+  path: string;
+  /** Null once the file is gone, and for a folder or symlink. */
+  revision: string | null;
+  changed: boolean;
+  action: "created" | "changed" | "moved" | "deleted";
+  moved_from?: string;
+  dry_run?: true;
+  diff: string;
+  diff_truncated: boolean;
+  /** On the result of a tool that changes one file. */
+  step?: number;
+  notes: string[];
+}
+
+export interface FilesReport {
+  files: FileReport[];
+  /** Missing if nothing was written. */
+  step?: number;
+  notes: string[];
+}
+
+/** Each file's notes are among those of the whole, under its name unless the tool changes only one file. */
+export async function resultOf(
+  committed: Committed,
+  call: ToolCall,
+  { isOneFile, hasDiffs }: { isOneFile?: boolean; hasDiffs?: boolean } = {},
+): Promise<ChangeResult> {
+  const { roots } = call.workspace;
+  const changes = withoutIncidentalFolders(committed.files);
+  // A model knows what it wrote, and a diff of a large change takes a while.
+  const isDiffRead = call.reader !== "model" || committed.isDryRun || changes.some(({ rebased }) => rebased);
+  const diffs = (hasDiffs ?? isDiffRead) ? await diffsOf(changes, call.budget, roots, paceWithoutCancel(call)) : [];
+  const fileNotes = changes.flatMap((file) =>
+    file.notes.map((note) => (isOneFile ? note : `${roots.show(file.path)}: ${note}`)),
+  );
+  return {
+    ...committed,
+    files: changes.map((change, index) => ({ change, diff: diffs[index] ?? NO_DIFF })),
+    notes: [...fileNotes, ...committed.notes],
+  };
+}
+
+/** Commits the stage of a tool that changes one file. */
+export async function commitFile(stage: Stage, call: ToolCall): Promise<ChangeResult> {
+  return resultOf(await commit(stage), call, { isOneFile: true });
+}
+
+export function reportOfFile({ change, diff }: ChangedFile, isDryRun: boolean): FileReport {
+  const { oldPath, path, before, after, notes } = change;
+  const kept = oldPath === path ? "changed" : "moved";
+  const action = after.type === "absent" ? "deleted" : before.type === "absent" ? "created" : kept;
+  return {
+    path,
+    revision: revisionOf(after),
+    changed: changesAnything(change),
+    action,
+    moved_from: action === "moved" ? oldPath : undefined,
+    dry_run: isDryRun || undefined,
+    diff: diff.diff,
+    diff_truncated: diff.diff_truncated,
+    notes,
+  };
+}
+
+export function reportFile({ files, step, isDryRun, notes }: ChangeResult): FileReport {
+  return { ...reportOfFile(files[0] as ChangedFile, isDryRun), step, notes };
+}
+
+export function reportFiles({ files, step, isDryRun, notes }: ChangeResult): FilesReport {
+  return { files: files.map((file) => reportOfFile(file, isDryRun)), step, notes };
+}
+
 
 export const dryRunArgument = v.optional(boolean(), false);
 export const changeArguments = { revision: v.optional(string()), dry_run: dryRunArgument };

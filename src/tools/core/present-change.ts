@@ -4,13 +4,12 @@ import { changedBlocks } from "../../edit/changed-blocks.ts";
 import type { Diff, DiffHunk } from "../../edit/diff.ts";
 import type { TextDocument } from "../../edit/document.ts";
 import { linesAfter } from "../../edit/moved-lines.ts";
-import { runPaced } from "../../edit/paced.ts";
 import type { Replacement } from "../../edit/replacement.ts";
 import { spliceBetween } from "../../edit/splice.ts";
 import { bytesOf } from "../../files/entry.ts";
 import type { FileChange } from "../../history/change.ts";
 import { countCharacters } from "../../text/characters.ts";
-import { commonEnds } from "../../text/common-ends.ts";
+import { commonPrefix } from "../../text/common-ends.ts";
 import { codecFor } from "../../text/encoding.ts";
 import { countNewlines, endingOf, lineEndAt, withoutEnding } from "../../text/newlines.ts";
 import type { LineRange } from "../../text/ranges.ts";
@@ -19,8 +18,8 @@ import { numberedRow } from "../../text/styles.ts";
 import { counted } from "../../text/wording.ts";
 import type { Call } from "../../workspace/call.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import type { ChangedFile, ChangeResult, FileReport } from "./change-result.ts";
-import { reportOfFile } from "./change-result.ts";
+import type { ChangedFile, ChangeResult, FileReport } from "./change-tools.ts";
+import { reportOfFile } from "./change-tools.ts";
 import type { Reader } from "./tool.ts";
 
 export const MAX_FILES_LISTED = 100;
@@ -41,7 +40,7 @@ export function numberedEdits(
   document: TextDocument,
   { pace }: Call,
 ): Promise<LineRange[]> {
-  return runPaced(linesAfter(replacements, document, MAX_RANGES + 1), pace);
+  return linesAfter(replacements, document, MAX_RANGES + 1, pace);
 }
 
 /** Where the first few changes are now. Where lines were only removed, `end` is before `start`. */
@@ -108,7 +107,7 @@ function rowsOfHunk({ newStart, lines }: DiffHunk, style: Style): string[] {
     if (sign === " ") replaced.length = 0;
     const whole = withoutEnding(line).replace(/^\ufeff/, "");
     // A long line is shown from just before its change.
-    const { prefix } = commonEnds(line, replaced.shift() ?? "");
+    const prefix = commonPrefix(line, replaced.shift() ?? "");
     const from = prefix >= MAX_CHANGED_CHARACTERS - 50 ? prefix - 99 : 0;
     const text = from > 0 ? `…${whole.slice(from).toWellFormed()}` : whole;
     const skipped = from && countCharacters(whole.slice(0, from)) - 1;

@@ -1,32 +1,23 @@
 // One edit: its arguments, and the command that each combination of them stands for.
 
-import { basename } from "node:path";
 import * as v from "valibot";
-import type { Stage } from "../../commit/stage.ts";
-import {
-  insertAfter,
-  insertBefore,
-  linesOfAnchor,
-  replaceAll,
-  replaceLines,
-  replaceOccurrence,
-  replaceOnly,
-} from "../../edit/commands.ts";
-import type { TextDocument } from "../../edit/document.ts";
-import { type Paced, runPaced } from "../../edit/paced.ts";
+import { basename } from "node:path";
+import { type Stage } from "../../commit/stage.ts";
+import { insertAfter, insertBefore, linesOfAnchor, replaceAll, replaceLines, replaceOccurrence, replaceOnly, conflictsAt, findConflicts, resolveConflicts, TAKES } from "../../edit/commands.ts";
+import { type TextDocument } from "../../edit/document.ts";
 import { applyHunks } from "../../edit/patch/apply.ts";
-import type { CheckLineNumber } from "../../edit/patch/locate.ts";
+import { type CheckLineNumber } from "../../edit/patch/locate.ts";
 import { parsePatch } from "../../edit/patch/parse.ts";
-import type { Replacement } from "../../edit/replacement.ts";
+import { type Replacement } from "../../edit/replacement.ts";
 import { checkSizeOfEdit } from "../../edit/replacement-limits.ts";
-import { conflictsAt, findConflicts, resolveConflicts, TAKES } from "../../edit/resolve-conflict.ts";
 import { ToolError } from "../../errors.ts";
 import { lstatIfPresent, realPath } from "../../files/lookup.ts";
-import { isPaceDue } from "../../pace.ts";
-import type { Span } from "../../text/line-map.ts";
-import type { Call } from "../../workspace/call.ts";
+import { type Pace, isPaceDue } from "../../pace.ts";
+import { type Span } from "../../text/line-map.ts";
+import { type Call } from "../../workspace/call.ts";
 import { boolean, integer, literalText, oneOf, string } from "../core/schema.ts";
-import { refuseEditBesideBatch, refuseOtherOldText, refuseScope } from "./stray-arguments.ts";
+import { isPlaceholder } from "../core/ignored-arguments.ts";
+
 
 /** The commands that make new content, and so may be items of `edits`. */
 const EDITING_COMMANDS = [
@@ -123,9 +114,8 @@ function planStrReplace(edit: Edit): Plan {
   if (replace_all && occurrence) throw invalid("Pass replace_all or occurrence, not both.");
   if (occurrence === 0 && !replace_all) throw invalid("occurrence counts from 1. Omit it if old_str is unique.");
   refuseScope(edit, edit);
-  if (replace_all) return ({ document, stage }) => runPaced(replaceAll(document, old, text), stage.call.pace);
-  if (occurrence)
-    return ({ document, stage }) => runPaced(replaceOccurrence(document, old, text, occurrence), stage.call.pace);
+  if (replace_all) return ({ document, stage }) => replaceAll(document, old, text, stage.call.pace);
+  if (occurrence) return ({ document, stage }) => replaceOccurrence(document, old, text, occurrence, stage.call.pace);
   return ({ document }) => [replaceOnly(document, old, text)];
 }
 
@@ -156,8 +146,8 @@ function planReplaceLines(edit: Edit): Plan {
   };
 }
 
-function* planPatch(edit: Edit): Paced<Plan> {
-  const patch = yield* parsePatch(required(edit, "patch", "patch"));
+async function planPatch(edit: Edit, pace: Pace): Promise<Plan> {
+  const patch = await parsePatch(required(edit, "patch", "patch"), pace);
   const [section, another] = patch.sections;
   if (!section || another || section.action !== "update" || section.destination) {
     throw invalid("patch takes the hunks of this one file. To add, move, delete or change several, use apply_patch.");
@@ -199,7 +189,7 @@ function planResolveConflict(edit: Edit): Plan {
   const take = required(edit, "take", "resolve_conflict");
   if (edit.new_str) throw invalid("resolve_conflict keeps a side as it is. To write other text, use replace_lines.");
   return async ({ stage, path, document, checkLineNumber }) => {
-    const parser = await runPaced(findConflicts(path, document), stage.call.pace);
+    const parser = await findConflicts(path, document, stage.call.pace);
     const strays = parser.describeStrays();
     if (parser.conflicts.length === 0) {
       throw new ToolError("no_match", `The file has no merge conflict to resolve.${strays ? ` ${strays}` : ""}`);
@@ -209,7 +199,7 @@ function planResolveConflict(edit: Edit): Plan {
       edit.start_line ? checked(edit.start_line, checkLineNumber) : undefined,
     );
     if (strays) stage.note(path, "A conflict marker that is in no complete block remains. mode conflicts names it.");
-    return runPaced(resolveConflicts(document, chosen, take), stage.call.pace);
+    return resolveConflicts(document, chosen, take, stage.call.pace);
   };
 }
 
@@ -222,9 +212,9 @@ const PLANNERS: Record<Exclude<EditingCommand, "patch">, (edit: Edit) => Plan> =
 };
 
 /** Checks an edit's arguments now, and gives what to do once the file is at hand. */
-export function* planOf(edit: Edit): Paced<Plan> {
+export async function planOf(edit: Edit, pace: Pace): Promise<Plan> {
   const command = commandOf(edit);
-  return command === "patch" ? yield* planPatch(edit) : PLANNERS[command](edit);
+  return command === "patch" ? await planPatch(edit, pace) : PLANNERS[command](edit);
 }
 
 /** Checks a batch's edits by key together. With fewer than two, each checks itself. */
@@ -240,7 +230,7 @@ export async function removedKeys(edits: Edit[], { stage, path, document }: Plan
 }
 
 /** `args` are the call's top-level arguments. Any that belong inside an item of `edits` are ignored or refused. */
-export function* planOfBatch(edits: Edit[], args: Record<string, unknown>, call: Call): Paced<Plan> {
+export async function planOfBatch(edits: Edit[], args: Record<string, unknown>, call: Call): Promise<Plan> {
   refuseEditBesideBatch(args, edits);
   const agrees = args.command === "str_replace" || edits.every(({ command }) => command === args.command);
   call.ignore(agrees ? COMMAND_ARGUMENTS : ["command", ...COMMAND_ARGUMENTS], "each item of edits takes its own");
@@ -248,11 +238,11 @@ export function* planOfBatch(edits: Edit[], args: Record<string, unknown>, call:
     error instanceof ToolError ? error.within(`edits[${index}]`, { edit_index: index }) : error;
   const plans: Plan[] = [];
   for (const [index, edit] of edits.entries()) {
-    if (isPaceDue(index)) yield [index, edits.length];
+    if (isPaceDue(index)) await call.pace(index, edits.length);
     try {
       refuseScope(edit, args);
       ignoreOtherCommands(commandOf(edit), call, `edits[${index}].`, Object.keys(edit));
-      plans.push(yield* planOf(edit));
+      plans.push(await planOf(edit, call.pace));
     } catch (error) {
       throw placed(error, index);
     }
@@ -276,4 +266,41 @@ export function* planOfBatch(edits: Edit[], args: Record<string, unknown>, call:
     }
     return replacements;
   };
+}
+
+// An argument of another command is ignored, with a note, unless it looks like a limit on the edit
+// that ignoring it would overstep. Then the edit is refused.
+
+type Arguments = Record<string, unknown>;
+
+/** These name a part of the file. */
+const SCOPES = ["start_line", "end_line", "symbol", "view_range", "anchor"];
+/** These say what an edit is to find or write. */
+const TEXTS = ["old_str", "new_str", "patch"];
+
+/** A unique `old_str` has one place, whatever else is given. Which of several are meant depends on the scope. */
+function refuseScope(edit: Arguments, given: Arguments): void {
+  const choice = ["replace_all", "occurrence"].find((name) => edit[name]);
+  const scope = SCOPES.find((name) => !isPlaceholder(given[name]));
+  if (!choice || !scope) return;
+  const message = `${choice} looks at the whole file, and ${scope} cannot narrow it. Omit ${scope}, or make old_str unique.`;
+  throw new ToolError("invalid_arguments", message, { argument: scope });
+}
+
+/** Beside lines or a symbol, an `old_str` that is not all of their text means either a part of them or another place. */
+function refuseOtherOldText(old: string | undefined, { start, end }: Replacement, document: TextDocument): void {
+  const comparable = (text: string): string => text.replaceAll("\r\n", "\n").trim();
+  if (!old || comparable(old) === comparable(document.text.slice(start, end))) return;
+  const lines = `${document.lineAt(start)}-${document.lineAt(end - 1)}`;
+  const message = `This would replace all of lines ${lines}, and old_str is not their text. Omit old_str, or use str_replace.`;
+  throw new ToolError("invalid_arguments", message, { argument: "old_str" });
+}
+
+/** An edit beside `edits` would be left out of a change that is all or none, unless it repeats one of the items. */
+function refuseEditBesideBatch(args: Arguments, edits: Arguments[]): void {
+  const texts = TEXTS.filter((name) => args[name]);
+  const isRepeat = edits.some((edit) => texts.every((name) => edit[name] === args[name]));
+  const stray = args.command === "view" || args.command === "undo_edit" ? "command" : isRepeat ? undefined : texts[0];
+  if (!stray) return;
+  throw new ToolError("invalid_arguments", `Put ${stray} inside an item of edits, or omit edits.`, { argument: stray });
 }

@@ -2,8 +2,8 @@
 
 import * as v from "valibot";
 import { beginChange, commit } from "../../commit/commit.ts";
-import type { ChangedFile, ChangeResult, FileReport } from "../core/change-result.ts";
-import { reportFile, reportFiles, reportOfFile, resultOf } from "../core/change-result.ts";
+import type { ChangedFile, ChangeResult, FileReport } from "../core/change-tools.ts";
+import { reportFile, reportFiles, reportOfFile, resultOf } from "../core/change-tools.ts";
 import { presentChange } from "../core/present-change.ts";
 import { boolean } from "../core/schema.ts";
 import { defineTool } from "../core/tool.ts";
