@@ -14,8 +14,7 @@ import { isPaceDue } from "../pace.ts";
 import { type Codec, codecFor } from "../text/encoding.ts";
 import { partitionPoint } from "../text/line-map.ts";
 import { changedBlocks, lengthOf } from "./changed-blocks.ts";
-import { LineTable } from "./relocate.ts";
-import { Relocator } from "./relocate.ts";
+import { LineTable, Relocator } from "./relocate.ts";
 import { applySplices, type Splice, spliceBetween } from "./splice.ts";
 
 /** `shift` is how far the bytes after it move, by this splice and those before it. */

@@ -1,9 +1,8 @@
 import { commonPrefix } from "../text/common-ends.ts";
-import { type Codec } from "../text/encoding.ts";
+import type { Codec } from "../text/encoding.ts";
 import { countNewlines, lineEndAt, lineStartAt, splitLines } from "../text/newlines.ts";
 import { differences } from "./line-diff.ts";
 import { type Splice, spliceBetween } from "./splice.ts";
-
 
 /** Whole lines that differ, as `byteLines`. `start` is a byte offset in the old file. */
 export interface ChangedBlock {
@@ -124,7 +123,6 @@ export function* changedBlocks(
     yield* blocksBetween(start, before.subarray(start, end), after.subarray(newStart, end + shift), codec);
   }
 }
-
 
 /**
  * Splits bytes into lines, keeping their endings. Each byte becomes one character, so two lines are equal only if their

@@ -1,17 +1,16 @@
 // The edit commands, each a pure function from a document to replacements.
 
 import { ToolError } from "../errors.ts";
-import { type Pace, isPaceDue } from "../pace.ts";
+import { isPaceDue, type Pace } from "../pace.ts";
+import { type Conflict, ConflictParser, type Side } from "../text/conflict-markers.ts";
 import { requireWellFormed, unknownEncodingError } from "../text/encoder.ts";
-import { type LineRange, formatRanges, subtractRanges } from "../text/ranges.ts";
+import { withoutEnding } from "../text/newlines.ts";
+import { formatRanges, type LineRange, subtractRanges } from "../text/ranges.ts";
 import { counted, listed } from "../text/wording.ts";
-import { type Span, type TextDocument } from "./document.ts";
+import type { Span, TextDocument } from "./document.ts";
 import { noMatch } from "./no-match.ts";
 import { asWholeLines, type Replacement } from "./replacement.ts";
 import { checkSizeOfEdit } from "./replacement-limits.ts";
-import { type Conflict, ConflictParser, type Side } from "../text/conflict-markers.ts";
-import { withoutEnding } from "../text/newlines.ts";
-
 
 export const MAX_LISTED = 1000;
 
@@ -112,8 +111,6 @@ export function replaceLines(document: TextDocument, { start, end }: LineRange, 
   requireLine(document, end, "end_line");
   return { ...insertBefore(document, start, text), end: document.startOfLine(end + 1) };
 }
-
-
 
 export const TAKES = ["ours", "theirs", "both", "base"] as const;
 export type Take = (typeof TAKES)[number];

@@ -1,8 +1,7 @@
 import { firstBytes } from "../text/characters.ts";
 import type { Codec } from "../text/encoding.ts";
 import { countNewlines, lineEndAt, lineStartAt } from "../text/newlines.ts";
-import { byteLines } from "./changed-blocks.ts";
-import { type ChangedBlock, changedBlocks, lengthOf } from "./changed-blocks.ts";
+import { byteLines, type ChangedBlock, changedBlocks, lengthOf } from "./changed-blocks.ts";
 import { quoteName } from "./patch/file-names.ts";
 import { type Splice, spliceBetween } from "./splice.ts";
 

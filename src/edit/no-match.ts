@@ -4,8 +4,7 @@ import { countCharacters, isAscii } from "../text/characters.ts";
 import { unknownEncodingError } from "../text/encoder.ts";
 import { endingOf, splitLines, withoutEnding } from "../text/newlines.ts";
 import { numberedRow } from "../text/styles.ts";
-import { type TextDocument } from "./document.ts";
-
+import type { TextDocument } from "./document.ts";
 
 const MAX_SHOWN_LINES = 12;
 const MAX_SHOWN_CHARACTERS = 300;
@@ -101,7 +100,6 @@ export function noMatch(document: TextDocument, missing: string, what: string): 
     },
   );
 }
-
 
 /** Only this much of the missing text is looked for. */
 const MAX_LINES = 200;

@@ -2,12 +2,11 @@
 import { findNodeAtLocation, type Node, parseTree } from "jsonc-parser";
 import { ToolError } from "../errors.ts";
 import { randomHex } from "../platform/hash.ts";
+import { isAscii } from "../text/characters.ts";
 import { requireWellFormed } from "../text/encoder.ts";
 import { splitLines } from "../text/newlines.ts";
 import { counted, listed, quoted } from "../text/wording.ts";
-import { type Replacement } from "./replacement.ts";
-import { isAscii } from "../text/characters.ts";
-
+import type { Replacement } from "./replacement.ts";
 
 export interface CellEdit {
   edit_mode: "replace" | "insert" | "delete";
@@ -189,7 +188,6 @@ export function editCell({ json, edit }: { json: string; edit: CellEdit }): Cell
   );
   return { ...identity, replacement: { start: target.offset, end: endOf(target), text } };
 }
-
 
 /** Writes JSON the way that a notebook's own writer did, so that a changed cell looks like its neighbours. */
 class JsonStyle {

@@ -8,10 +8,9 @@
 //     sides and better on one.
 //  5. There is no answer if no candidate wins, or if the search takes more than `MAX_STEPS` comparisons.
 
-import { type Pace, isPaceDue } from "../pace.ts";
-import { type Codec } from "../text/encoding.ts";
+import { isPaceDue, type Pace } from "../pace.ts";
+import type { Codec } from "../text/encoding.ts";
 import { countNewlines } from "../text/newlines.ts";
-
 
 /** How many lines above and below a copy of a block equal those around the original. */
 type ContextScore = [above: number, below: number];
@@ -88,7 +87,6 @@ export class Relocator {
     return count;
   }
 }
-
 
 const STEP_BYTES = 1 << 18;
 const MAX_BUCKET_BITS = 18;

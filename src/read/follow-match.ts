@@ -1,5 +1,4 @@
-import { LineTable } from "../edit/relocate.ts";
-import { Relocator } from "../edit/relocate.ts";
+import { LineTable, Relocator } from "../edit/relocate.ts";
 import { asWholeLines } from "../edit/replacement.ts";
 import { ToolError } from "../errors.ts";
 import { UTF8 } from "../text/encoding.ts";

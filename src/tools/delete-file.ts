@@ -1,8 +1,7 @@
 import * as v from "valibot";
 import { beginChange } from "../commit/commit.ts";
 import { ToolError } from "../errors.ts";
-import { commitFile, reportFile } from "./core/change-tools.ts";
-import { changeArguments, pathToChange } from "./core/change-tools.ts";
+import { changeArguments, commitFile, pathToChange, reportFile } from "./core/change-tools.ts";
 import { presentChange } from "./core/present-change.ts";
 import { string } from "./core/schema.ts";
 import { defineTool } from "./core/tool.ts";

@@ -6,8 +6,14 @@ import type { LineRange } from "../text/ranges.ts";
 import { STYLES } from "../text/styles.ts";
 import type { Settings } from "../workspace/settings.ts";
 import type { ChangeResult } from "./core/change-tools.ts";
-import { commitFile, reportFile, resultOf } from "./core/change-tools.ts";
-import { changeArguments, pathToChange, validateArgument } from "./core/change-tools.ts";
+import {
+  changeArguments,
+  commitFile,
+  pathToChange,
+  reportFile,
+  resultOf,
+  validateArgument,
+} from "./core/change-tools.ts";
 import { numberedEdits, presentChange } from "./core/present-change.ts";
 import { briefRead, orderOfRead, presentRead, rawContent, readsRemoteAddresses } from "./core/read-tools.ts";
 import { boolean, encodingArgument, hidden, integer, list, literalText, oneOf, string } from "./core/schema.ts";

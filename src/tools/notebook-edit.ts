@@ -5,8 +5,7 @@ import type { CellChange, CellEdit } from "../edit/notebook-cells.ts";
 import { MIB } from "../limits.ts";
 import { displayMarkNotes } from "../text/display-marks.ts";
 import type { Call } from "../workspace/call.ts";
-import { commitFile, reportFile } from "./core/change-tools.ts";
-import { changeArguments, pathToChange } from "./core/change-tools.ts";
+import { changeArguments, commitFile, pathToChange, reportFile } from "./core/change-tools.ts";
 import { integer, literalText, oneOf, string } from "./core/schema.ts";
 import { defineTool } from "./core/tool.ts";
 

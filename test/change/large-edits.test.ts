@@ -5,12 +5,14 @@ import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { changedBlocks, lengthOf } from "../../src/edit/changed-blocks.ts";
 import { endingsIn, withEndings } from "../../src/edit/line-endings.ts";
-import { runAtOnce, sortPaced } from "../../src/edit/paced.ts";
 import { applySplices, spliceBetween } from "../../src/edit/splice.ts";
 import { TextSearch } from "../../src/edit/text-search.ts";
+import { sortPaced } from "../../src/pace.ts";
 import { Codec, UTF8 } from "../../src/text/encoding.ts";
 import { numberedLines } from "../support/scratch.ts";
 import { serve } from "../support/server.ts";
+
+const pace = () => undefined;
 
 test("an indexed search finds what indexOf does, also across segments and in repetitive text", () => {
   const text = `${numberedLines(12_000, "é€ ")}${"ab".repeat(40_000)}${numberedLines(5000)}`;
@@ -32,11 +34,11 @@ test("an indexed search finds what indexOf does, also across segments and in rep
   fc.assert(property, { seed: 7, numRuns: 2000 });
 });
 
-test("the blocks of a long file rebuild its new version, and hold only the changed lines", () => {
+test("the blocks of a long file rebuild its new version, and hold only the changed lines", async () => {
   const lines = numberedLines(45_000).split(/(?<=\n)/);
   const size = fc.constantFrom(0, 1, 3, 300, 22_000);
   const changes = fc.array(fc.tuple(fc.nat(45_000), size, size), { minLength: 1, maxLength: 4 });
-  const property = fc.property(changes, fc.boolean(), (edits, wide) => {
+  const property = fc.asyncProperty(changes, fc.boolean(), async (edits, wide) => {
     let edited = lines;
     for (const [at, removed, added] of edits)
       edited = edited.toSpliced(at, removed, numberedLines(added, `new ${at} `));
@@ -48,12 +50,12 @@ test("the blocks of a long file rebuild its new version, and hold only the chang
       end: start + lengthOf(removed),
       bytes: Buffer.from(added.join(""), "latin1"),
     }));
-    expect(runAtOnce(applySplices(before, splices)).equals(after)).toBe(true);
+    expect((await applySplices(before, splices, pace)).equals(after)).toBe(true);
     if (edits.some(([, removed, added]) => removed + added > 600)) return;
     const atMost = edits.reduce((sum, [, removed]) => sum + removed, 0);
     expect(blocks.flatMap(({ removed }) => removed).length).toBeLessThanOrEqual(atMost);
   });
-  fc.assert(property, { seed: 7, numRuns: 40 });
+  await fc.assert(property, { seed: 7, numRuns: 40 });
 }, 30_000);
 
 test("a long file that gains a first and a last line has a short stale diff, and can be rebased", async () => {
@@ -76,22 +78,22 @@ test("hundreds of hunks whose @@ text is part of a line each find their own plac
   expect(folder.text("f")).toBe(each((index) => `def f${index}():\r\n  return ${index}\r\n`));
 });
 
-test("a paced sort gives what toSorted does, and is as stable", () => {
+test("a paced sort gives what toSorted does, and is as stable", async () => {
   const byKey = (a, b) => a.key - b.key;
-  const property = fc.property(fc.nat(70_000), fc.integer({ min: 1, max: 100_000 }), (length, modulus) => {
+  const property = fc.asyncProperty(fc.nat(70_000), fc.integer({ min: 1, max: 100_000 }), async (length, modulus) => {
     const items = Array.from({ length }, (_, index) => ({ key: (index * 7) % modulus }));
-    const [sorted, expected] = [runAtOnce(sortPaced(items, byKey)), items.toSorted(byKey)];
+    const [sorted, expected] = [await sortPaced(items, byKey, pace), items.toSorted(byKey)];
     expect(sorted.length === length && sorted.every((item, index) => item === expected[index])).toBe(true);
   });
-  fc.assert(property, { seed: 7, numRuns: 20 });
+  await fc.assert(property, { seed: 7, numRuns: 20 });
 });
 
-test("line endings are found and converted wherever the parts of a long text meet", () => {
+test("line endings are found and converted wherever the parts of a long text meet", async () => {
   for (const start of ["", "a"]) {
     const text = start + "\r\n".repeat(150_000);
-    expect([text, `${text}\n`].map((each) => runAtOnce(endingsIn(each)))).toEqual(["\r\n", "mixed"]);
-    expect(runAtOnce(withEndings(text, "\n")) === start + "\n".repeat(150_000)).toBe(true);
-    expect(runAtOnce(withEndings(text, "\r\n")) === text).toBe(true);
+    expect([await endingsIn(text, pace), await endingsIn(`${text}\n`, pace)]).toEqual(["\r\n", "mixed"]);
+    expect((await withEndings(text, "\n", pace)) === start + "\n".repeat(150_000)).toBe(true);
+    expect((await withEndings(text, "\r\n", pace)) === text).toBe(true);
   }
 });
 

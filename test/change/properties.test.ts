@@ -4,22 +4,17 @@ import fc from "fast-check";
 import { carry, carryBack } from "../../src/edit/carry.ts";
 import { insertAfter, replaceAll, replaceLines } from "../../src/edit/commands.ts";
 import { TextDocument } from "../../src/edit/document.ts";
-import { runAtOnce } from "../../src/edit/paced.ts";
 import { addedContent, applyHunks } from "../../src/edit/patch/apply.ts";
-import { parsePatch as pacedParse } from "../../src/edit/patch/parse.ts";
-import { applySplices as pacedApply } from "../../src/edit/splice.ts";
-import { toSplices as pacedSplices } from "../../src/edit/to-splices.ts";
+import { parsePatch } from "../../src/edit/patch/parse.ts";
+import { applySplices } from "../../src/edit/splice.ts";
+import { toSplices } from "../../src/edit/to-splices.ts";
 import { ToolError } from "../../src/errors.ts";
 import { codecFor, UTF8 } from "../../src/text/encoding.ts";
 import { git } from "../support/git.ts";
 import { bytes, scratch } from "../support/scratch.ts";
 import { serve } from "../support/server.ts";
 
-const atOnce =
-  (paced) =>
-  (...args) =>
-    runAtOnce(paced(...args));
-const [applySplices, merge, parsePatch, toSplices] = [pacedApply, carryBack, pacedParse, pacedSplices].map(atOnce);
+const pace = () => undefined;
 
 const ROUNDS = Number(process.env.FILEWRIGHT_TEST_ROUNDS ?? 1);
 const check = (property, numRuns) => fc.assert(property, { seed: 7, numRuns: numRuns * ROUNDS });
@@ -143,15 +138,15 @@ test("each returned diff applies with git apply", async () => {
   await check(property, 250);
 });
 
-test("rebase either refuses or keeps both sides' changes", () => {
+test("rebase either refuses or keeps both sides' changes", async () => {
   const lineOf = fc.constantFrom("a\n", "b\n", "c\n", "d\n", "e\n", "f\n", "g\n");
   const change = fc.record({ at: fc.nat(20), removed: fc.nat(2) });
   let rebased = 0;
-  const property = fc.property(
+  const property = fc.asyncProperty(
     fc.array(lineOf, { minLength: 22, maxLength: 30 }),
     change,
     change,
-    (lines, mine, theirs) => {
+    async (lines, mine, theirs) => {
       const made = (...changes) => {
         const result = [...lines];
         for (const [{ at, removed }, added] of changes.sort(([a], [b]) => b.at - a.at))
@@ -160,13 +155,15 @@ test("rebase either refuses or keeps both sides' changes", () => {
       };
       const splice = { start: 2 * mine.at, end: 2 * (mine.at + mine.removed), bytes: Buffer.from("mine\n") };
       const current = made([theirs, "theirs\n"]);
-      const moved = runAtOnce(carry([splice], made(), current, UTF8));
+      const moved = await carry([splice], made(), current, UTF8, pace);
       if (!moved) return;
       rebased++;
-      expect(applySplices(current, moved).toString()).toBe(made([mine, "mine\n"], [theirs, "theirs\n"]).toString());
+      expect((await applySplices(current, moved, pace)).toString()).toBe(
+        made([mine, "mine\n"], [theirs, "theirs\n"]).toString(),
+      );
     },
   );
-  check(property, 3000);
+  await check(property, 3000);
   expect(rebased).toBeGreaterThan(2000 * ROUNDS);
 });
 
@@ -189,26 +186,14 @@ test("a mutated patch either applies or gives a coded error", async () => {
         (text, [at, cut, put]) => text.slice(0, at % text.length) + put + text.slice((at % text.length) + cut),
         sample,
       );
-      const document = new TextDocument(Buffer.from("a\nb\nc\nd"), UTF8);
+      const document = await TextDocument.of(Buffer.from("a\nb\nc\nd"), UTF8, pace);
       try {
-        for (const section of parsePatch(patch).sections) {
+        for (const section of (await parsePatch(patch, pace)).sections) {
           if (section.action === "add") addedContent(section);
-          else
-            applySplices(
-              document.bytes,
-              toSplices(
-                (
-                  await applyHunks(
-                    section,
-                    document,
-                    () => undefined,
-                    () => undefined,
-                  )
-                ).replacements,
-                document,
-                Buffer.from,
-              ),
-            );
+          else {
+            const { replacements } = await applyHunks(section, document, () => undefined, pace);
+            await applySplices(document.bytes, await toSplices(replacements, document, Buffer.from, pace), pace);
+          }
         }
         outcomes.add("applied");
       } catch (error) {
@@ -221,20 +206,20 @@ test("a mutated patch either applies or gives a coded error", async () => {
   expect([...outcomes]).toEqual(expect.arrayContaining(["applied", "invalid_arguments", "no_match"]));
 });
 
-test("whatever the endings, an edit gives the text that it would in a file of LF lines", () => {
+test("whatever the endings, an edit gives the text that it would in a file of LF lines", async () => {
   const withLf = (text) => text.replace(/^\ufeff/, "").replaceAll("\r\n", "\n");
   const linesOf = (text) => (text === "" ? [] : withLf(text).replace(/\n$/, "").split("\n"));
   // A lone CR that comes to stand before an LF would look like an ending to `withLf`.
   const file = text.map((each) => each.replaceAll("d\re", "de"));
   const piece = file.map((each) => each.replace("\ufeff", ""));
-  const property = fc.property(file, piece, fc.nat(), fc.nat(4), (before, added, pick, length) => {
-    const document = new TextDocument(Buffer.from(before), codecFor(Buffer.from(before)));
-    const edited = (replacements) =>
-      applySplices(document.bytes, toSplices(replacements, document, Buffer.from)).toString();
+  const property = fc.asyncProperty(file, piece, fc.nat(), fc.nat(4), async (before, added, pick, length) => {
+    const document = await TextDocument.of(Buffer.from(before), codecFor(Buffer.from(before)), pace);
+    const edited = async (replacements) =>
+      (await applySplices(document.bytes, await toSplices(replacements, document, Buffer.from, pace), pace)).toString();
     const lines = linesOf(before.replace("\ufeff", ""));
     const at = pick % (lines.length + 1);
     const count = Math.min(length, lines.length - at);
-    const whole = edited([
+    const whole = await edited([
       count ? replaceLines(document, { start: at + 1, end: at + count }, added) : insertAfter(document, at, added),
     ]);
     expect(linesOf(whole.replace("\ufeff", ""))).toEqual(lines.toSpliced(at, count, ...linesOf(added)));
@@ -242,26 +227,26 @@ test("whatever the endings, an edit gives the text that it would in a file of LF
 
     const old = [...withLf(before)].slice(pick % 20, (pick % 20) + 3 * length).join("");
     fc.pre(old !== "");
-    expect(withLf(edited(runAtOnce(replaceAll(document, old, added))))).toBe(
+    expect(withLf(await edited(await replaceAll(document, old, added, pace)))).toBe(
       withLf(before).split(old).join(withLf(added)),
     );
   });
-  check(property, 2000);
+  await check(property, 2000);
 });
 
-test("a merge has both sides' changes to different lines, and refuses changes to one line", () => {
+test("a merge has both sides' changes to different lines, and refuses changes to one line", async () => {
   const side = fc.array(fc.constantFrom("keep", "keep", "keep", "change", "grow"), { minLength: 12, maxLength: 12 });
   const lineAfter = (action, index, who) =>
     ({ keep: `${index}\n`, change: `${who} ${index}\n`, grow: `${who} ${index}\nmore ${who} ${index}\n` })[action];
   const textOf = (actions, who) => Buffer.from(actions.map((action, index) => lineAfter(action, index, who)).join(""));
-  const property = fc.property(side, side, (ours, theirs) => {
+  const property = fc.asyncProperty(side, side, async (ours, theirs) => {
     const base = textOf(ours.map(() => "keep"));
-    const merged = merge(textOf(ours, "ours"), base, textOf(theirs, "theirs"));
+    const merged = await carryBack(textOf(ours, "ours"), base, textOf(theirs, "theirs"), pace);
     const clashes = ours.some((action, index) => action !== "keep" && theirs[index] !== "keep");
     const both = ours.map((action, index) =>
       action === "keep" ? lineAfter(theirs[index], index, "theirs") : lineAfter(action, index, "ours"),
     );
     expect(merged?.toString()).toBe(clashes ? undefined : both.join(""));
   });
-  fc.assert(property, { seed: 14, numRuns: 500 });
+  await fc.assert(property, { seed: 14, numRuns: 500 });
 });

@@ -4,7 +4,6 @@ import { expect, test } from "bun:test";
 import { existsSync } from "node:fs";
 import fc from "fast-check";
 import { followLines, linesBetween, linesOfSplices } from "../../src/edit/moved-lines.ts";
-import { runAtOnce } from "../../src/edit/paced.ts";
 import { applySplices } from "../../src/edit/splice.ts";
 import { UTF8 } from "../../src/text/encoding.ts";
 import { splitLines } from "../../src/text/newlines.ts";
@@ -217,7 +216,7 @@ const spliced = fc
       return { start, end, bytes: Buffer.from(added) };
     });
     const bytes = Buffer.from(before);
-    return { before: bytes, splices, after: runAtOnce(applySplices(bytes, splices)) };
+    return { before: bytes, splices };
   });
 
 /** For each new line, the old lines that it comes from, and whether it is one of them unchanged. */
@@ -233,12 +232,14 @@ function originsOf(changes, oldCount) {
   return origins;
 }
 
-test("lines are followed through any splices, and through any difference", () => {
-  check(
-    fc.property(spliced, ranges, ({ before, after, splices }, marked) => {
+test("lines are followed through any splices, and through any difference", async () => {
+  await check(
+    fc.asyncProperty(spliced, ranges, async ({ before, splices }, marked) => {
+      const pace = () => undefined;
+      const after = await applySplices(before, splices, pace);
       const [oldLines, newLines] = [before, after].map((bytes) => splitLines(bytes.toString()));
       const inFile = subtractRanges(marked, [{ start: oldLines.length + 1, end: Number.POSITIVE_INFINITY }]);
-      for (const changes of [runAtOnce(linesOfSplices(splices, before, UTF8)), linesBetween(before, after, UTF8)]) {
+      for (const changes of [await linesOfSplices(splices, before, UTF8, pace), linesBetween(before, after, UTF8)]) {
         const origins = originsOf(changes, oldLines.length);
         expect(origins.map(({ from, isKept }, index) => (isKept ? oldLines[from[0] - 1] : newLines[index]))).toEqual(
           newLines,

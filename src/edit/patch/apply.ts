@@ -3,8 +3,7 @@ import type { Pace } from "../../pace.ts";
 import type { TextDocument } from "../document.ts";
 import { asWholeLines, type Replacement } from "../replacement.ts";
 import type { FilePatch, Hunk, Target } from "./file-patch.ts";
-import { differenceFromGit, requireEdges } from "./hunk-side.ts";
-import { HunkSide, lineOf } from "./hunk-side.ts";
+import { differenceFromGit, HunkSide, lineOf, requireEdges } from "./hunk-side.ts";
 import { type CheckLineNumber, HunkLocator } from "./locate.ts";
 
 /** Consecutive - and + lines of a hunk: `added` replaces `removed` lines, starting at the line index `at`. */

@@ -3,12 +3,12 @@
 // Git holds a hunk to the end of the file if no context follows its changes, and to the start if its header says line 1.
 // That is how it notices a patch that is applied twice. Models leave out context and invent numbers, so we hold only
 // diff programs to those rules, and otherwise say that git would differ.
-import { type Pace } from "../../pace.ts";
-import { withoutEnding } from "../../text/newlines.ts";
-import { type TextDocument } from "../document.ts";
-import { type Hunk, type FilePatch, startsFromNothing } from "./file-patch.ts";
-import { ToolError } from "../../errors.ts";
 
+import { ToolError } from "../../errors.ts";
+import type { Pace } from "../../pace.ts";
+import { withoutEnding } from "../../text/newlines.ts";
+import type { TextDocument } from "../document.ts";
+import { type FilePatch, type Hunk, startsFromNothing } from "./file-patch.ts";
 
 const FIRST_REACH = 16;
 const LINES_PER_STEP = 1024;

@@ -36,8 +36,7 @@ import { ambiguousMatch, MAX_LISTED } from "../commands.ts";
 import type { TextDocument } from "../document.ts";
 import { noMatch } from "../no-match.ts";
 import type { Hunk } from "./file-patch.ts";
-import { endsFile } from "./hunk-side.ts";
-import { type HunkSide, lineCountOf, lineOf } from "./hunk-side.ts";
+import { endsFile, type HunkSide, lineCountOf, lineOf } from "./hunk-side.ts";
 
 /** Returns an error if the line number is stale, which means that its line may have moved since the caller read it. */
 export type CheckLineNumber = (line: number) => ToolError | undefined;

@@ -1,8 +1,9 @@
 import { ToolError } from "../../errors.ts";
 import type { Pace } from "../../pace.ts";
 import { splitLines, withoutEnding } from "../../text/newlines.ts";
+import type { LineRange } from "../../text/ranges.ts";
 import { quoted } from "../../text/wording.ts";
-import type { Hunk, HunkLine, Target, Source } from "./file-patch.ts";
+import type { Hunk, HunkLine, Target } from "./file-patch.ts";
 
 export const REPLACE = "*** Replace:";
 const REFERENCE = /^\s*\*\*\* (?:(replace)|copy from):(.*)$/is;
@@ -192,7 +193,8 @@ export class PatchReader {
       return true;
     }
     const reference = this.peekReference();
-    if (reference?.kind === "copy" && !reference.text) throw this.malformed("Name what to copy, as in a.ts:50-80 or a.ts#name.");
+    if (reference?.kind === "copy" && !reference.text)
+      throw this.malformed("Name what to copy, as in a.ts:50-80 or a.ts#name.");
     if (reference?.kind === "copy") hunk.lines.push({ sign: "+", text: "", source: reference.text });
     if (reference) return reference.kind === "copy";
     if (sign === "+" && REFERENCE.test(line.slice(1))) this.lineWithAddedMarker ??= this.#index + 1;

@@ -1,11 +1,10 @@
 // Parses unified diffs as diff, git and svn write them, alone or in a series of mails.
 
-import { listed, quoted } from "../../text/wording.ts";
-import { type FileLabel, parseLabel, unquoteName, withoutPrefixes, namesAgree, splitNames } from "./file-names.ts";
-import { type FilePatch, type Hunk, type HunkLine, type Patch } from "./file-patch.ts";
-import { type PatchReader } from "./patch-reader.ts";
 import { ToolError } from "../../errors.ts";
-
+import { listed, quoted } from "../../text/wording.ts";
+import { type FileLabel, namesAgree, parseLabel, splitNames, unquoteName, withoutPrefixes } from "./file-names.ts";
+import type { FilePatch, Hunk, HunkLine, Patch } from "./file-patch.ts";
+import type { PatchReader } from "./patch-reader.ts";
 
 /** Lines that diff programs and chat messages put between the files of a patch. */
 const BETWEEN_FILES = /^(\s*$|```|diff |Index: |={3,}|Only in |Common subdirectories: )/;
@@ -130,7 +129,6 @@ export async function parseUnified(reader: PatchReader): Promise<Patch> {
   const note = `Not applied, as the patch has no content for it: ${listed(leftOut)}.`;
   return { sections, notes: leftOut.length > 0 ? [note] : [] };
 }
-
 
 const FIELD =
   /^(old mode|new mode|deleted file mode|new file mode|rename from|rename to|copy from|copy to|similarity index|dissimilarity index|index) (.*)$/;

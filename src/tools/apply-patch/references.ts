@@ -1,22 +1,27 @@
 // The parts of files that a patch names instead of quoting. With them, moving a function costs two lines, and cannot
 // mistype it. `*** Copy from:` fetches text, and `*** Replace:` is `edit_file`'s `replace_lines` or `replace_symbol`.
+
 import { basename } from "node:path";
 import { documentOf, refuseConverted } from "../../commit/edit-text.ts";
 import { staleLineError } from "../../commit/revision-check.ts";
-import { type Stage } from "../../commit/stage.ts";
+import type { Stage } from "../../commit/stage.ts";
 import { replaceLines } from "../../edit/commands.ts";
-import { type TextDocument } from "../../edit/document.ts";
+import type { TextDocument } from "../../edit/document.ts";
 import { withEndings } from "../../edit/line-endings.ts";
-import { type FilePatch, type Hunk, type Target } from "../../edit/patch/file-patch.ts";
+import type { FilePatch, Hunk, Target } from "../../edit/patch/file-patch.ts";
+import { parseLines } from "../../edit/patch/patch-reader.ts";
 import { asWholeLines, type Replacement } from "../../edit/replacement.ts";
 import { ToolError, withinFile } from "../../errors.ts";
 import { detectFormat } from "../../formats/registry.ts";
 import { LIMITS } from "../../limits.ts";
+import { mapPaced } from "../../pace.ts";
 import { HEAD_BYTES } from "../../text/encoding.ts";
 import { type LineRange, overlapOf } from "../../text/ranges.ts";
 import { sizeInWords } from "../../text/wording.ts";
-import { invalid, type Edit, type PlanContext, planOf, removedKeys } from "../edit-file/edits.ts";
-
+import { parseAddress } from "../../workspace/address.ts";
+import type { Call } from "../../workspace/call.ts";
+import { notFound } from "../../workspace/paths/not-found.ts";
+import { type Edit, invalid, type PlanContext, planOf, removedKeys } from "../edit-file/edits.ts";
 
 /** Where a `*** Copy from:` points: a real path, and the part of it. */
 function parseSource(source: string, { workspace: { roots }, session }: Call): { path: string; part: Target } {
@@ -139,7 +144,6 @@ export async function fillInCopies(sections: FilePatch[], options: CopyOptions, 
   }
   return { notes: [...new Set(copier.notes)], unread };
 }
-
 
 /** Removes the blank lines above a declaration with it, if there are some below too or the file ends there. */
 function withoutDoubleGap(removal: Replacement, document: TextDocument): Replacement {

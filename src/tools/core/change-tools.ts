@@ -2,20 +2,19 @@
 
 import * as v from "valibot";
 import { type Committed, type CommittedFile, commit } from "../../commit/commit.ts";
-import { type Stage } from "../../commit/stage.ts";
+import type { Stage } from "../../commit/stage.ts";
 import { type Diff, NO_DIFF } from "../../edit/diff.ts";
-import { revisionOf } from "../../files/entry.ts";
-import { changesAnything, diffsOf, withoutIncidentalFolders } from "../../history/change.ts";
-import { type LineRange } from "../../text/ranges.ts";
-import { paceWithoutCancel, type Call } from "../../workspace/call.ts";
-import { type ToolCall } from "./tool.ts";
 import { ToolError } from "../../errors.ts";
+import { revisionOf } from "../../files/entry.ts";
 import { lstatIfPresent } from "../../files/lookup.ts";
+import { changesAnything, diffsOf, withoutIncidentalFolders } from "../../history/change.ts";
+import type { LineRange } from "../../text/ranges.ts";
 import { isSelector } from "../../text/selector.ts";
 import { quoted } from "../../text/wording.ts";
+import { type Call, paceWithoutCancel } from "../../workspace/call.ts";
 import { splitAfterFile } from "../../workspace/paths/suffix.ts";
 import { boolean, string } from "./schema.ts";
-
+import type { ToolCall } from "./tool.ts";
 
 export interface ChangedFile {
   change: CommittedFile;
@@ -100,7 +99,6 @@ export function reportFile({ files, step, isDryRun, notes }: ChangeResult): File
 export function reportFiles({ files, step, isDryRun, notes }: ChangeResult): FilesReport {
   return { files: files.map((file) => reportOfFile(file, isDryRun)), step, notes };
 }
-
 
 export const dryRunArgument = v.optional(boolean(), false);
 export const changeArguments = { revision: v.optional(string()), dry_run: dryRunArgument };

@@ -1,23 +1,34 @@
 // One edit: its arguments, and the command that each combination of them stands for.
 
-import * as v from "valibot";
 import { basename } from "node:path";
-import { type Stage } from "../../commit/stage.ts";
-import { insertAfter, insertBefore, linesOfAnchor, replaceAll, replaceLines, replaceOccurrence, replaceOnly, conflictsAt, findConflicts, resolveConflicts, TAKES } from "../../edit/commands.ts";
-import { type TextDocument } from "../../edit/document.ts";
+import * as v from "valibot";
+import type { Stage } from "../../commit/stage.ts";
+import {
+  conflictsAt,
+  findConflicts,
+  insertAfter,
+  insertBefore,
+  linesOfAnchor,
+  replaceAll,
+  replaceLines,
+  replaceOccurrence,
+  replaceOnly,
+  resolveConflicts,
+  TAKES,
+} from "../../edit/commands.ts";
+import type { TextDocument } from "../../edit/document.ts";
 import { applyHunks } from "../../edit/patch/apply.ts";
-import { type CheckLineNumber } from "../../edit/patch/locate.ts";
+import type { CheckLineNumber } from "../../edit/patch/locate.ts";
 import { parsePatch } from "../../edit/patch/parse.ts";
-import { type Replacement } from "../../edit/replacement.ts";
+import type { Replacement } from "../../edit/replacement.ts";
 import { checkSizeOfEdit } from "../../edit/replacement-limits.ts";
 import { ToolError } from "../../errors.ts";
 import { lstatIfPresent, realPath } from "../../files/lookup.ts";
-import { type Pace, isPaceDue } from "../../pace.ts";
-import { type Span } from "../../text/line-map.ts";
-import { type Call } from "../../workspace/call.ts";
-import { boolean, integer, literalText, oneOf, string } from "../core/schema.ts";
+import { isPaceDue, type Pace } from "../../pace.ts";
+import type { Span } from "../../text/line-map.ts";
+import type { Call } from "../../workspace/call.ts";
 import { isPlaceholder } from "../core/ignored-arguments.ts";
-
+import { boolean, integer, literalText, oneOf, string } from "../core/schema.ts";
 
 /** The commands that make new content, and so may be items of `edits`. */
 const EDITING_COMMANDS = [

@@ -1,6 +1,5 @@
 import * as v from "valibot";
-import { reportFiles, resultOf } from "../core/change-tools.ts";
-import { dryRunArgument, pathToChange } from "../core/change-tools.ts";
+import { dryRunArgument, pathToChange, reportFiles, resultOf } from "../core/change-tools.ts";
 import { presentChange } from "../core/present-change.ts";
 import { string } from "../core/schema.ts";
 import { defineTool } from "../core/tool.ts";
