@@ -13,9 +13,9 @@ import { isArchiveFile } from "../search/file-kinds.ts";
 import { codecFor } from "../text/encoding.ts";
 import { counted, listed, sizeInWords } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
-import { filesMovedWith } from "../workspace/paths/folder-move.ts";
 import { NewNames } from "../workspace/paths/new-names.ts";
 import type { Roots } from "../workspace/paths/roots.ts";
+import { filesInFolder } from "./rounds.ts";
 import type { ChangeOptions, StagedFile } from "./stage.ts";
 
 const MAX_NAMED = 5;
@@ -56,7 +56,7 @@ async function syntaxNotes(change: StagedFile, refuse: boolean, call: Call): Pro
   }
   const codec = change.codec ?? codecFor(after);
   const text = (bytes: Buffer): string => codec.decode(bytes).replace(/^\ufeff/, "");
-  const { addedSyntaxError } = await import("../code/syntax.ts");
+  const { addedSyntaxError } = await import("../code/queries.ts");
   let found: SyntaxErrorReport | undefined;
   try {
     found = await addedSyntaxError(path, before && text(before), text(after), call);
@@ -86,8 +86,8 @@ export async function checkIfArchive(from: string, to: string, call: Call): Prom
 async function checkMovedArchives(files: FileChange[], call: Call): Promise<void> {
   for (const { oldPath, path, before } of files.filter(isMove)) {
     const looksInside = before.type === "folder" && call.workspace.roots.policy.hasPatterns;
-    const inside = (looksInside && (await filesMovedWith(oldPath, call.pace, Number.POSITIVE_INFINITY))) || [];
-    for (const name of ["", ...[...inside].filter((each) => ARCHIVE_NAME.test(each))])
+    const inside = (looksInside && (await filesInFolder(oldPath, call.pace))) || [];
+    for (const name of ["", ...inside.filter((each) => ARCHIVE_NAME.test(each))])
       await checkIfArchive(join(oldPath, name), join(path, name), call);
   }
 }

@@ -1,12 +1,13 @@
 // What a change does about a file that another program has open for writing. Replacing that file would send the
 // program's later writes to a file with no name, so we wait for it to close the file.
+
 import { basename } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ToolError } from "../errors.ts";
 import { lstatIfPresent } from "../files/lookup.ts";
-import { isOnLocalFileSystem } from "../platform/file-system.ts";
 import { ReadLease } from "../platform/lease.ts";
 import { listWriters, processName, type Writer } from "../platform/open-files.ts";
+import { fileSystemAt } from "../platform/system.ts";
 import { quoted } from "../text/wording.ts";
 
 const WAIT_MS = 2000;
@@ -79,5 +80,5 @@ function inWords([writer]: Writer[]): string {
 export function mayHaveHiddenAppender(path: string): boolean {
   if (!LOG_NAME.test(basename(path))) return false;
   using lease = new ReadLease(path);
-  return !lease.isSupported || !isOnLocalFileSystem(path);
+  return !lease.isSupported || !fileSystemAt(path).isLocal;
 }

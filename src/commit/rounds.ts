@@ -1,14 +1,40 @@
 // A transaction prepares all of its files at once, under their present names. An undo may move or remove a folder midway,
 // which changes those names, so it is written as several transactions in a row, under one set of recovery copies.
 
+import { join } from "node:path";
 import { ToolError, toToolError } from "../errors.ts";
 import { identityOf, readEntry } from "../files/entry.ts";
+import { entriesIn } from "../files/lookup.ts";
+import { pathFrom } from "../files/paths.ts";
 import { type FileChange, isFolderMove } from "../history/change.ts";
+import type { Pace } from "../pace.ts";
 import { type Call, paceWithoutCancel } from "../workspace/call.ts";
-import { filesMovedWith } from "../workspace/paths/folder-move.ts";
 import { Recovery } from "./recovery.ts";
 import type { Outcome } from "./transaction.ts";
 import { removeEmptyFolders, withOutcome, writeAll } from "./transaction.ts";
+
+/** A diff of a larger folder's move would be far over any usual budget, so listing it would only slow the move. */
+const MAX_LISTED_ENTRIES = 10_000;
+
+/** All but the folders under `folder`, relative to it. Undefined if there are more entries than `limit`. */
+export async function filesInFolder(
+  folder: string,
+  pace: Pace,
+  limit: number = Number.POSITIVE_INFINITY,
+): Promise<string[] | undefined> {
+  const files: string[] = [];
+  const folders = [folder];
+  for (const [index, each] of folders.entries()) {
+    for (const entry of entriesIn(each)) {
+      const path = join(each, entry.name);
+      if (entry.isDirectory()) folders.push(path);
+      else files.push(pathFrom(folder, path));
+      if (files.length + folders.length > limit) return undefined;
+    }
+    await pace(index, folders.length);
+  }
+  return files;
+}
 
 /** A change to a folder gets a round of its own. */
 function roundsOf(files: FileChange[]): FileChange[][] {
@@ -35,9 +61,9 @@ async function writeBack(
 
 async function writeRound(round: FileChange[], call: Call): Promise<Map<FileChange, Outcome>> {
   const move = round.find(isFolderMove);
-  const inside = move && (await filesMovedWith(move.oldPath, paceWithoutCancel(call)));
+  const inside = move && (await filesInFolder(move.oldPath, paceWithoutCancel(call), MAX_LISTED_ENTRIES));
   const outcomes = await writeAll(round, call);
-  return inside ? outcomes.set(move, { ...(outcomes.get(move) as Outcome), movedFiles: [...inside] }) : outcomes;
+  return inside ? outcomes.set(move, { ...(outcomes.get(move) as Outcome), movedFiles: inside }) : outcomes;
 }
 
 export async function writeInRounds(files: FileChange[], call: Call): Promise<Map<FileChange, Outcome>> {

@@ -12,7 +12,6 @@ import type { Release } from "../platform/lock.ts";
 import { mergeRanges } from "../text/ranges.ts";
 import { sizeInWords } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
-import { checkCarried } from "../workspace/paths/folder-move.ts";
 import { notFound } from "../workspace/paths/not-found.ts";
 import { afterForeignChange, type Seen, seenNothing, seenWhole } from "../workspace/session/seen.ts";
 import { alreadyExists, isSameEntry } from "./rename.ts";
@@ -235,8 +234,9 @@ export class Stage implements Disposable {
     this.existing(from);
     if (!isSameEntry(from, to)) this.requireAbsent(to, nextStepIfTaken);
     this.#requireFolderFor(to);
+    const { roots } = this.call.workspace;
     const { type } = this.read(from);
-    if (type !== "file") checkCarried(this.pathOnDisk(from) ?? from, to, type === "folder", this.call);
+    if (type !== "file") roots.requireCarrying(this.pathOnDisk(from) ?? from, to, type === "folder", this.call.session);
     if (type === "folder") return this.#moveFolder(from, to);
     const file = this.#fileAt(from);
     if (file.oldPath !== from && this.#byPath.has(file.oldPath)) {

@@ -3,7 +3,7 @@
 import { ToolError } from "../errors.ts";
 import { isPaceDue, type Pace } from "../pace.ts";
 import { type Conflict, ConflictParser, type Side } from "../text/conflict-markers.ts";
-import { requireWellFormed, unknownEncodingError } from "../text/encoder.ts";
+import { requireWellFormed, unknownEncodingError } from "../text/encoding.ts";
 import { withoutEnding } from "../text/newlines.ts";
 import { formatRanges, type LineRange, subtractRanges } from "../text/ranges.ts";
 import { counted, listed } from "../text/wording.ts";

@@ -1,7 +1,7 @@
 // Builds the `no_match` error, which explains why some text was not found and shows the nearest text in the file.
 import { ToolError } from "../errors.ts";
 import { countCharacters, isAscii } from "../text/characters.ts";
-import { unknownEncodingError } from "../text/encoder.ts";
+import { unknownEncodingError } from "../text/encoding.ts";
 import { endingOf, splitLines, withoutEnding } from "../text/newlines.ts";
 import { numberedRow } from "../text/styles.ts";
 import type { TextDocument } from "./document.ts";

@@ -3,7 +3,7 @@ import { findNodeAtLocation, type Node, parseTree } from "jsonc-parser";
 import { ToolError } from "../errors.ts";
 import { randomHex } from "../platform/hash.ts";
 import { isAscii } from "../text/characters.ts";
-import { requireWellFormed } from "../text/encoder.ts";
+import { requireWellFormed } from "../text/encoding.ts";
 import { splitLines } from "../text/newlines.ts";
 import { counted, listed, quoted } from "../text/wording.ts";
 import type { Replacement } from "./replacement.ts";

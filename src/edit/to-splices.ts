@@ -2,10 +2,9 @@
 // encoding a whole file would alter invalid bytes, and characters that an encoding can write in more than one way.
 
 import { ToolError } from "../errors.ts";
-import type { Pace } from "../pace.ts";
-import { isPaceDue } from "../pace.ts";
+import { isPaceDue, type Pace } from "../pace.ts";
 import { isAscii } from "../text/characters.ts";
-import { type Encoder, requireWellFormed, unknownEncodingError } from "../text/encoder.ts";
+import { type Encoder, requireWellFormed, unknownEncodingError } from "../text/encoding.ts";
 import type { TextDocument } from "./document.ts";
 import { isTrailSurrogate, normalizeReplacements, type Replacement } from "./replacement.ts";
 import { applySplices, type Splice, spliceBetween } from "./splice.ts";

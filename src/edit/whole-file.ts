@@ -6,9 +6,8 @@
 import { ToolError } from "../errors.ts";
 import type { Pace } from "../pace.ts";
 import { isAscii } from "../text/characters.ts";
-import { displayMarkNotes, SAMPLE_LINES } from "../text/display-marks.ts";
-import { type Encoder, requireWellFormed, unknownEncodingError } from "../text/encoder.ts";
-import { BOM, type Codec } from "../text/encoding.ts";
+import { BOM, type Codec, type Encoder, requireWellFormed, unknownEncodingError } from "../text/encoding.ts";
+import { displayMarkNotes, SAMPLE_LINES } from "../text/styles.ts";
 import { endingsIn, withEndings } from "./line-endings.ts";
 
 export const LINE_ENDINGS = ["keep", "lf", "crlf"] as const;

@@ -3,8 +3,7 @@ import { MIB } from "../limits.ts";
 import { codecFor } from "../text/encoding.ts";
 import { lineStartAt } from "../text/newlines.ts";
 import { lstatIfPresent } from "./lookup.ts";
-import { openFile, requireRegularFile } from "./open-file.ts";
-import { holdsExactly } from "./read-whole.ts";
+import { holdsExactly, openFile, requireRegularFile } from "./open-file.ts";
 import { type Revised, reviseBytes, reviseStats } from "./revision.ts";
 
 /** What a file that replaces this one must keep. */

@@ -63,9 +63,6 @@ export interface PagesRequest {
   asOutline?: boolean;
 }
 
-// TEMPORARY: use PagesRequest in read/convert.ts
-export type PageOptions = PagesRequest;
-
 export interface ConversionRequest extends PagesRequest {
   /** What followed the resource's name, from its `:` or `?` on. */
   suffix: string;

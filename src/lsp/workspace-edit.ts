@@ -9,7 +9,7 @@ import { realPath } from "../files/lookup.ts";
 import { reviseBytes } from "../files/revision.ts";
 import { quoted } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
-import { refusal } from "../workspace/paths/refusal.ts";
+import { refusal } from "../workspace/paths/policy.ts";
 import { type Document, pathOf } from "./document.ts";
 import type { Turn } from "./turn.ts";
 

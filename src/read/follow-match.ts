@@ -16,7 +16,7 @@ async function currentLine(match: Match, { text }: Content, call: Call): Promise
   const older = call.workspace.history.contents.get(match.revision);
   const current = text.bytes.whole;
   if (older && current) {
-    const relocator = new Relocator(await linesOf(older), await linesOf(current));
+    const relocator = new Relocator(await linesOf(older), await linesOf(current), call.pace);
     return relocator.find(match.line, match.line + 1);
   }
   // Without both versions, only a line that is still in its place can be trusted, as in a log that has grown.

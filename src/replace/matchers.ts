@@ -1,17 +1,20 @@
 // The five kinds of match. ripgrep judges text and regexes, tree-sitter identifiers, and ast-grep syntax patterns.
+
 import { basename } from "node:path";
+import type { NamedSource } from "../code/languages.ts";
 import { isCode, languageOf } from "../code/languages.ts";
-import type { FileMatches, LeftAlone, NamedSource, Obstacle, SyntaxMatch } from "../code/matches.ts";
+import type { LeftAlone, Obstacle, SyntaxMatch } from "../code/rewrite/pattern.ts";
+import type { FileMatches } from "../code/symbols/occurrences.ts";
 import type { Replacement } from "../edit/replacement.ts";
 import { ToolError, withinFile } from "../errors.ts";
 import { checkPattern, escapeRegex, type Pattern } from "../search/pattern.ts";
-import type { Search, Selection } from "../search/search.ts";
+import type { FileSelection, Search } from "../search/search.ts";
 import { findTextMatches, type SearchedFile, templateFor } from "../search/text-matches.ts";
-import { requireWellFormed } from "../text/encoder.ts";
+import { requireWellFormed } from "../text/encoding.ts";
 import { counted, listed } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 
-export interface ReplaceQuery extends Selection {
+export interface ReplaceQuery extends FileSelection {
   pattern: string;
   replacement: string;
   match: "literal" | "word" | "regex" | "identifier" | "syntax";
@@ -104,7 +107,7 @@ async function codeMatcher({ pattern, replacement, match, ignore_case }: Replace
       `match "${match}" is exact, so it cannot take ignore_case. Omit that, or use "word".`,
     );
   }
-  const { checkSyntaxPattern, findIdentifiers, findSyntax } = await import("../code/code-matches.ts");
+  const { findIdentifiers, findSyntax } = await import("../code/queries.ts");
   if (match === "identifier") {
     return {
       filter: { source: pattern, literal: true, word: /^\w+$/.test(pattern) },
@@ -117,8 +120,9 @@ async function codeMatcher({ pattern, replacement, match, ignore_case }: Replace
         ),
     };
   }
+  const { checkSyntaxPattern, wordsOfPattern } = await import("../code/rewrite/pattern.ts");
   checkSyntaxPattern(pattern, replacement);
-  const [longestWord = ""] = (await import("../code/matches.ts")).wordsOfPattern(pattern);
+  const [longestWord = ""] = wordsOfPattern(pattern);
   return {
     filter: { source: longestWord, literal: true },
     find: async (files, { call }) =>

@@ -2,7 +2,7 @@
 
 import { isAscii as hasOnlyAscii, isUtf8 } from "node:buffer";
 import { basename } from "node:path";
-import type { LeftAlone } from "../code/matches.ts";
+import type { LeftAlone } from "../code/rewrite/pattern.ts";
 import { TextDocument } from "../edit/document.ts";
 import type { Replacement } from "../edit/replacement.ts";
 import { checkPlaces, replacementTooLarge as tooLarge } from "../edit/replacement-limits.ts";
@@ -17,14 +17,12 @@ import { LIMITS, MIB } from "../limits.ts";
 import type { Pace } from "../pace.ts";
 import { isPaceDue } from "../pace.ts";
 import { sha256 } from "../platform/hash.ts";
-import { matchingAsText } from "../search/batches.ts";
-import { candidatesFor } from "../search/candidates.ts";
-import { explainEmpty } from "../search/empty-result.ts";
-import { Gaps } from "../search/gaps.ts";
-import { countProtected } from "../search/passed-over.ts";
+import { tallyOf } from "../search/choose.ts";
+import { explainEmpty } from "../search/explain.ts";
+import { explainGaps } from "../search/gaps.ts";
 import { runSearch, type Search } from "../search/search.ts";
-import { tallyOf } from "../search/tally.ts";
 import type { SearchedFile } from "../search/text-matches.ts";
+import { filesToReplace } from "../search/text-matches.ts";
 import { clip, isAscii } from "../text/characters.ts";
 import { codecFor, HEAD_BYTES } from "../text/encoding.ts";
 import { counted, listed, sizeInWords } from "../text/wording.ts";
@@ -179,24 +177,14 @@ class Planner {
   }
 }
 
-/** A file that is named is loaded even if it has no match, so that the caller learns why it cannot be changed. */
-async function candidatesToReplace(search: Search, gaps: Gaps): Promise<string[]> {
-  const { files, confirmed } = await candidatesFor(search, gaps.pattern, gaps);
-  return confirmed || search.scopes[0]?.isFile ? files : matchingAsText(search, gaps.pattern, files);
-}
-
 export async function planReplacement(query: ReplaceQuery, call: Call): Promise<Plan> {
   const matcher = await matcherFor(query);
   return runSearch(query, call, async (search) => {
     const planner = new Planner(search, matcher);
-    const gaps = new Gaps(search, { ...matcher.filter, withBinary: true });
-    const [candidates, protectedCount] = await Promise.all([candidatesToReplace(search, gaps), countProtected(search)]);
-    // An index leaves out binary files, so it is of no use to a replacement, and none is started for one.
-    search.walkedRoots.clear();
+    const { files: candidates, protectedCount, doubts } = await filesToReplace(search, matcher.filter);
     await planner.addAll(candidates);
     const { files, hasMatches, notes } = planner;
-    if (candidates.length === planner.archives) await explainEmpty(search, gaps);
-    await gaps.note();
+    await (candidates.length === planner.archives ? explainEmpty : explainGaps)(search, doubts);
     if (protectedCount > 0) notes.push(`Did not search ${counted(protectedCount, "protected file")}.`);
 
     const { pattern, replacement, match, glob, type, ignore_case = false, multiline = false } = query;

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { beginChange } from "../commit/commit.ts";
 import { editText, refuseConverted } from "../commit/edit-text.ts";
-import type { ReadResult } from "../read/result.ts";
+import type { Reading } from "../read/result.ts";
 import type { LineRange } from "../text/ranges.ts";
 import { STYLES } from "../text/styles.ts";
 import type { Settings } from "../workspace/settings.ts";
@@ -15,7 +15,7 @@ import {
   validateArgument,
 } from "./core/change-tools.ts";
 import { numberedEdits, presentChange } from "./core/present-change.ts";
-import { briefRead, orderOfRead, presentRead, rawContent, readsRemoteAddresses } from "./core/read-tools.ts";
+import { orderOfRead, presentRead, rawContent, readsRemoteAddresses, reportRead } from "./core/read-tools.ts";
 import { boolean, encodingArgument, hidden, integer, list, literalText, oneOf, string } from "./core/schema.ts";
 import { defineTool } from "./core/tool.ts";
 import { COMMANDS, commandOf, editSchema, ignoreOtherCommands, planOf, planOfBatch } from "./edit-file/edits.ts";
@@ -61,7 +61,7 @@ export const editFile = defineTool({
   openWorld: readsRemoteAddresses,
   order: (args, workspace) => (args.command === "view" ? orderOfRead(args, workspace) : "change"),
   paths: ({ file_path }) => [file_path],
-  async run(args, call): Promise<ReadResult | ChangeResult> {
+  async run(args, call): Promise<Reading | ChangeResult> {
     const { edits = [], file_path } = args;
     const command = edits.length > 0 ? "batch" : commandOf(args);
     if (command !== "batch") ignoreOtherCommands(command, call);
@@ -92,9 +92,7 @@ export const editFile = defineTool({
     return { ...result, files: result.files.map((file) => ({ ...file, numbered })) };
   },
   present: (result, workspace, reader) =>
-    "kind" in result
-      ? (reader === "model" ? briefRead : presentRead)(result, workspace)
-      : presentChange(result, workspace, reader),
-  report: (result) => ("kind" in result ? result : reportFile(result)),
+    "kind" in result ? presentRead(result, workspace, reader) : presentChange(result, workspace, reader),
+  report: (result) => ("kind" in result ? reportRead(result) : reportFile(result)),
   bare: (result, args, workspace) => ("kind" in result ? rawContent(result, args, workspace) : undefined),
 });

@@ -5,7 +5,6 @@ import type { Stage } from "../commit/stage.ts";
 import { ToolError } from "../errors.ts";
 import { lstatIfPresent } from "../files/lookup.ts";
 import type { Call } from "../workspace/call.ts";
-import { checkFolderMove } from "../workspace/paths/folder-move.ts";
 import type { Roots } from "../workspace/paths/roots.ts";
 import { changeArguments, commitFile, pathToChange, reportFile } from "./core/change-tools.ts";
 import { presentChange } from "./core/present-change.ts";
@@ -29,7 +28,7 @@ export function pathsOfMove({ file_path, destination }: MoveRequest, call: Call)
 
 export function stageMove(stage: Stage, from: string, to: string, args: MoveRequest): void {
   const { roots } = stage.call.workspace;
-  if (stage.existing(from).type === "folder") checkFolderMove(from, to, roots);
+  if (stage.existing(from).type === "folder") roots.requireMovableFolder(from, to);
   else if (args.destination.endsWith("/")) {
     throw new ToolError(
       "invalid_arguments",

@@ -3,7 +3,7 @@ import { beginChange } from "../commit/commit.ts";
 import { editText } from "../commit/edit-text.ts";
 import type { CellChange, CellEdit } from "../edit/notebook-cells.ts";
 import { MIB } from "../limits.ts";
-import { displayMarkNotes } from "../text/display-marks.ts";
+import { displayMarkNotes } from "../text/styles.ts";
 import type { Call } from "../workspace/call.ts";
 import { changeArguments, commitFile, pathToChange, reportFile } from "./core/change-tools.ts";
 import { integer, literalText, oneOf, string } from "./core/schema.ts";

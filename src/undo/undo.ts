@@ -18,7 +18,6 @@ import type { StepPart } from "../history/history.ts";
 import { mapPaced } from "../pace.ts";
 import { listed } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
-import { checkFolderMove } from "../workspace/paths/folder-move.ts";
 import { isSame, type NetChange, NetChanges, revertRuns } from "./net-change.ts";
 import { lastEditOf, partsToAddUp, selectToUndo, undoRecordOf } from "./select.ts";
 
@@ -126,7 +125,7 @@ function stageFolderMoveBack(stage: Stage, { oldPath, path }: FolderMove): void 
   const { roots } = stage.call.workspace;
   if (stage.read(path).type !== "folder") throw changedByOthers([path], false, stage);
   const onDisk = stage.pathOnDisk(path);
-  if (onDisk === path) checkFolderMove(path, oldPath, roots);
+  if (onDisk === path) roots.requireMovableFolder(path, oldPath);
   stage.move(path, oldPath, NAME_IS_TAKEN);
 }
 

@@ -1,7 +1,7 @@
 import { ToolError } from "../../errors.ts";
 import { LIMITS } from "../../limits.ts";
 import type { Pace } from "../../pace.ts";
-import { requireWellFormed } from "../../text/encoder.ts";
+import { requireWellFormed } from "../../text/encoding.ts";
 import { hasMoreLinesThan } from "../line-endings.ts";
 import { BEGIN, type FileHolds, parseEnvelope } from "./envelope.ts";
 import type { Patch } from "./file-patch.ts";

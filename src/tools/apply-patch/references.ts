@@ -105,9 +105,9 @@ class Copier {
 
   async #symbol(path: string, symbol: string, document: TextDocument): Promise<CopiedLines> {
     const { call } = this.stage;
-    const { findSymbol } = await import("../../code/symbols.ts");
+    const { locateSymbol } = await import("../../code/queries.ts");
     const query = { symbol, withComment: true, toWrite: true };
-    const found = await findSymbol(path, document.sourceCode(), query, call);
+    const found = await locateSymbol({ name: path, text: document.sourceCode() }, query, call);
     for (const note of found.notes) this.notes.push(`Copied ${call.workspace.roots.show(path)}#${symbol}: ${note}`);
     return found;
   }

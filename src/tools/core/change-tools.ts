@@ -6,13 +6,11 @@ import type { Stage } from "../../commit/stage.ts";
 import { type Diff, NO_DIFF } from "../../edit/diff.ts";
 import { ToolError } from "../../errors.ts";
 import { revisionOf } from "../../files/entry.ts";
-import { lstatIfPresent } from "../../files/lookup.ts";
 import { changesAnything, diffsOf, withoutIncidentalFolders } from "../../history/change.ts";
 import type { LineRange } from "../../text/ranges.ts";
-import { isSelector } from "../../text/selector.ts";
 import { quoted } from "../../text/wording.ts";
+import { isSelector, parseAddress } from "../../workspace/address.ts";
 import { type Call, paceWithoutCancel } from "../../workspace/call.ts";
-import { splitAfterFile } from "../../workspace/paths/suffix.ts";
 import { boolean, string } from "./schema.ts";
 import type { ToolCall } from "./tool.ts";
 
@@ -119,8 +117,8 @@ export function pathToChange(
   } catch (error) {
     throw roots.errorAbout(input, error);
   }
-  const [file, suffix] = (!lstatIfPresent(path) && splitAfterFile(input, (each) => roots.absolute(each))) || [];
-  if (file && suffix && (isSelector(suffix) || CONTAINER.test(file))) {
+  const { path: file, type, suffix, regex } = parseAddress(input, roots);
+  if (type === "file" && suffix && (isSelector(suffix) || regex || CONTAINER.test(file))) {
     throw new ToolError(
       "invalid_arguments",
       `Selectors such as ${quoted(suffix)} are for reading. To change ${roots.show(file)}, name it alone.`,

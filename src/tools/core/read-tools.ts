@@ -79,11 +79,7 @@ function withGapsMarked(content: string, shown: LineRange[]): string {
 }
 
 /** Only a model is shown the layout, since a pipe relies on getting nothing but the lines. */
-export function presentRead(
-  reading: Reading,
-  { roots }: Workspace,
-  reader: Reader = "shell", // TEMPORARY: pass it in edit-file.ts and web-fetch.ts
-): string {
+export function presentRead(reading: Reading, { roots }: Workspace, reader: Reader): string {
   const { path, kind, revision, content, layout, elided } = reading;
   if (kind === "matches" && !content) return `${roots.show(path)} | no matches`;
   const { shown = [], traits = [], isComplete = false } = (reader === "model" && layout) || {};
@@ -91,11 +87,6 @@ export function presentRead(
     kind === "matches" ? [kind] : [roots.show(path), kind !== "text" && kind, revision, rangeInWords(reading, shown)];
   const summary = [...subject, ...traits, !isComplete && wayToContinue(reading)].filter(Boolean).join(" | ");
   return summary + (content && `\n${withGapsMarked(content, shown)}`) + footerOf(elided, reader);
-}
-
-// TEMPORARY: use presentRead
-export function briefRead(reading: Reading, workspace: Workspace): string {
-  return presentRead(reading, workspace, "model");
 }
 
 /** The content alone, if it is in the raw style. */

@@ -27,7 +27,7 @@ import { lstatIfPresent, realPath } from "../../files/lookup.ts";
 import { isPaceDue, type Pace } from "../../pace.ts";
 import type { Span } from "../../text/line-map.ts";
 import type { Call } from "../../workspace/call.ts";
-import { isPlaceholder } from "../core/ignored-arguments.ts";
+import { isPlaceholder } from "../core/arguments.ts";
 import { boolean, integer, literalText, oneOf, string } from "../core/schema.ts";
 
 /** The commands that make new content, and so may be items of `edits`. */
@@ -181,9 +181,9 @@ async function planPatch(edit: Edit, pace: Pace): Promise<Plan> {
 function planReplaceSymbol(edit: Edit): Plan {
   const [symbol, text] = [required(edit, "symbol", "replace_symbol"), required(edit, "new_str", "replace_symbol")];
   return async ({ stage, path, document, removed }) => {
-    const { planSymbolEdit } = await import("../../code/symbols.ts");
+    const { planSymbolEdit } = await import("../../code/queries.ts");
     const request = { symbol, withComment: edit.with_comment, newText: text, removed };
-    const found = await planSymbolEdit(path, document.sourceCode(), request, stage.call);
+    const found = await planSymbolEdit({ name: path, text: document.sourceCode() }, request, stage.call);
     stage.note(path, ...found.notes);
     const replacement = replaceLines(document, found.lines, text);
     refuseOtherOldText(edit.old_str, replacement, document);
@@ -236,8 +236,8 @@ export async function removedKeys(edits: Edit[], { stage, path, document }: Plan
       : [],
   );
   if (bySymbol.length < 2) return undefined;
-  const { checkKeyEdits } = await import("../../code/symbols.ts");
-  return checkKeyEdits(path, document.sourceCode(), bySymbol, stage.call);
+  const { checkKeyEdits } = await import("../../code/queries.ts");
+  return checkKeyEdits({ name: path, text: document.sourceCode() }, bySymbol, stage.call);
 }
 
 /** `args` are the call's top-level arguments. Any that belong inside an item of `edits` are ignored or refused. */

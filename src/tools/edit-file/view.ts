@@ -1,11 +1,12 @@
 import { linesOfAnchor } from "../../edit/commands.ts";
 import { TextDocument } from "../../edit/document.ts";
 import { ToolError } from "../../errors.ts";
+import type { Pace } from "../../pace.ts";
 import type { Content } from "../../read/convert.ts";
 import { type ReadRequest, read } from "../../read/read.ts";
 import type { Reading } from "../../read/result.ts";
 import type { LineRange } from "../../text/ranges.ts";
-import { reportRead, showOptionsFor } from "../core/read-tools.ts";
+import { showOptionsFor } from "../core/read-tools.ts";
 import type { ToolCall } from "../core/tool.ts";
 import { invalid } from "./edits.ts";
 
@@ -14,17 +15,17 @@ interface ViewRequest extends ReadRequest {
   anchor?: string;
 }
 
-function findAnchor(anchor: string, { text: { bytes, codec } }: Content): LineRange {
-  if (bytes.whole) return linesOfAnchor(new TextDocument(bytes.whole, codec), anchor, "anchor");
+async function findAnchor(anchor: string, { text: { bytes, codec } }: Content, pace: Pace): Promise<LineRange> {
+  if (bytes.whole) return linesOfAnchor(await TextDocument.of(bytes.whole, codec, pace), anchor, "anchor");
   throw new ToolError("too_large", "The file is too large to find an anchor in. Find its line with grep.");
 }
 
 /** Says `view_range` or `anchor` in the terms of a read. */
-function linesToView({ view_range, anchor, symbol }: ViewRequest): ReadRequest {
+function linesToView({ view_range, anchor, symbol }: ViewRequest, pace: Pace): ReadRequest {
   if ([view_range?.length, anchor, symbol].filter(Boolean).length > 1) {
     throw invalid("view takes one of view_range, anchor and symbol.");
   }
-  if (anchor) return { findCenter: (content) => findAnchor(anchor, content) };
+  if (anchor) return { findCenter: (content) => findAnchor(anchor, content, pace) };
   if (!view_range?.length) return {};
   const [start = 0, end = 0] = view_range;
   if (view_range.length !== 2 || start < 0 || (end !== -1 && end < Math.max(1, start))) {
@@ -33,8 +34,6 @@ function linesToView({ view_range, anchor, symbol }: ViewRequest): ReadRequest {
   return { offset: start, limit: end === -1 ? undefined : end - Math.max(1, start) + 1 };
 }
 
-export async function view(request: ViewRequest, call: ToolCall): Promise<Reading> {
-  const reading = await read({ ...request, ...linesToView(request), ...showOptionsFor(call.reader) }, call);
-  // TEMPORARY: use reportRead as the `report` of edit-file.ts
-  return call.reader === "program" ? reportRead(reading) : reading;
+export function view(request: ViewRequest, call: ToolCall): Promise<Reading> {
+  return read({ ...request, ...linesToView(request, call.pace), ...showOptionsFor(call.reader) }, call);
 }

@@ -1,2 +1,0 @@
-// TEMPORARY: use queries.ts
-export { addedSyntaxError } from "./queries.ts";

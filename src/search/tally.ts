@@ -1,2 +1,0 @@
-// TEMPORARY: use tallyOf in choose.ts
-export { tallyOf } from "./choose.ts";

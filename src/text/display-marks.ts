@@ -1,2 +1,0 @@
-// TEMPORARY: use these in styles.ts
-export { displayMarkNotes, SAMPLE_LINES } from "./styles.ts";

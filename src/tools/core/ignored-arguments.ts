@@ -1,2 +1,0 @@
-// TEMPORARY: use isPlaceholder in arguments.ts
-export { isPlaceholder } from "./arguments.ts";
