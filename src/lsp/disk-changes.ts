@@ -11,7 +11,7 @@ import { Document } from "./document.ts";
 
 const FILE_EVENT = { created: 1, changed: 2, deleted: 3 } as const;
 
-/** Ignored files count, since generated code often is. Hidden folders, installed packages and build output are too many. */
+/** Ignored files count, since generated code often is. Hidden folders, packages and build output are too many. */
 const LEFT_OUT = /^(\.|node_modules$|site-packages$)/;
 
 interface ServedFile extends KnownFile {

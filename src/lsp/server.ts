@@ -1,4 +1,5 @@
-// The language servers of a workspace. Each serves one root: it starts when it is needed, takes one question at a time, and stops when idle.
+// The language servers of a workspace. Each serves one root: it starts when it is needed, takes one question at a time,
+// and stops when idle.
 import { basename } from "node:path";
 import { cancelled, ToolError } from "../errors.ts";
 import { isWithin } from "../files/paths.ts";

@@ -3,8 +3,7 @@ import type * as lsp from "vscode-languageserver-protocol";
 import { isCode, languageOf } from "../code/languages.ts";
 import { ownName, wholeWords } from "../code/names.ts";
 import { findDeclaredName } from "../code/queries.ts";
-import { beginChange, commitFiles } from "../commit/commit.ts";
-import type { ChangeResult } from "../commit/result.ts";
+import { beginChange, type Committed, commitFiles } from "../commit/commit.ts";
 import { ToolError } from "../errors.ts";
 import type { Position } from "../search/symbols/uses.ts";
 import { quoted } from "../text/wording.ts";
@@ -47,7 +46,7 @@ async function indexOfName({ path, text }: Document, symbol: string, call: Call)
   throw new ToolError("no_match", `${shown} does not have ${quoted(symbol)}. Name the file that declares it.`);
 }
 
-export async function renameSymbol(path: string, request: RenameRequest, call: Call): Promise<ChangeResult> {
+export async function renameSymbol(path: string, request: RenameRequest, call: Call): Promise<Committed> {
   const { symbol, new_name, dry_run } = request;
   const { roots } = call.workspace;
   const document = requireDocument(path, roots);

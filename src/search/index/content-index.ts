@@ -62,7 +62,7 @@ export class ContentIndex implements FileListener<IndexedFile> {
   readonly #unusual = new Set<IndexedFile>();
   /** Files whose filter did not fit in memory. A later process tries them again. */
   readonly #leftOut = new Set<IndexedFile>();
-  /** Runs one piece of work at a time. Files are read only in here, so other work sees the filters and terms stand still. */
+  /** Runs one piece of work at a time. Files are read only in here, so none is read during any other such work. */
   readonly exclusively = pLimit(1);
   readonly #reader: FileReader;
   /** The file that is being read, unless it has changed since. */

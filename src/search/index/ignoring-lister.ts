@@ -8,7 +8,7 @@ import type { Lister } from "../../files/tree/watched-tree.ts";
 import type { Pace } from "../../pace.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { hasNonUtf8Name } from "../match.ts";
-import { isOtherWorkTree, TrackedFiles } from "../repositories.ts";
+import { IgnoredButTracked, isOtherWorkTree } from "../repositories.ts";
 import { reportWalk, type WalkReport } from "../walk.ts";
 import { affectsIgnoring, IgnoreFiles, type StoredRules } from "./ignore-files.ts";
 
@@ -48,7 +48,7 @@ export class IgnoringLister implements Lister {
    */
   readonly #skipped = new Map<string, Skipped>();
   /** Undefined once `#skipped` has changed. */
-  #trackedFiles: TrackedFiles | undefined;
+  #trackedFiles: IgnoredButTracked | undefined;
   /** Folders that must be listed again, which the tree has not yet been told. */
   #outdated: string[] = [];
 
@@ -90,7 +90,7 @@ export class IgnoringLister implements Lister {
 
   extraFiles(): Map<string, Stats> {
     if (!this.#trackedFiles) this.unreadable = this.skippedAs("unreadable");
-    this.#trackedFiles ??= new TrackedFiles(this.skippedAs("ignored"));
+    this.#trackedFiles ??= new IgnoredButTracked(this.skippedAs("ignored"), this.workspace.roots.policy.tracked);
     return this.#trackedFiles.list();
   }
 

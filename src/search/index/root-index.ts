@@ -147,7 +147,7 @@ export class RootIndex {
     };
   }
 
-  /** A single call first brings the store up to date. Otherwise one that no server keeps up would slow every later call. */
+  /** A single call first brings the store up to date. One that no server keeps up would slow every later call. */
   async close(): Promise<void> {
     this.#closing = true;
     if (this.#singleCall) await within(MAX_EXIT_DELAY_MS, this.#updateStore());

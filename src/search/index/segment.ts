@@ -1,6 +1,6 @@
-// The two forms that postings take: the delta, to which they are added, and the immutable segments that it is merged into.
-// A segment is one block of bytes with no pointers, so it can be written to a file and mapped as it is.
-// In the machine's byte order, it holds:
+// The two forms that postings take: the delta, to which they are added, and the immutable segments that it is merged
+// into. A segment is one block of bytes with no pointers, so it can be written to a file and mapped as it is. In the
+// machine's byte order, it holds:
 //
 //   f64        the number of terms, n
 //   f64 × n    the terms, ascending

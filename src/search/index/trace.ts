@@ -1,2 +1,0 @@
-// TEMPORARY: use trace in indexer.ts
-export { trace } from "./indexer.ts";
