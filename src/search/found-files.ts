@@ -81,7 +81,7 @@ export function openFound(path: string, search: Search): FoundFile | undefined {
 }
 
 /** The line of a ranked hit, as it is in one revision of its file. */
-export interface ConfirmedLine {
+interface ConfirmedLine {
   revision: string;
   /** The start of the line. */
   text: string;

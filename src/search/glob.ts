@@ -14,13 +14,13 @@ import { folderMatcher, globMatcher, longestLiteral, type PathTest, withLiteralN
 import type { Scope } from "./search.ts";
 import { runSearch, type Search } from "./search.ts";
 
-export interface GlobRequest extends PageRequest {
+interface GlobRequest extends PageRequest {
   pattern: string;
   path?: string;
   include_ignored?: boolean;
 }
 
-export interface GlobResult extends Paged {
+interface GlobResult extends Paged {
   files: string[];
   total: number;
   notes: string[];

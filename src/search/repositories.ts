@@ -46,7 +46,7 @@ export function userSettings(): string[] {
   return [join(homeFolder(), ".gitconfig"), join(userGitFolder(), "config")];
 }
 
-export interface Excludes {
+interface Excludes {
   /** The ignore file that takes the place of the user's global one, if any does. It need not exist. */
   file?: string;
   /** The files on which that depends. */

@@ -52,7 +52,7 @@ export function splitRecords(separator: string, receive: (record: string) => voi
   };
 }
 
-export interface RipgrepOptions extends Omit<ProgramOptions, "owner" | "onErrorOutput" | "logs"> {
+interface RipgrepOptions extends Omit<ProgramOptions, "owner" | "onErrorOutput" | "logs"> {
   /** Gets each entry that `--debug` logs. */
   onLog?(entry: string): void;
   /** Gets each file or folder that could not be read, which may also be one that has just gone. */

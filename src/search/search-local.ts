@@ -17,7 +17,7 @@ import { type RankedFile, rankFiles } from "./ranking/rank.ts";
 import type { Row } from "./ripgrep-output.ts";
 import { type FileSelection, runSearch, type Search } from "./search.ts";
 
-export interface LocalRequest extends FileSelection {
+interface LocalRequest extends FileSelection {
   query: string;
   limit: number;
 }

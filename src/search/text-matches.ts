@@ -38,7 +38,7 @@ export interface SearchedFile {
 }
 
 /** What replaces a match: fixed text, or a template in which ripgrep fills in the groups. */
-export interface ReplacementText {
+interface ReplacementText {
   text: string;
   isTemplate: boolean;
 }

@@ -133,3 +133,11 @@ test("a scan turns up every line that is not UTF-8, wherever the text is in it",
     expect([line, notes.length]).toEqual([line, Buffer.from(String(line)).equals(line) ? 0 : 1]);
   }
 });
+
+test("a replacement whose pattern names NUL changes text, and names the binary files that hold it", async () => {
+  const withNul = `${"a line of text\n".repeat(20)}\0\n`;
+  const { folder, server } = finding({ "a.txt": "foo\n", "nul.txt": withNul }, ["--allow-unread"]);
+  const { notes } = await server.call("replace_in_files", { pattern: "foo|\\x00", match: "regex", replacement: "x" });
+  expect([folder.text("a.txt"), folder.text("nul.txt")]).toEqual(["x\n", withNul]);
+  expect(notes.join()).toContain("nul.txt (binary)");
+});

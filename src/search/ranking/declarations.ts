@@ -16,7 +16,7 @@ const COMMENT = /^\s*(\/\/|\/?\*|#(?!\s*define)|--|;|<!--)/;
 const STATEMENT =
   /^\s*(\}\s*)?(return|else|if|for|while|switch|case|catch|await|yield|throw|new|go|defer|import|from|assert|use|with|match)\b/;
 
-export interface DeclaredNames {
+interface DeclaredNames {
   /** One name, unless the line is a list of exports. */
   names: string[];
   /** From 0 to 1: how likely it is to be what someone means by the name. A type is, and a local variable is not. */

@@ -22,7 +22,7 @@ const MAX_FILES_FOR_SHORT_NAME = 4000;
 const STRONGER_THAN_LOCAL = 0.5;
 const MAX_DECLARATIONS_PER_FILE = 50;
 
-export interface ExactMatches {
+interface ExactMatches {
   signals: Map<string, Signals>;
   /** For each file that declares an identifier of the query, the best line that does, and its score from 0 to 1. */
   declarations: Map<string, NameDeclaration>;

@@ -12,7 +12,7 @@ const BM25: Bm25 = { saturation: 2, lengthDiscount: 0.4 };
 /** Even a word that every file has says something, since it may be the name of one. */
 const MIN_RARITY = 1;
 
-export interface FileScores {
+interface FileScores {
   /** Each word's share of the query. Rare words have more, and the shares add up to 1. */
   shares: number[];
   /** For each file of the counts, from 0 to 1: how much of the query is in its text, its name and its folders. */

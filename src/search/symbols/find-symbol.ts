@@ -31,7 +31,7 @@ import {
 import { type ParsedFile, ParsedFiles } from "./parsed-files.ts";
 import { collectUses, type PlacedUse, pageOfUses, positionIn, referencesOf } from "./uses.ts";
 
-export interface SymbolRequest extends FileSelection, PageRequest {
+interface SymbolRequest extends FileSelection, PageRequest {
   symbol: string;
   uses: boolean;
   /** If false, definitions come without their text. */
@@ -41,7 +41,7 @@ export interface SymbolRequest extends FileSelection, PageRequest {
 }
 
 /** What a use, and a line of a definition, take of the budget, if that is not their size as JSON. */
-export interface SymbolCosts {
+interface SymbolCosts {
   use?: Cost<Row>;
   line?: (text: string) => number;
 }
