@@ -13,7 +13,6 @@ import { perWorkspace } from "../workspace/workspace.ts";
 import { isNamedAsBinary, kindOf } from "./file-kinds.ts";
 import { matchingAsText } from "./match.ts";
 import type { Misreading } from "./misreading.ts";
-import type { Pattern } from "./pattern.ts";
 import type { Search } from "./search.ts";
 
 /** What the first step leaves in doubt. */
@@ -127,16 +126,4 @@ async function gapInText(
   }
   if (isLarge && plainBytes === stats.size) knownPlain.set(path, signature);
   return gap;
-}
-
-// TEMPORARY: use filesToReplace in text-matches.ts, and then explainEmpty or explainGaps with its `doubts`
-export class Gaps {
-  doubts: Doubts | undefined;
-  constructor(
-    readonly search: Search,
-    readonly pattern: Pattern & { withBinary: true },
-  ) {}
-  async note(): Promise<void> {
-    if (this.doubts) await explainGaps(this.search, this.doubts);
-  }
 }

@@ -11,7 +11,6 @@ import {
   type Tracked,
   type TrackedFiles,
   textIfFile,
-  trackedIn,
   type WorkTree,
   workTreeAt,
   workTreeOf,
@@ -91,8 +90,7 @@ export class IgnoredButTracked {
 
   constructor(
     ignored: Iterable<string>,
-    // TEMPORARY: pass workspace.roots.policy.tracked in index/ignoring-lister.ts, and drop this default
-    private readonly git: Pick<TrackedFiles, "in"> = { in: trackedIn },
+    private readonly git: TrackedFiles,
   ) {
     for (const path of ignored) {
       const { tree } = this.#rulesOf(dirname(path));
@@ -169,6 +167,3 @@ export function withoutTracked(ignored: Iterable<string>, tracked: Iterable<stri
   };
   return [...ignored].flatMap(rest);
 }
-
-// TEMPORARY: use IgnoredButTracked
-export { IgnoredButTracked as TrackedFiles };

@@ -33,9 +33,6 @@ export interface FileSelection {
   onlyNames?: boolean;
 }
 
-// TEMPORARY: use FileSelection
-export type Selection = FileSelection;
-
 /** A real path that a search covers: a folder to walk, or a single file. */
 export interface Scope extends RootedPath {
   isFile: boolean;

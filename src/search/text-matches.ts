@@ -68,7 +68,7 @@ export async function filesToReplace(search: Search, pattern: Pattern): Promise<
  * How many secrets and hidden files fit the search, whatever they hold. One that is ignored counts too, as `.env` usually
  * is, unless its whole folder is. The same listing explains an empty result.
  */
-export async function countProtected(search: Search): Promise<number> {
+async function countProtected(search: Search): Promise<number> {
   const { policy } = search.roots;
   const paths = new Set<string>();
   for (const scope of search.scopes) {
