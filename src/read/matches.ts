@@ -97,22 +97,25 @@ async function readMatchingLines(
   return { next_offset: next === undefined ? null : next + 1, truncated: truncated || undefined, content, notes };
 }
 
-async function readDefinitions(address: Address, { limit, encoding }: ReadRequest, call: Call): Promise<Matches> {
+async function readDefinitions(address: Address, request: ReadRequest, call: Call): Promise<Matches> {
+  const { offset, limit, style, encoding } = request;
   const { searchSymbol } = await import("../search/symbols/find-symbol.ts");
-  call.ignore(["offset", "style"], "read one of the definitions by its file for that");
   const { path, symbol = "" } = address;
-  const page = { head_limit: limit || MAX_DEFINITIONS, offset: 0 };
-  const search = { symbol, path: path || undefined, encoding, uses: false, ...page };
-  const { definitions, notes } = await searchSymbol(search, { ...call, ignore: () => {} }, { line: lineCost }).catch(
-    (error) => {
-      // It may as well be the name of a missing file, such as #notes#, and a program then expects this code.
-      if (!(error instanceof ToolError) || error.code !== "no_match") throw error;
-      const missing = call.workspace.roots.absolute(formatAddress(address));
-      throw new ToolError("not_found", error.message, { ...error.details, path: missing });
-    },
-  );
-  const content = definitions.map((definition) => definitionLines(definition, call.workspace)).join("\n");
-  return { next_offset: null, content, notes };
+  const page = { head_limit: limit || MAX_DEFINITIONS, offset: 0, firstDefinition: offset || 1 };
+  const search = { symbol, path: path || undefined, encoding, style, uses: false, ...page };
+  const found = await searchSymbol(search, call, { line: lineCost }).catch((error) => {
+    // It may as well be the name of a missing file, such as #notes#, and a program then expects this code.
+    if (!(error instanceof ToolError) || error.code !== "no_match") throw error;
+    const missing = call.workspace.roots.absolute(formatAddress(address));
+    throw new ToolError("not_found", error.message, { ...error.details, path: missing });
+  });
+  const { definitions, next_offset: next, notes } = found;
+  const content =
+    style === "raw"
+      ? definitions.map(({ content }) => `${content}\n`).join("")
+      : definitions.map((definition) => definitionLines(definition, call.workspace)).join("\n");
+  const truncated = found.truncated || (next !== undefined && definitions.length !== limit);
+  return { next_offset: next === undefined ? null : next + 1, truncated: truncated || undefined, content, notes };
 }
 
 export async function filesOfGlob(pattern: string, call: Call): Promise<string[]> {

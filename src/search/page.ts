@@ -26,9 +26,13 @@ export function pageOptions<Item>(
   return { offset, limit: head_limit, budget: budget - ENVELOPE_BYTES, cost };
 }
 
+export function pastTheEnd(total: number): string {
+  return `That offset is past the end: there are ${total} in all.`;
+}
+
 /** Says how a page goes on. One that is empty only because its offset is too large gets a note. */
 export function finishPage<Item>({ items, skipped, truncated, nextOffset }: Page<Item>, notes: string[]): Paged {
-  if (items.length === 0 && skipped > 0) notes.push(`That offset is past the end: there are ${skipped} in all.`);
+  if (items.length === 0 && skipped > 0) notes.push(pastTheEnd(skipped));
   return truncated ? { truncated, next_offset: nextOffset } : { truncated };
 }
 

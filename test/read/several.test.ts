@@ -151,10 +151,17 @@ test("matches come in the style that the call asks for, with their own endings",
   expect(await read("raw")).toBe("\thit\r\nHIT \n");
 });
 
-test("limit counts the definitions of a symbol in a folder", async () => {
-  const { server } = serve(Object.fromEntries([..."abcde"].map((name) => [`d/${name}.js`, "function f() {}\n"])));
-  for (const limit of [1, 5])
-    expect((await server.call("read_file", { file_path: "d#f", limit })).content.match(/\| f/g)).toHaveLength(limit);
+test("the definitions of a symbol in a folder are paged and styled, and only those shown count as read", async () => {
+  const { server } = serve(Object.fromEntries([..."abcde"].map((name) => [`d/${name}.js`, "function f() {}\r\n"])));
+  const read = (args) => server.call("read_file", { file_path: "d#f", ...args });
+  const page = await read({ offset: 2, limit: 1, style: "plain" });
+  expect(page).toMatchObject({ content: "d/b.js:1-1 | f\n1\tfunction f() {}", next_offset: 3 });
+  expect(page.truncated).toBeUndefined();
+  expect((await server.fail("edit_file", { file_path: "d/a.js", old_str: "f(", new_str: "g(" })).code).toBe("not_read");
+  expect(await read({})).toMatchObject({ truncated: true, next_offset: 4 });
+  expect(await read({ limit: 5 })).toMatchObject({ next_offset: null, notes: [] });
+  expect(await read({ offset: -1, style: "raw" })).toMatchObject({ content: "function f() {}\r\n", notes: [] });
+  expect((await read({ offset: 6 })).notes).toEqual(["That offset is past the end: there are 5 in all."]);
 });
 
 test("a negative offset counts the files of a folder's outline or conflicts from the end", async () => {

@@ -9,7 +9,7 @@ import { ToolError } from "../../errors.ts";
 import { LIMITS } from "../../limits.ts";
 import { Page } from "../../text/page.ts";
 import { singleLines } from "../../text/ranges.ts";
-import { numberedRow } from "../../text/styles.ts";
+import { numberedRow, type RenderedLine, type Style } from "../../text/styles.ts";
 import { listed } from "../../text/wording.ts";
 import type { FoundFile, ShownFiles } from "../found-files.ts";
 import { openFound } from "../found-files.ts";
@@ -164,12 +164,15 @@ interface DefinitionLine {
 
 function* numberedLinesOf(
   { file, lines: { start, end } }: PlacedDefinition,
+  style: Style | undefined,
   { workspace }: Search,
 ): Generator<DefinitionLine> {
   for (let line = start; line <= end; line++) {
     const ending = file.lines.endingAt(file.lines.startOfLine(line)) ?? "\n";
     const whole = { text: file.textOfLine(line), ending, skipped: 0, omitted: 0 };
-    const { text, cutAt } = numberedRow(whole, line, workspace.settings.style);
+    // The lines are joined by LF.
+    const raw: RenderedLine = { text: whole.text + ending.slice(0, -1) };
+    const { text, cutAt } = style === "raw" ? raw : numberedRow(whole, line, style ?? workspace.settings.style);
     yield { line, text, partial: cutAt !== undefined };
   }
 }
@@ -178,19 +181,20 @@ interface DefinitionOptions {
   limit: number;
   budget: number;
   body?: boolean;
+  style?: Style;
   /** What a line of a definition takes of the budget. */
   cost?: (line: string) => number;
 }
 
 const jsonBytes = (value: unknown): number => Buffer.byteLength(JSON.stringify(value));
 
-/** Shows the first definitions in `budget` bytes. Returns them, and how many bytes they left. */
+/** Shows the first definitions in `budget` bytes. Returns them, the bytes left, and whether any was too long. */
 export function showDefinitions(
   all: PlacedDefinition[],
-  { limit, budget, body = true, cost = jsonBytes }: DefinitionOptions,
+  { limit, budget, body = true, style, cost = jsonBytes }: DefinitionOptions,
   shown: ShownFiles,
   search: Search,
-): [Definition[], left: number] {
+): [Definition[], left: number, isOutlined: boolean] {
   const { roots } = search;
   const chosen = all.slice(0, Math.max(1, Math.min(limit, Math.floor(budget / MIN_SHARE_BYTES))));
   const lengthOf = ({ file, lines }: PlacedDefinition): number =>
@@ -206,7 +210,7 @@ export function showDefinitions(
     const room = Math.floor(left / (chosen.length - done)) - fieldBytes;
     const fitting = (lines: Iterable<DefinitionLine>): Page<DefinitionLine> =>
       new Page<DefinitionLine>({ budget: room, cost: ({ text }) => cost(text), mayBeEmpty: true }).fill(lines);
-    let page = fitting(body ? numberedLinesOf(each, search) : []);
+    let page = fitting(body ? numberedLinesOf(each, style, search) : []);
     if (page.truncated) {
       page = fitting(outline.map(({ line, text, partial }) => ({ line, text: `${line}\t${text}`, partial })));
       outlined.push(symbol);
@@ -220,5 +224,5 @@ export function showDefinitions(
     search.notes.push(`Too long, so only outlined: ${listed(outlined)}. read_file's symbol reads one.`);
   const others = all.slice(chosen.length).map(({ file, symbol }) => `${symbol} in ${roots.show(file.path)}`);
   if (others.length > 0) search.notes.push(`Also defined: ${listed(others, 5)}.`);
-  return [definitions, left];
+  return [definitions, left, outlined.length > 0];
 }

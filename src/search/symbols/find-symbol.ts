@@ -5,6 +5,8 @@ import { extname } from "node:path";
 import { isCode, isData, languageOf } from "../../code/languages.ts";
 import { ToolError } from "../../errors.ts";
 import type { Cost } from "../../text/page.ts";
+import { skippedBy } from "../../text/ranges.ts";
+import type { Style } from "../../text/styles.ts";
 import { counted, listed, quoted } from "../../text/wording.ts";
 import type { Call } from "../../workspace/call.ts";
 import { candidatesFor } from "../choose.ts";
@@ -13,7 +15,7 @@ import { ShownFiles } from "../found-files.ts";
 import { type Doubts, explainGaps } from "../gaps.ts";
 import { matchingAmong } from "../match.ts";
 import { Misreading } from "../misreading.ts";
-import { finishPage, type Paged, type PageRequest, pageOptions } from "../page.ts";
+import { finishPage, type Paged, type PageRequest, pageOptions, pastTheEnd } from "../page.ts";
 import type { Pattern } from "../pattern.ts";
 import type { Row } from "../ripgrep-output.ts";
 import { type FileSelection, runSearch, type Search } from "../search.ts";
@@ -38,6 +40,9 @@ interface SymbolRequest extends FileSelection, PageRequest {
   body?: boolean;
   /** For a later page of uses, whose caller has the definitions already. */
   onlyUses?: boolean;
+  /** Pages the definitions in place of the uses, as a read's `offset` would. */
+  firstDefinition?: number;
+  style?: Style;
 }
 
 /** What a use, and a line of a definition, take of the budget, if that is not their size as JSON. */
@@ -142,11 +147,12 @@ async function definitionsAndUses(
   costs: SymbolCosts,
 ): Promise<SymbolResult> {
   const { call, notes } = search;
-  const { offset, onlyUses } = request;
+  const { offset, onlyUses, firstDefinition: first, body, style } = request;
   const maxDefinitions = request.uses ? MAX_DEFINITIONS : request.head_limit || Number.POSITIVE_INFINITY;
   const { code, defining, prose, doubts } = await filesWith(wanted, search);
   const parsed = new ParsedFiles(wanted.name, search);
-  const hasAllDefinitions = await parseDefiningFiles(defining, wanted.own, maxDefinitions, parsed, search);
+  const toParse = (first ?? 1) === 1 ? maxDefinitions : Number.POSITIVE_INFINITY;
+  const hasAllDefinitions = await parseDefiningFiles(defining, wanted.own, toParse, parsed, search);
 
   const [only, second] = definitionsIn(parsed.among(code), wanted, search);
   const mayAskServer = request.uses && only && !second && hasAllDefinitions;
@@ -177,8 +183,9 @@ async function definitionsAndUses(
 
   const shown = new ShownFiles(search);
   const share = uses.length > 0 ? Math.floor(call.budget * DEFINITIONS_SHARE) : call.budget;
-  const options = { limit: maxDefinitions, budget: share, body: request.body, cost: costs.line };
-  const [definitions, left] = showDefinitions(onlyUses ? [] : all, options, shown, search);
+  const options = { limit: maxDefinitions, budget: share, body, style, cost: costs.line };
+  const skipped = await skippedBy(first, () => all.length);
+  const [definitions, left, isOutlined] = showDefinitions(onlyUses ? [] : all.slice(skipped), options, shown, search);
   const page = pageOfUses(
     uses,
     pageOptions({ offset, head_limit: limit }, call.budget - share + left, costs.use),
@@ -190,7 +197,10 @@ async function definitionsAndUses(
     notes.push(`Uses go by name, so some may be of ${listed(namesakes, 3)}.`);
   if (!onlyUses && !hasAllDefinitions)
     notes.push("The name is common, so there may be more definitions. Narrow it with path, or as Type.name.");
-  const paging = finishPage(page, notes);
+  const end = skipped + definitions.length;
+  if (skipped > 0 && definitions.length === 0) notes.push(pastTheEnd(all.length));
+  const ofDefinitions = { truncated: isOutlined, next_offset: end < all.length ? end : undefined };
+  const paging = first === undefined ? finishPage(page, notes) : ofDefinitions;
   const inCode = definitions.filter(({ path }) => !isData(languageOf(path)));
   const paths = new Set([...inCode, ...page.items].map(({ path }) => path));
   noteUnparsed(parsed.among([...paths]), parsed.unopened, search);
@@ -200,6 +210,6 @@ async function definitionsAndUses(
 
 export function searchSymbol(request: SymbolRequest, call: Call, costs: SymbolCosts = {}): Promise<SymbolResult> {
   const wanted = parseWantedSymbol(request.symbol);
-  if (!request.uses) call.ignore(["offset"], "it pages the uses");
+  if (!request.uses && request.firstDefinition === undefined) call.ignore(["offset"], "it pages the uses");
   return runSearch(request, call, (search) => definitionsAndUses(wanted, request, search, costs));
 }
