@@ -83,7 +83,7 @@ async function* allComparisons(
     await call.pace(0, call.budget);
   }
   // Deletions come first, since another file may have taken the name.
-  await comparisons.sort((a, b) => Number(b.after.type === "absent") - Number(a.after.type === "absent"));
+  yield* comparisons.sort((a, b) => Number(b.after.type === "absent") - Number(a.after.type === "absent"));
   const folders = [...new Set(changes.movedFolders)];
   for (const folder of folders.filter((each) => !folders.some((other) => other !== each && isWithin(other, each)))) {
     yield* movedAlong(folder, changes, roots).filter(

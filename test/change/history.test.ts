@@ -11,8 +11,7 @@ const edit = (server, file_path, old_str, new_str, more) =>
   server.call("edit_file", { file_path, old_str, new_str, ...more });
 
 describe("older contents", () => {
-  // TEMPORARY: until searches hold as "hit".
-  test.skip("of a read outlast those of any search", async () => {
+  test("of a read outlast those of any search", async () => {
     const logs = [1, 2, 3, 4, 5].map((n) => [`${n}.log`, `needle ${n}\n${"a line of a log\n".repeat(1.75 * MIB)}`]);
     const { folder, server } = serve({ a: numberedLines(9), ...Object.fromEntries(logs) });
     await server.call("read_file", { file_path: "a" });
