@@ -1,6 +1,6 @@
 // Finds and runs external programs.
 import { spawn, spawnSync } from "node:child_process";
-import { closeSync, existsSync, readSync } from "node:fs";
+import { closeSync, existsSync, fstatSync, readSync } from "node:fs";
 import { join, parse } from "node:path";
 import { cancelled } from "../errors.ts";
 import { type Owner, onExit } from "./exit.ts";
@@ -34,11 +34,11 @@ export async function runProgram(program: string, args: string[], options: Progr
   if (log === undefined) return run(program, args, options, "pipe");
   try {
     const status = await run(program, args, options, log);
-    const chunk = Buffer.allocUnsafe(LOG_CHUNK_BYTES);
-    for (let position = 0, length = chunk.length; length === chunk.length; position += length) {
+    const { size } = fstatSync(log);
+    const chunk = Buffer.allocUnsafe(Math.min(size, LOG_CHUNK_BYTES));
+    for (let position = 0; position < size; position += chunk.length) {
       if (position > 0) await new Promise((resolve) => setImmediate(resolve));
-      length = readSync(log, chunk, 0, chunk.length, position);
-      options.onErrorOutput(chunk.subarray(0, length));
+      options.onErrorOutput(chunk.subarray(0, readSync(log, chunk, 0, chunk.length, position)));
     }
     return status;
   } finally {
