@@ -5,7 +5,6 @@ import { cancelled, ToolError } from "../errors.ts";
 import { LIMITS, MIB } from "../limits.ts";
 import type { TaskInput, TaskName, TaskOutput, TaskReply, TaskRequest } from "../tasks.ts";
 import { limitedTo } from "../turns.ts";
-import { onExit } from "./exit.ts";
 import { residentBytes } from "./processes.ts";
 import { selfCommand } from "./runtime.ts";
 
@@ -139,8 +138,3 @@ export class ChildPool {
     return child;
   }
 }
-
-// TEMPORARY: use runTask in workspace/run-task.ts
-const shared = new ChildPool();
-onExit(() => shared.close());
-export const runInChild: ChildPool["run"] = (task, input, options) => shared.run(task, input, options);

@@ -3,7 +3,7 @@ import { accessSync, closeSync, constants, mkdtempSync, renameSync, rmSync, writ
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { assetOnDisk, readAsset } from "./assets.ts";
-import { type Owner, onExit } from "./exit.ts";
+import type { Owner } from "./exit.ts";
 import { tryOpenMemoryFile } from "./file-system.ts";
 import { randomHex, sha256 } from "./hash.ts";
 import { MappedFile } from "./mapped-file.ts";
@@ -57,12 +57,7 @@ function temporaryFolder(owner: Owner): string {
  * - on Linux, a file in memory, for when `folder` is read-only or `noexec`;
  * - a temporary folder that is removed when `owner` closes.
  */
-export function installExecutable(
-  asset: string,
-  folder: () => string,
-  // TEMPORARY: pass the workspace in search/ripgrep.ts, and drop this default
-  owner: Owner = { onClose: onExit },
-): string {
+export function installExecutable(asset: string, folder: () => string, owner: Owner): string {
   const onDisk = assetOnDisk(asset);
   if (onDisk) return onDisk;
   for (const place of [() => installInFolder(folder(), asset), () => installInMemory(asset, owner)]) {

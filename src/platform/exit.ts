@@ -1,5 +1,7 @@
 // Orderly exit: first wait for writes that are under way, then run the cleanups, then end the process.
-const cleanups = new Set<() => void | Promise<void>>();
+import { isWindows } from "./runtime.ts";
+
+const cleanups: (() => Promise<void>)[] = [];
 const unfinished = new Set<Promise<unknown>>();
 let exiting: Promise<never> | undefined;
 
@@ -9,10 +11,9 @@ export interface Owner {
   onClose(stop: () => void | Promise<void>): () => void;
 }
 
-/** Runs `cleanup` before the process exits. Returns a function that unregisters it. */
-export function onExit(cleanup: () => void | Promise<void>): () => void {
-  cleanups.add(cleanup);
-  return () => cleanups.delete(cleanup);
+/** For what is the process's own. Anything else belongs to a workspace, which closes before the exit. */
+export function onExit(cleanup: () => Promise<void>): void {
+  cleanups.push(cleanup);
 }
 
 /** Runs `work`, and makes any exit wait for it. If an exit has already begun, `work` never starts. */
@@ -30,7 +31,7 @@ export async function delayExitDuring<T>(work: () => Promise<T>): Promise<T> {
 export function exit(status: number): Promise<never> {
   exiting ??= (async (): Promise<never> => {
     await Promise.allSettled([...unfinished]);
-    await Promise.allSettled([...cleanups].map(async (cleanup) => cleanup()));
+    await Promise.allSettled(cleanups.map((cleanup) => cleanup()));
     process.exit(status);
   })();
   return exiting;
@@ -40,5 +41,5 @@ export function exitOnSignals(): void {
   const numbers = { SIGHUP: 1, SIGINT: 2, SIGTERM: 15 };
   for (const [signal, number] of Object.entries(numbers)) process.on(signal, () => exit(128 + number));
   // By default, a write past `ulimit -f` kills the process. With a handler, the write fails with EFBIG instead.
-  if (process.platform !== "win32") process.on("SIGXFSZ", () => {});
+  if (!isWindows) process.on("SIGXFSZ", () => {});
 }

@@ -3,7 +3,7 @@ import { accessSync, closeSync, constants, fstatSync, fsync, fsyncSync, openSync
 import { systemCode } from "../errors.ts";
 import { MIB } from "../limits.ts";
 import { bindLibc, cString } from "./libc.ts";
-import { fileSystemAt, system } from "./system.ts";
+import { system } from "./system.ts";
 
 export function writeAt(descriptor: number, bytes: Buffer, position: number): void {
   for (let done = 0; done < bytes.length; ) {
@@ -65,9 +65,6 @@ export function tryExchange(path: string, temporary: string): boolean {
   // In this order, watchers hear that `path` left and then arrived. In the other, they would take it for deleted.
   return tryRename(path, temporary, RENAME_EXCHANGE);
 }
-
-// TEMPORARY: use fileSystemAt(path).isLocal in system.ts
-export const isOnLocalFileSystem = (path: string): boolean => fileSystemAt(path).isLocal;
 
 const SEEK_CUR = 1;
 const seek = bindLibc({ lseek: [["i32", "i64", "i32"], "i64"] });

@@ -1,7 +1,8 @@
 // Looks up many files of one folder. Going through the folder's descriptor spares the kernel a walk down each path,
 // which with the `Stats` object is about half the cost of `lstatSync`. That is a fifth of a single call on a large index.
 import { bindLibc, cString } from "./libc.ts";
-import { isDeno, isLinux } from "./runtime.ts";
+import { isDeno } from "./runtime.ts";
+import { system } from "./system.ts";
 
 const O_PATH_CLOEXEC = 0x280000;
 const AT_SYMLINK_NOFOLLOW = 0x100;
@@ -17,7 +18,7 @@ const loadLibc = bindLibc(
     statx: [["i32", "buffer", "i32", "u32", "buffer"], "i32"],
   },
   // Deno rounds the times that it reports, so they would never equal these.
-  isLinux && !isDeno,
+  system.hasStatx && !isDeno,
 );
 
 const nameBytes = Buffer.alloc(4096);

@@ -3,19 +3,13 @@ import { spawn, spawnSync } from "node:child_process";
 import { closeSync, existsSync, fstatSync, readSync } from "node:fs";
 import { join, parse } from "node:path";
 import { cancelled } from "../errors.ts";
-import { type Owner, onExit } from "./exit.ts";
+import type { Owner } from "./exit.ts";
 import { tryOpenMemoryFile } from "./file-system.ts";
 import { isDeno, isWindows } from "./runtime.ts";
-import { system } from "./system.ts";
-
-// TEMPORARY: use system.maxArgumentBytes in system.ts
-export const MAX_ARGUMENT_BYTES: number = system.maxArgumentBytes;
 
 const LOG_CHUNK_BYTES = 256 * 1024;
 
 export interface ProgramOptions {
-  // TEMPORARY: pass the workspace in search/ripgrep.ts, and make this required
-  owner?: Owner;
   cwd: string;
   /** Kills the program, and fails the run with the signal's reason. */
   signal: AbortSignal;
@@ -26,8 +20,11 @@ export interface ProgramOptions {
   logs?: boolean;
 }
 
+/** The program is killed if its owner closes. */
+type OwnedOptions = ProgramOptions & { owner: Owner };
+
 /** Runs a program with no stdin. Returns its exit status: 0 if `onOutput` stopped it, and null if a signal did. */
-export async function runProgram(program: string, args: string[], options: ProgramOptions): Promise<number | null> {
+export async function runProgram(program: string, args: string[], options: OwnedOptions): Promise<number | null> {
   // Through a pipe, each of the thousands of small writes of a log would wake this process. Deno can read only
   // the descriptors that it opened itself.
   const log = options.logs && !isDeno ? tryOpenMemoryFile("log") : undefined;
@@ -46,13 +43,8 @@ export async function runProgram(program: string, args: string[], options: Progr
   }
 }
 
-function run(
-  program: string,
-  args: string[],
-  options: ProgramOptions,
-  stderr: "pipe" | number,
-): Promise<number | null> {
-  const { owner = { onClose: onExit }, cwd, signal, onOutput, onErrorOutput } = options;
+function run(program: string, args: string[], options: OwnedOptions, stderr: "pipe" | number): Promise<number | null> {
+  const { owner, cwd, signal, onOutput, onErrorOutput } = options;
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
     const child = spawn(program, args, {

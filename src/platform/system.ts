@@ -25,6 +25,8 @@ export interface System {
   /** Blocks can be taken out of the start of a file, on some file systems. */
   canCollapseFiles: boolean;
   canSyncFolders: boolean;
+  /** A file can be looked up through its folder's descriptor, with a result whose layout is fixed. */
+  hasStatx: boolean;
   /** `statfs` gives the numbers that `fileSystemAt` knows. */
   tellsFileSystemType: boolean;
   /** Whether its usual file systems are case-insensitive. */
@@ -47,6 +49,7 @@ const LINUX: System = {
   hasMemoryFiles: true,
   hasParentDeathSignal: true,
   canCollapseFiles: true,
+  hasStatx: true,
   tellsFileSystemType: true,
   canSyncFolders: true,
   namesIgnoreCase: false,
@@ -61,6 +64,7 @@ const WITHOUT_LINUX_CALLS = {
   hasMemoryFiles: false,
   hasParentDeathSignal: false,
   canCollapseFiles: false,
+  hasStatx: false,
   tellsFileSystemType: false,
 };
 

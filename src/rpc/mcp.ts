@@ -103,7 +103,7 @@ async function callTool(
       usableBudget,
       reader: "model",
     });
-    const text = (tool.presentToModel ?? tool.present)(result, runner.workspace, "model");
+    const text = tool.present(result, runner.workspace, "model");
     const images = result.images?.map(({ mime_type, data }) => ({ type: "image", mimeType: mime_type, data })) ?? [];
     // `structuredContent` is left out because some hosts hide the text and the images when it is present.
     return { content: [textBlock(withNotes(text, result)), ...images] };

@@ -2,6 +2,8 @@ import { expect, test } from "bun:test";
 import { readdirSync, readFileSync } from "node:fs";
 import { gzipSync, zstdCompressSync } from "node:zlib";
 import { parquetWriteBuffer } from "hyparquet-writer";
+import { ChildPool } from "../../src/platform/child-pool.ts";
+import { afterTest } from "../support/cleanup.ts";
 import { doc, eml, msg, ppt, rar, sevenZip, workbook } from "../support/samples/legacy.ts";
 import { docx, wordParagraph, xlsx, zip } from "../support/samples/office.ts";
 import { pdf, stream, textAt } from "../support/samples/pdf.ts";
@@ -68,18 +70,22 @@ onLinux("reading text starts no child, and paging needs none", async () => {
   expect(childrenOf(server)).toEqual([]);
 });
 
+function childPool() {
+  const pool = new ChildPool();
+  afterTest(() => pool.close());
+  return pool;
+}
+
 test("the timeout stops a task", async () => {
-  const { runInChild } = await import("../../src/platform/child-pool.ts");
   const job = { source: { bytes: database("CREATE TABLE t (a)") }, shown: "f.db", suffix: ENDLESS.slice(4) };
   const options = { signal: new AbortController().signal, doing: "Querying", timeoutMs: 200 };
-  await expect(runInChild("formats/sqlite", job, options)).rejects.toMatchObject({ code: "timeout" });
+  await expect(childPool().run("formats/sqlite", job, options)).rejects.toMatchObject({ code: "timeout" });
 });
 
 onLinux("a task that takes too much memory, or that the system kills for it, is too large", async () => {
-  const { runInChild } = await import("../../src/platform/child-pool.ts");
   const job = { source: { bytes: database("CREATE TABLE t (a)") }, shown: "f.db", suffix: ENDLESS.slice(4) };
   const options = { signal: new AbortController().signal, doing: "Querying", maxMemory: 1 };
-  await expect(runInChild("formats/sqlite", job, options)).rejects.toMatchObject({ code: "too_large" });
+  await expect(childPool().run("formats/sqlite", job, options)).rejects.toMatchObject({ code: "too_large" });
 
   const { server, fail } = reader({ "f.db": job.source.bytes });
   const killed = fail(ENDLESS);

@@ -51,12 +51,11 @@ export class Runner {
   async run(tool: Tool, input: unknown, caller: Caller): Promise<ToolResult> {
     const { workspace } = this;
     const { signal, ask, usableBudget, reader } = caller;
-    const forModel = reader === "model";
     let subject: unknown;
     try {
       const { maxModelBytes, maxOutputBytes } = workspace.settings;
       const parsed = parseArguments(tool, input);
-      const { args, budget = forModel ? maxModelBytes : maxOutputBytes } = parsed;
+      const { args, budget = reader === "model" ? maxModelBytes : maxOutputBytes } = parsed;
       const session = workspace.sessions.named(parsed.session ?? caller.session);
       subject = args.file_path ?? args.path;
       const ignored = new IgnoredArguments(tool.schema, args, workspace.settings);
@@ -69,7 +68,8 @@ export class Runner {
         session,
         signal,
         ask,
-        forModel,
+        // TEMPORARY: drop this with `Call.forModel` in workspace/call.ts. Nothing reads it.
+        forModel: reader === "model",
         reader,
         progress,
         budget: usable,

@@ -59,8 +59,6 @@ export interface Tool<
   present(result: Result, workspace: Workspace, reader: Reader): string;
   /** The documented fields that a program gets, where the result holds more than those. */
   report?(result: Result): Report;
-  /** A shorter text for MCP. A tool needs it when scripts rely on what `present` gives `filewright call`. */
-  presentToModel?(result: Result, workspace: Workspace): string;
   /** What `filewright call` prints instead, when the content alone was asked for. */
   bare?(result: Result, args: v.InferOutput<Schema>, workspace: Workspace): string | undefined;
   /** The arguments that fetch what the budget cut off, so that `filewright call` can print any size in flat memory. */

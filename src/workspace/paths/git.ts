@@ -124,10 +124,6 @@ export class TrackedFiles {
   }
 }
 
-// TEMPORARY: use workspace.roots.policy.tracked.in(tree) in search/tracked-files.ts
-const shared = new TrackedFiles();
-export const trackedIn = (tree: WorkTree): Tracked => shared.in(tree);
-
 const OWN_NAME = /^\.(git|hg|svn|jj)$/i;
 
 interface Place {
