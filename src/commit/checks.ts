@@ -22,7 +22,7 @@ const MAX_NAMED = 5;
 const CANNOT_BE_UNDONE = `A file over ${sizeInWords(LIMITS.edit_bytes)} is not held, so this cannot be undone.`;
 
 /** Gives the files with their further notes, and the notes on the change as a whole. */
-export async function checkChange(
+export async function checkStaged(
   staged: StagedFile[],
   { undo, validate_syntax: refuse = false, maxSyntaxChecks }: ChangeOptions,
   call: Call,

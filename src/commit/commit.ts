@@ -12,7 +12,7 @@ import { UTF8 } from "../text/encoding.ts";
 import { mergeRanges } from "../text/ranges.ts";
 import type { Call } from "../workspace/call.ts";
 import { paceWithoutCancel } from "../workspace/call.ts";
-import { checkChange } from "./checks.ts";
+import { checkStaged } from "./checks.ts";
 import { lock } from "./locks.ts";
 import { writeInRounds } from "./rounds.ts";
 import { type ChangeOptions, Stage, type StagedFile } from "./stage.ts";
@@ -49,7 +49,7 @@ export async function beginChange(paths: string[], options: ChangeOptions, call:
 /** Writes all that is staged, or none of it. */
 export async function commit(stage: Stage): Promise<Committed> {
   const { call, options } = stage;
-  const { files, notes } = await checkChange(stage.files, options, call);
+  const { files, notes } = await checkStaged(stage.files, options, call);
 
   if (performance.now() - stage.startedAt > LONG_STAGING_MS + QUICK_FILE_MS * files.length) await sleep(PAUSE_MS);
   // This is the last moment to cancel. From here on the change is finished, even if the host has gone.
@@ -107,6 +107,3 @@ function remember(file: StagedFile, { session, workspace }: Call): void {
       : seenAfter.renumbered;
   session.seen.set(path, { ...seenAfter, revision, base: revision, renumbered });
 }
-
-// TEMPORARY: use commit.
-export const commitFiles = commit;

@@ -10,7 +10,7 @@ import { backgroundCall } from "../workspace/call.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { lock } from "./locks.ts";
 import { copyName, pathsIn, type RecoverySet, readCopy, removeSet } from "./recovery-set.ts";
-import { removeEmptyFolders, writeAll } from "./transaction.ts";
+import { removeEmptyFolders, writeFiles } from "./transaction.ts";
 
 /** For a file whose mode was not recorded, since it may have been private. */
 export const UNKNOWN_MODE = 0o600;
@@ -108,13 +108,13 @@ export async function restoreSet(
   for (const { from, to } of set.isActive ? set.moves.toReversed() : []) {
     const folder = readEntry(to, to);
     if (folder.type !== "folder" || lstatIfPresent(from)) continue;
-    await writeAll([{ oldPath: to, path: from, before: folder, after: folder }], call);
+    await writeFiles([{ oldPath: to, path: from, before: folder, after: folder }], call);
   }
   const changes = changesBack(set);
   await savePresent(changes, mkdtempSync(join(workspace.stateFolder("replaced"), `${basename(set.folder)}-`)), onSaved);
   await removeTemporaries(set);
   // Deletions come first, since a file's old name may now belong to a folder that the change made for them.
-  await writeAll(
+  await writeFiles(
     changes.filter(({ after }) => after.type === "absent"),
     call,
   );
@@ -122,7 +122,7 @@ export async function restoreSet(
   const restored = changes
     .filter(({ after }) => after.type !== "absent")
     .map((change) => (lstatIfPresent(change.path) ? change : { ...change, before: ABSENT }));
-  await writeAll(restored, call);
+  await writeFiles(restored, call);
   await removeSet(set.folder);
   return changes;
 }

@@ -11,7 +11,7 @@ import type { Pace } from "../pace.ts";
 import { type Call, paceWithoutCancel } from "../workspace/call.ts";
 import { Recovery } from "./recovery.ts";
 import type { Outcome } from "./transaction.ts";
-import { removeEmptyFolders, withOutcome, writeAll } from "./transaction.ts";
+import { removeEmptyFolders, withOutcome, writeFiles } from "./transaction.ts";
 
 /** A diff of a larger folder's move would be far over any usual budget, so listing it would only slow the move. */
 const MAX_LISTED_ENTRIES = 10_000;
@@ -55,14 +55,14 @@ async function writeBack(
 ): Promise<void> {
   const found = readEntry(path, path);
   if (identityOf(found) !== identityOf(after)) throw new Error(`Someone else has changed ${path} since.`);
-  await writeAll([{ oldPath: path, path: oldPath, before: found, after: before }], call);
+  await writeFiles([{ oldPath: path, path: oldPath, before: found, after: before }], call);
   removeEmptyFolders(madeFolders);
 }
 
 async function writeRound(round: FileChange[], call: Call): Promise<Map<FileChange, Outcome>> {
   const move = round.find(isFolderMove);
   const inside = move && (await filesInFolder(move.oldPath, paceWithoutCancel(call), MAX_LISTED_ENTRIES));
-  const outcomes = await writeAll(round, call);
+  const outcomes = await writeFiles(round, call);
   return inside ? outcomes.set(move, { ...(outcomes.get(move) as Outcome), movedFiles: inside }) : outcomes;
 }
 

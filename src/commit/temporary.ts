@@ -6,7 +6,7 @@ import { temporaryIn } from "../files/paths.ts";
 import { copyAttributes } from "../platform/attributes.ts";
 import { writeAt } from "../platform/file-system.ts";
 
-export interface Content {
+export interface NewContent {
   bytes: Buffer;
   mode: number | undefined;
   /** Of the file that this replaces or restores. */
@@ -16,7 +16,7 @@ export interface Content {
 }
 
 /** Returns the new file's path. The caller syncs it. Fails with EPERM if it cannot have the owner or the attributes. */
-export function writeTemporary(folder: string, { bytes, mode, inode, attributesOf }: Content): string {
+export function writeTemporary(folder: string, { bytes, mode, inode, attributesOf }: NewContent): string {
   const temporary = temporaryIn(folder);
   const descriptor = openSync(temporary, "wx", mode === undefined ? 0o666 : 0o600);
   try {
@@ -40,7 +40,7 @@ export function writeTemporary(folder: string, { bytes, mode, inode, attributesO
 }
 
 /** For a file that cannot be written in place. It is better to write it with us as its owner than not at all. */
-export function writeNewTemporary(folder: string, content: Content): string {
+export function writeNewTemporary(folder: string, content: NewContent): string {
   try {
     return writeTemporary(folder, content);
   } catch (error) {

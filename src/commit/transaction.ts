@@ -28,7 +28,7 @@ import { mayHaveHiddenAppender, OtherWriters } from "./other-writers.ts";
 import { Recovery } from "./recovery.ts";
 import { Displaced, displace, renameWithoutOverwriting } from "./rename.ts";
 import { staleRevisionError } from "./stale-error.ts";
-import { type Content, writeNewTemporary, writeTemporary } from "./temporary.ts";
+import { type NewContent, writeNewTemporary, writeTemporary } from "./temporary.ts";
 import { writeInPlace } from "./write-in-place.ts";
 
 /** A swap fails with one of these if we may not write the folder or set the owner, or if the file is a mount point. */
@@ -41,7 +41,7 @@ export interface Outcome extends SideEffects {
   notes: string[];
 }
 
-export async function writeAll(files: FileChange[], call: Call): Promise<Map<FileChange, Outcome>> {
+export async function writeFiles(files: FileChange[], call: Call): Promise<Map<FileChange, Outcome>> {
   const transaction = new Transaction(files, call);
   try {
     await transaction.prepare();
@@ -179,7 +179,7 @@ class Transaction {
     const staysInPlace = from.type === "file" && oldPath === path;
     const folder = dirname(staysInPlace ? path : (missingFoldersAbove(path)[0] ?? path));
     const { bytes, mode } = to;
-    const keeping = (old: FileEntry): Content => ({
+    const keeping = (old: FileEntry): NewContent => ({
       bytes,
       mode: mode ?? old.mode,
       inode: old.inode,

@@ -11,7 +11,7 @@ import { reviseStats } from "../files/revision.ts";
 import { readAttributes, setAttributes } from "../platform/attributes.ts";
 import { appendAtomically, canCollapse, syncFile, tryCollapse, writeAt } from "../platform/file-system.ts";
 import { WriteLease } from "../platform/lease.ts";
-import type { Content } from "./temporary.ts";
+import type { NewContent } from "./temporary.ts";
 
 const PAUSE_MS = 15;
 const PAUSE_TRIES = 40;
@@ -21,14 +21,14 @@ const IDLE_MS = 5000;
 export interface InPlace {
   path: string;
   from: FileEntry;
-  to: Content;
+  to: NewContent;
   /** Whether lines may have been appended to `from` already. They then stay, after the new content. */
   mayHaveGrown: boolean;
   /** Called when the write has failed, and the old bytes could not be put back. */
   damaged(): void;
 }
 
-interface Target extends InPlace {
+interface OpenTarget extends InPlace {
   descriptor: number;
   lease: WriteLease;
 }
@@ -38,7 +38,7 @@ function readRange(descriptor: number, start: number, end: number): Buffer {
 }
 
 /** How many bytes of the file `from` accounts for, or undefined if the file no longer holds it. */
-function sizeIfUnchanged({ descriptor, from, mayHaveGrown }: Target): number | undefined {
+function sizeIfUnchanged({ descriptor, from, mayHaveGrown }: OpenTarget): number | undefined {
   const stats = fstatSync(descriptor, { bigint: true });
   const size = Number(stats.size);
   // Another program has renamed its own file over this one.
@@ -49,7 +49,7 @@ function sizeIfUnchanged({ descriptor, from, mayHaveGrown }: Target): number | u
 }
 
 /** Makes the file longer, and returns where the new room starts. A full disk is met here, with the old bytes intact. */
-function addRoom({ path, descriptor, lease, damaged }: Target, length: number): number {
+function addRoom({ path, descriptor, lease, damaged }: OpenTarget, length: number): number {
   const room = Buffer.alloc(length, "\n");
   const { size } = fstatSync(descriptor);
   try {
@@ -69,7 +69,7 @@ function addRoom({ path, descriptor, lease, damaged }: Target, length: number): 
  * Turns the first `size` bytes into room for `wanted` bytes, followed by room for the appended lines that it returns.
  * Any later lines come right after those.
  */
-function resize(target: Target, size: number, wanted: number): Buffer {
+function resize(target: OpenTarget, size: number, wanted: number): Buffer {
   const { descriptor, lease } = target;
   // Truncating would cut off a line that arrives at that moment. Taking blocks out of the start does not, so the part
   // to go is padded to whole blocks.
@@ -101,7 +101,7 @@ async function findPause(descriptor: number): Promise<boolean> {
 }
 
 /** Takes back a write that failed after the file was resized. */
-function undo(target: Target, appended: Buffer): void {
+function writeOldBytes(target: OpenTarget, appended: Buffer): void {
   const { descriptor, from, to, damaged } = target;
   if (!from.bytes) return damaged();
   try {
@@ -113,7 +113,7 @@ function undo(target: Target, appended: Buffer): void {
   }
 }
 
-function setMode({ descriptor, from, to }: Target): void {
+function setMode({ descriptor, from, to }: OpenTarget): void {
   const { mode, uid } = fstatSync(descriptor);
   const mayChmod = to.mode !== from.mode || [0, uid].includes(process.getuid?.() ?? 0);
   if (to.mode !== undefined && to.mode !== (mode & 0o7777) && mayChmod) fchmodSync(descriptor, to.mode);
@@ -146,7 +146,7 @@ export async function writeInPlace(write: InPlace): Promise<"written" | "changed
       setMode(target);
       await syncFile(descriptor, to.bytes.length);
     } catch (error) {
-      undo(target, appended);
+      writeOldBytes(target, appended);
       throw error;
     }
     return "written";

@@ -17,7 +17,7 @@ const SCANS_PER_INDEXING = 16;
 const MAX_CANDIDATES = 1024;
 
 /** The offsets of the grams with hash `h` are those of `offsets` from `starts[h]` up to `starts[h + 1]`, ascending. */
-interface Segment {
+interface GramTable {
   starts: Uint16Array;
   offsets: Uint16Array;
 }
@@ -33,7 +33,7 @@ function gramHashes(text: string, from: number, maxCount: number): Uint16Array {
 }
 
 /** A counting sort of the offsets by their gram's hash. */
-function indexSegment(text: string, from: number): Segment {
+function indexSegment(text: string, from: number): GramTable {
   const hashes = gramHashes(text, from, SEGMENT + MAX_GRAMS);
   const starts = new Uint16Array(2 ** HASH_BITS + 1);
   const offsets = new Uint16Array(hashes.length);
@@ -44,7 +44,7 @@ function indexSegment(text: string, from: number): Segment {
 }
 
 export class TextSearch {
-  readonly #segments: Segment[] = [];
+  readonly #segments: GramTable[] = [];
   #scanned = 0;
 
   constructor(readonly text: string) {}
@@ -73,7 +73,7 @@ export class TextSearch {
   }
 
   #findInSegment(index: number, needle: string, hashes: Uint16Array, from: number): number {
-    const { starts, offsets } = this.#segments[index] as Segment;
+    const { starts, offsets } = this.#segments[index] as GramTable;
     const base = index * SEGMENT;
     let [gram, first, count] = [0, 0, Number.POSITIVE_INFINITY];
     for (let at = 0; at < hashes.length && count > 1; at++) {

@@ -12,7 +12,7 @@ import {
 import { basename, dirname, isAbsolute, join, sep } from "node:path";
 import { systemCode, ToolError } from "../errors.ts";
 import { homeFolder } from "../platform/home.ts";
-import { namesIgnoreCase } from "../platform/runtime.ts";
+import { system } from "../platform/system.ts";
 import { quoted } from "../text/wording.ts";
 
 export type { Stats };
@@ -108,7 +108,7 @@ export function realPath(path: string, hops = 0): string {
   const stats = lstatIfPresent(entry);
   if (!stats?.isSymbolicLink()) {
     const isTrueSpelling =
-      namesIgnoreCase && stats && answer !== undefined && lstatIfPresent(answer)?.ino === stats.ino;
+      system.namesIgnoreCase && stats && answer !== undefined && lstatIfPresent(answer)?.ino === stats.ino;
     return isTrueSpelling ? answer : entry;
   }
   if (hops > MAX_SYMLINK_HOPS)

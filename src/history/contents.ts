@@ -8,7 +8,7 @@ import { LIMITS } from "../limits.ts";
 const USES = ["hit", "read", "after", "before"] as const;
 export type Use = (typeof USES)[number];
 
-interface Content {
+interface Held {
   revision: string;
   bytes: Buffer;
   /** The file that last had it. */
@@ -27,10 +27,10 @@ const OVERHEAD_BYTES = 1024;
 
 export class Contents {
   /** For each use, oldest first. */
-  readonly #byUse: Record<Use, Set<Content>> = { hit: new Set(), read: new Set(), after: new Set(), before: new Set() };
-  readonly #byRevision = new Map<string, Content>();
+  readonly #byUse: Record<Use, Set<Held>> = { hit: new Set(), read: new Set(), after: new Set(), before: new Set() };
+  readonly #byRevision = new Map<string, Held>();
   /** Those that no step names, oldest first. */
-  readonly #readsByPath = new Map<string, Set<Content>>();
+  readonly #readsByPath = new Map<string, Set<Held>>();
   #bytes = 0;
   #undoBytes = 0;
 
@@ -40,7 +40,7 @@ export class Contents {
 
   /** For a revision that a caller gives, with any number of digits. It must not be a way to see another file. */
   find(path: string, revision: string): Buffer | undefined {
-    const isIt = (each: Content): boolean =>
+    const isIt = (each: Held): boolean =>
       each.path === path && (each.revision.startsWith(revision) || revision.startsWith(each.revision));
     return this.#byRevision.values().find(isIt)?.bytes;
   }
@@ -78,15 +78,15 @@ export class Contents {
     }
   }
 
-  #add(content: Content): void {
+  #add(content: Held): void {
     const { revision, path, use, step } = content;
     this.#byRevision.set(revision, content);
     this.#byUse[use].add(content);
-    if (step === 0) this.#readsByPath.set(path, (this.#readsByPath.get(path) ?? new Set<Content>()).add(content));
+    if (step === 0) this.#readsByPath.set(path, (this.#readsByPath.get(path) ?? new Set<Held>()).add(content));
     this.#charge(content, 1);
   }
 
-  #drop(content: Content): void {
+  #drop(content: Held): void {
     const { revision, path, use } = content;
     this.#byRevision.delete(revision);
     this.#byUse[use].delete(content);
@@ -95,7 +95,7 @@ export class Contents {
     this.#charge(content, -1);
   }
 
-  #charge({ bytes, use }: Content, sign: 1 | -1): void {
+  #charge({ bytes, use }: Held, sign: 1 | -1): void {
     const size = sign * (OVERHEAD_BYTES + bytes.length);
     this.#bytes += size;
     if (use === "before") this.#undoBytes += size;

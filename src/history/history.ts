@@ -45,7 +45,7 @@ export interface Step {
 const MAX_STEPS = 3000;
 const MAX_PATHS = 100_000;
 
-function pathsIn({ parts }: Step): number {
+function pathCountOf({ parts }: Step): number {
   return parts.reduce((sum, { movedFiles }) => sum + 1 + (movedFiles?.length ?? 0), 0);
 }
 
@@ -93,10 +93,10 @@ export class History {
     for (const part of undo?.undoes.flatMap((each) => this.part(each) ?? []) ?? []) this.#undone.add(part);
     for (const part of undo?.redoes.flatMap((each) => this.part(each) ?? []) ?? []) this.#undone.delete(part);
     if (files.length > 0) this.#hold(step, files.filter(changesContent));
-    this.#paths += pathsIn(step);
+    this.#paths += pathCountOf(step);
     while (this.#steps.length > MAX_STEPS || (this.#paths > MAX_PATHS && this.#steps.length > 1)) {
       const oldest = this.#steps.shift() as Step;
-      this.#paths -= pathsIn(oldest);
+      this.#paths -= pathCountOf(oldest);
       this.contents.release(oldest.id);
     }
     return step;
@@ -140,15 +140,5 @@ export class History {
         this.contents.hold(path, entry.revision, bytes, use, id);
       }
     }
-  }
-
-  // TEMPORARY: use history.contents.hold(path, revision, bytes, "read" or "hit").
-  hold(path: string, revision: string, bytes: Buffer): void {
-    this.contents.hold(path, revision, bytes, "read");
-  }
-
-  // TEMPORARY: use history.contents.get(revision).
-  contentOf(_path: string, revision: string): Buffer | undefined {
-    return this.contents.get(revision);
   }
 }

@@ -26,7 +26,7 @@ const LIST_SHARE = 0.85;
 /** Where the files that this session has changed are now, and where the deleted ones were. */
 function changedPaths({ workspace, session }: Call): string[] {
   let paths: string[] = [];
-  for (const { oldPath, path } of workspace.steps.of(session).flatMap(({ files }) => files)) {
+  for (const { oldPath, path } of workspace.history.stepsOf(session).flatMap(({ parts }) => parts)) {
     if (oldPath !== path) paths = paths.map((each) => afterMove(each, oldPath, path));
     paths.push(...(oldPath !== path && lstatIfPresent(path)?.isDirectory() ? filesUnder(path) : [path]));
   }

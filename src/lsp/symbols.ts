@@ -3,7 +3,7 @@ import type * as lsp from "vscode-languageserver-protocol";
 import { isCode, languageOf } from "../code/languages.ts";
 import { ownName, wholeWords } from "../code/names.ts";
 import { findDeclaredName } from "../code/queries.ts";
-import { beginChange, type Committed, commitFiles } from "../commit/commit.ts";
+import { beginChange, type Committed, commit } from "../commit/commit.ts";
 import { ToolError } from "../errors.ts";
 import type { Position } from "../search/symbols/uses.ts";
 import { quoted } from "../text/wording.ts";
@@ -65,7 +65,7 @@ export async function renameSymbol(path: string, request: RenameRequest, call: C
   const paths = edits.map((edit) => edit.path);
   using stage = await beginChange(paths, { dry_run }, call);
   await stageEdits(stage, edits);
-  return await commitFiles(stage);
+  return await commit(stage);
 }
 
 /** Undefined if no server can say, and `find_symbol` then goes by name. */

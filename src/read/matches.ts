@@ -4,7 +4,6 @@ import { ToolError } from "../errors.ts";
 import { openFile } from "../files/open-file.ts";
 import { globFiles } from "../search/glob.ts";
 import { type GrepRequest, grepFiles } from "../search/grep.ts";
-import { definitionLines, hitLines, markedText } from "../search/hit-lines.ts";
 import type { Row } from "../search/ripgrep-output.ts";
 import { codecFor, HEAD_BYTES } from "../text/encoding.ts";
 import { lineCost } from "../text/page.ts";
@@ -14,6 +13,7 @@ import { TextSource } from "../text/text-source.ts";
 import { listed } from "../text/wording.ts";
 import { type Address, formatAddress, type RegexSelector } from "../workspace/address.ts";
 import type { Call } from "../workspace/call.ts";
+import { definitionLines, hitLines, markedText } from "./hit-lines.ts";
 import type { ReadRequest } from "./read.ts";
 import type { Reading } from "./result.ts";
 

@@ -32,7 +32,7 @@ export interface Refusal {
 /** Why the plan may not be written yet, if there is a reason. Throws if it has nothing to write. */
 export function refusalOf(plan: Plan, request: ReplaceRequest, call: Call): Refusal | undefined {
   const refusal = request.plan === undefined ? checkSeen(plan, request, call) : checkPlan(plan, request.plan, call);
-  if (!plan.hasMatches && !refusal) throw noMatch(request, plan);
+  if (!plan.hasMatches && !refusal) throw nothingToReplace(request, plan);
   return refusal;
 }
 
@@ -120,7 +120,7 @@ function rememberPlan({ id, files }: Plan, { session }: Call): void {
   for (const old of [...session.plans.keys()].slice(0, -REMEMBERED_PLANS)) session.plans.delete(old);
 }
 
-function noMatch({ pattern, match }: ReplaceRequest, { notes, hasLeftAlone }: Plan): ToolError {
+function nothingToReplace({ pattern, match }: ReplaceRequest, { notes, hasLeftAlone }: Plan): ToolError {
   if (hasLeftAlone) {
     const nextStep = "Write a pattern for each case, or use edit_file.";
     return new ToolError("no_match", ["No match can be rewritten safely.", ...notes, nextStep].join(" "), { notes });

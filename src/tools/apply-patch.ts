@@ -16,12 +16,12 @@ import type { LineRange } from "../text/ranges.ts";
 import { displayMarkNotes } from "../text/styles.ts";
 import type { Call } from "../workspace/call.ts";
 import { copiedFiles, fillInCopies, planTargets } from "./apply-patch/references.ts";
-import { dryRunArgument, pathToChange, reportFiles, resultOf, validateArgument } from "./core/change-tools.ts";
+import { changeResultOf, dryRunArgument, pathToChange, reportFiles, validateArgument } from "./core/change-tools.ts";
 import { numberedEdits, presentChange } from "./core/present-change.ts";
 import { encodingArgument, list, literalText, string } from "./core/schema.ts";
 import { defineTool } from "./core/tool.ts";
 
-interface Section extends FilePatch {
+interface PatchSection extends FilePatch {
   path: string;
   revision: string | undefined;
   encoding?: string;
@@ -37,8 +37,8 @@ function fileHolds(name: string, text: string, args: { patch: string; encoding?:
 }
 
 /** Git means a copy to be of the file as it was before that commit, wherever in the commit that file is changed. */
-function inStagingOrder(sections: Section[]): Section[] {
-  const rank = ({ commit = 0, action }: Section): number => 2 * commit + Number(action !== "copy");
+function inStagingOrder(sections: PatchSection[]): PatchSection[] {
+  const rank = ({ commit = 0, action }: PatchSection): number => 2 * commit + Number(action !== "copy");
   return sections.toSorted((a, b) => rank(a) - rank(b));
 }
 
@@ -60,7 +60,7 @@ async function sectionsOf(
   parsed: FilePatch[],
   revisions: { file_path: string; revision: string }[],
   call: Call,
-): Promise<{ sections: Section[]; given: Map<string, string | undefined> }> {
+): Promise<{ sections: PatchSection[]; given: Map<string, string | undefined> }> {
   const { roots } = call.workspace;
   const sources = await copiedFiles(parsed, call);
   const named = await mapPaced(revisions, call.pace, ({ file_path }) => {
@@ -69,7 +69,7 @@ async function sectionsOf(
     return real && sources.has(real) ? real : pathToChange(file_path, call);
   });
   const given = new Map(named.map((path, index) => [path, revisions[index]?.revision]));
-  const sections = await mapPaced(parsed, call.pace, (section): Section => {
+  const sections = await mapPaced(parsed, call.pace, (section): PatchSection => {
     const { action, hunks, destination } = section;
     if (!section.path) {
       throw new ToolError(
@@ -113,7 +113,7 @@ function withExecutable(mode: number | undefined, executable: boolean | undefine
   return executable ? base | ((base & 0o444) >> 2) : base & ~0o111;
 }
 
-async function stageAdded(stage: Stage, section: Section): Promise<void> {
+async function stageAdded(stage: Stage, section: PatchSection): Promise<void> {
   stage.requireAbsent(section.path, "Update it instead, or delete it first.");
   const codec = codecFor(new Uint8Array(), section.encoding);
   const content = addedContent(section);
@@ -128,7 +128,7 @@ async function stageAdded(stage: Stage, section: Section): Promise<void> {
 }
 
 /** Stages the section's mode and hunks. */
-async function stageUpdated(stage: Stage, section: Section): Promise<void> {
+async function stageUpdated(stage: Stage, section: PatchSection): Promise<void> {
   const { path, revision, encoding, executable, hunks } = section;
   if (executable !== undefined) {
     const mode = withExecutable(stage.file(path).mode, executable);
@@ -146,7 +146,7 @@ async function stageUpdated(stage: Stage, section: Section): Promise<void> {
   });
 }
 
-async function stageDeleted(stage: Stage, section: Section): Promise<void> {
+async function stageDeleted(stage: Stage, section: PatchSection): Promise<void> {
   const { path, hunks } = section;
   if (stage.existing(path).type !== "symlink") stage.file(path);
   if (hunks.length > 0 || section.wasEmpty) {
@@ -160,7 +160,7 @@ async function stageDeleted(stage: Stage, section: Section): Promise<void> {
   if (section.note) stage.note(path, section.note);
 }
 
-async function stageSection(stage: Stage, section: Section): Promise<void> {
+async function stageSection(stage: Stage, section: PatchSection): Promise<void> {
   const { action, path, destination, revision } = section;
   if (action === "add") return stageAdded(stage, section);
   if (action === "delete") return stageDeleted(stage, section);
@@ -228,7 +228,7 @@ export const applyPatch = defineTool({
         throw withinFile(error, path, roots.show(path));
       }
     }
-    const result = await resultOf(await commit(stage), call);
+    const result = await changeResultOf(await commit(stage), call);
     const files = result.files.map((file) => ({ ...file, numbered: numbered.get(file.change.path) }));
     return { ...result, files, notes: [...patchNotes, ...copies.notes, ...result.notes] };
   },

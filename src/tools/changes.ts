@@ -8,7 +8,7 @@ import type { StepSelection } from "../undo/select.ts";
 import type { Call } from "../workspace/call.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { ChangeResult } from "./core/change-tools.ts";
-import { dryRunArgument, reportFiles, resultOf } from "./core/change-tools.ts";
+import { changeResultOf, dryRunArgument, reportFiles } from "./core/change-tools.ts";
 import { presentChange } from "./core/present-change.ts";
 import { integer, oneOf, string } from "./core/schema.ts";
 import { defineTool } from "./core/tool.ts";
@@ -75,7 +75,7 @@ export const changes = defineTool({
     const path = args.path === undefined ? undefined : resolve(args.path, call);
     if (action === "undo") {
       const { undoSteps } = await import("../undo/undo.ts");
-      return resultOf(await undoSteps({ since, path, dry_run }, call), call);
+      return changeResultOf(await undoSteps({ since, path, dry_run }, call), call);
     }
     call.ignore(["dry_run"], "only for undo");
     const selection = (await import("../undo/select.ts")).selectSteps(since ?? 1, path, call);

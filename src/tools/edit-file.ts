@@ -8,10 +8,10 @@ import type { Settings } from "../workspace/settings.ts";
 import type { ChangeResult } from "./core/change-tools.ts";
 import {
   changeArguments,
+  changeResultOf,
   commitFile,
   pathToChange,
   reportFile,
-  resultOf,
   validateArgument,
 } from "./core/change-tools.ts";
 import { numberedEdits, presentChange } from "./core/present-change.ts";
@@ -73,7 +73,7 @@ export const editFile = defineTool({
     const path = pathToChange(file_path, call);
     if (command === "undo_edit") {
       const { undoEdit } = await import("../undo/undo.ts");
-      return resultOf(await undoEdit(path, args, call), call, { isOneFile: true });
+      return changeResultOf(await undoEdit(path, args, call), call, { isOneFile: true });
     }
     const plan = await (command === "batch" ? planOfBatch(edits, args, call) : planOf({ ...args, command }, call.pace));
 

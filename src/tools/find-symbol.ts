@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { definitionLines, hitLines } from "../search/hit-lines.ts";
+import { definitionLines, hitLines } from "../read/hit-lines.ts";
 import type { Row } from "../search/ripgrep-output.ts";
 import type { SymbolResult } from "../search/symbols/find-symbol.ts";
 import { lineCost } from "../text/page.ts";

@@ -1,6 +1,6 @@
 import * as v from "valibot";
+import { hitLines, markedText, placeInDocument } from "../read/hit-lines.ts";
 import type { GrepCosts, GrepResult } from "../search/grep.ts";
-import { hitLines, markedText, placeInDocument } from "../search/hit-lines.ts";
 import type { FileCount, TallyEntry } from "../search/match.ts";
 import type { Row } from "../search/ripgrep-output.ts";
 import { counted } from "../text/wording.ts";

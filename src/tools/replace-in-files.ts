@@ -4,7 +4,7 @@ import { revisionOf } from "../files/entry.ts";
 import type { Refusal, ReplaceRequest } from "../replace/apply.ts";
 import { commonFolder, counted } from "../text/wording.ts";
 import type { ChangedFile, ChangeResult } from "./core/change-tools.ts";
-import { dryRunArgument, resultOf, validateArgument } from "./core/change-tools.ts";
+import { changeResultOf, dryRunArgument, validateArgument } from "./core/change-tools.ts";
 import { filesLeftOut, MAX_FILES_LISTED } from "./core/present-change.ts";
 import { boolean, encodingArgument, literalText, oneOf, string } from "./core/schema.ts";
 import { globArgument, pathArgument } from "./core/search-tools.ts";
@@ -59,7 +59,7 @@ async function replace(request: ReplaceRequest, call: ToolCall): Promise<Replace
   const committed = await applyPlan(plan, { ...request, dry_run }, call, ({ path, replacements }, document) => {
     if (dry_run) preview.add(roots.show(path), document, replacements);
   });
-  const { files, notes, ...change } = await resultOf(committed, call, { hasDiffs: call.reader === "program" });
+  const { files, notes, ...change } = await changeResultOf(committed, call, { hasDiffs: call.reader === "program" });
   const counts = plan.files.map(({ replacements }) => replacements.length);
   const count = counts.reduce((sum, each) => sum + each, 0);
   const leftovers =

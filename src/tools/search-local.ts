@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { placeInDocument } from "../search/hit-lines.ts";
+import { placeInDocument } from "../read/hit-lines.ts";
 import type { LocalHit, LocalResult } from "../search/search-local.ts";
 import { clip } from "../text/characters.ts";
 import { counted } from "../text/wording.ts";

@@ -39,10 +39,6 @@ export class Workspace {
   #roots: Roots;
   readonly sessions: Sessions;
   readonly history = new History();
-  // TEMPORARY: use history.stepsOf(session), whose steps have `parts`.
-  readonly steps = {
-    of: (session: { name: string }) => this.history.stepsOf(session).map(({ parts }) => ({ files: parts })),
-  };
   readonly matches = new Matches();
   readonly changeListeners: ChangeListener[] = [noteOwnSecrets];
   /** These run after the roots, or the patterns that hide paths in them, have changed. */

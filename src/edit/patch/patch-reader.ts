@@ -17,7 +17,7 @@ export function asMarker(line = ""): string {
 }
 
 /** One line or one range, as `*** Replace:` and `*** Copy from:` name them. Unlike a read's :50, this is line 50 alone. */
-export function parseLines(text: string): LineRange | undefined {
+export function parsePatchRange(text: string): LineRange | undefined {
   const [, start, end = start] = /^:?(\d+)(?:-(\d+))?$/.exec(text) ?? [];
   return Number(start) >= 1 && Number(start) <= Number(end) ? { start: Number(start), end: Number(end) } : undefined;
 }
@@ -169,7 +169,7 @@ export class PatchReader {
   }
 
   #parseTarget(text: string): Target {
-    const target = /^[^\d:]/.test(text) ? text : parseLines(text);
+    const target = /^[^\d:]/.test(text) ? text : parsePatchRange(text);
     if (target) return target;
     throw this.malformed("Name one range of lines, such as 50-80, or a symbol.");
   }

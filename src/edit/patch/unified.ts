@@ -60,7 +60,7 @@ function readLabels(reader: PatchReader): FileLabel[] {
 }
 
 /** A real file can be dated at the epoch too, so the hunks must have no line of this side. */
-function isMissing(label: FileLabel | undefined, hunks: Hunk[], otherSide: HunkLine["sign"]): boolean {
+function isMissingSide(label: FileLabel | undefined, hunks: Hunk[], otherSide: HunkLine["sign"]): boolean {
   if (!label?.name) return label !== undefined;
   return label.stampedMissing && hunks.every(({ lines }) => lines.every(({ sign }) => sign === otherSide));
 }
@@ -90,8 +90,8 @@ async function readSection(reader: PatchReader): Promise<FilePatch> {
   const hunks = await readHunks(reader, fromGit);
   const generated = fromGit || (labels.length > 0 && labels.every(({ name, stamped }) => stamped || !name));
   const common = { hunks, fromGit, generated, wasEmpty, executable };
-  if (action === "add" || isMissing(labels[0], hunks, "+")) return { ...common, action: "add", path: newName };
-  if (action === "delete" || isMissing(labels[1], hunks, "-")) {
+  if (action === "add" || isMissingSide(labels[0], hunks, "+")) return { ...common, action: "add", path: newName };
+  if (action === "delete" || isMissingSide(labels[1], hunks, "-")) {
     const path = git.names ? oldName : (newName ?? oldName);
     const note =
       hunks.length > 0 || wasEmpty ? undefined : "The diff does not show its content, so that was not compared.";

@@ -9,7 +9,7 @@ import { replaceLines } from "../../edit/commands.ts";
 import type { TextDocument } from "../../edit/document.ts";
 import { withEndings } from "../../edit/line-endings.ts";
 import type { FilePatch, Hunk, Target } from "../../edit/patch/file-patch.ts";
-import { parseLines } from "../../edit/patch/patch-reader.ts";
+import { parsePatchRange } from "../../edit/patch/patch-reader.ts";
 import { asWholeLines, type Replacement } from "../../edit/replacement.ts";
 import { ToolError, withinFile } from "../../errors.ts";
 import { detectFormat } from "../../formats/registry.ts";
@@ -30,7 +30,7 @@ function parseSource(source: string, { workspace: { roots }, session }: Call): {
   if (!type) throw notFound(path, roots);
   if (symbol) return { path, part: symbol };
   if (!suffix) throw invalid(`Name what to copy from ${roots.show(path)}, as in a.ts:50-80 or a.ts#name.`);
-  const lines = parseLines(suffix);
+  const lines = parsePatchRange(suffix);
   if (lines) return { path, part: lines };
   throw invalid(`To copy from ${roots.show(path)}, name one range of lines, such as :50-80, or a symbol.`);
 }

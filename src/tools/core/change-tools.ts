@@ -48,7 +48,7 @@ export interface FilesReport {
 }
 
 /** Each file's notes are among those of the whole, under its name unless the tool changes only one file. */
-export async function resultOf(
+export async function changeResultOf(
   committed: Committed,
   call: ToolCall,
   { isOneFile, hasDiffs }: { isOneFile?: boolean; hasDiffs?: boolean } = {},
@@ -70,7 +70,7 @@ export async function resultOf(
 
 /** Commits the stage of a tool that changes one file. */
 export async function commitFile(stage: Stage, call: ToolCall): Promise<ChangeResult> {
-  return resultOf(await commit(stage), call, { isOneFile: true });
+  return changeResultOf(await commit(stage), call, { isOneFile: true });
 }
 
 export function reportOfFile({ change, diff }: ChangedFile, isDryRun: boolean): FileReport {

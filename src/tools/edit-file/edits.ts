@@ -41,7 +41,7 @@ const EDITING_COMMANDS = [
 ] as const;
 export const COMMANDS = ["view", ...EDITING_COMMANDS, "undo_edit"] as const;
 type EditingCommand = (typeof EDITING_COMMANDS)[number];
-type Command = (typeof COMMANDS)[number];
+type EditCommand = (typeof COMMANDS)[number];
 
 export const editSchema = v.strictObject({
   command: v.optional(oneOf(EDITING_COMMANDS)),
@@ -63,7 +63,7 @@ export const editSchema = v.strictObject({
 
 export type Edit = v.InferOutput<typeof editSchema>;
 
-const ARGUMENTS_OF: Record<Command, string[]> = {
+const ARGUMENTS_OF: Record<EditCommand, string[]> = {
   view: ["view_range", "anchor", "symbol", "with_comment"],
   str_replace: ["old_str", "new_str", "replace_all", "occurrence"],
   insert: ["new_str", "insert_line", "insert_before_anchor", "insert_after_anchor"],
@@ -79,14 +79,17 @@ export function invalid(message: string): ToolError {
   return new ToolError("invalid_arguments", message);
 }
 
-export function commandOf<Given extends Command>(edit: { command?: Given; old_str?: string }): Given | "str_replace" {
+export function commandOf<Given extends EditCommand>(edit: {
+  command?: Given;
+  old_str?: string;
+}): Given | "str_replace" {
   const command = edit.command ?? (edit.old_str === undefined ? undefined : "str_replace");
   if (!command) throw invalid(`Give old_str and new_str, or edits, or a command: ${COMMANDS.join(", ")}.`);
   return command;
 }
 
 /** For an item of `edits`, `place` is the start of its names, and `given` are those that it has. */
-export function ignoreOtherCommands(command: Command, call: Call, place = "", given = COMMAND_ARGUMENTS): void {
+export function ignoreOtherCommands(command: EditCommand, call: Call, place = "", given = COMMAND_ARGUMENTS): void {
   const others = given.filter((name) => name !== "command" && !ARGUMENTS_OF[command].includes(name));
   call.ignore(
     others.map((name) => place + name),
@@ -104,9 +107,9 @@ export interface PlanContext {
 }
 
 /** An edit whose arguments have been checked. Given the file, it says which spans to replace. */
-export type Plan = (context: PlanContext) => Replacement[] | Promise<Replacement[]>;
+export type EditPlan = (context: PlanContext) => Replacement[] | Promise<Replacement[]>;
 
-function required<Name extends keyof Edit>(edit: Edit, name: Name, command: Command): NonNullable<Edit[Name]> {
+function required<Name extends keyof Edit>(edit: Edit, name: Name, command: EditCommand): NonNullable<Edit[Name]> {
   const value = edit[name];
   if (value !== undefined) return value as NonNullable<Edit[Name]>;
   throw invalid(`${command} needs ${name}.${name === "new_str" && command !== "insert" ? ' Pass "" to delete.' : ""}`);
@@ -118,7 +121,7 @@ function checked(line: number, checkLineNumber: CheckLineNumber): number {
   return line;
 }
 
-function planStrReplace(edit: Edit): Plan {
+function planStrReplace(edit: Edit): EditPlan {
   const [old, text] = [required(edit, "old_str", "str_replace"), required(edit, "new_str", "str_replace")];
   const { replace_all, occurrence } = edit;
   if (old === "") throw invalid("old_str is empty. To add lines use insert, and to make a file use write_file.");
@@ -130,7 +133,7 @@ function planStrReplace(edit: Edit): Plan {
   return ({ document }) => [replaceOnly(document, old, text)];
 }
 
-function planInsert(edit: Edit): Plan {
+function planInsert(edit: Edit): EditPlan {
   const text = required(edit, "new_str", "insert");
   const { insert_line: line, insert_before_anchor: before, insert_after_anchor: after } = edit;
   if ([line !== undefined, before, after].filter(Boolean).length !== 1) {
@@ -145,7 +148,7 @@ function planInsert(edit: Edit): Plan {
   };
 }
 
-function planReplaceLines(edit: Edit): Plan {
+function planReplaceLines(edit: Edit): EditPlan {
   const [start, end] = [required(edit, "start_line", "replace_lines"), required(edit, "end_line", "replace_lines")];
   const text = required(edit, "new_str", "replace_lines");
   if (start === 0) throw invalid("start_line counts from 1. To add lines at the top, use insert.");
@@ -157,7 +160,7 @@ function planReplaceLines(edit: Edit): Plan {
   };
 }
 
-async function planPatch(edit: Edit, pace: Pace): Promise<Plan> {
+async function planPatch(edit: Edit, pace: Pace): Promise<EditPlan> {
   const patch = await parsePatch(required(edit, "patch", "patch"), pace);
   const [section, another] = patch.sections;
   if (!section || another || section.action !== "update" || section.destination) {
@@ -178,7 +181,7 @@ async function planPatch(edit: Edit, pace: Pace): Promise<Plan> {
   };
 }
 
-function planReplaceSymbol(edit: Edit): Plan {
+function planReplaceSymbol(edit: Edit): EditPlan {
   const [symbol, text] = [required(edit, "symbol", "replace_symbol"), required(edit, "new_str", "replace_symbol")];
   return async ({ stage, path, document, removed }) => {
     const { planSymbolEdit } = await import("../../code/queries.ts");
@@ -196,7 +199,7 @@ function planReplaceSymbol(edit: Edit): Plan {
   };
 }
 
-function planResolveConflict(edit: Edit): Plan {
+function planResolveConflict(edit: Edit): EditPlan {
   const take = required(edit, "take", "resolve_conflict");
   if (edit.new_str) throw invalid("resolve_conflict keeps a side as it is. To write other text, use replace_lines.");
   return async ({ stage, path, document, checkLineNumber }) => {
@@ -214,7 +217,7 @@ function planResolveConflict(edit: Edit): Plan {
   };
 }
 
-const PLANNERS: Record<Exclude<EditingCommand, "patch">, (edit: Edit) => Plan> = {
+const PLANNERS: Record<Exclude<EditingCommand, "patch">, (edit: Edit) => EditPlan> = {
   str_replace: planStrReplace,
   insert: planInsert,
   replace_lines: planReplaceLines,
@@ -223,7 +226,7 @@ const PLANNERS: Record<Exclude<EditingCommand, "patch">, (edit: Edit) => Plan> =
 };
 
 /** Checks an edit's arguments now, and gives what to do once the file is at hand. */
-export async function planOf(edit: Edit, pace: Pace): Promise<Plan> {
+export async function planOf(edit: Edit, pace: Pace): Promise<EditPlan> {
   const command = commandOf(edit);
   return command === "patch" ? await planPatch(edit, pace) : PLANNERS[command](edit);
 }
@@ -241,13 +244,13 @@ export async function removedKeys(edits: Edit[], { stage, path, document }: Plan
 }
 
 /** `args` are the call's top-level arguments. Any that belong inside an item of `edits` are ignored or refused. */
-export async function planOfBatch(edits: Edit[], args: Record<string, unknown>, call: Call): Promise<Plan> {
+export async function planOfBatch(edits: Edit[], args: Record<string, unknown>, call: Call): Promise<EditPlan> {
   refuseEditBesideBatch(args, edits);
   const agrees = args.command === "str_replace" || edits.every(({ command }) => command === args.command);
   call.ignore(agrees ? COMMAND_ARGUMENTS : ["command", ...COMMAND_ARGUMENTS], "each item of edits takes its own");
   const placed = (error: unknown, index: number): unknown =>
     error instanceof ToolError ? error.within(`edits[${index}]`, { edit_index: index }) : error;
-  const plans: Plan[] = [];
+  const plans: EditPlan[] = [];
   for (const [index, edit] of edits.entries()) {
     if (isPaceDue(index)) await call.pace(index, edits.length);
     try {

@@ -3,7 +3,7 @@
 import * as v from "valibot";
 import { beginChange, commit } from "../../commit/commit.ts";
 import type { ChangedFile, ChangeResult, FileReport } from "../core/change-tools.ts";
-import { reportFile, reportFiles, reportOfFile, resultOf } from "../core/change-tools.ts";
+import { changeResultOf, reportFile, reportFiles, reportOfFile } from "../core/change-tools.ts";
 import { presentChange } from "../core/present-change.ts";
 import { boolean } from "../core/schema.ts";
 import { defineTool } from "../core/tool.ts";
@@ -27,7 +27,7 @@ export const moveFileWithImports = defineTool({
     using stage = await beginChange([from, to, ...edits.map(({ path }) => path)], args, call);
     await (await import("../../lsp/workspace-edit.ts")).stageEdits(stage, edits);
     stageMove(stage, from, to, args);
-    const result = await resultOf(await commit(stage), call);
+    const result = await changeResultOf(await commit(stage), call);
     return {
       ...result,
       moved: result.files.find(({ change }) => change.path === to),

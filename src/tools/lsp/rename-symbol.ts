@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { dryRunArgument, pathToChange, reportFiles, resultOf } from "../core/change-tools.ts";
+import { changeResultOf, dryRunArgument, pathToChange, reportFiles } from "../core/change-tools.ts";
 import { presentChange } from "../core/present-change.ts";
 import { string } from "../core/schema.ts";
 import { defineTool } from "../core/tool.ts";
@@ -17,7 +17,7 @@ export const renameSymbol = defineTool({
   order: () => "change",
   async run(args, call) {
     const { renameSymbol } = await import("../../lsp/symbols.ts");
-    return resultOf(await renameSymbol(pathToChange(args.file_path, call), args, call), call);
+    return changeResultOf(await renameSymbol(pathToChange(args.file_path, call), args, call), call);
   },
   present: presentChange,
   report: reportFiles,

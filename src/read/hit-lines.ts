@@ -1,9 +1,9 @@
-// TEMPORARY: move this file to read/hit-lines.ts. Nothing in search uses it; read/matches.ts and the tools do.
 // The lines of a search as text: a file's name and a symbol are each said once, above their lines.
+
+import type { Row } from "../search/ripgrep-output.ts";
+import type { Definition } from "../search/symbols/definitions.ts";
 import type { Roots } from "../workspace/paths/roots.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import type { Row } from "./ripgrep-output.ts";
-import type { Definition } from "./symbols/definitions.ts";
 
 /** A row's text, marked if it is only a part of its line. */
 export function markedText({ text, column, context, cut }: Row): string {

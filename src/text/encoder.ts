@@ -1,2 +1,0 @@
-// TEMPORARY: use these in encoding.ts
-export { type Encoder, loadEncoder, requireWellFormed, unknownEncodingError } from "./encoding.ts";
