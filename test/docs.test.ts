@@ -86,3 +86,10 @@ test("filewright:// serves every page, with selectors, and no group on", async (
     message: expect.stringContaining("filewright://"),
   });
 });
+
+test("every source file that the architecture names is there", () => {
+  const examples = ["tools/append-line.ts", "formats/wav.ts"];
+  const named = readFileSync(join(docs, "architecture.md"), "utf8").match(/(?<=`)[\w/-]+\.(ts|json)(?=`)/g);
+  const isThere = (name) => ["../src", ".."].some((folder) => existsSync(join(docs, folder, name)));
+  expect(named.filter((name) => !isThere(name))).toEqual(examples);
+});
