@@ -11,7 +11,7 @@ import { helpText, parseCommandLine } from "./options.ts";
 import { openWorkspace, settingsFrom, warnOfInterruptedChanges } from "./startup.ts";
 
 /** Returns the exit status. */
-type Command = (args: string[], workingDirectory: string) => Promise<number>;
+type Subcommand = (args: string[], workingDirectory: string) => Promise<number>;
 
 async function serveCommand(args: string[], workingDirectory: string): Promise<number> {
   const line = parseCommandLine(args);
@@ -22,17 +22,17 @@ async function serveCommand(args: string[], workingDirectory: string): Promise<n
   return await exit(0);
 }
 
-const printHelp: Command = async () => {
+const printHelp: Subcommand = async () => {
   writeOutput(helpText());
   return 0;
 };
 
-const printVersion: Command = async () => {
+const printVersion: Subcommand = async () => {
   writeOutput(`filewright ${VERSION}\n`);
   return 0;
 };
 
-const COMMANDS = new Map<string, Command>([
+const COMMANDS = new Map<string, Subcommand>([
   ["serve", serveCommand],
   ["call", async (...given) => (await import("./call-command.ts")).callCommand(...given)],
   ["tools", async (...given) => (await import("./tools-command.ts")).toolsCommand(...given)],

@@ -14,7 +14,7 @@ type Action = (typeof ACTIONS)[number];
 
 type Print = (line: string) => void;
 
-function list(set: RecoverySet, { roots }: Workspace, print: Print): void {
+function printDifferences(set: RecoverySet, { roots }: Workspace, print: Print): void {
   const differences = differencesIn(set);
   for (const { path, how } of differences) print(`  ${roots.show(path)}: ${how}`);
   if (!set.isActive) print("  It left no file half changed, only spare files.");
@@ -56,7 +56,7 @@ export async function recoverCommand(args: string[], workingDirectory: string): 
     try {
       if (set.isRunning) print(`  Skipped: its process (${set.pid}) is still running.`);
       else if (action) await act(action, set, workspace, print);
-      else list(set, workspace, print);
+      else printDifferences(set, workspace, print);
     } catch (error) {
       print(`  Failed, and the copies are kept: ${toToolError(error).message}`);
       status = 1;

@@ -1,11 +1,14 @@
 // Starts commands and servers in process groups, so that a command and everything it starts can be stopped.
+
 import { type ChildProcessWithoutNullStreams, execFile, spawn } from "node:child_process";
 import { readFileSync } from "node:fs";
 import type { Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Owner } from "./exit.ts";
 import { orElse, processIds } from "./processes.ts";
 import { bashProgram } from "./programs.ts";
-import { isLinux, isWindows } from "./runtime.ts";
+import { isWindows } from "./runtime.ts";
+import { system } from "./system.ts";
 
 /** The time between SIGTERM and SIGKILL. Hosts wait about two seconds for a server to exit. */
 const GRACE_SECONDS = 1;
@@ -55,7 +58,7 @@ function statFields(pid: string): string[] {
  * `set -m` create in the leader's session, and lets us skip zombies. Elsewhere only the leader's group is known.
  */
 function groupsUnder(leader: number): number[] {
-  if (!isLinux) return signalGroup(leader, 0) ? [leader] : [];
+  if (system.processInfo !== "procfs") return signalGroup(leader, 0) ? [leader] : [];
   const groups = processIds()
     .map(statFields)
     .flatMap(([state, , group, session]) => (Number(session) === leader && state !== "Z" ? Number(group) : []));
@@ -74,11 +77,6 @@ async function terminateGroups(leader: number): Promise<void> {
     groups = groupsUnder(leader);
   }
   for (const id of new Set([leader, ...groups])) signalGroup(id, "SIGKILL");
-}
-
-/** What a group is started for, such as a workspace. */
-interface Owner {
-  onClose(stop: () => Promise<void>): () => void;
 }
 
 /** A child process with no terminal, together with every process that it starts. None of them outlives its owner. */

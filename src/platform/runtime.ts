@@ -6,8 +6,6 @@ export const isDeno: boolean = "Deno" in globalThis;
 export const isCompiled: boolean = !isDeno && Bun.isStandaloneExecutable;
 export const isLinux: boolean = process.platform === "linux";
 export const isWindows: boolean = process.platform === "win32";
-// TEMPORARY: use system.namesIgnoreCase in system.ts
-export const namesIgnoreCase: boolean = isWindows || process.platform === "darwin";
 
 /** The command line that starts another filewright process the way this one was started: as a binary or from source. */
 export function selfCommand(...args: string[]): [string, ...string[]] {

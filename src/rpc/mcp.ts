@@ -70,7 +70,7 @@ function progressFor({ _meta: { progressToken } }: Params, { connection }: Serve
 }
 
 /** The host at the other end. */
-interface Host {
+interface McpHost {
   elicitor: Elicitor;
   session: string;
 }
@@ -79,7 +79,7 @@ async function callTool(
   params: Params,
   signal: AbortSignal,
   server: Server,
-  { elicitor, session }: Host,
+  { elicitor, session }: McpHost,
 ): Promise<object> {
   const { toolbox, runner } = server;
   const name = typeof params.name === "string" ? params.name : "";

@@ -35,7 +35,7 @@ const json = JSON as unknown as {
 const ID_KEYS = ["id", "requestId", "progressToken"];
 const LONG_NUMBER_ID = new RegExp(String.raw`"(?:${ID_KEYS.join("|")})"\s*:\s*-?(?:[\d.]{16}|[\d.]+[eE])`);
 
-function parseMessage(text: string): unknown {
+function parseRpcMessage(text: string): unknown {
   // A reviver is slow, and few messages need one.
   if (!LONG_NUMBER_ID.test(text)) return JSON.parse(text);
   return json.parse(text, (key, value, { source }) =>
@@ -175,7 +175,7 @@ export class Transport {
     }
     let parsed: unknown;
     try {
-      parsed = parseMessage(utf8.decode(frame));
+      parsed = parseRpcMessage(utf8.decode(frame));
     } catch (error) {
       const message = `The message is not JSON in UTF-8 (${(error as Error).message}). Send one whole JSON value a message.`;
       return this.#send(errorResponse(null, ErrorCodes.ParseError, message));

@@ -46,15 +46,15 @@ export const DEFAULT_TOOLS: Tool[] = ALWAYS_ON;
 
 /** Loaded only when enabled, so that a group that is off costs nothing. */
 const GROUPS = {
-  shell: () => import("./shell/group.ts"),
-  web: () => import("./web/group.ts"),
-  lsp: () => import("./lsp/group.ts"),
-  workflow: () => import("./workflow/group.ts"),
-} satisfies Record<GroupName, () => Promise<{ group(workspace: Workspace, earlier: Group[]): Group | Promise<Group> }>>;
+  shell: () => import("./shell.ts"),
+  web: () => import("./web.ts"),
+  lsp: () => import("./lsp.ts"),
+  workflow: () => import("./workflow.ts"),
+} satisfies Record<GroupName, () => Promise<{ group(workspace: Workspace): Group }>>;
 
 type GroupModule = Awaited<ReturnType<(typeof GROUPS)[GroupName]>>;
 /** Every tool, each with its own types, for the client. That is why no list of tools is declared as `Tool[]`. */
-export type AnyTool = (typeof ALWAYS_ON)[number] | Awaited<ReturnType<GroupModule["group"]>>["tools"][number];
+export type AnyTool = (typeof ALWAYS_ON)[number] | ReturnType<GroupModule["group"]>["tools"][number];
 
 /** The option that keeps a tool from being offered, if one does. */
 function optionWithholding(tool: Tool, { readOnly, stateless, tools }: Settings): string | undefined {
@@ -96,8 +96,7 @@ export class Toolbox {
     if (workspace.settings.diff) workspace.changeListeners.push(echoChange);
     schemesOf(workspace).set(manual.name, manual);
     for (const name of workspace.settings.groups) {
-      // TEMPORARY: drop `[]` and `earlier`, together with the unused parameter in workflow/group.ts
-      const group = await (await GROUPS[name]()).group(workspace, []);
+      const group = (await GROUPS[name]()).group(workspace);
       // A group may offer a default tool with more arguments, in its place.
       for (const tool of group.tools) byName.set(tool.name, tool);
       for (const scheme of group.schemes) schemesOf(workspace).set(scheme.name, scheme);

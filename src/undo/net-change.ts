@@ -102,7 +102,7 @@ export class NetChanges {
 }
 
 /** `current` without the changes of one run. Undefined if another program has changed the same lines since. */
-export async function revertRun({ before, after }: Run, current: Entry, pace: Pace): Promise<Entry | undefined> {
+async function revertRun({ before, after }: Run, current: Entry, pace: Pace): Promise<Entry | undefined> {
   if (isSame(before, after)) return current;
   if (before.type !== "file" || current.type !== "file") {
     if (identityOf(current) === identityOf(after)) return before;

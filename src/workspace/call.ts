@@ -12,8 +12,6 @@ export interface Call {
   /** What is remembered of this caller. */
   readonly session: Session;
   readonly signal: AbortSignal;
-  /** Whether the result goes to a model over MCP, where it should be as short as it can be. */
-  readonly forModel: boolean;
   /** The most bytes of text that the result may carry. */
   readonly budget: number;
   /** Long loops await this, so that other calls can run and a cancel is noticed. */
@@ -31,14 +29,14 @@ export interface Call {
 }
 
 /** Text, one choice or several, as MCP's elicitation schemas spell them. */
-export type Field = { title: string; description: string } & (
+export type FormField = { title: string; description: string } & (
   | { type: "string"; enum?: string[] }
   | { type: "array"; items: { type: "string"; enum: string[] } }
 );
 
 export interface Form {
   message: string;
-  fields: Record<string, Field>;
+  fields: Record<string, FormField>;
 }
 
 export interface FormReply {
@@ -60,7 +58,7 @@ export function backgroundCall(tool: string, workspace: Workspace): Call {
   const nothing = (): void => {};
   const unused = { progress: nothing, remember: nothing, ignore: nothing, stepAside: nothing };
   const session = new Session(tool, workspace.history.contents, workspace.settings);
-  return { tool, workspace, session, signal, forModel: false, budget: 0, pace: createPace(signal, nothing), ...unused };
+  return { tool, workspace, session, signal, budget: 0, pace: createPace(signal, nothing), ...unused };
 }
 
 /**

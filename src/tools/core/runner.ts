@@ -68,8 +68,6 @@ export class Runner {
         session,
         signal,
         ask,
-        // TEMPORARY: drop this with `Call.forModel` in workspace/call.ts. Nothing reads it.
-        forModel: reader === "model",
         reader,
         progress,
         budget: usable,

@@ -285,7 +285,7 @@ export async function planOfBatch(edits: Edit[], args: Record<string, unknown>, 
 // An argument of another command is ignored, with a note, unless it looks like a limit on the edit
 // that ignoring it would overstep. Then the edit is refused.
 
-type Arguments = Record<string, unknown>;
+type GivenArguments = Record<string, unknown>;
 
 /** These name a part of the file. */
 const SCOPES = ["start_line", "end_line", "symbol", "view_range", "anchor"];
@@ -293,7 +293,7 @@ const SCOPES = ["start_line", "end_line", "symbol", "view_range", "anchor"];
 const TEXTS = ["old_str", "new_str", "patch"];
 
 /** A unique `old_str` has one place, whatever else is given. Which of several are meant depends on the scope. */
-function refuseScope(edit: Arguments, given: Arguments): void {
+function refuseScope(edit: GivenArguments, given: GivenArguments): void {
   const choice = ["replace_all", "occurrence"].find((name) => edit[name]);
   const scope = SCOPES.find((name) => !isPlaceholder(given[name]));
   if (!choice || !scope) return;
@@ -311,7 +311,7 @@ function refuseOtherOldText(old: string | undefined, { start, end }: Replacement
 }
 
 /** An edit beside `edits` would be left out of a change that is all or none, unless it repeats one of the items. */
-function refuseEditBesideBatch(args: Arguments, edits: Arguments[]): void {
+function refuseEditBesideBatch(args: GivenArguments, edits: GivenArguments[]): void {
   const texts = TEXTS.filter((name) => args[name]);
   const isRepeat = edits.some((edit) => texts.every((name) => edit[name] === args[name]));
   const stray = args.command === "view" || args.command === "undo_edit" ? "command" : isRepeat ? undefined : texts[0];

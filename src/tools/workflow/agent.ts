@@ -3,7 +3,7 @@ import { formatJobState } from "../../shell/job.ts";
 import { runAgent } from "../../workflow/agents.ts";
 import { boolean, oneOf, string } from "../core/schema.ts";
 import { defineTool } from "../core/tool.ts";
-import { withOutput } from "../shell/group.ts";
+import { withOutput } from "../shell.ts";
 
 export const agentTool = (types: string[]) =>
   defineTool({

@@ -2,7 +2,7 @@ import * as v from "valibot";
 import { ToolError } from "../../errors.ts";
 import { countCharacters } from "../../text/characters.ts";
 import { forTerminal } from "../../text/styles.ts";
-import type { Call, Field, FormReply } from "../../workspace/call.ts";
+import type { Call, FormField, FormReply } from "../../workspace/call.ts";
 import { boolean, list, string } from "../core/schema.ts";
 import { defineTool } from "../core/tool.ts";
 
@@ -58,7 +58,7 @@ function formatQuestion({ question, header, options }: Question): string {
   return [`${header}: ${question}`, ...lines].join("\n").trimEnd();
 }
 
-function formFields({ question, header, options, multiSelect }: Question, index: number): [string, Field][] {
+function formFields({ question, header, options, multiSelect }: Question, index: number): [string, FormField][] {
   const choice = { type: "string" as const, enum: options.map(({ label }) => label) };
   const caption = { title: forTerminal(header), description: forTerminal(question) };
   return [

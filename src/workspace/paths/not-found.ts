@@ -15,7 +15,7 @@ const SUFFIX = /(:|\?\w+=|(?<=\.\w+)#).*/s;
 const NOT_SEARCHED = /^(\.(git|hg|svn|venv|cache)|node_modules|__pycache__)$/;
 
 /** Removes the differences that are hard to see or type: Unicode form, no-break spaces and curly apostrophes. */
-function normalizeName(name: string): string {
+function foldName(name: string): string {
   return name
     .normalize("NFC")
     .replace(/[\u00a0\u2007\u202f]/g, " ")
@@ -29,8 +29,8 @@ export function lookAlike(path: string): string | undefined {
   if (!folder) return undefined;
   const exact = join(folder, basename(path));
   if (lstatIfPresent(exact)) return exact;
-  const wanted = normalizeName(basename(path));
-  const [only, another] = namesIn(folder).filter((name) => normalizeName(name) === wanted);
+  const wanted = foldName(basename(path));
+  const [only, another] = namesIn(folder).filter((name) => foldName(name) === wanted);
   return only && !another ? join(folder, only) : undefined;
 }
 

@@ -24,7 +24,7 @@ export function literalPattern(text: string): string {
 }
 
 /** A line of a `.gitignore` that stands in a real folder. */
-interface Pattern {
+interface PathPattern {
   folder: string;
   line: string;
   /**
@@ -42,7 +42,7 @@ export class Patterns {
   readonly links: string[] = [];
   #matchers: [folder: string, matcher: Ignore][] | undefined;
 
-  constructor(patterns: Pattern[], readable: string[], inputs: RuleInputs) {
+  constructor(patterns: PathPattern[], readable: string[], inputs: RuleInputs) {
     const folders = readable.map(folded);
     for (const { folder, line, isPlace } of patterns) {
       if (/^\s*$|^#/.test(line)) continue;
@@ -99,7 +99,7 @@ export const PERMISSION_FILES: string[] = [
 ];
 
 /** A pattern for what is under a folder, which may itself be a symlink. `rest` starts with a slash. */
-function under(folder: string, rest: string, not = ""): Pattern {
+function under(folder: string, rest: string, not = ""): PathPattern {
   const { root } = parse(folder);
   const start = literalPattern(pathFrom(root, folder));
   return { folder: root, line: `${not}${start && "/"}${start}${rest}`, isPlace: "surely" };
@@ -109,11 +109,11 @@ function under(folder: string, rest: string, not = ""): Pattern {
  * The patterns of `--deny` or `--allow-path` stand at the top of each readable folder. One that looks like a path, as a
  * shell would read it, also matches that place.
  */
-export function optionPatterns(globs: string[], folders: string[], workingDirectory: string): Pattern[] {
+export function optionPatterns(globs: string[], folders: string[], workingDirectory: string): PathPattern[] {
   const startsOutside = !folders.some((folder) => isWithin(folder, workingDirectory));
   return globs.flatMap((glob) => {
     const [, not = "", path = ""] = /^(!?)(.*)/s.exec(glob) ?? [];
-    const patterns = folders.flatMap((folder): Pattern[] => {
+    const patterns = folders.flatMap((folder): PathPattern[] => {
       const place = /^[.~]?\//.test(path) ? absolutePath(path, folder) : folder;
       const anchored = `${not}/${pathFrom(folder, place)}${path.endsWith("/") ? "/" : ""}`;
       return [glob, ...(place.startsWith(folder + sep) ? [anchored] : [])].map((line) => ({ folder, line }));
@@ -128,7 +128,7 @@ export function optionPatterns(globs: string[], folders: string[], workingDirect
 }
 
 /** The PATH of a `Read(PATH)` rule is a gitignore pattern, but for how it starts. */
-function claudePattern(rule: string, root: string): Pattern | Pattern[] {
+function claudePattern(rule: string, root: string): PathPattern | PathPattern[] {
   const [, not = "", path = ""] = /^(!?)(.*)/s.exec(rule) ?? [];
   if (!not && path.startsWith("~/")) return under(homeFolder(), path.slice(1));
   if (!not && path.startsWith("//")) {
@@ -141,7 +141,7 @@ function claudePattern(rule: string, root: string): Pattern | Pattern[] {
 }
 
 /** The parser gets what it can from a file with comments or a mistake, so a slip does not lift every rule. */
-function claudePatterns(settings: string, root: string): Pattern[] {
+function claudePatterns(settings: string, root: string): PathPattern[] {
   const rules: unknown = settings && parseJson(settings)?.permissions?.deny;
   return (Array.isArray(rules) ? rules : []).flatMap((rule) => {
     const path = /^\s*Read\((.+)\)\s*$/s.exec(String(rule))?.[1];
@@ -150,7 +150,7 @@ function claudePatterns(settings: string, root: string): Pattern[] {
 }
 
 /** The patterns of each file in which a root hides paths from agents. */
-export function projectPatterns(root: string, inputs: RuleInputs): [file: string, patterns: Pattern[]][] {
+export function projectPatterns(root: string, inputs: RuleInputs): [file: string, patterns: PathPattern[]][] {
   return [...IGNORE_FILES, ...CLAUDE_SETTINGS].map((file) => {
     const text = inputs.readText(root, file.split("/"));
     if (CLAUDE_SETTINGS.includes(file)) return [file, claudePatterns(text, root)];

@@ -38,7 +38,7 @@ export class Roots {
     return absolutePath(input, this.first);
   }
 
-  /** A path as the model sees it: relative to the first root if it is inside it, and always on one line. */
+  /** A path as results show it: relative to the first root if it is inside it, and always on one line. */
   show(path: string): string {
     const shown = this.relative(path);
     return /\p{Cc}/u.test(shown) ? JSON.stringify(shown) : shown;

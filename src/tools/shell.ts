@@ -1,13 +1,13 @@
 // The shell group: `bash`, `jobs`, and the scheme for the output that they save.
 import * as v from "valibot";
-import { ToolError } from "../../errors.ts";
-import { artifactScheme } from "../../shell/artifacts.ts";
-import { formatJobState, type JobOutput, type JobState, jobsOf, type ListedJob } from "../../shell/job.ts";
-import { DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS, shellOf } from "../../shell/shell.ts";
-import { lineCost, Page } from "../../text/page.ts";
-import { counted } from "../../text/wording.ts";
-import { boolean, hidden, integer, oneOf, string } from "../core/schema.ts";
-import { defineTool, type Group } from "../core/tool.ts";
+import { ToolError } from "../errors.ts";
+import { artifactScheme } from "../shell/artifacts.ts";
+import { formatJobState, type JobOutput, type JobState, jobsOf, type ListedJob } from "../shell/job.ts";
+import { DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS, shellOf } from "../shell/shell.ts";
+import { lineCost, Page } from "../text/page.ts";
+import { counted } from "../text/wording.ts";
+import { boolean, hidden, integer, oneOf, string } from "./core/schema.ts";
+import { defineTool, type Group } from "./core/tool.ts";
 
 const bash = defineTool({
   name: "bash",

@@ -1,18 +1,18 @@
-import { UsageError } from "../../errors.ts";
-import { schemeOf } from "../../files/paths.ts";
-import type { Scheme } from "../../read/schemes.ts";
-import { artifactScheme } from "../../shell/artifacts.ts";
-import { agentSchemes } from "../../workflow/agents.ts";
-import { mountScheme } from "../../workflow/mount.ts";
-import { skillScheme } from "../../workflow/skills.ts";
-import type { Workspace } from "../../workspace/workspace.ts";
-import type { Group } from "../core/tool.ts";
-import { jobs } from "../shell/group.ts";
-import { agentTool } from "./agent.ts";
-import { askUserQuestion } from "./ask-user-question.ts";
-import { inspectImageTool, visionEndpointFrom } from "./inspect-image.ts";
-import { skillTool } from "./skill.ts";
-import { todoWrite } from "./todo-write.ts";
+import { UsageError } from "../errors.ts";
+import { schemeOf } from "../files/paths.ts";
+import type { Scheme } from "../read/schemes.ts";
+import { artifactScheme } from "../shell/artifacts.ts";
+import { agentSchemes } from "../workflow/agents.ts";
+import { mountScheme } from "../workflow/mount.ts";
+import { skillScheme } from "../workflow/skills.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import type { Group } from "./core/tool.ts";
+import { jobs } from "./shell.ts";
+import { agentTool } from "./workflow/agent.ts";
+import { askUserQuestion } from "./workflow/ask-user-question.ts";
+import { inspectImageTool, visionEndpointFrom } from "./workflow/inspect-image.ts";
+import { skillTool } from "./workflow/skill.ts";
+import { todoWrite } from "./workflow/todo-write.ts";
 
 /** These are reserved even while their group is off, so that turning a group on never breaks a mount. */
 const RESERVED_SCHEMES = [
@@ -31,7 +31,7 @@ const RESERVED_SCHEMES = [
 const mcpScheme: Scheme = {
   name: "mcp",
   remote: true,
-  open: async (address, call) => (await import("../../workflow/mcp-resources.ts")).openMcpAddress(address, call),
+  open: async (address, call) => (await import("../workflow/mcp-resources.ts")).openMcpAddress(address, call),
 };
 
 function checkMountName(name: string): void {
@@ -39,8 +39,7 @@ function checkMountName(name: string): void {
   throw new UsageError(`--mount cannot serve ${name}://, which is built in or reads as a drive. Choose another name.`);
 }
 
-// TEMPORARY: stop passing `earlier` in toolbox.ts, and drop `Group.jobs` in core/tool.ts
-export function group(workspace: Workspace, _earlier: Group[]) {
+export function group(workspace: Workspace) {
   const { mounts, skills, agents, mcpServers } = workspace.settings;
   const schemes: Group["schemes"] = [];
   const tools = [];

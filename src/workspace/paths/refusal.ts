@@ -1,2 +1,0 @@
-// TEMPORARY: use refusal in policy.ts
-export { refusal } from "./policy.ts";
