@@ -10,7 +10,7 @@ function lazily(load: () => Promise<Convert>): Convert {
   return async (resource, request, call) => (await load())(resource, request, call);
 }
 
-/** Converts with the export of tasks.ts that has this name, in a child process. */
+/** Converts with the job in tasks.ts that has this name, in a child process. */
 function inChild(name: ConverterName): Convert {
   return async (resource, request, call) => (await import("./run-job.ts")).runConverter(name, resource, request, call);
 }
@@ -24,15 +24,10 @@ function refusedImage(what: string, detect: Format["detect"]): Format {
   return { name: "a binary file", detect, convert };
 }
 
-/** Whether the first bytes are those of an image. */
-export function isImage(head: Buffer): boolean {
-  return signatures.imageTypeOf(head) !== undefined;
-}
-
 export const IMAGE: Format = {
   name: "an image",
   extension: /\.(png|jpe?g|gif|webp|tiff?|bmp)$/i,
-  detect: isImage,
+  detect: (head) => signatures.imageTypeOf(head) !== undefined,
   convert: inChild("image"),
 };
 export const PDF: Format = {
@@ -42,16 +37,16 @@ export const PDF: Format = {
   convert: lazily(async () => (await import("./pdf/read-pdf.ts")).readPdf),
 };
 
-const readTar = lazily(async () => (await import("./archive/archive.ts")).readTar);
-const queryTable = lazily(async () => (await import("./table/table-query.ts")).queryTable);
+const asTar = lazily(async () => (await import("./archive/archive.ts")).readTar);
+const asTable = lazily(async () => (await import("./table/table-query.ts")).queryTable);
 
 /** No signature marks a table. Text or a workbook is read as one when its path ends in a query. */
-export const TABLE: Format = { name: "a table", detect: () => false, convert: queryTable };
+export const TABLE: Format = { name: "a table", detect: () => false, convert: asTable };
 
 const FORMATS: Format[] = [
   // Tar is tried first, because a tar begins with its first member's name, which could look like any other signature.
-  { name: "a tar archive", extension: signatures.TAR_NAME, detect: isTar, convert: readTar },
-  { name: "a compressed file", detect: (head) => signatures.compressionOf(head) !== undefined, convert: readTar },
+  { name: "a tar archive", extension: signatures.TAR_NAME, detect: isTar, convert: asTar },
+  { name: "a compressed file", detect: (head) => signatures.compressionOf(head) !== undefined, convert: asTar },
   {
     name: "a 7z or RAR archive",
     extension: /\.(7z|rar)$/i,
@@ -72,7 +67,7 @@ const FORMATS: Format[] = [
     detect: signatures.isSqlite,
     convert: lazily(async () => (await import("./sqlite/sqlite.ts")).readSqlite),
   },
-  { name: "a Parquet file", extension: /\.parquet$/i, detect: signatures.isParquet, convert: queryTable },
+  { name: "a Parquet file", extension: /\.parquet$/i, detect: signatures.isParquet, convert: asTable },
   {
     name: "a binary Office file",
     extension: /\.(doc|xls|ppt|msg)$/i,

@@ -2,26 +2,16 @@
 import { LRUCache } from "lru-cache";
 import { hasReliableSignature } from "../files/revision.ts";
 import { MIB } from "../limits.ts";
-import type { TaskInput, TaskOutput } from "../tasks.ts";
 import { parseSelector } from "../workspace/address.ts";
 import type { Call } from "../workspace/call.ts";
 import { runTask } from "../workspace/run-task.ts";
 import { perWorkspace } from "../workspace/workspace.ts";
-import type { Conversion, ConversionRequest, ConvertedText, Resource } from "./format.ts";
-import { type JobMessage, readAll, requireDocumentSize } from "./job.ts";
+import type { Conversion, ConversionRequest, Resource } from "./format.ts";
+import { readAll, requireDocumentSize } from "./job.ts";
+import type { Jobs } from "./tasks.ts";
 
-type FormatTask = keyof typeof import("./tasks.ts");
-type JobInput<Name extends FormatTask> = TaskInput<`formats/${Name}`>;
-type JobOutput<Name extends FormatTask> = TaskOutput<`formats/${Name}`>;
-
-/** The exports of tasks.ts that take a resource's bytes, which are those made by `defineTask`. */
-type JobName = { [Name in FormatTask]: JobInput<Name> extends JobMessage<unknown> ? Name : never }[FormatTask];
-type OptionsOf<Name extends JobName> = JobInput<Name> extends JobMessage<infer Options> ? Options : never;
-
-/** The jobs that convert a whole resource to text. A format's entry in the registry may name any of them. */
-export type ConverterName = {
-  [Name in JobName]: JobOutput<Name> extends ConvertedText | undefined ? Name : never;
-}[JobName];
+/** The jobs that convert a whole resource to text. */
+export type ConverterName = "image" | "notebook" | "rtf" | "html";
 
 const CACHE_BYTES = 96 * MIB;
 /** An entry counts as at most this size. So the cache accepts the newest result, but never holds two huge ones. */
@@ -42,17 +32,19 @@ function estimateBytes(value: unknown): number {
   return Object.values(value).reduce((sum: number, part) => sum + estimateBytes(part), 32);
 }
 
-const cacheOf = perWorkspace(
-  () =>
-    new LRUCache<string, { output: unknown }>({
-      max: 256,
-      maxSize: CACHE_BYTES,
-      sizeCalculation: (entry) => Math.ceil(Math.min(estimateBytes(entry), MAX_ENTRY_BYTES)),
-      ttl: CACHE_TTL_MS,
-      ttlAutopurge: true,
-      updateAgeOnGet: true,
-    }),
-);
+const cacheOf = perWorkspace((workspace) => {
+  const cache = new LRUCache<string, { output: unknown }>({
+    max: 256,
+    maxSize: CACHE_BYTES,
+    sizeCalculation: (entry) => Math.ceil(Math.min(estimateBytes(entry), MAX_ENTRY_BYTES)),
+    ttl: CACHE_TTL_MS,
+    ttlAutopurge: true,
+    updateAgeOnGet: true,
+  });
+  // Each entry has a timer.
+  workspace.onClose(() => cache.clear());
+  return cache;
+});
 
 /** Returns the cached result for this resource and key, or calls `make` and caches its result. */
 export async function cached<T>(resource: Resource, key: unknown, call: Call, make: () => Promise<T>): Promise<T> {
@@ -75,25 +67,25 @@ export function shownName({ path }: Resource, call: Call): string {
   return call.workspace.roots.show(path);
 }
 
-export function runUncached<Name extends JobName>(
+export function runUncached<Name extends keyof Jobs>(
   name: Name,
   resource: Resource,
-  options: OptionsOf<Name>,
+  options: Parameters<Jobs[Name]>[1],
   call: Call,
-): Promise<JobOutput<Name>> {
+): Promise<Awaited<ReturnType<Jobs[Name]>>> {
   const shown = shownName(resource, call);
   const { file, bytes, revision } = resource;
   const payload = file && !bytes.whole ? { path: file.path, revision } : readAll(bytes);
   const maxMemory = name.startsWith("pdf") ? MAX_PDF_MEMORY + PDF_COPIES * bytes.size : undefined;
   const limits = { progress: call.progress, maxMemory, doing: `Reading ${shown}` };
-  // The signature above has checked the options against this name, which the compiler cannot follow into the message.
-  return runTask(call, `formats/${name}`, { payload, shown, options } as JobInput<Name>, limits);
+  // The compiler cannot follow the job's name into the child, so the signature above says what comes back.
+  return runTask(call, "formats/performJob", { name, payload, shown, options }, limits) as Promise<never>;
 }
 
 export const runJob: typeof runUncached = (name, resource, options, call) =>
   cached(resource, [name, options], call, () => runUncached(name, resource, options, call));
 
-/** Converts a resource that has no members to text, with the task of that name. */
+/** Converts a resource that has no members to text, with the job of that name. */
 export async function runConverter(
   name: ConverterName,
   resource: Resource,

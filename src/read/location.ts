@@ -6,7 +6,8 @@ import { lstatIfPresent, realPath } from "../files/lookup.ts";
 import { openFile, requireRegularFile } from "../files/open-file.ts";
 import { isWithin } from "../files/paths.ts";
 import { headOf } from "../files/peek.ts";
-import { detectFormat, isImage, PDF } from "../formats/registry.ts";
+import { detectFormat, PDF } from "../formats/registry.ts";
+import { imageTypeOf } from "../formats/signatures.ts";
 import { type Address, formatAddress, parseAddress, possibleSplits } from "../workspace/address.ts";
 import type { Call } from "../workspace/call.ts";
 import { lookAlike, notFound } from "../workspace/paths/not-found.ts";
@@ -59,7 +60,7 @@ function temporaryImage(path: string, roots: Roots): string | undefined {
   const real = realPath(path);
   if (roots.canRead(real) || !isWithin(realPath(tmpdir()), real) || !lstatIfPresent(real)?.isFile()) return undefined;
   const head = headOf(real);
-  return head && isImage(head) && !roots.denies(join(roots.first, basename(real)), false) ? real : undefined;
+  return head && imageTypeOf(head) && !roots.denies(join(roots.first, basename(real)), false) ? real : undefined;
 }
 
 /** Finds a local file or folder within `roots`. The caller closes the file. */
