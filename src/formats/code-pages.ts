@@ -20,7 +20,6 @@ const LABELS: Record<number, string> = {
   54936: "gb18030",
   65001: "utf-8",
 };
-const decoders = new Map<number, TextDecoder>();
 
 /** The WHATWG label of a code page. One that has none is read as Western. */
 export function labelOfCodePage(page: number): string {
@@ -28,5 +27,5 @@ export function labelOfCodePage(page: number): string {
 }
 
 export function decodeCodePage(bytes: Uint8Array, page: number): string {
-  return decoders.getOrInsertComputed(page, () => new TextDecoder(labelOfCodePage(page))).decode(bytes);
+  return new TextDecoder(labelOfCodePage(page)).decode(bytes);
 }

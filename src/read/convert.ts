@@ -120,10 +120,10 @@ function optionalFormat(
 
 /** A large file's line index is kept under its revision, so that a second visit reads almost nothing. */
 async function lineIndexFor({ file }: Resource, codec: Codec, { workspace }: Call): Promise<LineIndex> {
-  if (!file || file.bytes.whole || !hasReliableSignature(file.stats)) return new LineIndex(codec);
+  if (!file || file.bytes.whole || !hasReliableSignature(file.stats)) return new LineIndex();
   const indexes = await lineIndexesOf(workspace);
   const key = `${file.revision} ${codec.name}`;
-  const index = indexes.get(key) ?? new LineIndex(codec);
+  const index = indexes.get(key) ?? new LineIndex();
   indexes.set(key, index);
   return index;
 }

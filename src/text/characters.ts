@@ -24,7 +24,7 @@ export function indexAfterCharacters(text: string, count: number): number {
 }
 
 export function firstCharacters(text: string, count: number): string {
-  return text.length <= count ? text : text.slice(0, indexAfterCharacters(text, count));
+  return text.slice(0, indexAfterCharacters(text, count));
 }
 
 /** The longest prefix of `text` that is at most `bytes` long in UTF-8. */

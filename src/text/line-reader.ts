@@ -97,7 +97,7 @@ export async function* readBatches(
   position: number,
   { skip, keep, measure, expected = Number.POSITIVE_INFINITY, pace }: LineOptions,
 ): AsyncGenerator<LineBatch> {
-  let decoder: TextDecoder | undefined;
+  const decoder = codec.decoder();
   let current = new UnfinishedLine(skip, keep);
   let pendingCr = "";
   let chunkBytes = Math.min((expected + 1) * TYPICAL_LINE_BYTES, MAX_FIRST_CHUNK_BYTES);
@@ -105,9 +105,7 @@ export async function* readBatches(
     const bytes = source.read(at, chunkBytes);
     at += bytes.length;
     atEnd = bytes.length < chunkBytes || at >= source.size;
-    // A character may lie across two chunks, and only then is a decoder of our own needed.
-    if (!atEnd) decoder ??= codec.decoder();
-    const text = pendingCr + (decoder?.decode(bytes, { stream: !atEnd }) ?? codec.decode(bytes));
+    const text = pendingCr + decoder.decode(bytes, { stream: !atEnd });
     let start = 0;
     for (let newline = text.indexOf("\n"); newline >= 0; newline = text.indexOf("\n", start)) {
       let first = splitOffCr(text.slice(start, newline));

@@ -8,82 +8,24 @@ import { type ByteSource, memorySource } from "./source.ts";
 
 const BACKWARD_CHUNK_BYTES = 16 * 1024;
 const BLOCK_BYTES = 32 * 1024;
-/** Inside a block, newlines are counted this many bytes at a time, and found one by one only in the last stride. */
-const STRIDE_BYTES = 2048;
 
-/**
- * Finds the byte position of a line in text of any size. It stores one newline count for each block of bytes, and reads
- * only as far as the furthest line asked for.
- */
+/** One count of newlines for each block of a text's bytes, as far as the furthest line that was asked for. */
 export class LineIndex {
   /** Element n is the number of newlines before block n. */
-  readonly #newlinesBefore: number[] = [0];
-  #totalLines: number | null = null;
-
-  constructor(readonly codec: Codec) {}
-
+  readonly newlinesBefore: number[] = [0];
   /** Null until the end has been reached. */
-  get totalLines(): number | null {
-    return this.#totalLines;
-  }
+  totalLines: number | null = null;
 
-  get #newlinesSeen(): number {
-    return this.#newlinesBefore.at(-1) ?? 0;
+  get newlines(): number {
+    return this.newlinesBefore.at(-1) ?? 0;
   }
-
-  /** Where a line starts, or undefined if there is no such line. */
-  async seek(source: ByteSource, line: number, pace: Pace): Promise<number | undefined> {
-    const newlines = line - 1;
-    while (this.#totalLines === null && this.#newlinesSeen < newlines) {
-      await pace(this.#scan(source), source.size);
-    }
-    if (this.#newlinesSeen < newlines || line > (this.#totalLines ?? line)) return undefined;
-    const position = newlines === 0 ? this.codec.bomLength : this.#after(source, newlines);
-    return position < source.size ? position : undefined;
-  }
-
-  /** Counts the next few blocks, and returns the position reached. */
-  #scan(source: ByteSource): number {
-    const start = (this.#newlinesBefore.length - 1) * BLOCK_BYTES;
-    const scratch = countingBuffer();
-    const bytes = source.read(start, scratch.length, scratch);
-    for (let at = 0; at < bytes.length; at += BLOCK_BYTES) {
-      this.#newlinesBefore.push(this.#newlinesSeen + countNewlines(bytes.subarray(at, at + BLOCK_BYTES), this.codec));
-    }
-    const end = start + bytes.length;
-    if (bytes.length < scratch.length || end >= source.size) {
-      const unterminated = end > this.codec.bomLength && !endsWithNewline(source, this.codec);
-      this.#totalLines = this.#newlinesSeen + Number(unterminated);
-    }
-    return end;
-  }
-
-  /** The position after the nth newline, which `#scan` must already have counted. */
-  #after(source: ByteSource, nth: number): number {
-    const block = partitionPoint(this.#newlinesBefore, (count) => count < nth) - 1;
-    const bytes = source.read(block * BLOCK_BYTES, BLOCK_BYTES, countingBuffer());
-    let position = 0;
-    let seen = this.#newlinesBefore[block] ?? 0;
-    for (; position < bytes.length; position += STRIDE_BYTES) {
-      const inStride = countNewlines(bytes.subarray(position, position + STRIDE_BYTES), this.codec);
-      if (seen + inStride >= nth) break;
-      seen += inStride;
-    }
-    for (; seen < nth; seen++) position = nextNewline(bytes, position, this.codec) + this.codec.newline.length;
-    return block * BLOCK_BYTES + position;
-  }
-}
-
-function endsWithNewline(source: ByteSource, { newline }: Codec): boolean {
-  if (source.size < newline.length || source.size % newline.length !== 0) return false;
-  return source.read(source.size - newline.length, newline.length).equals(newline);
 }
 
 export class TextSource {
   constructor(
     readonly bytes: ByteSource,
     readonly codec: Codec,
-    readonly index: LineIndex = new LineIndex(codec),
+    readonly index: LineIndex = new LineIndex(),
   ) {}
 
   static of(text: string): TextSource {
@@ -98,8 +40,50 @@ export class TextSource {
     return this.index.totalLines;
   }
 
-  seek(line: number, pace: Pace): Promise<number | undefined> {
-    return this.index.seek(this.bytes, line, pace);
+  /** Where a line starts, or undefined if there is no such line. */
+  async seek(line: number, pace: Pace): Promise<number | undefined> {
+    const { bytes, codec, index } = this;
+    const newlines = line - 1;
+    while (index.totalLines === null && index.newlines < newlines) await pace(this.#scan(), bytes.size);
+    if (index.newlines < newlines || line > (index.totalLines ?? line)) return undefined;
+    const position = newlines === 0 ? codec.bomLength : this.#after(newlines);
+    return position < bytes.size ? position : undefined;
+  }
+
+  /** Counts the next few blocks, and returns the position reached. */
+  #scan(): number {
+    const { bytes: source, codec, index } = this;
+    const start = (index.newlinesBefore.length - 1) * BLOCK_BYTES;
+    const scratch = countingBuffer();
+    const bytes = source.read(start, scratch.length, scratch);
+    for (let at = 0; at < bytes.length; at += BLOCK_BYTES) {
+      index.newlinesBefore.push(index.newlines + countNewlines(bytes.subarray(at, at + BLOCK_BYTES), codec));
+    }
+    const end = start + bytes.length;
+    if (bytes.length < scratch.length || end >= source.size) {
+      const unterminated = end > codec.bomLength && !this.#endsWithNewline();
+      index.totalLines = index.newlines + Number(unterminated);
+    }
+    return end;
+  }
+
+  /** The position after the nth newline, which `#scan` must already have counted. */
+  #after(nth: number): number {
+    const { codec, index } = this;
+    const block = partitionPoint(index.newlinesBefore, (count) => count < nth) - 1;
+    const bytes = this.bytes.read(block * BLOCK_BYTES, BLOCK_BYTES, countingBuffer());
+    let position = 0;
+    for (let seen = index.newlinesBefore[block] ?? 0; seen < nth; seen++)
+      position = nextNewline(bytes, position, codec) + codec.newline.length;
+    return block * BLOCK_BYTES + position;
+  }
+
+  #endsWithNewline(): boolean {
+    const { bytes, codec } = this;
+    const width = codec.newline.length;
+    return (
+      bytes.size >= width && bytes.size % width === 0 && bytes.read(bytes.size - width, width).equals(codec.newline)
+    );
   }
 
   async endingOfLine(line: number, pace: Pace): Promise<string> {
@@ -127,7 +111,7 @@ export class TextSource {
       const line = position <= codec.bomLength ? 1 : total === null ? -count : total - count + 1;
       return { position, line, count };
     };
-    let end = endsWithNewline(source, codec) ? source.size - width : source.size - (source.size % width);
+    let end = this.#endsWithNewline() ? source.size - width : source.size - (source.size % width);
     while (end > 0) {
       const start = Math.max(0, end - BACKWARD_CHUNK_BYTES);
       const chunk = source.read(start, end - start);

@@ -76,11 +76,8 @@ function charactersToKeep({ style, budget }: WindowOptions): number {
 /** Collects rows until the budget is spent. */
 class WindowRows {
   content = "";
-  rowCount = 0;
   readonly shown: LineRange[] = [];
   readonly cuts: CutLine[] = [];
-  /** Whether a line has been seen after the last one shown. */
-  hasMoreLines = false;
   /** Where a raw line was cut. */
   nextColumn: number | undefined;
   /** The size of the rows so far, each with the separator after it. */
@@ -93,7 +90,7 @@ class WindowRows {
     const { style, budget } = this.options;
     let row = wholeRow(line, number, style);
     if (this.#bytes + Buffer.byteLength(row.text) > budget) {
-      if (this.rowCount > 0) return false;
+      if (this.shown.length > 0) return false;
       row = rowCutToBudget(line, number, this.options);
     }
     this.#append(row.text, number, 1);
@@ -123,8 +120,7 @@ class WindowRows {
 
   #append(text: string, start: number, count: number): void {
     const separator = separatorOf(this.options.style);
-    this.content += this.rowCount > 0 ? separator + text : text;
-    this.rowCount += count;
+    this.content += this.shown.length > 0 ? separator + text : text;
     this.#bytes += Buffer.byteLength(text) + separator.length;
     const last = this.shown.at(-1);
     if (last?.end === start - 1) last.end += count;
@@ -135,7 +131,7 @@ class WindowRows {
   async fill(text: TextSource, position: number, { start, end }: LineRange): Promise<number | undefined> {
     const { style, column, onLine, pace } = this.options;
     const lineOptions = {
-      skip: this.rowCount > 0 ? 0 : column - 1,
+      skip: this.shown.length > 0 ? 0 : column - 1,
       keep: charactersToKeep(this.options),
       measure: style !== "raw",
       expected: end - start + 1,
@@ -144,14 +140,11 @@ class WindowRows {
     let number = start;
     for await (const { first, rest } of readBatches(text.bytes, text.codec, position, lineOptions)) {
       if (!this.#addLine(first, number)) return number;
-      const rows = shortRows(rest, ++number, style);
-      const wanted = Math.min(rows.length, end - number + 1);
-      this.hasMoreLines = wanted < rows.length;
-      rows.length = wanted;
+      const rows = shortRows(rest, ++number, style).slice(0, end - number + 1);
       const added = this.#addRows(rows, number);
       if (onLine) for (const [index, line] of linesIn(rest, added).entries()) onLine(line, number + index);
       number += added;
-      if (added < wanted) return number;
+      if (added < rows.length) return number;
       if (number > end) break;
     }
     return undefined;
@@ -166,10 +159,10 @@ async function locateFromEnd(text: TextSource, range: LineRange, pace: Pace): Pr
 }
 
 /** The number of the line after the page, or null if the page reaches the end of the text. */
-async function lineAfter(text: TextSource, { shown, hasMoreLines, options }: WindowRows): Promise<number | null> {
+async function lineAfter(text: TextSource, shown: LineRange[], pace: Pace): Promise<number | null> {
   const line = shown.at(-1)?.end;
   if (line === undefined || line === -1) return null;
-  return line < 0 || hasMoreLines || (await text.seek(line + 1, options.pace)) !== undefined ? line + 1 : null;
+  return line < 0 || (await text.seek(line + 1, pace)) !== undefined ? line + 1 : null;
 }
 
 /** Renders sorted, merged ranges of lines, as far as the budget goes. */
@@ -187,10 +180,9 @@ export async function readWindow(text: TextSource, ranges: LineRange[], options:
     break;
   }
   const { content, shown, nextColumn, cuts } = page;
-  const isAtEnd = (await text.totalLines(pace)) === shown.at(-1)?.end;
-  const nextOffset = rest[0]?.start ?? (isAtEnd ? null : await lineAfter(text, page));
-  // Looking for the next line may have reached the end of a large file.
-  const { totalLines } = text.index;
+  const nextOffset = rest[0]?.start ?? (await lineAfter(text, shown, pace));
+  // This comes last, since looking for the next line may have reached the end of a large file.
+  const totalLines = await text.totalLines(pace);
   return { content, shown, rest, nextOffset, nextColumn, totalLines, cuts };
 }
 
