@@ -46,7 +46,8 @@ export async function readFolder(located: LocatedFolder, request: ReadRequest, c
     : await readListing(folder, request, call);
   const unused = readFiles ? [] : ["encoding", "mode"];
   call.ignore(["column", "style", ...unused, "pages", "region", "if_changed"], "not used for a folder");
-  return { ...reading, notes: [...notes, ...reading.notes] };
+  reading.notes.unshift(...notes);
+  return reading;
 }
 
 /** `lines` follow the first `skipped` of a list's `total`. */
@@ -73,14 +74,16 @@ async function readListing(
   const { roots, settings } = call.workspace;
   const all = await listAll(folder, LISTING_DEPTH, call);
   const skipped = await skippedBy(offset, () => all.length);
-  const page = pageOfEntries(call, limit || settings.lineLimit).fill(all.values().drop(skipped).map(withSize));
+  const page = pageOfEntries(call, limit || settings.lineLimit);
+  // A loop, since iterator helpers add several percent to the whole call.
+  for (const entry of all.slice(skipped)) if (page.add(withSize(entry))) break;
   const entries = page.items;
   const lines = entries.map((entry) => entryLine(entry, roots));
   const reading = listReading(folder, "directory", lines, skipped, all.length);
   if (all.length === 0) reading.notes.push("The folder is empty.");
   else if (entries.length === 0)
     reading.notes.push(`That is past the end: there are ${counted(all.length, "entry", "entries")}.`);
-  return { ...reading, entries, truncated: page.truncated && entries.length !== limit };
+  return Object.assign(reading, { entries, truncated: page.truncated && entries.length !== limit });
 }
 
 /** Finishes the reading of a page that has an item for each file. */
