@@ -1,11 +1,9 @@
 import { basename } from "node:path";
 import { ToolError } from "../errors.ts";
-import { reviseBytes } from "../files/revision.ts";
 import { listAssets, readAsset } from "../platform/assets.ts";
-import { memorySource } from "../text/source.ts";
 import { quoted } from "../text/wording.ts";
 import { splitSelector } from "../workspace/address.ts";
-import type { Scheme } from "./schemes.ts";
+import { resourceOf, type Scheme } from "./schemes.ts";
 
 const PREFIX = "filewright://";
 
@@ -42,13 +40,7 @@ export const manual: Scheme = {
         `The manual has no page ${quoted(name)}. Its pages are ${pageNames().join(", ")}.`,
       );
     }
-    const bytes = name ? readPage(name) : tableOfContents();
-    const resource = {
-      path: PREFIX + name,
-      name: `${name}.md`,
-      bytes: memorySource(bytes),
-      revision: reviseBytes(bytes).revision,
-    };
+    const resource = resourceOf(PREFIX + name, `${name}.md`, name ? readPage(name) : tableOfContents());
     return { resource, suffix, kind: "document", notes: [] };
   },
 };

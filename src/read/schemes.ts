@@ -1,6 +1,7 @@
 import { ToolError } from "../errors.ts";
+import { reviseBytes } from "../files/revision.ts";
 import type { Kind, Resource } from "../formats/format.ts";
-import type { ByteSource } from "../text/source.ts";
+import { type ByteSource, memorySource } from "../text/source.ts";
 import { listed } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 import { perWorkspace, type Workspace } from "../workspace/workspace.ts";
@@ -25,6 +26,13 @@ export interface Scheme {
   open(address: string, call: Call): Promise<Located>;
 }
 
+/** Makes bytes that are no file's into something that the read path can read. */
+export function resourceOf(path: string, name: string, bytes: Buffer): Resource {
+  return { path, name, bytes: memorySource(bytes), revision: reviseBytes(bytes).revision };
+}
+
+export const WEB_SCHEMES: string[] = ["http", "https", "issue", "pr"];
+
 /** The schemes that are on, by name. */
 export const schemesOf: (workspace: Workspace) => Map<string, Scheme> = perWorkspace(() => new Map());
 
@@ -33,7 +41,7 @@ export function schemeNamed(name: string, workspace: Workspace): Scheme {
   const scheme = schemes.get(name);
   if (scheme) return scheme;
   const on = ["file", ...schemes.keys()];
-  const hint = /^(https?|issue|pr)$/.test(name) ? " It needs filewright started with --enable web." : "";
+  const hint = WEB_SCHEMES.includes(name) ? " It needs filewright started with --enable web." : "";
   const message = `${name}:// cannot be read here.${hint} These can: ${listed(on.map((each) => `${each}://`))}.`;
   throw new ToolError("unsupported", message, { schemes: on });
 }

@@ -27,6 +27,11 @@ export class Cache<T extends { bytes: Uint8Array }> {
     return this.#entries.get(key);
   }
 
+  /** Ends the timers that drop old values. */
+  close(): void {
+    this.#entries.clear();
+  }
+
   /** Returns the cached value, or makes it. Concurrent callers share one load; if it fails, the next one retries. */
   async load(key: string, signal: AbortSignal, make: () => Promise<T>): Promise<T> {
     while (this.#loading.has(key)) await abortable(Promise.allSettled([this.#loading.get(key)]), signal);

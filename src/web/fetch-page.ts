@@ -4,10 +4,11 @@ import { type Content, contentOf } from "../read/convert.ts";
 import { requireFile, withLocation } from "../read/location.ts";
 import { readContent } from "../read/read.ts";
 import type { Reading } from "../read/result.ts";
+import { WEB_SCHEMES } from "../read/schemes.ts";
 import { type ShowOptions, showLines } from "../read/show.ts";
 import { mergeRanges } from "../text/ranges.ts";
 import { quoted } from "../text/wording.ts";
-import { parseAddress } from "../workspace/address.ts";
+import { parseAddress, splitSelector } from "../workspace/address.ts";
 import type { Call } from "../workspace/call.ts";
 import { runTask } from "../workspace/run-task.ts";
 import type { Section } from "./sections.ts";
@@ -20,11 +21,13 @@ export interface PageResult extends Reading {
 function addressFrom(input: string): string {
   const url = input.trim();
   const address = /^[\w-]+(\.[\w-]+)+(:\d+)?([/?]|$)/.test(url) ? `https://${url}` : url;
-  if (!/^(https?|issue|pr)$/.test(schemeOf(address) ?? "")) {
+  const scheme = schemeOf(address) ?? "";
+  if (!WEB_SCHEMES.includes(scheme)) {
     throw new ToolError("invalid_arguments", `${quoted(input)} is no http or https URL. For a file, use read_file.`);
   }
   // In a pasted URL, an ending such as John_3:16 is not a line number. A final # stops it being read as one.
-  return /^http.*:\d+$/i.test(address) ? `${address}#` : address;
+  const [, selector] = splitSelector(address);
+  return scheme.startsWith("http") && /:\d+$/.test(selector) ? `${address}#` : address;
 }
 
 function matchingSections({ text: { bytes, codec } }: Content, prompt: string, call: Call): Promise<Section[]> {

@@ -44,17 +44,17 @@ const HEADERS = { accept: "application/json, text/html;q=0.1", "accept-language"
 const LIMITER_ADVICE =
   "If the instance's limiter is on, add this computer to pass_ip in its limiter.toml, or set server.limiter to false in its settings.yml.";
 
-const text = v.nullish(v.string());
+const optionalText = v.nullish(v.string());
 /** Older instances give an answer as a string. Newer ones give an object, whose fields depend on its kind. */
 const ANSWER = v.fallback(
   v.union([
     v.string(),
     v.pipe(
-      v.object({ answer: v.string(), url: text }),
+      v.object({ answer: v.string(), url: optionalText }),
       v.transform(({ answer, url }) => (url ? `${answer} (${url})` : answer)),
     ),
     v.pipe(
-      v.object({ translations: v.array(v.object({ text })) }),
+      v.object({ translations: v.array(v.object({ text: optionalText })) }),
       v.transform(({ translations }) => translations.map((each) => each.text).join("; ")),
     ),
     v.pipe(
@@ -66,7 +66,7 @@ const ANSWER = v.fallback(
 );
 const PAGE = v.object({
   answers: v.fallback(v.array(ANSWER), []),
-  results: v.array(v.object({ url: text, title: text, content: text })),
+  results: v.array(v.object({ url: optionalText, title: optionalText, content: optionalText })),
   unresponsive_engines: v.fallback(v.array(v.array(v.string())), []),
 });
 type ResultsPage = v.InferOutput<typeof PAGE>;

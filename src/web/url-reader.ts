@@ -7,6 +7,7 @@ import { counted, quoted } from "../text/wording.ts";
 import { selectorIn, splitAfterUrl } from "../workspace/address.ts";
 import type { Call } from "../workspace/call.ts";
 import { runTask } from "../workspace/run-task.ts";
+import { perWorkspace } from "../workspace/workspace.ts";
 import { Cache } from "./cache.ts";
 import { downloadThread } from "./github/thread.ts";
 import { parseThreadAddress, type ThreadName, threadAddress, threadAtUrl } from "./github/thread-address.ts";
@@ -29,6 +30,8 @@ interface CachedPage extends Media {
   fetchedAt: number;
   notes: string[];
 }
+
+const pagesOf = perWorkspace(() => new Cache<CachedPage>());
 
 function invalidUrl(address: string): never {
   const form = "Write it as https://host/path; a selector goes after the path, as in https://host/:50-100.";
@@ -109,8 +112,6 @@ async function convertPage(page: CachedPage, markup: Markup, call: Call): Promis
 
 /** Opens web addresses for the read path, and caches what it downloads and converts. */
 export class UrlReader {
-  readonly #cache = new Cache<CachedPage>();
-
   constructor(private readonly config: WebConfig) {}
 
   /**
@@ -118,17 +119,18 @@ export class UrlReader {
    * to text unless the selector is `:raw`. The read path treats anything else like a local file.
    */
   async openUrl(address: string, call: Call): Promise<Located> {
-    const { signal } = call;
+    const { signal, workspace } = call;
+    const cache = pagesOf(workspace);
     const askedAt = Date.now();
-    const { url, suffix } = splitUrl(address, ({ href }) => this.#cache.get(href)?.isFormat ?? false);
+    const { url, suffix } = splitUrl(address, ({ href }) => cache.get(href)?.isFormat ?? false);
     const path = addressOf(url);
     const thread = threadAtUrl(url, this.config.githubApi);
     if (thread) return toLocated(path, suffix, await this.#fetchThread(thread, call), askedAt);
-    const page = await this.#cache.load(url.href, signal, () => loadPage(url, this.config, call));
+    const page = await cache.load(url.href, signal, () => loadPage(url, this.config, call));
     const { markup } = page;
     if (!markup || selectorIn(suffix)?.raw) return toLocated(path, suffix, page, askedAt);
     // The time in the key ties the text to this download of the page.
-    const text = await this.#cache.load(`${page.fetchedAt} ${url.href}`, signal, () => convertPage(page, markup, call));
+    const text = await cache.load(`${page.fetchedAt} ${url.href}`, signal, () => convertPage(page, markup, call));
     return { ...toLocated(path, suffix, text, askedAt), original: memorySource(page.bytes) };
   }
 
@@ -139,9 +141,9 @@ export class UrlReader {
     return toLocated(threadAddress(name), suffix, await this.#fetchThread(name, call), askedAt);
   }
 
-  #fetchThread(name: ThreadName, { signal }: Call): Promise<CachedPage> {
+  #fetchThread(name: ThreadName, { signal, workspace }: Call): Promise<CachedPage> {
     const url = threadAddress(name);
-    return this.#cache.load(url, signal, async () => {
+    return pagesOf(workspace).load(url, signal, async () => {
       const notes: string[] = [];
       const bytes = Buffer.from(await downloadThread(name, this.config, signal, notes));
       const { revision } = reviseBytes(bytes);

@@ -2,10 +2,8 @@
 import { posix } from "node:path";
 import { type Client, ProtocolError, type ReadResourceResult, type RequestOptions } from "@modelcontextprotocol/client";
 import { ToolError } from "../errors.ts";
-import { reviseBytes } from "../files/revision.ts";
-import type { Located } from "../read/schemes.ts";
+import { type Located, resourceOf } from "../read/schemes.ts";
 import { clip } from "../text/characters.ts";
-import { memorySource } from "../text/source.ts";
 import { listed, quoted } from "../text/wording.ts";
 import { splitSelector } from "../workspace/address.ts";
 import type { Call } from "../workspace/call.ts";
@@ -58,9 +56,7 @@ function locateContents({ contents }: ReadResourceResult, prefix: string, uri: s
     return generatedText(prefix + uri, suffix, "document", parts.join(""));
   }
   const [bytes, encoding] = "text" in only ? [Buffer.from(only.text), "utf-8"] : [Buffer.from(only.blob, "base64")];
-  const { revision } = reviseBytes(bytes);
-  const resource = { path: prefix + uri, name: posix.basename(uri), bytes: memorySource(bytes), revision, encoding };
-  return { resource, suffix, notes: [] };
+  return { resource: { ...resourceOf(prefix + uri, posix.basename(uri), bytes), encoding }, suffix, notes: [] };
 }
 
 export function openMcpAddress(address: string, { workspace, signal }: Call): Located | Promise<Located> {

@@ -1,10 +1,8 @@
 import { ToolError } from "../errors.ts";
 import { isWithin, pathFrom } from "../files/paths.ts";
-import { reviseBytes } from "../files/revision.ts";
 import type { Kind } from "../formats/format.ts";
 import { type LocatedFolder, locateIn } from "../read/location.ts";
-import type { Located, Scheme } from "../read/schemes.ts";
-import { memorySource } from "../text/source.ts";
+import { type Located, resourceOf, type Scheme } from "../read/schemes.ts";
 import { parseAddress } from "../workspace/address.ts";
 import { listLevels } from "../workspace/listing.ts";
 import { Roots } from "../workspace/paths/roots.ts";
@@ -20,9 +18,7 @@ export function generatedText(
   text: string,
   notes: string[] = [],
 ): Located {
-  const bytes = Buffer.from(text);
-  const resource = { path: address, name: "", bytes: memorySource(bytes), revision: reviseBytes(bytes).revision };
-  return { resource, suffix, kind, notes };
+  return { resource: resourceOf(address, "", Buffer.from(text)), suffix, kind, notes };
 }
 
 /** A folder that is read by address, and confined like a root. It has the rules of the moment when it is made. */

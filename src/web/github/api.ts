@@ -71,8 +71,8 @@ export const CHANGED_FILE = v.object({
 });
 
 export type Thread = v.InferOutput<typeof THREAD>;
-export type Comment = v.InferOutput<typeof COMMENT>;
-export type ChangedFile = v.InferOutput<typeof CHANGED_FILE>;
+export type ThreadComment = v.InferOutput<typeof COMMENT>;
+export type ThreadFile = v.InferOutput<typeof CHANGED_FILE>;
 
 const HEADERS = { accept: "application/vnd.github+json", "x-github-api-version": "2022-11-28" };
 const CHECK_URL = "Check GITHUB_API_URL.";

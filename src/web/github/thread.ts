@@ -3,7 +3,15 @@ import type * as v from "valibot";
 import { ToolError } from "../../errors.ts";
 import { fenced, joinFields, joinParagraphs, oneLine } from "../../formats/markdown-writer.ts";
 import type { WebConfig } from "../web-config.ts";
-import { CHANGED_FILE, type ChangedFile, COMMENT, type Comment, RepositoryApi, THREAD, type Thread } from "./api.ts";
+import {
+  CHANGED_FILE,
+  COMMENT,
+  RepositoryApi,
+  THREAD,
+  type Thread,
+  type ThreadComment,
+  type ThreadFile,
+} from "./api.ts";
 import type { ThreadName } from "./thread-address.ts";
 
 /** How many lines to show from the end of a diff hunk, which is where the commented line is. */
@@ -17,7 +25,7 @@ function bodyText(text: Thread["body"]): string | undefined {
   return text?.replaceAll("\r\n", "\n").trimEnd();
 }
 
-function timeOf(comment: Comment): string {
+function timeOf(comment: ThreadComment): string {
   return comment.created_at ?? comment.submitted_at ?? "";
 }
 
@@ -39,14 +47,21 @@ function threadHeader(reference: string, thread: Thread): string {
 const SIDES: Record<string, string> = { LEFT: "old", RIGHT: "new" };
 
 /** The lines that a comment is on, and which version of the file their numbers count in. */
-function commentedLines({ line, start_line, original_line, original_start_line, side, start_side }: Comment): string {
+function commentedLines({
+  line,
+  start_line,
+  original_line,
+  original_start_line,
+  side,
+  start_side,
+}: ThreadComment): string {
   const [start, end] = line ? [start_line, line] : [original_start_line, original_line];
   if (!end) return "";
   const sides = [...new Set([start ? start_side : side, side])].flatMap((each) => SIDES[each ?? ""] ?? []);
   return `:${start ? `${start}-` : ""}${end}${sides.length > 0 ? ` (${sides.join(" to ")} side)` : ""}`;
 }
 
-function commentText(comment: Comment): string {
+function commentText(comment: ThreadComment): string {
   const { state, path, line, diff_hunk, in_reply_to_id } = comment;
   const place = path && `${in_reply_to_id ? "reply on" : "on"} ${path}${commentedLines(comment)}`;
   const verdict = state && `review: ${state.toLowerCase().replace("_", " ")}`;
@@ -57,14 +72,14 @@ function commentText(comment: Comment): string {
   ]);
 }
 
-function changedFileText({ filename, previous_filename, status, additions, deletions, patch }: ChangedFile): string {
+function changedFileText({ filename, previous_filename, status, additions, deletions, patch }: ThreadFile): string {
   const from = previous_filename && `from ${previous_filename}`;
   const leftOut = !patch && (additions || deletions) ? "GitHub left out its diff" : undefined;
   const heading = joinFields([filename, status, from, `+${additions ?? 0} -${deletions ?? 0}`, leftOut]);
   return joinParagraphs([`### ${heading}`, patch && fenced(patch, "diff")]);
 }
 
-function threadText(reference: string, thread: Thread, comments: Comment[], files: ChangedFile[]): string {
+function threadText(reference: string, thread: Thread, comments: ThreadComment[], files: ThreadFile[]): string {
   // GitHub makes an empty review for each comment on a line. Those are left out.
   const shown = comments.filter((comment) => comment.body || comment.state !== "COMMENTED");
   shown.sort((a, b) => timeOf(a).localeCompare(timeOf(b)));

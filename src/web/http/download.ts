@@ -77,15 +77,12 @@ async function withTimeLimit<T>(
   { signal, timeoutMs, tooSlow }: { signal: AbortSignal; timeoutMs: number; tooSlow: string },
   exchange: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
-  const timeout = new AbortController();
-  const timer = setTimeout(() => timeout.abort(), timeoutMs);
+  const timeout = AbortSignal.timeout(timeoutMs);
   try {
-    return await exchange(AbortSignal.any([signal, timeout.signal]));
+    return await exchange(AbortSignal.any([signal, timeout]));
   } catch (error) {
     if (signal.aborted) throw cancelled();
-    throw timeout.signal.aborted ? new ToolError("timeout", tooSlow) : error;
-  } finally {
-    clearTimeout(timer);
+    throw timeout.aborted ? new ToolError("timeout", tooSlow) : error;
   }
 }
 
