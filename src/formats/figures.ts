@@ -1,6 +1,6 @@
 // The images that come with converted text: their limits, their place in the text, and which of them a read returns.
 
-import type { LineRange } from "../text/ranges.ts";
+import { type LineRange, rangesInclude } from "../text/ranges.ts";
 import { listed } from "../text/wording.ts";
 import type { ConvertedText, Figure, Image, Kind } from "./format.ts";
 
@@ -35,7 +35,7 @@ export function imagesWithin(
   const leftOut: string[] = [];
   let room = MAX_IMAGE_BYTES;
   for (const { label, line, image } of figures) {
-    if (!ranges.some(({ start, end }) => line >= start && line <= end)) continue;
+    if (!rangesInclude(ranges, line)) continue;
     // After one image is omitted, all later ones are too, so that the images sent match the text's placeholders in
     // order.
     if (image && imageBytes(image) <= room && leftOut.length === 0) {

@@ -113,40 +113,33 @@ function outputsOf({ outputs = [], attachments }: NotebookCell): CellOutput[] {
   return parts;
 }
 
-class NotebookWriter {
-  readonly text = new TextWithFigures();
-  #plots = 0;
-
-  constructor(readonly plotBytes: number) {}
-
-  async addCell(
-    { cell_type, id, source, input, level }: NotebookCell,
-    number: number,
-    parts: CellOutput[],
-  ): Promise<void> {
+async function cellsText(cells: NotebookCell[]): Promise<ConvertedText> {
+  const outputs = cells.map(outputsOf);
+  const plotBytes = bytesPerImage(MAX_IMAGE_BYTES, outputs.flat().filter((part) => "base64" in part).length);
+  const text = new TextWithFigures();
+  let plots = 0;
+  const addPlot = async (label: string, base64: string, cell: number): Promise<void> => {
+    if (++plots > MAX_PLOTS) return text.add(`[${label}: an image, past the first ${MAX_PLOTS} shown]`);
+    const image = await fitImage(Buffer.from(base64, "base64"), plotBytes, "The image").catch(() => undefined);
+    if (image) text.addFigure(`[${label}: image ${plots}]`, `cell ${cell}`, image);
+    else text.add(`[${label}: an image that is damaged or too large]`);
+  };
+  for (const [number, { cell_type, id, source, input, level }] of cells.entries()) {
     const isHeading = cell_type === "heading";
-    this.text.addHeading(`# %% [${isHeading ? "markdown" : cell_type}] cell:${number}${id ? ` id:${id}` : ""}`);
+    text.addHeading(`# %% [${isHeading ? "markdown" : cell_type}] cell:${number}${id ? ` id:${id}` : ""}`);
     const code = joinLines(source ?? input).replace(/\n$/, "");
-    if (code) this.text.add(isHeading ? `${"#".repeat(Math.min(6, level ?? 1))} ${code}` : code);
+    if (code) text.add(isHeading ? `${"#".repeat(Math.min(6, level ?? 1))} ${code}` : code);
     let [texts, omitted] = [0, 0];
-    for (const part of parts) {
-      if ("base64" in part) await this.#addPlot(part.label, part.base64, number);
+    for (const part of outputs[number] ?? []) {
+      if ("base64" in part) await addPlot(part.label, part.base64, number);
       else if (++texts <= MAX_TEXT_OUTPUTS || part.label === "error") {
-        this.text.add(`[${part.label}]\n${truncateMiddle(renderTerminalText(part.text))}`.trimEnd());
+        text.add(`[${part.label}]\n${truncateMiddle(renderTerminalText(part.text))}`.trimEnd());
       } else omitted++;
     }
-    if (omitted > 0) this.text.add(`[… ${counted(omitted, "more output")} left out; :raw has them]`);
+    if (omitted > 0) text.add(`[… ${counted(omitted, "more output")} left out; :raw has them]`);
   }
-
-  async #addPlot(label: string, base64: string, cell: number): Promise<void> {
-    if (++this.#plots > MAX_PLOTS) return this.text.add(`[${label}: an image, past the first ${MAX_PLOTS} shown]`);
-    try {
-      const image = await fitImage(Buffer.from(base64, "base64"), this.plotBytes, "The image");
-      this.text.addFigure(`[${label}: image ${this.#plots}]`, `cell ${cell}`, image);
-    } catch {
-      this.text.add(`[${label}: an image that is damaged or too large]`);
-    }
-  }
+  if (cells.length === 0) text.add("[The notebook has no cells]");
+  return text.finish("notebook");
 }
 
 function parseNotebook({ bytes, shown }: Job): StoredNotebook {
@@ -162,10 +155,5 @@ export async function convertNotebook(job: Job): Promise<ConvertedText | undefin
   const notebook = parseNotebook(job);
   const cells = notebook.cells ?? notebook.worksheets?.flatMap((sheet) => sheet.cells ?? []);
   if (!Array.isArray(cells) || (!notebook.nbformat && !/\.ipynb$/i.test(job.shown))) return undefined;
-  const parts = cells.map(outputsOf);
-  const plots = parts.flat().filter((part) => "base64" in part).length;
-  const writer = new NotebookWriter(bytesPerImage(MAX_IMAGE_BYTES, plots));
-  for (const [number, cell] of cells.entries()) await writer.addCell(cell, number, parts[number] ?? []);
-  if (cells.length === 0) writer.text.add("[The notebook has no cells]");
-  return writer.text.finish("notebook");
+  return cellsText(cells);
 }

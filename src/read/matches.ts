@@ -22,7 +22,7 @@ const MAX_DEFINITIONS = 3;
 const MAX_FILES = 5;
 const NOT_FOR_A_SEARCH = ["column", "mode", "pages", "region", "symbol", "with_comment", "anchor", "if_changed"];
 
-type Matches = Pick<Reading, "next_offset" | "truncated" | "content" | "notes">;
+type MatchesPage = Pick<Reading, "next_offset" | "truncated" | "content" | "notes">;
 
 export async function readMatches(address: Address, request: ReadRequest, call: Call): Promise<Reading> {
   call.ignore(NOT_FOR_A_SEARCH, "not used for a search");
@@ -43,7 +43,7 @@ async function countMatchingLines(search: GrepRequest, call: Call): Promise<numb
 }
 
 /** The endings of the rows' lines, which a search leaves out. A part of a line, or a line of a document, has none. */
-async function endingsOf(rows: Row[], { encoding }: ReadRequest, { pace }: Call): Promise<Map<Row, string>> {
+async function rowEndings(rows: Row[], { encoding }: ReadRequest, { pace }: Call): Promise<Map<Row, string>> {
   const endings = new Map<Row, string>();
   const whole = rows.filter(({ cut, page, mode }) => !cut && !page && !mode);
   for (const [path, own] of Map.groupBy(whole, ({ path }) => path)) {
@@ -63,7 +63,7 @@ async function readMatchingLines(
   { ignoreCase, ...regex }: RegexSelector,
   request: ReadRequest,
   call: Call,
-): Promise<Matches> {
+): Promise<MatchesPage> {
   // Matches have no marks unless the call itself asks for them.
   const { offset, limit, encoding, style = "plain" } = request;
   const search: GrepRequest = {
@@ -88,7 +88,7 @@ async function readMatchingLines(
   // A row's ending is not known yet, so the longest is assumed.
   const costs = { matches: (row: Row, previous?: Row) => lineCost(render(row, previous, "\r\n")) };
   const { matches = [], next_offset: next, notes } = await grepFiles(search, call, costs);
-  const endings = style === "plain" ? undefined : await endingsOf(matches, request, call);
+  const endings = style === "plain" ? undefined : await rowEndings(matches, request, call);
   const lines = matches.map((row, index) => render(row, matches[index - 1], endings?.get(row)));
   const truncated = next !== undefined && next - search.offset !== limit;
   if (truncated) notes.push("There are more matches. Use grep for them.");
@@ -97,7 +97,7 @@ async function readMatchingLines(
   return { next_offset: next === undefined ? null : next + 1, truncated: truncated || undefined, content, notes };
 }
 
-async function readDefinitions(address: Address, request: ReadRequest, call: Call): Promise<Matches> {
+async function readDefinitions(address: Address, request: ReadRequest, call: Call): Promise<MatchesPage> {
   const { offset, limit, style, encoding } = request;
   const { searchSymbol } = await import("../search/symbols/find-symbol.ts");
   const { path, symbol = "" } = address;

@@ -4,7 +4,7 @@ import { forTerminal } from "../text/styles.ts";
 import { listed, quoted } from "../text/wording.ts";
 import { abortable, type Call } from "../workspace/call.ts";
 import { perWorkspace, type Workspace } from "../workspace/workspace.ts";
-import { type Command, type Exit, launch, type RunningCommand } from "./launch.ts";
+import { type Exit, launch, type RunningCommand, type ShellCommand } from "./launch.ts";
 import type { Excerpt } from "./output.ts";
 
 const MAX_FINISHED_JOBS = 100;
@@ -30,7 +30,7 @@ export interface JobOutput extends Excerpt {
   stderr?: string;
 }
 
-interface JobCommand extends Command {
+interface JobCommand extends ShellCommand {
   timeoutMs?: number;
   /** Runs after the command exits and before the job counts as finished. It must not throw. */
   cleanup?: () => Promise<void>;

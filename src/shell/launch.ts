@@ -6,7 +6,7 @@ import { bashProgram, WORKING_DIRECTORY_WORD } from "../platform/programs.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { Output } from "./output.ts";
 
-export interface Command {
+export interface ShellCommand {
   script: string;
   /** The command's stdin, which is empty by default. */
   input?: string;
@@ -137,7 +137,7 @@ function copyUntilExit(stream: Readable, reports: Reports, output: Output | unde
 }
 
 /** Starts a command in a process group of its own. */
-export async function launch(command: Command, workspace: Workspace): Promise<RunningCommand> {
+export async function launch(command: ShellCommand, workspace: Workspace): Promise<RunningCommand> {
   const { script, input, cwd, stdout, stderr } = command;
   const { ProcessGroup } = await import("../platform/process-group.ts");
   const reports = new Reports();

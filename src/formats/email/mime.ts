@@ -16,7 +16,7 @@ function attachmentName({ filename, mimeType }: MimeAttachment): string {
   return filename || `attachment.${EXTENSIONS[mimeType] ?? /\/(\w*)/.exec(mimeType)?.[1] ?? "bin"}`;
 }
 
-async function parseMessage(source: Buffer): Promise<Message> {
+async function parseEmail(source: Buffer): Promise<Message> {
   const email = await PostalMime.parse(source);
   const headers = {
     From: addressList(email.from && [email.from]),
@@ -59,7 +59,7 @@ export async function parseEmails({ bytes, progress }: Job): Promise<Message[]> 
   const messages: Message[] = [];
   for (const each of sources) {
     if (messages.length % 100 === 0) progress(messages.length, sources.length);
-    messages.push(await parseMessage(each));
+    messages.push(await parseEmail(each));
   }
   return messages;
 }

@@ -34,18 +34,12 @@ function isProse(spans: PdfSpan[]): boolean {
  * each column.
  */
 function separateColumns(lines: PdfLine[]): PdfLine[] {
-  const separated: PdfLine[] = [];
-  for (let start = 0, end = 1; start < lines.length; start = end++) {
-    const gutter = lines[start]?.[1];
-    const fits = (line?: PdfLine): boolean =>
-      line?.length === 2 && Math.abs(last(line).left - (gutter?.left ?? 0)) < 20;
-    if (fits(lines[start])) while (fits(lines[end])) end++;
-    const rows = lines.slice(start, end);
+  const sharesGutter = (first: PdfLine, line: PdfLine): boolean =>
+    first.length === 2 && line.length === 2 && Math.abs(last(line).left - last(first).left) < 20;
+  return runsOf(lines, ([first], line) => sharesGutter(first, line)).flatMap((rows) => {
     const columns = [rows.map((row) => row[0]), rows.map(last)];
-    if (rows.length >= 4 && columns.every(isProse)) for (const span of columns.flat()) separated.push([span]);
-    else for (const row of rows) separated.push(row);
-  }
-  return separated;
+    return rows.length >= 4 && columns.every(isProse) ? columns.flat().map((phrase): PdfLine => [phrase]) : rows;
+  });
 }
 
 /**

@@ -89,19 +89,15 @@ function connectTo(source: DatabaseSource): DatabaseSync {
   return new DatabaseSync(url, { readOnly: true, timeout: BUSY_MS });
 }
 
-/** A read-only connection still writes other files through ATTACH and VACUUM INTO, and pragmas can lift its limits. */
-function authorize(action: number, name: string | null, argument: string | null): number {
-  const setsPragma = action === constants.SQLITE_PRAGMA && argument !== null && !DESCRIBING_PRAGMAS.test(name ?? "");
-  return setsPragma || action === constants.SQLITE_ATTACH ? constants.SQLITE_DENY : constants.SQLITE_OK;
-}
-
 /** Adds to `columnsRead` whatever the statements on this connection read. */
 export function openReadOnly(source: DatabaseSource, columnsRead: ColumnRead[]): DatabaseSync {
   const database = connectTo(source);
   database.exec(`PRAGMA query_only = ON; PRAGMA hard_heap_limit = ${HEAP_BYTES}`);
   database.setAuthorizer((action, name, argument) => {
     if (action === constants.SQLITE_READ) columnsRead.push({ table: name ?? "", column: argument ?? "" });
-    return authorize(action, name, argument);
+    // A read-only connection still writes other files through ATTACH and VACUUM INTO, and pragmas can lift its limits.
+    const setsPragma = action === constants.SQLITE_PRAGMA && argument !== null && !DESCRIBING_PRAGMAS.test(name ?? "");
+    return setsPragma || action === constants.SQLITE_ATTACH ? constants.SQLITE_DENY : constants.SQLITE_OK;
   });
   // A transaction gives all the statements of a call the same snapshot.
   database.exec("BEGIN");
