@@ -85,6 +85,15 @@ export function isCode(language: Language | undefined): language is CodeLanguage
   return language !== undefined && language !== "Markdown" && !isData(language);
 }
 
+export function isStrictJson(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 export function hasSyntaxCheck(name: string): boolean {
   const language = languageOf(name);
   return isCode(language) || isData(language);

@@ -14,7 +14,7 @@ import { isData, languageOf, type NamedSource, requireLanguage } from "./languag
 import { wordsAsUses } from "./names.ts";
 import { MAX_PARSE_MEMORY } from "./parse/memory.ts";
 import { ParseTimeout } from "./parse/source-lines.ts";
-import { checkSyntaxPattern, type SyntaxMatches } from "./rewrite/pattern.ts";
+import type { SyntaxMatches } from "./rewrite/pattern.ts";
 import type { Outline } from "./structure/outline.ts";
 import type { FoundSymbol, SymbolQuery } from "./symbols/locate-symbol.ts";
 import type { DeclarationQuery, FileMatches, FoundDefinition, Occurrences } from "./symbols/occurrences.ts";
@@ -22,7 +22,7 @@ import type { NewSymbolText, SymbolEdit, SymbolEditRequest } from "./symbols/rep
 import type { SyntaxErrorReport } from "./syntax/added-error.ts";
 
 /** A call, or a part of one that has its own signal. */
-type Asker = Pick<Call, "workspace" | "signal">;
+type CallScope = Pick<Call, "workspace" | "signal">;
 
 /** How much text one task takes: enough to repay the message, and little enough to parse well within the time limit. */
 const MIN_BATCH_LENGTH = 64 * 1024;
@@ -43,7 +43,7 @@ async function parseInChild<Name extends TaskName>(
   what: string,
   task: Name,
   input: object,
-  asker: Asker,
+  asker: CallScope,
   ifTooLarge: (reason: string) => TaskOutput<Name>,
 ): Promise<TaskOutput<Name>> {
   const doing = `Parsing ${what}`;
@@ -69,7 +69,7 @@ async function onFile<Name extends TaskName>(
   task: Name,
   { name, text }: NamedSource,
   query: Omit<TaskInput<Name>, "language" | "text">,
-  asker: Asker,
+  asker: CallScope,
 ): Promise<TaskOutput<Name>> {
   const input = { ...query, language: requireLanguage(name, text), text };
   return parseInChild(name, task, input, asker, refusing("Use grep and line ranges."));
@@ -106,7 +106,7 @@ async function onFiles<Name extends TaskName, Source extends NamedSource>(
   task: Name,
   sources: Source[],
   query: Omit<TaskInput<Name>, "sources">,
-  asker: Asker,
+  asker: CallScope,
   { ifTooLarge = refusing("Leave it out with path or glob."), onAnswer }: BatchHooks<Source, AnswerOf<Name>> = {},
 ): Promise<AnswerOf<Name>[]> {
   const answerBatch = async (batch: Source[]): Promise<AnswerOf<Name>[]> => {
@@ -121,17 +121,17 @@ async function onFiles<Name extends TaskName, Source extends NamedSource>(
   return (await limit.map(batchesOfSources(sources), answerBatch).finally(limit.clearQueue)).flat();
 }
 
-export function findOutline(source: NamedSource, asker: Asker): Promise<Outline> {
+export function findOutline(source: NamedSource, asker: CallScope): Promise<Outline> {
   return onFile("code/outline", source, {}, asker);
 }
 
 /** Finds the lines of one declaration. */
-export function locateSymbol(source: NamedSource, query: SymbolQuery, asker: Asker): Promise<FoundSymbol> {
+export function locateSymbol(source: NamedSource, query: SymbolQuery, asker: CallScope): Promise<FoundSymbol> {
   return onFile("code/symbol", source, query, asker);
 }
 
 /** Finds the index at which a declaration has its own name. */
-export function findDeclaredName(source: NamedSource, symbol: string, asker: Asker): Promise<number> {
+export function findDeclaredName(source: NamedSource, symbol: string, asker: CallScope): Promise<number> {
   return onFile("code/declaredName", source, { symbol }, asker);
 }
 
@@ -139,7 +139,7 @@ export function findDeclaredName(source: NamedSource, symbol: string, asker: Ask
 export function planSymbolEdit(
   source: NamedSource,
   edit: Omit<SymbolEditRequest, "language">,
-  asker: Asker,
+  asker: CallScope,
 ): Promise<SymbolEdit> {
   return onFile("code/symbolEdit", source, edit, asker);
 }
@@ -148,7 +148,7 @@ export function planSymbolEdit(
 export async function checkKeyEdits(
   source: NamedSource,
   edits: NewSymbolText[],
-  asker: Asker,
+  asker: CallScope,
 ): Promise<Span[] | undefined> {
   return isData(languageOf(source.name)) ? onFile("code/batchOfKeys", source, { edits }, asker) : undefined;
 }
@@ -157,7 +157,7 @@ export async function checkKeyEdits(
 export async function findPublicText(
   source: NamedSource,
   withComments: boolean,
-  asker: Asker,
+  asker: CallScope,
 ): Promise<string | undefined> {
   return languageOf(source.name, source.text) && onFile("code/publicText", source, { withComments }, asker);
 }
@@ -165,7 +165,7 @@ export async function findPublicText(
 /** For each of a source's `indices`, the symbol of the innermost declaration around it. */
 export function findEnclosingSymbols(
   sources: (NamedSource & { indices: number[] })[],
-  asker: Asker & { notes: string[] },
+  asker: CallScope & { notes: string[] },
 ): Promise<(string | null)[][]> {
   const ifTooLarge = (reason: string, { indices }: NamedSource & { indices: number[] }): null[] => {
     asker.notes.push(`${reason}, so its lines have no symbol.`);
@@ -174,12 +174,12 @@ export function findEnclosingSymbols(
   return onFiles("code/symbolsAt", sources, {}, asker, { ifTooLarge });
 }
 
-export function findTopLevelNames(sources: NamedSource[], asker: Asker): Promise<string[][]> {
+export function findTopLevelNames(sources: NamedSource[], asker: CallScope): Promise<string[][]> {
   return onFiles("code/topLevelNames", sources, {}, asker);
 }
 
 /** Finds a symbol's definitions and uses. `symbol` is a dotted name, or its last parts. */
-export function findOccurrences(sources: NamedSource[], symbol: string, asker: Asker): Promise<Occurrences[]> {
+export function findOccurrences(sources: NamedSource[], symbol: string, asker: CallScope): Promise<Occurrences[]> {
   return onFiles("code/occurrences", sources, { symbol }, asker, {
     ifTooLarge: (_, { text }) => wordsAsUses(text, symbol),
   });
@@ -189,7 +189,7 @@ export function findOccurrences(sources: NamedSource[], symbol: string, asker: A
 export function findDeclarations(
   sources: NamedSource[],
   query: DeclarationQuery,
-  asker: Asker,
+  asker: CallScope,
 ): Promise<FoundDefinition[][]> {
   return onFiles("code/declarationsNamed", sources, query, asker);
 }
@@ -198,29 +198,28 @@ export function findDeclarations(
 export async function findIdentifiers(
   sources: NamedSource[],
   identifier: string,
-  asker: Asker,
+  asker: CallScope,
 ): Promise<FileMatches[]> {
   if (!/^\S+$/.test(identifier) || !/[\p{L}_$]/u.test(identifier)) {
     const message = `${quoted(identifier)} is not an identifier. Pass one name, or use another kind of match.`;
     throw new ToolError("invalid_arguments", message);
   }
-  return onFiles("code/findIdentifiers", sources, { identifier }, asker);
+  return onFiles("code/identifiers", sources, { identifier }, asker);
 }
 
 /**
- * Finds the outermost matches of an ast-grep pattern, each with its replacement. The pattern is refused only if it is
- * valid in none of the sources' languages.
+ * Finds the outermost matches of an ast-grep pattern, each with its replacement. The pattern must have passed
+ * `checkSyntaxPattern`. It is refused here only if it is valid in none of the sources' languages.
  */
 export async function findSyntax(
   sources: NamedSource[],
   pattern: string,
   replacement: string,
-  asker: Asker,
+  asker: CallScope,
 ): Promise<SyntaxMatches[]> {
-  checkSyntaxPattern(pattern, replacement);
   const limit = replacementLimiter();
   const onAnswer = ({ matches }: SyntaxMatches): void => matches.forEach(limit);
-  const results = await onFiles("code/findSyntax", sources, { pattern: pattern.trim(), replacement }, asker, {
+  const results = await onFiles("code/rewrites", sources, { pattern: pattern.trim(), replacement }, asker, {
     onAnswer,
   });
   const reasons = new Set(results.filter((each) => !each.hasNoGrammar).map((each) => each.patternError));
@@ -237,7 +236,7 @@ export async function addedSyntaxError(
   name: string,
   before: string | undefined,
   after: string,
-  asker: Asker,
+  asker: CallScope,
 ): Promise<SyntaxErrorReport | undefined> {
   const change = { name, before: before ?? "", after };
   if (Math.max(change.before.length, after.length) <= MAX_INLINE_LENGTH) {

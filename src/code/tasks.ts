@@ -47,7 +47,7 @@ export async function declaredName(source: SourceText & SymbolQuery): Promise<nu
   return nameStart + (wholeWords(source.text.slice(nameStart, end), ownName(name))[0]?.start ?? 0);
 }
 
-export async function findSyntax(search: SyntaxSearch): Promise<SyntaxMatches[]> {
+export async function rewrites(search: SyntaxSearch): Promise<SyntaxMatches[]> {
   return (await import("./rewrite/find-rewrites.ts")).findRewrites(search);
 }
 
@@ -79,4 +79,4 @@ export const topLevelNames = forEachSource(
 );
 export const occurrences = forEachSource(occurrencesIn);
 export const declarationsNamed = forEachSource(declarationsIn);
-export const findIdentifiers = forEachSource(identifiersInSource);
+export const identifiers = forEachSource(identifiersInSource);

@@ -13,7 +13,6 @@ import { fileEntry } from "../files/entry.ts";
 import { detectFormat } from "../formats/registry.ts";
 import { isPaceDue, type Pace } from "../pace.ts";
 import { BOM_DECIDES, binaryFileError, codecFor, HEAD_BYTES, loadEncoder } from "../text/encoding.ts";
-import type { LineRange } from "../text/ranges.ts";
 import { displayMarkNotes } from "../text/styles.ts";
 import type { Call } from "../workspace/call.ts";
 import { afterOwnEdit, withLinesKnown } from "../workspace/session/seen.ts";
@@ -31,11 +30,12 @@ export interface EditOptions {
 }
 
 /** Says which spans of the text to replace. It passes any line number that the caller gave to `checkLineNumber`. */
-export type FindReplacements = (
+type FindReplacements = (
   document: TextDocument,
   checkLineNumber: CheckLineNumber,
 ) => Replacement[] | Promise<Replacement[]>;
 
+const CANNOT_REBASE = "Cannot rebase, as the lines to change or their neighbours have changed, or have look-alikes";
 const MAY_HAVE_SPLIT_CHARACTER =
   "The file is not UTF-8, and a change follows an invalid byte. In an encoding such as shift_jis that may have split a character: undo_edit, and pass encoding.";
 
@@ -51,30 +51,13 @@ export function documentOf(
   return TextDocument.of(bytes, codec, call.pace);
 }
 
-/** One edit of one file, as it is in the stage. */
-interface TextEdit {
-  stage: Stage;
-  path: string;
-  options: EditOptions;
-  find: FindReplacements;
-  current: TextDocument;
-  /** Undefined for a file that this change creates. */
-  checked: CheckedFile | undefined;
-}
-
-interface PlannedEdit {
-  splices: Splice[];
-  /** The old lines whose place the caller's own text takes, so that it knows what they become. */
-  rewritten: LineRange[];
-}
-
 export async function editText(
   stage: Stage,
   path: string,
   options: EditOptions,
   find: FindReplacements,
 ): Promise<void> {
-  const { encoding, withoutRead } = options;
+  const { revision, encoding, withoutRead } = options;
   const { call } = stage;
   const file = stage.file(path);
   const current = await documentOf(stage.bytes(path), path, encoding, call);
@@ -85,13 +68,32 @@ export async function editText(
   // Checked before the text is searched, so that a stale file is not reported as one that lacks the text.
   if (!older) stage.checkRevision(path, options);
   const checked = stage.checked(path, withoutRead ? { encoding } : options);
-  const edit = { stage, path, options, find, current, checked };
-  const { splices, rewritten } = await (older ? planRebased(edit, stale, older) : planOnCurrent(edit));
+  const document = older ? await documentOf(older, path, encoding, call) : current;
+  const numbering = checked && older ? numberingAt(stale, checked, call) : checked;
+  // A caller who names the revision has said which numbering its line numbers follow.
+  const replacements = await find(document, (line) =>
+    numbering && !revision ? staleLineError(numbering, line, call) : undefined,
+  );
+  if (checked && !older && !revision) checkUnquoted(checked, replacements, current, call);
+  let splices = await splicesOf(stage, path, replacements, document);
+
+  if (older) {
+    const carried = await carry(splices, older, current.bytes, codec, call.pace);
+    if (!carried)
+      throw staleRevisionError({ path, expected: stale, current: file, encoding }, call).within(CANNOT_REBASE);
+    splices = carried;
+    stage.markRebased(path, `Rebased from ${stale}; the changes made since are kept.`);
+  }
+  const changes = await linesOfSplices(splices, current.bytes, codec, call.pace);
+  // The older revision may itself hold a change that the caller never saw.
+  if (checked && older && replacements.some(({ quoted }) => !quoted))
+    checkCoveredLines(checked, oldLinesOf(changes), call);
+  // The caller knows what these lines become, as its own text takes their place.
+  const rewritten = older || withoutRead ? [] : await linesReplacedWhole(replacements, current, call.pace);
 
   const bytes = await applySplices(current.bytes, splices, call.pace);
   await call.pace(bytes.length, bytes.length);
   const edited = fileEntry(bytes, file.mode);
-  const changes = await linesOfSplices(splices, current.bytes, codec, call.pace);
   const seen = stage.seenOf(file);
   stage.put(path, edited, {
     how: "edited",
@@ -103,52 +105,16 @@ export async function editText(
   });
 }
 
-async function planOnCurrent(edit: TextEdit): Promise<PlannedEdit> {
-  const { stage, options, current, checked } = edit;
-  const { call } = stage;
-  const replacements = await findReplacements(edit, current, checked);
-  if (checked && checked.seen.foreign.length > 0 && !options.revision) {
-    const unquoted = replacements.filter(({ start, end, quoted }) => !quoted && start < end);
-    const lines = unquoted.map(({ start, end }) => ({ start: current.lineAt(start), end: current.lineAt(end - 1) }));
-    checkCoveredLines(checked, lines, call);
-  }
-  const rewritten = options.withoutRead ? [] : await linesReplacedWhole(replacements, current, call.pace);
-  return { splices: await splicesOf(edit, replacements, current), rewritten };
-}
-
-/** Plans the edit in the revision that the caller saw, and carries it over to the current one. */
-async function planRebased(edit: TextEdit, stale: string, bytes: Buffer): Promise<PlannedEdit> {
-  const { stage, path, options, current, checked } = edit;
-  const { call } = stage;
-  const { codec } = current;
-  const older = await documentOf(bytes, path, options.encoding, call);
-  const replacements = await findReplacements(edit, older, checked && numberingAt(stale, checked, call));
-  const planned = await splicesOf(edit, replacements, older);
-  const splices = await carry(planned, bytes, current.bytes, codec, call.pace);
-  if (!splices) {
-    const file = { path, expected: stale, current: stage.file(path), encoding: options.encoding };
-    throw staleRevisionError(file, call).within(
-      "Cannot rebase, as the lines to change or their neighbours have changed, or have look-alikes",
-    );
-  }
-  // The older revision may itself hold a change that the caller never saw.
-  if (checked && replacements.some(({ quoted }) => !quoted))
-    checkCoveredLines(checked, oldLinesOf(await linesOfSplices(splices, current.bytes, codec, call.pace)), call);
-  stage.markRebased(path, `Rebased from ${stale}; the changes made since are kept.`);
-  return { splices, rewritten: [] };
-}
-
-async function findReplacements(
-  { stage: { call }, options, find }: TextEdit,
-  document: TextDocument,
-  numbering: CheckedFile | undefined,
-): Promise<Replacement[]> {
-  // A caller who names the revision has said which numbering its line numbers follow.
-  return find(document, (line) => (numbering && !options.revision ? staleLineError(numbering, line, call) : undefined));
+function checkUnquoted(checked: CheckedFile, replacements: Replacement[], document: TextDocument, call: Call): void {
+  if (checked.seen.foreign.length === 0) return;
+  const unquoted = replacements.filter(({ start, end, quoted }) => !quoted && start < end);
+  const lines = unquoted.map(({ start, end }) => ({ start: document.lineAt(start), end: document.lineAt(end - 1) }));
+  checkCoveredLines(checked, lines, call);
 }
 
 async function splicesOf(
-  { stage, path }: TextEdit,
+  stage: Stage,
+  path: string,
   replacements: Replacement[],
   document: TextDocument,
 ): Promise<Splice[]> {

@@ -17,7 +17,6 @@ const STEP_ASIDE_MS = 100;
  */
 async function pathsToLock(paths: string[], { pace }: Call): Promise<string[]> {
   const locked = new Map<string, string>();
-  const parents = new Set<string>();
   const add = (path: string): void => {
     const stats = lstatIfPresent(path);
     locked.set(`${stats?.dev} ${stats?.ino}`, path);
@@ -25,8 +24,7 @@ async function pathsToLock(paths: string[], { pace }: Call): Promise<string[]> {
   for (const [index, path] of paths.entries()) {
     const own = lstatIfPresent(path);
     if (own?.isFile() && own.nlink > 1) add(parse(path).root);
-    if (!parents.has(dirname(path))) add(dirname(missingFoldersAbove(path)[0] ?? path));
-    parents.add(dirname(path));
+    add(dirname(missingFoldersAbove(path)[0] ?? path));
     await pace(index, paths.length);
   }
   return [...locked.values()].sort();

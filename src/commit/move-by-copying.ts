@@ -30,7 +30,7 @@ import { displace, renameWithoutOverwriting } from "./rename.ts";
 /** Everything under a path, each folder before what it holds. */
 type Tree = Map<string, BigIntStats>;
 
-export interface MoveContext {
+interface MoveContext {
   roots: Roots;
   writers: OtherWriters;
   pace(): Promise<void> | undefined;

@@ -25,7 +25,6 @@ import {
 const PRIVATE = { mode: 0o600, flag: "wx" };
 /** A file for each copy is handier for a user, but making and deleting this many costs as much as the change itself. */
 const MIN_PACKED_FILES = 32;
-const PACK_WRITE_BYTES = 256 * 1024;
 
 /** The place in the pack of each change's copy. A file that is too large to be held in memory is never packed. */
 type Ranges = Map<FileChange, Range>;
@@ -153,14 +152,8 @@ export class Recovery {
   async #writePack(pack: string, ranges: Ranges, pace: Pace): Promise<void> {
     const descriptor = openSync(pack, PRIVATE.flag, PRIVATE.mode);
     try {
-      let batch: Buffer[] = [];
-      let written = 0;
-      let left = ranges.size;
-      for (const [{ before }, { offset, size }] of ranges) {
-        batch.push(bytesOf(before) as Buffer);
-        if (--left > 0 && offset + size - written < PACK_WRITE_BYTES) continue;
-        writeAt(descriptor, Buffer.concat(batch), written);
-        [batch, written] = [[], offset + size];
+      for (const [{ before }, { offset }] of ranges) {
+        writeAt(descriptor, bytesOf(before) as Buffer, offset);
         await pace(0, this.files.length);
       }
     } finally {

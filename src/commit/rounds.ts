@@ -10,8 +10,7 @@ import { type FileChange, isFolderMove } from "../history/change.ts";
 import type { Pace } from "../pace.ts";
 import { type Call, paceWithoutCancel } from "../workspace/call.ts";
 import { Recovery } from "./recovery.ts";
-import type { Outcome } from "./transaction.ts";
-import { removeEmptyFolders, withOutcome, writeFiles } from "./transaction.ts";
+import { type Outcome, removeEmptyFolders, withOutcome, writeFiles } from "./transaction.ts";
 
 /** A diff of a larger folder's move would be far over any usual budget, so listing it would only slow the move. */
 const MAX_LISTED_ENTRIES = 10_000;

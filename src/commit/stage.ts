@@ -52,7 +52,7 @@ export interface StagedFile extends FileChange {
 /** Only the stage changes these. Everything else gets a copy. */
 type Draft = { -readonly [Key in keyof StagedFile]: StagedFile[Key] };
 
-export interface PutOptions extends RevisionCheck, Pick<StagedFile, "codec" | "splices"> {
+interface PutOptions extends RevisionCheck, Pick<StagedFile, "codec" | "splices"> {
   how: NonNullable<StagedFile["how"]>;
   /** Set if something other than a read, such as a plan, shows that the file is as expected. */
   withoutRead?: boolean;

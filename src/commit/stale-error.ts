@@ -12,7 +12,7 @@ import type { Call } from "../workspace/call.ts";
 
 const MAX_DIFF_BYTES = 8000;
 
-export interface StaleFile {
+interface StaleFile {
   path: string;
   expected: string;
   /** The content of `expected`, if it is at hand. */

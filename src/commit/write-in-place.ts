@@ -18,7 +18,7 @@ const PAUSE_TRIES = 40;
 /** Long enough for file systems that keep times to the nearest two seconds. */
 const IDLE_MS = 5000;
 
-export interface InPlace {
+interface InPlace {
   path: string;
   from: FileEntry;
   to: NewContent;

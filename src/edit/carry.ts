@@ -9,8 +9,7 @@
 //
 // If any splice has no place, none is carried over. Nothing is ever merged within a line.
 
-import type { Pace } from "../pace.ts";
-import { isPaceDue } from "../pace.ts";
+import { isPaceDue, type Pace } from "../pace.ts";
 import { type Codec, codecFor } from "../text/encoding.ts";
 import { partitionPoint } from "../text/line-map.ts";
 import { changedBlocks, lengthOf } from "./changed-blocks.ts";

@@ -35,9 +35,7 @@ function* refine(from: number, oldLines: string[], newLines: string[]): Generato
 }
 
 function canSplit(old: Buffer, fresh: Buffer, codec: Codec): boolean {
-  const isShort = (bytes: Buffer): boolean =>
-    bytes.length <= MAX_SPLIT_LINES || countNewlines(bytes, codec) <= MAX_SPLIT_LINES;
-  return isShort(old) && isShort(fresh);
+  return [old, fresh].every((bytes) => countNewlines(bytes, codec) <= MAX_SPLIT_LINES);
 }
 
 /** The lines of `bytes`, a few at a time. */

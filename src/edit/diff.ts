@@ -10,7 +10,7 @@ const HUNK_HEADER_BYTES = 48;
 const CUT_LINE_BYTES = 400;
 const EMPTY = Buffer.alloc(0);
 
-export interface DiffLine {
+interface DiffLine {
   sign: " " | "-" | "+";
   /** With its ending, unless it has none or was cut. */
   text: string;
@@ -38,7 +38,7 @@ export interface DiffSide {
   symlink?: boolean;
 }
 
-export interface DiffRequest {
+interface DiffRequest {
   /** Undefined where the file does not exist. */
   before: DiffSide | undefined;
   after: DiffSide | undefined;

@@ -14,7 +14,7 @@ const FEW_LINES = 500_000;
 /** How text with line breaks is searched. Where the endings are mixed, that is in a copy with each CRLF turned into LF. */
 type Endings = { only: Ending } | { search: TextSearch; crlfs: Uint32Array };
 
-async function endingsOf(text: string, pace: Pace): Promise<Endings> {
+async function endingsForSearch(text: string, pace: Pace): Promise<Endings> {
   const only = await endingsIn(text, pace);
   if (only !== "mixed") return { only };
   return {
@@ -46,7 +46,7 @@ export class TextDocument extends LineMap {
     const document = new TextDocument(bytes, codec);
     const { text } = document;
     await pace(0, text.length);
-    document.#endings = await endingsOf(text, pace);
+    document.#endings = await endingsForSearch(text, pace);
     if (text.length > FEW_LINES && countNewlines(bytes, codec) > FEW_LINES)
       document.newlineCache = await indicesOfEndings(text, "\n", pace);
     return document;

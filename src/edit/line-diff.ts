@@ -5,7 +5,7 @@ import { splitLines } from "../text/newlines.ts";
 import { hasMoreLinesThan } from "./line-endings.ts";
 
 /** Old lines from `oldStart` up to `oldEnd`, and the new lines that take their place. */
-export interface Difference {
+interface Difference {
   oldStart: number;
   oldEnd: number;
   newStart: number;

@@ -1,7 +1,6 @@
 // Finds and converts the line endings of a text that may have millions of lines.
 
-import type { Pace } from "../pace.ts";
-import { isPaceDue } from "../pace.ts";
+import { isPaceDue, type Pace } from "../pace.ts";
 
 export type Ending = "\n" | "\r\n";
 

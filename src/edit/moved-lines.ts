@@ -1,7 +1,6 @@
 // Follows line numbers through a change.
 
-import type { Pace } from "../pace.ts";
-import { isPaceDue, sortPaced } from "../pace.ts";
+import { isPaceDue, type Pace, sortPaced } from "../pace.ts";
 import { countLf } from "../text/count-lf.ts";
 import type { Codec } from "../text/encoding.ts";
 import { countNewlines } from "../text/newlines.ts";
@@ -9,7 +8,7 @@ import { type LineRange, mergeRanges } from "../text/ranges.ts";
 import { changedBlocks, lengthOf } from "./changed-blocks.ts";
 import type { TextDocument } from "./document.ts";
 import { byPlace, type Replacement } from "./replacement.ts";
-import { SHORT_BYTES, type Splice, spliceBetween } from "./splice.ts";
+import { type Splice, spliceBetween } from "./splice.ts";
 
 /** From the old line `line` on, `removed` lines give way to `added` lines. A line that changes in part is in both. */
 export interface LineChange {
@@ -20,6 +19,9 @@ export interface LineChange {
 
 /** After this long, the rest of two versions counts as one change, which is coarse but safe. */
 const MAX_COMPARING_MS = 100;
+
+/** Up to this many bytes, a loop is quicker than a call into wasm. That counts with a million splices. */
+const SHORT_BYTES = 64;
 
 function newlinesIn(bytes: Buffer, start: number, end: number, codec: Codec): number {
   if (end - start > SHORT_BYTES) return countNewlines(bytes.subarray(start, end), codec);

@@ -14,8 +14,7 @@
 // `whole-file.ts` has the policy for `write_file`.
 
 import { ToolError } from "../errors.ts";
-import type { Pace } from "../pace.ts";
-import { isPaceDue, sortPaced } from "../pace.ts";
+import { isPaceDue, type Pace, sortPaced } from "../pace.ts";
 import { BOM } from "../text/encoding.ts";
 import { endingOf, withoutEnding } from "../text/newlines.ts";
 import type { Span, TextDocument } from "./document.ts";

@@ -1,5 +1,4 @@
-import type { Pace } from "../pace.ts";
-import { isPaceDue } from "../pace.ts";
+import { isPaceDue, type Pace } from "../pace.ts";
 import { commonEnds } from "../text/common-ends.ts";
 
 /** Replaces the bytes from `start` up to `end`. Every edit comes down to a sorted list of these. */
@@ -7,15 +6,6 @@ export interface Splice {
   start: number;
   end: number;
   bytes: Buffer;
-}
-
-/** Up to this many bytes, a loop is quicker than a call into the runtime. That counts with a million splices. */
-export const SHORT_BYTES = 64;
-
-function copy(source: Buffer, from: number, to: number, target: Buffer, at: number): number {
-  if (to - from > SHORT_BYTES) return source.copy(target, at, from, to);
-  for (let index = from; index < to; index++) target[at + index - from] = source[index] as number;
-  return to - from;
 }
 
 export async function applySplices(original: Buffer, splices: readonly Splice[], pace: Pace): Promise<Buffer> {
@@ -26,8 +16,8 @@ export async function applySplices(original: Buffer, splices: readonly Splice[],
   for (let index = 0; index < splices.length; index++) {
     if (isPaceDue(index)) await pace(index, splices.length);
     const { start, end, bytes } = splices[index] as Splice;
-    at += copy(original, from, start, result, at);
-    at += copy(bytes, 0, bytes.length, result, at);
+    at += original.copy(result, at, from, start);
+    at += bytes.copy(result, at);
     from = end;
   }
   original.copy(result, at, from);

@@ -110,12 +110,9 @@ export async function toSplices(
   pace: Pace,
 ): Promise<Splice[]> {
   let allAscii = true;
-  let previous: string | undefined;
   for (let index = 0; index < replacements.length; index++) {
     if (isPaceDue(index)) await pace(index, replacements.length);
     const { text } = replacements[index] as Replacement;
-    if (text === previous) continue;
-    previous = text;
     requireWellFormed(text, "The new text");
     allAscii &&= isAscii(text);
   }

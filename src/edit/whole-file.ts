@@ -11,7 +11,7 @@ import { displayMarkNotes, SAMPLE_LINES } from "../text/styles.ts";
 import { endingsIn, withEndings } from "./line-endings.ts";
 
 export const LINE_ENDINGS = ["keep", "lf", "crlf"] as const;
-export type LineEndings = (typeof LINE_ENDINGS)[number];
+type LineEndings = (typeof LINE_ENDINGS)[number];
 
 /** Refuses content pasted from a read in visible style. Plain style gets a note, as real data can look like it. */
 export function checkForPastedRead(content: string): string[] {

@@ -1,7 +1,6 @@
 // Checks that the caller knows what a plan would change, and commits it as one step. A caller who has not seen the files
 // gets a preview and the plan's id, which then stands in for reading them.
-import type { Committed } from "../commit/commit.ts";
-import { beginChange, commit } from "../commit/commit.ts";
+import { beginChange, type Committed, commit } from "../commit/commit.ts";
 import { editText } from "../commit/edit-text.ts";
 import { isUpToDate } from "../commit/revision-check.ts";
 import type { ChangeOptions } from "../commit/stage.ts";
@@ -10,6 +9,7 @@ import { ToolError, withinFile } from "../errors.ts";
 import { mapPaced } from "../pace.ts";
 import { listed, quoted } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
+import type { Roots } from "../workspace/paths/roots.ts";
 import type { ReplaceQuery } from "./matchers.ts";
 import { type Plan, type PlannedFile, QUERY_DIGITS } from "./plan.ts";
 
@@ -80,16 +80,7 @@ function checkSeen(
     return !!seen?.base && (!isUpToDate(seen, revision) || (!isQuoted && seen.foreign.length > 0));
   };
   const stale = files.filter(isStale).map(({ path }) => path);
-  if (stale.length > 0) {
-    return {
-      code: "stale_revision",
-      cause: `${listed(
-        stale.map((path) => roots.show(path)),
-        5,
-      )} changed since you saw it.`,
-      paths: stale,
-    };
-  }
+  if (stale.length > 0) return changedSince("you saw it", stale, roots);
   const unread = settings.allowUnread
     ? []
     : files.map(({ path }) => path).filter((path) => !session.seen.last(path)?.base);
@@ -105,14 +96,12 @@ function checkPlan({ id, files }: Plan, given: string, { session, workspace: { r
   const now = new Map(files.map(({ path, revision }) => [path, revision]));
   const then = session.plans.get(given) ?? now;
   const paths = [...new Set([...then.keys(), ...now.keys()])].filter((path) => then.get(path) !== now.get(path));
-  const what =
-    paths.length > 0
-      ? listed(
-          paths.map((path) => roots.show(path)),
-          5,
-        )
-      : "The files";
-  return { code: "stale_revision", cause: `${what} changed since that plan was made.`, paths };
+  return changedSince("that plan was made", paths, roots);
+}
+
+function changedSince(when: string, paths: string[], roots: Roots): Refusal {
+  const shown = paths.map((path) => roots.show(path));
+  return { code: "stale_revision", cause: `${listed(shown, 5) || "The files"} changed since ${when}.`, paths };
 }
 
 function rememberPlan({ id, files }: Plan, { session }: Call): void {

@@ -1,9 +1,9 @@
 // The five kinds of match. ripgrep judges text and regexes, tree-sitter identifiers, and ast-grep syntax patterns.
 
 import { basename } from "node:path";
-import type { NamedSource } from "../code/languages.ts";
-import { isCode, languageOf } from "../code/languages.ts";
-import type { LeftAlone, Obstacle, SyntaxMatch } from "../code/rewrite/pattern.ts";
+import { isCode, isStrictJson, languageOf, type NamedSource } from "../code/languages.ts";
+import { withReplacements } from "../code/parse/source-lines.ts";
+import type { LeftAlone, Obstacle } from "../code/rewrite/pattern.ts";
 import type { FileMatches } from "../code/symbols/occurrences.ts";
 import type { Replacement } from "../edit/replacement.ts";
 import { ToolError, withinFile } from "../errors.ts";
@@ -37,22 +37,10 @@ export interface Matcher {
   find(files: SearchedFile[], search: Search): Promise<Found[]>;
 }
 
-function isJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
-}
-
 /** A notebook holds its code in JSON strings, where a quote or a line break that suits the other files would ruin it. */
 function breaksNotebook({ path, document: { text, start } }: SearchedFile, replacements: Replacement[]): boolean {
   if (!/\.ipynb$/i.test(path)) return false;
-  const pieces = replacements.map(
-    (each, index) => text.slice(replacements[index - 1]?.end ?? start, each.start) + each.text,
-  );
-  return !isJson(pieces.join("") + text.slice(replacements.at(-1)?.end ?? start)) && isJson(text.slice(start));
+  return !isStrictJson(withReplacements(text, replacements).slice(start)) && isStrictJson(text.slice(start));
 }
 
 function textMatcher({ pattern, replacement, match, ignore_case, multiline }: ReplaceQuery): Matcher {
@@ -91,7 +79,7 @@ function sourcesOf(files: SearchedFile[], { workspace }: Call): NamedSource[] {
 
 /** The parser saw the text without its BOM, so its offsets are moved past that. */
 function foundInCode(
-  { matches, hasNoGrammar, errorLine }: FileMatches<SyntaxMatch>,
+  { matches, hasNoGrammar, errorLine }: FileMatches<Replacement>,
   file: SearchedFile | undefined,
 ): Found {
   if (hasNoGrammar) return { replacements: [], passedOver: "no grammar" };

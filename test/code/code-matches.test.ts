@@ -1,7 +1,7 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: the samples are code
 import { describe, expect, test } from "bun:test";
 import { checkSyntaxPattern } from "../../src/code/rewrite/pattern.ts";
-import { findIdentifiers, findSyntax } from "../../src/code/tasks.ts";
+import { identifiers, rewrites } from "../../src/code/tasks.ts";
 
 describe("identifiers", () => {
   // `«foo»` marks the places that count.
@@ -35,7 +35,7 @@ describe("identifiers", () => {
   };
   test.each(Object.entries(samples))("in %s", async (name, marked) => {
     const text = marked.replace(/[«»]/g, "");
-    const [found] = await findIdentifiers({ sources: [{ name, text }], identifier: "foo" });
+    const [found] = await identifiers({ sources: [{ name, text }], identifier: "foo" });
     const shown = found.matches.reduceRight(
       (all, { start, end }) => `${all.slice(0, start)}«foo»${all.slice(end)}`,
       text,
@@ -51,20 +51,20 @@ describe("identifiers", () => {
       { name: "c.js", text: "let a = `x\n\nfoo();\n" },
       { name: "d.txt", text: "foo" },
     ];
-    const found = await findIdentifiers({ sources, identifier: "foo" });
+    const found = await identifiers({ sources, identifier: "foo" });
     expect(found.map((each) => Boolean(each.errorLine))).toEqual([false, true, true, false]);
     expect(found[3].hasNoGrammar).toBe(true);
   });
 
   test("a keyword is not a name, but a name that the grammar mistakes for one is", async () => {
     const sources = [{ name: "a.ts", text: "abstract class A {}\ntype B = { abstract: string };" }];
-    expect((await findIdentifiers({ sources, identifier: "abstract" }))[0].matches).toEqual([{ start: 31, end: 39 }]);
+    expect((await identifiers({ sources, identifier: "abstract" }))[0].matches).toEqual([{ start: 31, end: 39 }]);
   });
 });
 
 describe("syntax patterns", () => {
   async function replaced(name, text, pattern, replacement) {
-    const [found] = await findSyntax({ sources: [{ name, text }], pattern, replacement });
+    const [found] = await rewrites({ sources: [{ name, text }], pattern, replacement });
     expect(found.patternError).toBeUndefined();
     return found.matches.reduceRight(
       (all, match) => all.slice(0, match.start) + match.text + all.slice(match.end),
@@ -139,14 +139,14 @@ describe("syntax patterns", () => {
       { name: "a.py", text: "a == b" },
       { name: "b.js", text: "x = = a === b;" },
     ];
-    const [js, python, broken] = await findSyntax({ sources, pattern: "$A === $B", replacement: "is($A, $B)" });
+    const [js, python, broken] = await rewrites({ sources, pattern: "$A === $B", replacement: "is($A, $B)" });
     expect(js).toEqual({ matches: [{ start: 0, end: 15, text: "is(a, (b === c))" }], nested: 1, leftAlone: [] });
     expect(python.patternError).toStartWith("Python: ");
     expect(broken.errorLine).toBe(1);
   });
 
   test.each(["log($A", "a(); b();"])("%s is not a pattern", async (pattern) => {
-    const [found] = await findSyntax({ sources: [{ name: "a.js", text: "" }], pattern, replacement: "" });
+    const [found] = await rewrites({ sources: [{ name: "a.js", text: "" }], pattern, replacement: "" });
     expect(found.patternError).toStartWith("JavaScript: ");
   });
 

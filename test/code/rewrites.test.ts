@@ -1,7 +1,7 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: the samples are code
 import { describe, expect, test } from "bun:test";
 import fc from "fast-check";
-import { findSyntax } from "../../src/code/tasks.ts";
+import { rewrites } from "../../src/code/tasks.ts";
 import { serve } from "../support/server.ts";
 import { tokensOf } from "../support/tokens.ts";
 
@@ -21,7 +21,7 @@ async function rewritten(extension, rewrite, code) {
   const [pattern, replacement] = rewrite.split(/ → ?/);
   const [before, after] = (FRAMES[extension] ?? "@\n").split("@");
   const text = before + code + after;
-  const [found] = await findSyntax({ sources: [{ name: `a.${extension}`, text }], pattern, replacement });
+  const [found] = await rewrites({ sources: [{ name: `a.${extension}`, text }], pattern, replacement });
   expect([found.patternError, found.errorLine]).toEqual([undefined, undefined]);
   if (found.leftAlone?.length > 0 && found.matches.length === 0) return { left: found.leftAlone[0].obstacle };
   const result = found.matches.reduceRight((all, m) => all.slice(0, m.start) + m.text + all.slice(m.end), text);

@@ -1,5 +1,6 @@
 import { createScanner, type JSONScanner, type JSONVisitor, printParseErrorCode, visit } from "jsonc-parser";
 import type { Span } from "../../text/line-map.ts";
+import { isStrictJson } from "../languages.ts";
 import { limitGarbage } from "../parse/memory.ts";
 import type { ParseError } from "../parse/source-lines.ts";
 import type { DataFile, DataFormat, Key } from "./format.ts";
@@ -7,15 +8,6 @@ import type { DataFile, DataFormat, Key } from "./format.ts";
 /** The programs that read these files accept comments and trailing commas. */
 const RELAXED_NAME =
   /\.jsonc$|(^|[/\\])(\.vscode[/\\][^/\\]*|([tj]sconfig|\.?devcontainer|\.eslintrc|deno|tslint|typedoc)[^/\\]*)\.json$/i;
-
-function isStrictJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
-}
 
 /** Goes through the text, and returns its errors. */
 function walkJson(text: string, relaxed: boolean, visitor: JSONVisitor = {}): ParseError[] {

@@ -1,6 +1,7 @@
-// Finds the matches of an ast-grep pattern, and makes the replacement for each. `rewrite/` has the steps of that.
+// Finds the matches of an ast-grep pattern, and makes the replacement for each.
 import type { SgNode } from "@ast-grep/wasm";
 import type { Node, Parser, Tree } from "web-tree-sitter";
+import type { Replacement } from "../../edit/replacement.ts";
 import { replacementLimiter } from "../../edit/replacement-limits.ts";
 import type { LineMap, Span } from "../../text/line-map.ts";
 import { type CodeLanguage, isCode, languageOf, type NamedSource } from "../languages.ts";
@@ -14,14 +15,7 @@ import { align, type Goal } from "./align.ts";
 import { astGrep, type CompiledPattern, compilePattern, listName } from "./ast-grep.ts";
 import { fill } from "./fill.ts";
 import { isMisgrouped, misreadPlacesOf } from "./loose-grammars.ts";
-import {
-  type LeftAlone,
-  METAVARIABLE,
-  type Obstacle,
-  type SyntaxMatch,
-  type SyntaxMatches,
-  wordsOfPattern,
-} from "./pattern.ts";
+import { type LeftAlone, METAVARIABLE, type Obstacle, type SyntaxMatches, wordsOfPattern } from "./pattern.ts";
 import { type Rewrite, settle } from "./settle.ts";
 import { readTemplate, type Template } from "./template.ts";
 
@@ -88,7 +82,7 @@ function errorLineOf(tree: Tree, lines: LineMap, matches: Span[], word: string |
   return undefined;
 }
 
-function matchesIn(text: string, rewriter: Rewriter, limit: (match: SyntaxMatch) => void): SyntaxMatches {
+function matchesIn(text: string, rewriter: Rewriter, limit: (match: Replacement) => void): SyntaxMatches {
   const { language, parser, pattern, rule, goals, template } = rewriter;
   const words = wordsOfPattern(pattern);
   if (!words.every((word) => text.includes(word))) return { matches: [], nested: 0 };

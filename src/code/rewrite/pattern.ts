@@ -1,13 +1,8 @@
 // A syntax pattern and what it finds. The server loads this, so it must not import a parser.
+import type { Replacement } from "../../edit/replacement.ts";
 import { ToolError } from "../../errors.ts";
-import type { Span } from "../../text/line-map.ts";
 import { listed } from "../../text/wording.ts";
 import type { FileMatches } from "../symbols/occurrences.ts";
-
-export interface SyntaxMatch extends Span {
-  /** The replacement, with its metavariables filled in. */
-  text: string;
-}
 
 /**
  * Why a match cannot be rewritten: the replacement has no place for its `code` or a `comment`, or would not read as meant
@@ -20,7 +15,7 @@ export interface LeftAlone {
   obstacle: Obstacle;
 }
 
-export interface SyntaxMatches extends FileMatches<SyntaxMatch> {
+export interface SyntaxMatches extends FileMatches<Replacement> {
   leftAlone?: LeftAlone[];
   /** How many matches were left out because they are inside another. */
   nested: number;

@@ -1,6 +1,7 @@
 // Parses a file again with its rewrites in place, to see that each reads as it was meant. A capture or a replacement that
 // is no longer whole gets parentheses. If those do not mend it, the match is left alone.
 import type { Node, Parser, Tree } from "web-tree-sitter";
+import type { Replacement } from "../../edit/replacement.ts";
 import { LineMap, type Span } from "../../text/line-map.ts";
 import type { CodeLanguage } from "../languages.ts";
 import { codeOf } from "../parse/grammar-gaps.ts";
@@ -10,7 +11,7 @@ import { brokenLinesOf, editedTree, parse } from "../parse/parser.ts";
 import type { SourceLines } from "../parse/source-lines.ts";
 import type { Filled, TextSegment } from "./fill.ts";
 import { needsParentheses } from "./loose-grammars.ts";
-import type { Obstacle, SyntaxMatch } from "./pattern.ts";
+import type { Obstacle } from "./pattern.ts";
 
 export interface Rewrite extends Filled {
   /** The node type of the match. */
@@ -124,7 +125,7 @@ function place(rewrite: Rewrite, start: number, grouped: Set<Groupable>): Placed
   return { rewrite, text, whole, units: units.set(rewrite, whole) };
 }
 
-function replacementOf({ rewrite: { start, end }, text }: Placed): SyntaxMatch {
+function replacementOf({ rewrite: { start, end }, text }: Placed): Replacement {
   return { start, end, text };
 }
 
@@ -165,7 +166,7 @@ export function settle(
   rewrites: Rewrite[],
   file: RewrittenFile,
   leaveAlone: (match: Span, obstacle: Obstacle) => void,
-): SyntaxMatch[] {
+): Replacement[] {
   const old = file.lines.text;
   const grouped = new Set<Groupable>();
   for (;;) {

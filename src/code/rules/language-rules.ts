@@ -2,7 +2,7 @@
 import type { Node } from "web-tree-sitter";
 import type { Span } from "../../text/line-map.ts";
 import { field, isOneOf } from "../parse/nodes.ts";
-import type { Comment, DeclarationKind } from "../structure/structure.ts";
+import type { DeclarationKind, SourceComment } from "../structure/structure.ts";
 
 /** What a rule says about the declaration at a node. */
 export interface NodeInfo {
@@ -43,11 +43,11 @@ export interface LanguageRules {
   /** Attributes that the grammar misreads, in order. They are hidden from it, and go to the declaration after them. */
   misreadAttributes?: (root: Node, original: string) => Span[];
   /** What a comment documents. A node of one of the types in `declarations` that has an owner counts as a comment. */
-  commentOwner?: (node: Node) => Comment["owner"];
+  commentOwner?: (node: Node) => SourceComment["owner"];
 }
 
 /** In Rust and Zig, `///` documents what follows, and `//!` the module. */
-export function docCommentOwner(node: Node): Comment["owner"] {
+export function docCommentOwner(node: Node): SourceComment["owner"] {
   if (!node.type.endsWith("comment")) return undefined;
   const { text } = node;
   return /^\/[/*]!/.test(text) ? "module" : /^\/\/\/(?!\/)/.test(text) ? "next" : undefined;

@@ -1,7 +1,7 @@
 import { parser as commonMark } from "@lezer/markdown";
 import { singleSpaced } from "../names.ts";
 import { SourceLines } from "../parse/source-lines.ts";
-import type { Comment, Declaration, Structure } from "./structure.ts";
+import type { Declaration, SourceComment, Structure } from "./structure.ts";
 
 const FRONT_MATTER = /^(---|\+\+\+)\r?\n(?!\r?\n).*?\n\1\r?(?=\n|$)/s;
 
@@ -28,7 +28,7 @@ function isAnchor({ from, to }: Block, text: string): boolean {
 export function structureOfMarkdown(text: string): Structure {
   const lines = new SourceLines(text);
   const declarations: Declaration[] = [];
-  const comments: Comment[] = [];
+  const comments: SourceComment[] = [];
   const open: { level: number; section: Declaration }[] = [];
   const closeDownTo = (level: number, end: number): void => {
     for (const { section } of open.splice(open.findLastIndex((each) => each.level < level) + 1)) {

@@ -40,7 +40,7 @@ export interface Declaration extends Span {
 /** How much of a value's first line an outline shows. */
 export const MAX_VALUE_LENGTH = 80;
 
-export interface Comment extends Span {
+export interface SourceComment extends Span {
   /** What it documents, if its form says so: the next declaration, or the module around it. */
   owner?: "next" | "module";
 }
@@ -50,7 +50,7 @@ export interface Structure {
   /** Sorted by start. */
   declarations: Declaration[];
   /** Sorted, and not overlapping. */
-  comments: Comment[];
+  comments: SourceComment[];
   unparsed?: Unparsed;
   /** A data file's tree of keys. */
   data?: DataFile;

@@ -5,7 +5,7 @@ import { partitionPoint, type Span } from "../../text/line-map.ts";
 import type { LineRange } from "../../text/ranges.ts";
 import { quoted } from "../../text/wording.ts";
 import { ownsItsLines } from "../data/replace-key.ts";
-import type { Comment, Declaration, Structure } from "../structure/structure.ts";
+import type { Declaration, SourceComment, Structure } from "../structure/structure.ts";
 import { chooseSymbol } from "./choose-symbol.ts";
 import { codeAround } from "./shared-lines.ts";
 
@@ -81,10 +81,10 @@ const MARKER = eitherPattern([
 ]);
 
 /** The comments above a span that have their lines to themselves, with no empty line among or after them. */
-function commentsAbove({ start }: Span, { lines, comments }: Structure): Comment[] {
-  const run: Comment[] = [];
+function commentsAbove({ start }: Span, { lines, comments }: Structure): SourceComment[] {
+  const run: SourceComment[] = [];
   for (let index = partitionPoint(comments, ({ end }) => end <= start) - 1; index >= 0; index--) {
-    const comment = comments[index] as Comment;
+    const comment = comments[index] as SourceComment;
     const gap = lines.slice({ start: comment.end, end: run.at(-1)?.start ?? start });
     const isNear = comment.owner === "next" ? gap.trim() === "" : /^[^\S\n]*\n?[^\S\n]*$/.test(gap);
     if (!isNear || lines.marginAt(comment.start).trim() !== "") break;

@@ -60,7 +60,7 @@ const OTHER_ENDINGS =
   "The patch's line endings or BOM are not the file's, which git would refuse. The file's were kept.";
 const ONLY_CONTEXT = "Its hunks have no - or + lines, so they change nothing.";
 
-export interface AppliedHunks {
+interface AppliedHunks {
   replacements: Replacement[];
   /** Where the result is not what `git apply` gives. Only the first hunk that git would place otherwise is named. */
   notes: string[];

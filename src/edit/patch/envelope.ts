@@ -34,7 +34,7 @@ function isCutOffReplacement({ lines, anchors, expectedAt, atEndOfFile, target }
   return lines.every(({ sign, source }) => sign === "+" && !source);
 }
 
-async function readHunks(reader: PatchReader, isContext: IsContext): Promise<Hunk[]> {
+async function readEnvelopeHunks(reader: PatchReader, isContext: IsContext): Promise<Hunk[]> {
   const hunks: Hunk[] = [];
   skipBlankLines(reader);
   const atReplacement = (): boolean => reader.peekReference()?.kind === "replace";
@@ -65,7 +65,7 @@ async function readHunks(reader: PatchReader, isContext: IsContext): Promise<Hun
   return hunks;
 }
 
-async function readSection(reader: PatchReader, fileHolds: FileHolds): Promise<FilePatch> {
+async function readEnvelopeSection(reader: PatchReader, fileHolds: FileHolds): Promise<FilePatch> {
   if (reader.isPaceDue) await reader.pace();
   const [, verb, path = ""] = FILE_MARKER.exec(asMarker(reader.peek())) ?? [];
   const isContext = (marker: string): boolean => verb === "Update" && fileHolds(path, marker);
@@ -78,7 +78,7 @@ async function readSection(reader: PatchReader, fileHolds: FileHolds): Promise<F
   const [move, destination] = (verb === "Update" && MOVE_MARKER.exec(asMarker(reader.peek()))) || [];
   const moves = move !== undefined && (reader.peek()?.startsWith("*") || !isContext(move));
   if (moves) reader.skip();
-  const hunks = await readHunks(reader, isContext);
+  const hunks = await readEnvelopeHunks(reader, isContext);
   if (verb !== "Update" && hunks.some(({ target }) => target))
     throw reader.malformed(`"${REPLACE}" belongs under "*** Update File:".`);
   if (verb === "Update" && hunks.length === 0 && !(moves && destination))
@@ -104,7 +104,7 @@ export async function parseEnvelope(reader: PatchReader, fileHolds: FileHolds): 
       reader.dedent(reader.distanceTo(isEnd) ?? 0);
       reader.skip();
       skipBlankLines(reader);
-      while (!isEnd(reader.peek())) sections.push(await readSection(reader, fileHolds));
+      while (!isEnd(reader.peek())) sections.push(await readEnvelopeSection(reader, fileHolds));
     } else if (sections.length > 0 && /^(\s*\*\*\* \w+ File|@@|[-+])/.test(reader.peek() ?? ""))
       throw reader.malformed(`This comes after "${END}".`);
     reader.skip();

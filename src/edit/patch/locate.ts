@@ -20,7 +20,7 @@
 //  8. A hunk with no old lines goes just below its anchor. With no anchor, it follows the previous hunk if that was all
 //     context. Otherwise, or if it is marked as the end of the file, it goes at the end.
 //
-// Before rule 1, a hunk from a diff program that ends the file goes at the end, if it matches there. `git-placement.ts`
+// Before rule 1, a hunk from a diff program that ends the file goes at the end, if it matches there. `hunk-side.ts`
 // says which hunks those are.
 //
 // A hunk that is all context changes nothing, so it may have several places. The first then counts, except in rule 8.
@@ -28,8 +28,7 @@
 // If the rules leave several places, the error is `ambiguous_match`. If they leave none, it is `no_match`.
 
 import { ToolError } from "../../errors.ts";
-import type { Pace } from "../../pace.ts";
-import { isPaceDue } from "../../pace.ts";
+import { isPaceDue, type Pace } from "../../pace.ts";
 import { partitionPoint } from "../../text/line-map.ts";
 import { quoted } from "../../text/wording.ts";
 import { ambiguousMatch, MAX_LISTED } from "../commands.ts";
