@@ -24,7 +24,8 @@ export function lengthOf(lines: string[]): number {
   return lines.reduce((sum, line) => sum + line.length, 0);
 }
 
-function* refine(from: number, oldLines: string[], newLines: string[]): Generator<ChangedBlock> {
+function* compareLines(from: number, old: Buffer, fresh: Buffer, codec: Codec): Generator<ChangedBlock> {
+  const [oldLines, newLines] = [byteLines(old, codec), byteLines(fresh, codec)];
   let start = from;
   let passed = 0;
   for (const { oldStart, oldEnd, newStart, newEnd } of differences(oldLines, newLines)) {
@@ -48,7 +49,7 @@ function* inParts(bytes: Buffer, codec: Codec): Generator<[offset: number, lines
 
 /** Compares by lines if there are few enough. Otherwise all lines count as changed, which is coarse but correct. */
 function* blocksOfGap(start: number, old: Buffer, fresh: Buffer, codec: Codec): Generator<ChangedBlock> {
-  if (canSplit(old, fresh, codec)) return yield* refine(start, byteLines(old, codec), byteLines(fresh, codec));
+  if (canSplit(old, fresh, codec)) return yield* compareLines(start, old, fresh, codec);
   for (const [offset, removed] of inParts(old, codec)) yield { start: start + offset, removed, added: [] };
   for (const [, added] of inParts(fresh, codec)) yield { start: start + old.length, removed: [], added };
 }
@@ -83,7 +84,7 @@ function withoutCommonLines(old: Buffer, fresh: Buffer, codec: Codec): [skipped:
 
 /** The blocks that differ between two stretches of whole lines. `from` is the offset of `old` in the old file. */
 function* blocksBetween(from: number, old: Buffer, fresh: Buffer, codec: Codec): Generator<ChangedBlock> {
-  if (canSplit(old, fresh, codec)) return yield* blocksOfGap(from, old, fresh, codec);
+  if (canSplit(old, fresh, codec)) return yield* compareLines(from, old, fresh, codec);
   for (let [start, oldRest, newRest] = [from, old, fresh]; !oldRest.equals(newRest); ) {
     const equal = lineStartAt(oldRest, commonPrefix(oldRest, newRest), codec);
     const [oldAt, newAt] = nextCommonLines(oldRest.subarray(equal), newRest.subarray(equal), codec);

@@ -23,7 +23,7 @@ async function endingsForSearch(text: string, pace: Pace): Promise<Endings> {
   };
 }
 
-function* indicesOf(text: Pick<TextSearch, "indexOf">, needle: string, from: number, step: number): Generator<number> {
+function* indicesOf(text: TextSearch, needle: string, from: number, step: number): Generator<number> {
   for (let at = text.indexOf(needle, from); at >= 0; at = text.indexOf(needle, at + step)) yield at;
 }
 

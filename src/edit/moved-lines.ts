@@ -34,8 +34,9 @@ function newlinesIn(bytes: Buffer, start: number, end: number, codec: Codec): nu
   return count;
 }
 
-function startsLine(bytes: Buffer, position: number, codec: Codec, start = 0): boolean {
-  return position <= start || newlinesIn(bytes, position - codec.newline.length, position, codec) > 0;
+function startsLine(bytes: Buffer, position: number, { newline }: Codec, start = 0): boolean {
+  const { length } = newline;
+  return position <= start || (bytes[position - length] === newline[0] && bytes[position - 1] === newline[length - 1]);
 }
 
 export function countLines(bytes: Buffer, codec: Codec): number {

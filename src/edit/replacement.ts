@@ -126,13 +126,9 @@ async function splitIntoChangedLines(
   document: TextDocument,
   pace: Pace,
 ): Promise<Replacement[]> {
-  const { start, end, text, endingFrom = start } = replacement;
+  const { start, text, endingFrom = start } = replacement;
   const parts: Replacement[] = [];
-  for (const { oldStart, oldEnd, newStart, newEnd } of await textDifferences(
-    document.text.slice(start, end),
-    text,
-    pace,
-  )) {
+  for (const { oldStart, oldEnd, newStart, newEnd } of textDifferences(document.slice(replacement), text)) {
     const span = { start: start + oldStart, end: start + oldEnd };
     const above = oldStart > 0 ? span.start - 1 : endingFrom;
     const old = oldStart < oldEnd ? span : { start: above, end: above };
@@ -182,7 +178,7 @@ export async function normalizeReplacements(
   const normalized: Replacement[] = [];
   for (const [index, replacement] of sorted.entries()) {
     const { start, end, text, verbatim } = replacement;
-    if (isPaceDue(index) || end - start > LONG_SPAN) await pace(index, sorted.length);
+    if (isPaceDue(index) || Math.max(end - start, text.length) > LONG_SPAN) await pace(index, sorted.length);
     const doublesBom = document.start > 0 && start === document.start && text.startsWith(BOM);
     const wanted = doublesBom && !verbatim ? { ...replacement, text: text.slice(1) } : replacement;
     const parts = verbatim || !text.includes("\n") ? [wanted] : await splitIntoChangedLines(wanted, document, pace);

@@ -19,7 +19,7 @@ function scriptsIn(text: string): Span[] {
 }
 
 /** Blanks all but the scripts. */
-export function scriptsOnly(text: string): string {
+function scriptsOnly(text: string): string {
   return withBlanks(text, subtractSpans({ start: 0, end: text.length }, scriptsIn(text)));
 }
 

@@ -138,11 +138,10 @@ export async function structureOf({ language, text }: SourceText, isWanted?: Key
   if (last?.language === language && last.structure.lines.text === text) return last.structure;
   if (isWanted && language === "JSON" && text.length > MAX_WHOLLY_DECLARED)
     return structureOfData(language, text, isWanted);
-  if (language === "Markdown") last = { language, structure: structureOfMarkdown(text) };
-  else
-    last = {
-      language,
-      structure: await (isData(language) ? structureOfData(language, text) : structureOfCode(language, text)),
-    };
-  return last.structure;
+  const structure =
+    language === "Markdown"
+      ? structureOfMarkdown(text)
+      : await (isData(language) ? structureOfData(language, text) : structureOfCode(language, text));
+  last = { language, structure };
+  return structure;
 }

@@ -14,7 +14,7 @@ import { listed, nearNames, quoted } from "../../text/wording.ts";
 import { normalizeName, ownName, singleSpaced, withoutDecoration } from "../names.ts";
 import { type Declaration, describeUnparsed, type Structure } from "../structure/structure.ts";
 
-export interface Choice {
+interface Choice {
   declaration: Declaration;
   /** Names the other declarations that the symbol could have meant. */
   notes: string[];
@@ -148,7 +148,7 @@ function atHeadingLevel(symbol: string, { lines, declarations }: Structure, toWr
 
 /** `symbol` is a dotted name or its last parts, and may end in `#N`. */
 export function chooseSymbol(structure: Structure, symbol: string, toWrite = false): Choice {
-  const { declarations } = structure;
+  const { declarations, lines } = structure;
   const eligible = atHeadingLevel(symbol, structure, toWrite);
   const named = (name: string): Declaration[] => (name ? declarationsMeantBy(name, eligible, toWrite) : []);
   const normalized = normalizeSymbol(symbol, named);
@@ -162,15 +162,12 @@ export function chooseSymbol(structure: Structure, symbol: string, toWrite = fal
     const message = `There is no ${quoted(symbol)}: the number after ${quoted(stem)} goes from 1 to ${candidates.length}.`;
     throw new ToolError("no_match", message, { suggestions: [stem] });
   }
-  const found: Choice = { declaration: chosen, notes: [] };
   const others = whole.filter((each) => each !== chosen);
-  if (others.length > 0) {
-    const labels = others.slice(0, 5).map((each) => {
-      return `${quoted(uniqueSymbol(each, declarations))} at line ${structure.lines.lineAt(each.start)}`;
-    });
-    found.notes.push(`Also of this name: ${listed(labels)}${others.length > 5 ? " and more" : ""}.`);
-  }
-  return found;
+  const labels = others
+    .slice(0, 5)
+    .map((each) => `${quoted(uniqueSymbol(each, declarations))} at line ${lines.lineAt(each.start)}`);
+  const note = `Also of this name: ${listed(labels)}${others.length > 5 ? " and more" : ""}.`;
+  return { declaration: chosen, notes: others.length > 0 ? [note] : [] };
 }
 
 /** A quick test that passes every declaration that one of the symbols could mean. It ignores all punctuation. */
@@ -217,9 +214,8 @@ export class SymbolTable {
 
   /** The `symbol` that reads this declaration. */
   symbolOf(declaration: Declaration): string {
-    const symbol = this.#symbols.get(declaration) ?? shortestSymbol(declaration, this.named(ownName(declaration.name)));
-    this.#symbols.set(declaration, symbol);
-    return symbol;
+    const namesakes = this.named(ownName(declaration.name));
+    return this.#symbols.getOrInsertComputed(declaration, () => shortestSymbol(declaration, namesakes));
   }
 
   /** The symbol of the innermost named declaration around an index. */

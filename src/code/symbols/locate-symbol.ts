@@ -32,6 +32,10 @@ export function linesOf(declaration: Declaration, structure: Structure, query: S
   const { key } = declaration;
   const span = spanOfSymbol(declaration, structure, query);
   const [start, end] = [lines.lineAt(span.start), lines.lineAt(span.end - 1)];
+  if (query.toWrite && declaration.isEndUncertain) {
+    const message = `${quoted(query.symbol)} starts at line ${start}, but its end is uncertain: it may not stop at line ${end}. Nothing was written. Read it, then go by its lines or its text, as replace_lines and str_replace do.`;
+    throw new ToolError("syntax_error", message, { line: start, column: 1 });
+  }
   const { before, after } = key ? {} : codeAround(span, structure);
   const shared = [...new Set([...(before ? [start] : []), ...(after ? [end] : [])])];
   const isAlone = key ? !ownsItsLines(key, structure) : query.toWrite && shared.length > 0;
@@ -41,16 +45,9 @@ export function linesOf(declaration: Declaration, structure: Structure, query: S
   return { start, end, excerpt: isAlone ? lines.slice(span) : undefined, notes };
 }
 
-export function uncertainEndError(symbol: string, { start, end }: LineRange): ToolError {
-  const message = `${quoted(symbol)} starts at line ${start}, but its end is uncertain: it may not stop at line ${end}. Nothing was written. Read it, then go by its lines or its text, as replace_lines and str_replace do.`;
-  return new ToolError("syntax_error", message, { line: start, column: 1 });
-}
-
 export function linesOfSymbol(structure: Structure, query: SymbolQuery): FoundSymbol {
-  const { symbol, toWrite } = query;
-  const { declaration, notes } = chooseSymbol(structure, symbol, toWrite);
+  const { declaration, notes } = chooseSymbol(structure, query.symbol, query.toWrite);
   const found = linesOf(declaration, structure, query);
-  if (toWrite && declaration.isEndUncertain) throw uncertainEndError(symbol, found);
   return { ...found, notes: [...found.notes, ...notes] };
 }
 

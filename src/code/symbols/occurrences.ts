@@ -8,7 +8,7 @@ import { partitionPoint, type Span } from "../../text/line-map.ts";
 import type { LineRange } from "../../text/ranges.ts";
 import { type CodeLanguage, isCode, languageOf, type NamedSource } from "../languages.ts";
 import { ownName, wholeWords, wordsAsUses } from "../names.ts";
-import { codeInMarkup, isComponent, scriptsOnly } from "../parse/grammar-gaps.ts";
+import { codeInMarkup, codeOf, isComponent } from "../parse/grammar-gaps.ts";
 import { nodeAt } from "../parse/nodes.ts";
 import { brokenLinesOf, type ParsedCode, parse, parseCode } from "../parse/parser.ts";
 import { type OutlineRow, outlineOf } from "../structure/outline.ts";
@@ -77,7 +77,7 @@ function identifiersInTree({ language, parser, tree, lines, isValid }: ParsedCod
     }
     // A rewrite blanks some code, such as `#if NAME`. Only a parse of the file's own text has those tokens.
     const wasRewritten = rewritten.slice(word.start, word.end) !== text.slice(word.start, word.end);
-    if (wasRewritten) originalTree ??= parse(parser, markup ? scriptsOnly(text) : text);
+    if (wasRewritten) originalTree ??= parse(parser, codeOf(language, text));
     const node = nodeAt((wasRewritten && originalTree ? originalTree : tree).rootNode, word.start, word.end);
     // A name that the grammar would take for a keyword has been given a capital.
     const isUppercased =

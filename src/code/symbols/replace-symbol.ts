@@ -12,7 +12,7 @@ import { ownName, wholeWords } from "../names.ts";
 import { codeBeside } from "../parse/source-lines.ts";
 import type { Declaration, Structure } from "../structure/structure.ts";
 import { chooseSymbol } from "./choose-symbol.ts";
-import { linesOf, type SymbolQuery, spanOfSymbol, startWithComment, uncertainEndError } from "./locate-symbol.ts";
+import { linesOf, type SymbolQuery, spanOfSymbol, startWithComment } from "./locate-symbol.ts";
 import { replaceWithinLines } from "./shared-lines.ts";
 
 export interface NewSymbolText extends SymbolQuery {
@@ -68,6 +68,7 @@ function openDirectives(text: string): number {
   return text.matchAll(DIRECTIVE).reduce((open, [, end]) => open + (end ? -1 : 1), 0);
 }
 
+/** How the new text would change what other code means, if it would. */
 function sideEffectOf(
   language: CodeLanguage,
   declaration: Declaration,
@@ -79,20 +80,6 @@ function sideEffectOf(
     return "is the whole body of an if or a loop, so the next statement would take its place";
   const open = WITH_DIRECTIVES.includes(language) ? openDirectives(structure.lines.slice(declaration)) : 0;
   return open !== 0 && open !== openDirectives(newText) ? "holds half of an #if or a #region" : undefined;
-}
-
-/** Refuses new text that would lose other code, or change what that code means. */
-function refuseSideEffects(
-  language: CodeLanguage,
-  declaration: Declaration,
-  structure: Structure,
-  newText: string,
-): void {
-  refuseLostNames(declaration, structure, newText);
-  const effect = sideEffectOf(language, declaration, structure, newText);
-  if (!effect) return;
-  const message = `${quoted(declaration.name)} ${effect}. Nothing was written. Give text that fits its place, or use replace_lines.`;
-  throw new ToolError("invalid_arguments", message);
 }
 
 /** The ways to start a comment. Those in one pattern can belong to the same language. */
@@ -167,8 +154,7 @@ export async function checkBatchOfKeys(
 export async function replaceSymbol(structure: Structure, request: SymbolEditRequest): Promise<SymbolEdit> {
   const { language, symbol, withComment, newText, removed } = request;
   const { declaration, notes } = chooseSymbol(structure, symbol, true);
-  const { start, end } = linesOf(declaration, structure, request);
-  if (declaration.isEndUncertain) throw uncertainEndError(symbol, { start, end });
+  const { start, end } = linesOf(declaration, structure, { ...request, toWrite: true });
   if (!withComment) notes.unshift(...commentNotes(declaration, structure, newText));
   const edit: SymbolEdit = { lines: { start, end }, notes };
   if (isData(language)) {
@@ -177,7 +163,12 @@ export async function replaceSymbol(structure: Structure, request: SymbolEditReq
     edit.replacements = change.replacements;
     notes.push(...keyNotes(declaration, structure, language));
   } else if (isCode(language)) {
-    refuseSideEffects(language, declaration, structure, newText);
+    refuseLostNames(declaration, structure, newText);
+    const effect = sideEffectOf(language, declaration, structure, newText);
+    if (effect) {
+      const message = `${quoted(declaration.name)} ${effect}. Nothing was written. Give text that fits its place, or use replace_lines.`;
+      throw new ToolError("invalid_arguments", message);
+    }
     const span = spanOfSymbol(declaration, structure, request);
     edit.replacements = await replaceWithinLines(language, structure, span, symbol, newText);
   }

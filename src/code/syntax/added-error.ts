@@ -15,11 +15,14 @@ import { errorsOf, formatOf, readDataFile } from "../data/format.ts";
 import { type DataLanguage, isCode, isData, languageOf } from "../languages.ts";
 import { differenceBetween, type ParseError, ParseTimeout, SourceLines } from "../parse/source-lines.ts";
 
-interface FileVersions {
+export interface SyntaxCheck {
   name: string;
   /** Empty for a new file. */
   before: string;
   after: string;
+  maxMs: number;
+  /** A check that would hold up the server throws `ParseTimeout`, and is run again in a child process. */
+  isInServer?: boolean;
 }
 
 export interface SyntaxErrorReport {
@@ -43,20 +46,11 @@ export interface Verdict {
   isValid?: boolean;
 }
 
-/** A check that would hold up the server throws `ParseTimeout`, and is run again in a child process. */
-export interface CheckOptions {
-  maxMs: number;
-  isInServer?: boolean;
-}
-
 /** No deadline can stop the YAML and TOML parsers, so the server gives them only what they read in a few milliseconds. */
 const MAX_SERVER_LENGTH = 16 * 1024;
 
 /** The parsers of JSON, YAML and TOML are exact, except on a template. */
-async function dataChecker(
-  language: DataLanguage,
-  { name, before, isInServer }: FileVersions & CheckOptions,
-): Promise<Checker> {
+async function dataChecker(language: DataLanguage, { name, before, isInServer }: SyntaxCheck): Promise<Checker> {
   if (language === "JSON") {
     const { isRelaxedJson, jsonErrors } = await import("../data/json.ts");
     const suspected = (text: string): ParseError[] =>
@@ -76,10 +70,10 @@ async function dataChecker(
   };
 }
 
-async function checkerFor(change: FileVersions & CheckOptions): Promise<Checker | undefined> {
+async function checkerFor(change: SyntaxCheck): Promise<Checker | undefined> {
   const language = languageOf(change.name, change.after);
   if (isData(language)) return dataChecker(language, change);
-  return isCode(language) ? (await import("./code-errors.ts")).codeChecker(change.name, language, change) : undefined;
+  return isCode(language) ? (await import("./code-errors.ts")).codeChecker(language, change) : undefined;
 }
 
 /**
@@ -149,7 +143,7 @@ function reportOn(
   return { line: lines.lineAt(at), column, message, isCertain };
 }
 
-export async function findAddedError(change: FileVersions & CheckOptions): Promise<SyntaxErrorReport | undefined> {
+export async function findAddedError(change: SyntaxCheck): Promise<SyntaxErrorReport | undefined> {
   const { before, after } = change;
   const checker = await checkerFor(change);
   const suspected = checker?.suspected(after) ?? [];

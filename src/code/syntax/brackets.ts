@@ -192,7 +192,7 @@ function unpaired(text: string, opened: Opened | undefined, found: string, end: 
 
 export function pairBrackets(language: CountedLanguage, source: string): Opinion {
   const lexicon = LEXICONS[language];
-  const text = rewriteForParser(language, source.includes("if 0") ? source.replace(DISABLED, blank) : source);
+  const text = rewriteForParser(language, source.replace(DISABLED, blank));
   const code = tokensOfCode(lexicon);
   const literalTokens = new Map<string, RegExp>();
   const closers = new Map<number, number>();

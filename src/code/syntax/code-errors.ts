@@ -8,7 +8,7 @@ import { rewriteForParser } from "../parse/grammar-gaps.ts";
 import { field } from "../parse/nodes.ts";
 import { editedTree, errorsIn, parse, parserFor } from "../parse/parser.ts";
 import { differenceBetween, type ParseError, ParseTimeout, SourceLines } from "../parse/source-lines.ts";
-import type { Checker, CheckOptions, Verdict } from "./added-error.ts";
+import type { Checker, SyntaxCheck, Verdict } from "./added-error.ts";
 import { hasWasmParser, secondOpinion } from "./second-opinion.ts";
 
 const EXTRAS = ["comment", "line_continuation", "ERROR"];
@@ -75,7 +75,6 @@ function pythonIndentErrors({ rootNode }: Tree, lines: SourceLines, changed: Spa
 
 /** Checks that the opening and closing tags match in each element that overlaps `changed`. */
 function jsxTagErrors({ rootNode }: Tree, lines: SourceLines, changed: Span): ParseError[] {
-  if (!lines.text.includes("</")) return [];
   const nameOf = (tag: Node): string => {
     const name = field(tag, "name");
     return name ? lines.original.slice(name.startIndex, name.endIndex).replace(/\s/g, "") : "";
@@ -146,11 +145,7 @@ function reparse(parser: Parser, last: CachedTree, lines: SourceLines, deadline:
 }
 
 /** Checks versions of one file. All its parses share `maxMs`, counted once the grammar is loaded. */
-export async function codeChecker(
-  name: string,
-  language: CodeLanguage,
-  { maxMs, isInServer }: CheckOptions,
-): Promise<Checker> {
+export async function codeChecker(language: CodeLanguage, { name, maxMs, isInServer }: SyntaxCheck): Promise<Checker> {
   const parser = await parserFor(language);
   const deadline = performance.now() + maxMs;
   const key = `${language} ${name}`;

@@ -17,10 +17,9 @@ export interface Opinion {
 }
 
 const BABEL_LANGUAGES = ["TypeScript", "TSX", "JavaScript", "Vue", "Svelte"] as const;
-const WASM_LANGUAGES = ["Python", "Go", "Bash", "Ruby", "PHP", "Dart", "Lua"] as const;
 
 export type BabelLanguage = (typeof BABEL_LANGUAGES)[number];
-type WasmLanguage = (typeof WASM_LANGUAGES)[number];
+type WasmLanguage = keyof typeof WASM_PARSERS;
 /** The languages whose brackets can be counted. */
 export type CountedLanguage = Exclude<CodeLanguage, BabelLanguage | WasmLanguage> | "Go";
 
@@ -100,7 +99,7 @@ const prism = once(async (): Promise<FirstError> => {
 });
 
 /** All but Ruby's are the parsers inside the languages' formatters, whose output is thrown away. */
-const WASM_PARSERS: Record<WasmLanguage, () => Promise<FirstError>> = {
+const WASM_PARSERS = {
   Python: parserIn(
     () => import("@wasm-fmt/ruff_fmt/web"),
     "ruff_fmt/ruff_fmt_bg.wasm",
@@ -147,19 +146,15 @@ function isBabelLanguage(language: CodeLanguage): language is BabelLanguage {
 
 /** Nothing can interrupt these parsers, so they run only in child processes. */
 export function hasWasmParser(language: CodeLanguage): language is WasmLanguage {
-  return WASM_LANGUAGES.includes(language as WasmLanguage);
-}
-
-async function askExactParser(language: BabelLanguage | WasmLanguage, text: string): Promise<Opinion> {
-  if (isBabelLanguage(language)) return (await import("./babel.ts")).askBabel(language, text);
-  const error = (await WASM_PARSERS[language]())(text);
-  return { error, isValid: !error };
+  return language in WASM_PARSERS;
 }
 
 export async function secondOpinion(language: CodeLanguage, text: string): Promise<Opinion> {
   if (isBabelLanguage(language) || hasWasmParser(language)) {
     try {
-      return await askExactParser(language, text);
+      if (isBabelLanguage(language)) return (await import("./babel.ts")).askBabel(language, text);
+      const error = (await WASM_PARSERS[language]())(text);
+      return { error, isValid: !error };
     } catch {
       // Very deep nesting overflows a parser's stack, and Go's gives up after ten errors without naming any.
       if (language !== "Go") return {};
