@@ -1,5 +1,6 @@
 // The images that come with converted text: their limits, their place in the text, and which of them a read returns.
 
+import { Page } from "../text/page.ts";
 import { type LineRange, rangesInclude } from "../text/ranges.ts";
 import { listed } from "../text/wording.ts";
 import type { ConvertedText, Figure, Image, Kind } from "./format.ts";
@@ -31,18 +32,12 @@ export function imagesWithin(
   ranges: LineRange[],
   wayToSeeMore: string,
 ): { images?: Image[]; notes: string[] } {
-  const images: Image[] = [];
-  const leftOut: string[] = [];
-  let room = MAX_IMAGE_BYTES;
-  for (const { label, line, image } of figures) {
-    if (!rangesInclude(ranges, line)) continue;
-    // After one image is omitted, all later ones are too, so that the images sent match the text's placeholders in
-    // order.
-    if (image && imageBytes(image) <= room && leftOut.length === 0) {
-      images.push(image);
-      room -= imageBytes(image);
-    } else leftOut.push(`${label} (line ${line})`);
-  }
+  const wanted = figures.filter(({ line }) => rangesInclude(ranges, line));
+  // After one image is omitted, all later ones are too, so that the images sent match the text's placeholders in order.
+  const cost = ({ image }: Figure): number => (image ? imageBytes(image) : Number.POSITIVE_INFINITY);
+  const { items } = new Page({ budget: MAX_IMAGE_BYTES, cost, mayBeEmpty: true }).fill(wanted);
+  const images = items.flatMap(({ image }) => image ?? []);
+  const leftOut = wanted.slice(items.length).map(({ label, line }) => `${label} (line ${line})`);
   const notes = leftOut.length > 0 ? [`Images left out for lack of room: ${listed(leftOut)}. ${wayToSeeMore}`] : [];
   return { images: images.length > 0 ? images : undefined, notes };
 }

@@ -6,7 +6,7 @@ import { mathmlText } from "./mathml.ts";
 import { parseHtml, type XmlElement, type XmlNode } from "./xml.ts";
 
 /** Each gives the address to show for one that the HTML holds, or nothing if a reader could not follow it. */
-export interface Targets {
+interface Targets {
   link(href: string): string | undefined;
   image(source: string): string | undefined;
 }

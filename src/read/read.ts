@@ -179,7 +179,7 @@ async function readRanges(content: Content, request: ReadRequest, call: Call): P
   return reading;
 }
 
-export interface TailRequest extends ContentOptions, ShowOptions {
+interface TailRequest extends ContentOptions, ShowOptions {
   lines: number;
 }
 

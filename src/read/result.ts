@@ -32,7 +32,7 @@ export interface Reading extends ReadResult {
 }
 
 /** Where the lines of `content` are in the text. */
-export interface Layout {
+interface Layout {
   shown: LineRange[];
   /** What the style does not show, such as "CRLF". */
   traits: string[];

@@ -5,7 +5,7 @@ import type { Call } from "../workspace/call.ts";
 import { type ReadRequest, read } from "./read.ts";
 import type { Reading } from "./result.ts";
 
-export interface FailedRead {
+interface FailedRead {
   path: string;
   error: { code: ErrorCode; message: string };
 }

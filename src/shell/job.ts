@@ -37,7 +37,7 @@ interface JobCommand extends ShellCommand {
 }
 
 /** One run of a command, for `bash` and `agent` alike. */
-export class Job {
+export class ShellJob {
   readonly done: Promise<Exit>;
   state: JobState = { status: "running", exit_code: null };
   #stopReason: "timed_out" | "stopped" | undefined;
@@ -49,8 +49,8 @@ export class Job {
     this.done = this.#supervise();
   }
 
-  static async start(command: JobCommand, workspace: Workspace): Promise<Job> {
-    const job = new Job(command, await launch(command, workspace));
+  static async start(command: JobCommand, workspace: Workspace): Promise<ShellJob> {
+    const job = new ShellJob(command, await launch(command, workspace));
     // Closing the workspace waits for the job's cleanup, and not only for its processes.
     job.done.then(workspace.onClose(() => job.stop()));
     return job;
@@ -102,7 +102,7 @@ export class Job {
 export interface ListedJob {
   id: string;
   description: string;
-  job: Job;
+  job: ShellJob;
 }
 
 /** Background commands and agents, by id. It keeps every running job and the latest finished ones. */

@@ -4,7 +4,7 @@ import { tryStat } from "../files/lookup.ts";
 import { randomHex } from "../platform/hash.ts";
 import type { Call } from "../workspace/call.ts";
 import { perWorkspace, type Workspace } from "../workspace/workspace.ts";
-import { Job, jobLabel, jobsOf } from "./job.ts";
+import { jobLabel, jobsOf, ShellJob } from "./job.ts";
 import { type Excerpt, Output } from "./output.ts";
 
 export const DEFAULT_TIMEOUT_MS = 120_000;
@@ -19,7 +19,7 @@ interface BashRequest {
   run_in_background?: boolean;
 }
 
-export interface BashResult extends Excerpt {
+interface BashResult extends Excerpt {
   /** Null after a timeout, and in the background. */
   exit_code: number | null;
   cwd: string;
@@ -64,10 +64,13 @@ class Shell {
     return result;
   }
 
-  #start(script: string, timeoutMs: number | undefined, bufferBytes: number): Promise<Job> {
+  #start(script: string, timeoutMs: number | undefined, bufferBytes: number): Promise<ShellJob> {
     const stdout = new Output(this.workspace, bufferBytes);
     // With the server's own OLDPWD, `cd -` would go to wherever its host had last been.
-    return Job.start({ script, cwd: this.#cwd, stdout, env: { OLDPWD: this.#previous }, timeoutMs }, this.workspace);
+    return ShellJob.start(
+      { script, cwd: this.#cwd, stdout, env: { OLDPWD: this.#previous }, timeoutMs },
+      this.workspace,
+    );
   }
 
   async #runInBackground(request: BashRequest, { workspace, budget }: Call): Promise<BashResult> {

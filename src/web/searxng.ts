@@ -3,6 +3,7 @@ import * as v from "valibot";
 import { ToolError } from "../errors.ts";
 import { oneLine } from "../formats/markdown-writer.ts";
 import { clip } from "../text/characters.ts";
+import { Page } from "../text/page.ts";
 import { counted, listed, quoted } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 import { download, isSuccess, parseJsonResponse, statusError } from "./http/download.ts";
@@ -110,14 +111,11 @@ async function fetchResults(service: Searxng, query: string, page: number, { sig
 }
 
 function withinBudget(allAnswers: string[], hits: WebHit[], budget: number): Omit<WebSearchResult, "query" | "notes"> {
-  let room = budget;
-  const fits = (shown: string): boolean => {
-    room -= Buffer.byteLength(shown) + HIT_OVERHEAD_BYTES;
-    return room >= 0;
-  };
-  const answers = allAnswers.filter(fits);
-  const results = hits.filter(({ title, url, snippet }) => fits(title + url + snippet));
-  return { answers, results, truncated: room < 0 };
+  const cost = (shown: string): number => Buffer.byteLength(shown) + HIT_OVERHEAD_BYTES;
+  const page = new Page({ budget, cost, mayBeEmpty: true });
+  const answers = allAnswers.filter((answer) => !page.add(answer));
+  const results = hits.filter(({ title, url, snippet }) => !page.add(title + url + snippet));
+  return { answers, results, truncated: page.truncated };
 }
 
 export async function searchWeb(service: Searxng, request: WebSearchRequest, call: Call): Promise<WebSearchResult> {

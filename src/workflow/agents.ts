@@ -4,7 +4,7 @@ import { lstatIfPresent } from "../files/lookup.ts";
 import { MIB } from "../limits.ts";
 import { randomHex } from "../platform/hash.ts";
 import type { Scheme } from "../read/schemes.ts";
-import { formatJobState, Job, type JobOutput, type JobState, jobLabel, jobsOf } from "../shell/job.ts";
+import { formatJobState, type JobOutput, type JobState, jobLabel, jobsOf, ShellJob } from "../shell/job.ts";
 import { Output } from "../shell/output.ts";
 import { listed, quoted } from "../text/wording.ts";
 import { splitSelector } from "../workspace/address.ts";
@@ -32,21 +32,21 @@ interface AgentRequest extends Partial<AgentSettings> {
   resume?: string;
 }
 
-export interface AgentResult extends JobState, JobOutput {
+interface AgentResult extends JobState, JobOutput {
   agent_id: string;
   job_id?: string;
   worktree?: string;
   branch?: string;
 }
 
-function answerOf(job: Job | undefined): string {
+function answerOf(job: ShellJob | undefined): string {
   return job?.command.stdout.excerpt(MAX_ANSWER_BYTES).output ?? "";
 }
 
 /** One conversation with an `--agent` command. Each turn starts the command again, with the transcript on stdin. */
 class Subagent {
   readonly id = `agent-${randomHex(8)}`;
-  readonly turns: { prompt: string; job: Job }[] = [];
+  readonly turns: { prompt: string; job: ShellJob }[] = [];
   /** After the agent ends, it is kept only if something in it changed. */
   worktree: Worktree | undefined;
   #starting = false;
@@ -68,7 +68,7 @@ class Subagent {
     return exchanges.join("\n");
   }
 
-  async start(prompt: string, changes: Partial<AgentSettings>, signal: AbortSignal): Promise<Job> {
+  async start(prompt: string, changes: Partial<AgentSettings>, signal: AbortSignal): Promise<ShellJob> {
     if (this.#starting || this.turns.at(-1)?.job.state.status === "running") {
       throw new ToolError("invalid_arguments", `${this.id} is still running. Wait for it, or stop it with jobs.`);
     }
@@ -91,7 +91,7 @@ class Subagent {
     }
   }
 
-  #run(prompt: string): Promise<Job> {
+  #run(prompt: string): Promise<ShellJob> {
     const { workspace, settings } = this;
     const command = {
       script: workspace.settings.agents.get(settings.subagent_type) as string,
@@ -102,7 +102,7 @@ class Subagent {
       stderr: new Output(workspace, MAX_STDERR_BYTES, { onlyTail: true }),
       cleanup: () => this.#removeUnchangedWorktree(),
     };
-    return Job.start(command, workspace);
+    return ShellJob.start(command, workspace);
   }
 
   async #prepareWorktree(): Promise<void> {

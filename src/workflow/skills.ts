@@ -126,7 +126,7 @@ export class Skills {
   }
 }
 
-export interface LoadedSkill {
+interface LoadedSkill {
   name: string;
   description: string;
   /** The real folder, for running its scripts. */

@@ -104,7 +104,7 @@ function indentCode(lines: PdfLine[]): void {
   for (let start = 0, end = 0; start < lines.length; start = ++end) {
     while (lines[end]?.every(({ pitch }) => pitch)) end++;
     const firsts = lines.slice(start, end).map(([first]) => first);
-    const margin = firsts.reduce((min, { left }) => Math.min(min, left), Number.POSITIVE_INFINITY);
+    const margin = extentOf(firsts).left;
     for (const span of firsts) {
       const columns = Math.round((span.left - margin) / (span.pitch as number));
       if (columns <= MAX_INDENT) span.text = " ".repeat(columns) + span.text;
