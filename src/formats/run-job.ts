@@ -13,6 +13,8 @@ import type { Jobs } from "./tasks.ts";
 /** The jobs that convert a whole resource to text. */
 export type ConverterName = "image" | "notebook" | "rtf" | "html";
 
+/** The limit on a document's size is not for these. Most archives are read in parts, and may be of any size. */
+const ARCHIVE_JOB = /^(zip|tar|libarchive)/;
 const CACHE_BYTES = 96 * MIB;
 /** An entry counts as at most this size. So the cache accepts the newest result, but never holds two huge ones. */
 const MAX_ENTRY_BYTES = 0.6 * CACHE_BYTES;
@@ -75,6 +77,7 @@ export function runUncached<Name extends keyof Jobs>(
 ): Promise<Awaited<ReturnType<Jobs[Name]>>> {
   const shown = shownName(resource, call);
   const { file, bytes, revision } = resource;
+  if (!ARCHIVE_JOB.test(name)) requireDocumentSize(shown, bytes.size);
   const payload = file && !bytes.whole ? { path: file.path, revision } : readAll(bytes);
   const maxMemory = name.startsWith("pdf") ? MAX_PDF_MEMORY + PDF_COPIES * bytes.size : undefined;
   const limits = { progress: call.progress, maxMemory, doing: `Reading ${shown}` };
@@ -94,7 +97,6 @@ export async function runConverter(
 ): Promise<Conversion | undefined> {
   // Parse the selector now, so that a bad one is refused before the slow work.
   parseSelector(suffix);
-  requireDocumentSize(shownName(resource, call), resource.bytes.size);
   const converted = await runJob(name, resource, options, call);
   return converted && { ...converted, suffix };
 }

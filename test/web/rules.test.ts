@@ -101,6 +101,14 @@ test("the cache keeps a value for 15 minutes, and drops the least recently used 
   expect(held()).toEqual([]);
 });
 
+test("the cache holds nothing once it is closed", async () => {
+  const cache = new Cache();
+  await cache.load("a", new AbortController().signal, async () => ({ bytes: new Uint8Array(1) }));
+  expect(cache.get("a")).toBeDefined();
+  cache.close();
+  expect(cache.get("a")).toBeUndefined();
+});
+
 const markdown = fc
   .array(fc.constantFrom("# h\n", "```\n", "word ", "日本語", "😀", "\n"), { maxLength: 60, size: "max" })
   .map((parts) => parts.join(""));

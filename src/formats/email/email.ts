@@ -6,7 +6,6 @@ import type { Call } from "../../workspace/call.ts";
 import { deniesIn, openMember, requireDepth } from "../archive/archive.ts";
 import type { ArchiveEntry } from "../archive/archive-entry.ts";
 import type { Conversion, Convert, Resource } from "../format.ts";
-import { requireDocumentSize } from "../job.ts";
 import { cached, runJob, shownName } from "../run-job.ts";
 import type { Message } from "./message.ts";
 
@@ -51,13 +50,11 @@ async function openMessages(messages: Message[], resource: Resource, suffix: str
 }
 
 export const readEmail: Convert = async (resource, { suffix }, call) => {
-  requireDocumentSize(shownName(resource, call), resource.bytes.size);
   return openMessages(await runJob("emails", resource, undefined, call), resource, suffix, call);
 };
 
 /** Only its streams tell whether a compound file is an Outlook message or an Office document. */
 export const readCompoundFile: Convert = async (resource, { suffix }, call) => {
-  requireDocumentSize(shownName(resource, call), resource.bytes.size);
   const converted = await runJob("compoundFile", resource, undefined, call);
   return Array.isArray(converted) ? openMessages(converted, resource, suffix, call) : { ...converted, suffix };
 };

@@ -4,7 +4,6 @@ import { listed, quoted } from "../../text/wording.ts";
 import { isSelector, parseSelector } from "../../workspace/address.ts";
 import { deniesIn, openMember, requireDepth } from "../archive/archive.ts";
 import type { Convert } from "../format.ts";
-import { requireDocumentSize } from "../job.ts";
 import { runJob, shownName } from "../run-job.ts";
 
 const readAttachment: Convert = async (resource, { suffix }, call) => {
@@ -18,7 +17,6 @@ const readAttachment: Convert = async (resource, { suffix }, call) => {
 export const readPdf: Convert = async (resource, request, call) => {
   const { suffix, ...options } = request;
   const shown = shownName(resource, call);
-  requireDocumentSize(shown, resource.bytes.size);
   if (suffix.startsWith(":") && !isSelector(suffix)) return readAttachment(resource, request, call);
   // Parse the selector now, so that a bad one is refused before the slow work.
   parseSelector(suffix);

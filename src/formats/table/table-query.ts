@@ -3,7 +3,6 @@
 import { ToolError } from "../../errors.ts";
 import { listed, quoted } from "../../text/wording.ts";
 import type { Convert } from "../format.ts";
-import { requireDocumentSize } from "../job.ts";
 import { cached, runJob, shownName } from "../run-job.ts";
 import { runQuery } from "../sqlite/sqlite.ts";
 import type { LoadedTables } from "./store.ts";
@@ -42,7 +41,6 @@ function tablesInWords({ tables }: LoadedTables): string {
 export const queryTable: Convert = async (resource, { suffix }, call) => {
   const shown = shownName(resource, call);
   const { options, sql } = parseTableSuffix(suffix);
-  requireDocumentSize(shown, resource.bytes.size);
   const loading = { ...options, name: resource.name, encoding: resource.encoding };
   const loaded = await runJob("table", resource, loading, call);
   const job = { source: { bytes: loaded.database }, shown, suffix: `?q=${sql}`, hint: tablesInWords(loaded) };
