@@ -24,9 +24,11 @@ import type { SyntaxErrorReport } from "./syntax/added-error.ts";
 /** A call, or a part of one that has its own signal. */
 type CallScope = Pick<Call, "workspace" | "signal">;
 
-/** How much text one task takes: enough to repay the message, and little enough to keep both children busy to the end. */
-const BATCH_LENGTH = 64 * 1024;
-const LARGE_FILE_LENGTH = 512 * 1024;
+/** How much text one task takes: enough to repay the message, and little enough to parse well within the time limit. */
+const MIN_BATCH_LENGTH = 64 * 1024;
+const MAX_BATCH_LENGTH = 512 * 1024;
+/** Several batches for each child keep both busy to the end. */
+const BATCHES_WANTED = 8;
 /** This leaves the pool's other children to other calls. */
 const BATCHES_AT_ONCE = 2;
 
@@ -76,9 +78,11 @@ async function onFile<Name extends TaskName>(
 /** A large file has a batch to itself, so that no other shares its fate. */
 function batchesOfSources<Source extends NamedSource>(sources: Source[]): Source[][] {
   const batches: Source[][] = [];
-  let length = BATCH_LENGTH;
+  const total = sources.reduce((sum, { text }) => sum + text.length, 0);
+  const batchLength = Math.min(MAX_BATCH_LENGTH, Math.max(MIN_BATCH_LENGTH, total / BATCHES_WANTED));
+  let length = batchLength;
   for (const source of sources) {
-    if (length >= BATCH_LENGTH || source.text.length > LARGE_FILE_LENGTH) {
+    if (length >= batchLength || source.text.length > MAX_BATCH_LENGTH) {
       batches.push([]);
       length = 0;
     }

@@ -62,11 +62,12 @@ function startsOf(lines: string[], first: number): number[] {
   return starts;
 }
 
-/** As `differences`, for two texts, and with indices in them in place of line numbers. CRLF counts as LF. */
+/** As `differences`, for two texts, and with indices in them in place of line numbers. Lines are paired with CRLF as LF. */
 export function textDifferences(old: string, fresh: string): Difference[] {
   const rest = betweenCommonLines(old, fresh);
   const sides = [old.slice(rest.oldStart, rest.oldEnd), fresh.slice(rest.newStart, rest.newEnd)];
-  if (sides.every((side) => side === "")) return [];
+  // `replace_all` may change one line in each of a million places.
+  if (!sides.some((side) => hasMoreLinesThan(side, 1))) return [rest];
   if (sides.some((side) => side === "" || hasMoreLinesThan(side, MAX_COMPARED_LINES))) return [rest];
   const [oldLines = [], newLines = []] = sides.map(splitLines);
   const [oldStarts, newStarts] = [startsOf(oldLines, rest.oldStart), startsOf(newLines, rest.newStart)];
