@@ -32,7 +32,7 @@ function endOf(node: Node): number {
   return node.offset + node.length;
 }
 
-function parseNotebook(text: string): Node | undefined {
+function parseStrictly(text: string): Node | undefined {
   try {
     JSON.parse(text);
   } catch (error) {
@@ -55,7 +55,7 @@ class Notebook {
   readonly #hasIds: boolean;
 
   constructor(private readonly text: string) {
-    const root = parseNotebook(text);
+    const root = parseStrictly(text);
     const sheets = memberOf(root, "worksheets")?.children;
     const arrays = (sheets ?? [root]).map((holder) => memberOf(holder, "cells"));
     this.cells = arrays.flatMap((array) => array?.children ?? []);
