@@ -142,7 +142,7 @@ async function cellsText(cells: NotebookCell[]): Promise<ConvertedText> {
   return text.finish("notebook");
 }
 
-function parseNotebook({ bytes, shown }: Job): StoredNotebook {
+function storedNotebook({ bytes, shown }: Job): StoredNotebook {
   try {
     return JSON.parse(new TextDecoder().decode(readAll(bytes)));
   } catch (error) {
@@ -152,7 +152,7 @@ function parseNotebook({ bytes, shown }: Job): StoredNotebook {
 
 /** Returns undefined for JSON that is not a notebook. */
 export async function convertNotebook(job: Job): Promise<ConvertedText | undefined> {
-  const notebook = parseNotebook(job);
+  const notebook = storedNotebook(job);
   const cells = notebook.cells ?? notebook.worksheets?.flatMap((sheet) => sheet.cells ?? []);
   if (!Array.isArray(cells) || (!notebook.nbformat && !/\.ipynb$/i.test(job.shown))) return undefined;
   return cellsText(cells);

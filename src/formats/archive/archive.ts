@@ -141,7 +141,7 @@ export function deniesIn({ path, origin = path }: Resource, call: Call): Denies 
 }
 
 /** Some secrets are known only by their contents, so the policy is asked again once a member is unpacked. */
-function memberOf(archive: Resource, path: string, name: string, bytes: Uint8Array, call: Call): Resource {
+function memberResource(archive: Resource, path: string, name: string, bytes: Uint8Array, call: Call): Resource {
   const { roots } = call.workspace;
   const { revision, isUncached, depth = 0, origin = archive.path } = archive;
   const source = memorySource(bytes);
@@ -163,7 +163,7 @@ export async function openMember<E extends ArchiveEntry>(
   if ("folder" in location)
     return { kind: "archive", text: index.listing(location.folder, denies), suffix: location.rest };
   const { name } = location.file;
-  const member = memberOf(archive, `${archive.path}:${name}`, name, await unpack(location.file), call);
+  const member = memberResource(archive, `${archive.path}:${name}`, name, await unpack(location.file), call);
   return { member, suffix: location.rest };
 }
 
@@ -204,7 +204,7 @@ export const readTar: Convert = async (resource, { suffix }, call) => {
   const entries = await listTar(resource, suffix, call);
   if (entries instanceof Uint8Array) {
     const name = contentName(resource.name);
-    return { member: memberOf(resource, resource.path, name, entries, call), suffix };
+    return { member: memberResource(resource, resource.path, name, entries, call), suffix };
   }
   return openMember(resource, entries, suffix, call, (entry) => runJob("tarMember", resource, entry, call));
 };
