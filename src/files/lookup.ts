@@ -50,11 +50,7 @@ export function missingFoldersAbove(path: string): string[] {
 
 /** For a caller that skips a path which is gone or may not be looked at. */
 export function tryStat(path: string, { follow = false } = {}): Stats | undefined {
-  try {
-    return (follow ? statSync : lstatSync)(path, { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
+  return orNothing(() => (follow ? statSync : lstatSync)(path, { throwIfNoEntry: false }));
 }
 
 /** Whether something is there, following symlinks. */

@@ -18,8 +18,6 @@ export function isWithin(folder: string, path: string): boolean {
 
 /** Returns a test of whether a path is at or under any of `tops`. */
 export function withinAny(tops: ReadonlySet<string>): (path: string) => boolean {
-  const [only] = tops;
-  if (only !== undefined && tops.size === 1) return (path) => isWithin(only, path);
   const test = (path: string): boolean => tops.has(path) || (path !== dirname(path) && test(dirname(path)));
   return test;
 }

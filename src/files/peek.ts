@@ -9,24 +9,16 @@ const CHUNK_BYTES = 4 * MIB;
 
 /** Undefined if the file cannot be opened. It does not wait if a FIFO has taken the file's place. */
 function openToRead(path: string): number | undefined {
-  try {
-    return openSync(path, constants.O_RDONLY | (constants.O_NONBLOCK ?? 0));
-  } catch {
-    return undefined;
-  }
+  return orNothing(() => openSync(path, constants.O_RDONLY | (constants.O_NONBLOCK ?? 0)));
 }
 
 export function headOf(path: string): Buffer | undefined {
   const descriptor = openToRead(path);
   if (descriptor === undefined) return undefined;
-  try {
-    const head = Buffer.allocUnsafe(HEAD_BYTES);
-    return head.subarray(0, readSync(descriptor, head));
-  } catch {
-    return undefined;
-  } finally {
-    closeSync(descriptor);
-  }
+  const head = Buffer.allocUnsafe(HEAD_BYTES);
+  const length = orNothing(() => readSync(descriptor, head));
+  closeSync(descriptor);
+  return length === undefined ? undefined : head.subarray(0, length);
 }
 
 /** Yields a file in pieces that end with a line or, failing that, with an ASCII byte. */

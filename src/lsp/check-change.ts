@@ -17,7 +17,7 @@ const CHECK_WAIT_MS: number = numberFromEnv("FILEWRIGHT_LSP_CHECK_MS", 2000);
 const SHARE_AFTER_ERRORS = 1 / 8;
 
 /** Each server's first check that did not get to its end. Later changes are added to it, until `diagnostics` finishes it. */
-const unfinished = new WeakMap<LanguageServer, Check>();
+const unfinishedChecks = new WeakMap<LanguageServer, Check>();
 
 export function notesOnUnchecked(paths: string[], { name }: LanguageServer, { workspace: { roots } }: Call): string[] {
   const shown = paths.map((path) => roots.show(path));
@@ -34,11 +34,11 @@ async function notesOn(
   const { roots } = call.workspace;
   const reportAt = performance.now() + (step === undefined ? waitMs : waitMs * SHARE_AFTER_ERRORS);
   let shortfall: string | undefined;
-  if (!unfinished.has(server)) unfinished.set(server, check);
+  if (!unfinishedChecks.has(server)) unfinishedChecks.set(server, check);
   try {
     if (!(await server.use(call, waitMs, (turn) => check.run(turn, reportAt))))
       shortfall = "Other files may have more.";
-    else if (unfinished.get(server) === check) unfinished.delete(server);
+    else if (unfinishedChecks.get(server) === check) unfinishedChecks.delete(server);
   } catch (error) {
     const extent = check.checkedFiles > 0 ? counted(check.checkedFiles, "file") : "nothing";
     shortfall = `${toToolError(error).message} It had checked ${extent}.`;
@@ -67,7 +67,7 @@ export async function checkChange(change: Change, call: Call, writtenAt: number)
   }
   const waitMs = Math.max(0, writtenAt + CHECK_WAIT_MS - performance.now());
   const notes = [...servers].map((server) => {
-    const earlier = unfinished.get(server);
+    const earlier = unfinishedChecks.get(server);
     if (earlier) extendBaseline(earlier.baseline, change);
     // One that had no answer at all, as when the server was starting, is tried again in place of a new one.
     const check = earlier?.checkedFiles === 0 ? earlier : new Check(extendBaseline(new Map(), change), change.id);
@@ -78,6 +78,6 @@ export async function checkChange(change: Change, call: Call, writtenAt: number)
 
 /** Runs a server's unfinished check again, with all the time that a tool has. */
 export async function finishCheck(server: LanguageServer, call: Call): Promise<string[]> {
-  const check = unfinished.get(server);
+  const check = unfinishedChecks.get(server);
   return check ? notesOn(check, server, call, ANSWER_WAIT_MS) : [];
 }

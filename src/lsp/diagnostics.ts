@@ -12,7 +12,7 @@ import { hasKnownLanguage } from "./languages.ts";
 import { withoutProtectedValues } from "./quoted-values.ts";
 import { ANSWER_WAIT_MS, type LanguageServer, noServerFor, requireServer, serverFor } from "./server.ts";
 
-export interface DiagnosticsResult {
+interface DiagnosticsResult {
   diagnostics: Diagnostic[];
   /** How many files were checked. */
   checked: number;

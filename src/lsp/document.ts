@@ -4,7 +4,7 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 import { type Position, TextDocument } from "vscode-languageserver-textdocument";
 import { ToolError } from "../errors.ts";
 import { bytesOf, readEntry } from "../files/entry.ts";
-import { foldersFrom, lstatIfPresent, tryStat } from "../files/lookup.ts";
+import { foldersFrom, lstatIfPresent, orNothing, tryStat } from "../files/lookup.ts";
 import { requireRegularFile } from "../files/open-file.ts";
 import { MIB } from "../limits.ts";
 import { countCharacters } from "../text/characters.ts";
@@ -22,11 +22,7 @@ export function uriOf(path: string): string {
 
 /** Undefined for an address that is no local file. */
 export function pathOf(uri: string): string | undefined {
-  try {
-    return fileURLToPath(uri);
-  } catch {
-    return undefined;
-  }
+  return orNothing(() => fileURLToPath(uri));
 }
 
 export class Document {

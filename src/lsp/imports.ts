@@ -16,7 +16,7 @@ export interface ImportRules {
   pattern(paths: string[]): string;
   /** Makes a test that drops the files in which that pattern found only a namesake. */
   filter?(paths: string[]): (file: SourceFile) => boolean;
-  /** Whether the file's public text (see `code/public-text.ts`) may use something that it imports from `paths`. */
+  /** Whether the file's public text (see `findPublicText`) may use something that it imports from `paths`. */
   exposes?(file: SourceFile, paths: string[]): boolean;
   /** Whether the files of a folder use each other without imports. */
   sharesFolder?: boolean;

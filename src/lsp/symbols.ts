@@ -5,7 +5,7 @@ import { ownName, wholeWords } from "../code/names.ts";
 import { findDeclaredName } from "../code/queries.ts";
 import { beginChange, type Committed, commit } from "../commit/commit.ts";
 import { ToolError } from "../errors.ts";
-import type { Position } from "../search/symbols/uses.ts";
+import type { NamePlace } from "../search/symbols/uses.ts";
 import { quoted } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 import { Document, pathOf, requireDocument, uriOf } from "./document.ts";
@@ -69,30 +69,19 @@ export async function renameSymbol(path: string, request: RenameRequest, call: C
 }
 
 /** Undefined if no server can say, and `find_symbol` then goes by name. */
-export async function findReferences(definition: Position, call: Call): Promise<Position[] | undefined> {
-  const server = serverFor(definition.path, call.workspace);
-  const document = server && Document.read(definition.path);
+export async function findReferences({ path, index }: NamePlace, call: Call): Promise<NamePlace[] | undefined> {
+  const server = serverFor(path, call.workspace);
+  const document = server && Document.read(path);
   if (!server || !document) return undefined;
-  const ask = async (turn: Turn): Promise<Position[] | undefined> => {
+  const ask = async (turn: Turn): Promise<NamePlace[] | undefined> => {
     turn.require("referencesProvider", "find references");
-    const index = document.lines.startOfLine(definition.line) + definition.character;
-    const context = { includeDeclaration: true };
-    const found = await askAboutName<lsp.Location[] | null>(
-      "textDocument/references",
-      { context },
-      document,
-      index,
-      turn,
-    );
+    const extra = { context: { includeDeclaration: true } };
+    const found = await askAboutName<lsp.Location[] | null>("textDocument/references", extra, document, index, turn);
     // One that does not find even the declaration does not know the file.
     if (!found?.length) return undefined;
-    return [...Map.groupBy(found, ({ uri }) => pathOf(uri))].flatMap(([path, locations]) => {
-      const user = path && server.handles(path) && turn.documentAsAsked(path);
-      if (!user) return [];
-      return locations.map(({ range }) => {
-        const at = user.indexAt(range.start) ?? 0;
-        return { path, line: user.lines.lineAt(at), character: at - user.lines.lineSpanAt(at).start };
-      });
+    return [...Map.groupBy(found, ({ uri }) => pathOf(uri))].flatMap(([other, locations]) => {
+      const user = other && server.handles(other) && turn.documentAsAsked(other);
+      return user ? locations.map(({ range }) => ({ path: other, index: user.indexAt(range.start) ?? 0 })) : [];
     });
   };
   return server.use(call, REFERENCES_WAIT_MS, ask).catch(() => undefined);

@@ -8,7 +8,7 @@ import { Search } from "../search/search.ts";
 import { quoted } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 import type { ServerConnection } from "./connection.ts";
-import { type Document, readDocuments } from "./document.ts";
+import { Document, readDocuments } from "./document.ts";
 import { type Finding, findingOf } from "./findings.ts";
 import type { OpenDocuments } from "./open-documents.ts";
 import type { LanguageServer } from "./server.ts";
@@ -48,7 +48,7 @@ export class Turn {
     // Braces around one choice would be taken literally.
     const glob = choice.extensions.length > 1 ? `*.{${choice.extensions.join(",")}}` : `*.${choice.extensions[0]}`;
     const search = await new Search({ path: root, glob }, this.call, this.signal).narrow();
-    return (await matchingFiles(search, pattern)).filter((path) => this.server.handles(path)).sort();
+    return (await matchingFiles(search, pattern)).filter((path) => this.server.handles(path));
   }
 
   /**
@@ -91,7 +91,7 @@ export class Turn {
   documentAsAsked(path: string): Document | undefined {
     const open = this.documents.get(path);
     if (open) return open;
-    const [document] = readDocuments([path]);
+    const document = Document.read(path);
     return this.server.disk.isUnchanged(path) ? document : undefined;
   }
 

@@ -32,7 +32,7 @@ export interface FileEdit {
 }
 
 function badEdit(fault: string, { server }: Turn): ToolError {
-  const message = `${server.choice.name} gave an edit that ${fault}. Nothing was written; make the change another way.`;
+  const message = `${server.name} gave an edit that ${fault}. Nothing was written; make the change another way.`;
   return new ToolError("unsupported", message);
 }
 
@@ -50,9 +50,7 @@ function writablePath(uri: string, turn: Turn): string {
   try {
     return roots.forWriting(path, turn.call.session);
   } catch (error) {
-    throw toToolError(error).within(
-      `Nothing was written, as part of the edit from ${turn.server.choice.name} is refused`,
-    );
+    throw toToolError(error).within(`Nothing was written, as part of the edit from ${turn.server.name} is refused`);
   }
 }
 

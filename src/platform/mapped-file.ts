@@ -1,21 +1,22 @@
 // Maps a file into memory, where its pages are shared with other processes and the system may drop them.
 import { closeSync, fstatSync, openSync, readFileSync, type Stats, statSync } from "node:fs";
 import { bindLibc } from "./libc.ts";
+import { orElse } from "./processes.ts";
 
 const PROT_READ = 1;
 const MAP_SHARED = 1;
 const MAP_FAILED = -1n;
 
-const libc = bindLibc({
+const loadMmap = bindLibc({
   mmap: [["i64", "i64", "i32", "i32", "i32", "i64"], "i64"],
   munmap: [["i64", "i64"], "i32"],
 });
 
 /** A mapping lasts as long as any view of it does. */
-const mappings = new FinalizationRegistry<[address: bigint, length: bigint]>((range) => libc()?.munmap(...range));
+const mappings = new FinalizationRegistry<[address: bigint, length: bigint]>((range) => loadMmap()?.munmap(...range));
 
 function tryMap(descriptor: number, size: number): Uint8Array | undefined {
-  const c = libc();
+  const c = loadMmap();
   const address = BigInt(c?.mmap(0n, BigInt(size), PROT_READ, MAP_SHARED, descriptor, 0n) ?? MAP_FAILED);
   if (!c || address === MAP_FAILED) return undefined;
   const buffer = c.bufferAt(address, size);
@@ -43,11 +44,7 @@ export class MappedFile {
    * Deleting or replacing the file does no harm.
    */
   get wasRewritten(): boolean {
-    try {
-      const { ino, size, mtimeMs } = statSync(this.path);
-      return ino === this.#stats.ino && (size !== this.#stats.size || mtimeMs !== this.#stats.mtimeMs);
-    } catch {
-      return false;
-    }
+    const now = orElse(() => statSync(this.path), undefined);
+    return now?.ino === this.#stats.ino && (now.size !== this.#stats.size || now.mtimeMs !== this.#stats.mtimeMs);
   }
 }

@@ -11,7 +11,7 @@ const WANTED = 0x1 | 0x4 | 0x40 | 0x80 | 0x100 | 0x200;
 const S_IFMT = 0xf000;
 const S_IFREG = 0x8000;
 
-const loadLibc = bindLibc(
+const loadStatx = bindLibc(
   {
     open: [["buffer", "i32"], "i32"],
     close: [["i32"], "i32"],
@@ -30,7 +30,7 @@ const wideAt = (word: number): number => (words[word] as number) + (words[word +
 const timeAt = (word: number): number => wideAt(word) * 1000 + (words[word + 2] as number) / 1e6;
 
 export class OpenFolder implements Disposable {
-  readonly #libc = loadLibc();
+  readonly #libc = loadStatx();
   readonly #descriptor: number;
 
   constructor(path: string) {

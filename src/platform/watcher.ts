@@ -40,7 +40,7 @@ const LIMIT_FILES = ["/proc/sys/fs/inotify/max_user_watches", "/proc/sys/user/ma
 const SHARE_PER_COUNT = 1 / 8;
 const COUNT_LASTS_MS = 10_000;
 
-const loadLibc = bindLibc({
+const loadInotify = bindLibc({
   inotify_init1: [["i32"], "i32"],
   inotify_add_watch: [["i32", "buffer", "u32"], "i32"],
   inotify_rm_watch: [["i32", "i32"], "i32"],
@@ -117,7 +117,7 @@ export class Watcher {
   readonly #buffer = Buffer.allocUnsafeSlow(64 * 1024);
   #withMounts = new Set<string>();
   /** Undefined where there are no events, and once the watcher is closed. */
-  #libc: ReturnType<typeof loadLibc>;
+  #libc: ReturnType<typeof loadInotify>;
   readonly #descriptor: number;
   readonly #mounts: number;
 
@@ -126,7 +126,7 @@ export class Watcher {
     private readonly maxFolders: number,
     private readonly ownNames: RegExp,
   ) {
-    this.#libc = system.hasChangeEvents && maxFolders > 0 ? loadLibc() : undefined;
+    this.#libc = system.hasChangeEvents && maxFolders > 0 ? loadInotify() : undefined;
     this.#descriptor = this.#libc?.inotify_init1(IN_NONBLOCK_CLOEXEC) ?? -1;
     this.#mounts = this.#libc?.open(cString(MOUNTS), O_CLOEXEC) ?? -1;
     if (this.#descriptor < 0 || this.#mounts < 0) this.close();

@@ -11,8 +11,7 @@ import { filesIn, readGlob } from "./choose.ts";
 import { type Inventory, inventoryOf, nameFirstFew, noteSkippedPaths } from "./explain.ts";
 import { finishPage, type Paged, type PageRequest, pageOptions } from "./page.ts";
 import { folderMatcher, globMatcher, longestLiteral, type PathTest, withLiteralNames } from "./path-matchers.ts";
-import type { Scope } from "./search.ts";
-import { runSearch, type Search } from "./search.ts";
+import { runSearch, type Scope, type Search } from "./search.ts";
 
 interface GlobRequest extends PageRequest {
   pattern: string;

@@ -13,7 +13,6 @@ import {
   countMatchesIn,
   type FileCount,
   matchingAmong,
-  matchingFilesIn,
   streamRowsIn,
   type TallyEntry,
   tallyIn,
@@ -136,7 +135,7 @@ async function matchPage(
   }
   const page = pageOf(costs.files);
   for (const batch of batchesUntilFull(page, candidates))
-    page.fill(candidates.confirmed ? batch : await matchingFilesIn(search, pattern, batch));
+    page.fill(candidates.confirmed ? batch : await matchingAmong(search, pattern, batch));
   return finished(page, { files: page.items }, page.items.at(-1));
 }
 
@@ -165,7 +164,7 @@ async function matchLines(
   for (const batch of batchesUntilFull(page, candidates)) {
     // One thread prints the lines. If a batch did not fill the page, matches are rare, so from then on all the
     // cores first find the files that have any.
-    const files = filterFirst ? await matchingFilesIn(search, pattern, batch) : batch;
+    const files = filterFirst ? await matchingAmong(search, pattern, batch) : batch;
     if (files.length > 0) await streamRowsIn(search, pattern, files, flags, (row) => page.add(row));
     filterFirst = !candidates.confirmed;
   }

@@ -7,13 +7,13 @@ import { pageOptions } from "./page.ts";
 import { isOtherWorkTree, withoutTracked } from "./repositories.ts";
 import { runSearch, type Scope, type Search } from "./search.ts";
 
-export interface ListRequest {
+interface ListRequest {
   path: string;
   depth: number;
   include_ignored?: boolean;
 }
 
-export interface ListResult {
+interface ListResult {
   path: string;
   entries: ListedEntry[];
   truncated: boolean;

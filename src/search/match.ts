@@ -95,76 +95,58 @@ function threadsFor(batch: string[]): string[] {
   return batch.length <= FEW_FILES ? ["--threads=1"] : [];
 }
 
-export async function matchingFilesIn(
+async function matchingIn(
   search: Search,
   pattern: Pattern,
-  batch: string[],
-  toArguments = namedArguments,
+  batches: Iterable<string[]>,
+  toArguments: (files: string[]) => string[],
+  enough = Number.POSITIVE_INFINITY,
 ): Promise<string[]> {
-  const matching = new Set<string>();
-  const names = batch.map((path) => search.relativeToCwd(search.documents.fileFor(path)));
-  const args = ["--files-with-matches", ...threadsFor(batch), ...patternFlags(pattern), ...toArguments(names)];
-  await search.ripgrep(
-    args,
-    splitRecords("\0", (path) => matching.add(path)),
-  );
-  return batch.filter((_, index) => matching.has(names[index] as string));
+  let found: string[] = [];
+  for (const batch of batches) {
+    const printed = new Set<string>();
+    const names = batch.map((path) => search.relativeToCwd(search.documents.fileFor(path)));
+    const args = ["--files-with-matches", ...threadsFor(batch), ...patternFlags(pattern), ...toArguments(names)];
+    await search.ripgrep(
+      args,
+      splitRecords("\0", (path) => printed.add(path)),
+    );
+    found = found.concat(batch.filter((_, index) => printed.has(names[index] as string)));
+    if (found.length >= enough) break;
+  }
+  return found;
 }
 
 /** The files that match, in their order. The search stops once it has `enough`. */
-export async function matchingAmong(
-  search: Search,
-  pattern: Pattern,
-  files: string[],
-  enough = Number.POSITIVE_INFINITY,
-): Promise<string[]> {
-  let matching: string[] = [];
-  for (const batch of batchesOf(files, 8 * enough)) {
-    matching = matching.concat(await matchingFilesIn(search, pattern, batch));
-    if (matching.length >= enough) break;
-  }
-  return matching;
+export function matchingAmong(search: Search, pattern: Pattern, files: string[], enough?: number): Promise<string[]> {
+  return matchingIn(search, pattern, batchesOf(files, enough && 8 * enough), namedArguments, enough);
 }
 
 /** The files that match, whether or not they are binary. */
-export async function matchingAsText(search: Search, pattern: Pattern, files: string[]): Promise<string[]> {
-  const toArguments = (batch: string[]): string[] => ["--text", ...namedArguments(batch)];
-  const found: string[][] = [];
-  for (const batch of batchesOf(files)) found.push(await matchingFilesIn(search, pattern, batch, toArguments));
-  return found.flat();
+export function matchingAsText(search: Search, pattern: Pattern, files: string[]): Promise<string[]> {
+  return matchingIn(search, pattern, batchesOf(files), (batch) => ["--text", ...namedArguments(batch)]);
 }
 
 /** ripgrep searches a binary file that is named but skips one that it walks to, so these files are walked to. */
-export async function matchingInWalk(search: Search, pattern: Pattern, files: string[]): Promise<string[]> {
-  const found: string[] = [];
-  for (const batch of batchesOf(files, WALKED_AT_ONCE, WALKED_AT_ONCE))
-    found.push(...(await matchingFilesIn(search, pattern, batch, walkArguments)));
-  return found;
+export function matchingInWalk(search: Search, pattern: Pattern, files: string[]): Promise<string[]> {
+  return matchingIn(search, pattern, batchesOf(files, WALKED_AT_ONCE, WALKED_AT_ONCE), walkArguments);
 }
 
 /** For a search with no files to match: a bad pattern is refused all the same. */
 export async function refuseIfInvalid(search: Search, pattern: Pattern): Promise<void> {
-  if (!SURELY_VALID.test(pattern.source)) await matchingFilesIn(search, pattern, [devNull]);
+  if (!SURELY_VALID.test(pattern.source)) await matchingAmong(search, pattern, [devNull]);
 }
 
 export async function countMatchesIn(search: Search, pattern: Pattern, batch: string[]): Promise<FileCount[]> {
   const chunks: Buffer[] = [];
-  const args = [
-    "--count",
-    ...threadsFor(batch),
-    ...patternFlags(pattern),
-    "--with-filename",
-    ...batchArguments(search, batch),
-  ];
-  await search.ripgrep(args, (chunk) => void chunks.push(chunk));
+  const flags = ["--count", "--with-filename", ...threadsFor(batch), ...patternFlags(pattern)];
+  await search.ripgrep([...flags, ...batchArguments(search, batch)], (chunk) => void chunks.push(chunk));
   const records = String(Buffer.concat(chunks)).matchAll(/([^\0]+)\0(\d+)\r?\n/g);
   const counts = new Map(records.map(([, path, count]) => [search.documents.pathOf(path ?? ""), Number(count)]));
   return batch.map((path) => ({ path, count: counts.get(path) ?? 0 })).filter(({ count }) => count > 0);
 }
 
-/**
- * Streams the matching lines. One thread prints them in order, whereas several would each buffer a whole file of lines.
- */
+/** Streams the matching lines. One thread prints them in order, whereas several would each buffer a whole file's. */
 export function streamRowsIn(
   search: Search,
   pattern: Pattern,
@@ -196,14 +178,10 @@ export async function rowsByFile(
   files: string[],
   maxPerFile: number,
 ): Promise<Map<string, Row[]>> {
-  const rows = new Map<string, Row[]>();
-  for (const batch of batchesOf(files)) {
-    await streamRowsIn(search, pattern, batch, [`--max-count=${maxPerFile}`], (row) => {
-      if (!rows.get(row.path)?.push(row)) rows.set(row.path, [row]);
-      return false;
-    });
-  }
-  return rows;
+  const rows: Row[] = [];
+  for (const batch of batchesOf(files))
+    await streamRowsIn(search, pattern, batch, [`--max-count=${maxPerFile}`], (row) => void rows.push(row));
+  return Map.groupBy(rows, ({ path }) => path);
 }
 
 /** Counts each distinct text that the pattern matches, most frequent first. */

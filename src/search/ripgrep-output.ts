@@ -24,7 +24,7 @@ export interface Row {
 type LineExcerpt = Pick<Row, "column" | "text" | "cut">;
 
 /** Returns true to stop the search. */
-export type RowReceiver = (row: Row) => boolean;
+export type RowReceiver = (row: Row) => boolean | undefined;
 export type ChunkReceiver = (chunk: Buffer) => boolean;
 
 /** The plain format is used because `--json` lists every match in a line, so a 5 MB line could come as 250 MB. */

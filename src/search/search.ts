@@ -16,7 +16,7 @@ import type { Roots } from "../workspace/paths/roots.ts";
 import { perWorkspace, type Workspace } from "../workspace/workspace.ts";
 import { type Listing, readGlob } from "./choose.ts";
 import { Documents } from "./documents/documents.ts";
-import { startIndexes } from "./index/indexes.ts";
+import { indexesOf } from "./index/indexes.ts";
 import { type ExistenceTest, type FileFilter, type FileType, fileFilter, readFileType } from "./path-matchers.ts";
 import { ripgrep } from "./ripgrep.ts";
 import type { RootedPath } from "./walk.ts";
@@ -64,7 +64,7 @@ function pathForms(scope: Scope, path: string): string[] {
 /** One search under way. Its signal fires on a cancel, at the time limit, or when it is over. */
 export class Search {
   readonly startedAt = Date.now();
-  /** The same moment, on a clock that never goes back. */
+  /** The same moment, on a clock that never goes back. An index must know of every change before it. */
   readonly askedAt = performance.now();
   readonly notes: string[] = [];
   readonly documents = new Documents();
@@ -214,7 +214,7 @@ export function runSearch<T>(selection: FileSelection, call: Call, work: (search
       call.signal.removeEventListener("abort", cancel);
       // If one of two ripgrep processes has failed, the other is still running and must be stopped.
       cancel();
-      startIndexes(call.workspace, search.walkedRoots);
+      for (const root of search.walkedRoots) indexesOf(call.workspace).startSoon(root);
     }
   };
   return abortable(turnsOf(call.workspace)(run), call.signal);

@@ -34,8 +34,6 @@ export interface WalkReport {
   /** The files whose search ended at a NUL. */
   binary: string[];
   unreadable: string[];
-  /** False if a name in `files` was decoded with replacement characters, and so leads nowhere. */
-  namesAreUtf8: boolean;
   /** The files that decided what is ignored. */
   ignoreFiles: string[];
 }
@@ -50,25 +48,8 @@ const IGNORE_FILE = /^[^ ]+ DEBUG\|ignore::gitignore\|\S+ opened gitignore file:
 /** The debug log is the only way to tell an ignored folder from an empty one. */
 async function walkOnce(workspace: Workspace, rules: string[], cwd: string, options: WalkOptions): Promise<WalkReport> {
   const { signal, flags = ["--files"], types = [] } = options;
-  const found: WalkReport = {
-    files: [],
-    ignored: [],
-    workTrees: [],
-    binary: [],
-    unreadable: [],
-    namesAreUtf8: true,
-    ignoreFiles: [],
-  };
-  const addFiles = splitRecords("\0", (path) => found.files.push(path));
-  const strict = new TextDecoder("utf-8", { fatal: true });
-  const onOutput = (chunk: Buffer): undefined => {
-    try {
-      strict.decode(chunk, { stream: true });
-    } catch {
-      found.namesAreUtf8 = false;
-    }
-    addFiles(chunk);
-  };
+  const found: WalkReport = { files: [], ignored: [], workTrees: [], binary: [], unreadable: [], ignoreFiles: [] };
+  const onOutput = splitRecords("\0", (path) => found.files.push(path));
   const logged = [
     [IGNORED, found.ignored],
     [BINARY, found.binary],
@@ -119,7 +100,6 @@ export async function reportWalk(workspace: Workspace, place: RootedPath, option
     report.ignoreFiles = report.ignoreFiles
       .filter((path) => !isOther || !isWithin(top, path))
       .concat(inner?.ignoreFiles ?? []);
-    report.namesAreUtf8 &&= inner?.namesAreUtf8 ?? true;
     if (isOther) report.workTrees.push(top);
   }
   return report;

@@ -164,7 +164,7 @@ test("an unknown name has suggestions, and what is no name is refused", async ()
 test("a language server's references narrow the uses", async () => {
   const file = new FoundFile("a.ts", "sha256:0", Buffer.from("a.add();\nb.add();\n"), UTF8, true);
   const parsed = { each: (paths) => paths.map(() => ({ file, uses: [{ index: 2 }, { index: 11 }] })) };
-  const uses = await collectUses(["a.ts", "b.ts"], 9, parsed, [{ path: "a.ts", line: 2, character: 2 }]);
+  const uses = await collectUses(["a.ts", "b.ts"], 9, parsed, [{ path: "a.ts", index: 11 }]);
   expect(uses.map(({ index }) => index)).toEqual([11]);
 });
 

@@ -139,8 +139,7 @@ export class WatchedTree<File extends KnownFile> {
   async #check(files: Iterable<File>): Promise<void> {
     for (const file of files) {
       this.files.check(file, tryStat(file.path));
-      const turn = this.options.pace(0, 1);
-      if (turn) await turn;
+      await this.options.pace(0, 1);
     }
   }
 
@@ -183,8 +182,7 @@ export class WatchedTree<File extends KnownFile> {
     for (const path of listed) {
       this.extras.delete(path);
       if (includes(path, false)) files.add(path);
-      const turn = pace(0, 1);
-      if (turn) await turn;
+      await pace(0, 1);
     }
   }
 

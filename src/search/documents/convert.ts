@@ -194,7 +194,7 @@ class DocumentQueue {
     if (failure) return this.#fail(path, failure);
     if ((pageStarts?.length ?? 0) >= pageCount) this.#left.delete(path);
     this.#textBytes += size;
-    this.search.documents.set(path, { path: this.cache.textPath(key, entry), pageStarts, mode });
+    this.search.documents.setText(path, { path: this.cache.textPath(key, entry), pageStarts, mode });
   }
 
   #fail(path: string, cause: string): void {

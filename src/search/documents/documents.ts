@@ -17,23 +17,23 @@ interface DocumentText {
 
 /** By the document's path. The value is undefined for a document whose text could not be had. */
 export class Documents extends Map<string, DocumentText | undefined> {
+  /** The document that each file of text stands for. */
+  readonly #owners = new Map<string, string>();
+
   get searchable(): string[] {
     return [...this.keys()].filter((path) => this.get(path));
   }
 
   /** Two documents with the same bytes and name share one file of text, so each gets its own spelling of that path. */
-  readonly #spellings = new Map<string, string>();
-  readonly #owners = new Map<string, string>();
+  setText(path: string, text: DocumentText): void {
+    while ((this.#owners.get(text.path) ?? path) !== path) text.path = text.path.replace(/[^/\\]*$/, "./$&");
+    this.#owners.set(text.path, path);
+    this.set(path, text);
+  }
 
   /** The file that ripgrep should search for `path`. */
   fileFor(path: string): string {
-    const text = this.get(path);
-    if (!text) return path;
-    let spelling = this.#spellings.get(path) ?? text.path;
-    while ((this.#owners.get(spelling) ?? path) !== path) spelling = spelling.replace(/[^/\\]*$/, "./$&");
-    this.#spellings.set(path, spelling);
-    this.#owners.set(spelling, path);
-    return spelling;
+    return this.get(path)?.path ?? path;
   }
 
   /** The reverse of `fileFor`. */

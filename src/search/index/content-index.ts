@@ -27,21 +27,14 @@ export function isPlainText({ content }: Partial<IndexedFile>): boolean {
   return content === "ascii" || content === "utf-8" || content === "not UTF-8";
 }
 
-function isUnusual(file: IndexedFile): boolean {
-  return !isPlainText(file) || file.content === "not UTF-8" || isDocument(file.path);
-}
-
 /** With more files than this to read, a search walks the folder instead. */
 export const MANY_FILES = 1000;
 /** Roughly the memory that one file takes, not counting its Bloom filter. */
 const RECORD_BYTES = 300;
 /** Merged segments leave large buffers behind, which would otherwise pile up during a long build. */
 const READS_PER_COLLECTION = 4000;
-/** A file's stored state is its place in `CONTENTS`, or one of these. */
+/** A file's stored state is its place in `CONTENTS`, or this. */
 const UNREAD = -1;
-const SKIPPED = -2;
-/** ASCII text that is no document, as most files are. Knowing that saves a look at each name at every start. */
-const USUAL = -3;
 
 /** The files that wait for a filter, or those that wait for their terms. */
 export type Backlog = "unread" | "uncounted";
@@ -123,25 +116,21 @@ export class ContentIndex implements FileListener<IndexedFile> {
   changed(file: IndexedFile): void {
     this.#forget(file);
     if (file.size <= MAX_FILE_BYTES && !this.isSecret(file.path)) this.#unread.add(file);
-    else for (const set of [this.#unfiltered, this.#uncountable, this.#unusual]) set.add(file);
+    else this.#sortIn(file);
   }
 
   /** What `restore` needs to know of a file, besides where its filter and terms are. */
   stateOf(file: IndexedFile): number {
-    if (this.#unread.has(file) || this.#leftOut.has(file)) return UNREAD;
-    if (file.content === "ascii" && !this.#unusual.has(file)) return USUAL;
-    return file.content && !file.group && !this.#unfiltered.has(file) ? SKIPPED : CONTENTS.indexOf(file.content);
+    return this.#unread.has(file) || this.#leftOut.has(file) ? UNREAD : CONTENTS.indexOf(file.content);
   }
 
   restore(file: IndexedFile, state: number, slot: number | undefined, number: number | undefined): void {
     if (state === UNREAD) return this.changed(file);
-    file.content = state === USUAL ? "ascii" : state === SKIPPED ? "binary" : CONTENTS[state];
-    if (state !== USUAL && isUnusual(file)) this.#unusual.add(file);
+    file.content = CONTENTS[state];
     if (slot !== undefined) file.group = this.filters.claim(slot, file);
-    else if (state !== SKIPPED) this.#unfiltered.add(file);
     file.number = number;
     if (number !== undefined) this.terms.owners[number] = file;
-    else (file.content ? this.#uncounted : this.#uncountable).add(file);
+    this.#sortIn(file);
   }
 
   candidatesFor(requirement: Requirement): IndexedFile[] {
@@ -156,6 +145,14 @@ export class ContentIndex implements FileListener<IndexedFile> {
         if (!isDone()) await (this.#unread.size > 0 ? this.#filterAll(until) : this.#countAll(until));
       });
     }
+  }
+
+  /** Puts a file that waits for no filter in the sets that it belongs to. */
+  #sortIn(file: IndexedFile): void {
+    const { path, content, group, number } = file;
+    if ((content !== "ascii" && content !== "utf-8") || isDocument(path)) this.#unusual.add(file);
+    if (!group && content !== "skipped") this.#unfiltered.add(file);
+    if (number === undefined) (content ? this.#uncounted : this.#uncountable).add(file);
   }
 
   #forget(file: IndexedFile): void {
@@ -180,14 +177,12 @@ export class ContentIndex implements FileListener<IndexedFile> {
   async #filterAll(until: number): Promise<void> {
     for (const file of this.#unread) {
       this.#startReading(file);
-      const { content, grams, skipped } = await this.#reader.classify(file);
+      const { content, grams } = await this.#reader.classify(file);
       if (this.#reading !== file) continue;
       this.#unread.delete(file);
       file.content = content;
-      (content ? this.#uncounted : this.#uncountable).add(file);
-      if (isUnusual(file)) this.#unusual.add(file);
       file.group = grams && this.filters.add(file, grams);
-      if (!file.group && !skipped) this.#unfiltered.add(file);
+      this.#sortIn(file);
       if (!file.group && grams) this.#leftOut.add(file);
       if (performance.now() > until) return;
       await this.pace(0, 1);

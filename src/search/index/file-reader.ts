@@ -9,8 +9,11 @@ import { isBinaryToRipgrep, kindOf } from "../file-kinds.ts";
 import { GRAM_OVERLAP, NgramSet } from "./bloom-filters.ts";
 import type { FileWriter } from "./term-index.ts";
 
-/** A file "with NUL" is text apart from its NULs, and a "wide" one is UTF-16 without a BOM. The first three have no NUL. */
-export const CONTENTS = [undefined, "ascii", "utf-8", "not UTF-8", "with NUL", "wide", "binary"] as const;
+/**
+ * The first three have no NUL. A file "with NUL" is text apart from its NULs, and a "wide" one is UTF-16 without a BOM. A
+ * "skipped" one is a binary file that a walk is sure to skip, so no search needs it.
+ */
+export const CONTENTS = [undefined, "ascii", "utf-8", "not UTF-8", "with NUL", "wide", "binary", "skipped"] as const;
 export type ContentKind = NonNullable<(typeof CONTENTS)[number]>;
 export const MAX_FILE_BYTES: number = 64 * MIB;
 
@@ -19,8 +22,6 @@ interface Classified {
   content?: ContentKind;
   /** Absent if no filter can stand for the file. They last until the next file is read. */
   grams?: Int32Array;
-  /** A walk is sure to skip the file, so no search needs it. */
-  skipped?: boolean;
 }
 
 /** The Kelvin sign and the long s, which match `k` and `s` when case is ignored. */
@@ -56,7 +57,7 @@ export class FileReader {
         if (isFirst && (hasNul || chunk.length === CHUNK_BYTES)) {
           const head = chunk.subarray(0, HEAD_BYTES);
           kind = kindOf(head, file.path);
-          if (kind === "binary" && isBinaryToRipgrep(head)) return { content: "binary", skipped: true };
+          if (kind === "binary" && isBinaryToRipgrep(head)) return { content: "skipped" };
         }
         const fresh = isFirst ? chunk : chunk.subarray(GRAM_OVERLAP);
         isFirst = false;

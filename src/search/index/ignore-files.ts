@@ -8,6 +8,7 @@ import { type CompactSignature, compactSignature, isUnchanged } from "../../file
 import type { FolderTable } from "../../files/tree/folder-table.ts";
 import { sha256 } from "../../platform/hash.ts";
 import { homeFolder } from "../../platform/home.ts";
+import { textIfFile } from "../../workspace/paths/git.ts";
 import { userGitFolder, userSettings } from "../repositories.ts";
 
 /** `.git` and `.jj` are here because they mark a repository, and a .gitignore applies only inside one. */
@@ -29,10 +30,6 @@ function environment(): string {
   return ["HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM"].map((name) => process.env[name]).join();
 }
 
-function ruleText(path: string): string {
-  return peekAt(path)?.toString() ?? "";
-}
-
 function ruleStateOf(path: string, entry: Stats | undefined, known?: RuleState): RuleState {
   const stats = entry?.isSymbolicLink() ? tryStat(path, { follow: true }) : entry;
   if (!stats?.isFile()) return { content: stats ? "present" : "absent" };
@@ -42,7 +39,7 @@ function ruleStateOf(path: string, entry: Stats | undefined, known?: RuleState):
 
 function globalIgnoreFiles(root: string): string[] {
   const settings = userSettings();
-  const named = settings.flatMap((path) => /^\s*excludesfile\s*=\s*"?\s*([^"\s]+)/im.exec(ruleText(path))?.[1] ?? []);
+  const named = settings.flatMap((path) => /^\s*excludesfile\s*=\s*"?\s*([^"\s]+)/im.exec(textIfFile(path))?.[1] ?? []);
   return [
     ...settings,
     join(userGitFolder(), "ignore"),
@@ -52,10 +49,10 @@ function globalIgnoreFiles(root: string): string[] {
 
 /** In a linked worktree `.git` is a file. It names a folder, whose `commondir` leads to the repository that is shared. */
 function excludeFiles(dotGit: string): string[] {
-  const linked = /^gitdir: (.*)/.exec(ruleText(dotGit))?.[1];
+  const linked = /^gitdir: (.*)/.exec(textIfFile(dotGit))?.[1];
   if (!linked) return [join(dotGit, "info", "exclude")];
   const pointer = resolve(dirname(dotGit), linked, "commondir");
-  return [pointer, resolve(dirname(pointer), ruleText(pointer).trim(), "info", "exclude")];
+  return [pointer, resolve(dirname(pointer), textIfFile(pointer).trim(), "info", "exclude")];
 }
 
 export function affectsIgnoring(path: string): boolean {

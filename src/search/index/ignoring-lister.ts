@@ -170,7 +170,9 @@ export class IgnoringLister implements Lister {
   async #walk(path: string, depth: number): Promise<WalkReport> {
     const signal = AbortSignal.any([this.signal, AbortSignal.timeout(WALK_TIMEOUT_MS)]);
     const report = await reportWalk(this.workspace, { root: this.root, path }, { depth, signal });
-    if (!report.namesAreUtf8) throw new UnfitRoot(NOT_UTF8);
+    const replaced = report.files.filter((path) => path.includes("\ufffd"));
+    // A name that is not UTF-8 leads nowhere once it is decoded, unless that makes it the twin of a valid one.
+    if (replaced.some(hasNonUtf8Name) || new Set(replaced).size < replaced.length) throw new UnfitRoot(NOT_UTF8);
     limitFiles(report.files.length);
     return report;
   }

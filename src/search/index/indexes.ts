@@ -42,9 +42,9 @@ class Indexes {
     if (!singleCall) store.removeUnused();
   }
 
-  /** The short delay lets the reply to the search go out first. */
+  /** Starts an index for a root that a search has walked. The short delay lets the reply to the search go out first. */
   startSoon(root: string): void {
-    runLater(START_DELAY_MS, this.#closed.signal, () => this.start(root));
+    if (!this.workspace.settings.singleCall) runLater(START_DELAY_MS, this.#closed.signal, () => this.start(root));
   }
 
   async close(): Promise<void> {
@@ -54,9 +54,3 @@ class Indexes {
 }
 
 export const indexesOf = perWorkspace((workspace) => new Indexes(workspace));
-
-/** Starts an index for each root that has none. */
-export function startIndexes(workspace: Workspace, roots: Iterable<string>): void {
-  if (workspace.settings.singleCall) return;
-  for (const root of roots) indexesOf(workspace).startSoon(root);
-}

@@ -29,36 +29,25 @@ function literalOf(token: string, anyCase: boolean): string | undefined {
   return character.toLowerCase() === character.toUpperCase() ? character : undefined;
 }
 
-class Parser {
-  #at = 0;
-
-  constructor(
-    private readonly tokens: string[],
-    private readonly anyCase: boolean,
-  ) {}
-
-  get isDone(): boolean {
-    return this.#at === this.tokens.length;
-  }
-
-  alternatives(): Requirement {
-    const any = [this.#sequence()];
-    while (this.tokens[this.#at] === "|") {
-      this.#at++;
-      any.push(this.#sequence());
+function parseTokens(tokens: string[], anyCase: boolean): Requirement {
+  let at = 0;
+  const alternatives = (): Requirement => {
+    const any = [sequence()];
+    while (tokens[at] === "|") {
+      at++;
+      any.push(sequence());
     }
     return { any };
-  }
-
-  #sequence(): Requirement {
+  };
+  const sequence = (): Requirement => {
     const all: Requirement[] = [];
     let run = "";
-    for (let token = this.tokens[this.#at]; token && token !== "|" && token !== ")"; token = this.tokens[this.#at]) {
-      this.#at++;
-      const group = opensGroup(token) ? this.alternatives() : undefined;
-      if (group) this.#at++;
-      const character = group || isRepeat(token) ? undefined : literalOf(token, this.anyCase);
-      const repeat = isRepeat(this.tokens[this.#at]) ? this.tokens[this.#at++] : undefined;
+    for (let token = tokens[at]; token && token !== "|" && token !== ")"; token = tokens[at]) {
+      at++;
+      const group = opensGroup(token) ? alternatives() : undefined;
+      if (group) at++;
+      const character = group || isRepeat(token) ? undefined : literalOf(token, anyCase);
+      const repeat = isRepeat(tokens[at]) ? tokens[at++] : undefined;
       const required = repeat === undefined || /^(\+|\{[1-9][\d,]*})\??$/.test(repeat);
       if (required && group) all.push(group);
       if (required) run += character ?? "";
@@ -67,7 +56,9 @@ class Parser {
       run = "";
     }
     return { all: [...all, run].filter((part) => part !== NOTHING) };
-  }
+  };
+  const requirement = alternatives();
+  return at === tokens.length ? requirement : NOTHING;
 }
 
 export function requirementOf({ source, literal, ignoreCase = false }: Pattern): Requirement {
@@ -79,7 +70,5 @@ export function requirementOf({ source, literal, ignoreCase = false }: Pattern):
   const flags = tokens.filter((token) => /^\(\?[a-zA-Z-]*[:)]$/.test(token)).join("");
   // Under `x`, spaces and comments are not text. A lone bracket starts a nested class.
   if (flags.includes("x") || tokens.includes("[") || tokens.filter(opensGroup).length > MAX_NESTING) return NOTHING;
-  const parser = new Parser(tokens, ignoreCase || flags.includes("i"));
-  const requirement = parser.alternatives();
-  return parser.isDone ? requirement : NOTHING;
+  return parseTokens(tokens, ignoreCase || flags.includes("i"));
 }

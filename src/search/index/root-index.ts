@@ -1,7 +1,6 @@
 // The index of one root, as searches see it. It is only ever a shortcut: whenever it cannot answer at once, the search
 // walks the folder.
 import { cancelled } from "../../errors.ts";
-import type { FileTable } from "../../files/tree/file-table.ts";
 import { WatchedTree } from "../../files/tree/watched-tree.ts";
 import { createPace, type Pace } from "../../pace.ts";
 import { numberFromEnv } from "../../platform/runtime.ts";
@@ -9,6 +8,7 @@ import { flushBothOutputs } from "../../platform/stdio.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Inventory } from "../explain.ts";
 import { withoutTracked } from "../repositories.ts";
+import type { Search } from "../search.ts";
 import type { MemoryBudget } from "./bloom-filters.ts";
 import { type Backlog, ContentIndex, type IndexedFile, MANY_FILES } from "./content-index.ts";
 import { IgnoringLister, limitFiles, UnfitRoot } from "./ignoring-lister.ts";
@@ -16,7 +16,6 @@ import { Indexer, trace } from "./indexer.ts";
 import type { Requirement } from "./required-text.ts";
 import { type IndexState, restoreSnapshot, type Snapshot } from "./snapshot.ts";
 import type { PartWriter, Store } from "./store.ts";
-import type { TermIndex } from "./term-index.ts";
 
 /** How long a search waits for the index to take in changes, on top of the time that polling takes. */
 const MAX_WAIT_MS = 100;
@@ -24,12 +23,6 @@ const MAX_WAIT_MS = 100;
 const CATCH_UP_MS = 10;
 /** How long a single call goes on, after its answer, to update a store that has fallen behind. */
 const MAX_EXIT_DELAY_MS = 3000;
-
-/** What the index needs to know of a search. */
-interface Asker {
-  /** By `performance.now()`. The answer must reflect every change before this. */
-  readonly askedAt: number;
-}
 
 /** Gives undefined if `work` takes longer than `ms`. */
 async function within<T>(ms: number, work: Promise<T>): Promise<T | undefined> {
@@ -40,16 +33,6 @@ async function within<T>(ms: number, work: Promise<T>): Promise<T | undefined> {
 
 function reasonOf(error: unknown): unknown {
   return error instanceof Error ? error.message : error;
-}
-
-/** Files are read in the background, so these agree with each other only until the next `await`. */
-export interface IndexedTerms {
-  terms: TermIndex<IndexedFile>;
-  /** The files that `terms` does not have. */
-  missing: Iterable<IndexedFile>;
-  /** Every file that has a NUL is among these. */
-  unusual: Iterable<IndexedFile>;
-  files: Pick<FileTable<IndexedFile>, "size" | "under">;
 }
 
 export class RootIndex {
@@ -103,13 +86,13 @@ export class RootIndex {
   }
 
   /** Every file under `folder`, or undefined if a walk has to find them. */
-  async files(asker: Asker, folder: string): Promise<Iterable<IndexedFile> | undefined> {
-    return (await this.#covers(asker, folder)) ? this.#state.tree.files.under(folder) : undefined;
+  async files(search: Search, folder: string): Promise<Iterable<IndexedFile> | undefined> {
+    return (await this.#covers(search, folder)) ? this.#state.tree.files.under(folder) : undefined;
   }
 
   /** All that a walk of `folder` meets, and maybe more, or undefined if a walk has to find it. */
-  async inventory(asker: Asker, folder: string): Promise<Inventory | undefined> {
-    if (!(await this.#hasRead(asker, folder, "unread"))) return undefined;
+  async inventory(search: Search, folder: string): Promise<Inventory | undefined> {
+    if (!(await this.#hasRead(search, folder, "unread"))) return undefined;
     const { tree, lister, contents } = this.#state;
     return {
       files: { [Symbol.iterator]: () => tree.files.under(folder) },
@@ -131,20 +114,18 @@ export class RootIndex {
   }
 
   /** The files that may meet the requirement, or undefined if a walk of `folder` has to find them. */
-  async narrow(asker: Asker, folder: string, requirement: Requirement): Promise<IndexedFile[] | undefined> {
-    return (await this.#hasRead(asker, folder, "unread")) ? this.#state.contents.candidatesFor(requirement) : undefined;
+  async narrow(search: Search, folder: string, requirement: Requirement): Promise<IndexedFile[] | undefined> {
+    return (await this.#hasRead(search, folder, "unread"))
+      ? this.#state.contents.candidatesFor(requirement)
+      : undefined;
   }
 
-  /** The term index, to be used at once, or undefined if a scan of `folder` has to count the terms. */
-  async terms(asker: Asker, folder: string): Promise<IndexedTerms | undefined> {
-    if (!(await this.#hasRead(asker, folder, "uncounted"))) return undefined;
-    const { tree, contents } = this.#state;
-    return {
-      terms: contents.terms,
-      missing: { [Symbol.iterator]: () => contents.withoutTerms.values() },
-      unusual: { [Symbol.iterator]: () => contents.unusual.values() },
-      files: tree.files,
-    };
+  /**
+   * The files and their terms, or undefined if a scan of `folder` has to count those. Files are read in the background,
+   * so the two agree only until the next `await`.
+   */
+  async terms(search: Search, folder: string): Promise<IndexState | undefined> {
+    return (await this.#hasRead(search, folder, "uncounted")) ? this.#state : undefined;
   }
 
   /** A single call first brings the store up to date. One that no server keeps up would slow every later call. */
@@ -160,20 +141,20 @@ export class RootIndex {
   }
 
   /** Whether the index can answer for `folder`, and few files are left in the backlog that the search depends on. */
-  async #hasRead(asker: Asker, folder: string, backlog: Backlog): Promise<boolean> {
+  async #hasRead(search: Search, folder: string, backlog: Backlog): Promise<boolean> {
     const { contents } = this.#state;
-    if (!(await this.#covers(asker, folder)) || contents[backlog] > MANY_FILES) return false;
+    if (!(await this.#covers(search, folder)) || contents[backlog] > MANY_FILES) return false;
     if (contents[backlog] === 0) return true;
     const caughtUp = contents.catchUp(backlog, performance.now() + CATCH_UP_MS).catch((error) => this.#fail(error));
     await within(CATCH_UP_MS, caughtUp);
-    return this.#covers(asker, folder);
+    return this.#covers(search, folder);
   }
 
   /**
    * Refreshes the index, and says whether it can answer for `folder`. It cannot if the refresh takes too long, or if
    * the folder is ignored.
    */
-  async #covers({ askedAt }: Asker, folder: string): Promise<boolean> {
+  async #covers({ askedAt }: Search, folder: string): Promise<boolean> {
     if (this.#behind) return false;
     if (this.#currentAt <= askedAt) {
       // Checking a file's times takes about a third as long as ripgrep takes to search it.

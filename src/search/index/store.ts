@@ -17,7 +17,7 @@ import { VERSION } from "../../version.ts";
 import { CACHE_FOLDER, type Workspace } from "../../workspace/workspace.ts";
 
 /** Raise this whenever a stored byte changes its meaning, as it does when n-grams or terms are made differently. */
-const FORMAT = 4;
+const FORMAT = 5;
 const MANIFEST = "manifest";
 /** The manifest starts with the checksum of the rest, and the length of its JSON. Its table of numbers comes last. */
 const HEADER_BYTES = 8;

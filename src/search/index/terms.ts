@@ -153,9 +153,9 @@ export class TermStream {
 }
 
 /** The words of a path count apart from those of the text. Each field has its own terms. */
-export type Field = "text" | "name" | "folder";
+export type TermField = "text" | "name" | "folder";
 
-export function inField(term: number, field: Field): number {
+export function inField(term: number, field: TermField): number {
   return field === "text" ? term : term + (field === "name" ? 1 : 2);
 }
 

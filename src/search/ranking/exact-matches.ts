@@ -80,16 +80,16 @@ async function filesWithShortName(query: Query, counting: Promise<TermCounts>): 
   const wanted = stemOf(query.text.toLowerCase());
   const holders = postings[terms.findIndex(({ field, stem }) => field === "text" && stem === wanted)];
   if (!holders || holders.length <= VERY_MANY_FILES) return undefined;
-  const dense = Array.from(holders.packed.subarray(0, holders.length), (packed) => {
+  const dense = holders.map((packed) => {
     const { path, size } = files[packed >>> 8] as CountedFile;
     return { path, density: (packed & MAX_COUNT) / (size + 1) };
   });
   return dense.sort((a, b) => b.density - a.density || (a.path < b.path ? -1 : 1)).map(({ path }) => path);
 }
 
-async function declaringFiles(search: Search, query: Query, having: string[]): Promise<ExactMatches["declarations"]> {
+async function declaringFiles(search: Search, query: Query, having: string[]): Promise<Map<string, NameDeclaration>> {
   const { names, owner } = query;
-  const found: ExactMatches["declarations"] = new Map();
+  const found = new Map<string, NameDeclaration>();
   if (having.length === 0) return found;
   const wanted = [...names.map(anyStyle), ...(owner ? [escapeRegex(owner)] : [])].join("|");
   const source = declarationRegex(`(?i:${wanted})`, having.length > VERY_MANY_FILES ? STRONGER_THAN_LOCAL : 0);

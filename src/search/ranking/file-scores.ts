@@ -2,7 +2,7 @@
 // worth reading.
 
 import { MAX_COUNT } from "../index/segment.ts";
-import type { Field } from "../index/terms.ts";
+import type { TermField } from "../index/terms.ts";
 import { type Bm25, rarityOf, termScore } from "./bm25.ts";
 import type { Query } from "./query.ts";
 import { byScore, FIRST_WEIGHTS, type ScoredFile, type Signals, weightedSum } from "./signals.ts";
@@ -16,7 +16,7 @@ interface FileScores {
   /** Each word's share of the query. Rare words have more, and the shares add up to 1. */
   shares: number[];
   /** For each file of the counts, from 0 to 1: how much of the query is in its text, its name and its folders. */
-  byField: Record<Field, Float64Array>;
+  byField: Record<TermField, Float64Array>;
 }
 
 function sharesOf({ words }: Query, { terms, postings, total }: TermCounts): number[] {
@@ -48,11 +48,10 @@ export function scoreFiles(query: Query, counts: TermCounts): FileScores {
     for (const [word, share] of shares.entries()) {
       const forms = [...terms.keys()].filter((at) => terms[at]?.field === field && terms[at].words.includes(word));
       for (const form of forms) {
-        const { packed, length: holders } = postings[form] as Postings;
         const weight = share * (terms[form]?.weight ?? 0);
-        for (let at = 0; at < holders; at++) {
-          const file = (packed[at] as number) >>> 8;
-          const count = (packed[at] as number) & MAX_COUNT;
+        for (const packed of postings[form] as Postings) {
+          const file = packed >>> 8;
+          const count = packed & MAX_COUNT;
           const score =
             field === "text" ? termScore(BM25, weight, count, (sizes[file] as number) / typicalSize) : weight;
           if (score <= (best[file] as number)) continue;
@@ -66,40 +65,26 @@ export function scoreFiles(query: Query, counts: TermCounts): FileScores {
   return { shares, byField };
 }
 
-/** Keeps the best `size` of any number of files. */
-class TopFiles {
-  /** No file with a lower score can be among the best. */
-  lowest = 0;
-  #kept: ScoredFile[] = [];
-
-  constructor(
-    private readonly size: number,
-    private readonly weigh: (path: string) => number,
-  ) {}
-
-  add(path: string, signals: Signals): void {
-    const sum = weightedSum(signals, FIRST_WEIGHTS);
-    // A file's weight is at most 1, and takes far longer to work out.
-    if (sum < this.lowest) return;
-    const weight = this.weigh(path);
-    if (this.#kept.push({ path, signals, weight, score: sum * weight }) < 2 * this.size) return;
-    this.#kept = this.sorted();
-    this.lowest = this.#kept.at(-1)?.score ?? 0;
-  }
-
-  sorted(): ScoredFile[] {
-    return this.#kept.sort(byScore).slice(0, this.size);
-  }
-}
-
+/** The best `size` files, best first. `weigh` gives the weight of a file's path. */
 export function shortlist(
   query: Query,
   files: CountedFile[],
   { byField }: FileScores,
   exact: Map<string, Signals>,
-  options: { size: number; weigh: (path: string) => number },
+  { size, weigh }: { size: number; weigh: (path: string) => number },
 ): ScoredFile[] {
-  const best = new TopFiles(options.size, options.weigh);
+  const kept: ScoredFile[] = [];
+  /** No file with a lower score can be among the best. */
+  let lowest = 0;
+  const add = (path: string, signals: Signals): void => {
+    const sum = weightedSum(signals, FIRST_WEIGHTS);
+    // A file's weight is at most 1, and takes far longer to work out.
+    if (sum < lowest) return;
+    const weight = weigh(path);
+    if (kept.push({ path, signals, weight, score: sum * weight }) < 2 * size) return;
+    kept.sort(byScore).splice(size);
+    lowest = kept.at(-1)?.score ?? 0;
+  };
   const uncounted = new Map(exact);
   for (let at = 0; at < files.length; at++) {
     const { path } = files[at] as CountedFile;
@@ -107,14 +92,14 @@ export function shortlist(
     const fileName = byField.name[at] as number;
     const folder = byField.folder[at] as number;
     if (uncounted.size > 0 && uncounted.delete(path)) {
-      best.add(path, { text, fileName, folder, ...exact.get(path) });
+      add(path, { text, fileName, folder, ...exact.get(path) });
       continue;
     }
     // A folder's name alone makes no result, and the parts of an identifier do not stand in for it.
     if (query.isCompound || text + (query.isOneWord ? 0 : fileName) === 0) continue;
     const maxScore = FIRST_WEIGHTS.text * text + FIRST_WEIGHTS.fileName * fileName + FIRST_WEIGHTS.folder * folder;
-    if (maxScore >= best.lowest) best.add(path, { text, fileName, folder });
+    if (maxScore >= lowest) add(path, { text, fileName, folder });
   }
-  for (const [path, signals] of uncounted) best.add(path, signals);
-  return best.sorted();
+  for (const [path, signals] of uncounted) add(path, signals);
+  return kept.sort(byScore).slice(0, size);
 }

@@ -1,6 +1,6 @@
 // Turns the text of a query into what the ranking looks for.
 import { firstCharacters, isAscii } from "../../text/characters.ts";
-import { type Field, inField, prefixOf, stemOf, termOf, wordsOf } from "../index/terms.ts";
+import { inField, prefixOf, stemOf, type TermField, termOf, wordsOf } from "../index/terms.ts";
 import { escapeRegex } from "../pattern.ts";
 
 export const MAX_WORDS = 32;
@@ -28,7 +28,7 @@ const WEIGHT = { word: 1, joined: 1, abbreviation: 0.6, agent: 0.7 };
 export interface QueryTerm {
   term: number;
   stem: string;
-  field: Field;
+  field: TermField;
   weight: number;
   /** The words that the term stands for, by number. Neighbours that are joined stand for two. */
   words: number[];
@@ -57,7 +57,7 @@ export interface Query {
 
 function queryTermsOf(parts: string[], words: string[]): QueryTerm[] {
   const terms = new Map<number, QueryTerm>();
-  const add = (form: string, weight: number, fields: Field[], ...standsFor: string[]): void => {
+  const add = (form: string, weight: number, fields: TermField[], ...standsFor: string[]): void => {
     const stem = stemOf(form);
     const numbers = standsFor.map((part) => words.indexOf(stemOf(part))).filter((number) => number >= 0);
     for (const field of numbers.length > 0 ? fields : []) {

@@ -4,9 +4,8 @@
 import { tryStat } from "../../files/lookup.ts";
 import { pathFrom } from "../../files/paths.ts";
 import { candidatesIn, filesIn, openIndex } from "../choose.ts";
-import { type IndexedFile, isPlainText } from "../index/content-index.ts";
+import { type ContentIndex, type IndexedFile, isPlainText } from "../index/content-index.ts";
 import { trace } from "../index/indexer.ts";
-import type { IndexedTerms } from "../index/root-index.ts";
 import { MAX_COUNT } from "../index/segment.ts";
 import { eachPathTerm, TermStream } from "../index/terms.ts";
 import { batchArguments, batchesOf, matchingAmong } from "../match.ts";
@@ -22,43 +21,35 @@ export interface CountedFile {
   size: number;
 }
 
-/** The files that hold one term. A common one has tens of thousands, so each is packed in one number. */
-export class Postings {
-  /** 256 × the file's place in `TermCounts.files`, plus how often it holds the term. */
-  packed = new Uint32Array(16);
-  length = 0;
+/**
+ * The files that hold one term. A common one has tens of thousands, so each is packed in one number: 256 × the file's
+ * place in `TermCounts.files`, plus how often it holds the term.
+ */
+export type Postings = number[];
 
-  /** If the file is the last one added, the counts add up. */
-  add(file: number, count: number): void {
-    const repeats = this.length > 0 && (this.packed[this.length - 1] as number) >>> 8 === file;
-    const before = repeats ? (this.packed[--this.length] as number) & MAX_COUNT : 0;
-    if (this.length === this.packed.length)
-      this.packed = new Uint32Array(this.packed.buffer.transfer(16 * this.length));
-    this.packed[this.length++] = (file << 8) | Math.min(MAX_COUNT, before + count);
-  }
+export interface TermCounts {
+  terms: QueryTerm[];
+  /** In the order of the terms. */
+  postings: Postings[];
+  /** How many files were selected, with a term or without. */
+  total: number;
+  /** The files that have at least one term. */
+  files: CountedFile[];
+  /** The files that may be other than plain UTF-8. */
+  suspects: string[];
 }
 
-export class TermCounts {
-  /** How many files were selected, with a term or without. */
-  total = 0;
-  /** The files that have at least one term. */
-  readonly files: CountedFile[] = [];
-  /** In the order of the query's terms. */
-  readonly postings: Postings[];
-  /** The files that may be other than plain UTF-8. */
-  suspects: string[] = [];
-
-  constructor(readonly terms: QueryTerm[]) {
-    this.postings = terms.map(() => new Postings());
-  }
+/** If the file is the last one added, the counts add up. */
+function addPosting(postings: Postings, file: number, count: number): void {
+  const repeats = postings.length > 0 && (postings[postings.length - 1] as number) >>> 8 === file;
+  const before = repeats ? (postings.pop() as number) & MAX_COUNT : 0;
+  postings.push((file << 8) | Math.min(MAX_COUNT, before + count));
 }
 
 function addIndexed(
   counts: TermCounts,
-  scope: Scope,
-  { terms, files, unusual }: IndexedTerms,
+  { terms, unusual }: ContentIndex,
   selects: (file: IndexedFile) => boolean,
-  isWholeRoot: boolean,
 ): void {
   // For each file number: 0 until it is met, then -1 if it is not wanted, or else its place plus one.
   const places = new Int32Array(terms.owners.length);
@@ -73,12 +64,9 @@ function addIndexed(
         const file = terms.owners[number];
         places[number] = file && selects(file) ? counts.files.push(file) : -1;
       }
-      if (places[number] !== -1) postings.add((places[number] as number) - 1, count);
+      if (places[number] !== -1) addPosting(postings, (places[number] as number) - 1, count);
     });
   }
-  counts.total += isWholeRoot
-    ? files.size
-    : files.under(scope.path).reduce((sum, file) => sum + Number(selects(file)), 0);
 }
 
 /** Parses `rg --heading --null`: a path and a NUL, then its lines, then an empty line. */
@@ -145,7 +133,7 @@ async function addScanned(
     const tally = tallies.get(path);
     if (tally) {
       const place = counts.files.push({ path, size: tryStat(path)?.size ?? 0 }) - 1;
-      tally.forEach((count, at) => void counts.postings[at]?.add(place, count));
+      tally.forEach((count, at) => void addPosting(counts.postings[at] as Postings, place, count));
     }
     await search.pace();
   }
@@ -153,7 +141,7 @@ async function addScanned(
 }
 
 export async function countTerms(search: Search, terms: QueryTerm[], misreading: Misreading): Promise<TermCounts> {
-  const counts = new TermCounts(terms);
+  const counts: TermCounts = { terms, postings: terms.map(() => []), total: 0, files: [], suspects: [] };
   const pattern = { source: regexFor(terms), ignoreCase: true };
   for (const scope of terms.length > 0 ? search.scopes : []) {
     // The index knows nothing of converted text.
@@ -166,11 +154,15 @@ export async function countTerms(search: Search, terms: QueryTerm[], misreading:
       const isWholeRoot = scope.path === scope.root && !search.selection.glob;
       const selects = ({ path }: IndexedFile): boolean =>
         isWholeRoot ? search.mayOpen(scope, path) : search.selects(scope, path);
-      addIndexed(counts, scope, indexed, selects, isWholeRoot);
-      const missing = [...indexed.missing];
+      const { tree, contents } = indexed;
+      addIndexed(counts, contents, selects);
+      const missing = contents.withoutTerms;
       const rest = missing.filter(selects);
-      if (isWholeRoot) counts.total -= missing.length - rest.length;
-      const text = rest.filter(({ content }) => content !== "binary").map(({ path }) => path);
+      // A secret has no terms, so a whole root need not be gone through.
+      counts.total += isWholeRoot
+        ? tree.files.size - (missing.length - rest.length)
+        : tree.files.under(scope.path).reduce((sum, file) => sum + Number(selects(file)), 0);
+      const text = rest.filter(({ content }) => content !== "binary" && content !== "skipped").map(({ path }) => path);
       await addScanned(search, scope, counts, rest, await matchingAmong(search, pattern, text), pattern);
     } else {
       const [all, { files, suspects }] = await Promise.all([

@@ -31,7 +31,7 @@ import {
   type WantedSymbol,
 } from "./definitions.ts";
 import { type ParsedFile, ParsedFiles } from "./parsed-files.ts";
-import { collectUses, type PlacedUse, pageOfUses, positionIn, referencesOf } from "./uses.ts";
+import { collectUses, type PlacedUse, pageOfUses, referencesOf } from "./uses.ts";
 
 interface SymbolRequest extends FileSelection, PageRequest {
   symbol: string;
@@ -157,7 +157,7 @@ async function definitionsAndUses(
   const [only, second] = definitionsIn(parsed.among(code), wanted, search);
   const mayAskServer = request.uses && only && !second && hasAllDefinitions;
   const references = mayAskServer
-    ? await referencesOf(call.workspace).find?.(positionIn(only.file, only.nameIndex), call)
+    ? await referencesOf(call.workspace).find?.({ path: only.file.path, index: only.nameIndex }, call)
     : undefined;
   const limit = Math.min(request.head_limit || Number.POSITIVE_INFINITY, Math.ceil(call.budget / MIN_USE_BYTES));
   const usesIn = async (paths: string[]): Promise<PlacedUse[]> =>

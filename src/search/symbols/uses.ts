@@ -5,47 +5,36 @@ import { Page, type PageOptions } from "../../text/page.ts";
 import type { Call } from "../../workspace/call.ts";
 import { perWorkspace } from "../../workspace/workspace.ts";
 import type { FoundFile, ShownFiles } from "../found-files.ts";
-import type { Row } from "../ripgrep-output.ts";
-import { excerptOfBytes } from "../ripgrep-output.ts";
+import { excerptOfBytes, type Row } from "../ripgrep-output.ts";
 import type { ParsedFiles } from "./parsed-files.ts";
 
-/** Where a name starts. `line` counts from 1, and `character` counts UTF-16 units from 0, after any BOM. */
-export interface Position {
+/** Where a name starts in a file's text, after any BOM. */
+export interface NamePlace {
   path: string;
-  line: number;
-  character: number;
+  index: number;
 }
 
 /** Finds the references to the name that is declared at a position, or returns undefined if it cannot. */
-type FindReferences = (definition: Position, call: Call) => Promise<Position[] | undefined>;
+type FindReferences = (definition: NamePlace, call: Call) => Promise<NamePlace[] | undefined>;
 
 /** `find` is asked when a symbol has one definition. Of the uses found by name, those that it confirms are kept. */
 export const referencesOf = perWorkspace((): { find?: FindReferences } => ({}));
 
 export type PlacedUse = Occurrences["uses"][number] & { file: FoundFile };
 
-export function positionIn({ path, lines }: FoundFile, index: number): Position {
-  const line = lines.lineAt(index);
-  return { path, line, character: index - lines.startOfLine(line) };
-}
-
-function positionKey({ path, line, character }: Position): string {
-  return `${line} ${character} ${path}`;
-}
-
 /** The first `count` uses in `paths`. With `references`, only those that are among them. */
 export async function collectUses(
   paths: string[],
   count: number,
   parsed: ParsedFiles,
-  references?: Position[],
+  references?: NamePlace[],
 ): Promise<PlacedUse[]> {
-  const confirmed = references && new Set(references.map(positionKey));
+  const confirmed = references && new Set(references.map(({ path, index }) => `${index} ${path}`));
   const referring = references && new Set(references.map(({ path }) => path));
   const found: PlacedUse[] = [];
   for await (const { file, uses } of parsed.each(paths.filter((path) => referring?.has(path) ?? true))) {
     for (const use of uses) {
-      if (confirmed && !confirmed.has(positionKey(positionIn(file, use.index)))) continue;
+      if (confirmed && !confirmed.has(`${use.index} ${file.path}`)) continue;
       if (found.push({ ...use, file }) >= count) return found;
     }
   }
@@ -53,9 +42,10 @@ export async function collectUses(
 }
 
 function rowOfUse({ file, index, symbol }: PlacedUse): Row {
-  const { path, line, character } = positionIn(file, index);
+  const line = file.lines.lineAt(index);
   const text = file.textOfLine(line);
-  return { path, line, ...excerptOfBytes(Buffer.from(text), Buffer.byteLength(text.slice(0, character))), symbol };
+  const matchAt = Buffer.byteLength(text.slice(0, index - file.lines.startOfLine(line)));
+  return { path: file.path, line, ...excerptOfBytes(Buffer.from(text), matchAt), symbol };
 }
 
 export function pageOfUses(uses: PlacedUse[], options: PageOptions<Row>, shown: ShownFiles): Page<Row> {
