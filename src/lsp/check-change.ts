@@ -56,7 +56,8 @@ async function notesOn(
 }
 
 export async function checkChange(change: Change, call: Call, writtenAt: number): Promise<string[]> {
-  const paths = [...extendBaseline(new Map(), change)].flatMap(([now, { path }]) => [now, path]);
+  const baseline = extendBaseline(new Map(), change);
+  const paths = [...baseline].flatMap(([now, { path }]) => [now, path]);
   const servers = new Set<LanguageServer>();
   const missing = new Set<string>();
   // Files of one kind in one folder have the same server.
@@ -70,7 +71,7 @@ export async function checkChange(change: Change, call: Call, writtenAt: number)
     const earlier = unfinishedChecks.get(server);
     if (earlier) extendBaseline(earlier.baseline, change);
     // One that had no answer at all, as when the server was starting, is tried again in place of a new one.
-    const check = earlier?.checkedFiles === 0 ? earlier : new Check(extendBaseline(new Map(), change), change.id);
+    const check = earlier?.checkedFiles === 0 ? earlier : new Check(new Map(baseline), change.id);
     return notesOn(check, server, call, waitMs, change.id);
   });
   return [...(await Promise.all(notes)).flat(), ...missing];

@@ -118,6 +118,7 @@ async function gapInText(
   let gap: GapCause | undefined;
   for (const chunk of chunks) {
     const hasNul = chunk.includes(0);
+    // A replacement looks into such files itself.
     if (hasNul && !isSearched)
       return !withBinary && (isLarge || misreading.mayMatch(chunk.toString("latin1"))) ? "nul" : undefined;
     if (isUtf8(chunk)) plainBytes += hasNul ? 0 : chunk.length;

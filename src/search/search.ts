@@ -198,9 +198,7 @@ export function runSearch<T>(selection: FileSelection, call: Call, work: (search
   const run = async (): Promise<T> => {
     if (call.signal.aborted) throw cancelled();
     const stop = new AbortController();
-    const search = new Search(selection, call, stop.signal);
-    const cancel = (): void => stop.abort(cancelled());
-    call.signal.addEventListener("abort", cancel);
+    const search = new Search(selection, call, AbortSignal.any([call.signal, stop.signal]));
     // A walk does not know how much is left, so progress is the part of the time limit that is used.
     const ticker = setInterval(() => {
       const elapsed = Math.round(performance.now() - search.askedAt);
@@ -211,9 +209,8 @@ export function runSearch<T>(selection: FileSelection, call: Call, work: (search
       return await work(await search.narrow());
     } finally {
       clearInterval(ticker);
-      call.signal.removeEventListener("abort", cancel);
       // If one of two ripgrep processes has failed, the other is still running and must be stopped.
-      cancel();
+      stop.abort(cancelled());
       for (const root of search.walkedRoots) indexesOf(call.workspace).startSoon(root);
     }
   };

@@ -126,21 +126,24 @@ export function templateFor(source: string, replacement: string): string {
  * ripgrep counts bytes of the lines as UTF-8, whatever the file's encoding. The function that this returns turns those,
  * in ascending order, into indices of the text.
  */
-function indicesIn({ data }: JsonMessage, { path, document }: SearchedFile, shown: string): (offset: number) => number {
+function indicesIn(
+  { data }: JsonMessage,
+  { path, document }: SearchedFile,
+  { roots }: Search,
+): (offset: number) => number {
   const lines = bytesOfData(data.lines);
   const text = UTF8.decode(lines);
   let index = document.startOfLine(data.line_number);
   if (!document.text.startsWith(text, index)) {
-    throw new ToolError("stale_revision", `${shown} changed while it was searched. Nothing was written; try again.`, {
-      path,
-    });
+    const message = `${roots.show(path)} changed while it was searched. Nothing was written; try again.`;
+    throw new ToolError("stale_revision", message, { path });
   }
   if (text.length === lines.length) return (target) => index + target;
   let offset = 0;
   return (target) => {
     const piece = UTF8.decode(lines.subarray(offset, target));
     if (!document.text.startsWith(piece, index)) {
-      const message = `A match in ${shown}, at line ${data.line_number}, starts or ends inside a character. Match whole characters.`;
+      const message = `A match in ${roots.show(path)}, at line ${data.line_number}, starts or ends inside a character. Match whole characters.`;
       throw new ToolError("encoding", message, { path });
     }
     offset = target;
@@ -173,12 +176,8 @@ function withWholeEndings(matches: Replacement[], { text }: TextDocument): Repla
 /** ripgrep holds all the matches of one line at once, so a file that could have too many is counted first. */
 async function refuseTooManyMatches(search: Search, pattern: Pattern, files: SearchedFile[]): Promise<void> {
   const large = files.filter(({ document }) => document.bytes.length > LIMITS.replacements);
-  if (large.length === 0) return;
-  const flags = ["--count-matches", "--no-filename", "--text", "--no-ignore", ...patternFlags(pattern)];
-  await search.ripgrep(
-    [...flags, "--", ...large.map(({ path }) => search.relativeToCwd(path))],
-    splitRecords("\n", (count) => checkPlaces(Number(count))),
-  );
+  const flags = ["--count-matches", "--no-filename", ...patternFlags(pattern)];
+  await searchFiles(search, flags, large, () => splitRecords("\n", (count) => checkPlaces(Number(count))));
 }
 
 /** Runs ripgrep on files that we have read. */
@@ -203,8 +202,8 @@ async function searchFiles(
 async function withEmptyMatchAtEnd(search: Search, pattern: Pattern, files: SearchedFile[]): Promise<string[]> {
   const atEnd = { ...pattern, source: String.raw`(?s-u:.)\z(?:${pattern.source})`, multiline: true };
   const paths: string[] = [];
-  const receiver = (): ProgramOptions["onOutput"] => splitRecords("\0", (path) => paths.push(path));
-  await searchFiles(search, ["--files-with-matches", ...patternFlags(atEnd)], files, receiver);
+  const flags = ["--files-with-matches", ...patternFlags(atEnd)];
+  await searchFiles(search, flags, files, () => splitRecords("\0", (path) => paths.push(path)));
   return paths;
 }
 
@@ -217,20 +216,14 @@ export async function findTextMatches(
 ): Promise<Replacement[][]> {
   await refuseTooManyMatches(search, pattern, files);
   const limit = replacementLimiter();
-  const { roots } = search;
-  const found = new Map(
-    files.map((file) => [
-      search.relativeToCwd(file.path),
-      { file, shown: roots.show(file.path), matches: [] as Replacement[] },
-    ]),
-  );
+  const found = new Map(files.map((file) => [search.relativeToCwd(file.path), { file, matches: [] as Replacement[] }]));
   const flags = ["--json", ...patternFlags(pattern), ...(newText.isTemplate ? [`--replace=${newText.text}`] : [])];
   const unterminated: SearchedFile[] = [];
   let line: { matches: Replacement[]; indexAt: (offset: number) => number } | undefined;
   const receive = (message: JsonMessage): boolean => {
     const entry = message.type === "match" && found.get(bytesOfData(message.data.path).toString());
     if (message.type !== "continuation")
-      line = entry ? { matches: entry.matches, indexAt: indicesIn(message, entry.file, entry.shown) } : undefined;
+      line = entry ? { matches: entry.matches, indexAt: indicesIn(message, entry.file, search) } : undefined;
     if (!line) return false;
     for (const { start, end, replacement } of message.data.submatches) {
       const text = replacement ? textOfData(replacement) : newText.text;

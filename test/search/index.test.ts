@@ -152,6 +152,16 @@ test("a valid name with U+FFFD is like any other", async () => {
   expect((await server.call("search_local", { query: "needle" })).results[0].match_id).toBeString();
 });
 
+test.skipIf(process.platform !== "linux").each(["other", "caf\ufffd"])(
+  "a root with a name that is not UTF-8 gets no index, beside a file named %s",
+  async (neighbour) => {
+    const { folder, server } = finding({ [neighbour]: "" }, [], { env: TRACE });
+    fs.writeFileSync(Buffer.from(`${folder.root}/caf\xe9`, "latin1"), "needle");
+    await warm(server);
+    expect(server.stderr).toContain("a name in it is not UTF-8");
+  },
+);
+
 const UNSHARE = ["unshare", "--user", "--map-root-user", "--mount"];
 const inNamespace = test.skipIf(spawnSync(UNSHARE[0], [...UNSHARE.slice(1), "true"]).status !== 0);
 

@@ -80,19 +80,18 @@ export class FolderTable {
     }
   }
 
-  /** Stands in for events. For each polled folder, it yields that folder if it was replaced, or else its new entries. */
-  *poll(isKnown: (path: string) => boolean): Generator<string[]> {
+  /** Stands in for events. It reports each polled folder that was replaced, and the new entries of the others. */
+  async poll(isKnown: (path: string) => boolean, report: (path: string) => void, pace: Pace): Promise<void> {
     for (const [folder, known] of this.#polled) {
       const stats = tryStat(folder);
-      if (!known || !stats || stats.ino !== known.ino || stats.mode !== known.mode) yield [folder];
-      else if (isUnchanged(known, stats)) yield [];
-      else {
+      if (!known || !stats || stats.ino !== known.ino || stats.mode !== known.mode) report(folder);
+      else if (!isUnchanged(known, stats)) {
         this.#polled.set(folder, folderSignature(folder));
-        yield namesIn(folder)
-          .map((name) => join(folder, name))
-          .filter((path) => !this.has(path) && !isKnown(path));
+        const paths = namesIn(folder).map((name) => join(folder, name));
+        for (const path of paths) if (!this.has(path) && !isKnown(path)) report(path);
       }
       if (this.#watched.has(folder)) this.#polled.delete(folder);
+      await pace(0, 1);
     }
   }
 

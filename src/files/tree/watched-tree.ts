@@ -106,10 +106,8 @@ export class WatchedTree<File extends KnownFile> {
     this.checksAll = hadTransientName;
     this.filesToCheck = hadTransientName ? files.size : polled.length + this.extras.size;
     await this.#check(hadTransientName ? files.under() : polled);
-    for (const changed of folders.poll((path) => files.get(path) !== undefined)) {
-      for (const path of changed) this.#handleChange(path);
-      await this.options.pace(0, 1);
-    }
+    const isKnown = (path: string): boolean => files.get(path) !== undefined;
+    await folders.poll(isKnown, (path) => this.#handleChange(path), this.options.pace);
 
     this.#checkRules(paths, hadTransientName || files.hasNewLinks);
     if (this.#dirty.size > 0) {

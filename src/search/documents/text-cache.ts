@@ -49,7 +49,6 @@ export class TextCache {
   readonly #folder: string;
   /** Another build may convert differently. */
   readonly #build = [VERSION, statSync(process.execPath, { throwIfNoEntry: false })?.size];
-  #hasGrown = false;
   /** The keys whose text has been handed out. */
   readonly #inUse = new Set<string>();
 
@@ -103,7 +102,6 @@ export class TextCache {
   }
 
   #write(path: string, content: string | Uint8Array): void {
-    this.#hasGrown = true;
     const staged = `${path}.${randomHex(8)}`;
     writeFileSync(staged, content, { mode: 0o600 });
     renameSync(staged, path);
@@ -133,7 +131,6 @@ export class TextCache {
 
   /** Deletes the least recently used files until the rest fit. */
   trim(limit: number = LIMITS.document_cache_bytes): void {
-    if (!this.#hasGrown) return;
     const files = readdirSync(this.#folder).flatMap((name) => {
       const stats = statSync(join(this.#folder, name), { throwIfNoEntry: false });
       return stats ? { name, usedAt: stats.mtimeMs, size: Math.max(BLOCK_BYTES, stats.size) } : [];

@@ -99,10 +99,12 @@ function shiftFor(words: Int32Array): number {
  */
 function keepLanes(requirement: Requirement, groups: Int32Array[], lanes: Int32Array): void {
   if (typeof requirement === "string") {
-    let count = 0;
-    const live = new Int32Array(lanes.length);
-    for (let at = 0; at < lanes.length; at++) if (lanes[at] !== 0) live[count++] = at;
-    for (const gram of ngramsOf(requirement)) count = keepGram(gram, groups, lanes, live, count);
+    for (const gram of ngramsOf(requirement)) {
+      for (let at = 0; at < lanes.length; at++) {
+        const words = groups[at] as Int32Array;
+        if (lanes[at] !== 0) (lanes[at] as number) &= words[gram >> shiftFor(words)] as number;
+      }
+    }
   } else if ("all" in requirement) {
     for (const part of requirement.all) keepLanes(part, groups, lanes);
   } else {
@@ -114,19 +116,6 @@ function keepLanes(requirement: Requirement, groups: Int32Array[], lanes: Int32A
       for (let at = 0; at < lanes.length; at++) (lanes[at] as number) |= kept[at] as number;
     }
   }
-}
-
-/** The first `count` of `live` are the groups that have a lane left. Returns how many have one afterwards. */
-function keepGram(gram: number, groups: Int32Array[], lanes: Int32Array, live: Int32Array, count: number): number {
-  for (let index = 0; index < count; index++) {
-    const at = live[index] as number;
-    const words = groups[at] as Int32Array;
-    (lanes[at] as number) &= words[gram >> shiftFor(words)] as number;
-  }
-  let left = 0;
-  for (let index = 0; index < count; index++)
-    if (lanes[live[index] as number] !== 0) live[left++] = live[index] as number;
-  return left;
 }
 
 /** The bytes that an index may still allocate. Its filters and its file records draw on the same budget. */

@@ -9,13 +9,11 @@ const MAX_NUMBER_LENGTH = 4;
 /** A run is a stretch of ASCII letters, digits and bytes outside ASCII. In Chinese it may be a whole paragraph. */
 const MAX_RUN_BYTES = 8192;
 const CACHE_SLOTS = 1 << 16;
-const MAX_REMEMBERED_STEMS = 20_000;
 
 const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}ー\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}`;
 const WORD = new RegExp(String.raw`([${UNSPACED}]+)|[[\p{L}\p{M}\p{N}]--[${UNSPACED}]]+`, "gv");
 /** The parts of `parseHTTP2Headers` are parse, HTTP, 2 and Headers. `URLs` is one part. */
 const PART = /\p{Lu}{2,}s(?!\p{Ll})|\p{Lu}+(?!\p{Ll})|\p{Lu}?[^\p{Lu}\p{N}]+|\p{N}+/gu;
-const ONE_PART = /^(?:[A-Z]?[a-z]+|[A-Z]+)$/;
 /** Hashes and base64 mix letters and digits as names do not. */
 const ENCODED = /\d{5}|\d\D+\d+\D+\d/;
 
@@ -24,18 +22,10 @@ export function prefixOf(stem: string): string {
   return stem.length > 2 ? stem.replace(/(?<=.b)le?$|[ie]$/, "") : stem;
 }
 
-const stems = new Map<string, string>();
-
 export function stemOf(word: string): string {
   if (word.length < 3 || /[^a-z]/.test(word)) return word;
-  let stem = stems.get(word);
-  if (stem === undefined) {
-    stem = stemmer(word);
-    if (stem.length < 2 || !word.startsWith(prefixOf(stem))) stem = word;
-    if (stems.size >= MAX_REMEMBERED_STEMS) stems.clear();
-    stems.set(word, stem);
-  }
-  return stem;
+  const stem = stemmer(word);
+  return stem.length >= 2 && word.startsWith(prefixOf(stem)) ? stem : word;
 }
 
 function pairsOf(items: string[]): string[] {
@@ -45,13 +35,11 @@ function pairsOf(items: string[]): string[] {
 /** The parts of a word, in lower case. Encoded data has none. */
 function splitWord(word: string): string[] {
   if (word.length > (/^\d/.test(word) ? MAX_NUMBER_LENGTH : MAX_WORD_LENGTH)) return [];
-  if (ONE_PART.test(word)) return [word.toLowerCase()];
   return ENCODED.test(word) ? [] : (word.match(PART) ?? []).map((part) => part.toLowerCase());
 }
 
 /** The parts of each word. A script without spaces has no words, so it gives each pair of characters. */
 export function wordsOf(text: string): string[][] {
-  if (/^[a-zA-Z\d]+$/.test(text)) return [splitWord(text)];
   const words: string[][] = [];
   for (const [word, unspaced] of text.normalize().matchAll(WORD)) {
     if (unspaced) for (const pair of pairsOf([...word])) words.push([pair]);

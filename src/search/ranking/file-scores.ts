@@ -97,8 +97,7 @@ export function shortlist(
     }
     // A folder's name alone makes no result, and the parts of an identifier do not stand in for it.
     if (query.isCompound || text + (query.isOneWord ? 0 : fileName) === 0) continue;
-    const maxScore = FIRST_WEIGHTS.text * text + FIRST_WEIGHTS.fileName * fileName + FIRST_WEIGHTS.folder * folder;
-    if (maxScore >= lowest) add(path, { text, fileName, folder });
+    add(path, { text, fileName, folder });
   }
   for (const [path, signals] of uncounted) add(path, signals);
   return kept.sort(byScore).slice(0, size);
