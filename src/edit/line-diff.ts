@@ -1,4 +1,5 @@
 import { diffArrays } from "diff";
+import type { Pace } from "../pace.ts";
 import { commonEnds } from "../text/common-ends.ts";
 import { splitLines } from "../text/newlines.ts";
 import { hasMoreLinesThan } from "./line-endings.ts";
@@ -63,7 +64,7 @@ function startsOf(lines: string[], first: number): number[] {
 }
 
 /** As `differences`, for two texts, and with indices in them in place of line numbers. Lines are paired with CRLF as LF. */
-export function textDifferences(old: string, fresh: string): Difference[] {
+export async function textDifferences(old: string, fresh: string, pace: Pace): Promise<Difference[]> {
   const rest = betweenCommonLines(old, fresh);
   const sides = [old.slice(rest.oldStart, rest.oldEnd), fresh.slice(rest.newStart, rest.newEnd)];
   // `replace_all` may change one line in each of a million places.
@@ -71,7 +72,9 @@ export function textDifferences(old: string, fresh: string): Difference[] {
   if (sides.some((side) => side === "" || hasMoreLinesThan(side, MAX_COMPARED_LINES))) return [rest];
   const [oldLines = [], newLines = []] = sides.map(splitLines);
   const [oldStarts, newStarts] = [startsOf(oldLines, rest.oldStart), startsOf(newLines, rest.newStart)];
-  return differences(oldLines.map(withLf), newLines.map(withLf)).map(({ oldStart, oldEnd, newStart, newEnd }) => ({
+  const compared = [oldLines.map(withLf), newLines.map(withLf)] as const;
+  if (oldLines.length + newLines.length > DIFF_LIMITS.maxEditLength) await pace(rest.oldStart, old.length);
+  return differences(...compared).map(({ oldStart, oldEnd, newStart, newEnd }) => ({
     oldStart: oldStarts[oldStart] as number,
     oldEnd: oldStarts[oldEnd] as number,
     newStart: newStarts[newStart] as number,

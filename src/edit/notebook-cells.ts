@@ -24,7 +24,7 @@ export interface CellChange {
 
 const CODE_FIELDS = ["outputs", "execution_count", "input", "language", "collapsed", "prompt_number"];
 
-function memberOf(node: Node | undefined, name: string): Node | undefined {
+function propertyOf(node: Node | undefined, name: string): Node | undefined {
   return node && findNodeAtLocation(node, [name]);
 }
 
@@ -56,8 +56,8 @@ class Notebook {
 
   constructor(private readonly text: string) {
     const root = parseStrictly(text);
-    const sheets = memberOf(root, "worksheets")?.children;
-    const arrays = (sheets ?? [root]).map((holder) => memberOf(holder, "cells"));
+    const sheets = propertyOf(root, "worksheets")?.children;
+    const arrays = (sheets ?? [root]).map((holder) => propertyOf(holder, "cells"));
     this.cells = arrays.flatMap((array) => array?.children ?? []);
     if (!root || arrays[0]?.type !== "array" || this.cells.some(({ type }) => type !== "object")) {
       throw new ToolError(
@@ -69,11 +69,11 @@ class Notebook {
     this.style = new JsonStyle(text, root);
     this.#isV3 = sheets !== undefined;
     this.depth = this.#isV3 ? 4 : 2;
-    this.#hasIds = !this.#isV3 && memberOf(root, "nbformat_minor")?.value >= 5;
+    this.#hasIds = !this.#isV3 && propertyOf(root, "nbformat_minor")?.value >= 5;
   }
 
   idOf(cell: Node | undefined): string | undefined {
-    return memberOf(cell, "id")?.value;
+    return propertyOf(cell, "id")?.value;
   }
 
   newId(): string | undefined {
@@ -95,7 +95,7 @@ class Notebook {
     for (const name of [...dropped, ...(type === "heading" ? [] : ["level"])]) fields.delete(name);
 
     const template = old ?? this.cells[0];
-    const asOneString = (memberOf(template, "source") ?? memberOf(template, "input"))?.type === "string";
+    const asOneString = (propertyOf(template, "source") ?? propertyOf(template, "input"))?.type === "string";
     const lines = splitLines(source).map((line) => style.string(line));
     fields.set("cell_type", style.string(type));
     fields.set(
@@ -181,7 +181,7 @@ export function editCell({ json, edit }: { json: string; edit: CellEdit }): Cell
   const identity = { cell_number: index ?? 0, cell_id: notebook.idOf(target) ?? null };
   if (mode === "delete") return { ...identity, replacement: deletion(target) };
   const text = notebook.cellJson(
-    cell_type ?? String(memberOf(target, "cell_type")?.value ?? "code"),
+    cell_type ?? String(propertyOf(target, "cell_type")?.value ?? "code"),
     source,
     target,
     undefined,

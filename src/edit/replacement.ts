@@ -128,7 +128,7 @@ async function splitIntoChangedLines(
 ): Promise<Replacement[]> {
   const { start, text, endingFrom = start } = replacement;
   const parts: Replacement[] = [];
-  for (const { oldStart, oldEnd, newStart, newEnd } of textDifferences(document.slice(replacement), text)) {
+  for (const { oldStart, oldEnd, newStart, newEnd } of await textDifferences(document.slice(replacement), text, pace)) {
     const span = { start: start + oldStart, end: start + oldEnd };
     const above = oldStart > 0 ? span.start - 1 : endingFrom;
     const old = oldStart < oldEnd ? span : { start: above, end: above };
