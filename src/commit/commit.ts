@@ -88,7 +88,8 @@ async function write(
 function remember(file: StagedFile, { session, workspace }: Call): void {
   const { oldPath, path, after, how, splices, codec = UTF8, seenBefore, seenAfter } = file;
   if (oldPath !== path)
-    for (const memory of [workspace.sessions, workspace.matches]) memory.move(oldPath, path, isFolderMove(file));
+    for (const memory of [workspace.sessions, workspace.matches, workspace.history.contents])
+      memory.move(oldPath, path, isFolderMove(file));
   // A move alone tells the caller nothing about the content.
   if (!how) return;
   if (seenBefore) session.seen.keepForUndo(path, seenBefore);

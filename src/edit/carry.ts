@@ -2,16 +2,17 @@
 //
 //  1. Each splice is widened to the whole lines that it changes, plus one line on each side. The start and the end of
 //     the file count as lines, so an edit of the first line does not fit if a line has been added above it.
-//  2. Those lines must be in the current file byte for byte, at a place that `relocate.ts` can identify.
-//  3. An undo may also go right beside someone's change, since it puts back lines that were there, and its caller cannot
-//     read again and retry. A diff of the two revisions then gives the place, as in a three-way merge.
+//  2. An undo goes where a diff of the two revisions puts it, as in a three-way merge. That may be right beside someone's
+//     change, since it puts back lines that were there, and its caller cannot read again and retry.
+//  3. An edit, or an undo whose lines are all gone from their place, goes where `relocate.ts` finds those lines byte for
+//     byte. Among lines that someone has added, they count only if they were moved there, and are no mere copy.
 //  4. The moved splices must still be in order, and must not overlap.
 //
 // If any splice has no place, none is carried over. Nothing is ever merged within a line.
 
 import { isPaceDue, type Pace } from "../pace.ts";
 import { type Codec, codecFor } from "../text/encoding.ts";
-import { partitionPoint } from "../text/line-map.ts";
+import { partitionPoint, type Span } from "../text/line-map.ts";
 import { changedBlocks, lengthOf } from "./changed-blocks.ts";
 import { LineTable, Relocator } from "./relocate.ts";
 import { applySplices, type Splice, spliceBetween } from "./splice.ts";
@@ -39,7 +40,7 @@ function endsLine(bytes: Buffer, { newline }: Codec): boolean {
   return bytes.subarray(-newline.length).equals(newline);
 }
 
-/** Rule 3: how far `theirs` move a splice of whole lines, unless they clash with it or have made it already. */
+/** Rule 2: how far `theirs` move a splice of whole lines, unless they clash with it or have made it already. */
 function shiftAmong(theirs: LineSplice[], ours: Splice, codec: Codec): number | "made" | undefined {
   const index = partitionPoint(
     theirs,
@@ -55,6 +56,11 @@ function shiftAmong(theirs: LineSplice[], ours: Splice, codec: Codec): number | 
       first.start === second.end ||
       (first.bytes.length > 0 && !endsLine(first.bytes, codec)));
   return clash(above, ours) || clash(ours, below) ? undefined : (above?.shift ?? 0);
+}
+
+/** Whether one of these sorted spans holds all of another. */
+function isWithinOne(spans: Span[], { start, end }: Span): boolean {
+  return (spans[partitionPoint(spans, (span) => span.start <= start) - 1]?.end ?? -1) >= end;
 }
 
 /** Returns undefined if the splices cannot be moved safely. With `isUndo`, they must be of whole lines. */
@@ -77,8 +83,9 @@ export async function carry(
   const sentinel = oldLines.length - 1;
   // The end of an unterminated last line is still in that line.
   const lastPossible = sentinel > 1 && !endsLine(older, codec) ? sentinel - 1 : sentinel;
+  const theirs = await lineSplices(older, current, codec, pace);
+  const added = theirs.map(({ end, bytes, shift }) => ({ start: end + shift - bytes.length, end: end + shift }));
   const moved: Splice[] = [];
-  let theirs: LineSplice[] | undefined;
   let first = 1;
   for (const [index, splice] of splices.entries()) {
     if (isPaceDue(index)) await pace(index, splices.length);
@@ -89,12 +96,14 @@ export async function carry(
     const endsAtLineBreak = bytes.length > 0 ? endsLine(bytes, codec) : start === startOf(first);
     // New text that does not end a line runs into the next one, and so changes it.
     if (startOf(afterLast) === end && !endsAtLineBreak && afterLast < sentinel) afterLast++;
-    const found = hasSameBom ? await relocator.find(first - 1, afterLast + 1) : undefined;
-    let shift: number | "made" | undefined =
-      found === undefined ? undefined : (newLines.starts[found] ?? 0) - startOf(first - 1);
-    if (shift === undefined && isUndo) {
-      theirs ??= await lineSplices(older, current, codec, pace);
-      shift = shiftAmong(theirs, splice, codec);
+    const widened = { start: startOf(first - 1), end: startOf(afterLast + 1) };
+    const isGone = isWithinOne(theirs, widened);
+    let shift = isUndo ? shiftAmong(theirs, splice, codec) : undefined;
+    if (shift === undefined && hasSameBom && (isGone || !isUndo)) {
+      const at = newLines.starts[(await relocator.find(first - 1, afterLast + 1)) ?? -1];
+      const isCopy =
+        at !== undefined && !isGone && isWithinOne(added, { start: at, end: at + widened.end - widened.start });
+      if (at !== undefined && !isCopy) shift = at - widened.start;
     }
     if (shift === "made") continue;
     if (shift === undefined || start + shift < (moved.at(-1)?.end ?? 0)) return undefined;

@@ -1,4 +1,5 @@
 // The older contents of files, by revision and under one budget. Diffs, rebases and undos all read from here.
+import { afterMove, isWithin } from "../files/paths.ts";
 import { LIMITS } from "../limits.ts";
 
 /**
@@ -11,8 +12,8 @@ export type Use = (typeof USES)[number];
 interface Held {
   revision: string;
   bytes: Buffer;
-  /** The file that last had it. */
-  path: string;
+  /** The files that have had it. */
+  paths: string[];
   use: Use;
   /** The latest step that names it, or 0. */
   step: number;
@@ -22,6 +23,7 @@ interface Held {
 const RESERVED_BYTES = LIMITS.held_bytes / 16;
 /** A file that keeps changing outside must not push every other file out. */
 const MAX_READS_PER_FILE = 16;
+const MAX_NAMES = 64;
 /** What a content takes besides its bytes. It is charged, so that many empty files are bounded too. */
 const OVERHEAD_BYTES = 1024;
 
@@ -29,8 +31,8 @@ export class Contents {
   /** For each use, oldest first. */
   readonly #byUse: Record<Use, Set<Held>> = { hit: new Set(), read: new Set(), after: new Set(), before: new Set() };
   readonly #byRevision = new Map<string, Held>();
-  /** Those that no step names, oldest first. */
-  readonly #readsByPath = new Map<string, Set<Held>>();
+  /** Oldest first. */
+  readonly #byPath = new Map<string, Set<Held>>();
   #bytes = 0;
   #undoBytes = 0;
 
@@ -40,30 +42,35 @@ export class Contents {
 
   /** For a revision that a caller gives, with any number of digits. It must not be a way to see another file. */
   find(path: string, revision: string): Buffer | undefined {
-    const isIt = (each: Held): boolean =>
-      each.path === path && (each.revision.startsWith(revision) || revision.startsWith(each.revision));
-    return this.#byRevision.values().find(isIt)?.bytes;
+    const isIt = (each: Held): boolean => each.revision.startsWith(revision) || revision.startsWith(each.revision);
+    return this.#byPath.get(path)?.values().find(isIt)?.bytes;
   }
 
   hold(path: string, revision: string, bytes: Buffer, use: Use, step = 0): void {
-    const known = this.#byRevision.get(revision);
-    const content = { revision, path, bytes: known?.bytes ?? bytes, use, step };
-    if (known && known.step > step) {
-      known.path = path;
-      return;
+    const held = this.#byRevision.get(revision) ?? { revision, bytes, paths: [], use, step };
+    // A read does not make a step's content any younger.
+    if (step >= held.step) {
+      this.#uncount(held);
+      Object.assign(held, { step, use: USES.indexOf(use) > USES.indexOf(held.use) ? use : held.use });
+      this.#count(held);
     }
-    if (known && USES.indexOf(known.use) > USES.indexOf(use)) content.use = known.use;
-    if (known) this.#drop(known);
-    this.#add(content);
-    // Each version of a growing log is charged in full, so a few large ones are too many already.
-    const fitting = Math.min(MAX_READS_PER_FILE, Math.max(2, LIMITS.held_bytes / 2 / bytes.length));
-    const reads = this.#readsByPath.get(path) ?? new Set();
-    for (const oldest of reads) if (reads.size > fitting) this.#drop(oldest);
+    this.#name(held, path);
+    if (step === 0) this.#limitReadsOf(path, bytes.length);
     for (const each of USES) {
       for (const oldest of this.#byUse[each]) {
         if (this.#bytes <= LIMITS.held_bytes) return;
         if (each !== "before" && this.#bytes - this.#undoBytes <= RESERVED_BYTES) break;
         this.#drop(oldest);
+      }
+    }
+  }
+
+  /** What a file, or each file in a folder, has had is now known under its new name. */
+  move(from: string, to: string, isFolder: boolean): void {
+    for (const path of isFolder ? [...this.#byPath.keys()].filter((each) => isWithin(from, each)) : [from]) {
+      for (const held of [...(this.#byPath.get(path) ?? [])]) {
+        this.#name(held, afterMove(path, from, to));
+        this.#unname(held, path);
       }
     }
   }
@@ -78,21 +85,44 @@ export class Contents {
     }
   }
 
-  #add(content: Held): void {
-    const { revision, path, use, step } = content;
-    this.#byRevision.set(revision, content);
-    this.#byUse[use].add(content);
-    if (step === 0) this.#readsByPath.set(path, (this.#readsByPath.get(path) ?? new Set<Held>()).add(content));
-    this.#charge(content, 1);
+  #limitReadsOf(path: string, size: number): void {
+    // Each version of a growing log is charged in full, so a few large ones are too many already.
+    const fitting = Math.min(MAX_READS_PER_FILE, Math.max(2, Math.floor(LIMITS.held_bytes / 2 / size)));
+    const reads = [...(this.#byPath.get(path) ?? [])].filter(({ step }) => step === 0);
+    for (const held of reads.slice(0, -fitting)) {
+      this.#unname(held, path);
+      if (held.paths.length === 0) this.#drop(held);
+    }
   }
 
-  #drop(content: Held): void {
-    const { revision, path, use } = content;
-    this.#byRevision.delete(revision);
-    this.#byUse[use].delete(content);
-    const reads = this.#readsByPath.get(path);
-    if (reads?.delete(content) && reads.size === 0) this.#readsByPath.delete(path);
-    this.#charge(content, -1);
+  #name(held: Held, path: string): void {
+    const ofPath = this.#byPath.get(path) ?? new Set();
+    if (!ofPath.delete(held)) held.paths.push(path);
+    this.#byPath.set(path, ofPath.add(held));
+    // Thousands of files may be alike, such as empty ones.
+    if (held.paths.length > MAX_NAMES) this.#unname(held, held.paths[0] as string);
+  }
+
+  #unname(held: Held, path: string): void {
+    held.paths = held.paths.filter((each) => each !== path);
+    const ofPath = this.#byPath.get(path);
+    if (ofPath?.delete(held) && ofPath.size === 0) this.#byPath.delete(path);
+  }
+
+  #drop(held: Held): void {
+    this.#uncount(held);
+    for (const path of held.paths) this.#unname(held, path);
+  }
+
+  #count(held: Held): void {
+    this.#byRevision.set(held.revision, held);
+    this.#byUse[held.use].add(held);
+    this.#charge(held, 1);
+  }
+
+  #uncount(held: Held): void {
+    this.#byRevision.delete(held.revision);
+    if (this.#byUse[held.use].delete(held)) this.#charge(held, -1);
   }
 
   #charge({ bytes, use }: Held, sign: 1 | -1): void {

@@ -45,8 +45,9 @@ export interface Step {
 const MAX_STEPS = 3000;
 const MAX_PATHS = 100_000;
 
+/** A name in a moved folder takes about an eighth of the memory of a part. */
 function pathCountOf({ parts }: Step): number {
-  return parts.reduce((sum, { movedFiles }) => sum + 1 + (movedFiles?.length ?? 0), 0);
+  return parts.reduce((sum, { movedFiles }) => sum + 1 + ((movedFiles?.length ?? 0) >> 3), 0);
 }
 
 /** A staged file has no mode if it keeps the old one, or gets the default. A record always has one. */

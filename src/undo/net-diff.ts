@@ -1,18 +1,24 @@
 // One diff of all that a run of steps did, without other programs' changes.
 
 import { join } from "node:path";
-import { ABSENT, type Entry, readEntry } from "../files/entry.ts";
-import { entriesIn, lstatIfPresent } from "../files/lookup.ts";
+import {
+  ABSENT,
+  bytesOf,
+  type Entry,
+  type FileEntry,
+  identityOf,
+  isTooLargeToEdit,
+  readEntry,
+} from "../files/entry.ts";
+import { entriesIn, lstatIfPresent, orNothing } from "../files/lookup.ts";
 import { isWithin } from "../files/paths.ts";
-import type { FileChange } from "../history/change.ts";
-import { codecOf, diffOf } from "../history/change.ts";
+import { changesContent, codecOf, diffOf, type FileChange } from "../history/change.ts";
 import type { Pace } from "../pace.ts";
 import { counted, listed } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 import type { Roots } from "../workspace/paths/roots.ts";
 import { isSame, type NetChange, NetChanges, type Run, revertRuns } from "./net-change.ts";
-import type { StepSelection } from "./select.ts";
-import { NOT_HELD, partsToAddUp, stepsNotHeld } from "./select.ts";
+import { NOT_HELD, partsToAddUp, type StepSelection, stepsNotHeld } from "./select.ts";
 
 export interface NetDiff {
   diff: string;
@@ -28,7 +34,13 @@ const UNREAD_FILE: Entry = { type: "file", bytes: undefined, mode: undefined, re
  * that we had changed, that cannot be done, and each run of our changes gets a diff of its own.
  */
 async function comparisonsOf({ oldPath, path, runs, encoding }: NetChange, pace: Pace): Promise<FileChange[]> {
-  const after = runs.at(-1)?.after ?? ABSENT;
+  const last = runs.at(-1) as Run;
+  // What a step left gives way before what it replaced, since the disk usually still has it.
+  const onDisk =
+    isTooLargeToEdit(last.after) && changesContent(last) ? orNothing(() => readEntry(path, path)) : undefined;
+  if (onDisk && identityOf(onDisk) === identityOf(last.after))
+    last.after = { ...(last.after as FileEntry), bytes: bytesOf(onDisk) };
+  const { after } = last;
   const before = await revertRuns(runs, after, pace);
   const sides = before ? [{ before, after }] : runs;
   // A diff cannot turn a file into a symlink, so one is deleted and the other is made.
@@ -103,11 +115,16 @@ export async function netDiff(selection: StepSelection, within: string | undefin
   const { roots } = call.workspace;
   const diffs: string[] = [];
   const cut: string[] = [];
+  const notHeld: string[] = [];
   const withheld: FileChange[] = [];
   let room = call.budget;
   for await (const comparison of allComparisons(selection, within, call)) {
     if (!mayShow(comparison, call)) {
       withheld.push(comparison);
+      continue;
+    }
+    if (changesContent(comparison) && [comparison.before, comparison.after].some(isTooLargeToEdit)) {
+      notHeld.push(roots.show(comparison.path));
       continue;
     }
     // After a header with no hunks, git would take the next file's `---` and `+++` for a part of that header.
@@ -124,6 +141,7 @@ export async function netDiff(selection: StepSelection, within: string | undefin
       ? [`Binary, or over the output budget, so not shown whole: ${listed(cut, 5)}. Narrow with path.`]
       : []),
     ...(withheld.length > 0 ? [`This leaves out ${counted(withheld.length, "protected file")}.`] : []),
+    ...(notHeld.length > 0 ? [`This leaves out ${listed(notHeld, 5)}. ${NOT_HELD}`] : []),
     ...(lost.length > 0 ? [`This leaves out step ${listed(lost, 5)}. ${NOT_HELD}`] : []),
   ];
   return { diff: diffs.join(""), diff_truncated: notes.length > 0, notes };

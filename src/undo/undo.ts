@@ -19,7 +19,7 @@ import { mapPaced } from "../pace.ts";
 import { listed } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 import { isSame, type NetChange, NetChanges, revertRuns } from "./net-change.ts";
-import { lastEditOf, partsToAddUp, selectToUndo, undoRecordOf } from "./select.ts";
+import { lastEditOf, NOT_HELD, partsToAddUp, selectToUndo, undoRecordOf } from "./select.ts";
 
 type FolderMove = Pick<FileChange, "oldPath" | "path">;
 
@@ -90,7 +90,9 @@ export function undoEdit(path: string, options: EditOptions & ChangeOptions, cal
   const check = async (stage: Stage): Promise<void> => {
     const current = stage.read(path);
     const hasChanged = identityOf(current) !== expected;
-    const fits = current.type === "file" && (await revertRuns([{ before, after }], current, call.pace));
+    const fits =
+      [before, after, current].every(({ type }) => type === "file") &&
+      (await revertRuns([{ before, after }], current, call.pace));
     if (hasChanged && !(rebase && fits)) {
       const nextStep = fits ? "Pass rebase: true to keep it, or edit back." : "Read it and edit it back instead.";
       const message = `Someone else has changed ${call.workspace.roots.show(path)} since, and undoing would lose their work. ${nextStep}`;
@@ -159,6 +161,10 @@ async function stageReverts(stage: Stage, changes: NetChange[]): Promise<void> {
     const isGone = current.type === "absent" && restored?.type === "absent" && runs[0]?.before.type !== "absent";
     if (!restored && runs.some(({ after }) => after.type === "absent")) {
       throw alreadyExists(path, stage.call.workspace.roots.show(path), NAME_IS_TAKEN);
+    }
+    if (!restored && runs.some(({ after }) => isTooLargeToEdit(after))) {
+      const message = `${stage.call.workspace.roots.show(path)} has changed since, and the content needed to undo around that is no longer held. ${NOT_HELD} Edit it back instead.`;
+      throw new ToolError("nothing_to_undo", message, { path });
     }
     if (!restored || isGone) conflicts.push(path);
     else if (current.type === restored.type) {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "bun:test";
-import { existsSync } from "node:fs";
+import { appendFileSync, existsSync } from "node:fs";
 import { numberedLines } from "../support/scratch.ts";
 import { serve } from "../support/server.ts";
 
@@ -100,4 +100,60 @@ describe("an undo that a formatter has made impossible", () => {
     expect((await server.fail("changes", undo)).message).not.toContain("with path");
     expect((await server.call("changes", { action: "diff", path: "a" })).diff).toContain("-f(1)\n+g(1)\n");
   });
+});
+
+describe("someone's copy of the changed lines", () => {
+  const far = numberedLines(50);
+  const section = (name, port) => `[${name}]\nhost=a\nport=${port}\nuser=b\n`;
+
+  test("is not undone in place of the original", async () => {
+    const { folder, server } = serve({ a: "f{\na\nb\n}\n" }, UNREAD);
+    await edit(server, "a", "a\n", "a\nLOG\n");
+    folder.write("a", "f{\na\nLOG\nb1\n}\ng{\na\nLOG\nb\n}\n");
+    await server.call("changes", undo);
+    expect(folder.text("a")).toBe("f{\na\nb1\n}\ng{\na\nLOG\nb\n}\n");
+  });
+
+  test("is neither undone nor edited once they have changed the original", async () => {
+    const { folder, server } = serve({ a: section("dev", 1) + far }, UNREAD);
+    await edit(server, "a", "port=1", "port=2");
+    folder.write("a", section("dev", 3) + far + section("prod", 2));
+    expect((await server.fail("changes", undo)).code).toBe("stale_revision");
+    const rebased = { file_path: "a", old_str: "port=2", new_str: "port=4", rebase: true };
+    expect((await server.fail("edit_file", rebased)).code).toBe("stale_revision");
+  });
+});
+
+test("an undo removes no twin of a line that someone has removed already", async () => {
+  const { folder, server } = serve({ a: "x\n}\n}\ny\nz\n" }, UNREAD);
+  await edit(server, "a", "y\n", "}\ny\n");
+  folder.write("a", "x\n}\n}\ny\nz\nT\n");
+  await server.call("changes", undo);
+  expect(folder.text("a")).toBe("x\n}\n}\ny\nz\nT\n");
+});
+
+test("a rebase finds an older revision that a twin file shares, also after a move", async () => {
+  const { folder, server } = serve({ a: numberedLines(9), twin: numberedLines(9) });
+  const { revision } = await server.call("read_file", { file_path: "a" });
+  for (let version = 0; version < 18; version++) {
+    await server.call("read_file", { file_path: "twin" });
+    folder.write("twin", `${version}\n`);
+  }
+  await server.call("move_file", { file_path: "a", destination: "b" });
+  folder.write("b", `top\n${numberedLines(9)}`);
+  await server.call("read_file", { file_path: "b" });
+  expect((await edit(server, "b", "line 5", "five", { rebase: true, revision })).changed).toBe(true);
+});
+
+test("once what a step left has gone from memory, a diff takes it from the disk, or says that it is lost", async () => {
+  const names = ["a", "b", "c", "d", "e"];
+  const filler = "a line of text\n".repeat(1.4 * MIB);
+  const { folder, server } = serve(Object.fromEntries(names.map((name) => [name, `${name} old\n${filler}`])), UNREAD);
+  for (const name of names) await edit(server, name, " old", " new");
+  appendFileSync(folder.path("b"), "theirs\n");
+  expect((await server.call("changes", { action: "diff", path: "a" })).diff).toContain("-a old\n+a new\n");
+  expect((await server.call("changes", { action: "diff", path: "b" })).notes.join()).toContain("leaves out b.");
+  expect((await server.fail("changes", { ...undo, path: "b" })).message).toContain("no longer held");
+  await server.call("changes", { ...undo, path: "a" });
+  expect(folder.text("a").startsWith("a old\n")).toBe(true);
 });
