@@ -16,12 +16,11 @@ import { isArchive } from "../formats/signatures.ts";
 import { LIMITS, MIB } from "../limits.ts";
 import { isPaceDue, type Pace } from "../pace.ts";
 import { sha256 } from "../platform/hash.ts";
-import { tallyOf } from "../search/choose.ts";
 import { explainEmpty } from "../search/explain.ts";
 import { explainGaps } from "../search/gaps.ts";
 import { runSearch, type Search } from "../search/search.ts";
 import { filesToReplace, type SearchedFile } from "../search/text-matches.ts";
-import { clip, isAscii } from "../text/characters.ts";
+import { isAscii } from "../text/characters.ts";
 import { codecFor, HEAD_BYTES } from "../text/encoding.ts";
 import { counted, listed, sizeInWords } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
@@ -193,33 +192,4 @@ export async function planReplacement(query: ReplaceQuery, call: Call): Promise<
     const id = hashOf(asked).slice(0, QUERY_DIGITS) + hashOf([asked, revisions]).slice(0, 12);
     return { id, files, hasMatches, hasLeftAlone: planner.leftAlone.length > 0, notes: [...search.notes, ...notes] };
   });
-}
-
-const MAX_WORDS = 5;
-const MAX_WORD_LENGTH = 60;
-
-/**
- * Says what a rename leaves behind, such as the name in a comment or inside a longer one. Without this, a caller searches
- * for those after every rename. `replaced` is how many places the plan changes. Undefined unless a word is renamed.
- */
-export async function describeLeftovers(
-  query: ReplaceQuery,
-  replaced: number,
-  call: Call,
-): Promise<string | undefined> {
-  const { pattern, match, ignore_case } = query;
-  if (!["word", "identifier"].includes(match) || ignore_case || !/^\w+$/.test(pattern)) return undefined;
-  const tally = await runSearch(query, call, async (search) => {
-    const words = await tallyOf(search, { source: `\\w*${pattern}\\w*`, ignoreCase: true });
-    // As with the plan's own search, no index is started for this one.
-    search.walkedRoots.clear();
-    return words;
-  });
-  const left = tally
-    .map(({ text, count }) => ({ text, count: text === pattern ? count - replaced : count }))
-    .filter(({ count }) => count > 0)
-    .map(({ text, count }) => `${clip(text, MAX_WORD_LENGTH)} (${count})`);
-  return left.length > 0
-    ? `Left as they are: ${listed(left, MAX_WORDS)}.`
-    : "No form of the old name is left in the files searched.";
 }

@@ -46,7 +46,8 @@ function firstFew(notes: string[]): string[] {
 }
 
 async function replace(request: ReplaceRequest, call: ToolCall): Promise<Replaced> {
-  const { planReplacement, describeLeftovers } = await import("../replace/plan.ts");
+  const { planReplacement } = await import("../replace/plan.ts");
+  const { describeLeftovers } = await import("../replace/leftovers.ts");
   const { applyPlan, notesOnRequest, refusalOf } = await import("../replace/apply.ts");
   const { Preview } = await import("./core/preview.ts");
   const { roots } = call.workspace;
