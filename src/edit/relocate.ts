@@ -145,7 +145,7 @@ export class LineTable {
   matchesAt(other: LineTable, start: number, end: number, at: number): boolean {
     for (let line = start; line < end; line++) if (this.hashAt(at + line - start) !== other.hashes[line]) return false;
     const [from, to] = [this.starts[at], this.starts[at + end - start]];
-    return this.bytes.compare(other.bytes, other.starts[start], other.starts[end], from, to) === 0;
+    return this.bytes.subarray(from, to).equals(other.bytes.subarray(other.starts[start], other.starts[end]));
   }
 
   /** The indices where those lines may start, judged by the rarest of them. Confirm each with `matchesAt`. */

@@ -46,7 +46,7 @@ async function indexOfName({ path, text }: Document, symbol: string, call: Call)
   throw new ToolError("no_match", `${shown} does not have ${quoted(symbol)}. Name the file that declares it.`);
 }
 
-export async function renameSymbol(path: string, request: RenameRequest, call: Call): Promise<Committed> {
+export async function renameByServer(path: string, request: RenameRequest, call: Call): Promise<Committed> {
   const { symbol, new_name, dry_run } = request;
   const { roots } = call.workspace;
   const document = requireDocument(path, roots);

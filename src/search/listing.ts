@@ -47,7 +47,7 @@ export function pageOfEntries({ budget }: Call, limit = 0): Page<ListedEntry> {
   return new Page(pageOptions({ offset: 0, head_limit: limit }, budget));
 }
 
-export function listFiles({ path, depth, include_ignored }: ListRequest, call: Call): Promise<ListResult> {
+export function listInRoots({ path, depth, include_ignored }: ListRequest, call: Call): Promise<ListResult> {
   return runSearch({ path, include_ignored, onlyNames: true }, call, async (search) => {
     const [scope] = search.scopes as [Scope];
     const page = pageOfEntries(call);

@@ -7,7 +7,8 @@ const MAX_STRIDE = 8 ** 6;
 function isAlike<T extends Sequence>(a: T, aAt: number, b: T, bAt: number, length: number): boolean {
   if (length === 1) return a[aAt] === b[bAt];
   if (typeof a === "string") return a.slice(aAt, aAt + length) === b.slice(bAt, bAt + length);
-  return Buffer.isBuffer(a) && a.compare(b as Buffer, bAt, bAt + length, aAt, aAt + length) === 0;
+  // On Deno, `compare` with ranges fails where the second buffer is the longer.
+  return Buffer.isBuffer(a) && a.subarray(aAt, aAt + length).equals((b as Buffer).subarray(bAt, bAt + length));
 }
 
 function lengthWhile(max: number, isAlikeAt: (from: number, length: number) => boolean): number {

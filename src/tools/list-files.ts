@@ -16,7 +16,7 @@ export const listFiles = defineTool({
   readOnly: true,
   order: () => "read",
   paths: ({ path }) => [path],
-  run: async (args, call) => (await import("../search/listing.ts")).listFiles(args, call),
+  run: async (args, call) => (await import("../search/listing.ts")).listInRoots(args, call),
   present({ path, entries, truncated }, { roots }) {
     const summary = `${roots.show(path)} | ${counted(entries.length, "entry", "entries")}`;
     return [summary + (truncated ? " | truncated" : ""), ...entries.map((entry) => entryLine(entry, roots))].join("\n");

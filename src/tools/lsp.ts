@@ -48,8 +48,8 @@ const renameSymbol = defineTool({
   readOnly: false,
   order: () => "change",
   async run(args, call) {
-    const { renameSymbol } = await import("../lsp/symbols.ts");
-    return changeResultOf(await renameSymbol(pathToChange(args.file_path, call), args, call), call);
+    const { renameByServer } = await import("../lsp/symbols.ts");
+    return changeResultOf(await renameByServer(pathToChange(args.file_path, call), args, call), call);
   },
   present: presentChange,
   report: reportFiles,

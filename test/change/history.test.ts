@@ -157,3 +157,11 @@ test("once what a step left has gone from memory, a diff takes it from the disk,
   await server.call("changes", { ...undo, path: "a" });
   expect(folder.text("a").startsWith("a old\n")).toBe(true);
 });
+
+test("a rebase finds its lines in a file that has become much shorter", async () => {
+  const { folder, server } = serve({ a: numberedLines(50) });
+  await server.call("read_file", { file_path: "a" });
+  folder.write("a", "line 47\nline 48\nline 49\nline 50\n");
+  await edit(server, "a", "line 49", "last but one", { rebase: true });
+  expect(folder.text("a")).toBe("line 47\nline 48\nlast but one\nline 50\n");
+});
