@@ -5,7 +5,8 @@ import { flushBothOutputs, isTerminal, readInput, writeErrorOutput, writeOutput 
 import { forTerminal } from "../text/styles.ts";
 import { quoted, sizeInWords } from "../text/wording.ts";
 import { argumentName, BUDGET_ARGUMENT, isRecord, parseArguments, SHARED_ARGUMENTS } from "../tools/core/arguments.ts";
-import { type Caller, errorForModel, lessSummary, Runner, withNotes } from "../tools/core/runner.ts";
+import { errorForModel, lessSummary, withNotes } from "../tools/core/result-text.ts";
+import { type Caller, Runner } from "../tools/core/runner.ts";
 import { advertised, describe } from "../tools/core/schema.ts";
 import { reportOf, type Tool, type ToolResult } from "../tools/core/tool.ts";
 import { DEFAULT_TOOLS, Toolbox } from "../tools/toolbox.ts";

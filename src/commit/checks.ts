@@ -5,7 +5,7 @@ import { hasSyntaxCheck } from "../code/languages.ts";
 import type { SyntaxErrorReport } from "../code/syntax/added-error.ts";
 import { ToolError, toToolError } from "../errors.ts";
 import { bytesOf, isInPackage, isTooLargeToEdit, otherNamesOf } from "../files/entry.ts";
-import { lstatIfPresent } from "../files/lookup.ts";
+import { filesInFolder, lstatIfPresent } from "../files/lookup.ts";
 import { ARCHIVE_NAME } from "../formats/signatures.ts";
 import { changesContent, type FileChange, isMove } from "../history/change.ts";
 import { LIMITS } from "../limits.ts";
@@ -15,7 +15,6 @@ import { counted, listed, sizeInWords } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 import { NewNames } from "../workspace/paths/new-names.ts";
 import type { Roots } from "../workspace/paths/roots.ts";
-import { filesInFolder } from "./rounds.ts";
 import type { ChangeOptions, StagedFile } from "./stage.ts";
 
 const MAX_NAMED = 5;

@@ -1,7 +1,7 @@
 // Compares an interrupted change's files with its recovery copies, and puts them back.
-import { mkdtempSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdtempSync, symlinkSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { ABSENT, bytesOf, type Entry, type FileEntry, fileEntry, readEntry } from "../files/entry.ts";
+import { ABSENT, bytesOf, type Entry, type FileEntry, fileEntry, readEntry, readWholeEntry } from "../files/entry.ts";
 import { lstatIfPresent, namesIn } from "../files/lookup.ts";
 import { TEMPORARY_NAME } from "../files/paths.ts";
 import { changesContent, type FileChange } from "../history/change.ts";
@@ -31,9 +31,7 @@ function changesBack({ folder, files, symlinks, isActive }: RecoverySet): Change
   }
   const filled = new Set(files.flatMap(({ path, copy }) => (copy === null ? path : [])));
   return [...originals].flatMap(([path, after]) => {
-    let before = readEntry(path, path);
-    // A file too large to edit has no hash to compare.
-    if (before.type === "file" && !before.bytes) before = { ...before, ...fileEntry(readFileSync(path), before.mode) };
+    const before = readWholeEntry(path);
     // What a folder holds is listed file by file, or else is not ours to remove.
     if (before.type === "folder" && after.type === "absent") return [];
     // A file that was only edited still has its own mode.

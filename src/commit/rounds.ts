@@ -1,39 +1,16 @@
-// A transaction prepares all of its files at once, under their present names. An undo may move or remove a folder midway,
-// which changes those names, so it is written as several transactions in a row, under one set of recovery copies.
+// Writes a change as one transaction, or as several in a row under one set of recovery copies. A transaction prepares all
+// of its files at once, under their present names, and an undo that moves or removes a folder midway changes those names.
 
-import { join } from "node:path";
 import { ToolError, toToolError } from "../errors.ts";
 import { identityOf, readEntry } from "../files/entry.ts";
-import { entriesIn } from "../files/lookup.ts";
-import { pathFrom } from "../files/paths.ts";
+import { filesInFolder } from "../files/lookup.ts";
 import { type FileChange, isFolderMove } from "../history/change.ts";
-import type { Pace } from "../pace.ts";
 import { type Call, paceWithoutCancel } from "../workspace/call.ts";
 import { Recovery } from "./recovery.ts";
 import { type Outcome, removeEmptyFolders, withOutcome, writeFiles } from "./transaction.ts";
 
 /** A diff of a larger folder's move would be far over any usual budget, so listing it would only slow the move. */
 const MAX_LISTED_ENTRIES = 10_000;
-
-/** All but the folders under `folder`, relative to it. Undefined if there are more entries than `limit`. */
-export async function filesInFolder(
-  folder: string,
-  pace: Pace,
-  limit: number = Number.POSITIVE_INFINITY,
-): Promise<string[] | undefined> {
-  const files: string[] = [];
-  const folders = [folder];
-  for (const [index, each] of folders.entries()) {
-    for (const entry of entriesIn(each)) {
-      const path = join(each, entry.name);
-      if (entry.isDirectory()) folders.push(path);
-      else files.push(pathFrom(folder, path));
-      if (files.length + folders.length > limit) return undefined;
-    }
-    await pace(index, folders.length);
-  }
-  return files;
-}
 
 /** A change to a folder gets a round of its own. */
 function roundsOf(files: FileChange[]): FileChange[][] {

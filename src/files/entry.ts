@@ -1,4 +1,4 @@
-import { type BigIntStats, readlinkSync } from "node:fs";
+import { type BigIntStats, readFileSync, readlinkSync } from "node:fs";
 import { MIB } from "../limits.ts";
 import { codecFor } from "../text/encoding.ts";
 import { lineStartAt } from "../text/newlines.ts";
@@ -50,6 +50,12 @@ export function readEntry(path: string, shown: string): Entry {
   close();
   const inode = { uid: Number(stats.uid), gid: Number(stats.gid), links: Number(stats.nlink) };
   return { type: "file", bytes: bytes.whole, mode: permissionsOf(stats), inode, revision, fullRevision };
+}
+
+/** Like `readEntry`, but with the bytes and the hash even of a file that is too large to edit. */
+export function readWholeEntry(path: string): Entry {
+  const entry = readEntry(path, path);
+  return entry.type === "file" && !entry.bytes ? { ...entry, ...fileEntry(readFileSync(path), entry.mode) } : entry;
 }
 
 export function revisionOf(entry: Entry): string | null {

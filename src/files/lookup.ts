@@ -11,9 +11,11 @@ import {
 } from "node:fs";
 import { basename, dirname, isAbsolute, join, sep } from "node:path";
 import { systemCode, ToolError } from "../errors.ts";
+import type { Pace } from "../pace.ts";
 import { homeFolder } from "../platform/home.ts";
 import { system } from "../platform/system.ts";
 import { quoted } from "../text/wording.ts";
+import { pathFrom } from "./paths.ts";
 
 export type { Stats };
 
@@ -83,6 +85,26 @@ export function* foldersFrom(top: string, enters: (folder: string) => boolean): 
     for (const child of children) if (child.isDirectory()) folders.push(join(folder, child.name));
     yield [folder, children];
   }
+}
+
+/** All but the folders under `folder`, relative to it. Undefined if there are more entries than `limit`. */
+export async function filesInFolder(
+  folder: string,
+  pace: Pace,
+  limit: number = Number.POSITIVE_INFINITY,
+): Promise<string[] | undefined> {
+  const files: string[] = [];
+  const folders = [folder];
+  for (const [index, each] of folders.entries()) {
+    for (const entry of entriesIn(each)) {
+      const path = join(each, entry.name);
+      if (entry.isDirectory()) folders.push(path);
+      else files.push(pathFrom(folder, path));
+      if (files.length + folders.length > limit) return undefined;
+    }
+    await pace(index, folders.length);
+  }
+  return files;
 }
 
 function systemRealPath(path: string): string | undefined {

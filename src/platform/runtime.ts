@@ -36,6 +36,11 @@ export function collectYoungGarbage(): void {
   if (!isDeno) Bun.gc(false);
 }
 
+/** Makes code run `factor` times as often as usual before it is compiled. Deno has no such setting. */
+export function delayCompiling(factor: number): void {
+  if (!isDeno) Bun.unsafe.setJITPolicy(factor);
+}
+
 /** Yields a SQLite statement's rows one at a time, and throws if the statement fails partway. */
 export function* iterateRows(statement: StatementSync, parameters: SQLInputValue[]): Generator<unknown> {
   yield* statement.iterate(...parameters);

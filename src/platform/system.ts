@@ -31,6 +31,9 @@ export interface System {
   tellsFileSystemType: boolean;
   /** Whether its usual file systems are case-insensitive. */
   namesIgnoreCase: boolean;
+  hasDriveLetters: boolean;
+  /** How the name of a program's file ends. */
+  programSuffix: string;
   /** The maximum total size of a command's arguments, with room left for the environment. */
   maxArgumentBytes: number;
   /** The variable that names the user's cache folder, and where that is under the home folder otherwise. */
@@ -53,6 +56,8 @@ const LINUX: System = {
   tellsFileSystemType: true,
   canSyncFolders: true,
   namesIgnoreCase: false,
+  hasDriveLetters: false,
+  programSuffix: "",
   maxArgumentBytes: 240_000,
   cacheFolder: { variable: "XDG_CACHE_HOME", underHome: ".cache" },
 };
@@ -76,6 +81,8 @@ const MACOS: System = {
   processInfo: "libproc",
   canSyncFolders: true,
   namesIgnoreCase: true,
+  hasDriveLetters: false,
+  programSuffix: "",
   maxArgumentBytes: 240_000,
   cacheFolder: { variable: "XDG_CACHE_HOME", underHome: "Library/Caches" },
 };
@@ -84,6 +91,8 @@ const WINDOWS: System = {
   ...WITHOUT_LINUX_CALLS,
   canSyncFolders: false,
   namesIgnoreCase: true,
+  hasDriveLetters: true,
+  programSuffix: ".exe",
   maxArgumentBytes: 24_000,
   cacheFolder: { variable: "LOCALAPPDATA", underHome: ".cache" },
 };

@@ -9,8 +9,8 @@ import { Runner } from "../tools/core/runner.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { directMethods } from "./direct.ts";
-import { scheduleCollections } from "./garbage-collection.ts";
 import { mcpMethods } from "./mcp.ts";
+import { keepMemorySmall } from "./memory.ts";
 import { Transport } from "./transport.ts";
 
 /** What the methods of both interfaces share. */
@@ -42,7 +42,7 @@ export async function serve(workspace: Workspace, toolbox: Toolbox, notes: strin
   const inputEnded = readInput((chunk) => transport.push(chunk).then(roomForOutput));
   const server: Server = { toolbox, runner: new Runner(workspace), connection, inputEnded, notes };
   const methods = new Map(Object.entries({ ...directMethods(server), ...mcpMethods(server) }));
-  const countRequest = scheduleCollections();
+  const countRequest = keepMemorySmall();
   connection.onRequest((name, params, token) => {
     // A ping leaves no garbage, and may come during long work, when a collection takes longest.
     if (name !== "ping") countRequest();

@@ -4,11 +4,11 @@ import { StringDecoder } from "node:string_decoder";
 import { ToolError } from "../errors.ts";
 import { canExecute, installExecutable } from "../platform/executable.ts";
 import { type ProgramOptions, runProgram } from "../platform/programs.ts";
-import { isWindows } from "../platform/runtime.ts";
+import { system } from "../platform/system.ts";
 import { clip } from "../text/characters.ts";
 import { perWorkspace, type Workspace } from "../workspace/workspace.ts";
 
-const ASSET = `node_modules/@vscode/ripgrep-${process.platform}-${process.arch}/bin/rg${isWindows ? ".exe" : ""}`;
+const ASSET = `node_modules/@vscode/ripgrep-${process.platform}-${process.arch}/bin/rg${system.programSuffix}`;
 const COMMON_FLAGS = ["--no-config", "--no-ignore-messages", "--no-mmap", "--hidden", "--null"];
 const LOG_PREFIX = "rg: DEBUG|";
 /** A message about one file or folder. Any other message means that the whole run failed. */

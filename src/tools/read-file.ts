@@ -10,7 +10,7 @@ import {
   reportRead,
   showOptionsFor,
 } from "./core/read-tools.ts";
-import { withNotes } from "./core/runner.ts";
+import { withNotes } from "./core/result-text.ts";
 import {
   boolean,
   encodingArgument,

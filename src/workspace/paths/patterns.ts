@@ -6,7 +6,7 @@ import ignore, { type Ignore } from "ignore";
 import { parse as parseJson } from "jsonc-parser";
 import { absolutePath, isWithin, pathFrom } from "../../files/paths.ts";
 import { homeFolder } from "../../platform/home.ts";
-import { isWindows } from "../../platform/runtime.ts";
+import { system } from "../../platform/system.ts";
 import { isAscii } from "../../text/characters.ts";
 import type { RuleInputs } from "./rule-inputs.ts";
 
@@ -132,7 +132,7 @@ function claudePattern(rule: string, root: string): PathPattern | PathPattern[] 
   const [, not = "", path = ""] = /^(!?)(.*)/s.exec(rule) ?? [];
   if (!not && path.startsWith("~/")) return under(homeFolder(), path.slice(1));
   if (!not && path.startsWith("//")) {
-    const [, drive, rest = ""] = (isWindows && /^\/\/([a-z])(\/.*)/i.exec(path)) || [];
+    const [, drive, rest = ""] = (system.hasDriveLetters && /^\/\/([a-z])(\/.*)/i.exec(path)) || [];
     return drive ? under(`${drive}:\\`, rest) : under(parse(root).root, path.slice(1));
   }
   const pattern = { folder: root, line: not + path.replace(/^\.\//, "/") };

@@ -1,6 +1,6 @@
-// Decides when to ask for a garbage collection. By itself the runtime keeps the memory of a busy spell, and lets tens of
-// megabytes of garbage pile up during one. What survives is then spread thinly over pages that cannot be given back.
-import { collectGarbage, collectYoungGarbage } from "../platform/runtime.ts";
+// Keeps a long session small. By itself the runtime keeps the memory of a busy spell, and lets tens of megabytes of garbage
+// pile up during one. What survives is then spread thinly over pages that cannot be given back.
+import { collectGarbage, collectYoungGarbage, delayCompiling } from "../platform/runtime.ts";
 
 const YOUNG_EVERY_MS = 100;
 const REQUESTS_PER_YOUNG_COLLECTION = 20;
@@ -8,6 +8,12 @@ const TICK_MS = 1000;
 const REQUESTS_PER_FULL_COLLECTION = 100;
 /** The most of a busy spell's time that goes on full collections. They take longer where the heap is large. */
 const MAX_SHARE_OF_TIME = 0.02;
+/**
+ * The runtime optimises a function once it has run often enough, and never forgets a run. In the end it would optimise all
+ * of them, which takes 35 MB. So the number of runs that it asks for grows with the number of requests.
+ */
+const REQUESTS_PER_COMPILE_DELAY = 400;
+const MAX_COMPILE_DELAY = 250;
 
 /** Collects in full when a pause follows many requests, and now and then while there is no pause. */
 function scheduleFullCollections(countRequests: () => number): void {
@@ -27,11 +33,13 @@ function scheduleFullCollections(countRequests: () => number): void {
 }
 
 /** Returns a function to call for each request. */
-export function scheduleCollections(): () => void {
+export function keepMemorySmall(): () => void {
   let [requests, notBefore] = [0, 0];
   scheduleFullCollections(() => requests);
   return () => {
-    if (++requests % REQUESTS_PER_YOUNG_COLLECTION !== 0 || performance.now() < notBefore) return;
+    const delay = ++requests / REQUESTS_PER_COMPILE_DELAY;
+    if (Number.isInteger(delay) && delay <= MAX_COMPILE_DELAY) delayCompiling(delay);
+    if (requests % REQUESTS_PER_YOUNG_COLLECTION !== 0 || performance.now() < notBefore) return;
     notBefore = performance.now() + YOUNG_EVERY_MS;
     collectYoungGarbage();
   };
