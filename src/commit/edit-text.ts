@@ -12,7 +12,7 @@ import { ToolError } from "../errors.ts";
 import { fileEntry } from "../files/entry.ts";
 import { detectFormat } from "../formats/registry.ts";
 import { isPaceDue, type Pace } from "../pace.ts";
-import { BOM_DECIDES, binaryFileError, codecFor, HEAD_BYTES, loadEncoder } from "../text/encoding.ts";
+import { BOM_DECIDES, binaryFileError, type Codec, codecFor, HEAD_BYTES, loadEncoder } from "../text/encoding.ts";
 import { displayMarkNotes } from "../text/styles.ts";
 import type { Call } from "../workspace/call.ts";
 import { afterOwnEdit, withLinesKnown } from "../workspace/session/seen.ts";
@@ -39,16 +39,20 @@ const CANNOT_REBASE = "Cannot rebase, as the lines to change or their neighbours
 const MAY_HAVE_SPLIT_CHARACTER =
   "The file is not UTF-8, and a change follows an invalid byte. In an encoding such as shift_jis that may have split a character: undo_edit, and pass encoding.";
 
+function textCodecOf(bytes: Buffer, path: string, encoding: string | undefined, call: Call): Codec {
+  const codec = codecFor(bytes, encoding);
+  if (codec.overrides(encoding)) call.ignore(["encoding"], BOM_DECIDES);
+  if (codec.isBinary(bytes)) throw binaryFileError(call.workspace.roots.show(path)).about(path);
+  return codec;
+}
+
 export function documentOf(
   bytes: Buffer,
   path: string,
   encoding: string | undefined,
   call: Call,
 ): Promise<TextDocument> {
-  const codec = codecFor(bytes, encoding);
-  if (codec.overrides(encoding)) call.ignore(["encoding"], BOM_DECIDES);
-  if (codec.isBinary(bytes)) throw binaryFileError(call.workspace.roots.show(path)).about(path);
-  return TextDocument.of(bytes, codec, call.pace);
+  return TextDocument.of(bytes, textCodecOf(bytes, path, encoding, call), call.pace);
 }
 
 export async function editText(
@@ -60,14 +64,14 @@ export async function editText(
   const { revision, encoding, withoutRead } = options;
   const { call } = stage;
   const file = stage.file(path);
-  const current = await documentOf(stage.bytes(path), path, encoding, call);
-  const { codec } = current;
+  const codec = textCodecOf(stage.bytes(path), path, encoding, call);
 
   const stale = options.rebase ? stage.findStaleRevision(path, options) : undefined;
   const older = stale && call.session.seen.contentOf(path, stale);
-  // Checked before the text is searched, so that a stale file is not reported as one that lacks the text.
+  // Checked before the text is decoded and searched, so that a stale file is not reported as one that lacks the text.
   if (!older) stage.checkRevision(path, options);
   const checked = stage.checked(path, withoutRead ? { encoding } : options);
+  const current = await TextDocument.of(stage.bytes(path), codec, call.pace);
   const document = older ? await documentOf(older, path, encoding, call) : current;
   const numbering = checked && older ? numberingAt(stale, checked, call) : checked;
   // A caller who names the revision has said which numbering its line numbers follow.
