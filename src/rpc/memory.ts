@@ -12,7 +12,7 @@ const MAX_SHARE_OF_TIME = 0.02;
  * The runtime optimises a function once it has run often enough, and never forgets a run. In the end it would optimise all
  * of them, which takes 35 MB. So the number of runs that it asks for grows with the number of requests.
  */
-const REQUESTS_PER_COMPILE_DELAY = 400;
+const REQUESTS_PER_COMPILE_DELAY = 250;
 const MAX_COMPILE_DELAY = 250;
 
 /** Collects in full when a pause follows many requests, and now and then while there is no pause. */
