@@ -23,12 +23,12 @@ export function leaveWorkingDirectory(): string {
   return directory;
 }
 
-/**
- * Forces a garbage collection, for use after work that allocated a lot. It does nothing on Deno, which has no such
- * call.
- */
+/** Forces a garbage collection, for use after work that allocated a lot. */
 export function collectGarbage(): void {
-  if (!isDeno) Bun.gc(true);
+  if (!isDeno) return void Bun.gc(true);
+  // V8 gives its collector only to a context that is made after this flag is set.
+  process.getBuiltinModule("node:v8").setFlagsFromString("--expose-gc");
+  process.getBuiltinModule("node:vm").runInNewContext("gc()");
 }
 
 /** Starts a collection that runs beside the program, and usually looks only at new objects. */
