@@ -25,10 +25,11 @@ export function leaveWorkingDirectory(): string {
 
 /** Forces a garbage collection, for use after work that allocated a lot. */
 export function collectGarbage(): void {
-  if (!isDeno) return void Bun.gc(true);
-  // V8 gives its collector only to a context that is made after this flag is set.
-  process.getBuiltinModule("node:v8").setFlagsFromString("--expose-gc");
-  process.getBuiltinModule("node:vm").runInNewContext("gc()");
+  if (isDeno) {
+    // V8 defines `gc` only in contexts that are created after this flag is set.
+    process.getBuiltinModule("node:v8").setFlagsFromString("--expose-gc");
+    process.getBuiltinModule("node:vm").runInNewContext("gc()");
+  } else Bun.gc(true);
 }
 
 /** Starts a collection that runs beside the program, and usually looks only at new objects. */

@@ -9,8 +9,8 @@ const REQUESTS_PER_FULL_COLLECTION = 100;
 /** The most of a busy spell's time that goes on full collections. They take longer where the heap is large. */
 const MAX_SHARE_OF_TIME = 0.02;
 /**
- * The runtime optimises a function once it has run often enough, and never forgets a run. In the end it would optimise all
- * of them, which takes 35 MB. So the number of runs that it asks for grows with the number of requests.
+ * Bun's JIT compiles a function once its call count passes a threshold, and the counts never reset. A long session would
+ * end up compiling everything, which takes 35 MB. So the threshold is multiplied by the requests so far, divided by this.
  */
 const REQUESTS_PER_COMPILE_DELAY = 250;
 const MAX_COMPILE_DELAY = 250;

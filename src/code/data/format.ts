@@ -64,7 +64,7 @@ let last: { format: DataFormat; text: string; file: DataFile } | undefined;
 /** Keeps the last whole file, since the text that an edit by key leaves is read again by the syntax check and the next edit. */
 export function readDataFile(format: DataFormat, text: string): DataFile {
   if (last?.format === format && last.text === text) return last.file;
-  // The parsers leave hundreds of bytes of garbage for each byte of YAML or TOML, which Bun would let pile up.
+  // The parsers leave hundreds of bytes of garbage for each byte of YAML or TOML, which would otherwise pile up.
   if (last && last.text.length > COLLECT_AFTER_LENGTH) collectGarbage();
   last = { format, text, file: format.read(text) };
   return last.file;

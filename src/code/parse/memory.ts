@@ -1,4 +1,4 @@
-// Keeps a long task in a child process within its memory. Bun lets hundreds of megabytes of garbage pile up in a loop.
+// Keeps a long task in a child process within its memory. A loop can pile up hundreds of megabytes of garbage.
 import { MIB } from "../../limits.ts";
 import { collectGarbage } from "../../platform/runtime.ts";
 
