@@ -18,15 +18,16 @@ export const LIMITS = {
   image_pixels: 150_000_000,
   archive_depth: 3,
   work_ms: 30_000,
+  /** The older contents that are held in memory for rebasing. Also the quota of a history that is in memory. */
   held_bytes: 128 * MIB,
-  undo_steps: 25,
-  /** Steps whose contents the `changes` tool holds. */
-  held_steps: 1000,
-  /** Files that it still lists, in the steps before those. */
+  history_days: 30,
+  /** Files that `changes` lists for one step. */
   listed_files: 2000,
   /** What one `replace_in_files` may change. */
   replaced_files: 10_000,
   replaced_bytes: 64 * MIB,
+  /** What one `delete_file` may take with a folder. */
+  deleted_files: 200_000,
   sessions: 1000,
   match_ids: 4096,
   line_characters: 2000,

@@ -1,5 +1,5 @@
 // `filewright call`: turns the command line into a tool's arguments, runs the tool, and prints its result.
-import { ToolError, toToolError, UsageError } from "../errors.ts";
+import { toToolError, UsageError } from "../errors.ts";
 import { LIMITS, MIB } from "../limits.ts";
 import { flushBothOutputs, isTerminal, readInput, writeErrorOutput, writeOutput } from "../platform/stdio.ts";
 import { forTerminal } from "../text/styles.ts";
@@ -14,12 +14,12 @@ import { unnamedSession } from "../workspace/session/session.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type Arity, type CommandLine, optionArity, parseCommandLine } from "./options.ts";
 import { openWorkspace, settingsFrom, warnOfInterruptedChanges } from "./startup.ts";
+import { showingProgress } from "./terminal.ts";
 
 /** Unless the user sets a budget, a long read is printed in pages of this size. */
 const PAGE_BYTES = 4 * MIB;
 /** The limit for a result that cannot be paged. It is well below the runtime's maximum string length. */
 const MAX_RESULT_BYTES = 256 * MIB;
-const CLEAR_LINE = "\r\x1b[K";
 
 /** The tool argument that a flag sets, or undefined if the flag is not one of the tool's. */
 function argumentNameOfFlag(flag: string, tool: Tool): string | undefined {
@@ -90,21 +90,6 @@ async function argumentsFrom({ positionals, flags }: CommandLine, tool: Tool): P
   return input;
 }
 
-async function runShowingProgress(runner: Runner, tool: Tool, input: object, caller: Caller): Promise<ToolResult> {
-  let shown = false;
-  const progress = (done: number, total: number): void => {
-    if (!Number.isFinite(total)) return;
-    shown = true;
-    writeErrorOutput(`${CLEAR_LINE}${tool.name}: ${Math.floor((100 * done) / total)}%`);
-  };
-  try {
-    return await runner.run(tool, input, { ...caller, progress: isTerminal(2) ? progress : undefined });
-  } finally {
-    if (shown) writeErrorOutput(CLEAR_LINE);
-    await flushBothOutputs();
-  }
-}
-
 function print(tool: Tool, result: ToolResult, args: Record<string, unknown>, workspace: Workspace): void {
   const bare = tool.bare?.(result, args, workspace);
   if (bare === undefined) {
@@ -148,11 +133,8 @@ export async function callCommand(args: string[], workingDirectory: string): Pro
     usableBudget: json ? undefined : paged ? () => PAGE_BYTES : lessSummary,
   };
   try {
-    if (tool.needsSession) {
-      throw new ToolError("unsupported", `${name} needs the earlier calls of a running server. Use filewright serve.`);
-    }
     while (input) {
-      const result = await runShowingProgress(runner, tool, input, caller);
+      const result = await showingProgress(tool.name, (progress) => runner.run(tool, input, { ...caller, progress }));
       const parsed: Record<string, unknown> = parseArguments(tool, input).args;
       if (json) writeOutput(`${JSON.stringify(reportOf(tool, result))}\n`);
       else print(tool, result, parsed, workspace);

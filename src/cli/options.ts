@@ -31,8 +31,9 @@ const OPTIONS = {
   "allow-unread": { help: "Let a file that was never read be changed." },
   stateless: { help: "No last file and no remembered revisions, for hosts that mix conversations." },
   "no-index": { help: "Scan for every search." },
+  "no-history": { help: "Hold steps in memory only." },
   diff: { help: "Show each change on stderr. On by default when that is a terminal." },
-  "state-dir": { value: "DIR", help: "For caches, spilled output and recovery copies. Default: your cache folder." },
+  "state-dir": { value: "DIR", help: "For the history, caches, spilled output and recovery copies." },
   enable: {
     value: "GROUPS",
     help: "Turn on shell, web, lsp or workflow. Roots do not confine the shell, and lsp can run a project's code.",
@@ -145,6 +146,20 @@ Usage:
   filewright config HOST [DIR...] [--replace-builtins] [options]
       Print the set-up for claude-code, claude-desktop, cursor, vscode, zed, codex, gemini or opencode.
       --replace-builtins adds the settings that turn the host's own file tools off.
+  filewright run -- COMMAND [ARG...]
+      Run it, and record what it changes in the project as one step.
+  filewright log [PATH] [-n N] [--json]
+      List the project's newest 50 steps.
+  filewright diff [STEP...] [--since N] [--who me|agents|all] [--path P]
+      Show what those steps did. By default, the step that undo would take back.
+  filewright undo [STEP...] [--since N] [--who me|agents|all] [--path P] [--force] [--dry-run]
+      Take them back, and keep later changes. --force puts the older contents back whole.
+  filewright checkpoint [LABEL]
+      Mark the project as it is now. undo --since goes back to the mark.
+  filewright forget [PATH]
+      Remove the project's history, or all that it holds of PATH.
+  filewright hook HOST
+      Record a host's own commands and edits. config prints the set-up.
   filewright recover [--restore | --discard] [options]
       List the roots' interrupted changes, put their files back, or drop their copies.
   filewright --help | --version

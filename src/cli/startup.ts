@@ -1,11 +1,12 @@
 // Turns the command line's options into settings, and opens the workspace with them.
 
+import { join } from "node:path";
 import { interruptedChangesNotice } from "../commit/recovery-set.ts";
 import { UsageError } from "../errors.ts";
-import { isTooWideForRoot, lstatIfPresent, realPath } from "../files/lookup.ts";
+import { isTooWideForRoot, lstatIfPresent, orNothing, realPath } from "../files/lookup.ts";
 import { absolutePath } from "../files/paths.ts";
 import { onExit } from "../platform/exit.ts";
-import { defaultStateFolder } from "../platform/home.ts";
+import { defaultHistoryFolder, defaultStateFolder } from "../platform/home.ts";
 import { isTerminal, writeErrorOutput } from "../platform/stdio.ts";
 import { forTerminal, STYLES } from "../text/styles.ts";
 import { quoted } from "../text/wording.ts";
@@ -13,12 +14,12 @@ import { GROUPS, type Settings } from "../workspace/settings.ts";
 import { Workspace } from "../workspace/workspace.ts";
 import { type CommandLine, type OptionName, optionNamed } from "./options.ts";
 
-function parseChoice<T extends string>(option: OptionName, value: string, choices: readonly T[]): T {
+export function parseChoice<T extends string>(option: string, value: string, choices: readonly T[]): T {
   if (choices.includes(value as T)) return value as T;
   throw new UsageError(`--${option} takes ${choices.join(", ")}, not ${quoted(value)}.`);
 }
 
-function parseCount(option: OptionName, value: string | undefined, min: number): number | undefined {
+export function parseCount(option: string, value: string | undefined, min: number): number | undefined {
   if (value === undefined) return undefined;
   if (/^\d+$/.test(value) && Number(value) >= min) return Number(value);
   throw new UsageError(`--${option} takes a whole number of at least ${min}, not ${quoted(value)}.`);
@@ -56,7 +57,29 @@ function defaultRoot(workingDirectory: string): string {
   );
 }
 
-export function settingsFrom({ flags }: CommandLine, namedRoots: string[], workingDirectory: string): Settings {
+export function stateFoldersFrom(
+  named: string | undefined,
+  workingDirectory: string,
+): Pick<Settings, "stateDir" | "historyFolder"> {
+  const stateDir = realPath(absolutePath(named ?? defaultStateFolder(), workingDirectory));
+  const history = named === undefined ? defaultHistoryFolder() : join(stateDir, "history");
+  // If the way to it is barred, the history will say so when it is needed.
+  return { stateDir, historyFolder: orNothing(() => realPath(history)) ?? history };
+}
+
+export function settingsFrom(line: CommandLine, namedRoots: string[], workingDirectory: string): Settings {
+  const given = [...namedRoots, ...(line.flags.get("root") ?? [])].map((path) =>
+    existingFolder(path, workingDirectory),
+  );
+  const [first = defaultRoot(workingDirectory), ...others] = new Set(given);
+  return { ...settingsWithRoots(line, [first, ...others], workingDirectory), followHostRoots: given.length === 0 };
+}
+
+export function settingsWithRoots(
+  { flags }: CommandLine,
+  roots: Settings["roots"],
+  workingDirectory: string,
+): Settings {
   const all = (option: OptionName): string[] => flags.get(option) ?? [];
   const last = (option: OptionName): string | undefined => all(option).at(-1);
   const names = (option: OptionName): string[] =>
@@ -64,8 +87,6 @@ export function settingsFrom({ flags }: CommandLine, namedRoots: string[], worki
   const on = (option: OptionName): boolean => flags.has(option);
   const folder = (path: string): string => existingFolder(path, workingDirectory);
 
-  const givenRoots = new Set([...namedRoots, ...all("root")].map(folder));
-  const [firstRoot = defaultRoot(workingDirectory), ...otherRoots] = givenRoots;
   const groups = names("enable").map((name) => parseChoice("enable", name, GROUPS));
   if (on("read-only") && groups.includes("shell")) {
     throw new UsageError("--read-only cannot hold with the shell, which can change anything. Drop one of them.");
@@ -78,8 +99,8 @@ export function settingsFrom({ flags }: CommandLine, namedRoots: string[], worki
     if (group && !groups.includes(group)) throw new UsageError(`--${name} does nothing without --enable ${group}.`);
   }
   return {
-    roots: [firstRoot, ...otherRoots],
-    followHostRoots: givenRoots.size === 0,
+    roots,
+    followHostRoots: false,
     allowRead: all("allow-read").map(folder),
     deny: all("deny"),
     allowPath: all("allow-path"),
@@ -94,7 +115,8 @@ export function settingsFrom({ flags }: CommandLine, namedRoots: string[], worki
     outlineOver: parseCount("outline-over", last("outline-over"), 0),
     index: !on("no-index"),
     diff: on("diff") || isTerminal(2),
-    stateDir: realPath(absolutePath(last("state-dir") ?? defaultStateFolder(), workingDirectory)),
+    ...stateFoldersFrom(last("state-dir"), workingDirectory),
+    keepsHistory: !on("no-history"),
     groups: GROUPS.filter((group) => groups.includes(group)),
     tools: names("tools"),
     allowHosts: all("allow-host"),

@@ -4,21 +4,20 @@ import { join } from "node:path";
 import { hasSyntaxCheck } from "../code/languages.ts";
 import type { SyntaxErrorReport } from "../code/syntax/added-error.ts";
 import { ToolError, toToolError } from "../errors.ts";
-import { bytesOf, isInPackage, isTooLargeToEdit, otherNamesOf } from "../files/entry.ts";
+import { bytesOf, isInPackage, otherNamesOf } from "../files/entry.ts";
 import { filesInFolder, lstatIfPresent } from "../files/lookup.ts";
 import { ARCHIVE_NAME } from "../formats/signatures.ts";
 import { changesContent, type FileChange, isMove } from "../history/change.ts";
 import { LIMITS } from "../limits.ts";
 import { isArchiveFile } from "../search/file-kinds.ts";
 import { codecFor } from "../text/encoding.ts";
-import { counted, listed, sizeInWords } from "../text/wording.ts";
+import { counted, listed } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 import { NewNames } from "../workspace/paths/new-names.ts";
 import type { Roots } from "../workspace/paths/roots.ts";
 import type { ChangeOptions, StagedFile } from "./stage.ts";
 
 const MAX_NAMED = 5;
-const CANNOT_BE_UNDONE = `A file over ${sizeInWords(LIMITS.edit_bytes)} is not held, so this cannot be undone.`;
 
 /** Gives the files with their further notes, and the notes on the change as a whole. */
 export async function checkStaged(
@@ -30,7 +29,9 @@ export async function checkStaged(
   await checkMovedArchives(staged, call);
   const leaving = staged.filter(({ oldPath, path, after }) => oldPath !== path || after.type === "absent");
   const names = new NewNames(roots, new Set(leaving.map(({ oldPath }) => oldPath)));
-  const code = refuse ? staged : staged.filter(({ path }) => hasSyntaxCheck(path));
+  const code = refuse
+    ? staged
+    : staged.filter(({ path, before }) => hasSyntaxCheck(path) && !(undo && before.type === "absent"));
   const checked = new Set(code.slice(0, refuse ? undefined : maxSyntaxChecks));
   const files: StagedFile[] = [];
   for (const file of staged) {
@@ -38,11 +39,13 @@ export async function checkStaged(
     const isNewName = !undo && (file.before.type === "absent" || file.oldPath !== file.path);
     const notes = [...file.notes, ...(isNewName ? names.notesOn(file.path) : [])];
     if (checked.has(file)) notes.push(...(await syntaxNotes(file, refuse, call)));
-    if (isTooLargeToEdit(file.before) && changesContent(file)) notes.push(CANNOT_BE_UNDONE);
     await call.pace(files.push({ ...file, notes }), staged.length);
   }
   const unchecked = `Only the first ${counted(checked.size, "file")} had a syntax check. validate_syntax checks all.`;
-  return { files, notes: [...(checked.size < code.length ? [unchecked] : []), ...notesOnHardLinks(files, roots)] };
+  return {
+    files,
+    notes: [...(checked.size < code.length && !undo ? [unchecked] : []), ...notesOnHardLinks(files, roots)],
+  };
 }
 
 /** A note if the change adds a syntax error. With `refuse`, it throws if the error is certain. */

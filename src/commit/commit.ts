@@ -2,14 +2,17 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { linesBetween, renumberedBy } from "../edit/moved-lines.ts";
-import { cancelled } from "../errors.ts";
-import { bytesOf } from "../files/entry.ts";
-import { type Change, changesAnything, changesContent, type FileChange, isFolderMove } from "../history/change.ts";
-import type { SideEffects } from "../history/history.ts";
+import { cancelled, ToolError } from "../errors.ts";
+import { bytesOf, isTooLargeToEdit } from "../files/entry.ts";
+import { changesAnything, changesContent, type FileChange, isFolderMove } from "../history/change.ts";
+import { changesNotKept, PendingStep, type StepRequest } from "../history/record.ts";
+import { LIMITS } from "../limits.ts";
+import { mapPaced } from "../pace.ts";
 import { delayExitDuring } from "../platform/exit.ts";
 import { UTF8 } from "../text/encoding.ts";
 import { mergeRanges } from "../text/ranges.ts";
 import { type Call, paceWithoutCancel } from "../workspace/call.ts";
+import { headOf } from "../workspace/paths/git.ts";
 import { checkStaged } from "./checks.ts";
 import { lock } from "./locks.ts";
 import { writeInRounds } from "./rounds.ts";
@@ -20,6 +23,7 @@ const LONG_STAGING_MS = 50;
 /** Input is read between files, so many quick ones do not add up to a long edit. */
 const QUICK_FILE_MS = 1;
 const PAUSE_MS = 10;
+const NOT_KEPT = "The history does not keep what this replaced, so it cannot be undone.";
 
 export interface CommittedFile extends FileChange {
   /** Set if the edit was carried over changes that the caller had not seen. */
@@ -50,39 +54,60 @@ export async function commit(stage: Stage): Promise<Committed> {
   const { files, notes } = await checkStaged(stage.files, options, call);
 
   if (performance.now() - stage.startedAt > LONG_STAGING_MS + QUICK_FILE_MS * files.length) await sleep(PAUSE_MS);
-  // This is the last moment to cancel. From here on the change is finished, even if the host has gone.
   if (call.signal.aborted) throw cancelled();
-  if (options.dry_run) return { files, isDryRun: true, notes };
-  const { written, change } = await delayExitDuring(() => write(files, options, call));
+  if (options.dry_run) {
+    // Only a file that is not in memory is likely to be more than can be kept.
+    if (files.some(({ before }) => isTooLargeToEdit(before)))
+      await call.workspace.history.use((project) => changesNotKept(project, requestOf(files, options, call)));
+    return { files, isDryRun: true, notes };
+  }
+  const { written, step } = await write(files, options, call);
   stage.unlock();
 
-  if (change) for (const listener of call.workspace.changeListeners) notes.push(...(await listener(change, call)));
-  return { files: written, step: change?.id, isDryRun: false, notes };
+  const change = { id: step ?? 0, files: written.filter(changesAnything) };
+  if (change.files.length === 0) return { files: written, isDryRun: false, notes };
+  for (const listener of call.workspace.changeListeners) notes.push(...(await listener(change, call)));
+  return { files: written, step, isDryRun: false, notes };
 }
 
-/** Writes the files, and brings the history and the sessions up to date. There is no `change` if none needed writing. */
+function requestOf(staged: StagedFile[], { undo }: ChangeOptions, { tool, session, workspace }: Call): StepRequest {
+  const { roots } = workspace;
+  const files = staged.filter(changesAnything);
+  return { tool, session: session.name, undo, head: headOf(roots.first), files, show: (path) => roots.show(path) };
+}
+
+/** Records the step, writes the files, and brings the sessions up to date. */
 async function write(
   staged: StagedFile[],
-  { undo }: ChangeOptions,
+  options: ChangeOptions,
   call: Call,
-): Promise<{ written: StagedFile[]; change?: Change }> {
-  const { tool, session, workspace } = call;
-  const outcomes = await writeInRounds(staged.filter(changesAnything), call);
-  const written: StagedFile[] = [];
-  const recorded: (FileChange & SideEffects)[] = [];
-  const pace = paceWithoutCancel(call);
-  for (const [index, file] of staged.entries()) {
-    const outcome = outcomes.get(file);
-    const result = outcome ? { ...file, after: outcome.after, notes: [...file.notes, ...outcome.notes] } : file;
-    written.push(result);
-    // A move gives a large file another revision, though its content is the same.
-    if (outcome) recorded.push({ ...file, ...outcome, after: changesContent(file) ? outcome.after : file.after });
-    remember(result, call);
-    await pace(index, staged.length);
-  }
-  if (recorded.length === 0 && !undo) return { written };
-  const { id } = workspace.history.add({ tool, session: session.name, undo }, recorded);
-  return { written, change: recorded.length > 0 ? { id, files: written.filter(changesAnything) } : undefined };
+): Promise<{ written: StagedFile[]; step?: number }> {
+  const request = requestOf(staged, options, call);
+  const { files } = request;
+  using pending = files.length > 0 || options.undo ? await beginStep(request, call) : undefined;
+  // From here on the change is finished, even if it is cancelled or the host has gone.
+  return await delayExitDuring(async () => {
+    const outcomes = await writeInRounds(files, call).catch((error) => {
+      if (error instanceof ToolError && error.details.partly_written) pending?.abandon();
+      throw error;
+    });
+    const step = pending?.finish(outcomes);
+    const pace = paceWithoutCancel(call);
+    const written = await mapPaced(staged, pace, (file) => {
+      const outcome = outcomes.get(file);
+      const notes = [...file.notes, ...(outcome?.notes ?? []), ...(pending?.notKept.has(file) ? [NOT_KEPT] : [])];
+      const result = { ...file, after: outcome?.after ?? file.after, notes };
+      remember(result, call);
+      return result;
+    });
+    return { written, step };
+  });
+}
+
+function beginStep(request: StepRequest, call: Call): Promise<PendingStep> {
+  const onHeldUp = (): void => call.stepAside(request.files.flatMap(({ oldPath, path }) => [oldPath, path]));
+  const waiting = { signal: call.signal, timeoutMs: LIMITS.work_ms, onHeldUp };
+  return call.workspace.history.use((project) => PendingStep.begin(project, request, waiting, call.pace));
 }
 
 function remember(file: StagedFile, { session, workspace }: Call): void {

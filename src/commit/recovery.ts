@@ -78,6 +78,7 @@ function manifestOf(changes: FileChange[], ranges: Ranges, created: string): Man
 export class Recovery {
   private folder: string | undefined;
   readonly #written: string[] = [];
+  #isAbandoned = false;
 
   constructor(
     private readonly call: Call,
@@ -137,11 +138,12 @@ export class Recovery {
   }
 
   async discard(): Promise<void> {
-    if (this.folder) await removeSet(this.folder);
+    if (this.folder && !this.#isAbandoned) await removeSet(this.folder);
   }
 
   /** Lets `filewright recover` act on the copies while this process still runs. */
   abandon(): void {
+    this.#isAbandoned = true;
     try {
       if (this.folder) writeFileSync(join(this.folder, ABANDONED), "", PRIVATE);
     } catch {

@@ -5,7 +5,8 @@
 //    `not_read`, unless `--allow-unread` is on.
 // 2. An edit may not use a line number that has moved, or cover a line that someone else changed without quoting it.
 // 3. Deleting a file needs a read and no unseen change. Overwriting it needs every line too.
-// 4. What could not be undone is refused.
+// 4. Which lines of a large file have been seen is not known, so it is not overwritten. `history/record.ts` refuses what
+//    could not be undone.
 import { basename } from "node:path";
 import { countLines } from "../edit/moved-lines.ts";
 import { ToolError } from "../errors.ts";
@@ -78,15 +79,16 @@ export function checkWholeFile(checked: CheckedFile, action: "overwrite" | "dele
   const { base, since = base, foreign, unread, wasRead } = seen;
   const needsLines = action === "overwrite" && !settings.allowUnread;
   const unseen = needsLines && seen.since ? mergeRanges([...foreign, ...unread]) : foreign;
-  const forGood = `It is over ${sizeInWords(LIMITS.edit_bytes)}, too large to keep, so this could not be undone. To ${action} it for good, pass ${revisionArgument(file.revision, call)}.`;
+  const isUnchecked = !file.bytes && action === "overwrite";
+  const unchecked = `It is over ${sizeInWords(LIMITS.edit_bytes)}, too large to check what you have seen. To ${action} it all the same, pass ${revisionArgument(file.revision, call)}.`;
   if (base && since && (base !== file.revision || unseen.length > 0) && (wasRead || settings.allowUnread)) {
     // Passing the revision would lift the other rules too, so the advice must meet them.
     const neverRead = needsLines && subtractRanges(unread, foreign).length > 0;
-    const nextStep = !file.bytes ? forGood : neverRead ? adviceOnUnread(checked, call) : undefined;
+    const nextStep = !file.bytes ? unchecked : neverRead ? adviceOnUnread(checked, call) : undefined;
     throw staleRevisionError({ path, expected: since, current: file, encoding, unseen, nextStep }, call);
   }
-  if (!file.bytes)
-    throw new ToolError("too_large", `${roots.show(path)} was not changed. ${forGood}`, {
+  if (isUnchecked)
+    throw new ToolError("too_large", `${roots.show(path)} was not changed. ${unchecked}`, {
       path,
       revision: file.revision,
     });

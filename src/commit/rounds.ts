@@ -1,9 +1,10 @@
 // Writes a change as one transaction, or as several in a row under one set of recovery copies. A transaction prepares all
 // of its files at once, under their present names, and an undo that moves or removes a folder midway changes those names.
 
+import { chmodSync } from "node:fs";
 import { ToolError, toToolError } from "../errors.ts";
 import { identityOf, readEntry } from "../files/entry.ts";
-import { filesInFolder } from "../files/lookup.ts";
+import { filesInFolder, orNothing } from "../files/lookup.ts";
 import { type FileChange, isFolderMove } from "../history/change.ts";
 import { type Call, paceWithoutCancel } from "../workspace/call.ts";
 import { Recovery } from "./recovery.ts";
@@ -12,21 +13,35 @@ import { type Outcome, removeEmptyFolders, withOutcome, writeFiles } from "./tra
 /** A diff of a larger folder's move would be far over any usual budget, so listing it would only slow the move. */
 const MAX_LISTED_ENTRIES = 10_000;
 
-/** A change to a folder gets a round of its own. */
+/**
+ * Changes of one kind share a round. A folder can go only once the round that emptied it has deleted its temporary files.
+ * A change that gives the paths under it another meaning has a round of its own.
+ */
 function roundsOf(files: FileChange[]): FileChange[][] {
-  const isOfFolder = (file: FileChange | undefined): boolean =>
-    file?.before.type === "folder" || file?.after.type === "folder";
+  const kindOf = (file: FileChange): unknown => {
+    const { before, after } = file;
+    if (isFolderMove(file) || (before.type === "symlink" && after.type === "folder")) return file;
+    return after.type === "folder" ? "make" : before.type === "folder" ? "remove" : "files";
+  };
   const rounds: FileChange[][] = [];
   for (const [index, file] of files.entries()) {
-    if (index === 0 || isOfFolder(file) || isOfFolder(files[index - 1])) rounds.push([]);
+    if (index === 0 || kindOf(file) !== kindOf(files[index - 1] as FileChange)) rounds.push([]);
     rounds.at(-1)?.push(file);
   }
   return rounds;
 }
 
+/** A transaction leaves each folder open to us. This gives those that were not their own modes, innermost first. */
+function narrowFolders(files: FileChange[]): void {
+  for (const { path, before, after } of files.toSorted((a, b) => b.path.length - a.path.length)) {
+    if (after.type === "folder" && after !== before && ~after.mode & 0o700)
+      orNothing(() => chmodSync(path, after.mode));
+  }
+}
+
 async function writeBack(
   { oldPath, path, before }: FileChange,
-  { after, madeFolders }: Outcome,
+  { after, madeFolders = [] }: Outcome,
   call: Call,
 ): Promise<void> {
   const found = readEntry(path, path);
@@ -35,27 +50,34 @@ async function writeBack(
   removeEmptyFolders(madeFolders);
 }
 
-async function writeRound(round: FileChange[], call: Call): Promise<Map<FileChange, Outcome>> {
+async function writeRound(round: FileChange[], call: Call, saved?: Recovery): Promise<Map<FileChange, Outcome>> {
   const move = round.find(isFolderMove);
   const inside = move && (await filesInFolder(move.oldPath, paceWithoutCancel(call), MAX_LISTED_ENTRIES));
-  const outcomes = await writeFiles(round, call);
+  const outcomes = await writeFiles(round, call, saved);
   return inside ? outcomes.set(move, { ...(outcomes.get(move) as Outcome), movedFiles: inside }) : outcomes;
 }
 
 export async function writeInRounds(files: FileChange[], call: Call): Promise<Map<FileChange, Outcome>> {
   const rounds = roundsOf(files);
-  if (rounds.length <= 1) return writeRound(files, call);
+  const written = await (rounds.length <= 1 ? writeRound(files, call) : writeSeveral(rounds, call));
+  narrowFolders(files.filter(({ after }) => after.type === "folder"));
+  return written;
+}
+
+async function writeSeveral(rounds: FileChange[][], call: Call): Promise<Map<FileChange, Outcome>> {
+  const files = rounds.flat();
   const recovery = new Recovery(call, files);
   await recovery.save();
   const written = new Map<FileChange, Outcome>();
   try {
-    for (const round of rounds) for (const [file, outcome] of await writeRound(round, call)) written.set(file, outcome);
+    for (const round of rounds)
+      for (const [file, outcome] of await writeRound(round, call, recovery)) written.set(file, outcome);
   } catch (error) {
     try {
       for (const [file, outcome] of [...written].reverse()) await writeBack(file, outcome, call);
     } catch {
       recovery.abandon();
-      throw new ToolError("io_error", withOutcome(toToolError(error), recovery.notPutBack));
+      throw new ToolError("io_error", withOutcome(toToolError(error), recovery.notPutBack), { partly_written: true });
     }
     await recovery.discard();
     throw error;

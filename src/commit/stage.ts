@@ -3,9 +3,9 @@ import { linesBetween, newLinesOf } from "../edit/moved-lines.ts";
 import { ToolError } from "../errors.ts";
 import { ABSENT, bytesOf, type Entry, type FileEntry, readEntry } from "../files/entry.ts";
 import { lstatIfPresent, namesIn } from "../files/lookup.ts";
-import { afterMove, isWithin, moveKeys } from "../files/paths.ts";
-import type { FileChange } from "../history/change.ts";
-import type { UndoRecord } from "../history/history.ts";
+import { afterMove, isWithin, moveKeys, withinAny } from "../files/paths.ts";
+import type { RecordedChange } from "../history/record.ts";
+import type { UndoRecord } from "../history/steps.ts";
 import { LIMITS } from "../limits.ts";
 import { hasPermission } from "../platform/file-system.ts";
 import type { Release } from "../platform/lock.ts";
@@ -36,7 +36,7 @@ export interface ChangeOptions {
 }
 
 /** One path of a stage, as it stands. */
-export interface StagedFile extends FileChange {
+export interface StagedFile extends RecordedChange {
   /**
    * How the new content was made, which decides what the caller is taken to know of it. `written` is content that the
    * caller gave whole, or a deletion. Undefined for a move alone.
@@ -56,6 +56,8 @@ interface PutOptions extends RevisionCheck, Pick<StagedFile, "codec" | "splices"
   how: NonNullable<StagedFile["how"]>;
   /** Set if something other than a read, such as a plan, shows that the file is as expected. */
   withoutRead?: boolean;
+  /** Set if the file's being read-only is no reason to keep it, as when the step that is undone made it so. */
+  ignoresReadOnly?: boolean;
   /** For an edit or a copy: what the caller will have seen of the new content. */
   seen?: Seen;
 }
@@ -80,6 +82,8 @@ export class Stage implements Disposable {
   readonly #readFrom = new Map<Entry, string>();
   /** What the caller has seen of each file, on disk or staged. */
   readonly #seen = new Map<Entry, Seen>();
+  /** The symlinks that give way to folders. What they lead to is not in those. */
+  readonly #replacedLinks = new Set<string>();
   readonly #folderMoves: { from: string; to: string }[] = [];
 
   constructor(
@@ -97,11 +101,12 @@ export class Stage implements Disposable {
     }));
   }
 
-  read(path: string): Entry {
+  /** `leaveOnDisk` is as for `readEntry`, and counts only the first time. */
+  read(path: string, leaveOnDisk = false): Entry {
     const known = this.#byPath.get(path)?.after ?? this.#known.get(path);
     if (known) return known;
     const onDisk = this.pathOnDisk(path);
-    const entry = onDisk === undefined ? ABSENT : readEntry(onDisk, this.#show(path));
+    const entry = onDisk === undefined ? ABSENT : readEntry(onDisk, this.#show(path), leaveOnDisk);
     // Another program may have written a secret since the path was allowed, and any error could quote it.
     this.#requireReadable(onDisk ?? path, entry);
     this.#known.set(path, entry);
@@ -109,8 +114,9 @@ export class Stage implements Disposable {
     return entry;
   }
 
-  /** Where `path` is before the staged moves of folders. Undefined if such a move leaves nothing there. */
+  /** Where `path` is before the staged moves of folders. Undefined if what is staged above it leaves nothing there. */
   pathOnDisk(path: string): string | undefined {
+    if (this.#replacedLinks.size > 0 && withinAny(this.#replacedLinks)(dirname(path))) return undefined;
     let name = path;
     for (const { from, to } of this.#folderMoves.toReversed()) {
       if (isWithin(from, name)) return undefined;
@@ -119,15 +125,22 @@ export class Stage implements Disposable {
     return name;
   }
 
-  isEmptyFolder(folder: string): boolean {
-    const staged = [...this.#byPath.keys(), ...this.#known.keys()].filter((path) => isWithin(folder, path));
-    if (staged.some((path) => path !== folder && this.read(path).type !== "absent")) return false;
-    const onDisk = this.pathOnDisk(folder);
-    const known = new Set(staged);
-    const isMovedAway = (path: string): boolean => this.pathOnDisk(path) === undefined;
-    return (onDisk ? namesIn(onDisk) : []).every(
-      (name) => known.has(join(folder, name)) || isMovedAway(join(folder, name)),
-    );
+  /** Deletes each of these folders that would be empty once what is staged, and the others among them, have gone. */
+  async deleteIfEmpty(folders: string[], how: PutOptions["how"]): Promise<void> {
+    const [candidates, occupied] = [new Set(folders), new Set<string>()];
+    const occupyAbove = (path: string): void => {
+      for (let folder = dirname(path); !occupied.has(folder); folder = dirname(folder)) occupied.add(folder);
+    };
+    const isStaged = (path: string): boolean => this.#byPath.has(path) || this.#known.has(path);
+    for (const path of [...this.#byPath.keys(), ...this.#known.keys()])
+      if (!candidates.has(path) && this.read(path).type !== "absent") occupyAbove(path);
+    for (const folder of [...candidates].sort().reverse()) {
+      const onDisk = this.pathOnDisk(folder);
+      const inside = (onDisk ? namesIn(onDisk) : []).map((name) => join(folder, name));
+      if (occupied.has(folder) || inside.some((path) => !isStaged(path) && this.pathOnDisk(path))) occupyAbove(folder);
+      else this.put(folder, ABSENT, { how, withoutRead: true });
+      await this.call.pace(0, 1);
+    }
   }
 
   existing(path: string): Entry {
@@ -215,12 +228,14 @@ export class Stage implements Disposable {
     // An undo must not hand over a secret that another session made.
     if (how === "undone") this.#requireReadable(path, after);
     const file = this.#fileAt(path);
-    if (file.before.type === "file") this.#requireWritable(file.oldPath, file.before);
+    if (file.before.type === "file" && !options.ignoresReadOnly) this.#requireWritable(file.oldPath, file.before);
     if (after.type === "file")
       this.#seen.set(after, options.seen ?? this.#seen.get(after) ?? this.#seenAfter(file, after, options));
     // Splices describe the change only if they were made to the bytes on disk.
     file.splices = bytesOf(file.after) === bytesOf(file.before) ? splices : undefined;
     file.after = after;
+    if (file.before.type === "symlink" && after.type === "folder") this.#replacedLinks.add(path);
+    file.isVouchedFor ||= revision !== undefined;
     file.codec = codec ?? file.codec;
     if (file.how !== "written") file.how = how;
   }

@@ -7,7 +7,7 @@ import { copyAttributes } from "../platform/attributes.ts";
 import { writeAt } from "../platform/file-system.ts";
 
 export interface NewContent {
-  bytes: Buffer;
+  pieces(): Iterable<Buffer>;
   mode: number | undefined;
   /** Of the file that this replaces or restores. */
   inode?: Inode;
@@ -16,14 +16,18 @@ export interface NewContent {
 }
 
 /** Returns the new file's path. The caller syncs it. Fails with EPERM if it cannot have the owner or the attributes. */
-export function writeTemporary(folder: string, { bytes, mode, inode, attributesOf }: NewContent): string {
+export function writeTemporary(folder: string, { pieces, mode, inode, attributesOf }: NewContent): string {
   const temporary = temporaryIn(folder);
   const descriptor = openSync(temporary, "wx", mode === undefined ? 0o666 : 0o600);
   try {
     try {
       const made = inode && fstatSync(descriptor);
       if (made && (made.uid !== inode.uid || made.gid !== inode.gid)) fchownSync(descriptor, inode.uid, inode.gid);
-      writeAt(descriptor, bytes, 0);
+      let position = 0;
+      for (const piece of pieces()) {
+        writeAt(descriptor, piece, position);
+        position += piece.length;
+      }
       // These come last, because a change of owner or content clears capabilities and the set-id bits.
       if (attributesOf && !copyAttributes(attributesOf, temporary)) {
         throw Object.assign(new Error("The extended attributes cannot be copied"), { code: "EPERM" });

@@ -4,23 +4,24 @@
 // 2. Apply. Each file is swapped with its temporary file, moved, or written in place. Then the folders are synced.
 // 3. Clean up. The old files, which have had temporary names since the swap, are deleted, and so are the copies.
 
-import { existsSync, mkdirSync, rmdirSync, symlinkSync, unlinkSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, rmdirSync, symlinkSync, unlinkSync } from "node:fs";
 import { dirname } from "node:path";
 import { systemCode, ToolError, toToolError } from "../errors.ts";
 import {
-  bytesOf,
   type Entry,
   type FileEntry,
   identityOf,
   isInPackage,
+  isSame,
   isStillOnDisk,
-  isTooLargeToEdit,
   otherNamesOf,
+  piecesOf,
   readEntry,
+  sizeOf,
 } from "../files/entry.ts";
 import { missingFoldersAbove, realPath } from "../files/lookup.ts";
 import { changesContent, type FileChange, isMove } from "../history/change.ts";
-import type { SideEffects } from "../history/history.ts";
+import type { SideEffects } from "../history/record.ts";
 import { LIMITS } from "../limits.ts";
 import { discardAll, syncAll } from "../platform/many-files.ts";
 import { type Call, paceWithoutCancel } from "../workspace/call.ts";
@@ -41,8 +42,9 @@ export interface Outcome extends SideEffects {
   notes: string[];
 }
 
-export async function writeFiles(files: FileChange[], call: Call): Promise<Map<FileChange, Outcome>> {
-  const transaction = new Transaction(files, call);
+/** `saved` are recovery copies that cover these files already, and that the caller will discard. */
+export async function writeFiles(files: FileChange[], call: Call, saved?: Recovery): Promise<Map<FileChange, Outcome>> {
+  const transaction = new Transaction(files, call, saved);
   try {
     await transaction.prepare();
     await transaction.apply();
@@ -51,8 +53,7 @@ export async function writeFiles(files: FileChange[], call: Call): Promise<Map<F
   }
   await transaction.cleanUp();
   for (const [{ path, after }, outcome] of transaction.outcomes) {
-    const isLarge = isTooLargeToEdit(after) || (bytesOf(after)?.length ?? 0) > LIMITS.edit_bytes;
-    if (isLarge) outcome.after = readEntry(path, path);
+    if (sizeOf(after) > LIMITS.edit_bytes) outcome.after = readEntry(path, path);
   }
   return transaction.outcomes;
 }
@@ -80,6 +81,7 @@ class Transaction {
   readonly #litter: string[] = [];
   readonly #displaced = new Map<FileChange, Displaced>();
   readonly #touchedFolders = new Set<string>();
+  readonly #removedFolders = new Set<string>();
   readonly #rollbacks: (() => unknown)[] = [];
   readonly #pace: () => Promise<void> | undefined;
   #current: FileChange | undefined;
@@ -90,29 +92,31 @@ class Transaction {
   constructor(
     private readonly files: FileChange[],
     private readonly call: Call,
+    private readonly saved?: Recovery,
   ) {
     const pace = paceWithoutCancel(call);
     this.#pace = () => pace(this.#applied, files.length);
-    this.#recovery = new Recovery(call, files);
+    this.#recovery = saved ?? new Recovery(call, files);
   }
 
   async prepare(): Promise<void> {
     const { files } = this;
     // One rename is atomic. A kill can interrupt anything more, so that needs copies first.
     const isAtomic = files.length <= 1 && !files.some((file) => isMove(file) && changesContent(file));
+    const needsCopies = !isAtomic && !this.saved;
     // Before any temporary file, so that `filewright recover` can find those.
-    if (!isAtomic) await this.#recovery.writeCopies();
+    if (needsCopies) await this.#recovery.writeCopies();
     let size = 0;
     for (const file of files) {
       this.#begin(file);
       const temporary = changesContent(file) && this.#writeTemporary(file, file.before, file.after);
       if (temporary) this.#temporaries.set(file, temporary);
-      size += bytesOf(file.after)?.length ?? 0;
+      size += sizeOf(file.after);
       await this.#pace();
     }
     const temporaries = [...this.#temporaries.values()];
-    if (isAtomic) await syncAll(temporaries, [], size);
-    else await this.#recovery.complete(temporaries);
+    if (needsCopies) await this.#recovery.complete(temporaries);
+    else await syncAll(temporaries, [], size);
   }
 
   async apply(): Promise<void> {
@@ -122,7 +126,7 @@ class Transaction {
       this.#applied++;
       await this.#pace();
     }
-    await syncAll([], [...this.#touchedFolders]);
+    await syncAll([], [...this.#touchedFolders.difference(this.#removedFolders)]);
     for (const [file, displaced] of this.#displaced) {
       this.#current = file;
       if (!displaced.isUntouched) {
@@ -136,7 +140,7 @@ class Transaction {
   async cleanUp(): Promise<void> {
     await discardAll(this.#litter);
     if (this.#damaged) this.#recovery.abandon();
-    else await this.#recovery.discard();
+    else if (!this.saved) await this.#recovery.discard();
   }
 
   /** Returns the error for the caller, which says truly whether everything is as it was. */
@@ -159,7 +163,11 @@ class Transaction {
     if (!this.#damaged && !systemCode(thrown)) return path ? error.about(path) : error;
     const outcome = this.#damaged ? this.#recovery.notPutBack : "Nothing was changed.";
     const message = `Could not change ${this.#show(path ?? "")}: ${withOutcome(error, outcome)}`;
-    return new ToolError(this.#damaged ? "io_error" : error.code, message, { ...error.details, path });
+    return new ToolError(this.#damaged ? "io_error" : error.code, message, {
+      ...error.details,
+      path,
+      partly_written: this.#damaged || undefined,
+    });
   }
 
   /** These were real paths when the roots allowed them. A symlink put in since then could lead anywhere. */
@@ -174,19 +182,20 @@ class Transaction {
 
   /** Returns undefined if `to` is no file, or if it must be written in place to keep what `from` has. */
   #writeTemporary({ oldPath, path }: Pick<FileChange, "oldPath" | "path">, from: Entry, to: Entry): string | undefined {
-    if (to.type !== "file" || !to.bytes) return undefined;
+    if (to.type !== "file" || !(to.bytes || to.stored)) return undefined;
     // The file's own folder may have to wait for an earlier step, such as the deletion of a file of that name.
     const staysInPlace = from.type === "file" && oldPath === path;
     const folder = dirname(staysInPlace ? path : (missingFoldersAbove(path)[0] ?? path));
-    const { bytes, mode } = to;
+    const { mode } = to;
+    const pieces = (): Iterable<Buffer> => piecesOf(to);
     const keeping = (old: FileEntry): NewContent => ({
-      bytes,
+      pieces,
       mode: mode ?? old.mode,
       inode: old.inode,
       attributesOf: oldPath,
     });
     let temporary: string;
-    if (from.type !== "file") temporary = writeNewTemporary(folder, { bytes, mode, inode: to.inode });
+    if (from.type !== "file") temporary = writeNewTemporary(folder, { pieces, mode, inode: to.inode });
     else if (otherNamesOf(from) > 0 && isInPackage(oldPath, path)) temporary = writeNewTemporary(folder, keeping(from));
     else if (otherNamesOf(from) > 0 || mayHaveHiddenAppender(oldPath)) return undefined;
     else {
@@ -237,7 +246,8 @@ class Transaction {
   }
 
   #makeFolders(path: string): string[] {
-    this.call.workspace.roots.requireRootOf(path);
+    // Only an undo of its deletion names a root itself.
+    if (this.call.workspace.roots.rootOf(path) !== path) this.call.workspace.roots.requireRootOf(path);
     const madeFolders = missingFoldersAbove(path);
     this.#rollbacks.push(() => removeEmptyFolders(madeFolders));
     for (const folder of madeFolders) this.#touchedFolders.add(dirname(folder));
@@ -267,11 +277,17 @@ class Transaction {
     if (from.type === "file" && to.type === "file") return this.#replaceFile(path, from, to, temporary, notes);
     let displaced: Displaced | undefined;
     if (from.type === "file") displaced = await this.#deleteFile(path, from, notes);
-    else if (from.type === "folder") rmdirSync(path);
     else if (from.type === "symlink") unlinkSync(path);
+    else if (from.type === "folder" && to.type !== "folder") {
+      rmdirSync(path);
+      this.#removedFolders.add(path);
+    }
     if (to.type === "absent") return displaced;
-    if (to.type === "folder") mkdirSync(path, { mode: to.mode });
-    else if (to.type === "symlink") symlinkSync(to.target, path);
+    if (to.type === "folder") {
+      if (from.type !== "folder") mkdirSync(path, { mode: 0o700 });
+      // It must let us in until all that goes into it has been written. `rounds.ts` then narrows it.
+      chmodSync(path, to.mode | 0o700);
+    } else if (to.type === "symlink") symlinkSync(to.target, path);
     else if (temporary) renameWithoutOverwriting(temporary, path);
     return undefined;
   }
@@ -321,12 +337,20 @@ class Transaction {
       const message = `${shown} is in use, and writing it in place would change the package store too. Nothing was changed. Try again once it is free.`;
       throw new ToolError("denied", message, { path });
     }
+    const bytes = to.bytes ?? Buffer.concat([...piecesOf(to)]);
+    // A change to another of its names, in this same transaction, may have done the job.
+    if (
+      otherNamesOf(from) > 0 &&
+      this.files.length > 1 &&
+      isSame(readEntry(path, path), { ...to, mode: to.mode ?? from.mode })
+    )
+      return;
     await this.#recovery.save();
     const appender = !(await this.#writers.waitFor(path)) && this.#writers.requireAppender(path, shown);
     const outcome = await writeInPlace({
       path,
       from,
-      to: { bytes: to.bytes as Buffer, mode: to.mode ?? from.mode },
+      to: { bytes, mode: to.mode ?? from.mode },
       mayHaveGrown: !!appender || this.#isRollingBack,
       damaged: () => {
         this.#damaged = true;

@@ -11,7 +11,6 @@ import { reviseStats } from "../files/revision.ts";
 import { readAttributes, setAttributes } from "../platform/attributes.ts";
 import { appendAtomically, canCollapse, syncFile, tryCollapse, writeAt } from "../platform/file-system.ts";
 import { WriteLease } from "../platform/lease.ts";
-import type { NewContent } from "./temporary.ts";
 
 const PAUSE_MS = 15;
 const PAUSE_TRIES = 40;
@@ -21,7 +20,7 @@ const IDLE_MS = 5000;
 interface InPlace {
   path: string;
   from: FileEntry;
-  to: NewContent;
+  to: { bytes: Buffer; mode: number | undefined };
   /** Whether lines may have been appended to `from` already. They then stay, after the new content. */
   mayHaveGrown: boolean;
   /** Called when the write has failed, and the old bytes could not be put back. */

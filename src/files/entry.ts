@@ -1,10 +1,14 @@
 import { type BigIntStats, readFileSync, readlinkSync } from "node:fs";
-import { MIB } from "../limits.ts";
+import { ToolError } from "../errors.ts";
+import { LIMITS, MIB } from "../limits.ts";
+import type { Pace } from "../pace.ts";
+import { createHasher } from "../platform/hash.ts";
 import { codecFor } from "../text/encoding.ts";
 import { lineStartAt } from "../text/newlines.ts";
+import { type ByteSource, memorySource } from "../text/source.ts";
 import { lstatIfPresent } from "./lookup.ts";
 import { holdsExactly, openFile, requireRegularFile } from "./open-file.ts";
-import { type Revised, reviseBytes, reviseStats } from "./revision.ts";
+import { type Revised, reviseBytes, reviseHash, reviseStats } from "./revision.ts";
 
 /** What a file that replaces this one must keep. */
 export interface Inode {
@@ -13,10 +17,18 @@ export interface Inode {
   links: number;
 }
 
+/** A content that is read a piece at a time, and only when it is needed. */
+export interface Stored {
+  readonly size: number;
+  pieces(): Iterable<Buffer>;
+}
+
 export interface FileEntry extends Revised {
   readonly type: "file";
-  /** Undefined for a file too large to edit. */
+  /** Undefined for a file too large to edit, or one that is left where it is stored. */
   readonly bytes: Buffer | undefined;
+  /** Reads the content of a file that has no `bytes`, if it can be had. */
+  readonly stored?: Stored;
   /** Permission bits. Undefined leaves them as they are, or to the umask for a new file. */
   readonly mode: number | undefined;
   /** Present if this was read from the disk. */
@@ -40,16 +52,63 @@ function permissionsOf(stats: BigIntStats): number {
   return Number(stats.mode) & 0o7777;
 }
 
-export function readEntry(path: string, shown: string): Entry {
+/** With `leaveOnDisk`, a file of any size is treated as one that is too large to edit. */
+export function readEntry(path: string, shown: string, leaveOnDisk = false): Entry {
   const found = lstatIfPresent(path);
   if (!found) return ABSENT;
   if (found.isDirectory()) return { type: "folder", mode: permissionsOf(found) };
   if (found.isSymbolicLink()) return { type: "symlink", target: readlinkSync(path) };
   requireRegularFile(found, path, shown);
-  const { bytes, stats, revision, fullRevision, close } = openFile(path);
-  close();
+  const opened = leaveOnDisk ? undefined : openFile(path);
+  opened?.close();
+  const [stats, bytes] = [opened?.stats ?? found, opened?.bytes.whole];
+  const { revision, fullRevision } = opened ?? reviseStats(stats);
   const inode = { uid: Number(stats.uid), gid: Number(stats.gid), links: Number(stats.nlink) };
-  return { type: "file", bytes: bytes.whole, mode: permissionsOf(stats), inode, revision, fullRevision };
+  const stored = bytes ? undefined : { size: Number(stats.size), pieces: () => piecesOnDisk(path, revision) };
+  return { type: "file", bytes, stored, mode: permissionsOf(stats), inode, revision, fullRevision };
+}
+
+export const PIECE_BYTES: number = 4 * MIB;
+
+function* piecesOfSource({ size, read }: ByteSource): Generator<Buffer> {
+  for (let at = 0; at === 0 || at < size; at += PIECE_BYTES) yield read(at, PIECE_BYTES);
+}
+
+function* piecesOnDisk(path: string, revision: string): Generator<Buffer> {
+  const { bytes, stats, close } = openFile(path);
+  try {
+    if (reviseStats(stats).revision !== revision)
+      throw new ToolError("stale_revision", `${path} has changed meanwhile. Nothing was written. Try again.`, { path });
+    yield* piecesOfSource(bytes);
+  } finally {
+    close();
+  }
+}
+
+/** A file's content, in at least one piece. It must have `bytes`, or be `stored`. */
+export function piecesOf({ bytes, stored }: Pick<FileEntry, "bytes" | "stored">): Iterable<Buffer> {
+  return bytes ? piecesOfSource(memorySource(bytes)) : (stored as Stored).pieces();
+}
+
+export function sizeOf(entry: Entry): number {
+  return entry.type === "file" ? (entry.bytes?.length ?? entry.stored?.size ?? 0) : 0;
+}
+
+/** The entry with its bytes, if they can be had and are not too many to edit. */
+export function withBytes(entry: Entry): Entry {
+  if (entry.type !== "file" || entry.bytes || !entry.stored || entry.stored.size > LIMITS.edit_bytes) return entry;
+  return { ...entry, bytes: Buffer.concat([...entry.stored.pieces()]) };
+}
+
+/** The entry with a hash for its revision. A large file's revision comes from its times until it is read through. */
+export async function withHash(entry: Entry, pace: Pace): Promise<Entry> {
+  if (entry.type !== "file" || !entry.revision.startsWith("stat:") || !entry.stored) return entry;
+  const hasher = createHasher("sha256");
+  for (const piece of entry.stored.pieces()) {
+    hasher.update(piece);
+    await pace(0, 1);
+  }
+  return { ...entry, ...reviseHash(hasher.digest("hex")) };
 }
 
 /** Like `readEntry`, but with the bytes and the hash even of a file that is too large to edit. */
@@ -74,6 +133,15 @@ export function isTooLargeToEdit(entry: Entry): boolean {
 export function identityOf(entry: Entry): string {
   if (entry.type === "file") return entry.revision;
   return entry.type === "symlink" ? `symlink:${entry.target}` : entry.type;
+}
+
+export function modeOf(entry: Entry): number | undefined {
+  return "mode" in entry ? entry.mode : undefined;
+}
+
+/** Whether two entries have the same content and mode. */
+export function isSame(a: Entry, b: Entry): boolean {
+  return identityOf(a) === identityOf(b) && modeOf(a) === modeOf(b);
 }
 
 /** Other programs take no lock, so this is asked once more just before a file is replaced or deleted. */

@@ -17,7 +17,7 @@ export function isWithin(folder: string, path: string): boolean {
 }
 
 /** Returns a test of whether a path is at or under any of `tops`. */
-export function withinAny(tops: ReadonlySet<string>): (path: string) => boolean {
+export function withinAny(tops: Pick<ReadonlySet<string>, "has">): (path: string) => boolean {
   const test = (path: string): boolean => tops.has(path) || (path !== dirname(path) && test(dirname(path)));
   return test;
 }

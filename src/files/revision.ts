@@ -16,8 +16,12 @@ function revised(kind: string, digest: string): Revised {
   return { revision: `${kind}:${digest.slice(0, SHOWN_DIGITS)}`, fullRevision: `${kind}:${digest}` };
 }
 
+export function reviseHash(digest: string): Revised {
+  return revised("sha256", digest);
+}
+
 export function reviseBytes(bytes: Uint8Array): Revised {
-  return revised("sha256", sha256(bytes));
+  return reviseHash(sha256(bytes));
 }
 
 /** A file's identity, size and times as one string. Compare two signatures to see whether the file has changed. */

@@ -1,8 +1,9 @@
 // A change to files, as the stage, the disk and the history all know it.
 
+import { dirname } from "node:path";
 import { type Diff, type DiffSide, NO_DIFF, unifiedDiff } from "../edit/diff.ts";
 import type { Splice } from "../edit/splice.ts";
-import { bytesOf, type Entry, identityOf, isTooLargeToEdit } from "../files/entry.ts";
+import { bytesOf, type Entry, identityOf, isTooLargeToEdit, modeOf } from "../files/entry.ts";
 import type { Pace } from "../pace.ts";
 import { mapPaced } from "../pace.ts";
 import { type Codec, codecFor } from "../text/encoding.ts";
@@ -27,8 +28,7 @@ export interface Change {
 }
 
 export function changesContent({ before, after }: Pick<FileChange, "before" | "after">): boolean {
-  const changesMode = before.type === "file" && after.type === "file" && (after.mode ?? before.mode) !== before.mode;
-  return changesMode || identityOf(before) !== identityOf(after);
+  return identityOf(before) !== identityOf(after) || (modeOf(after) ?? modeOf(before)) !== modeOf(before);
 }
 
 export function isMove({ oldPath, path, before }: FileChange): boolean {
@@ -43,13 +43,13 @@ export function changesAnything(file: FileChange): boolean {
   return changesContent(file) || isMove(file);
 }
 
-/** Leaves out the folders that an undo removed or made again along with their files. */
+/** Leaves out the folders that came or went along with what is in them. */
 export function withoutIncidentalFolders<File extends FileChange>(files: File[]): File[] {
-  const others = files.filter(({ before, after }) => {
+  const holders = new Set(files.flatMap(({ oldPath, path }) => [dirname(oldPath), dirname(path)]));
+  return files.filter(({ path, before, after }) => {
     const types = [before.type, after.type];
-    return !(types.includes("folder") && types.includes("absent"));
+    return !(types.includes("folder") && types.includes("absent") && holders.has(path));
   });
-  return others.length > 0 ? others : files;
 }
 
 /** The codec of the file that is there after the change or, failing that, before it. */
@@ -67,7 +67,8 @@ interface DiffOptions {
 
 export function diffOf(file: FileChange, { maxBytes, roots, symlinks, withGitHeader }: DiffOptions): Diff {
   const { oldPath, path, before, after, splices, codec = codecOf(file) } = file;
-  if (changesContent(file) && [before, after].some(isTooLargeToEdit)) return { ...NO_DIFF, diff_truncated: true };
+  if (identityOf(before) !== identityOf(after) && [before, after].some(isTooLargeToEdit))
+    return { ...NO_DIFF, diff_truncated: true };
   const modeBefore = before.type === "file" ? before.mode : undefined;
   const side = (at: string, entry: Entry): DiffSide | undefined => {
     const name = roots.relative(at).replace(/^\//, "");

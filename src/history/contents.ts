@@ -1,12 +1,9 @@
-// The older contents of files, by revision and under one budget. Diffs, rebases and undos all read from here.
+// The contents that reads and searches have shown, by revision and under one budget, for diffs and rebases.
 import { afterMove, isWithin } from "../files/paths.ts";
 import { LIMITS } from "../limits.ts";
 
-/**
- * Why a content is held, in the order in which they give way: a search showed some of it, a read did, a step left it,
- * or a step replaced it and so an undo needs it.
- */
-const USES = ["hit", "read", "after", "before"] as const;
+/** Why a content is held, in the order in which they give way: a search showed some of it, or a read did. */
+const USES = ["hit", "read"] as const;
 export type Use = (typeof USES)[number];
 
 interface Held {
@@ -15,12 +12,8 @@ interface Held {
   /** The files that have had it. */
   paths: string[];
   use: Use;
-  /** The latest step that names it, or 0. */
-  step: number;
 }
 
-/** What the other uses keep when undos would fill the budget. Without it, a long session could never rebase. */
-const RESERVED_BYTES = LIMITS.held_bytes / 16;
 /** A file that keeps changing outside must not push every other file out. */
 const MAX_READS_PER_FILE = 16;
 const MAX_NAMES = 64;
@@ -29,37 +22,35 @@ const OVERHEAD_BYTES = 1024;
 
 export class Contents {
   /** For each use, oldest first. */
-  readonly #byUse: Record<Use, Set<Held>> = { hit: new Set(), read: new Set(), after: new Set(), before: new Set() };
+  readonly #byUse: Record<Use, Set<Held>> = { hit: new Set(), read: new Set() };
   readonly #byRevision = new Map<string, Held>();
   /** Oldest first. */
   readonly #byPath = new Map<string, Set<Held>>();
   #bytes = 0;
-  #undoBytes = 0;
+
+  /** `stored` gives what a step has stored: any content with that revision or, with a path, one that this file has had. */
+  constructor(private readonly stored: (revision: string, path?: string) => Buffer | undefined) {}
 
   get(revision: string): Buffer | undefined {
-    return this.#byRevision.get(revision)?.bytes;
+    return this.#byRevision.get(revision)?.bytes ?? this.stored(revision);
   }
 
   /** For a revision that a caller gives, with any number of digits. It must not be a way to see another file. */
   find(path: string, revision: string): Buffer | undefined {
     const isIt = (each: Held): boolean => each.revision.startsWith(revision) || revision.startsWith(each.revision);
-    return this.#byPath.get(path)?.values().find(isIt)?.bytes;
+    return this.#byPath.get(path)?.values().find(isIt)?.bytes ?? this.stored(revision, path);
   }
 
-  hold(path: string, revision: string, bytes: Buffer, use: Use, step = 0): void {
-    const held = this.#byRevision.get(revision) ?? { revision, bytes, paths: [], use, step };
-    // A read does not make a step's content any younger.
-    if (step >= held.step) {
-      this.#uncount(held);
-      Object.assign(held, { step, use: USES.indexOf(use) > USES.indexOf(held.use) ? use : held.use });
-      this.#count(held);
-    }
+  hold(path: string, revision: string, bytes: Buffer, use: Use): void {
+    const held = this.#byRevision.get(revision) ?? { revision, bytes, paths: [], use };
+    this.#uncount(held);
+    if (use === "read") held.use = use;
+    this.#count(held);
     this.#name(held, path);
-    if (step === 0) this.#limitReadsOf(path, bytes.length);
+    this.#limitReadsOf(path, bytes.length);
     for (const each of USES) {
       for (const oldest of this.#byUse[each]) {
         if (this.#bytes <= LIMITS.held_bytes) return;
-        if (each !== "before" && this.#bytes - this.#undoBytes <= RESERVED_BYTES) break;
         this.#drop(oldest);
       }
     }
@@ -75,21 +66,10 @@ export class Contents {
     }
   }
 
-  /** Lets go of what only the steps up to this one name. */
-  release(step: number): void {
-    for (const contents of [this.#byUse.after, this.#byUse.before]) {
-      for (const content of contents) {
-        if (content.step > step) break;
-        this.#drop(content);
-      }
-    }
-  }
-
   #limitReadsOf(path: string, size: number): void {
     // Each version of a growing log is charged in full, so a few large ones are too many already.
     const fitting = Math.min(MAX_READS_PER_FILE, Math.max(2, Math.floor(LIMITS.held_bytes / 2 / size)));
-    const reads = [...(this.#byPath.get(path) ?? [])].filter(({ step }) => step === 0);
-    for (const held of reads.slice(0, -fitting)) {
+    for (const held of [...(this.#byPath.get(path) ?? [])].slice(0, -fitting)) {
       this.#unname(held, path);
       if (held.paths.length === 0) this.#drop(held);
     }
@@ -117,17 +97,11 @@ export class Contents {
   #count(held: Held): void {
     this.#byRevision.set(held.revision, held);
     this.#byUse[held.use].add(held);
-    this.#charge(held, 1);
+    this.#bytes += OVERHEAD_BYTES + held.bytes.length;
   }
 
   #uncount(held: Held): void {
     this.#byRevision.delete(held.revision);
-    if (this.#byUse[held.use].delete(held)) this.#charge(held, -1);
-  }
-
-  #charge({ bytes, use }: Held, sign: 1 | -1): void {
-    const size = sign * (OVERHEAD_BYTES + bytes.length);
-    this.#bytes += size;
-    if (use === "before") this.#undoBytes += size;
+    if (this.#byUse[held.use].delete(held)) this.#bytes -= OVERHEAD_BYTES + held.bytes.length;
   }
 }

@@ -1,145 +1,124 @@
-// The steps of a workspace. A step is a plain record that never changes, and names its contents by revision. An undo
-// is one more record, which names what it takes back.
-import { bytesOf, type Entry, isTooLargeToEdit } from "../files/entry.ts";
-import { LIMITS } from "../limits.ts";
-import { changesContent, type FileChange, isMove } from "./change.ts";
+// The history of a workspace. It opens the database on first use, and goes on without it if that fails: a damaged one is
+// set aside, and where none can be written, steps are held in memory.
+import { join } from "node:path";
+import { bytesOf, withBytes } from "../files/entry.ts";
+import { exists, orNothing, tryStat } from "../files/lookup.ts";
+import { LIMITS, MIB } from "../limits.ts";
+import { historyQuotaMib } from "../platform/home.ts";
 import { Contents } from "./contents.ts";
+import { DATABASE_FILE, Database, HistoryFailure, setAside } from "./database.ts";
+import { Project } from "./project.ts";
+import { dropExpired } from "./retention.ts";
 
-/** Names one part of a step. */
-export interface PartId {
-  readonly step: number;
-  readonly index: number;
-}
-
-/** What writing a change did besides. */
-export interface SideEffects {
-  /** The folders that had to be made for it, outermost first. */
-  readonly madeFolders: string[];
-  /** For a folder that was moved: the files that were in it, relative to it. Missing if there were too many. */
-  readonly movedFiles?: string[];
-}
-
-/** One move, or one change of content, and never both. Its entries have no bytes until `History.load` adds them. */
-export interface StepPart extends PartId, SideEffects, Omit<FileChange, "codec" | "splices"> {
-  /** The `encoding` that the caller gave. */
-  readonly encoding?: string;
-}
-
-export interface UndoRecord {
-  readonly undoes: PartId[];
-  /** What is in force again, because an undo of it has been taken back. */
-  readonly redoes: PartId[];
-}
-
-export interface Step {
-  readonly id: number;
-  readonly tool: string;
-  /** The name of the session that made it. */
-  readonly session: string;
-  /** Empty for an undo that found nothing left to write. */
-  readonly parts: StepPart[];
-  readonly undo?: UndoRecord;
-}
-
-/** Older steps are forgotten, so that a long session does not grow. */
-const MAX_STEPS = 3000;
-const MAX_PATHS = 100_000;
-
-/** A name in a moved folder takes about an eighth of the memory of a part. */
-function pathCountOf({ parts }: Step): number {
-  return parts.reduce((sum, { movedFiles }) => sum + 1 + ((movedFiles?.length ?? 0) >> 3), 0);
-}
-
-/** A staged file has no mode if it keeps the old one, or gets the default. A record always has one. */
-function withoutBytes(entry: Entry, before: Entry): Entry {
-  if (entry.type !== "file") return entry;
-  const mode = entry.mode ?? (before.type === "file" ? before.mode : undefined) ?? 0o666 & ~process.umask();
-  return { ...entry, mode, bytes: undefined };
-}
-
-function partsOfChange(file: FileChange & SideEffects): Omit<StepPart, keyof PartId>[] {
-  const { oldPath, path, codec, madeFolders, movedFiles } = file;
-  const [before, after] = [withoutBytes(file.before, file.before), withoutBytes(file.after, file.before)];
-  const edit = { oldPath: path, path, before, after, madeFolders, encoding: codec?.declared ? codec.name : undefined };
-  if (!isMove(file)) return [edit];
-  const move = { oldPath, path, before, after: before, madeFolders, movedFiles };
-  return changesContent(file) ? [move, { ...edit, madeFolders: [] }] : [move];
-}
+const EXPIRY_EVERY_MS = 60_000;
+/** A failure is met by a new database, and a second one by one in memory. */
+const MAX_ATTEMPTS = 3;
 
 export class History {
-  readonly contents = new Contents();
-  readonly #steps: Step[] = [];
-  /** Follows from the undo records. */
-  readonly #undone = new WeakSet<StepPart>();
-  /** The latest step's contents, which stay whatever their size, so that every change can be taken back at once. */
-  #latest = new Map<string, Buffer>();
-  #lastId = 0;
-  #paths = 0;
+  readonly contents: Contents = new Contents((revision, path) => orNothing(() => this.#stored(revision, path)));
+  /** Undefined once steps are held in memory. */
+  #folder: string | undefined;
+  #project: Project | undefined;
+  /** The highest number that this process knows to have been used, so that a new database goes on from it. */
+  #lastNumber = 0;
+  #expiredAt = Number.NEGATIVE_INFINITY;
+  readonly #notices: string[] = [];
+  /** How many of the notices each caller has had. */
+  readonly #told = new WeakMap<object, number>();
 
-  /** Oldest first, as far as they are remembered. */
-  get steps(): readonly Step[] {
-    return this.#steps;
+  constructor(
+    private readonly root: string,
+    folder: string | undefined,
+  ) {
+    this.#folder = folder;
   }
 
-  /** To a session, another one is like another program. */
-  stepsOf(session: { name: string }): Step[] {
-    return this.#steps.filter((step) => step.session === session.name);
+  /** Whether nothing has been recorded, in any project. To ask creates no file. */
+  get isEmpty(): boolean {
+    return !this.#project && !(this.#folder && exists(join(this.#folder, DATABASE_FILE)));
   }
 
-  add({ tool, session, undo }: Omit<Step, "id" | "parts">, files: (FileChange & SideEffects)[]): Step {
-    const id = ++this.#lastId;
-    const parts = files.flatMap(partsOfChange).map((part, index) => ({ step: id, index, ...part }));
-    const step = { id, tool, session, parts, undo };
-    this.#steps.push(step);
-    for (const part of undo?.undoes.flatMap((each) => this.part(each) ?? []) ?? []) this.#undone.add(part);
-    for (const part of undo?.redoes.flatMap((each) => this.part(each) ?? []) ?? []) this.#undone.delete(part);
-    if (files.length > 0) this.#hold(step, files.filter(changesContent));
-    this.#paths += pathCountOf(step);
-    while (this.#steps.length > MAX_STEPS || (this.#paths > MAX_PATHS && this.#steps.length > 1)) {
-      const oldest = this.#steps.shift() as Step;
-      this.#paths -= pathCountOf(oldest);
-      this.contents.release(oldest.id);
-    }
-    return step;
-  }
-
-  part({ step, index }: PartId): StepPart | undefined {
-    return this.#steps[step - (this.#steps[0]?.id ?? 0)]?.parts[index];
-  }
-
-  isUndone(id: PartId): boolean {
-    const part = this.part(id);
-    return !!part && this.#undone.has(part);
-  }
-
-  /** The part with the bytes of its entries, as far as they are held. */
-  load(part: StepPart): StepPart {
-    const withBytes = (entry: Entry): Entry =>
-      entry.type === "file"
-        ? { ...entry, bytes: this.#latest.get(entry.revision) ?? this.contents.get(entry.revision) }
-        : entry;
-    return { ...part, before: withBytes(part.before), after: withBytes(part.after) };
-  }
-
-  /** Whether what this part replaced can be put back. */
-  isHeld(part: StepPart): boolean {
-    return !changesContent(part) || !isTooLargeToEdit(this.load(part).before);
-  }
-
-  #hold({ id, undo }: Step, files: FileChange[]): void {
-    this.#latest = new Map();
-    for (const { path, before, after } of files) {
-      // What an undo replaces is needed only to redo, which must not push out the steps that are yet to be undone.
-      const uses = [
-        [before, undo ? "after" : "before"],
-        [after, "after"],
-      ] as const;
-      for (const [entry, use] of uses) {
-        const bytes = bytesOf(entry);
-        if (entry.type !== "file" || !bytes || bytes.length > LIMITS.edit_bytes) continue;
-        this.#latest.set(entry.revision, bytes);
-        this.contents.hold(path, entry.revision, bytes, use, id);
+  /** If the history fails, `work` runs again on what takes its place. So it must not have written users' files by then. */
+  async use<T>(work: (project: Project) => T | Promise<T>): Promise<T> {
+    for (let attempt = 1; ; attempt++) {
+      let project: Project | undefined;
+      try {
+        project = this.#open();
+        return await work(project);
+      } catch (error) {
+        if (!(error instanceof HistoryFailure) || attempt === MAX_ATTEMPTS) throw error;
+        // Another call may have met the same failure first.
+        if (!project || project === this.#project) this.#replace(error);
       }
     }
   }
+
+  /** Keeps something to tell each caller once. */
+  notify(notice: string): void {
+    if (!this.#notices.includes(notice)) this.#notices.push(notice);
+  }
+
+  /** What this caller has not yet been told about the history itself. */
+  takeNotices(caller: object): string[] {
+    const notices = this.#notices.slice(this.#told.get(caller) ?? 0);
+    if (notices.length > 0) this.#told.set(caller, this.#notices.length);
+    return notices;
+  }
+
+  #open(): Project {
+    if (this.#project?.database.isReplaced) this.#leave();
+    if (!this.#project) {
+      const quota = Math.min(historyQuotaMib() * MIB, this.#folder ? Number.POSITIVE_INFINITY : LIMITS.held_bytes);
+      const project = new Project(new Database(this.#folder, quota), this.root);
+      const sql = "UPDATE projects SET last_step = ?1, last_dropped = ?1 WHERE id = ?2 AND last_step = 0";
+      if (this.#lastNumber > 0) project.database.run(sql, this.#lastNumber, project.id);
+      this.#project = project;
+    }
+    if (performance.now() - this.#expiredAt > EXPIRY_EVERY_MS) {
+      this.#expiredAt = performance.now();
+      dropExpired(this.#project.database);
+    }
+    return this.#project;
+  }
+
+  #leave(): void {
+    this.#lastNumber = orNothing(() => this.#project?.steps.numbers.last) ?? this.#lastNumber;
+    this.#project?.database.close();
+    this.#project = undefined;
+  }
+
+  #replace({ kind, message }: HistoryFailure): void {
+    const [folder, database] = [this.#folder, this.#project?.database];
+    if (!folder) return;
+    const file = join(folder, DATABASE_FILE);
+    // Another process may have set it aside already.
+    const isStillThere = database ? !database.isReplaced : !!tryStat(file);
+    // It is moved while it is open, or closing it would write its log into it.
+    const aside = kind === "damaged" && isStillThere ? orNothing(() => setAside(file)) : undefined;
+    this.#leave();
+    if (aside) this.notify(`The history was damaged (${message}), so its steps are lost. It is set aside in ${aside}.`);
+    if (aside || (database && !isStillThere)) return;
+    this.#folder = undefined;
+    this.notify(
+      `The history in ${folder} cannot be written (${message}), so new steps are held in memory, and end with this process.`,
+    );
+  }
+
+  #stored(revision: string, path?: string): Buffer | undefined {
+    if (this.isEmpty || !revision.startsWith("sha256:")) return undefined;
+    const { contents, steps } = this.#open();
+    const id = contents.find(revision.slice("sha256:".length));
+    return id && (!path || steps.hasHad(path, id)) ? bytesOf(withBytes(contents.fileOf(id, undefined))) : undefined;
+  }
+}
+
+/** The projects that have steps or a copy. It changes nothing, and a history that cannot be read has none. */
+export function rootsWithHistory(folder: string): string[] {
+  if (!exists(join(folder, DATABASE_FILE))) return [];
+  const database = orNothing(() => new Database(folder, historyQuotaMib() * MIB));
+  const sql =
+    "SELECT root FROM projects WHERE copy IS NOT NULL OR EXISTS (SELECT 1 FROM steps WHERE project = projects.id)";
+  const rows = orNothing(() => database?.all<{ root: string }>(sql)) ?? [];
+  database?.close();
+  return rows.map(({ root }) => root);
 }

@@ -1,7 +1,9 @@
 // The `diagnostics` tool.
+
 import { ToolError } from "../errors.ts";
 import { lstatIfPresent } from "../files/lookup.ts";
 import { afterMove } from "../files/paths.ts";
+import { COMMAND } from "../history/steps.ts";
 import { Page } from "../text/page.ts";
 import { counted } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
@@ -24,9 +26,14 @@ interface DiagnosticsResult {
 const LIST_SHARE = 0.85;
 
 /** Where the files that this session has changed are now, and where the deleted ones were. */
-function changedPaths({ workspace, session }: Call): string[] {
+async function changedPaths({ workspace, session }: Call): Promise<string[]> {
   let paths: string[] = [];
-  for (const { oldPath, path } of workspace.history.stepsOf(session).flatMap(({ parts }) => parts)) {
+  const parts = await workspace.history.use(({ steps }) =>
+    [...steps.from(1, "ASC", [`session = ? AND tool != '${COMMAND}'`, session.name])].flatMap((step) =>
+      steps.partsOf(step),
+    ),
+  );
+  for (const { oldPath, path } of parts) {
     if (oldPath !== path) paths = paths.map((each) => afterMove(each, oldPath, path));
     paths.push(...(oldPath !== path && lstatIfPresent(path)?.isDirectory() ? filesUnder(path) : [path]));
   }
@@ -71,7 +78,7 @@ export async function findDiagnostics(input: string | undefined, call: Call): Pr
     const { path } = requireDocument(workspace.roots.forReading(input, call.session), workspace.roots);
     return resultOf(await diagnose(requireServer(path, workspace), [path], notes, call), notes, call);
   }
-  const byServer = Map.groupBy(changedPaths(call), (path) => serverFor(path, workspace));
+  const byServer = Map.groupBy(await changedPaths(call), (path) => serverFor(path, workspace));
   const unserved = byServer.get(undefined) ?? [];
   const code = unserved.filter(hasKnownLanguage);
   const [example] = [...code, ...unserved];

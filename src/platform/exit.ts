@@ -37,9 +37,25 @@ export function exit(status: number): Promise<never> {
   return exiting;
 }
 
+const SIGNAL_NUMBERS = { SIGHUP: 1, SIGINT: 2, SIGTERM: 15 };
+export const EXIT_SIGNALS = Object.keys(SIGNAL_NUMBERS) as NodeJS.Signals[];
+const diverted = new Set<string>();
+
+/** Has `handler` deal with a signal in place of the exit, until the result is disposed of. */
+export function divertSignal(signal: NodeJS.Signals, handler: () => void): Disposable {
+  diverted.add(signal);
+  process.on(signal, handler);
+  return {
+    [Symbol.dispose]() {
+      diverted.delete(signal);
+      process.off(signal, handler);
+    },
+  };
+}
+
 export function exitOnSignals(): void {
-  const numbers = { SIGHUP: 1, SIGINT: 2, SIGTERM: 15 };
-  for (const [signal, number] of Object.entries(numbers)) process.on(signal, () => exit(128 + number));
+  for (const [signal, number] of Object.entries(SIGNAL_NUMBERS))
+    process.on(signal, () => diverted.has(signal) || exit(128 + number));
   // By default, a write past `ulimit -f` kills the process. With a handler, the write fails with EFBIG instead.
   if (!isWindows) process.on("SIGXFSZ", () => {});
 }

@@ -1,9 +1,9 @@
-// The user's home and cache folders. In many containers there is no home, or one that cannot be written.
+// The user's home, cache and data folders. In many containers there is no home, or one that cannot be written.
 import { existsSync, lstatSync, mkdirSync, mkdtempSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { dirname, isAbsolute, join } from "node:path";
 import { hasPermission } from "./file-system.ts";
-import { isWindows } from "./runtime.ts";
+import { isWindows, numberFromEnv } from "./runtime.ts";
 import { system } from "./system.ts";
 
 /** With no `HOME` and no passwd entry this is `/`, which is also what Docker gives such a user. */
@@ -35,4 +35,24 @@ export function defaultStateFolder(): string {
   const home = homeFolder();
   const usual = join(home, underHome, "filewright");
   return isWindows || (home !== "/" && canCreate(usual)) || !canCreate(tmpdir()) ? usual : privateTemporaryFolder();
+}
+
+function userDataFolder(): string {
+  const { variable, underHome } = system.dataFolder;
+  const named = process.env[variable];
+  return named && isAbsolute(named) ? named : join(homeFolder(), underHome);
+}
+
+/** The history is no cache, so by default it is not in the state folder, which a cleaner may empty. */
+export function defaultHistoryFolder(): string {
+  return join(userDataFolder(), "filewright", "history");
+}
+
+export function historyQuotaMib(): number {
+  return numberFromEnv("FILEWRIGHT_HISTORY_MIB", 2048) || 1;
+}
+
+/** The variables that give another process the same history and quota as this one has. */
+export function historyVariables(): Record<string, string> {
+  return { [system.dataFolder.variable]: userDataFolder(), FILEWRIGHT_HISTORY_MIB: `${historyQuotaMib()}` };
 }

@@ -3,6 +3,7 @@
 import { closeSync, constants, mkdirSync, openSync } from "node:fs";
 import { tmpdir, userInfo } from "node:os";
 import { dirname, join } from "node:path";
+import type { DatabaseSync } from "node:sqlite";
 import { bindLibc } from "./libc.ts";
 import { system } from "./system.ts";
 
@@ -10,7 +11,6 @@ export type Release = () => void;
 
 const LOCK_EX = 2;
 const LOCK_NB = 4;
-const SQLITE_BUSY = 5;
 
 const libc = bindLibc({ flock: [["i32", "i32"], "i32"] });
 
@@ -32,22 +32,56 @@ function tryFlock(path: string): Release | "busy" | "unsupported" {
   return isBusy ? "busy" : "unsupported";
 }
 
-/**
- * The fallback for Windows and NFS, which cannot lock a folder. It is a single lock for all of this user's paths: an
- * exclusive SQLite transaction on a file in the system's temporary folder.
- */
+export type LockKind = "shared" | "exclusive";
+
+/** A lock that works on every system: a SQLite transaction on an empty file. Callers in one process may share it too. */
+export class FileLock implements Disposable {
+  readonly #database: DatabaseSync;
+  #kind: LockKind | undefined;
+  #holders = 0;
+
+  constructor(file: string) {
+    this.#database = new (process.getBuiltinModule("node:sqlite").DatabaseSync)(file);
+  }
+
+  /** While it waits for an exclusive lock, no other process gets a shared one. So a busy project cannot starve it. */
+  tryTake(kind: LockKind, waitMs = 0): Release | undefined {
+    if (this.#holders > 0 ? kind === "exclusive" || this.#kind === "exclusive" : !this.#begin(kind, waitMs))
+      return undefined;
+    this.#kind = kind;
+    this.#holders++;
+    return () => {
+      if (--this.#holders === 0) this.#database.exec("ROLLBACK; PRAGMA busy_timeout = 0");
+    };
+  }
+
+  [Symbol.dispose](): void {
+    this.#database.close();
+  }
+
+  #begin(kind: LockKind, waitMs: number): boolean {
+    const exclusive = `PRAGMA busy_timeout = ${waitMs}; PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE`;
+    try {
+      this.#database.exec(kind === "shared" ? "BEGIN; PRAGMA schema_version" : exclusive);
+      return true;
+    } catch (error) {
+      if (this.#database.isTransaction) this.#database.exec("ROLLBACK");
+      // Deno gives no error number.
+      if (/database is locked/.test((error as Error).message)) return false;
+      throw error;
+    }
+  }
+}
+
+/** The fallback for Windows and NFS, which cannot lock a folder. It is a single lock for all of this user's paths. */
 function tryUserLock(): Release | "busy" {
   const folder = join(tmpdir(), `filewright-lock-${process.getuid?.() ?? userInfo().username}`);
   mkdirSync(folder, { recursive: true, mode: 0o700 });
-  const database = new (process.getBuiltinModule("node:sqlite").DatabaseSync)(join(folder, "lock"));
-  try {
-    database.exec("BEGIN EXCLUSIVE");
-    return () => database.close();
-  } catch (error) {
-    database.close();
-    if ((error as { errcode?: number }).errcode === SQLITE_BUSY) return "busy";
-    throw error;
-  }
+  using opened = new DisposableStack();
+  const lock = opened.use(new FileLock(join(folder, "lock")));
+  if (!lock.tryTake("exclusive")) return "busy";
+  opened.move();
+  return () => lock[Symbol.dispose]();
 }
 
 // A tree lock is one lock for a whole tree, for a change with more folders than descriptors to lock them with.

@@ -42,13 +42,51 @@ const MS_PER_TICK = 10;
 /** Allows for a clock that has been set since. */
 const CLOCK_SLACK_MS = 5000;
 
+export interface ProcessInfo {
+  pid: number;
+  parent: number;
+  name: string;
+  /** When it started, in ticks since the boot. Only /proc tells. */
+  started?: number;
+  hasEnded?: boolean;
+}
+
+function infoFromProc(pid: number): ProcessInfo {
+  const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
+  const [state, parent, ...fields] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  const name = stat.slice(stat.indexOf("(") + 1, stat.lastIndexOf(")"));
+  return { pid, parent: Number(parent), name, started: Number(fields[17]), hasEnded: state === "Z" };
+}
+
+function infoFromPs(pid: number): ProcessInfo | undefined {
+  const { spawnSync } = process.getBuiltinModule("node:child_process");
+  const { stdout } = spawnSync("/bin/ps", ["-o", "ppid=,comm=", "-p", `${pid}`], { encoding: "utf8" });
+  const [, parent, name] = /(\d+) +(?:.*\/)?(.+)/.exec(stdout ?? "") ?? [];
+  return name ? { pid, parent: Number(parent), name } : undefined;
+}
+
+/** This process's parent, that one's parent, and so on, as far as the system tells. */
+export function* ancestors(): Generator<ProcessInfo> {
+  for (let pid = process.ppid; pid > 0; ) {
+    const info = orElse(() => (system.processInfo === "procfs" ? infoFromProc : infoFromPs)(pid), undefined);
+    yield info ?? { pid, parent: 0, name: "" };
+    pid = info?.parent ?? 0;
+  }
+}
+
+/** Names a running process whatever the clock says. With /proc, a later one that gets its id has another name. */
+export function processIdentity(pid: number): string | undefined {
+  const info = orElse(() => infoFromProc(pid), undefined);
+  if (info) return info.hasEnded ? undefined : `${pid} ${info.started}`;
+  return isRunning(pid) ? `${pid}` : undefined;
+}
+
 /** Whether the process that had this id at `time` still runs. Without /proc, any process with the id counts. */
 export function isRunningSince(pid: number, time: number): boolean {
   try {
-    const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
-    const [state, ...fields] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    const { started = 0, hasEnded } = infoFromProc(pid);
     const bootTime = Date.now() - 1000 * Number.parseFloat(readFileSync("/proc/uptime", "utf8"));
-    return state !== "Z" && bootTime + MS_PER_TICK * Number(fields[18]) < time + CLOCK_SLACK_MS;
+    return !hasEnded && bootTime + MS_PER_TICK * started < time + CLOCK_SLACK_MS;
   } catch {
     return isRunning(pid);
   }

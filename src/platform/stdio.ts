@@ -126,7 +126,7 @@ export async function flushBothOutputs(): Promise<void> {
   await errorOutput;
 }
 
-export function isTerminal(descriptor: 1 | 2): boolean {
+export function isTerminal(descriptor: 0 | 1 | 2): boolean {
   // The cheap check comes first, because `node:tty` also loads Node's streams and a server's stdio is rarely a
   // terminal.
   return fstatSync(descriptor).isCharacterDevice() && process.getBuiltinModule("node:tty").isatty(descriptor);

@@ -38,6 +38,8 @@ export interface System {
   maxArgumentBytes: number;
   /** The variable that names the user's cache folder, and where that is under the home folder otherwise. */
   cacheFolder: { variable: string; underHome: string };
+  /** The same for the folder of data that must last. */
+  dataFolder: { variable: string; underHome: string };
 }
 
 const LINUX: System = {
@@ -60,6 +62,7 @@ const LINUX: System = {
   programSuffix: "",
   maxArgumentBytes: 240_000,
   cacheFolder: { variable: "XDG_CACHE_HOME", underHome: ".cache" },
+  dataFolder: { variable: "XDG_STATE_HOME", underHome: ".local/state" },
 };
 
 const WITHOUT_LINUX_CALLS = {
@@ -85,6 +88,7 @@ const MACOS: System = {
   programSuffix: "",
   maxArgumentBytes: 240_000,
   cacheFolder: { variable: "XDG_CACHE_HOME", underHome: "Library/Caches" },
+  dataFolder: { variable: "XDG_STATE_HOME", underHome: "Library/Application Support" },
 };
 
 const WINDOWS: System = {
@@ -95,6 +99,7 @@ const WINDOWS: System = {
   programSuffix: ".exe",
   maxArgumentBytes: 24_000,
   cacheFolder: { variable: "LOCALAPPDATA", underHome: ".cache" },
+  dataFolder: { variable: "LOCALAPPDATA", underHome: "AppData/Local" },
 };
 
 export const system: Readonly<System> = isLinux ? LINUX : isWindows ? WINDOWS : MACOS;

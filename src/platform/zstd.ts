@@ -1,5 +1,3 @@
-import { pipeline, Readable } from "node:stream";
-import { createZstdDecompress } from "node:zlib";
 import { isDeno } from "./runtime.ts";
 
 /** fzstd unpacks all that it is given at once, and a few bytes can stand for 128 KiB. */
@@ -22,5 +20,18 @@ async function* unpackInScript(chunks: Iterable<Uint8Array>): AsyncGenerator<Uin
 /** Deno's zlib stops after the first frame, and does not notice a file that is cut short. */
 export function unpackZstd(chunks: Iterable<Uint8Array>, chunkSize: number): AsyncIterable<Uint8Array> {
   if (isDeno) return unpackInScript(chunks);
+  const { pipeline, Readable } = process.getBuiltinModule("node:stream");
+  const { createZstdDecompress } = process.getBuiltinModule("node:zlib");
   return pipeline(Readable.from(chunks, { highWaterMark: 1 }), createZstdDecompress({ chunkSize }), () => {});
+}
+
+/** Packs one frame, at the quickest level. On Bun this avoids `node:zlib`, which takes 20 ms to load. */
+export function compress(bytes: Uint8Array): Buffer {
+  if (!isDeno) return Bun.zstdCompressSync(bytes, { level: 1 });
+  const { zstdCompressSync, constants } = process.getBuiltinModule("node:zlib");
+  return zstdCompressSync(bytes, { params: { [constants.ZSTD_c_compressionLevel]: 1 } });
+}
+
+export function decompress(frame: Uint8Array): Buffer {
+  return (isDeno ? process.getBuiltinModule("node:zlib") : Bun).zstdDecompressSync(frame);
 }

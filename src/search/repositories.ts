@@ -45,6 +45,14 @@ export function userSettings(): string[] {
   return [join(homeFolder(), ".gitconfig"), join(userGitFolder(), "config")];
 }
 
+/** The ignore file that applies to all of a user's repositories. It need not exist. */
+export function userExcludesFile(): string {
+  const [named] = userSettings().flatMap(
+    (path) => /^\s*excludesfile\s*=\s*"?\s*([^"\s]+)/im.exec(textIfFile(path))?.[1] ?? [],
+  );
+  return named ? absolutePath(named, homeFolder()) : join(userGitFolder(), "ignore");
+}
+
 interface Excludes {
   /** The ignore file that takes the place of the user's global one, if any does. It need not exist. */
   file?: string;

@@ -1,4 +1,5 @@
 import { isAbsolute, resolve } from "node:path";
+import { runAsStep, startInBackground } from "../copy/commands.ts";
 import { cancelled, ToolError } from "../errors.ts";
 import { tryStat } from "../files/lookup.ts";
 import { randomHex } from "../platform/hash.ts";
@@ -25,6 +26,14 @@ interface BashResult extends Excerpt {
   cwd: string;
   timed_out: boolean;
   job_id?: string;
+  /** Missing if it changed no file. */
+  step?: number;
+}
+
+interface Place {
+  cwd: string;
+  /** Where `cd -` leads. */
+  previous: string | undefined;
 }
 
 /**
@@ -51,31 +60,36 @@ class Shell {
       throw new ToolError("invalid_arguments", message);
     }
     const sequence = ++this.#lastSequence;
+    const isLoneCd = LONE_CD.test(request.command.trim());
     const result = this.#pendingCds.then(() => {
       // A command such as `rm -r *` must not run in a folder that it was not meant for.
       const change = this.#leaveIfDeleted();
       if (change) throw new ToolError("not_found", `${change} Nothing was run. Check the command and send it again.`);
       if (call.signal.aborted) throw cancelled();
-      return request.run_in_background
-        ? this.#runInBackground(request, call)
-        : this.#runInForeground(request, sequence, call);
+      // The history may hold this command up while a later `cd` ends.
+      const place = { cwd: this.#cwd, previous: this.#previous };
+      if (isLoneCd && !request.run_in_background) return this.#runInForeground(request, place, sequence, call);
+      if (request.run_in_background) return startInBackground(call, () => this.#runInBackground(request, place, call));
+      return runAsStep(call, request.command, () => this.#runInForeground(request, place, sequence, call));
     });
-    if (LONE_CD.test(request.command.trim())) this.#pendingCds = result.catch(() => {});
+    if (isLoneCd) this.#pendingCds = result.catch(() => {});
     return result;
   }
 
-  #start(script: string, timeoutMs: number | undefined, bufferBytes: number): Promise<ShellJob> {
+  #start(
+    script: string,
+    { cwd, previous }: Place,
+    timeoutMs: number | undefined,
+    bufferBytes: number,
+  ): Promise<ShellJob> {
     const stdout = new Output(this.workspace, bufferBytes);
     // With the server's own OLDPWD, `cd -` would go to wherever its host had last been.
-    return ShellJob.start(
-      { script, cwd: this.#cwd, stdout, env: { OLDPWD: this.#previous }, timeoutMs },
-      this.workspace,
-    );
+    return ShellJob.start({ script, cwd, stdout, env: { OLDPWD: previous }, timeoutMs }, this.workspace);
   }
 
-  async #runInBackground(request: BashRequest, { workspace, budget }: Call): Promise<BashResult> {
+  async #runInBackground(request: BashRequest, place: Place, { workspace, budget }: Call): Promise<BashResult> {
     const { command, description = command, timeout } = request;
-    const job = await this.#start(command, timeout, Math.max(budget, workspace.settings.maxOutputBytes));
+    const job = await this.#start(command, place, timeout, Math.max(budget, workspace.settings.maxOutputBytes));
     const { cwd, stdout } = job.command;
     const id = `job-${randomHex(8)}`;
     jobsOf(workspace).add({ id, description: jobLabel(description), job });
@@ -83,9 +97,9 @@ class Shell {
     return { exit_code: null, cwd, timed_out: false, job_id: id, ...stdout.excerpt(budget) };
   }
 
-  async #runInForeground(request: BashRequest, sequence: number, call: Call): Promise<BashResult> {
+  async #runInForeground(request: BashRequest, place: Place, sequence: number, call: Call): Promise<BashResult> {
     const { command, timeout = DEFAULT_TIMEOUT_MS } = request;
-    const job = await this.#start(command, timeout, call.budget);
+    const job = await this.#start(command, place, timeout, call.budget);
     const exit = await job.wait(call);
     const { cwd: startedIn, stdout } = job.command;
     const timed_out = job.state.status === "timed_out";

@@ -1,99 +1,134 @@
 import * as v from "valibot";
 import { realPathOfEntry } from "../files/lookup.ts";
-import { withoutIncidentalFolders } from "../history/change.ts";
-import { jsonCost, Page } from "../text/page.ts";
+import type { Project } from "../history/project.ts";
+import { clip } from "../text/characters.ts";
 import { counted, listed } from "../text/wording.ts";
-import type { NetDiff } from "../undo/net-diff.ts";
-import type { StepSelection } from "../undo/select.ts";
+import type { ListedStep, StepList, StepReport } from "../undo/list.ts";
+import type { DiffOutcome } from "../undo/net-diff.ts";
+import type { StepQuery } from "../undo/select.ts";
 import type { Call } from "../workspace/call.ts";
-import type { Workspace } from "../workspace/workspace.ts";
-import type { ChangeResult } from "./core/change-tools.ts";
-import { changeResultOf, dryRunArgument, reportFiles } from "./core/change-tools.ts";
+import type { Roots } from "../workspace/paths/roots.ts";
+import {
+  type ChangeResult,
+  changeResultOf,
+  defaultWho,
+  dryRunArgument,
+  type FilesReport,
+  reportFiles,
+} from "./core/change-tools.ts";
 import { presentChange } from "./core/present-change.ts";
-import { integer, oneOf, string } from "./core/schema.ts";
-import { defineTool } from "./core/tool.ts";
+import { boolean, integer, list, oneOf, string } from "./core/schema.ts";
+import { defineTool, type ToolCall } from "./core/tool.ts";
 
 const MAX_FILES_NAMED = 25;
+const MAX_LABEL_CHARACTERS = 80;
 
-/** A symlink that a step moved or deleted means itself. Any other means what it leads to. */
-function resolve(input: string, { workspace: { roots, history } }: Call): string {
-  const entry = realPathOfEntry(roots.absolute(input));
-  const isInStep = history.steps.some(({ parts }) => parts.some(({ path }) => path === entry));
-  return isInStep ? entry : roots.forReading(input, undefined, "list");
+interface NetDiff extends DiffOutcome {
+  diff: string;
 }
 
-interface StepList {
-  steps: { step: number; tool: string; files: string[]; undone: boolean }[];
+interface Checkpoint {
+  step: number;
   notes: string[];
 }
 
-async function listSteps(selection: StepSelection, { budget, workspace: { history } }: Call): Promise<StepList> {
-  const { NOT_HELD, stepsNotHeld } = await import("../undo/select.ts");
-  const all = selection.steps.flatMap(({ id, tool, parts }) => {
-    const meant = parts.filter((part) => selection.parts.has(part));
-    const files = new Set(withoutIncidentalFolders(meant).flatMap(({ oldPath, path }) => [oldPath, path]));
-    return meant.length > 0
-      ? { step: id, tool, files: [...files], undone: meant.every((part) => history.isUndone(part)) }
-      : [];
-  });
-  const { items, truncated } = new Page<StepList["steps"][number]>({ budget, cost: jsonCost }).fill(all);
-  const lost = stepsNotHeld(selection).reverse();
-  const notes = [
-    truncated && `The output budget ends the list here. Continue with since=${all[items.length]?.step}.`,
-    lost.length > 0 &&
-      `Step ${listed(lost, 5)} cannot be undone, as the older contents are no longer held. ${NOT_HELD}`,
-    selection.forgotten && `Step ${selection.forgotten.inWords} cannot be undone, and is too old to be listed.`,
-  ];
-  return { steps: items, notes: notes.filter((note) => typeof note === "string") };
+/** A symlink that a step moved or deleted means itself. Any other means what it leads to. */
+export function pathInHistory({ steps }: Project, input: string, { workspace: { roots } }: Call): string {
+  const entry = realPathOfEntry(roots.absolute(input));
+  const isInStep =
+    steps.lastChangeAt(entry, Number.MAX_SAFE_INTEGER) ?? steps.moves().some(({ path }) => path === entry);
+  return isInStep && roots.canRead(entry) && !roots.denies(entry, false)
+    ? entry
+    : roots.forReading(input, undefined, "list");
 }
 
-function presentSteps({ steps }: StepList, { roots }: Workspace): string {
-  const lines = steps.map(({ step, tool, files, undone }) => {
-    const names = listed(
-      files.map((path) => roots.show(path)),
-      MAX_FILES_NAMED,
-    );
-    return `${step} ${tool}${undone ? " (undone)" : ""}: ${names}`;
-  });
-  return [counted(steps.length, "step"), ...lines].join("\n");
+function presentStep({ report }: ListedStep, roots: Roots): string {
+  const { step, tool, files, more_files = 0, label, undone, unfinished } = report;
+  const names = files.slice(0, MAX_FILES_NAMED).map((path) => roots.show(path));
+  const more = files.length - names.length + more_files;
+  const title = [
+    step,
+    tool,
+    label && JSON.stringify(clip(label, MAX_LABEL_CHARACTERS)),
+    unfinished && "(unfinished)",
+    undone && "(undone)",
+  ];
+  return `${title.filter(Boolean).join(" ")}${names.length > 0 ? ": " : ""}${listed(names, names.length)}${more > 0 ? ` and ${more} more` : ""}`;
+}
+
+export function reportSteps({ steps, notes }: StepList): { steps: StepReport[]; notes: string[] } {
+  return { steps: steps.map(({ report }) => report), notes };
+}
+
+async function diffOfSteps(project: Project, query: StepQuery, call: ToolCall): Promise<NetDiff> {
+  const [{ selectSteps }, { netDiff }] = await Promise.all([
+    import("../undo/select.ts"),
+    import("../undo/net-diff.ts"),
+  ]);
+  const sections: string[] = [];
+  const outcome = await netDiff(
+    project,
+    selectSteps(project, query, call),
+    query.path,
+    (diff) => sections.push(diff),
+    call,
+  );
+  return { diff: sections.join(""), ...outcome };
 }
 
 export const changes = defineTool({
   name: "changes",
   description:
-    "Review or take back your changes, which are numbered steps. diff is one net diff. undo keeps others' later changes.",
+    "Review or take back changes, which are numbered steps and outlast restarts. diff is one net diff. undo keeps others' later changes. To rewind to a checkpoint, undo since it, who agents.",
   schema: v.strictObject({
-    action: v.optional(oneOf(["list", "diff", "undo"]), "list"),
+    action: v.optional(oneOf(["list", "diff", "undo", "checkpoint"]), "list"),
     since: v.optional(integer("This step and later. Default: all; for undo, the last", 1)),
+    steps: v.optional(list(integer("", 1))),
+    who: v.optional(oneOf(["me", "agents", "all"], "Default me")),
     path: v.optional(string()),
+    label: v.optional(string()),
+    force: v.optional(boolean("Undo over later changes"), false),
     dry_run: dryRunArgument,
   }),
   readOnly: false,
   needsSession: true,
-  order: ({ action }) => (action === "undo" ? "change" : "read"),
-  async run({ action, since, dry_run, ...args }, call): Promise<StepList | NetDiff | ChangeResult> {
-    const path = args.path === undefined ? undefined : resolve(args.path, call);
-    if (action === "undo") {
-      const { undoSteps } = await import("../undo/undo.ts");
-      return changeResultOf(await undoSteps({ since, path, dry_run }, call), call);
+  order: ({ action }) => (action === "undo" || action === "checkpoint" ? "change" : "read"),
+  async run(
+    { action, since, label, force, dry_run, ...args },
+    call,
+  ): Promise<StepList | NetDiff | ChangeResult | Checkpoint> {
+    const { checkpoint, closeOrphans } = await import("../copy/commands.ts");
+    if (action !== "undo") call.ignore(["force", "dry_run"], "only for undo");
+    if (action === "checkpoint") {
+      call.ignore(["since", "steps", "who", "path"], "a checkpoint is of the whole project");
+      return { step: await checkpoint(call, label), notes: [] };
     }
-    call.ignore(["dry_run"], "only for undo");
-    const selection = (await import("../undo/select.ts")).selectSteps(since ?? 1, path, call);
-    const result =
-      action === "diff"
-        ? await (await import("../undo/net-diff.ts")).netDiff(selection, path, call)
-        : await listSteps(selection, call);
-    const { others } = selection;
-    if (others > 0) result.notes.push(`This leaves out ${counted(others, "step")} of other sessions.`);
-    return result;
+    call.ignore(["label"], "only for checkpoint");
+    const steps = args.steps?.length ? args.steps : undefined;
+    if (steps) call.ignore(["since", "who"], "steps says exactly which");
+    await closeOrphans(call);
+    return call.workspace.history.use<StepList | NetDiff | ChangeResult>(async (project) => {
+      const path = args.path === undefined ? undefined : pathInHistory(project, args.path, call);
+      const query = { who: args.who ?? defaultWho(call), since, steps, path };
+      if (action === "diff") return diffOfSteps(project, query, call);
+      if (action === "list") return (await import("../undo/list.ts")).listSteps(project, query, call);
+      const { undoSteps } = await import("../undo/undo.ts");
+      const { steps: _, ...committed } = await undoSteps(project, { ...query, force, dry_run }, call);
+      return changeResultOf(committed, call);
+    });
   },
   present(result, workspace, reader) {
-    if ("steps" in result) return presentSteps(result, workspace);
+    if ("steps" in result)
+      return [
+        counted(result.steps.length, "step"),
+        ...result.steps.map((step) => presentStep(step, workspace.roots)),
+      ].join("\n");
     if ("files" in result) return presentChange(result, workspace, reader);
+    if ("step" in result) return `checkpoint | step ${result.step}`;
     return result.diff || result.diff_truncated ? `net diff\n${result.diff.slice(0, -1)}` : "no net change";
   },
-  report(result) {
-    if ("steps" in result) return { ...result, steps: result.steps.map(({ undone, ...step }) => step) };
+  report(result): ReturnType<typeof reportSteps> | FilesReport | NetDiff | Checkpoint {
+    if ("steps" in result) return reportSteps(result);
     return "files" in result ? reportFiles(result) : result;
   },
 });

@@ -10,6 +10,7 @@ import {
   changeArguments,
   changeResultOf,
   commitFile,
+  defaultWho,
   pathToChange,
   reportFile,
   validateArgument,
@@ -73,7 +74,11 @@ export const editFile = defineTool({
     const path = pathToChange(file_path, call);
     if (command === "undo_edit") {
       const { undoEdit } = await import("../undo/undo.ts");
-      return changeResultOf(await undoEdit(path, args, call), call, { isOneFile: true });
+      await (await import("../copy/commands.ts")).closeOrphans(call);
+      const undone = await call.workspace.history.use((project) =>
+        undoEdit(project, path, defaultWho(call), args, call),
+      );
+      return changeResultOf(undone, call, { isOneFile: true });
     }
     const plan = await (command === "batch" ? planOfBatch(edits, args, call) : planOf({ ...args, command }, call.pace));
 

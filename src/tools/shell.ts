@@ -34,9 +34,9 @@ To read, search or change files, prefer the file tools. Read a file again before
     call.ignore(["dangerouslyDisableSandbox"], "there is no sandbox");
     return shellOf(call.workspace).run(args, call);
   },
-  present({ exit_code, timed_out, job_id, cwd, ...output }, { roots }) {
+  present({ exit_code, timed_out, job_id, cwd, step, ...output }, { roots }) {
     const state = job_id ? `started ${job_id}; see it with jobs` : timed_out ? "timed out" : `exit ${exit_code}`;
-    return withOutput(`${state} | cwd ${roots.show(cwd)}`, output);
+    return withOutput(`${state} | cwd ${roots.show(cwd)}${step ? ` | step ${step}` : ""}`, output);
   },
 });
 

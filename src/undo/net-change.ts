@@ -1,10 +1,11 @@
 // Adds up a run of steps: where each file began and ended, and what happened to its content in between.
 
 import { carryBack } from "../edit/carry.ts";
-import { ABSENT, type Entry, fileEntry, identityOf } from "../files/entry.ts";
+import { ABSENT, bytesOf, type Entry, fileEntry, identityOf, isSame, withBytes } from "../files/entry.ts";
 import { afterMove, isWithin, moveKeys, pathFrom } from "../files/paths.ts";
 import { isFolderMove } from "../history/change.ts";
-import type { StepPart } from "../history/history.ts";
+import type { StepPart } from "../history/steps.ts";
+import { lostContent } from "../history/stored-contents.ts";
 import type { Pace } from "../pace.ts";
 
 /** A stretch in which only we changed a file. */
@@ -27,12 +28,10 @@ export interface NetChange {
 
 const NEW_FOLDER: Entry = { type: "folder", mode: 0o777 };
 
-function modeOf(entry: Entry): number | undefined {
-  return entry.type === "file" ? entry.mode : undefined;
-}
-
-export function isSame(a: Entry, b: Entry): boolean {
-  return identityOf(a) === identityOf(b) && modeOf(a) === modeOf(b);
+/** Both lists as one, in the order in which their parts happened. */
+export function inOrder(parts: StepPart[], others: StepPart[]): StepPart[] {
+  if (others.length === 0) return parts;
+  return [...new Map([...others, ...parts].map((part) => [part.id, part])).values()].sort((a, b) => a.id - b.id);
 }
 
 export class NetChanges {
@@ -41,7 +40,7 @@ export class NetChanges {
   readonly #folderMoves: { oldPath: string; path: string; movedFiles?: Set<string> }[] = [];
 
   /** The folders that were made for a change count as changes too, so that an undo removes them. */
-  addMadeFolders({ madeFolders }: StepPart): void {
+  addMadeFolders({ madeFolders = [] }: StepPart): void {
     for (const folder of madeFolders) this.#addRun(folder, folder, { before: ABSENT, after: NEW_FOLDER });
   }
 
@@ -104,6 +103,7 @@ export class NetChanges {
 /** `current` without the changes of one run. Undefined if another program has changed the same lines since. */
 async function revertRun({ before, after }: Run, current: Entry, pace: Pace): Promise<Entry | undefined> {
   if (isSame(before, after)) return current;
+  if (before.type === "folder" && after.type === "folder") return current.type === "folder" ? before : undefined;
   if (before.type !== "file" || current.type !== "file") {
     if (identityOf(current) === identityOf(after)) return before;
     return identityOf(current) === identityOf(before) ? current : undefined;
@@ -113,8 +113,9 @@ async function revertRun({ before, after }: Run, current: Entry, pace: Pace): Pr
   const mode = before.mode === after.mode ? current.mode : before.mode;
   if (before.revision === after.revision || before.revision === current.revision) return { ...current, mode };
   if (after.revision === current.revision) return { ...before, mode };
-  if (!before.bytes || !after.bytes || !current.bytes) return undefined;
-  const merged = await carryBack(before.bytes, after.bytes, current.bytes, pace);
+  if ([before, after, current].some(({ bytes, stored }) => !bytes && !stored)) throw lostContent();
+  const [older, newer, now] = [before, after, current].map((entry) => bytesOf(withBytes(entry)));
+  const merged = older && newer && now && (await carryBack(older, newer, now, pace));
   return merged && fileEntry(merged, mode);
 }
 

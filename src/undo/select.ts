@@ -1,179 +1,257 @@
-// Chooses the parts of the history that a list, a diff or an undo is about.
+// Chooses the steps and parts that a list, a diff or an undo is about.
 
-import { dirname } from "node:path";
 import { ToolError } from "../errors.ts";
-import { afterMove, isWithin } from "../files/paths.ts";
-import { isFolderMove, isMove } from "../history/change.ts";
-import type { History, PartId, Step, StepPart, UndoRecord } from "../history/history.ts";
+import { isMove } from "../history/change.ts";
+import { enclosingRun } from "../history/open-steps.ts";
+import type { Project } from "../history/project.ts";
+import {
+  CHECKPOINT,
+  COMMAND,
+  OUTSIDE,
+  type Step,
+  type StepPart,
+  type Steps,
+  type UndoRecord,
+} from "../history/steps.ts";
 import { LIMITS } from "../limits.ts";
-import { sizeInWords } from "../text/wording.ts";
+import { counted, listed } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
+import { pastOf, scopeOf } from "./path-scope.ts";
 
-export const NOT_HELD = `Contents are held for the newest ${LIMITS.held_steps} steps, up to ${sizeInWords(LIMITS.held_bytes)}, and never for a file over ${sizeInWords(LIMITS.edit_bytes)}.`;
+export const WHO = ["me", "agents", "all"] as const;
+export type Who = (typeof WHO)[number];
 
-export interface StepSelection {
-  /** The session's own, oldest first. */
+export interface StepQuery {
+  who: Who;
+  since?: number;
+  /** Exactly these, whatever `who` and `since` say. */
+  steps?: number[];
+  path?: string;
+}
+
+export interface Selection {
+  /** The steps that have any of `parts`, or hold one that has, by number. */
   steps: Step[];
-  /** The parts of those steps that are meant. */
-  parts: Set<StepPart>;
-  /** How many steps in the range are other sessions'. */
-  others: number;
-  /** The steps in the range that are too old to be listed. `path` does not narrow them. */
-  forgotten?: { last: number; inWords: string };
-  isHeld(part: StepPart): boolean;
+  /** In the order in which they happened. */
+  parts: StepPart[];
+  notes: string[];
 }
 
-/** `path` covers every change to a file that has ever had a name within it, whatever the file was called at the time. */
-function partsWithin(all: StepPart[], path: string | undefined): Set<StepPart> {
-  if (path === undefined) return new Set(all);
-  const parts = new Set<StepPart>();
-  const follow = (inOrder: StepPart[], from: "path" | "oldPath", to: "path" | "oldPath"): void => {
-    const names = new Set([path]);
-    const isCovered = (name: string): boolean =>
-      names.has(name) || (dirname(name) !== name && isCovered(dirname(name)));
-    for (const part of inOrder) {
-      if (isMove(part) && isCovered(part[from])) names.add(part[to]);
-      else if (isFolderMove(part)) for (const name of [...names]) names.add(afterMove(name, part[from], part[to]));
-      if (isCovered(part.path) || isCovered(part.oldPath)) parts.add(part);
-    }
-  };
-  follow(all, "oldPath", "path");
-  follow(all.toReversed(), "path", "oldPath");
-  return parts;
+/** An argument as this caller would write it. */
+export function argument({ workspace }: Call, name: string, value?: string | number): string {
+  if (workspace.settings.singleCall) return value === undefined ? `--${name}` : `--${name} ${value}`;
+  return value === undefined ? name : `${name}: ${JSON.stringify(value)}`;
 }
 
-/** The session's steps from `since` on. Only the newest can be undone, and those before them are listed up to a limit. */
-export function selectSteps(
-  since: number,
-  path: string | undefined,
-  { session, workspace: { history } }: Call,
-): StepSelection {
-  const all = history.steps.filter(({ parts }) => parts.length > 0);
-  const firstHeld = all.at(-LIMITS.held_steps)?.id ?? 0;
-  let room: number = LIMITS.listed_files;
-  const unlisted = all.findLastIndex(({ id, parts }) => {
-    if (id < firstHeld) room -= parts.length;
-    return room < 0;
-  });
-  const last = all[unlisted]?.id ?? (history.steps[0]?.id ?? 1) - 1;
-  const listed = all.slice(unlisted + 1);
-  const own = listed.filter((step) => step.session === session.name);
-  const steps = own.filter(({ id }) => id >= since);
-  const within = partsWithin(
-    own.flatMap(({ parts }) => parts),
-    path,
-  );
+type Filter = [condition: string, ...values: string[]];
+
+/** The conditions for the steps that `who` takes in, and for those that it leaves out. */
+export function filtersOf(who: Who, { session }: Call): [taken: Filter, others: Filter] {
+  if (who === "me")
+    return [
+      ["session = ?", session.name],
+      ["session IS NOT ?", session.name],
+    ];
+  return who === "agents" ? [[`tool != '${OUTSIDE}'`], [`tool = '${OUTSIDE}'`]] : [["1"], ["0"]];
+}
+
+/** Says what the range from `since` on has, or had, that `who` does not take in. */
+export function notesOnRange({ steps }: Project, who: Who, since: number, call: Call): string[] {
+  const others = who === "all" ? 0 : steps.count(since, filtersOf(who, call)[1]);
+  const whose = who === "me" ? "by other sessions or programs" : "made outside any agent";
+  const { dropped } = steps.numbers;
+  return [
+    ...(others > 0
+      ? [`This leaves out ${counted(others, "step")} ${whose}. Add ${argument(call, "who", "all")} for those.`]
+      : []),
+    ...(since <= dropped ? [`The steps up to ${dropped} are no longer kept.`] : []),
+  ];
+}
+
+function noLongerKept(step: number, { steps }: Project): ToolError {
+  const { last } = steps.numbers;
+  const message =
+    step > last
+      ? `There is no step ${step}. ${last > 0 ? `The latest is ${last}` : "This project has none"}.`
+      : `Step ${step} is no longer kept: the history holds ${LIMITS.history_days} days, within its quota. Name a later step.`;
+  return new ToolError("nothing_to_undo", message, { step });
+}
+
+export function namedSteps(project: Project, numbers: number[]): Step[] {
+  return [...new Set(numbers)]
+    .sort((a, b) => a - b)
+    .map((number) => {
+      const step = project.steps.numbered(number);
+      if (step) return step;
+      throw noLongerKept(number, project);
+    });
+}
+
+/**
+ * A command may have begun before the first step of a range and ended after it. It counts from that step on only, if the
+ * step was made inside it or marks a moment of the whole project.
+ */
+function cutAt(first: Step | undefined, steps: Steps): (step: Step) => boolean {
+  if (first?.tool === CHECKPOINT || first?.tool === OUTSIDE) return ({ tool }) => tool === COMMAND;
+  const around = new Set<number>();
+  for (let step = first; step?.run; step = steps.withId(step.run)) around.add(step.run);
+  return ({ id }) => around.has(id);
+}
+
+function selectionOf(partsOfSteps: Iterable<[Step, StepPart[]]>, notes: string[]): Selection {
+  const byId = new Map(Array.from(partsOfSteps, (pair) => [pair[0].id, pair]));
+  const pairs = [...byId.values()].sort(([a], [b]) => a.number - b.number);
+  const kept = new Set<number | null | undefined>();
+  // A run is numbered after the steps inside it.
+  for (const [{ id, run }, parts] of pairs) if (parts.length > 0 || kept.has(id)) kept.add(id).add(run);
   return {
-    steps,
-    parts: new Set(within.values().filter(({ step }) => step >= since)),
-    others: listed.filter(({ id }) => id >= since).length - steps.length,
-    forgotten: since > last ? undefined : { last, inWords: since === last ? `${last}` : `${since} to ${last}` },
-    isHeld: (part) => part.step >= firstHeld && history.isHeld(part),
+    steps: pairs.map(([step]) => step).filter(({ id }) => kept.has(id)),
+    parts: pairs.flatMap(([, parts]) => parts).sort((a, b) => a.id - b.id),
+    notes,
   };
 }
 
-/** The selected parts in order, along with every move of a folder, since that changes the names of the others. */
-export function partsToAddUp({ steps, parts }: StepSelection): StepPart[] {
-  return steps.flatMap((step) => step.parts.filter((part) => parts.has(part) || isFolderMove(part)));
+/** The named steps, or those from `since` on. A run brings the steps inside it along. */
+export function selectSteps(
+  project: Project,
+  { who, since = 1, steps: numbers, path }: StepQuery,
+  call: Call,
+): Selection {
+  const { steps } = project;
+  const partsOf = scopeOf(project, path);
+  const [first] = numbers ? [] : steps.from(since, "ASC");
+  const isCut = cutAt(first, steps);
+  const chosen = numbers ? namedSteps(project, numbers) : [...steps.from(since, "ASC", filtersOf(who, call)[0])];
+  const pairs = chosen.flatMap((step): [Step, StepPart[]][] =>
+    isCut(step)
+      ? [[step, partsOf(step).filter(({ follows }) => follows >= since)]]
+      : [step, ...steps.inside(step)].map((each) => [each, partsOf(each)]),
+  );
+  return selectionOf(pairs, numbers ? [] : notesOnRange(project, who, since, call));
 }
 
-/** The numbers of the selected steps whose contents are gone. */
-export function stepsNotHeld({ steps, parts, isHeld }: StepSelection): number[] {
-  return steps.filter((step) => step.parts.some((part) => parts.has(part) && !isHeld(part))).map(({ id }) => id);
-}
-
-/** Undos, and what they took back, are left out: taking those back too could only redo something. */
-function latestInForce(selection: StepSelection, history: History): StepSelection {
-  const inForce = selection.steps
-    .filter((step) => !step.undo)
-    .map((step) => ({ ...step, parts: step.parts.filter((part) => !history.isUndone(part)) }));
-  const latest = inForce.findLastIndex((step) => step.parts.some((part) => selection.parts.has(part)));
-  const parts = new Set(inForce[latest]?.parts.filter((part) => selection.parts.has(part)));
-  return { ...selection, steps: inForce.slice(Math.max(0, latest)), parts, forgotten: undefined };
-}
-
-export function selectToUndo(since: number | undefined, path: string | undefined, call: Call): StepSelection {
-  const { history, roots } = call.workspace;
-  const selection = since ? selectSteps(since, path, call) : latestInForce(selectSteps(1, path, call), history);
-  const lost = stepsNotHeld(selection).at(-1) ?? selection.forgotten?.last;
-  if (lost) {
-    const message = `Step ${lost} cannot be undone. ${NOT_HELD} Pass a later since, or edit the files back.`;
-    throw new ToolError("nothing_to_undo", message, { step: lost });
-  }
-  if (selection.parts.size > 0) return selection;
-  const which = `${path ? ` to ${roots.show(path)}` : ""}${since ? ` from step ${since} on` : ""}`;
-  throw new ToolError(
-    "nothing_to_undo",
-    `This session has no change${which} left to undo. action "list" shows its steps.`,
+/** Leaves out what another undo has taken back, and the unfinished commands that are not named. */
+function inForce({ steps, parts, notes }: Selection, named: number[] = []): Selection {
+  const taken = steps.filter(({ unfinished, number }) => !unfinished || named.includes(number));
+  const ids = new Set(taken.map(({ id }) => id));
+  const byStep = Map.groupBy(
+    parts.filter(({ undoneBy }) => undoneBy === null || ids.has(undoneBy)),
+    ({ step }) => step,
+  );
+  return selectionOf(
+    taken.map((step) => [step, byStep.get(step.id) ?? []]),
+    notes,
   );
 }
 
-function idOf({ step, index }: PartId): PartId {
-  return { step, index };
+/** Undos are passed over, since to take one back could only redo something. So is what an undo has had to leave. */
+function latestInForce(
+  project: Project,
+  { who, path }: StepQuery,
+  mayUndo: (part: StepPart) => boolean,
+  call: Call,
+): Selection {
+  const { steps } = project;
+  const partsOf = scopeOf(project, path);
+  for (const step of steps.from(1, "DESC", filtersOf(who, call)[0])) {
+    if (step.undo || step.unfinished) continue;
+    const whole = selectionOf(
+      [step, ...steps.inside(step)].map((each) => [each, partsOf(each)]),
+      [],
+    );
+    const selection = inForce(whole);
+    const undos = new Set(selection.steps.filter(({ undo }) => undo).map(({ id }) => id));
+    const left = selection.parts.filter((part) => part.undoneBy === null && !undos.has(part.step));
+    const isPartlyUndone = whole.parts.some(({ undoneBy }) => undoneBy !== null);
+    if (isPartlyUndone ? left.some(mayUndo) : left.length > 0)
+      return { ...selection, notes: notesOnRange(project, who, step.number, call) };
+  }
+  return { steps: [], parts: [], notes: notesOnRange(project, who, steps.numbers.dropped + 1, call) };
 }
 
-/** What undoing the selection takes back and, where it holds undos, puts in force again. */
-export function undoRecordOf({ steps, parts }: StepSelection, history: History): UndoRecord {
-  const willBeUndone = new Map<StepPart, boolean>();
+/** Names the commands that an undo passes over: the unfinished ones from `since` on, and those that have not ended. */
+function notesOnCommands({ steps }: Project, since: number, named: number[], call: Call): string[] {
+  const unfinished = [...steps.from(since, "ASC", [`tool = '${COMMAND}' AND details ->> 'unfinished'`])]
+    .filter((step) => !named.includes(step.number) && steps.partsOf(step).some(({ undoneBy }) => undoneBy === null))
+    .map(({ number }) => number);
+  const { open } = steps;
+  const run = enclosingRun(open);
+  const naming = call.isCommand ? `as in: filewright undo ${unfinished.at(-1)}` : "in steps";
+  return [
+    unfinished.length > 0 &&
+      `Step ${listed(unfinished, 5)} is an unfinished command, which may hold a person's work too, so it stays. To undo it, name it ${naming}.`,
+    open.some((step) => step.tool === COMMAND && step !== run) &&
+      "A command has not ended yet, so what it has changed is in no step.",
+  ].filter((note) => note !== false);
+}
+
+/** Without `since` or `steps`, that is the latest step in force. */
+export function selectToUndo(
+  project: Project,
+  query: StepQuery,
+  mayUndo: (part: StepPart) => boolean,
+  call: Call,
+): Selection {
+  const { since, steps: named, path, who } = query;
+  const { dropped } = project.steps.numbers;
+  if (!named && since && since <= dropped) throw noLongerKept(dropped, project);
+  const selection =
+    since || named ? inForce(selectSteps(project, query, call), named) : latestInForce(project, query, mayUndo, call);
+  const from = named ? Math.min(...named) : (since ?? selection.steps[0]?.number ?? 1);
+  const notes = [...selection.notes, ...notesOnCommands(project, from, named ?? [], call)];
+  if (selection.parts.length > 0) return { ...selection, notes };
+  const whose = named ? `Step ${listed(named)} has` : who === "me" ? "This session has" : "There is";
+  const which = `${path ? ` to ${call.workspace.roots.show(path)}` : ""}${since && !named ? ` from step ${since} on` : ""}`;
+  throw new ToolError("nothing_to_undo", [`${whose} no change${which} left to undo.`, ...notes].join(" "));
+}
+
+/** What undoing these parts takes back and, where they are of undos, puts in force again. */
+export function undoRecordOf({ steps, parts }: Selection, project: Project): UndoRecord {
+  const willBeUndone = new Map<number, [part: StepPart, isUndone: boolean]>();
+  const byStep = Map.groupBy(parts, ({ step }) => step);
   for (const step of steps.toReversed()) {
-    const selected = step.parts.filter((part) => parts.has(part));
-    if (!step.undo) for (const part of selected) willBeUndone.set(part, true);
+    const selected = byStep.get(step.id) ?? [];
+    for (const part of selected) willBeUndone.set(part.id, [part, true]);
+    if (!step.undo) continue;
+    const isWhole = selected.length === project.steps.partsOf(step).length;
     const paths = new Set(selected.flatMap(({ oldPath, path }) => [oldPath, path]));
     const hasMove = selected.some(isMove);
-    const reverse = (ids: PartId[] = [], isUndone: boolean): void => {
-      for (const part of ids.flatMap((id) => history.part(id) ?? [])) {
+    const reverse = (ids: number[], isUndone: boolean): void => {
+      for (const part of ids.flatMap((id) => project.steps.part(id) ?? [])) {
         // A file that was moved onto a deleted one's name has the same path, but only a move brings it back.
-        const isOfSelected = paths.has(part.path) && (hasMove || !isMove(part));
-        if (selected.length === step.parts.length || isOfSelected) willBeUndone.set(part, isUndone);
+        if (isWhole || (paths.has(part.path) && (hasMove || !isMove(part))))
+          willBeUndone.set(part.id, [part, isUndone]);
       }
     };
-    reverse(step.undo?.undoes, false);
-    reverse(step.undo?.redoes, true);
+    reverse(step.undo.undoes, false);
+    reverse(step.undo.redoes, true);
   }
-  const changed = [...willBeUndone.keys()].filter((part) => willBeUndone.get(part) !== history.isUndone(part));
-  return {
-    undoes: changed.filter((part) => willBeUndone.get(part)).map(idOf),
-    redoes: changed.filter((part) => !willBeUndone.get(part)).map(idOf),
-  };
+  const changed = [...willBeUndone.values()].filter(([{ undoneBy }, isUndone]) => isUndone !== (undoneBy !== null));
+  const idsOf = (wanted: boolean): number[] => changed.flatMap(([{ id }, isUndone]) => (isUndone === wanted ? id : []));
+  return { undoes: idsOf(true), redoes: idsOf(false) };
 }
 
-/** The parts that made the file at `path` what it is, newest first. It is followed back through anyone's moves. */
-function* pastOf(path: string, { steps }: History): Generator<[StepPart, Step]> {
-  let name = path;
-  for (const step of steps.toReversed()) {
-    for (const part of step.parts.toReversed()) {
-      const covers = (side: string): boolean => side === name || (isFolderMove(part) && isWithin(side, name));
-      if (covers(part.path)) {
-        name = afterMove(name, part.path, part.oldPath);
-        yield [part, step];
-        // What had this name before has moved away, and its past with it.
-      } else if (covers(part.oldPath)) return;
-    }
-  }
-}
-
-/** The session's latest change to a file's content that is still in force, and all that undoing it takes back. */
+/** The caller's latest change to a file's content that is still in force, and all that undoing it takes back. */
 export function lastEditOf(
+  { steps }: Project,
   path: string,
-  { session, workspace: { history, roots } }: Call,
-): { part: StepPart; undoes: PartId[] } {
+  who: Who,
+  call: Call,
+): { step: Step; part: StepPart; undoes: number[] } {
   const moves: StepPart[] = [];
-  /** How many later changes have been undone to get back this far, and the most at any time. */
-  const depth = { now: 0, most: 0 };
-  for (const [part, step] of pastOf(path, history)) {
-    const isOwn = step.session === session.name;
-    const isInForce = isOwn && !step.undo && !history.isUndone(part);
-    if (isMove(part)) {
-      if (isInForce && !isFolderMove(part)) moves.push(part);
-      continue;
-    }
-    if (part.before.type === "folder" || part.after.type === "folder" || depth.most >= LIMITS.undo_steps) break;
-    if (isInForce && !history.isHeld(part)) break;
+  for (const part of pastOf(path, steps)) {
+    if (!isMove(part) && (part.before.type === "folder" || part.after.type === "folder")) break;
+    const step = steps.withId(part.step);
+    const isOwn = who === "me" ? step?.session === call.session.name : step?.tool !== OUTSIDE;
+    if (!isOwn || !step?.number || step.undo || step.unfinished || part.leftOut || part.undoneBy !== null) continue;
     // Once the file is gone, nothing is left of its moves to undo.
-    if (isInForce) return { part, undoes: [part, ...(part.before.type === "absent" ? moves : [])].map(idOf) };
-    if (isOwn) depth.now += step.undo?.undoes.length ? 1 : -1;
-    depth.most = Math.max(depth.most, depth.now);
+    if (!isMove(part))
+      return { step, part, undoes: [part, ...(part.before.type === "absent" ? moves : [])].map(({ id }) => id) };
+    if (part.before.type !== "folder") moves.push(part);
   }
-  const message = `This session holds no change to ${roots.show(path)} to undo. Edit it back instead.`;
+  const whose = who === "me" ? "This session holds" : "The history holds";
+  const others =
+    who === "me" && steps.lastChangeAt(path, Number.MAX_SAFE_INTEGER) ? ', or see changes with who: "all"' : "";
+  const message = `${whose} no change to ${call.workspace.roots.show(path)} to undo. Edit it back instead${others}.`;
   throw new ToolError("nothing_to_undo", message, { path });
 }

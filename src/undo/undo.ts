@@ -1,27 +1,32 @@
 // Takes back a run of steps, all or none. The steps are added up for each file, so a file is written once however often
 // it was changed. Only a move of a folder divides them, because it changes the names of the files on either side.
 
-import { dirname } from "node:path";
 import type { Committed } from "../commit/commit.ts";
 import { beginChange, commit } from "../commit/commit.ts";
 import type { EditOptions } from "../commit/edit-text.ts";
-import { alreadyExists } from "../commit/rename.ts";
 import type { ChangeOptions, Stage } from "../commit/stage.ts";
 import { staleRevisionError } from "../commit/stale-error.ts";
 import { ToolError } from "../errors.ts";
-import { ABSENT, bytesOf, type Entry, identityOf, isTooLargeToEdit } from "../files/entry.ts";
-import { afterMove, isWithin } from "../files/paths.ts";
+import { bytesOf, identityOf, withBytes, withHash } from "../files/entry.ts";
+import { orNothing, tryStat } from "../files/lookup.ts";
+import { afterMove, isWithin, withinAny } from "../files/paths.ts";
 import { isRevisionOf, parseRevision } from "../files/revision.ts";
-import type { FileChange } from "../history/change.ts";
-import { codecOf, isFolderMove } from "../history/change.ts";
-import type { StepPart } from "../history/history.ts";
+import { isFolderMove } from "../history/change.ts";
+import type { Project } from "../history/project.ts";
+import { COMMAND, type Head, type Step, type StepPart } from "../history/steps.ts";
 import { mapPaced } from "../pace.ts";
-import { listed } from "../text/wording.ts";
+import { counted, listed } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
-import { isSame, type NetChange, NetChanges, revertRuns } from "./net-change.ts";
-import { lastEditOf, NOT_HELD, partsToAddUp, selectToUndo, undoRecordOf } from "./select.ts";
+import { headOf } from "../workspace/paths/git.ts";
+import { refusal } from "../workspace/paths/policy.ts";
+import { inOrder, NetChanges, revertRuns } from "./net-change.ts";
+import { isOnlyNamed, mayName, notesOnNotKept, ruleAgainst, ruleAgainstUndo } from "./reach.ts";
+import { type FolderMove, Reverter } from "./revert.ts";
+import { argument, lastEditOf, type StepQuery, selectToUndo, undoRecordOf, type Who } from "./select.ts";
 
-type FolderMove = Pick<FileChange, "oldPath" | "path">;
+/** An undo brings back what was there, so only a merge can break the syntax. A few files show that. */
+const MAX_SYNTAX_CHECKS = 25;
+const WHOSE_CHANGE = "A person's save during a command cannot be told from the command's own, and is undone with it.";
 
 /** Changes to files, and then perhaps the move of a folder. */
 interface Stretch {
@@ -30,22 +35,19 @@ interface Stretch {
 }
 
 interface UndoOptions extends ChangeOptions {
+  force?: boolean;
   /** Runs once the paths are locked, and may refuse. */
   check?(stage: Stage): Promise<void>;
 }
 
-/** The one undo. It takes back the selected parts. The others are moves of folders, which it follows. */
-async function undo(
-  parts: StepPart[],
-  isSelected: (part: StepPart) => boolean,
-  options: UndoOptions,
-  call: Call,
-): Promise<Committed> {
-  const { history, roots } = call.workspace;
+/** The one undo. It takes back `parts`, and follows the files through the moves of folders that stay. */
+async function undo(parts: StepPart[], staying: StepPart[], options: UndoOptions, call: Call): Promise<Committed> {
+  const { roots } = call.workspace;
   const stretches: Stretch[] = [{ changes: new NetChanges() }];
-  for (const part of parts) {
+  const stays = new Set(staying);
+  for (const part of inOrder(parts, staying)) {
     const stretch = stretches.at(-1) as Stretch;
-    if (!isSelected(part)) {
+    if (stays.has(part)) {
       followFolderMove(stretches, part);
       continue;
     }
@@ -53,59 +55,30 @@ async function undo(
     if (isFolderMove(part)) {
       stretch.folderMove = part;
       stretches.push({ changes: new NetChanges() });
-    } else stretch.changes.add(history.load(part));
+    } else stretch.changes.add(part);
   }
   const paths = stretches.flatMap(({ changes, folderMove }) => [
     ...changes.all.flatMap(({ homePath, path }) => [homePath, path]),
     ...(folderMove ? [folderMove.oldPath, folderMove.path] : []),
   ]);
+  // A root that has gone, or a folder that a symlink has replaced, must be back before what was in it can be looked up.
+  const isAway = (path: string): boolean => (path === roots.first ? !tryStat(path) : !!tryStat(path)?.isSymbolicLink());
+  const away = parts.filter(({ path, before }) => before.type === "folder" && isAway(path)).map(({ path }) => path);
+  const isUnderAway = withinAny(new Set(away));
+  const toCheck = [...new Set(paths)].filter(
+    (path) => !isUnderAway(path) || (away.includes(path) && path !== roots.first),
+  );
   // The roots or the symlinks on the way may have changed since.
-  await mapPaced([...new Set(paths)], call.pace, (path) => roots.forWriting(path, call.session, { entry: true }));
+  await mapPaced(toCheck, call.pace, (path) => roots.forWriting(path, call.session, { entry: true }));
 
   using stage = await beginChange(paths, options, call);
   await options.check?.(stage);
+  const reverter = new Reverter(stage, !!options.force);
   for (const { changes, folderMove } of stretches.toReversed()) {
-    if (folderMove) stageFolderMoveBack(stage, folderMove);
-    await stageReverts(stage, changes.all);
+    if (folderMove) reverter.moveBack(folderMove);
+    await reverter.revert(changes.all);
   }
   return await commit(stage);
-}
-
-/** For `changes`: the session's steps from `since` on or, without that, the latest one in force. */
-export function undoSteps(
-  { since, path, dry_run }: { since?: number; path?: string; dry_run: boolean },
-  call: Call,
-): Promise<Committed> {
-  const selection = selectToUndo(since, path, call);
-  const options = { dry_run, undo: undoRecordOf(selection, call.workspace.history) };
-  return undo(partsToAddUp(selection), (part) => selection.parts.has(part), options, call);
-}
-
-/** For `undo_edit`: the session's latest change to the content of one file. */
-export function undoEdit(path: string, options: EditOptions & ChangeOptions, call: Call): Promise<Committed> {
-  const { encoding, rebase, dry_run, validate_syntax } = options;
-  const { part, undoes } = lastEditOf(path, call);
-  const { before, after } = call.workspace.history.load(part);
-  const expected = identityOf(after);
-  const check = async (stage: Stage): Promise<void> => {
-    const current = stage.read(path);
-    const hasChanged = identityOf(current) !== expected;
-    const fits =
-      [before, after, current].every(({ type }) => type === "file") &&
-      (await revertRuns([{ before, after }], current, call.pace));
-    if (hasChanged && !(rebase && fits)) {
-      const nextStep = fits ? "Pass rebase: true to keep it, or edit back." : "Read it and edit it back instead.";
-      const message = `Someone else has changed ${call.workspace.roots.show(path)} since, and undoing would lose their work. ${nextStep}`;
-      throw staleRevisionError({ path, expected, older: bytesOf(after), current, encoding, message }, call);
-    }
-    // With conversations mixed, the last change may be another's. Then only a revision shows that it is the caller's own.
-    const revision = options.revision && parseRevision(options.revision);
-    const namesLastChange = revision && after.type === "file" && isRevisionOf(revision, after);
-    if ((revision || call.session.stateless) && !(hasChanged && namesLastChange)) stage.checkRevision(path, options);
-    if (hasChanged) stage.markRebased(path, "Rebased; the changes made since are kept.");
-  };
-  const asNamedNow = { ...part, oldPath: path, path, encoding: encoding ?? part.encoding };
-  return undo([asNamedNow], () => true, { dry_run, validate_syntax, undo: { undoes, redoes: [] }, check }, call);
 }
 
 /** A move of a folder that stays in force has changed the names in all the stretches before it. */
@@ -123,99 +96,138 @@ function followFolderMove(stretches: Stretch[], move: StepPart): void {
   }
 }
 
-function stageFolderMoveBack(stage: Stage, { oldPath, path }: FolderMove): void {
-  const { roots } = stage.call.workspace;
-  if (stage.read(path).type !== "folder") throw changedByOthers([path], false, stage);
-  const onDisk = stage.pathOnDisk(path);
-  if (onDisk === path) roots.requireMovableFolder(path, oldPath);
-  stage.move(path, oldPath, NAME_IS_TAKEN);
+/** The later moves of folders that are not among `parts`. One that was straight away moved back does not count. */
+function stayingMoves({ steps }: Project, parts: StepPart[]): StepPart[] {
+  const ids = new Set(parts.map(({ id }) => id));
+  const moves = parts[0] ? steps.moves(parts[0].id).filter((move) => isFolderMove(move) && !ids.has(move.id)) : [];
+  const sequence: StepPart[] = [];
+  for (const part of inOrder(parts, moves)) {
+    const last = sequence.at(-1);
+    const isBack =
+      last && !ids.has(last.id) && !ids.has(part.id) && last.path === part.oldPath && last.oldPath === part.path;
+    if (isBack) sequence.pop();
+    else sequence.push(part);
+  }
+  return sequence.filter(({ id }) => !ids.has(id));
 }
 
-const NAME_IS_TAKEN = "The undo needs that name. Move or delete what is there, or narrow the undo with path.";
+function headInWords({ branch, commit }: Head): string {
+  return [branch, commit?.slice(0, 8)].filter(Boolean).join(" at ");
+}
 
-/**
- * One file may have taken another's name, so names are freed before they are filled: first come edits and deletions,
- * then moves, then the removal of folders, and last what has to be made again.
- */
-async function stageReverts(stage: Stage, changes: NetChange[]): Promise<void> {
-  const pace = (): unknown => stage.call.pace(changes.length, changes.length);
-  const put = (path: string, entry: Entry, encoding?: string): void => {
-    const codec = codecOf({ before: stage.read(path), after: entry }, encoding);
-    stage.put(path, entry, { how: "undone", withoutRead: true, codec });
+/** An undo changes only working files. After a checkout, it would put one branch's files on another. */
+function checkHead(steps: Step[], force: boolean, call: Call): string[] {
+  const switched = steps.find(({ headBefore: from, headAfter: to }) => from && to && from.branch !== to.branch);
+  if (switched && !force) {
+    const [from, to] = [switched.headBefore, switched.headAfter].map((head) => head?.branch ?? headInWords(head ?? {}));
+    const message = `Git's branch changed from ${from} to ${to} during step ${switched.number}, and an undo would put the files of one on the other. Nothing was written. Switch back with git, or add ${argument(call, "force")}.`;
+    throw new ToolError("stale_revision", message, { step: switched.number, branches: [from, to] });
+  }
+  const now = headOf(call.workspace.roots.first);
+  const heads = steps.flatMap(({ headBefore, headAfter }) => [headBefore, headAfter]);
+  const other = now && heads.find((head) => head && headInWords(head) !== headInWords(now));
+  return other
+    ? [`Git's HEAD was ${headInWords(other)}, and is now ${headInWords(now)}. An undo changes only the working files.`]
+    : [];
+}
+
+function notesOnProtected(parts: StepPart[], call: Call): string[] {
+  const paths = new Set(parts.map(({ path }) => path));
+  const names = new Set(parts.filter((part) => mayName(part, call)).map(({ path }) => call.workspace.roots.show(path)));
+  const which = `${counted(paths.size, "protected file")}${names.size > 0 ? ` (${listed([...names], 10)})` : ""}`;
+  return paths.size > 0
+    ? [`Left as it is: ${which}. The user can restore what is not denied with: filewright undo.`]
+    : [];
+}
+
+export interface UndoRequest extends StepQuery {
+  force: boolean;
+  dry_run: boolean;
+}
+
+/** For `changes`. It also gives the steps that it has taken back. */
+export async function undoSteps(
+  project: Project,
+  request: UndoRequest,
+  call: Call,
+): Promise<Committed & { steps: Step[] }> {
+  const { force, dry_run } = request;
+  const { roots } = call.workspace;
+  const selection = selectToUndo(project, request, (part) => !ruleAgainstUndo(part, call), call);
+  const { steps } = selection;
+  const headNotes = checkHead(steps, force, call);
+  const rules = await mapPaced(selection.parts, call.pace, (part) => ruleAgainstUndo(part, call));
+  const { open = [], closed = [] } = Object.groupBy(selection.parts, (_, index) => (rules[index] ? "closed" : "open"));
+  const [first, rule] = [closed[0], rules[0]];
+  if (open.length === 0 && first && rule)
+    throw mayName(first, call)
+      ? roots.refusal(rule, first.path).about(first.path)
+      : refusal("What that step changed", rule);
+  // What is at such a path now is unknown to the history, so none of its changes can be taken back.
+  const notKept = new Set(open.filter(isOnlyNamed).map(({ path }) => path));
+  const parts = open.filter(({ path }) => !notKept.has(path));
+  const notes = [...notesOnNotKept(open, call), ...notesOnProtected(closed, call), ...headNotes];
+  if (parts.length === 0 && !open.some(({ leftOut }) => leftOut)) {
+    const step = steps.at(-1)?.number;
+    throw new ToolError(
+      "nothing_to_undo",
+      `Step ${step} cannot be undone. ${notes.join(" ")} To undo an earlier step, name it.`,
+      { step },
+    );
+  }
+  if (steps.some(({ tool }) => tool === COMMAND)) notes.push(WHOSE_CHANGE);
+  const record = undoRecordOf({ ...selection, parts: open }, project);
+  const maxSyntaxChecks = call.isCommand ? 0 : MAX_SYNTAX_CHECKS;
+  const committed = await undo(
+    parts,
+    stayingMoves(project, parts),
+    { dry_run, force, maxSyntaxChecks, undo: record },
+    call,
+  );
+  return { ...committed, steps, notes: [...committed.notes, ...notes, ...selection.notes] };
+}
+
+/** For `undo_edit`: the latest change to the content of one file. */
+export async function undoEdit(
+  project: Project,
+  path: string,
+  who: Who,
+  options: EditOptions & ChangeOptions,
+  call: Call,
+): Promise<Committed> {
+  const { encoding, rebase, dry_run, validate_syntax } = options;
+  const { step, part, undoes } = lastEditOf(project, path, who, call);
+  const { before, after } = part;
+  if (isOnlyNamed(part))
+    throw new ToolError("nothing_to_undo", `${notesOnNotKept([part], call)} Edit it back instead.`, { path });
+  const notes = [...checkHead([step], false, call), ...(step.tool === COMMAND ? [WHOSE_CHANGE] : [])];
+  const expected = identityOf(after);
+  const check = async (stage: Stage): Promise<void> => {
+    const current = stage.read(path);
+    const hasChanged = identityOf(await withHash(current, call.pace)) !== expected;
+    const fits =
+      hasChanged &&
+      [before, after, current].every(({ type }) => type === "file") &&
+      (await revertRuns([{ before, after }], current, call.pace));
+    if (hasChanged && !(rebase && fits)) {
+      const nextStep = fits ? "Pass rebase: true to keep it, or edit back." : "Read it and edit it back instead.";
+      const message = `Someone else has changed ${call.workspace.roots.show(path)} since, and undoing would lose their work. ${nextStep}`;
+      // The step may be a command's, which wrote a secret there.
+      const older = ruleAgainst("read", part, call) ? undefined : orNothing(() => bytesOf(withBytes(after)));
+      throw staleRevisionError({ path, expected, older, current, encoding, message }, call);
+    }
+    // With conversations mixed, the last change may be another's. Then only a revision shows that it is the caller's own.
+    const revision = options.revision && parseRevision(options.revision);
+    const namesLastChange = revision && after.type === "file" && isRevisionOf(revision, after);
+    if ((revision || call.session.stateless) && !(hasChanged && namesLastChange)) stage.checkRevision(path, options);
+    if (hasChanged) stage.markRebased(path, "Rebased; the changes made since are kept.");
   };
-  const conflicts: string[] = [];
-  const toMove: NetChange[] = [];
-  const toEmpty: string[] = [];
-  const toMake: [NetChange, Entry][] = [];
-
-  for (const [index, net] of changes.entries()) {
-    await stage.call.pace(index, changes.length);
-    const { homePath, path, runs } = net;
-    if (homePath === path && runs.every(({ before, after }) => isSame(before, after))) continue;
-    // Whatever is now where we deleted something is another file.
-    const current = runs.at(-1)?.after.type === "absent" ? ABSENT : stage.read(path);
-    // A folder that was made on the way may have gone since, in a step that stays, and its name be in other use.
-    if (runs[0]?.before.type === "absent" && runs.at(-1)?.after.type === "folder" && current.type !== "folder")
-      continue;
-    const restored = await revertRuns(runs, current, stage.call.pace);
-    const isGone = current.type === "absent" && restored?.type === "absent" && runs[0]?.before.type !== "absent";
-    if (!restored && runs.some(({ after }) => after.type === "absent")) {
-      throw alreadyExists(path, stage.call.workspace.roots.show(path), NAME_IS_TAKEN);
-    }
-    if (!restored && runs.some(({ after }) => isTooLargeToEdit(after))) {
-      const message = `${stage.call.workspace.roots.show(path)} has changed since, and the content needed to undo around that is no longer held. ${NOT_HELD} Edit it back instead.`;
-      throw new ToolError("nothing_to_undo", message, { path });
-    }
-    if (!restored || isGone) conflicts.push(path);
-    else if (current.type === restored.type) {
-      if (!isSame(current, restored)) put(path, restored, net.encoding);
-      if (homePath !== path && current.type !== "absent") toMove.push(net);
-    } else {
-      if (current.type === "folder") toEmpty.push(path);
-      else if (current.type !== "absent") put(path, ABSENT, net.encoding);
-      if (restored.type !== "absent") toMake.push([net, restored]);
-    }
-  }
-  if (conflicts.length > 0)
-    throw changedByOthers(conflicts, stage.files.length + toMove.length + toMake.length > 0, stage);
-
-  const isFree = (path: string): boolean =>
-    stage.read(path).type === "absent" && stage.read(dirname(path)).type === "folder";
-  const outermostFirst = ([a]: [NetChange, Entry], [b]: [NetChange, Entry]): number =>
-    a.homePath < b.homePath ? -1 : 1;
-  // A file can be renamed into a folder only once that is back.
-  for (const [{ homePath }, entry] of toMake.sort(outermostFirst)) {
-    if (entry.type === "folder" && isFree(homePath)) put(homePath, entry);
-    await pace();
-  }
-  for (const net of toMove.toReversed()) {
-    await pace();
-    const { homePath, path } = net;
-    const entry = stage.read(path);
-    if (isFree(homePath) || isTooLargeToEdit(entry)) stage.move(path, homePath, NAME_IS_TAKEN);
-    else {
-      // Two files that have swapped names cannot both be renamed first, so this one is written again.
-      put(path, ABSENT);
-      toMake.push([net, entry]);
-    }
-  }
-  // A folder that others have put files in stays.
-  for (const folder of toEmpty.sort().reverse()) {
-    if (stage.isEmptyFolder(folder)) put(folder, ABSENT);
-    await pace();
-  }
-  for (const [{ homePath, encoding }, entry] of toMake.sort(outermostFirst)) {
-    await pace();
-    if (entry.type === "folder" && identityOf(stage.read(homePath)) === "folder") continue;
-    stage.requireAbsent(homePath, NAME_IS_TAKEN);
-    put(homePath, entry, encoding);
-  }
-}
-
-/** `hasOthers` is whether any other file could be taken back by itself. */
-function changedByOthers(paths: string[], hasOthers: boolean, { call }: Stage): ToolError {
-  const names = listed(paths.map((path) => call.workspace.roots.show(path)));
-  const others = hasOthers ? ", and undo the other files with path" : "";
-  const message = `Another program has since changed what those steps did to ${names}, and undoing would lose its work. Nothing was written. Edit that back by hand (action "diff" shows what the steps did)${others}.`;
-  return new ToolError("stale_revision", message, { path: paths[0], paths });
+  const asNamedNow = { ...part, oldPath: path, path, encoding: encoding ?? part.encoding };
+  const committed = await undo(
+    [asNamedNow],
+    [],
+    { dry_run, validate_syntax, undo: { undoes, redoes: [] }, check },
+    call,
+  );
+  return { ...committed, notes: [...committed.notes, ...notes] };
 }

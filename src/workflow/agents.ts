@@ -1,4 +1,5 @@
 // Runs the `--agent` commands, and serves what they have said as agent:// and history://.
+import { runAsStep, startInBackground } from "../copy/commands.ts";
 import { cancelled, ToolError } from "../errors.ts";
 import { lstatIfPresent } from "../files/lookup.ts";
 import { MIB } from "../limits.ts";
@@ -37,6 +38,8 @@ interface AgentResult extends JobState, JobOutput {
   job_id?: string;
   worktree?: string;
   branch?: string;
+  /** Missing if it changed no file of the project. */
+  step?: number;
 }
 
 function answerOf(job: ShellJob | undefined): string {
@@ -142,8 +145,19 @@ export async function runAgent(request: AgentRequest, call: Call): Promise<Agent
   const [subagent_type = ""] = workspace.settings.agents.keys();
   const agents = agentsOf(workspace);
   const agent = resume ? findAgent(resume, agents) : new Subagent({ subagent_type, description: prompt }, workspace);
+  const run = (): Promise<AgentResult> => runTurn(agent, request, settings, call);
+  const command = workspace.settings.agents.get(settings.subagent_type ?? agent.settings.subagent_type) ?? "";
+  return run_in_background ? startInBackground(call, run) : runAsStep(call, command, run);
+}
+
+async function runTurn(
+  agent: Subagent,
+  { prompt, run_in_background, resume }: AgentRequest,
+  settings: Partial<AgentSettings>,
+  call: Call,
+): Promise<AgentResult> {
   const job = await agent.start(prompt, settings, call.signal);
-  if (!resume) agents.push(agent);
+  if (!resume) agentsOf(call.workspace).push(agent);
   if (!run_in_background) await job.wait(call);
   const { notes, ...output } = job.output(call.budget);
   return {

@@ -1,7 +1,7 @@
 import { cancelled, ToolError } from "../errors.ts";
 import type { Pace } from "../pace.ts";
 import { createPace } from "../pace.ts";
-import { Session } from "./session/session.ts";
+import { type Session, unnamedSession } from "./session/session.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** What one tool call has to work with. */
@@ -24,6 +24,8 @@ export interface Call {
   ignore(names: readonly string[], reason: string): void;
   /** For a change to `paths` that is held up by another process. Later calls that cannot see those paths go ahead. */
   stepAside(paths: string[]): void;
+  /** Set for a command such as `filewright undo`, which a person runs. */
+  readonly isCommand?: boolean;
   /** Puts a form to the user, where the host can. */
   readonly ask?: Ask;
 }
@@ -52,13 +54,30 @@ export function paceWithoutCancel({ progress }: Call): Pace {
   return createPace(new AbortController().signal, progress);
 }
 
-/** For work that a command does by itself, with no caller to answer and nothing to cancel it. */
-export function backgroundCall(tool: string, workspace: Workspace): Call {
+export function withoutCancel(call: Call): Call {
+  return { ...call, signal: new AbortController().signal, pace: paceWithoutCancel(call) };
+}
+
+/** For work that a command does by itself, with no budget and nothing to cancel it. */
+export function backgroundCall(
+  tool: string,
+  workspace: Workspace,
+  { session = unnamedSession(tool), progress = () => {} }: { session?: string; progress?: Call["progress"] } = {},
+): Call {
   const { signal } = new AbortController();
   const nothing = (): void => {};
-  const unused = { progress: nothing, remember: nothing, ignore: nothing, stepAside: nothing };
-  const session = new Session(tool, workspace.history.contents, workspace.settings);
-  return { tool, workspace, session, signal, budget: 0, pace: createPace(signal, nothing), ...unused };
+  const unused = { remember: nothing, ignore: nothing, stepAside: nothing, budget: Number.POSITIVE_INFINITY };
+  const pace = createPace(signal, progress);
+  return {
+    tool,
+    workspace,
+    session: workspace.sessions.named(session),
+    signal,
+    progress,
+    pace,
+    isCommand: true,
+    ...unused,
+  };
 }
 
 /**

@@ -25,10 +25,13 @@ export interface Settings {
   lineLimit: number;
   outlineOver: number | undefined;
   index: boolean;
-  /** The process ends after one call, so it uses a stored index but builds none. */
+  /** The process ends after one call, so it uses a stored index but builds none, and watches nothing. */
   singleCall?: boolean;
   diff: boolean;
   stateDir: string;
+  historyFolder: string;
+  /** Without it, steps are held in memory. */
+  keepsHistory: boolean;
   groups: GroupName[];
   /** The only tools to offer. If this is empty, all are offered. */
   tools: string[];

@@ -1,7 +1,10 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
+import { orNothing, realPath } from "../files/lookup.ts";
+import { isWithin } from "../files/paths.ts";
 import type { Change } from "../history/change.ts";
 import { History } from "../history/history.ts";
+import { defaultHistoryFolder } from "../platform/home.ts";
 import type { Call } from "./call.ts";
 import { Policy } from "./paths/policy.ts";
 import { Roots } from "./paths/roots.ts";
@@ -15,17 +18,26 @@ export type ChangeListener = (change: Change, call: Call) => string[] | Promise<
 /** The folder, under the state folder, that holds every cache. No tool sees into it. */
 export const CACHE_FOLDER = "cache";
 
+/** A server with a state folder of its own must not open the usual history either. */
+function historyFolders({ historyFolder }: Settings): string[] {
+  return [...new Set([historyFolder, orNothing(() => realPath(defaultHistoryFolder())) ?? historyFolder])];
+}
+
 /** `mounted` is a folder that may be read besides those of the settings. */
 export function policyOf(settings: Settings, ...mounted: string[]): Policy {
   const { roots, allowRead, stateDir } = settings;
   const readable = [...roots, ...allowRead, ...mounted];
-  return new Policy({ ...settings, readable, cacheFolder: join(stateDir, CACHE_FOLDER) });
+  const histories = historyFolders(settings);
+  const inStateFolder = isWithin(stateDir, roots[0]) ? [CACHE_FOLDER, "bin", "recovery"] : [""];
+  const ownFolders = [...histories, ...inStateFolder.map((name) => join(stateDir, name))];
+  const folders = { cacheFolder: join(stateDir, CACHE_FOLDER), historyFolders: histories, ownFolders };
+  return new Policy({ ...settings, readable, ...folders });
 }
 
 function rootsOf(settings: Settings): Roots {
   const { roots, allowRead, stateDir } = settings;
-  // The state folder may lie inside a root. We run or rely on what is in these two folders, so no tool may change them.
-  const stateFolders = [join(stateDir, "bin"), join(stateDir, "recovery")];
+  // The state folder may lie inside a root. We run or rely on what is in these folders, so no tool may change them.
+  const stateFolders = [join(stateDir, "bin"), join(stateDir, "recovery"), settings.historyFolder];
   return new Roots({ roots, allowRead, stateFolders }, policyOf(settings));
 }
 
@@ -38,7 +50,7 @@ const noteOwnSecrets: ChangeListener = ({ files }, { workspace, session }) => {
 export class Workspace {
   #roots: Roots;
   readonly sessions: Sessions;
-  readonly history = new History();
+  readonly history: History;
   readonly matches = new Matches();
   readonly changeListeners: ChangeListener[] = [noteOwnSecrets];
   /** These run after the roots, or the patterns that hide paths in them, have changed. */
@@ -47,6 +59,7 @@ export class Workspace {
 
   constructor(readonly settings: Settings) {
     this.#roots = rootsOf(settings);
+    this.history = new History(settings.roots[0], settings.keepsHistory ? settings.historyFolder : undefined);
     this.sessions = new Sessions(this.history.contents, settings);
   }
 

@@ -25,7 +25,7 @@ export function serve(files = {}, args = [], options = {}) {
 export function run(folder, args, { input = "", env = {} } = {}) {
   const { status, stdout, stderr } = spawnSync(command[0], [...command.slice(1), ...args], {
     cwd: folder.root,
-    env: { ...process.env, XDG_CACHE_HOME: scratch().root, ...env },
+    env: { ...process.env, XDG_CACHE_HOME: scratch().root, XDG_STATE_HOME: scratch().root, ...env },
     input,
     encoding: "utf8",
     maxBuffer: 1 << 28,

@@ -34,7 +34,11 @@ export class FileTable<File extends KnownFile> {
   /** Inodes just seen to have several links. Making a link sends no event about the file's other names. */
   #newLinks = new Set<number>();
 
-  constructor(private readonly listener: FileListener<File>) {}
+  /** `holds` says which kinds of entry count as files. */
+  constructor(
+    private readonly listener: FileListener<File>,
+    private readonly holds: (stats: Stats) => boolean,
+  ) {}
 
   get hasNewLinks(): boolean {
     return this.#newLinks.size > 0;
@@ -43,6 +47,10 @@ export class FileTable<File extends KnownFile> {
   get(path: string): File | undefined {
     const folder = dirname(path);
     return this.#byFolder.has(folder) ? this.#mapOf(folder).get(path) : undefined;
+  }
+
+  in(folder: string): File[] {
+    return [...(this.#byFolder.get(folder)?.values() ?? [])];
   }
 
   /** The files under `top`, or all of them. */
@@ -74,7 +82,7 @@ export class FileTable<File extends KnownFile> {
   /** Records a file that a walk met, or checks it if it is known. */
   add(path: string): void {
     const stats = tryStat(path);
-    const file = this.get(path) ?? (stats?.isFile() ? this.#insert(path) : undefined);
+    const file = this.get(path) ?? (stats && this.holds(stats) ? this.#insert(path) : undefined);
     if (!file) return;
     this.updates++;
     if (stats?.nlink === 1) this.#linked.delete(file);
@@ -93,7 +101,7 @@ export class FileTable<File extends KnownFile> {
 
   /** Brings a record up to date. Pass `written` when an event says that the file changed, even if its times did not. */
   check(file: File, stats: Stats | undefined, written = false): void {
-    if (!stats?.isFile()) return this.remove(file);
+    if (!stats || !this.holds(stats)) return this.remove(file);
     if (!this.#linked.has(file)) this.noteLinks(stats);
     if (!written && isUnchanged(file, stats)) return;
     this.noteLinks(stats);
@@ -108,7 +116,7 @@ export class FileTable<File extends KnownFile> {
     for (const file of [...this.#recent]) {
       const stats = tryStat(file.path);
       // Only a refresh removes files, since one may be going through them now.
-      if (stats?.isFile()) this.check(file, stats);
+      if (stats && this.holds(stats)) this.check(file, stats);
     }
   }
 

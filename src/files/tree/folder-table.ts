@@ -6,13 +6,13 @@ import type { Watcher } from "../../platform/watcher.ts";
 import { foldersFrom, namesIn, tryStat } from "../lookup.ts";
 import { type CompactSignature, compactSignature, isUnchanged } from "../revision.ts";
 
-interface FolderSignature extends CompactSignature {
+export interface FolderSignature extends CompactSignature {
   mode: number;
 }
 
 export type SignedFolder = [path: string, signature?: FolderSignature];
 
-function folderSignature(folder: string): FolderSignature | undefined {
+export function folderSignature(folder: string): FolderSignature | undefined {
   const stats = tryStat(folder);
   return stats && { ...compactSignature(stats), mode: stats.mode };
 }

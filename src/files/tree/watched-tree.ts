@@ -24,11 +24,13 @@ export interface Lister {
 }
 
 interface TreeOptions<File> {
-  /** Whether a file, or a folder with all that is in it, may belong to the tree. Symlinks never do. */
+  /** Whether a file, or a folder with all that is in it, may belong to the tree. */
   includes(path: string, isFolder: boolean): boolean;
   /** Without one, the tree has all that `includes` accepts. */
   lister?: Lister;
   listener: FileListener<File>;
+  /** Whether symlinks, folders and all else that the lister lists have records too. By default only regular files do. */
+  holdsEveryKind?: boolean;
   /** How many folders may be watched for events. With none, only times are compared. */
   maxWatches: number;
   pace: Pace;
@@ -55,7 +57,7 @@ export class WatchedTree<File extends KnownFile> {
     private readonly options: TreeOptions<File>,
   ) {
     this.#watcher = new Watcher(options.maxWatches, TEMPORARY_NAME);
-    this.files = new FileTable(options.listener);
+    this.files = new FileTable(options.listener, (stats) => options.holdsEveryKind || stats.isFile());
     this.folders = new FolderTable(this.#watcher);
   }
 

@@ -98,6 +98,11 @@ export function reportFiles({ files, step, isDryRun, notes }: ChangeResult): Fil
   return { files: files.map((file) => reportOfFile(file, isDryRun)), step, notes };
 }
 
+/** Each `filewright call` is a new session, which has no steps of its own. */
+export function defaultWho({ workspace }: Call): "me" | "agents" {
+  return workspace.settings.singleCall ? "agents" : "me";
+}
+
 export const dryRunArgument = v.optional(boolean(), false);
 export const changeArguments = { revision: v.optional(string()), dry_run: dryRunArgument };
 export const validateArgument = v.optional(boolean("Refuse new syntax errors"), false);

@@ -1,4 +1,4 @@
-import { toToolError } from "../../errors.ts";
+import { ToolError, toToolError } from "../../errors.ts";
 import { createPace } from "../../pace.ts";
 import { roomForOutput } from "../../platform/stdio.ts";
 import { limitedTo } from "../../turns.ts";
@@ -38,6 +38,13 @@ function throttled(progress: Call["progress"] | undefined): Call["progress"] {
   };
 }
 
+/** A history that has failed explains why there is nothing to undo. */
+export function withNotices(error: ToolError, take: () => string[]): ToolError {
+  return error.code === "nothing_to_undo"
+    ? new ToolError(error.code, [error.message, ...take()].join(" "), error.details)
+    : error;
+}
+
 /** The one way that a tool is run: validate, wait for its turn, run, remember. Failures are `ToolError`s. */
 export class Runner {
   readonly #scheduler = new Scheduler();
@@ -51,11 +58,13 @@ export class Runner {
     const { workspace } = this;
     const { signal, ask, usableBudget, reader } = caller;
     let subject: unknown;
+    let notices = (): string[] => [];
     try {
       const { maxModelBytes, maxOutputBytes } = workspace.settings;
       const parsed = parseArguments(tool, input);
       const { args, budget = reader === "model" ? maxModelBytes : maxOutputBytes } = parsed;
       const session = workspace.sessions.named(parsed.session ?? caller.session);
+      notices = () => workspace.history.takeNotices(session);
       subject = args.file_path ?? args.path;
       const ignored = new IgnoredArguments(tool.schema, args, workspace.settings);
       const updates: (() => void)[] = [];
@@ -92,11 +101,12 @@ export class Runner {
       };
       const footprint = (): Footprint => footprintOf(tool.paths?.(args), order, workspace.roots);
       const result = await this.#scheduler.run({ order, signal, footprint, work, remember });
-      const { notes } = ignored;
+      const notes = [...ignored.notes, ...notices()];
       return notes.length > 0 ? { ...result, notes: [...notes, ...result.notes] } : result;
-    } catch (error) {
+    } catch (thrown) {
+      const error = withNotices(toToolError(thrown), notices);
       // An error that names no file of its own is about the one that the call names.
-      throw typeof subject === "string" ? workspace.roots.errorAbout(subject, error) : toToolError(error);
+      throw typeof subject === "string" ? workspace.roots.errorAbout(subject, error) : error;
     }
   }
 

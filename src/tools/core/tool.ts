@@ -42,7 +42,7 @@ export interface Tool<
   title?: string;
   /** A function, if the text depends on the style in force or on `--stateless`. */
   description: string | ((settings: Settings) => string);
-  /** Whether it is of no use without a session, as under `--stateless` or `filewright call`. */
+  /** Whether it is unsafe where conversations are mixed, as under `--stateless`. */
   needsSession?: boolean;
   /** Its first entry is the one that `filewright call` takes without a name. */
   schema: Schema;

@@ -27,7 +27,8 @@ With read_file, agent://ID is its latest answer, history://ID its transcript, an
     order: () => "independent",
     run: runAgent,
     present(result) {
-      const next = result.status === "running" ? `; its answer will be at agent://${result.agent_id}` : "";
+      const step = result.step ? ` | step ${result.step}` : "";
+      const next = result.status === "running" ? `; its answer will be at agent://${result.agent_id}` : step;
       return withOutput(`${result.agent_id} | ${formatJobState(result)}${next}`, result);
     },
   });

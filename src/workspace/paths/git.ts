@@ -4,6 +4,7 @@ import { exists, orNothing, realPath, tryStat } from "../../files/lookup.ts";
 import { isWithin, pathFrom } from "../../files/paths.ts";
 import { peekAt } from "../../files/peek.ts";
 import { type CompactSignature, compactSignature, isUnchanged } from "../../files/revision.ts";
+import type { Head } from "../../history/steps.ts";
 import { LIMITS } from "../../limits.ts";
 import { outputOf } from "../../platform/programs.ts";
 
@@ -57,6 +58,38 @@ export function workTreeAt(top: string): WorkTree | undefined {
 /** The innermost work tree that holds a folder: that of a submodule, say, and not of the project around it. */
 export function workTreeOf(folder: string): WorkTree | undefined {
   return workTreeAt(folder) ?? (dirname(folder) === folder ? undefined : workTreeOf(dirname(folder)));
+}
+
+/** Where `HEAD` is in the repository that holds a folder. It is read from git's files, since every step records it. */
+export function headOf(folder: string): Head | undefined {
+  const tree = workTreeOf(folder);
+  const head = tree && textIfFile(join(tree.gitFolder, "HEAD")).trim();
+  if (!head) return undefined;
+  const ref = /^ref: (.+)/.exec(head)?.[1];
+  if (!ref) return { commit: head };
+  // Such a repository keeps its references in a binary table.
+  if (ref === "refs/heads/.invalid") {
+    const ask = (...args: string[]): string | undefined => String(askGit(tree, ...args)).trim() || undefined;
+    return { branch: ask("branch", "--show-current"), commit: ask("rev-parse", "--verify", "--quiet", "HEAD") };
+  }
+  const commit = textIfFile(join(tree.commonFolder, ref)).trim() || packedCommit(tree, ref);
+  return { branch: ref.replace("refs/heads/", ""), commit };
+}
+
+let lastPacked: { key: string; signature: CompactSignature; commit: string | undefined } | undefined;
+
+/** The file of packed references may be large, so it is read again only when it has changed. */
+function packedCommit({ commonFolder }: WorkTree, ref: string): string | undefined {
+  const file = join(commonFolder, "packed-refs");
+  const [key, stats] = [`${file} ${ref}`, tryStat(file)];
+  if (!stats) return undefined;
+  if (lastPacked?.key !== key || !isUnchanged(lastPacked.signature, stats)) {
+    const line = textIfFile(file)
+      .split("\n")
+      .find((each) => each.endsWith(` ${ref}`));
+    lastPacked = { key, signature: compactSignature(stats), commit: line?.split(" ")[0] };
+  }
+  return lastPacked.commit;
 }
 
 /** The files and submodules that a work tree tracks. */

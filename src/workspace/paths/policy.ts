@@ -22,12 +22,16 @@ interface PolicyOptions {
   workingDirectory: string;
   /** The folder of filewright's caches, which hold text from outside these roots too. */
   cacheFolder: string;
+  /** Where histories are kept. They hold secrets, and other projects' files. */
+  historyFolders: string[];
+  /** What filewright itself keeps, and so never copies. */
+  ownFolders: string[];
 }
 
 export type Access = "list" | "read" | "search" | "write";
 
 export interface Rule {
-  name: "cache" | "deny" | "hidden" | "secret" | "permissions" | "repository";
+  name: "cache" | "history" | "deny" | "hidden" | "secret" | "permissions" | "repository";
   /** The file of the project that the rule comes from. */
   source?: string;
 }
@@ -35,6 +39,7 @@ export interface Rule {
 function causeOf({ name, source }: Rule): string {
   return {
     cache: "is in filewright's own cache, which tools do not open. Work without it.",
+    history: "is in filewright's history, which file tools do not open. Use changes.",
     deny: "is off limits by --deny. Work without it.",
     repository:
       "is in a repository's own folder, such as .git, which can be read but never searched or changed. Use git for that.",
@@ -130,6 +135,7 @@ export class Policy {
   /** The rule by which not even this name is shown. `real` is what it stands for. */
   ruleHiding(path: string, isFolder: boolean, real: string = path): Rule | undefined {
     if (isWithin(this.options.cacheFolder, path)) return { name: "cache" };
+    if (this.options.historyFolders.some((folder) => isWithin(folder, path))) return { name: "history" };
     if (this.#deny.matches(path, isFolder)) return { name: "deny" };
     for (const [source, patterns] of this.#hidden) {
       if (!patterns.matches(path, isFolder)) continue;
@@ -144,6 +150,13 @@ export class Policy {
     // `--allow-path` may name a file in a hidden folder.
     const mayHoldAllowed = isFolder && rule?.name === "hidden" && !this.#allow.isEmpty;
     return (rule !== undefined && !mayHoldAllowed) || this.#repositories.include(path, isFolder);
+  }
+
+  /** Why the history's copy leaves a path out, if it does. It takes in what is only kept from agents. */
+  exclusionFromCopy(path: string, isFolder: boolean): "denied" | "skipped" | undefined {
+    if (this.options.ownFolders.some((folder) => isWithin(folder, path)) || this.#deny.matches(path, isFolder))
+      return "denied";
+    return this.#repositories.include(path, isFolder) ? "skipped" : undefined;
   }
 
   /**

@@ -1,0 +1,52 @@
+// `filewright run`: runs a program on the same terminal, and records what it changes as one step.
+import { runAsStep } from "../copy/commands.ts";
+import { UsageError } from "../errors.ts";
+import { RUN_VARIABLE } from "../history/open-steps.ts";
+import { type Ending, endAs, runInForeground } from "../platform/foreground.ts";
+import { flushBothOutputs } from "../platform/stdio.ts";
+import { counted } from "../text/wording.ts";
+import { listSteps } from "../undo/list.ts";
+import { optionArity, parseCommandLine } from "./options.ts";
+import { COPYING, inProject, projectSettings, refuseReadOnly, requireProjectFolder } from "./project.ts";
+import { tell } from "./terminal.ts";
+
+/** Our options end at `--`, or at the first word that is neither one nor its value. */
+function splitAtCommand(args: string[]): [options: string[], command: string[]] {
+  let at = 0;
+  while (args[at]?.startsWith("-") && args[at] !== "--")
+    at += optionArity((args[at] as string).slice(2)) === "value" ? 2 : 1;
+  return [args.slice(0, at), args.slice(args[at] === "--" ? at + 1 : at)];
+}
+
+/** Only for a person to read, so quotes just show where each argument ends. */
+function labelOf(command: string[]): string {
+  return command.map((word) => (/^$|\s/.test(word) ? `'${word}'` : word)).join(" ");
+}
+
+export async function runAndRecord(args: string[], workingDirectory: string): Promise<number> {
+  const [options, command] = splitAtCommand(args);
+  const settings = projectSettings(parseCommandLine(options), workingDirectory);
+  if (command.length === 0) throw new UsageError("run needs a command, as in: filewright run -- make clean");
+  refuseReadOnly("run", settings);
+  requireProjectFolder(settings);
+  let ending: Ending = { status: 1 };
+  await inProject(settings, { tool: "run", doing: COPYING }, async (call) => {
+    const run = async (key: string): Promise<Ending> => {
+      await call.tellNotes();
+      ending = await runInForeground(command, workingDirectory, { [RUN_VARIABLE]: key });
+      if (ending.failure) tell(`filewright: ${ending.failure}`);
+      await call.tellNotes();
+      return ending;
+    };
+    const { step } = await runAsStep(call, labelOf(command), run, true);
+    if (!step) return;
+    const list = await call.workspace.history.use((project) => listSteps(project, { who: "all", steps: [step] }, call));
+    await call.tellNotes();
+    tell(
+      `filewright: step ${step} changed ${counted(list.steps[0]?.report.files.length ?? 0, "file")}. See filewright diff, or filewright undo.`,
+    );
+    await call.tellNotes(list.notes);
+  });
+  await flushBothOutputs();
+  return endAs(ending);
+}

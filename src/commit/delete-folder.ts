@@ -1,0 +1,50 @@
+// Deletes a folder with all that it holds, as one change. It needs no reads, because the history keeps every file.
+import { join } from "node:path";
+import { ToolError } from "../errors.ts";
+import { ABSENT } from "../files/entry.ts";
+import { foldersFrom, tryStat } from "../files/lookup.ts";
+import { LIMITS } from "../limits.ts";
+import type { Call } from "../workspace/call.ts";
+import { refusal } from "../workspace/paths/policy.ts";
+import { beginChange, type Committed, commit } from "./commit.ts";
+import type { ChangeOptions } from "./stage.ts";
+
+/** The error for a protected path names nothing that is in the folder. */
+async function entriesToDelete(top: string, call: Call): Promise<{ files: string[]; folders: string[] }> {
+  const { roots } = call.workspace;
+  const found: { files: string[]; folders: string[] } = { files: [], folders: [] };
+  for (const [folder, entries] of foldersFrom(top, () => true)) {
+    found.folders.push(folder);
+    for (const entry of entries) {
+      const path = join(folder, entry.name);
+      const rule = roots.policy.ruleAgainst("write", path, { session: call.session });
+      if (rule) throw refusal(`${roots.show(top)} was not deleted: it holds a path which`, rule).about(top);
+      if (!entry.isDirectory()) found.files.push(path);
+    }
+    if (found.files.length + found.folders.length > LIMITS.deleted_files) {
+      const message = `${roots.show(top)} holds over ${LIMITS.deleted_files} files, more than one step keeps. Delete its folders one by one.`;
+      throw new ToolError("too_large", message, { path: top });
+    }
+    await call.pace(0, 1);
+  }
+  return found;
+}
+
+/** The folder itself is the last of the files in the result. */
+export async function deleteFolder(top: string, options: ChangeOptions, call: Call): Promise<Committed> {
+  const { files, folders } = await entriesToDelete(top, call);
+  using stage = await beginChange([...files, ...folders], options, call);
+  let room: number = LIMITS.replaced_bytes;
+  for (const [index, path] of files.entries()) {
+    const stats = tryStat(path);
+    room -= stats?.size ?? 0;
+    // A file that stays on the disk is known by its times, which change when another of its names is deleted.
+    stage.read(path, room < 0 && stats?.nlink === 1);
+    stage.put(path, ABSENT, { how: "written", withoutRead: true, ignoresReadOnly: true });
+    await call.pace(index, files.length);
+  }
+  await stage.deleteIfEmpty(folders, "written");
+  if (stage.read(top).type === "absent") return await commit(stage);
+  const message = `${call.workspace.roots.show(top)} has changed meanwhile, or holds a name that is not UTF-8. Nothing was deleted.`;
+  throw new ToolError("stale_revision", message, { path: top });
+}

@@ -1,0 +1,270 @@
+// Brings the copy up to date with the disk, and gives a step the changes that this finds. A scan may be killed at any moment:
+// each transaction stores contents, parts and rows of the copy together, and the listings come last.
+import { dirname } from "node:path";
+import { systemCode } from "../errors.ts";
+import { type FileEntry, readEntry } from "../files/entry.ts";
+import { lstatIfPresent, orNothing, type Stats, tryStat } from "../files/lookup.ts";
+import { openFile } from "../files/open-file.ts";
+import { isWithin } from "../files/paths.ts";
+import {
+  ABSENT_ROW,
+  type CopyRow,
+  type CopyState,
+  DENIED,
+  isLeftOut,
+  isSameRow,
+  partBetween,
+  SKIPPED,
+  unkept,
+} from "../history/copy.ts";
+import type { Project } from "../history/project.ts";
+import { dropCopy, makeRoom } from "../history/retention.ts";
+import type { Head, Step } from "../history/steps.ts";
+import { pack, totalSize } from "../history/stored-contents.ts";
+import { LIMITS } from "../limits.ts";
+import type { Pace } from "../pace.ts";
+import { randomHex } from "../platform/hash.ts";
+import { collectYoungGarbage } from "../platform/runtime.ts";
+import { sizeInWords } from "../text/wording.ts";
+import { perWorkspace, type Workspace } from "../workspace/workspace.ts";
+import { ProjectTree } from "./project-tree.ts";
+
+/** About what a path takes in the tables. */
+const ROW_BYTES = 200;
+const MAX_READS = 4;
+const RETRY_ABANDONED_MS = 3_600_000;
+
+/** A file that has been read. `data` is its packed content, unless that is stored already. */
+interface FoundFile {
+  file: FileEntry;
+  stats: Stats;
+  data?: Buffer[];
+}
+
+type Found = CopyRow | FoundFile;
+
+class TooLarge extends Error {}
+
+/** Reads a file again if it was written meanwhile. One that never rests is taken as it comes, and the next scan looks again. */
+function readSteadily(path: string, first: Stats): FoundFile | undefined {
+  for (let [stats, reads] = [first, 1]; ; reads++) {
+    const opened = orNothing(() => openFile(path));
+    opened?.close();
+    const [bytes, after] = [opened?.bytes.whole, tryStat(path)];
+    if (!opened || !bytes) return undefined;
+    const isSteady = after?.mtimeMs === stats.mtimeMs && after.ctimeMs === stats.ctimeMs && after.size === bytes.length;
+    const { revision, fullRevision } = opened;
+    const mode = Number(opened.stats.mode) & 0o7777;
+    if (isSteady || !after || reads === MAX_READS)
+      return { file: { type: "file", bytes, mode, revision, fullRevision }, stats };
+    stats = after;
+  }
+}
+
+class Scan {
+  readonly #isFirst: boolean;
+  /** The folders that enter the copy. Until their rows are written, what is found in them counts as entering too. */
+  readonly #entering = new Map<string, CopyRow>();
+  readonly #covered = new Map<string, boolean>();
+  readonly #realFolders = new Map<string, boolean>();
+  #added = 0;
+  #allowance: number | undefined;
+
+  constructor(
+    private readonly project: Project,
+    private readonly tree: ProjectTree,
+    private readonly state: CopyState,
+    private readonly step: Step,
+  ) {
+    this.#isFirst = state.scans === 0;
+  }
+
+  /** What has gone comes first, innermost first. So each part can be taken back in the reverse order. */
+  async run(suspects: Iterable<string>, finished: CopyState, pace: Pace): Promise<void> {
+    const { project, tree } = this;
+    const { database } = project;
+    const { gone = [], present = [] } = Object.groupBy(suspects, (path) => (this.#isInTree(path) ? "present" : "gone"));
+    const paths = [...gone.sort().reverse(), ...present.sort()];
+    // Other steps must not make room for a copy that is then abandoned.
+    if (this.#isFirst && Math.min(tree.size, database.quota / 2) > database.room) {
+      for (const path of paths) {
+        this.#look(path);
+        await pace(0, 100);
+      }
+      this.#added = 0;
+    }
+    const batch = new Map<string, Found>();
+    let size = 0;
+    for (const [index, path] of paths.entries()) {
+      const found = this.#look(path);
+      batch.set(path, found);
+      size += ROW_BYTES + ("file" in found ? found.stats.size : 0);
+      if (size > database.batchBytes) {
+        this.#write(batch);
+        batch.clear();
+        size = 0;
+        collectYoungGarbage();
+      }
+      await pace(Math.floor((100 * index) / paths.length), 100);
+    }
+    this.#write(batch, () => {
+      for (const [path, row] of this.#entering) project.copy.set(path, row, finished.scans);
+      tree.save(finished);
+    });
+  }
+
+  #isInTree(path: string): boolean {
+    return path === this.project.root ? this.tree.enters(path) : this.tree.record(path) !== undefined;
+  }
+
+  /** A symlink that has taken a folder's place must not be followed to other files. */
+  #isRealFolder(folder: string): boolean {
+    const isReal = (): boolean =>
+      (folder === this.project.root || this.#isRealFolder(dirname(folder))) && !!lstatIfPresent(folder)?.isDirectory();
+    return this.tree.enters(folder) || this.#realFolders.getOrInsertComputed(folder, isReal);
+  }
+
+  #look(path: string): Found {
+    const { tree, project } = this;
+    this.#spend(ROW_BYTES);
+    try {
+      const isReachable = path === project.root || this.#isRealFolder(dirname(path));
+      const stats = isReachable ? tryStat(path) : undefined;
+      const exclusion =
+        path === project.root ? undefined : tree.exclusionOf(path, stats?.isDirectory() ?? this.#wasFolder(path));
+      if (exclusion === "denied") return DENIED;
+      // This throws if the path is only out of our reach.
+      if (!stats) return isReachable && lstatIfPresent(path) ? DENIED : ABSENT_ROW;
+      if (exclusion) return SKIPPED;
+      if (stats.isFile()) return this.#lookAtFile(path, stats);
+      const isCopied = stats.isDirectory() ? tree.enters(path) : stats.isSymbolicLink();
+      return isCopied ? project.rowOf(readEntry(path, path)) : SKIPPED;
+    } catch (error) {
+      if (!systemCode(error)) throw error;
+      return DENIED;
+    }
+  }
+
+  #wasFolder(path: string): boolean {
+    const type = this.project.copy.get(path)?.type;
+    return type === "folder" || type === "skipped";
+  }
+
+  #lookAtFile(path: string, stats: Stats): Found {
+    const found = stats.size > LIMITS.edit_bytes ? undefined : readSteadily(path, stats);
+    if (!found) return tryStat(path) ? unkept(stats) : ABSENT_ROW;
+    if (this.project.contents.idIfStored(found.file)) return found;
+    const data = pack(found.file);
+    return this.#spend(totalSize(data)) ? { ...found, data } : unkept(stats);
+  }
+
+  /** The copy may take half of the quota, so that steps always have room. Small additions are not worth the count. */
+  #spend(bytes: number): boolean {
+    const { database, copy } = this.project;
+    const [half, added] = [database.quota / 2, this.#added + bytes];
+    if (this.#isFirst && added > half) throw new TooLarge();
+    if (!this.#isFirst && added > database.quota / 64) {
+      this.#allowance ??= this.tree.size <= half ? half : half - copy.storedBytes;
+      if (added > this.#allowance) return false;
+    }
+    this.#added = added;
+    return true;
+  }
+
+  #write(batch: Map<string, Found>, finish?: () => void): void {
+    const { database, contents } = this.project;
+    const size = batch
+      .values()
+      .reduce((sum, each) => sum + ROW_BYTES + ("file" in each ? totalSize(each.data ?? []) : 0), 0);
+    const hasRoom = makeRoom(database, size);
+    if (!hasRoom && this.#isFirst) throw new TooLarge();
+    const rowOf = ({ file, stats, data }: FoundFile): CopyRow => {
+      // Making room may have swept a content that was stored when the file was read.
+      const stored = data && hasRoom ? undefined : contents.idIfStored(file);
+      const value = stored ?? (hasRoom ? contents.put(file, data ?? pack(file)) : undefined);
+      return value ? { type: "file", mode: file.mode ?? null, value } : unkept(stats);
+    };
+    database.transaction(() => {
+      for (const [path, found] of batch) {
+        if ("file" in found) this.#takeIn(path, rowOf(found), unkept(found.stats));
+        else this.#takeIn(path, found);
+      }
+      finish?.();
+    });
+  }
+
+  /** `asUnkept` is the row that a file would have had if it had been left out. */
+  #takeIn(path: string, found: CopyRow, asUnkept: CopyRow = found): void {
+    const { project, tree, state } = this;
+    const { copy, steps, root } = project;
+    const folder = dirname(path);
+    const row = copy.get(path);
+    const isCovered = !this.#isFirst && this.#covered.getOrInsertComputed(folder, () => copy.covers(folder));
+    const known = row ?? (isCovered || (path === root && !this.#isFirst) ? ABSENT_ROW : undefined);
+    const part = known && !isSameRow(known, asUnkept) && partBetween(path, known, found);
+    if (part) steps.addPart(this.step, part);
+    const isListed = path === root || tree.enters(folder);
+    if (found.type === "absent" || !isListed) return row && copy.delete(path);
+    if (isLeftOut(row) && found.type === "folder") this.#entering.set(path, found);
+    // It came after the tree was refreshed, which would therefore not notice it going.
+    else if (!this.#isInTree(path)) copy.set(path, found, state.scans + 2);
+    else if (!row || !isSameRow(row, found)) copy.set(path, found, this.#isFirst ? 0 : state.scans + 1);
+  }
+}
+
+/** A running server keeps its tree from scan to scan. */
+const keptTreeOf = perWorkspace(() => ({
+  tree: undefined as ProjectTree | undefined,
+  close(): void {
+    this.tree?.close();
+    this.tree = undefined;
+  },
+}));
+
+export interface ScanOptions {
+  workspace: Workspace;
+  head: Head | undefined;
+  pace: Pace;
+  /** Whether to try a first copy that has been abandoned, though nothing suggests that it would fit now. */
+  insists?: boolean;
+}
+
+/** The caller holds the project's exclusive lock, and `step` is open. */
+export async function scan(
+  project: Project,
+  step: Step,
+  { workspace, head, pace, insists }: ScanOptions,
+): Promise<void> {
+  const { database, copy, root } = project;
+  const state: CopyState = copy.state ?? { id: randomHex(16), scans: 0 };
+  const kept = keptTreeOf(workspace);
+  if (!kept.tree?.isOf(project, state)) kept.close();
+  kept.tree ??= new ProjectTree(workspace, project, state);
+  const { tree } = kept;
+  const rules = tree.readRules();
+  const attempt = `${rules} ${database.quota} ${Math.floor(Date.now() / RETRY_ABANDONED_MS)}`;
+  const tooLarge = `This project's files would take over half of the history's ${sizeInWords(database.quota)}, so they are not copied, and what commands change cannot be undone. Put large folders in .gitignore, or raise FILEWRIGHT_HISTORY_MIB.`;
+  if (state.abandoned === attempt && !insists) return workspace.history.notify(tooLarge);
+  await tree.refresh(rules, pace);
+  const denied = rules === state.rules ? [] : copy.deniedPaths;
+  const recorded = copy.pathsSince(tree.scans).filter((path) => isWithin(root, path));
+  try {
+    const finished = { id: state.id, scans: state.scans + 1, rules, head };
+    await new Scan(project, tree, state, step).run(
+      new Set([root, ...tree.suspects, ...recorded, ...denied]),
+      finished,
+      pace,
+    );
+  } catch (error) {
+    if (!(error instanceof TooLarge)) throw error;
+    kept.close();
+    database.transaction(() => {
+      dropCopy(database, project.id);
+      copy.setState({ id: state.id, scans: 0, abandoned: attempt });
+      project.contents.sweep();
+    });
+    database.shrink();
+    workspace.history.notify(tooLarge);
+  }
+  if (state.scans === 0) database.shrink();
+}

@@ -1,0 +1,101 @@
+// Decides what open steps mean: which command a change belongs to, which run a process is inside, and what becomes of a
+// step whose process has died.
+import { isSame, readEntry, withHash } from "../files/entry.ts";
+import { lstatIfPresent, orNothing } from "../files/lookup.ts";
+import type { Pace } from "../pace.ts";
+import { ancestors, processIdentity } from "../platform/processes.ts";
+import { isFolderMove, isMove } from "./change.ts";
+import { ABSENT_ROW } from "./copy.ts";
+import type { Project } from "./project.ts";
+import { CHECKPOINT, COMMAND, OUTSIDE, type Step, type StepPart } from "./steps.ts";
+
+/** `filewright run` gives its command this variable, with the key of its step. */
+export const RUN_VARIABLE = "FILEWRIGHT_RUN";
+
+let ancestorIdentities: Set<string | undefined> | undefined;
+
+/** The innermost open run that started this process. Hosts withhold variables, so our ancestors are looked at too. */
+export function enclosingRun(open: Step[]): Step | undefined {
+  return open.findLast(({ isRun, key, owner }) => {
+    if (!isRun || process.env[RUN_VARIABLE] === key) return isRun;
+    ancestorIdentities ??= new Set(ancestors().map(({ pid }) => processIdentity(pid)));
+    return ancestorIdentities.has(owner);
+  });
+}
+
+/** The command that has the changes which no tool made. */
+export function lastCommand(open: Step[]): Step | undefined {
+  return open.findLast(({ tool }) => tool === COMMAND);
+}
+
+export function isOrphaned({ tool, owner = "" }: Step): boolean {
+  return tool === COMMAND && processIdentity(Number.parseInt(owner, 10)) !== owner;
+}
+
+/** Brings the copy up to date with a part that a tool has written. `scan` is as for `Copy.set`. */
+export function copyPart(
+  project: Project,
+  part: Pick<StepPart, "oldPath" | "path" | "before" | "after">,
+  scan: number,
+): void {
+  const { copy } = project;
+  const { oldPath, path, after } = part;
+  if (isFolderMove(part)) return copy.moveFolder(oldPath, path, scan);
+  const moved = isMove(part) ? copy.get(oldPath) : undefined;
+  if (isMove(part)) copy.set(oldPath, ABSENT_ROW, scan);
+  copy.set(path, moved?.type === "unkept" ? moved : project.copyRowOf(path, after), scan);
+}
+
+/** In doubt a part counts as written, since that keeps its older content. */
+async function wasWritten(part: StepPart, pace: Pace): Promise<boolean> {
+  if (isMove(part)) return !!lstatIfPresent(part.path);
+  const found = orNothing(() => readEntry(part.path, part.path));
+  return !found || !isSame(await withHash(found, pace), part.before);
+}
+
+/** Of a tool's change that a kill has interrupted, the step keeps what reached the disk. */
+async function settleWrite(project: Project, step: Step, pace: Pace): Promise<void> {
+  const { database, steps, copy } = project;
+  const parts = steps.partsOf(step);
+  const written = new Set<StepPart>();
+  for (const [index, part] of parts.entries()) {
+    // The new content of a moved file comes after its move.
+    const move = parts[index - 1];
+    const isUnmoved = move?.path === part.path && isMove(move) && !written.has(move);
+    if (!isUnmoved && (await wasWritten(part, pace))) written.add(part);
+    await pace(written.size, parts.length);
+  }
+  if (written.size === 0) return steps.discard(step);
+  database.transaction(() => {
+    const scan = (copy.state?.scans ?? 0) + 1;
+    for (const part of parts) {
+      if (written.has(part)) copyPart(project, part, scan);
+      else steps.deletePart(part.id);
+    }
+    // Half an undo has taken nothing back, so the same undo can be asked for again.
+    const isWhole = written.size === parts.length;
+    steps.finish(isWhole || !step.undo ? step : { ...step, undo: { undoes: [], redoes: [] } });
+  });
+}
+
+/** Numbers or discards the open steps that are no commands. It needs the exclusive lock, by which they are known to be dead. */
+export async function settle(project: Project, pace: Pace): Promise<void> {
+  const { steps } = project;
+  for (const step of steps.open) {
+    if (step.tool === COMMAND) continue;
+    if (step.tool !== OUTSIDE && step.tool !== CHECKPOINT) await settleWrite(project, step, pace);
+    else if (steps.hasParts(step)) steps.finish(step);
+    else steps.discard(step);
+  }
+}
+
+/** As `settle`, unless the project is in use, and those steps may therefore be alive. */
+export async function settleIfIdle(project: Project, pace: Pace): Promise<void> {
+  const release = project.steps.open.some(({ tool }) => tool !== COMMAND) && project.tryLock("exclusive");
+  if (!release) return;
+  try {
+    await settle(project, pace);
+  } finally {
+    release();
+  }
+}

@@ -1,0 +1,51 @@
+// What of the history a caller may see and take back, and what no one can, because it was not kept.
+import { type Entry, identityOf, withBytes } from "../files/entry.ts";
+import { orNothing } from "../files/lookup.ts";
+import { type FileChange, isMove } from "../history/change.ts";
+import type { StepPart } from "../history/steps.ts";
+import { listed } from "../text/wording.ts";
+import type { Call } from "../workspace/call.ts";
+import type { Access, Rule } from "../workspace/paths/policy.ts";
+import { secrecyOf } from "../workspace/paths/secrets.ts";
+
+type Sides = Pick<FileChange, "oldPath" | "path" | "before" | "after">;
+
+const MAX_NAMED = 10;
+
+/** A file may have become protected since its step, or have held a secret then. */
+export function ruleAgainst(access: Access, { oldPath, path, before, after }: Sides, call: Call): Rule | undefined {
+  const { policy } = call.workspace.roots;
+  const { session } = call;
+  const ruleAt = (at: string, entry: Entry): Rule | undefined => {
+    if (access === "list" || !secrecyOf(at)) return policy.ruleAgainst(access, at, { session, entry });
+    const then = policy.ruleAgainst(access, at, { session, entry: orNothing(() => withBytes(entry)) ?? entry });
+    return then ?? (access === "write" ? policy.ruleAgainst(access, at, { session }) : undefined);
+  };
+  return ruleAt(oldPath, before) ?? ruleAt(path, after);
+}
+
+/** A path that is only named, such as `.git`, is not written in any case. */
+export function ruleAgainstUndo(part: StepPart, call: Call): Rule | undefined {
+  return ruleAgainst(part.leftOut ? "list" : "write", part, call);
+}
+
+/** Whether the caller may know that this change was made. */
+export function mayName(part: Sides, call: Call): boolean {
+  const { roots } = call.workspace;
+  return roots.canRead(part.path) && roots.canRead(part.oldPath) && !ruleAgainst("list", part, call);
+}
+
+/** Whether the history has only the path's name: the copy leaves it out, or its contents were forgotten or too large. */
+export function isOnlyNamed(part: StepPart): boolean {
+  const isUnknown = (entry: Entry): boolean => identityOf(entry) === "sha256:";
+  return !!part.leftOut || (!isMove(part) && (isUnknown(part.before) || isUnknown(part.after)));
+}
+
+/** The note on those of `parts` that are only named, if there are any. */
+export function notesOnNotKept(parts: StepPart[], call: Call): string[] {
+  const named = parts.filter((part) => isOnlyNamed(part) && mayName(part, call));
+  const inWords = ({ path, leftOut, after }: StepPart): string =>
+    `${call.workspace.roots.show(path)} (${leftOut ?? (after.type === "absent" ? "vanished" : "changed")})`;
+  if (named.length === 0) return [];
+  return [`Not kept in the history, so no undo restores: ${listed([...new Set(named.map(inWords))], MAX_NAMED)}.`];
+}
