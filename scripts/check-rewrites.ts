@@ -38,7 +38,7 @@ async function check(extension: string, patterns: string[]): Promise<Record<stri
     return { path, copy: join(folder, `${index}.${extension}`), text: readFileSync(path, "utf8") };
   });
   const command = values.binary ? [values.binary] : commandFor("bun");
-  const server = new Client([...command, "--stateless", "--allow-unread"], { cwd: folder });
+  const server = new Client([...command, "--stateless", "--no-history", "--allow-unread"], { cwd: folder });
   const replace = async (args: object): Promise<Json> => {
     const { result, error } = await server.request("replace_in_files", { match: "syntax", ...args });
     if (error && error.data.code !== "no_match") throw new Error(`${JSON.stringify(args)}: ${error.message}`);

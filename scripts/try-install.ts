@@ -46,6 +46,7 @@ const environment: Environment = {
     .filter((path) => !path.includes("node_modules"))
     .join(delimiter),
   XDG_CACHE_HOME: folder("cache"),
+  XDG_STATE_HOME: folder("state"),
 };
 
 function run(cwd: string, [command = "", ...args]: string[], env = environment): string {

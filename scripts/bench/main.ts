@@ -1,4 +1,4 @@
-// npm run bench -- [SECTION...] [--tree DIR]... [--labels FILE --checkouts DIR]
+// npm run bench -- [SECTION...] [--tree DIR]... [--baseline BINARY] [--labels FILE --checkouts DIR]
 // Runs each file of sections/ and prints the tables that docs/benchmarks.md holds.
 import { mkdtempSync, readdirSync, realpathSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
@@ -9,6 +9,7 @@ import type { Section } from "./measure.ts";
 const { values, positionals } = parseArgs({
   options: {
     tree: { type: "string", multiple: true, default: [] },
+    baseline: { type: "string" },
     labels: { type: "string" },
     checkouts: { type: "string" },
   },
@@ -22,6 +23,9 @@ console.log(`${cpus().length} cores of ${cpus()[0]?.model}, ${process.platform} 
 for (const name of positionals.length > 0 ? positionals : available.sort()) {
   const { section } = (await import(`./sections/${name}.ts`)) as { section: Section };
   const scratch = realpathSync(mkdtempSync(join(tmpdir(), "filewright-bench-")));
+  // What the sections change must not go into the user's own history.
+  const history = mkdtempSync(join(tmpdir(), "filewright-history-"));
+  process.env.XDG_STATE_HOME = history;
   try {
     console.log(`\n### ${name}\n\n| Work | filewright | Compared with | Result | Target |\n|---|---|---|---|---|`);
     for await (const row of section({ ...values, scratch, trees: values.tree.map((tree) => realpathSync(tree)) })) {
@@ -29,6 +33,6 @@ for (const name of positionals.length > 0 ? positionals : available.sort()) {
       console.log(`| ${row.work} | ${row.ours} | ${row.baseline ?? ""} | ${row.result ?? ""} | ${target} |`);
     }
   } finally {
-    rmSync(scratch, { recursive: true, force: true });
+    for (const folder of [scratch, history]) rmSync(folder, { recursive: true, force: true });
   }
 }

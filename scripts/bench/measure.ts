@@ -15,6 +15,8 @@ export interface Row {
 export type Section = (given: {
   scratch: string;
   trees: string[];
+  /** An earlier build of filewright. */
+  baseline?: string;
   labels?: string;
   checkouts?: string;
 }) => AsyncIterable<Row>;

@@ -130,17 +130,24 @@ export class ProjectTree implements Lister, FileListener<KnownFile> {
     for (let round = 0; round < MAX_REFRESHES && !(await this.#tree.refresh()); round++);
   }
 
-  /** Stores the listings of the folders that have changed. Call it once the copy has taken in all of `suspects`. */
-  save(state: CopyState): void {
-    const { copy } = this.project;
-    const folders = new Set(
-      this.suspects
-        .values()
-        .flatMap((path) => [path, dirname(path)])
-        .filter((path) => this.enters(path)),
-    );
+  /** The new listings of the folders that have changed. */
+  async newListings(): Promise<Map<string, Buffer | undefined>> {
+    const folders = new Set<string>();
+    for (const path of this.suspects)
+      for (const each of [path, dirname(path)]) if (this.enters(each)) folders.add(each);
+    const listings = new Map<string, Buffer | undefined>();
     for (const folder of [...folders].sort()) {
-      copy.setListing(folder, encodeListing(this.#listingOf(folder)));
+      listings.set(folder, encodeListing(this.#listingOf(folder)));
+      await this.#pace(0, 1);
+    }
+    return listings;
+  }
+
+  /** Call it once the copy has taken in all of `suspects`. */
+  save(listings: Map<string, Buffer | undefined>, state: CopyState): void {
+    const { copy } = this.project;
+    for (const [folder, data] of listings) {
+      copy.setListing(folder, data);
       this.#stored.add(folder);
     }
     for (const folder of this.#stored)

@@ -2,10 +2,11 @@
 // each transaction stores contents, parts and rows of the copy together, and the listings come last.
 import { dirname } from "node:path";
 import { systemCode } from "../errors.ts";
-import { type FileEntry, readEntry } from "../files/entry.ts";
+import { type FileEntry, fileEntry, readEntry } from "../files/entry.ts";
 import { lstatIfPresent, orNothing, type Stats, tryStat } from "../files/lookup.ts";
-import { openFile } from "../files/open-file.ts";
+import { readFileInto } from "../files/open-file.ts";
 import { isWithin } from "../files/paths.ts";
+import { isUnchanged } from "../files/revision.ts";
 import {
   ABSENT_ROW,
   type CopyRow,
@@ -24,7 +25,7 @@ import { pack, totalSize } from "../history/stored-contents.ts";
 import { LIMITS } from "../limits.ts";
 import type { Pace } from "../pace.ts";
 import { randomHex } from "../platform/hash.ts";
-import { collectYoungGarbage } from "../platform/runtime.ts";
+import { collectGarbage } from "../platform/runtime.ts";
 import { sizeInWords } from "../text/wording.ts";
 import { perWorkspace, type Workspace } from "../workspace/workspace.ts";
 import { ProjectTree } from "./project-tree.ts";
@@ -32,9 +33,10 @@ import { ProjectTree } from "./project-tree.ts";
 /** About what a path takes in the tables. */
 const ROW_BYTES = 200;
 const MAX_READS = 4;
+const BATCHES_PER_COLLECTION = 4;
 const RETRY_ABANDONED_MS = 3_600_000;
 
-/** A file that has been read. `data` is its packed content, unless that is stored already. */
+/** A file that has been read. Its bytes last only until the next is. `data` is its packed content, unless that is stored. */
 interface FoundFile {
   file: FileEntry;
   stats: Stats;
@@ -43,23 +45,11 @@ interface FoundFile {
 
 type Found = CopyRow | FoundFile;
 
-class TooLarge extends Error {}
-
-/** Reads a file again if it was written meanwhile. One that never rests is taken as it comes, and the next scan looks again. */
-function readSteadily(path: string, first: Stats): FoundFile | undefined {
-  for (let [stats, reads] = [first, 1]; ; reads++) {
-    const opened = orNothing(() => openFile(path));
-    opened?.close();
-    const [bytes, after] = [opened?.bytes.whole, tryStat(path)];
-    if (!opened || !bytes) return undefined;
-    const isSteady = after?.mtimeMs === stats.mtimeMs && after.ctimeMs === stats.ctimeMs && after.size === bytes.length;
-    const { revision, fullRevision } = opened;
-    const mode = Number(opened.stats.mode) & 0o7777;
-    if (isSteady || !after || reads === MAX_READS)
-      return { file: { type: "file", bytes, mode, revision, fullRevision }, stats };
-    stats = after;
-  }
+function bytesToStore(found: Found): number {
+  return ROW_BYTES + ("file" in found ? totalSize(found.data ?? []) : 0);
 }
+
+class TooLarge extends Error {}
 
 class Scan {
   readonly #isFirst: boolean;
@@ -67,6 +57,7 @@ class Scan {
   readonly #entering = new Map<string, CopyRow>();
   readonly #covered = new Map<string, boolean>();
   readonly #realFolders = new Map<string, boolean>();
+  #buffer = Buffer.allocUnsafeSlow(0);
   #added = 0;
   #allowance: number | undefined;
 
@@ -94,22 +85,22 @@ class Scan {
       this.#added = 0;
     }
     const batch = new Map<string, Found>();
-    let size = 0;
+    let [size, batches] = [0, 0];
     for (const [index, path] of paths.entries()) {
-      const found = this.#look(path);
-      batch.set(path, found);
-      size += ROW_BYTES + ("file" in found ? found.stats.size : 0);
+      size += bytesToStore(batch.getOrInsert(path, this.#look(path)));
       if (size > database.batchBytes) {
         this.#write(batch);
         batch.clear();
         size = 0;
-        collectYoungGarbage();
+        // A batch outlives the young collections, and the runtime would let hundreds of megabytes of them pile up.
+        if (++batches % BATCHES_PER_COLLECTION === 0) collectGarbage();
       }
       await pace(Math.floor((100 * index) / paths.length), 100);
     }
+    const listings = await tree.newListings();
     this.#write(batch, () => {
       for (const [path, row] of this.#entering) project.copy.set(path, row, finished.scans);
-      tree.save(finished);
+      tree.save(listings, finished);
     });
   }
 
@@ -150,8 +141,19 @@ class Scan {
     return type === "folder" || type === "skipped";
   }
 
+  /** Reads it again if it was written meanwhile. One that never rests is taken as it comes, and the next scan looks again. */
+  #read(path: string, before: Stats, reads = 1): FoundFile | undefined {
+    if (before.size > LIMITS.edit_bytes) return undefined;
+    if (before.size > this.#buffer.length)
+      this.#buffer = Buffer.allocUnsafeSlow(Math.min(2 * before.size, LIMITS.edit_bytes));
+    const { bytes, stats } = orNothing(() => readFileInto(path, this.#buffer.subarray(0, before.size))) ?? {};
+    if (!bytes || !stats?.isFile()) return undefined;
+    const isSteady = isUnchanged(before, stats) || reads === MAX_READS;
+    return isSteady ? { file: fileEntry(bytes, stats.mode & 0o7777), stats } : this.#read(path, stats, reads + 1);
+  }
+
   #lookAtFile(path: string, stats: Stats): Found {
-    const found = stats.size > LIMITS.edit_bytes ? undefined : readSteadily(path, stats);
+    const found = this.#read(path, stats);
     if (!found) return tryStat(path) ? unkept(stats) : ABSENT_ROW;
     if (this.project.contents.idIfStored(found.file)) return found;
     const data = pack(found.file);
@@ -173,20 +175,20 @@ class Scan {
 
   #write(batch: Map<string, Found>, finish?: () => void): void {
     const { database, contents } = this.project;
-    const size = batch
-      .values()
-      .reduce((sum, each) => sum + ROW_BYTES + ("file" in each ? totalSize(each.data ?? []) : 0), 0);
+    const size = batch.values().reduce((sum, found) => sum + bytesToStore(found), 0);
     const hasRoom = makeRoom(database, size);
     if (!hasRoom && this.#isFirst) throw new TooLarge();
-    const rowOf = ({ file, stats, data }: FoundFile): CopyRow => {
-      // Making room may have swept a content that was stored when the file was read.
-      const stored = data && hasRoom ? undefined : contents.idIfStored(file);
-      const value = stored ?? (hasRoom ? contents.put(file, data ?? pack(file)) : undefined);
-      return value ? { type: "file", mode: file.mode ?? null, value } : unkept(stats);
+    const rowOf = (path: string, { file, stats, data }: FoundFile): CopyRow => {
+      const value = data && hasRoom ? contents.put(file, data) : contents.idIfStored(file);
+      if (value) return { type: "file", mode: file.mode ?? null, value };
+      if (data) return unkept(stats);
+      // Making room has swept a content that was stored when the file was read.
+      const again = this.#look(path);
+      return "file" in again ? rowOf(path, again) : again;
     };
     database.transaction(() => {
       for (const [path, found] of batch) {
-        if ("file" in found) this.#takeIn(path, rowOf(found), unkept(found.stats));
+        if ("file" in found) this.#takeIn(path, rowOf(path, found), unkept(found.stats));
         else this.#takeIn(path, found);
       }
       finish?.();

@@ -1,5 +1,14 @@
 // Opens and reads the files that a caller has named, or that a walk has listed.
-import { type BigIntStats, closeSync, constants, fstatSync, openSync, readFileSync, readSync } from "node:fs";
+import {
+  type BigIntStats,
+  closeSync,
+  constants,
+  fstatSync,
+  openSync,
+  readFileSync,
+  readSync,
+  type Stats,
+} from "node:fs";
 import { systemCode, ToolError } from "../errors.ts";
 import { LIMITS, MIB } from "../limits.ts";
 import { type ByteSource, memorySource } from "../text/source.ts";
@@ -131,6 +140,19 @@ export function* blocksOf(
       if (length <= overlap) return;
       position += length - overlap;
     }
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/**
+ * Reads a file that is expected to fit in `buffer`, and gives its stats as of afterwards. To read a whole tree this way
+ * leaves no garbage.
+ */
+export function readFileInto(path: string, buffer: Buffer): { bytes: Buffer; stats: Stats } {
+  const descriptor = openForReading(path);
+  try {
+    return { bytes: readInto(buffer, descriptor, 0), stats: fstatSync(descriptor) };
   } finally {
     closeSync(descriptor);
   }

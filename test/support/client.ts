@@ -27,7 +27,8 @@ export class Client extends Connection {
   #stopped = false;
 
   constructor(commandLine: string[], options?: SpawnOptionsWithoutStdio) {
-    super(commandLine, options);
+    // Without `env`, Bun would pass on the variables as they were at its start.
+    super(commandLine, { env: process.env, ...options });
     this.process.stderr.on("data", (text: string) => {
       this.stderr += text;
     });
