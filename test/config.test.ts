@@ -1,9 +1,9 @@
 import { expect, test } from "bun:test";
-import { isAbsolute } from "node:path";
+import { extname, isAbsolute } from "node:path";
 import { afterTest } from "./support/cleanup.ts";
 import { Client } from "./support/client.ts";
 import { scratch } from "./support/scratch.ts";
-import { run } from "./support/server.ts";
+import { run, serve } from "./support/server.ts";
 
 // Each host's format, the key that holds its servers, and whether it starts them in the project.
 const HOSTS = {
@@ -18,16 +18,18 @@ const HOSTS = {
 };
 
 function entryFor(host, folder, args = [], options = {}) {
-  const { status, stdout, stderr } = run(folder, ["config", host, ...args], options);
+  const env = { XDG_STATE_HOME: scratch().root, ...options.env };
+  const { status, stdout, stderr } = run(folder, ["config", host, ...args], { env });
   expect(status).toBe(0);
   expect(stderr).toContain(HOSTS[host].file);
   const entry = HOSTS[host].parse(stdout)[HOSTS[host].key].filewright;
-  return host === "opencode" ? { ...entry, command: entry.command[0], args: entry.command.slice(1) } : entry;
+  if (host !== "opencode") return entry;
+  return { ...entry, command: entry.command[0], args: entry.command.slice(1), env: entry.environment };
 }
 
-function launch({ command, args }, cwd, project) {
+function launch({ command, args, env: given }, cwd, project) {
   const expanded = args.map((arg) => arg.replace(/\$\{workspaceFolder}/, project));
-  const env = { ...process.env, XDG_CACHE_HOME: scratch().root, DENO_NO_UPDATE_CHECK: "1" };
+  const env = { ...process.env, XDG_CACHE_HOME: scratch().root, DENO_NO_UPDATE_CHECK: "1", ...given };
   const client = new Client([command, ...expanded], { cwd, env });
   afterTest(() => client.stop());
   return client;
@@ -43,22 +45,34 @@ test.each(Object.keys(HOSTS))("the snippet for %s serves the project as pasted",
   expect((await server.call("read_file", { file_path: "a" })).content).toBe("1\t\tx");
 });
 
+test.each(Object.keys(HOSTS))("%s tells the server where the history is, and its quota", (host) => {
+  const env = { XDG_STATE_HOME: scratch().root, FILEWRIGHT_HISTORY_MIB: "77" };
+  expect(entryFor(host, scratch(), [], { env }).env).toEqual(env);
+});
+
+test("no tool can change a project file that config names", async () => {
+  const { folder, server } = serve();
+  const messages = Object.keys(HOSTS).map((host) => run(folder, ["config", host]).stderr);
+  const files = messages.join("").match(/\S+(?= in your project)/g);
+  expect(files).toContain(".opencode/plugins/filewright.js");
+  for (const file_path of files) {
+    expect((await server.fail("write_file", { file_path, content: "" })).code).toBe("denied");
+  }
+});
+
 /** The document on stdout, and the one for another file that ends stderr. */
 function printed(host, ...args) {
   const { stdout, stderr } = run(scratch(), ["config", host, ...args]);
   const [, file, other] = /Also put this in (\S+?)[ :].*?\n(.*)/s.exec(stderr) ?? [];
-  return {
-    main: HOSTS[host].parse(stdout),
-    other: file && (file.endsWith(".toml") ? Bun.TOML : JSON).parse(other),
-    stderr,
-  };
+  const parse = { ".json": JSON.parse, ".toml": Bun.TOML.parse, ".js": String }[extname(file ?? "")];
+  return { main: HOSTS[host].parse(stdout), other: parse?.(other), stderr };
 }
 
 test("the settings show the tools, and let only the offered reads run unasked", () => {
   const tools = ["--tools", "grep,edit_file"];
   const claude = printed("claude-code", ...tools);
   expect(claude.main.mcpServers.filewright.alwaysLoad).toBe(true);
-  expect(claude.other).toEqual({ permissions: { allow: ["mcp__filewright__grep"] } });
+  expect(claude.other.permissions).toEqual({ allow: ["mcp__filewright__grep"] });
   expect(printed("zed", ...tools).other).toEqual({
     agent: { tool_permissions: { tools: { "mcp:filewright:grep": { default: "allow" } } } },
   });
@@ -83,6 +97,16 @@ test.each([
   const replacing = printed(host, "--replace-builtins");
   expect(turnsOff(replacing)).toBe(true);
   expect(JSON.stringify(replacing.main)).not.toContain("replace-builtins");
+});
+
+test.each([
+  ["claude-code", ({ other }) => other.hooks],
+  ["codex", ({ main }) => main.hooks],
+  ["gemini", ({ main }) => main.hooks],
+  ["opencode", ({ other }) => other],
+])("--no-history leaves out the hooks of %s", (host, hooksIn) => {
+  expect(hooksIn(printed(host))).toBeDefined();
+  expect(hooksIn(printed(host, "--no-history"))).toBeUndefined();
 });
 
 test.each(["codex", "vscode"])("%s gets absolute folders and the options, whatever they hold", async (host) => {

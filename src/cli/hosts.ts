@@ -1,24 +1,32 @@
-// The settings that each host needs in order to start filewright, show the model its tools and run reads unasked.
+// The settings that each host needs in order to start filewright, show the model its tools, run reads unasked and call
+// the hooks.
+import { hookSettings, type Launch, opencodePlugin } from "./hook-settings.ts";
 
 export interface SetUpRequest {
-  launch: { command: string; args: string[] };
+  launch: Launch;
+  /** How to run `filewright hook`, unless no history is kept. */
+  hook?: Launch;
   /** The names of the tools that change nothing. */
   reads: string[];
   replaceBuiltins: boolean;
 }
 
-export interface SetUp {
-  /** What goes in the host's `file`. */
+export interface SetUpFile {
+  /** Relative to the project, or to the home folder if it starts with `~/`. */
+  path: string;
+  /** How to find a file that is in neither place. */
+  where?: string;
   snippet: string;
-  /** Settings that the host takes only from another file. */
-  other?: { file: string; snippet: string };
-  /** A step that no file can take for the user. */
-  advice?: string;
+}
+
+export interface SetUp {
+  /** The first is the one that lists the host's servers. */
+  files: [SetUpFile, ...SetUpFile[]];
+  /** Steps that no file can take for the user. */
+  advice?: string[];
 }
 
 export interface Host {
-  /** The configuration file that lists the host's servers. */
-  file: string;
   /**
    * How the root is chosen when the user names none.
    * - `inherited`: the host starts its servers in the project, so the working directory is right.
@@ -26,6 +34,8 @@ export interface Host {
    * - `fixed`: the host does neither, so the snippet names the current folder.
    */
   root: "inherited" | "variable" | "fixed";
+  /** Set if it gives a hook's command to a shell. */
+  runsHooksInShell?: true;
   setUp(request: SetUpRequest): SetUp;
 }
 
@@ -34,88 +44,108 @@ function json(settings: object): string {
   return JSON.stringify(settings, null, 2);
 }
 
-function toml(header: string, fields: Record<string, string | string[] | number | boolean>): string {
+function tomlValue(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(tomlValue).join(", ")}]`;
+  if (value instanceof Object) return `{ ${tomlFields(value).join(", ")} }`;
   // These values are written in TOML as in JSON, except that TOML requires DEL to be escaped.
-  const scalar = (value: unknown): string => JSON.stringify(value).replaceAll("\x7f", "\\u007f");
-  const lines = Object.entries(fields).map(
-    ([key, value]) => `${key} = ${Array.isArray(value) ? `[${value.map(scalar).join(", ")}]` : scalar(value)}`,
-  );
-  return [header, ...lines].join("\n");
+  return JSON.stringify(value).replaceAll("\x7f", "\\u007f");
+}
+
+function tomlFields(fields: object): string[] {
+  return Object.entries(fields).map(([key, value]) => `${key} = ${tomlValue(value)}`);
+}
+
+function toml(header: string, fields: object): string {
+  return [header, ...tomlFields(fields)].join("\n");
 }
 
 const claudeCode: Host = {
-  file: ".mcp.json in your project",
   root: "inherited",
-  setUp({ launch, reads, replaceBuiltins }) {
+  runsHooksInShell: true,
+  setUp({ launch, hook, reads, replaceBuiltins }) {
+    // Without `alwaysLoad`, the model sees only the tools' names until it searches for them.
+    const server = { type: "stdio", ...launch, alwaysLoad: true };
     const allow = reads.map((name) => `mcp__filewright__${name}`);
     const deny = replaceBuiltins ? ["Read", "Edit", "Write", "Glob", "Grep", "NotebookEdit"] : undefined;
+    const hooks = hook && hookSettings("claude-code", hook);
     return {
-      // Without `alwaysLoad`, the model sees only the tools' names until it searches for them.
-      snippet: json({ mcpServers: { filewright: { type: "stdio", ...launch, alwaysLoad: true } } }),
-      other: { file: ".claude/settings.json in your project", snippet: json({ permissions: { allow, deny } }) },
+      files: [
+        { path: ".mcp.json", snippet: json({ mcpServers: { filewright: server } }) },
+        { path: ".claude/settings.json", snippet: json({ permissions: { allow, deny }, hooks }) },
+      ],
     };
   },
 };
 
 const claudeDesktop: Host = {
-  file: "claude_desktop_config.json (Settings > Developer > Edit Config)",
   root: "fixed",
   setUp: ({ launch, replaceBuiltins }) => ({
-    snippet: json({ mcpServers: { filewright: launch } }),
-    advice: replaceBuiltins ? "--replace-builtins adds nothing: this file has no setting for other tools." : undefined,
+    files: [
+      {
+        path: "claude_desktop_config.json",
+        where: "Settings > Developer > Edit Config",
+        snippet: json({ mcpServers: { filewright: launch } }),
+      },
+    ],
+    advice: replaceBuiltins ? ["--replace-builtins adds nothing: this file has no setting for other tools."] : [],
   }),
 };
 
 const cursor: Host = {
-  file: ".cursor/mcp.json in your project",
   root: "variable",
   setUp: ({ launch, replaceBuiltins }) => ({
-    snippet: json({ mcpServers: { filewright: { type: "stdio", ...launch } } }),
-    advice: replaceBuiltins
-      ? "--replace-builtins adds nothing: ask for filewright's tools in a project rule."
-      : undefined,
+    files: [{ path: ".cursor/mcp.json", snippet: json({ mcpServers: { filewright: { type: "stdio", ...launch } } }) }],
+    advice: replaceBuiltins ? ["--replace-builtins adds nothing: ask for filewright's tools in a project rule."] : [],
   }),
 };
 
 const vscode: Host = {
-  file: ".vscode/mcp.json in your project",
   root: "variable",
   setUp: ({ launch, replaceBuiltins }) => ({
-    snippet: json({ servers: { filewright: { type: "stdio", ...launch } } }),
-    advice: replaceBuiltins ? "Turn the built-in file tools off under Configure Tools in the Chat view." : undefined,
+    files: [{ path: ".vscode/mcp.json", snippet: json({ servers: { filewright: { type: "stdio", ...launch } } }) }],
+    advice: replaceBuiltins ? ["Turn the built-in file tools off under Configure Tools in the Chat view."] : [],
   }),
 };
 
 const zed: Host = {
-  file: ".zed/settings.json in your project",
   root: "fixed",
   setUp({ launch, reads, replaceBuiltins }) {
     const tools = Object.fromEntries(reads.map((name) => [`mcp:filewright:${name}`, { default: "allow" }]));
     const profile = { name: "filewright", tools: { terminal: true, fetch: true }, enable_all_context_servers: true };
     const agent = { tool_permissions: { tools }, profiles: replaceBuiltins ? { filewright: profile } : undefined };
     return {
-      snippet: json({ context_servers: { filewright: launch } }),
-      other: { file: "~/.config/zed/settings.json", snippet: json({ agent }) },
+      files: [
+        { path: ".zed/settings.json", snippet: json({ context_servers: { filewright: launch } }) },
+        { path: "~/.config/zed/settings.json", snippet: json({ agent }) },
+      ],
       advice: replaceBuiltins
-        ? "To leave Zed's file tools out, choose the filewright profile in the Agent Panel."
-        : undefined,
+        ? ["To leave Zed's file tools out, choose the filewright profile in the Agent Panel."]
+        : [],
     };
   },
 };
 
 const codex: Host = {
-  file: "~/.codex/config.toml",
   root: "inherited",
-  setUp({ launch, replaceBuiltins }) {
+  runsHooksInShell: true,
+  setUp({ launch, hook, replaceBuiltins }) {
     // A deferred tool is hidden until the model searches for it. In code mode the model calls a tool from a script, and
     // gets only what the script prints: no images unless it forwards them, and JSON that may pass the host's limit.
     const server = { ...launch, omit_tools_from: ["deferred", "code_mode"], default_tools_approval_mode: "writes" };
     const tables = [toml("[mcp_servers.filewright]", server)];
-    if (replaceBuiltins) tables.push(toml("[features]", { shell_tool: false, view_image: false }));
-    return {
-      snippet: tables.join("\n\n"),
-      advice: replaceBuiltins ? "Codex reads files with its shell, so this turns its shell off too." : undefined,
-    };
+    const advice: string[] = [];
+    if (replaceBuiltins) {
+      tables.push(toml("[features]", { shell_tool: false, view_image: false }));
+      advice.push("Codex reads files with its shell, so this turns its shell off too.");
+    }
+    if (hook) {
+      // An event names the folder in which its command runs, but the hook itself runs in the project.
+      const args = hook.args.includes("--root") ? hook.args : [...hook.args, "--root", "."];
+      const events = Object.entries(hookSettings("codex", { ...hook, args }));
+      tables.push(...events.map(([event, [group]]) => toml(`[[hooks.${event}]]`, group)));
+      advice.push("Codex skips the hooks until you trust them, with /hooks.");
+    }
+    return { files: [{ path: "~/.codex/config.toml", snippet: tables.join("\n\n") }], advice };
   },
 };
 
@@ -125,10 +155,11 @@ const GEMINI_FILE_TOOLS = ["ReadFile", "ReadManyFiles", "WriteFile", "Edit", "Gl
 );
 
 const gemini: Host = {
-  file: "~/.gemini/settings.json",
   root: "inherited",
-  setUp({ launch, replaceBuiltins }) {
+  runsHooksInShell: true,
+  setUp({ launch, hook, replaceBuiltins }) {
     const tools = replaceBuiltins ? { exclude: GEMINI_FILE_TOOLS } : undefined;
+    const hooks = hook && hookSettings("gemini", hook);
     const rule = {
       mcpName: "filewright",
       toolName: "*",
@@ -137,19 +168,24 @@ const gemini: Host = {
       priority: 100,
     };
     return {
-      snippet: json({ mcpServers: { filewright: launch }, tools }),
-      other: { file: "~/.gemini/policies/filewright.toml", snippet: toml("[[rule]]", rule) },
-      advice: "Gemini CLI starts servers only in a folder that you have told it to trust.",
+      files: [
+        { path: "~/.gemini/settings.json", snippet: json({ mcpServers: { filewright: launch }, tools, hooks }) },
+        { path: "~/.gemini/policies/filewright.toml", snippet: toml("[[rule]]", rule) },
+      ],
+      advice: ["Gemini CLI starts servers only in a folder that you have told it to trust."],
     };
   },
 };
 
 const opencode: Host = {
-  file: "opencode.json in your project",
   root: "inherited",
-  setUp({ launch: { command, args }, replaceBuiltins }) {
+  setUp({ launch: { command, args, env }, hook, replaceBuiltins }) {
+    const server = { type: "local", command: [command, ...args], environment: env };
     const permission = replaceBuiltins ? { read: "deny", edit: "deny", grep: "deny", glob: "deny" } : undefined;
-    return { snippet: json({ mcp: { filewright: { type: "local", command: [command, ...args] } }, permission }) };
+    const plugins = hook ? [{ path: ".opencode/plugins/filewright.js", snippet: opencodePlugin(hook) }] : [];
+    return {
+      files: [{ path: "opencode.json", snippet: json({ mcp: { filewright: server }, permission }) }, ...plugins],
+    };
   },
 };
 

@@ -96,6 +96,7 @@ export const PERMISSION_FILES: string[] = [
   ".vscode/mcp.json",
   ".zed/settings.json",
   "opencode.json",
+  ".opencode/plugins/filewright.js",
 ];
 
 /** A pattern for what is under a folder, which may itself be a symlink. `rest` starts with a slash. */
