@@ -1,6 +1,6 @@
 // The hosts that are tried, and how to run each without a terminal. Nothing here changes how a host treats our tools:
 // that comes from `filewright config`, and from the approval that docs/hosts.md describes.
-import { ANTHROPIC, type Api, GEMINI, OPENAI_RESPONSES } from "./model.ts";
+import { ANTHROPIC, type Api, GEMINI, OPENAI_RESPONSES, type ToolCall } from "./model.ts";
 
 export interface Launch {
   command: string[];
@@ -26,12 +26,25 @@ export interface Host {
   planMode: { args: string[]; stopsEdits: boolean };
   /** The option that adds a folder to the host's MCP roots. */
   addFolder?: string;
+  /** The host's own tools, which the hooks record. */
+  own: {
+    /** With those above, the arguments that approve them and the hooks. */
+    approval: string[];
+    /** The command must run in the folder. */
+    shell(command: string, folder: string): ToolCall;
+    create(path: string, text: string): ToolCall;
+  };
 }
 
-const PROMPT = "Follow your script.";
+export const PROMPT = "Follow your script.";
 const APPROVE_CLAUDE = ["--allowedTools", "mcp__filewright"];
 const APPROVE_CODEX = ["--config", "mcp_servers.filewright.default_tools_approval_mode=approve"];
 const APPROVE_GEMINI = ["--allowed-tools", "mcp_filewright_*"];
+
+/** Codex offers its own tools only to scripts. */
+function script(tool: string, input: object | string): ToolCall {
+  return { name: "functions.exec", args: `text(await tools.${tool}(${JSON.stringify(input)}))` };
+}
 
 export const HOSTS: Host[] = [
   {
@@ -50,6 +63,11 @@ export const HOSTS: Host[] = [
     approval: APPROVE_CLAUDE,
     planMode: { args: [...APPROVE_CLAUDE, "--permission-mode", "plan"], stopsEdits: true },
     addFolder: "--add-dir",
+    own: {
+      approval: ["--allowedTools", "Bash,Write"],
+      shell: (command, folder) => ({ name: "Bash", args: { command: `cd ${folder} && ${command}` } }),
+      create: (file_path, content) => ({ name: "Write", args: { file_path, content } }),
+    },
   },
   {
     name: "codex",
@@ -66,6 +84,16 @@ export const HOSTS: Host[] = [
     }),
     approval: APPROVE_CODEX,
     planMode: { args: [...APPROVE_CODEX, "--sandbox", "read-only"], stopsEdits: false },
+    own: {
+      approval: [
+        // The sandbox can leave an empty .git in each folder that it may write, and /tmp is not ours.
+        ...["--sandbox", "workspace-write", "--config", "sandbox_workspace_write.exclude_slash_tmp=true"],
+        // Without a terminal, this stands for trusting the hooks with /hooks.
+        "--dangerously-bypass-hook-trust",
+      ],
+      shell: (cmd, workdir) => script("exec_command", { cmd, workdir }),
+      create: (path, text) => script("apply_patch", `*** Begin Patch\n*** Add File: ${path}\n+${text}\n*** End Patch`),
+    },
   },
   {
     name: "gemini",
@@ -88,6 +116,11 @@ export const HOSTS: Host[] = [
     approval: [...APPROVE_GEMINI, "--approval-mode", "auto_edit"],
     planMode: { args: [...APPROVE_GEMINI, "--approval-mode", "plan"], stopsEdits: false },
     addFolder: "--include-directories",
+    own: {
+      approval: ["--allowed-tools", "run_shell_command"],
+      shell: (command, dir_path) => ({ name: "run_shell_command", args: { command, dir_path } }),
+      create: (file_path, content) => ({ name: "write_file", args: { file_path, content } }),
+    },
   },
   {
     name: "opencode",
@@ -99,11 +132,18 @@ export const HOSTS: Host[] = [
     planMode: { args: ["--agent", "plan"], stopsEdits: false },
     launch: (url) => ({
       command: ["opencode", "run", PROMPT, "--model", "anthropic/claude-sonnet-4-5"],
+      // Before it loads a plug-in it installs a package, and with no network it would keep trying for a minute.
+      env: { npm_config_offline: "true" },
       files: {
         "~/.config/opencode/opencode.json": {
           provider: { anthropic: { options: { baseURL: url, apiKey: "unused" } } },
         },
       },
     }),
+    own: {
+      approval: [],
+      shell: (command, workdir) => ({ name: "bash", args: { command, workdir, description: "A command" } }),
+      create: (filePath, content) => ({ name: "write", args: { filePath, content } }),
+    },
   },
 ];

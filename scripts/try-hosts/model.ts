@@ -3,7 +3,8 @@ import type { Json } from "../../test/support/client.ts";
 
 export interface ToolCall {
   name: string;
-  args: object;
+  /** Text is for a tool that takes no JSON, such as Codex's for scripts. */
+  args: object | string;
 }
 
 /** One maker's streaming API. */
@@ -50,8 +51,12 @@ export const OPENAI_RESPONSES: Api = {
     ),
   reply(call, id) {
     const [name, namespace] = call?.name.split(".").reverse() ?? [];
+    const input =
+      typeof call?.args === "string"
+        ? { type: "custom_tool_call", input: call.args }
+        : { type: "function_call", arguments: JSON.stringify(call?.args) };
     const item = call
-      ? { type: "function_call", call_id: id, namespace, name, arguments: JSON.stringify(call.args) }
+      ? { ...input, call_id: id, namespace, name }
       : { type: "message", role: "assistant", content: [{ type: "output_text", text: "Done." }] };
     return [
       { type: "response.created", response: { id } },

@@ -2,12 +2,12 @@
 // receives all that the server gives for the same call when no host is in between.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { networkInterfaces } from "node:os";
 import { dirname, join } from "node:path";
 import { Client, commandFor, type Json } from "../../test/support/client.ts";
 import { pdf, textAt } from "../../test/support/samples/pdf.ts";
-import { HOSTS, type Host } from "./hosts.ts";
+import { HOSTS, type Host, PROMPT } from "./hosts.ts";
 import { startModel, type ToolCall } from "./model.ts";
 
 const [BINARY = ""] = commandFor("bun");
@@ -25,6 +25,7 @@ const FILES = {
   ),
   "a.ts": "export const oldName = 1;\n",
   "b.ts": 'import { oldName } from "./a.ts";\n',
+  "old/deep/note.txt": "Worth keeping\r\n",
   "page.pdf": pdf([textAt(72, 700, "A page")]),
 };
 
@@ -80,6 +81,18 @@ class Trial {
     return readFileSync(join(this.project, name), "utf8");
   }
 
+  has(name: string): boolean {
+    return existsSync(join(this.project, name));
+  }
+
+  /** Runs a command as the user would. The host is not given this variable, and must pass the folder's name on intact. */
+  filewright(...args: string[]): { stdout: string; stderr: string } {
+    const env = { HOME: this.home, XDG_STATE_HOME: join(this.folder, "the user's state") };
+    const { status, stdout, stderr } = spawnSync(BINARY, args, { cwd: this.project, env, encoding: "utf8" });
+    assert.equal(status, 0, stderr);
+    return { stdout, stderr };
+  }
+
   /** What the server gives with no host in between. */
   async direct(steps: Step[]): Promise<{ instructions: string; tools: Json[]; results: Json[][] }> {
     this.#resetProject();
@@ -100,14 +113,11 @@ class Trial {
   }
 
   /** Returns the requests that the host sent the model. */
-  async hosted(steps: Step[], configOptions: string[], hostArguments: string[]): Promise<Json[]> {
+  async hosted(calls: ToolCall[], configOptions: string[], hostArguments: string[]): Promise<Json[]> {
     const { host, project, home } = this;
     this.#resetProject();
     this.#saveConfig(configOptions);
-    using model = startModel(
-      host.api,
-      steps.map(({ name, args }) => ({ name: host.prefix + name, args })),
-    );
+    using model = startModel(host.api, calls);
     const { command, env, files = {} } = host.launch(model.url, project);
     for (const [name, settings] of Object.entries(files)) this.#save(name, JSON.stringify(settings));
     await Bun.spawn([...command, ...hostArguments], {
@@ -119,7 +129,7 @@ class Trial {
       killSignal: "SIGKILL",
     }).exited;
     write(join(this.folder, "requests.json"), JSON.stringify(model.turns, null, 1));
-    assert.ok(model.turns.length === steps.length + 1, `${host.name} stopped after ${model.turns.length} turns.`);
+    assert.ok(model.turns.length === calls.length + 1, `${host.name} stopped after ${model.turns.length} turns.`);
     return model.turns;
   }
 
@@ -134,13 +144,18 @@ class Trial {
 
   /** Saves each snippet that `config` prints in the file that it names. */
   #saveConfig(options: string[]): void {
-    const args = ["config", this.host.name, ...options];
-    const { status, stdout, stderr } = spawnSync(BINARY, args, { cwd: this.project, encoding: "utf8" });
-    assert.equal(status, 0, stderr);
+    const { stdout, stderr } = this.filewright("config", this.host.name, ...options);
     this.#save(/^Put this in ([^\s,]+)/.exec(stderr)?.[1] ?? "", stdout);
-    const [, otherFile, otherSnippet = ""] = /\nAlso put this in ([^\s:]+)[^\n]*\n(.*)/s.exec(stderr) ?? [];
-    if (otherFile) this.#save(otherFile, otherSnippet);
+    for (const other of stderr.split(/^Also put this in /m).slice(1)) {
+      const [, file = "", snippet = ""] = /^([^\s:]+)[^\n]*\n(.*)/s.exec(other) ?? [];
+      this.#save(file, snippet);
+    }
   }
+}
+
+/** Calls of our tools, by the names that the host gives them. */
+function ours({ prefix }: Host, steps: Step[]): ToolCall[] {
+  return steps.map(({ name, args }) => ({ name: prefix + name, args }));
 }
 
 function report(what: string, passed: boolean): void {
@@ -177,7 +192,7 @@ async function tryAsPrinted(host: Host, trial: Trial): Promise<void> {
   );
   const steps = addFolder ? [...READS, inAdded] : READS;
   const { instructions, tools, results } = await trial.direct(steps);
-  const turns = await trial.hosted([...steps, EDIT], [], addFolder ? [addFolder, trial.added] : []);
+  const turns = await trial.hosted(ours(host, [...steps, EDIT]), [], addFolder ? [addFolder, trial.added] : []);
   const offered = host.api.toolsIn(turns[0]);
   const reads = tools.filter((tool) => tool.annotations?.readOnlyHint);
   const told = stringsIn(turns[0]).join("\n");
@@ -197,7 +212,8 @@ async function tryAsPrinted(host: Host, trial: Trial): Promise<void> {
 
 async function tryReplacingBuiltins(host: Host, trial: Trial): Promise<void> {
   const { tools, results } = await trial.direct(CHANGES);
-  const turns = await trial.hosted(CHANGES, ["--replace-builtins"], host.approval ?? []);
+  // The prompt's checkpoint would shift the numbers of the steps in the results.
+  const turns = await trial.hosted(ours(host, CHANGES), ["--replace-builtins", "--no-history"], host.approval ?? []);
   const offered = host.api.toolsIn(turns[0]);
   report(
     `all ${tools.length} tools are offered`,
@@ -211,13 +227,48 @@ async function tryReplacingBuiltins(host: Host, trial: Trial): Promise<void> {
   );
 }
 
-async function tryPlanMode({ planMode }: Host, trial: Trial): Promise<void> {
-  await trial.hosted([READ_A, EDIT], [], planMode.args);
+async function tryPlanMode(host: Host, trial: Trial): Promise<void> {
+  const { planMode } = host;
+  await trial.hosted(ours(host, [READ_A, EDIT]), [], planMode.args);
   const stopped = trial.text("a.ts") === FILES["a.ts"];
   report(`an approved edit ${planMode.stopsEdits ? "is stopped" : "still runs"}`, stopped === planMode.stopsEdits);
 }
 
-const TRIALS = { "as printed": tryAsPrinted, "replacing builtins": tryReplacingBuiltins, "plan mode": tryPlanMode };
+async function tryHistory(host: Host, trial: Trial): Promise<void> {
+  const { own, approval = [] } = host;
+  const calls = [
+    own.create(join(trial.project, "new.txt"), "New"),
+    ...ours(host, [READ_A, EDIT]),
+    own.shell("echo half > half.txt; exit 3", join(trial.project, "old")),
+    own.shell("rm -r old", trial.project),
+  ];
+  await trial.hosted(calls, [], [...approval, ...own.approval]);
+  const { steps } = JSON.parse(trial.filewright("log", "--json").stdout);
+  // A host may write files of its own in the project.
+  const [prompt, created, edited, failed, deleted, ...rest] = steps.filter(({ tool }: Json) => tool !== "outside");
+  const isCommand = (step: Json, text: string): boolean =>
+    step?.tool === "command" && step.label.includes(text) && !step.unfinished;
+  report("the prompt is a checkpoint", prompt?.tool === "checkpoint" && prompt.label.includes(PROMPT));
+  report("its own edit is a step", isCommand(created, "new.txt"));
+  report("our edit is a step of the same history", edited?.tool === "edit_file");
+  report("a command that fails in a subfolder is a finished step", isCommand(failed, "exit 3"));
+  report("deleting a folder is the last step", isCommand(deleted, "rm -r old") && !trial.has("old") && !rest.length);
+  trial.filewright("undo");
+  const note = "old/deep/note.txt";
+  report("undo brings the folder back", trial.text(note) === FILES[note] && trial.has("old/half.txt"));
+  trial.filewright("undo", "--since", `${prompt.step}`);
+  report(
+    "undo rewinds to the prompt",
+    !trial.has("new.txt") && !trial.has("old/half.txt") && trial.text("a.ts") === FILES["a.ts"],
+  );
+}
+
+const TRIALS = {
+  "as printed": tryAsPrinted,
+  "replacing builtins": tryReplacingBuiltins,
+  "plan mode": tryPlanMode,
+  history: tryHistory,
+};
 
 assert.deepEqual(
   Object.keys(networkInterfaces()),
