@@ -18,8 +18,7 @@ const HOSTS = {
 };
 
 function entryFor(host, folder, args = [], options = {}) {
-  const env = { XDG_STATE_HOME: scratch().root, ...options.env };
-  const { status, stdout, stderr } = run(folder, ["config", host, ...args], { env });
+  const { status, stdout, stderr } = run(folder, ["config", host, ...args], options);
   expect(status).toBe(0);
   expect(stderr).toContain(HOSTS[host].file);
   const entry = HOSTS[host].parse(stdout)[HOSTS[host].key].filewright;

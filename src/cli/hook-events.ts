@@ -57,7 +57,7 @@ const EVENT = v.object({
   prompt: text,
   tool_name: text,
   tool_use_id: text,
-  /** Codex runs a patch that is given to its shell as an inner call, and reports the end of that call alone. */
+  /** Codex runs a patch that is given to its shell as an inner call, whose end must stand for the shell's. */
   parent_tool_use_id: text,
   tool_input: v.fallback(v.record(v.string(), v.unknown()), {}),
 });
@@ -91,6 +91,6 @@ export function parseHookEvent(host: string, input: unknown): HookEvent | undefi
   const label = isShell ? fields.command || tool : editLabel(tool, fields);
   // Gemini CLI gives no id. The rest of the input is left out, because the user may alter an edit while approving it.
   const key = event.parent_tool_use_id || event.tool_use_id || sha256(Buffer.from(label));
-  if (kind === "before") return { ...common, kind, key, label };
+  if (kind === "before" && !event.parent_tool_use_id) return { ...common, kind, key, label };
   return kind === "after" ? { ...common, kind, key } : undefined;
 }

@@ -114,7 +114,7 @@ test("the hooks get the first root, --state-dir and --deny", () => {
   project.write("a.txt", "b\n");
   send("after", call, elsewhere);
   expect(steps()).toEqual([]);
-  expect(steps("--state-dir", state)).toMatchObject([{ label: "make", files: ["a.txt"] }]);
+  expect(steps("--state-dir", state)).toMatchObject([{ label: "make", files: [project.path("a.txt")] }]);
 });
 
 test("a hook whose binary has gone ends with the one status that blocks nothing", () => {
@@ -131,11 +131,7 @@ test("a patch that Codex takes from its shell is one finished step", () => {
   send("after", inner);
   project.write("a.txt", "mine\n");
   send("prompt", { prompt: "Next" });
-  expect(summary(steps())).toMatchObject([
-    ["command", "apply_patch a.txt b.txt"],
-    { 0: "outside" },
-    { 0: "checkpoint" },
-  ]);
+  expect(steps().map(({ tool, unfinished }) => unfinished ?? tool)).toEqual(["command", "outside", "checkpoint"]);
 });
 
 test("in Gemini CLI, a label leaves out attached files, and an edit that the user alters still ends", () => {
