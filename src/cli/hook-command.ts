@@ -18,7 +18,8 @@ async function handleEvent(args: string[], workingDirectory: string): Promise<vo
   const [host = ""] = line.positionals;
   const event = parseHookEvent(host, JSON.parse(Buffer.concat(chunks).toString()));
   if (!event) return;
-  const settings = projectSettings(line, workingDirectory, event.folder);
+  if (event.root && !line.flags.has("root")) line.flags.set("root", [event.root]);
+  const settings = projectSettings(line, workingDirectory, event.cwd);
   const [root] = settings.roots;
   // Only the end of a command can find its project gone.
   if (!settings.keepsHistory || isTooWideForRoot(root) || (event.kind !== "after" && !tryStat(root))) return;

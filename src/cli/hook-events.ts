@@ -4,8 +4,9 @@ import { sha256 } from "../platform/hash.ts";
 
 export type HookEvent = {
   session: string;
-  /** The project's folder: the host's variable for it if it has one, else the event's cwd. */
-  folder?: string;
+  /** The project's folder, if the host says it. That is where it starts its servers. */
+  root?: string;
+  cwd?: string;
 } & (
   | { kind: "prompt"; label: string }
   /** `key` pairs this with its `after` within a session. `label` never holds a file's contents. */
@@ -80,8 +81,8 @@ export function parseHookEvent(host: string, input: unknown): HookEvent | undefi
   if (!hooks || !parsed.success) return undefined;
   const event = parsed.output;
   const kind = hooks.events[event.hook_event_name];
-  const folder = (hooks.folderVariable && process.env[hooks.folderVariable]) || event.cwd || undefined;
-  const common = { session: event.session_id, folder };
+  const root = (hooks.folderVariable && process.env[hooks.folderVariable]) || undefined;
+  const common = { session: event.session_id, root, cwd: event.cwd || undefined };
   if (kind === "prompt") return { ...common, kind, label: event.prompt.replace(ATTACHED_FILES, "") };
 
   const tool = event.tool_name;

@@ -113,7 +113,7 @@ export async function beginCommand(call: Call, { label, process: pid, ...command
 /** Returns the number of the command's step, if it made one. */
 export async function endCommand(call: Call, key: string): Promise<number | undefined> {
   const find = ({ steps }: Project): Step | undefined =>
-    steps.open.find((step) => step.key === key && step.session === call.session.name);
+    steps.open.findLast((step) => step.key === key && step.session === call.session.name);
   if (!(await call.workspace.history.use(find))) return undefined;
   return afterScan(call, {
     finish(project, { headAfter }) {

@@ -18,6 +18,7 @@ import {
   SKIPPED,
   unkept,
 } from "../history/copy.ts";
+import { ROW_BYTES } from "../history/database.ts";
 import type { Project } from "../history/project.ts";
 import { dropCopy, makeRoom } from "../history/retention.ts";
 import type { Head, Step } from "../history/steps.ts";
@@ -30,8 +31,6 @@ import { sizeInWords } from "../text/wording.ts";
 import { perWorkspace, type Workspace } from "../workspace/workspace.ts";
 import { ProjectTree } from "./project-tree.ts";
 
-/** About what a path takes in the tables. */
-const ROW_BYTES = 200;
 const MAX_READS = 4;
 const BATCHES_PER_COLLECTION = 4;
 const RETRY_ABANDONED_MS = 3_600_000;

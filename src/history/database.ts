@@ -9,6 +9,8 @@ import { MIB } from "../limits.ts";
 import { randomHex } from "../platform/hash.ts";
 
 export const DATABASE_FILE = "history.db";
+/** About what a path takes in the tables. */
+export const ROW_BYTES = 200;
 const VERSION = 1;
 const PAGE_BYTES = 4096;
 const BUSY_MS = 20_000;

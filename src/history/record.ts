@@ -5,8 +5,8 @@ import {
   ABSENT,
   type Entry,
   type FileEntry,
+  isTooLargeToEdit,
   modeOf,
-  PIECE_BYTES,
   readEntry,
   sizeOf,
   withHash,
@@ -16,6 +16,7 @@ import type { Pace } from "../pace.ts";
 import { sizeInWords } from "../text/wording.ts";
 import { changesContent, type FileChange, isFolderMove, isMove } from "./change.ts";
 import { ABSENT_ROW, DENIED, isLeftOut, partBetween } from "./copy.ts";
+import { ROW_BYTES } from "./database.ts";
 import { copyPart, enclosingRun, lastCommand, settleIfIdle } from "./open-steps.ts";
 import type { Project, Waiting } from "./project.ts";
 import { makeRoom } from "./retention.ts";
@@ -77,13 +78,14 @@ export function changesNotKept(
   { files, show }: Pick<StepRequest, "files" | "show">,
 ): Set<FileChange> {
   const isForgotten = project.forgottenTest();
-  const replacing = files.filter((file) => file.before.type === "file" && changesContent(file));
-  const kept = replacing.filter(({ oldPath, path }) => !isForgotten(oldPath) && !isForgotten(path));
+  const replacing = files.filter(
+    (file) => file.before.type === "file" && changesContent(file) && !isForgotten(file.path),
+  );
   const canKeep = (changes: FileChange[]): boolean => fit(project, filesAmong(changes.map(({ before }) => before)));
-  if (canKeep(kept)) return new Set(replacing).difference(new Set(kept));
-  const needed = kept.filter(({ isVouchedFor }) => !isVouchedFor);
+  if (canKeep(replacing)) return new Set();
+  const needed = replacing.filter(({ isVouchedFor }) => !isVouchedFor);
   if (!canKeep(needed)) throw tooLargeToKeep(project, needed, show);
-  return new Set(replacing).difference(new Set(needed));
+  return new Set(replacing.filter(({ isVouchedFor }) => isVouchedFor));
 }
 
 /** Stores the contents that rows name already, and returns those for which there was no room. */
@@ -181,7 +183,11 @@ export class PendingStep implements Disposable {
     const { project } = this;
     const { database, steps, contents } = project;
     const { tool, session, undo, head, files } = request;
-    this.notKept = changesNotKept(project, request);
+    // Most changes are so small that they need no reckoning, and fit in the transaction that records them.
+    const entries = files.flatMap(({ before, after }) => [before, after]);
+    const size = entries.reduce((sum, entry) => sum + sizeOf(entry) + ROW_BYTES, 0);
+    const isSmall = size <= Math.min(database.batchBytes, database.room) && !entries.some(isTooLargeToEdit);
+    if (!isSmall) this.notKept = changesNotKept(project, request);
     for (const [index, change] of files.entries()) {
       this.#parts.push(...(await this.#partsOf(change, pace)));
       await pace(index, files.length);
@@ -190,9 +196,7 @@ export class PendingStep implements Disposable {
       filesAmong(this.#parts.map((part) => part[side])).filter(({ revision }) => revision.startsWith("sha256:"));
     const [older, newer] = [keepable("before"), keepable("after")];
     // An undo can do without the newer contents, unless someone else has changed those files too.
-    const wanted = fit(project, [...older, ...newer]) ? [...older, ...newer] : older;
-    const size = wanted.reduce((sum, file) => sum + sizeOf(file), 0) + 1024 * files.length;
-    const isSmall = size <= Math.min(PIECE_BYTES, database.room / 2) && wanted.every(({ bytes }) => bytes);
+    const wanted = isSmall || fit(project, [...older, ...newer]) ? [...older, ...newer] : older;
     this.#step = database.transaction(() => {
       if (isSmall) for (const file of wanted) if (!contents.idIfStored(file)) contents.put(file, pack(file));
       const { open } = steps;
@@ -226,6 +230,7 @@ export class PendingStep implements Disposable {
       // A large file that is only moved is not read.
       return changesContent(change) ? withHash({ ...entry, mode }, pace) : { ...entry, mode };
     };
+    if (isForgotten && change.before.type === "file" && changesContent(change)) this.notKept.add(change);
     const before = await recorded(change.before, !isForgotten && !this.notKept.has(change));
     const moves = isMove(change) ? [{ change, id: 0, oldPath, path, before, after: before }] : [];
     if (!changesContent(change)) return moves;

@@ -3,7 +3,7 @@
 import { closeSync, constants, mkdirSync, openSync } from "node:fs";
 import { tmpdir, userInfo } from "node:os";
 import { dirname, join } from "node:path";
-import type { DatabaseSync } from "node:sqlite";
+import type { DatabaseSync, StatementSync } from "node:sqlite";
 import { bindLibc } from "./libc.ts";
 import { system } from "./system.ts";
 
@@ -37,6 +37,7 @@ export type LockKind = "shared" | "exclusive";
 /** A lock that works on every system: a SQLite transaction on an empty file. Callers in one process may share it too. */
 export class FileLock implements Disposable {
   readonly #database: DatabaseSync;
+  readonly #statements = new Map<string, StatementSync>();
   #kind: LockKind | undefined;
   #holders = 0;
 
@@ -51,7 +52,7 @@ export class FileLock implements Disposable {
     this.#kind = kind;
     this.#holders++;
     return () => {
-      if (--this.#holders === 0) this.#database.exec("ROLLBACK; PRAGMA busy_timeout = 0");
+      if (--this.#holders === 0) this.#run("ROLLBACK");
     };
   }
 
@@ -59,10 +60,14 @@ export class FileLock implements Disposable {
     this.#database.close();
   }
 
+  #run(sql: string): void {
+    this.#statements.getOrInsertComputed(sql, () => this.#database.prepare(sql)).all();
+  }
+
   #begin(kind: LockKind, waitMs: number): boolean {
-    const exclusive = `PRAGMA busy_timeout = ${waitMs}; PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE`;
     try {
-      this.#database.exec(kind === "shared" ? "BEGIN; PRAGMA schema_version" : exclusive);
+      if (kind === "shared") for (const sql of ["BEGIN", "SELECT 1 FROM sqlite_schema"]) this.#run(sql);
+      else this.#database.exec(`PRAGMA busy_timeout = ${waitMs}; PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE`);
       return true;
     } catch (error) {
       if (this.#database.isTransaction) this.#database.exec("ROLLBACK");

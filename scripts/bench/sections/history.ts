@@ -152,6 +152,11 @@ async function* checkpoints(name: string, root: string, state: string, shadow: s
 }
 
 async function* againstBaseline(baseline: string, scratch: string): AsyncGenerator<Row> {
+  // How much of a binary counts as resident depends on how its file came into the cache, so both are fresh copies.
+  const binaries = [FILEWRIGHT[0] as string, baseline].map((binary, index) => {
+    copyFileSync(binary, join(scratch, `binary-${index}`));
+    return [join(scratch, `binary-${index}`)];
+  });
   const root = join(scratch, "small");
   mkdirSync(root);
   git(root, "init", "--quiet");
@@ -162,7 +167,7 @@ async function* againstBaseline(baseline: string, scratch: string): AsyncGenerat
   const times: [number, number][] = [];
   for (let round = 0; round < 41; round++) {
     await Promise.all(started.splice(0).map((client) => client.stop()));
-    const [ours, theirs] = [FILEWRIGHT, [baseline]].map((command) => async () => started.push(await start(command)));
+    const [ours, theirs] = binaries.map((command) => async () => started.push(await start(command)));
     times.push(await sideBySide(1, ours as () => unknown, theirs as () => unknown));
   }
   yield costRow(

@@ -153,6 +153,8 @@ export class SeenFiles {
   /** What has been seen of this version, with all that changed since the last result taken as someone else's work. */
   of(path: string, version: Version): Seen {
     const seen = this.#files.get(path);
+    // The older content may have to come from the history.
+    if (seen?.revision === version.revision) return seen;
     return seen ? afterForeignChange(seen, this.contents.get(seen.revision), version) : seenNothing(version);
   }
 
