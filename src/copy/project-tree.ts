@@ -59,6 +59,8 @@ export class ProjectTree implements Lister, FileListener<KnownFile> {
   readonly #rules: IgnoreRules;
   /** The folders whose own rules may have changed. */
   readonly #toReread = new Set<string>();
+  /** Changed folders that are not in the tree. One that was a file keeps its name, so its parent does not tell of it. */
+  readonly #unentered = new Set<string>();
   /** The folders that the current refresh has listed, and those that have a stored listing. */
   readonly #listed = new Set<string>();
   readonly #stored = new Set<string>();
@@ -77,7 +79,15 @@ export class ProjectTree implements Lister, FileListener<KnownFile> {
       : numberFromEnv("FILEWRIGHT_INDEX_WATCHES", Number.POSITIVE_INFINITY);
     const includes = (path: string): boolean => !path.endsWith(".tmp") || !TEMPORARY_NAME.test(basename(path));
     const pace: Pace = (done, total) => this.#pace(done, total);
-    const options = { includes, lister: this, listener: this, holdsEveryKind: true, maxWatches, pace };
+    const options = {
+      includes,
+      lister: this,
+      listener: this,
+      holdsEveryKind: true,
+      listsCheaply: true,
+      maxWatches,
+      pace,
+    };
     this.#state = state;
     this.#tree = new WatchedTree(project.root, options);
     this.#rules = new IgnoreRules(project.root);
@@ -105,6 +115,12 @@ export class ProjectTree implements Lister, FileListener<KnownFile> {
   /** Whether what is in a folder is copied. */
   enters(folder: string): boolean {
     return this.#tree.folders.has(folder);
+  }
+
+  /** Whether what is in a folder is not to be copied. */
+  leavesOut(folder: string): boolean {
+    if (!hasPermission("read", folder)) return true;
+    return folder !== this.project.root && (!!this.exclusionOf(folder, true) || this.#rules.ignores(folder));
   }
 
   /** Why a path is left out whatever the ignore files say, if it is. */
@@ -166,8 +182,7 @@ export class ProjectTree implements Lister, FileListener<KnownFile> {
     const enters = (folder: string): boolean => {
       // A folder can enter or leave the copy with no change to its own times.
       this.suspects.add(folder);
-      if (!tryStat(folder)?.isDirectory() || !hasPermission("read", folder)) return false;
-      return folder === root || !(this.exclusionOf(folder, true) || this.#rules.ignores(folder));
+      return !!tryStat(folder)?.isDirectory() && !this.leavesOut(folder);
     };
     const reachable = [...tops].filter((path) => path === root || folders.has(dirname(path)));
     const listed = reachable.filter((path) => path !== root);
@@ -195,7 +210,9 @@ export class ProjectTree implements Lister, FileListener<KnownFile> {
     const folders = [...this.#toReread].filter(
       (folder) => folder !== root && this.enters(folder) && isOutdated(folder),
     );
+    for (const folder of this.#unentered) if (!this.enters(folder) && !this.leavesOut(folder)) folders.push(folder);
     if (this.#isOutdated) folders.push(root);
+    this.#unentered.clear();
     this.#isOutdated = false;
     this.#toReread.clear();
     return folders;
@@ -210,7 +227,8 @@ export class ProjectTree implements Lister, FileListener<KnownFile> {
     return file;
   }
 
-  changed({ path }: KnownFile): void {
+  changed({ path }: KnownFile, stats?: Stats): void {
+    if (stats?.isDirectory() && !this.enters(path)) this.#unentered.add(path);
     this.suspects.add(path);
     if (path.endsWith(`${sep}.gitignore`)) this.#toReread.add(dirname(path));
   }

@@ -127,7 +127,8 @@ class Scan {
       if (!stats) return isReachable && lstatIfPresent(path) ? DENIED : ABSENT_ROW;
       if (exclusion) return SKIPPED;
       if (stats.isFile()) return this.#lookAtFile(path, stats);
-      const isCopied = stats.isDirectory() ? tree.enters(path) : stats.isSymbolicLink();
+      // A folder may have come since the tree was refreshed.
+      const isCopied = stats.isDirectory() ? tree.enters(path) || !tree.leavesOut(path) : stats.isSymbolicLink();
       return isCopied ? project.rowOf(readEntry(path, path)) : SKIPPED;
     } catch (error) {
       if (!systemCode(error)) throw error;
@@ -206,9 +207,9 @@ class Scan {
     if (part) steps.addPart(this.step, part);
     const isListed = path === root || tree.enters(folder);
     if (found.type === "absent" || !isListed) return row && copy.delete(path);
-    if (isLeftOut(row) && found.type === "folder") this.#entering.set(path, found);
+    if (isLeftOut(row) && found.type === "folder") return void (tree.enters(path) && this.#entering.set(path, found));
     // It came after the tree was refreshed, which would therefore not notice it going.
-    else if (!this.#isInTree(path)) copy.set(path, found, state.scans + 2);
+    if (!this.#isInTree(path)) copy.set(path, found, state.scans + 2);
     else if (!row || !isSameRow(row, found)) copy.set(path, found, this.#isFirst ? 0 : state.scans + 1);
   }
 }

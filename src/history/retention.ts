@@ -5,6 +5,7 @@ import type { Project } from "./project.ts";
 import { StoredContents } from "./stored-contents.ts";
 
 const DAY_MS = 86_400_000;
+const KEPT_MS = LIMITS.history_days * DAY_MS;
 /** Finding the contents that nothing names takes a pass over all rows, so a little more is dropped than must be. */
 const SPARE_SHARE = 1 / 16;
 
@@ -55,12 +56,12 @@ export function makeRoom(database: Database, bytes: number): boolean {
 
 /**
  * Drops what is too old. Steps go only in their order, so one that a wrong clock has made look old stays for as long as an
- * earlier one does. One from the future holds nothing up.
+ * earlier one does. One from far in the future holds nothing up.
  */
 export function dropExpired(database: Database): void {
   const now = Date.now();
-  const oldest = now - LIMITS.history_days * DAY_MS;
-  const sql = `SELECT (SELECT time FROM steps WHERE time <= ?1 + ${DAY_MS} ORDER BY id LIMIT 1) < ?2 OR EXISTS (SELECT 1
+  const oldest = now - KEPT_MS;
+  const sql = `SELECT (SELECT time FROM steps WHERE time <= ?1 + ${KEPT_MS} ORDER BY id LIMIT 1) < ?2 OR EXISTS (SELECT 1
     FROM projects WHERE copy_time < ?2 AND NOT EXISTS (SELECT 1 FROM steps WHERE project = projects.id)) AS isDue`;
   if (!database.get<{ isDue: number }>(sql, now, oldest)?.isDue) return;
   const time = oldest + DAY_MS / 4;
@@ -70,7 +71,7 @@ export function dropExpired(database: Database): void {
     database.run("DELETE FROM steps WHERE id = ?", id);
   }
   const lastOld = `SELECT max(id) AS id FROM steps WHERE time < ?1 AND id < ifnull(
-    (SELECT min(id) FROM steps WHERE time BETWEEN ?1 AND ?2 + ${DAY_MS}), ${Number.MAX_SAFE_INTEGER})`;
+    (SELECT min(id) FROM steps WHERE time BETWEEN ?1 AND ?2 + ${KEPT_MS}), ${Number.MAX_SAFE_INTEGER})`;
   drop(database, database.get<{ id: number | null }>(lastOld, time, now)?.id ?? 0, time);
   database.shrink();
 }

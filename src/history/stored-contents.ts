@@ -78,11 +78,9 @@ export class StoredContents {
   /** The file with this content. It is `stored` unless the content was not kept. */
   fileOf(id: number | null, mode: number | undefined): FileEntry {
     const sql = "SELECT lower(hex(hash)) AS hash, size, data IS NOT NULL AS isKept FROM contents WHERE id = ?";
-    const {
-      hash = "",
-      size = 0,
-      isKept,
-    } = this.database.get<{ hash: string; size: number; isKept: 0 | 1 }>(sql, id) ?? {};
+    // A row that damage has taken is not the same as a content that was never kept, so it gets a hash that nothing has.
+    const missing = { hash: id === null ? "" : `${id}`.padEnd(64, "f"), size: 0, isKept: 0 };
+    const { hash, size, isKept } = this.database.get<typeof missing>(sql, id) ?? missing;
     const stored = isKept ? { size, pieces: () => this.#pieces(hash, size) } : undefined;
     return { type: "file", bytes: undefined, stored, mode, ...reviseHash(hash) };
   }

@@ -31,6 +31,8 @@ interface TreeOptions<File> {
   listener: FileListener<File>;
   /** Whether symlinks, folders and all else that the lister lists have records too. By default only regular files do. */
   holdsEveryKind?: boolean;
+  /** Whether the lister starts no program, so that it is best to list only the dirty paths, however many they are. */
+  listsCheaply?: boolean;
   /** How many folders may be watched for events. With none, only times are compared. */
   maxWatches: number;
   pace: Pace;
@@ -164,9 +166,10 @@ export class WatchedTree<File extends KnownFile> {
 
   async #relist(): Promise<void> {
     const { files, folders, root } = this;
-    const { lister, includes, pace } = this.options;
+    const { lister, includes, pace, listsCheaply } = this.options;
     const dirtyFolders = new Set([...this.#dirty].map((path) => (tryStat(path)?.isDirectory() ? path : dirname(path))));
-    const tops = dirtyFolders.size > MAX_DIRTY_FOLDERS || this.#dirty.has(root) ? new Set([root]) : this.#dirty;
+    const isTooMany = dirtyFolders.size > MAX_DIRTY_FOLDERS && !listsCheaply;
+    const tops = isTooMany || this.#dirty.has(root) ? new Set([root]) : this.#dirty;
     this.#dirty = new Set();
     files.updates++;
     const replaced = new Set([...tops].filter((path) => path === root || folders.has(path)));
