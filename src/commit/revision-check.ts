@@ -84,7 +84,8 @@ export function checkWholeFile(checked: CheckedFile, action: "overwrite" | "dele
   if (base && since && (base !== file.revision || unseen.length > 0) && (wasRead || settings.allowUnread)) {
     // Passing the revision would lift the other rules too, so the advice must meet them.
     const neverRead = needsLines && subtractRanges(unread, foreign).length > 0;
-    const nextStep = !file.bytes ? unchecked : neverRead ? adviceOnUnread(checked, call) : undefined;
+    const risk = "If the history has no room for it, that cannot be undone.";
+    const nextStep = !file.bytes ? `${unchecked} ${risk}` : neverRead ? adviceOnUnread(checked, call) : undefined;
     throw staleRevisionError({ path, expected: since, current: file, encoding, unseen, nextStep }, call);
   }
   if (isUnchecked)

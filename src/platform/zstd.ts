@@ -25,7 +25,7 @@ export function unpackZstd(chunks: Iterable<Uint8Array>, chunkSize: number): Asy
   return pipeline(Readable.from(chunks, { highWaterMark: 1 }), createZstdDecompress({ chunkSize }), () => {});
 }
 
-/** Packs one frame, at the quickest level. On Bun this avoids `node:zlib`, which takes 20 ms to load. */
+/** Packs one frame, at the quickest level. On Bun this avoids `node:zlib`, which is slow to load. */
 export function compress(bytes: Uint8Array): Buffer {
   if (!isDeno) return Bun.zstdCompressSync(bytes, { level: 1 });
   const { zstdCompressSync, constants } = process.getBuiltinModule("node:zlib");

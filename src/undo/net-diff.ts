@@ -81,6 +81,7 @@ class DiffWriter {
     const note = (names: string[], text: (names: string) => string): string[] =>
       names.length > 0 ? [text(listed(names, MAX_NAMED))] : [];
     const why = Number.isFinite(this.call.budget) ? "Binary, or over the output budget" : "Binary, or too large";
+    const which = this.call.isCommand && secret.length > 0 ? `: ${listed(secret, MAX_NAMED)}` : "";
     const withheld = secret.length + this.#hidden;
     const gaps = [
       ...note(
@@ -88,11 +89,7 @@ class DiffWriter {
         (names) =>
           `${why}, so not shown whole: ${names}.${this.#room < this.call.budget / 8 ? " Narrow with path." : ""}`,
       ),
-      ...(withheld > 0
-        ? [
-            `This leaves out ${counted(withheld, "protected file")}${secret.length > 0 ? `: ${listed(secret, MAX_NAMED)}` : ""}.`,
-          ]
-        : []),
+      ...(withheld > 0 ? [`This leaves out ${counted(withheld, "protected file")}${which}.`] : []),
       ...note(lost, (names) => `This leaves out ${names}. Those contents are damaged, or were not kept.`),
     ];
     const notes = [

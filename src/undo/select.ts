@@ -58,7 +58,7 @@ export function filtersOf(who: Who, { session }: Call): [taken: Filter, others: 
 /** Says what the range from `since` on has, or had, that `who` does not take in. */
 export function notesOnRange({ steps }: Project, who: Who, since: number, call: Call): string[] {
   const others = who === "all" ? 0 : steps.count(since, filtersOf(who, call)[1]);
-  const whose = who === "me" ? "by other sessions or programs" : "made outside any agent";
+  const whose = who === "me" ? "of other sessions or programs" : "made outside any agent";
   const { dropped } = steps.numbers;
   return [
     ...(others > 0

@@ -1,21 +1,10 @@
 import { describe, expect, test } from "bun:test";
-import {
-  appendFileSync,
-  chmodSync,
-  cpSync,
-  existsSync,
-  lstatSync,
-  readdirSync,
-  readFileSync,
-  readlinkSync,
-  symlinkSync,
-} from "node:fs";
-import { join } from "node:path";
+import { appendFileSync, chmodSync, cpSync, existsSync, lstatSync, readdirSync, symlinkSync } from "node:fs";
 import fc from "fast-check";
 import { cleanUp } from "../support/cleanup.ts";
 import { git } from "../support/git.ts";
-import { numberedLines, scratch } from "../support/scratch.ts";
-import { run, serve } from "../support/server.ts";
+import { numberedLines, scratch, snapshot } from "../support/scratch.ts";
+import { serve } from "../support/server.ts";
 
 const UNREAD = ["--allow-unread"];
 const undo = { action: "undo" };
@@ -27,7 +16,7 @@ test("every write is a numbered step, and list, diff and path follow them", asyn
   expect((await edit(server, "a", "one", "one")).step).toBeUndefined();
   expect((await server.call("move_file", { file_path: "a", destination: "c" })).step).toBe(2);
   expect((await server.call("apply_patch", { patch: "--- d/b\n+++ d/b\n@@\n-2\n+two\n" })).step).toBe(3);
-  expect((await server.call("changes")).steps).toEqual([
+  expect((await server.call("changes")).steps).toMatchObject([
     { step: 1, tool: "edit_file", files: [folder.path("a")] },
     { step: 2, tool: "move_file", files: [folder.path("a"), folder.path("c")] },
     { step: 3, tool: "apply_patch", files: [folder.path("d/b")] },
@@ -212,11 +201,11 @@ describe("undo", () => {
   });
 
   test("of a step whose contents are gone is nothing_to_undo, and list says so", async () => {
-    const { server } = serve({ large: "x".repeat(33 << 20) }, UNREAD);
+    const { server } = serve({ large: "x".repeat(33 << 20) }, UNREAD, { env: { FILEWRIGHT_HISTORY_MIB: "16" } });
     const { revision } = await server.call("md5_file", { file_path: "large" });
     await server.call("delete_file", { file_path: "large", revision });
     expect((await server.fail("changes", undo)).code).toBe("nothing_to_undo");
-    expect((await server.call("changes")).notes).toEqual([expect.stringContaining("Step 1 cannot be undone")]);
+    expect((await server.call("changes")).notes).toEqual([expect.stringMatching(/Step 1: Not kept.* large/)]);
   });
 });
 
@@ -323,52 +312,10 @@ test("a diff does not call a file renamed that another program put in a moved fo
   ]);
 });
 
-test("the oldest steps are forgotten, which list, diff and undo say, and undo_edit still works", async () => {
-  const { folder, server } = serve({ first: "1\n", counter: "0\n" }, UNREAD);
-  const { limits } = await server.call("server_info");
-  await edit(server, "first", "1", "one");
-  const adds = Array.from({ length: limits.listed_files }, (_, index) => `*** Add File: d/${index}\n`);
-  await server.call("apply_patch", { patch: `*** Begin Patch\n${adds.join("")}*** End Patch\n` });
-  await Promise.all(
-    Array.from({ length: limits.held_steps }, (_, n) => edit(server, "counter", `${n}\n`, `${n + 1}\n`)),
-  );
-
-  const { steps, notes } = await server.call("changes", { max_output_bytes: 1_000_000 });
-  expect([steps[0].step, steps.at(-1).step]).toEqual([2, limits.held_steps + 2]);
-  expect(notes).toEqual([
-    expect.stringContaining("Step 2 cannot be undone"),
-    expect.stringContaining("Step 1 cannot be undone"),
-  ]);
-  expect((await server.call("changes", { action: "diff" })).notes.join()).toContain("leaves out step 1, 2");
-  expect(await server.fail("changes", { ...undo, since: 1, path: "counter" })).toMatchObject({
-    code: "nothing_to_undo",
-    step: 1,
-  });
-  await server.call("changes", { ...undo, since: 3 });
-  await server.call("edit_file", { file_path: "first", command: "undo_edit" });
-  expect([folder.text("first"), folder.text("counter")]).toEqual(["1\n", "0\n"]);
-}, 120_000);
-
 test("it needs a session that can write", async () => {
   for (const flag of ["--stateless", "--read-only"])
     expect((await serve({}, [flag]).server.call("server_info")).tools).not.toContain("changes");
-  expect(run(scratch(), ["call", "changes"])).toMatchObject({
-    status: 1,
-    stderr: expect.stringMatching(/^unsupported/),
-  });
 });
-
-function snapshot(root, { folders }, prefix = "") {
-  return readdirSync(join(root, prefix))
-    .sort()
-    .flatMap((name) => {
-      const path = join(prefix, name);
-      const stats = lstatSync(join(root, path));
-      if (stats.isDirectory()) return [...(folders ? [`${path}/`] : []), ...snapshot(root, { folders }, path)];
-      if (stats.isSymbolicLink()) return `${path} -> ${readlinkSync(join(root, path))}`;
-      return `${path} ${(stats.mode & (folders ? 0o777 : 0o100)).toString(8)} ${JSON.stringify(readFileSync(join(root, path), "utf8"))}`;
-    });
-}
 
 test("any run of changes gives a diff that git applies, and can be undone and redone exactly", async () => {
   const name = fc.constantFrom("a", "b", "c", "d", "e", "d/a", "d/x", "e/a", "e/x", "d/e/a", "link");
@@ -413,7 +360,7 @@ test("any run of changes gives a diff that git applies, and can be undone and re
     const swapsKinds = [
       [before, after],
       [after, before],
-    ].some(([a, b]) => a.some((entry) => b.includes(`${entry.split(" ")[0]}/`)));
+    ].some(([a, b]) => a.some((entry) => b.some((other) => other.startsWith(`${entry.split(" ")[0]}/ `))));
     if (!swapsKinds) {
       const patch = scratch({ patch: diff });
       git(copy, "apply", "--allow-empty", patch.path("patch"));

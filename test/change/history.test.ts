@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
-import { appendFileSync, existsSync } from "node:fs";
-import { numberedLines } from "../support/scratch.ts";
-import { serve } from "../support/server.ts";
+import { existsSync } from "node:fs";
+import { numberedLines, scratch } from "../support/scratch.ts";
+import { connect, serve } from "../support/server.ts";
 
 const UNREAD = ["--allow-unread"];
 const MIB = 1 << 20;
@@ -145,17 +145,13 @@ test("a rebase finds an older revision that a twin file shares, also after a mov
   expect((await edit(server, "b", "line 5", "five", { rebase: true, revision })).changed).toBe(true);
 });
 
-test("once what a step left has gone from memory, a diff takes it from the disk, or says that it is lost", async () => {
-  const names = ["a", "b", "c", "d", "e"];
-  const filler = "a line of text\n".repeat(1.4 * MIB);
-  const { folder, server } = serve(Object.fromEntries(names.map((name) => [name, `${name} old\n${filler}`])), UNREAD);
-  for (const name of names) await edit(server, name, " old", " new");
-  appendFileSync(folder.path("b"), "theirs\n");
-  expect((await server.call("changes", { action: "diff", path: "a" })).diff).toContain("-a old\n+a new\n");
-  expect((await server.call("changes", { action: "diff", path: "b" })).notes.join()).toContain("leaves out b.");
-  expect((await server.fail("changes", { ...undo, path: "b" })).message).toContain("no longer held");
-  await server.call("changes", { ...undo, path: "a" });
-  expect(folder.text("a").startsWith("a old\n")).toBe(true);
+test("a rebase finds a revision that only an earlier process has seen", async () => {
+  const state = ["--state-dir", scratch().root];
+  const { folder, server } = serve({ a: numberedLines(9) }, [...UNREAD, ...state]);
+  const { revision } = await edit(server, "a", "line 1", "one");
+  folder.write("a", `top\n${folder.text("a")}`);
+  await edit(connect(folder, state), "a", "line 5", "five", { rebase: true, revision });
+  expect(folder.text("a")).toBe(`top\n${numberedLines(9).replace("line 1", "one").replace("line 5", "five")}`);
 });
 
 test("a rebase finds its lines in a file that has become much shorter", async () => {

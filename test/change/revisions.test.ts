@@ -203,11 +203,11 @@ describe("rebase", () => {
 });
 
 describe("undo", () => {
-  test("goes back 25 steps, and is no step itself", async () => {
+  test("goes back step by step, to the first", async () => {
     const { folder, server } = await afterRead("<0>");
     for (let step = 0; step < 27; step++) await server.call("edit_file", replace(`<${step}>`, `<${step + 1}>`));
-    for (let step = 0; step < 25; step++) await server.call("edit_file", undo);
-    expect(folder.text("a")).toBe("<2>");
+    for (let step = 0; step < 27; step++) await server.call("edit_file", undo);
+    expect(folder.text("a")).toBe("<0>");
     expect((await server.fail("edit_file", undo)).code).toBe("nothing_to_undo");
   });
 
@@ -239,15 +239,16 @@ describe("undo", () => {
     expect(folder.text("a")).toBe("1\ntheirs\n");
   });
 
-  test("held contents are bounded: reads go first, then the oldest steps", async () => {
-    const filler = "x".repeat(30 * 1024 * 1024);
-    const { folder, server } = serve({ a: `<0>${filler}`, b: "old\n" }, ["--allow-unread"]);
-    await server.call("read_file", { file_path: "b" });
-    for (let step = 0; step < 5; step++) await server.call("edit_file", replace(`<${step}>`, `<${step + 1}>`));
+  test("what reads have shown is held within a budget, which takes nothing from undos", async () => {
+    const logs = [1, 2, 3, 4, 5].map((n) => [`${n}.log`, `${n}\n`.repeat(15 << 20)]);
+    const { folder, server } = serve({ a: "<0>", b: "old\n", ...Object.fromEntries(logs) }, ["--allow-unread"]);
+    await server.call("edit_file", replace("<0>", "<1>"));
+    for (const file_path of ["b", ...logs.map(([name]) => name)])
+      await server.call("read_file", { file_path, limit: 1 });
     folder.write("b", "new\n");
     expect((await server.fail("write_file", { file_path: "b", content: "" })).diff).toBeUndefined();
-    for (let step = 0; step < 4; step++) await server.call("edit_file", undo);
-    expect((await server.fail("edit_file", undo)).code).toBe("nothing_to_undo");
+    await server.call("edit_file", { ...undo, file_path: "a" });
+    expect(folder.text("a")).toBe("<0>");
   });
 });
 

@@ -235,13 +235,14 @@ describe("overwriting a file", () => {
 });
 
 test("a change that could not be undone is too_large, unless it names the revision", async () => {
-  const { folder, server } = serve({ log: "line\n".repeat(8 << 20) }, ["--allow-unread"]);
+  const env = { FILEWRIGHT_HISTORY_MIB: "16" };
+  const { folder, server } = serve({ log: "line\n".repeat(8 << 20) }, ["--allow-unread"], { env });
   await server.call("read_file", { file_path: "log", limit: 3 });
   expect((await server.fail("write_file", { file_path: "log", content: "" })).code).toBe("too_large");
-  expect(run(folder, ["call", "delete_file", "log"]).stderr).toStartWith("too_large");
+  expect(run(folder, ["call", "delete_file", "log"], { env }).stderr).toStartWith("too_large");
   const { code, revision } = await server.fail("delete_file", { file_path: "log" });
   expect([code, existsSync(folder.path("log"))]).toEqual(["too_large", true]);
-  await server.call("delete_file", { file_path: "log", revision });
+  expect((await server.call("delete_file", { file_path: "log", revision })).notes.join()).toContain("cannot be undone");
   expect(existsSync(folder.path("log"))).toBe(false);
 });
 
@@ -266,13 +267,13 @@ describe("the advice of an error loses nothing when it is followed", () => {
       expect(message).not.toContain(current);
   });
 
-  test("it says that a log which has grown is too large to bring back, also in a patch", async () => {
+  test("it says that a log which has grown may be too large to bring back, also in a patch", async () => {
     const { folder, server } = serve({ log: "line\n".repeat(8 << 20) });
     await server.call("read_file", { file_path: "log", limit: 3 });
     appendFileSync(folder.path("log"), "more\n");
     const patch = envelope("*** Delete File: log");
     const { message, current } = await server.fail("apply_patch", patch);
-    expect(message).toMatch(/could not be undone.* in revisions/);
+    expect(message).toMatch(/in revisions.*cannot be undone/);
     await server.call("apply_patch", { ...patch, revisions: [{ file_path: "log", revision: current }] });
     expect(existsSync(folder.path("log"))).toBe(false);
   });

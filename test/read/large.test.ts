@@ -47,7 +47,7 @@ test("it is too large to edit, but can be overwritten or deleted by its revision
   expect(written).toMatchObject({
     revision: expect.stringMatching(/^stat:/),
     diff_truncated: true,
-    notes: [expect.stringContaining("cannot be undone")],
+    notes: [],
   });
   expect((await server.call("delete_file", { file_path: "log", revision: written.revision })).revision).toBeNull();
 });

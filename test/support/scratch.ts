@@ -1,8 +1,10 @@
 import {
+  lstatSync,
   mkdirSync,
   mkdtempSync,
   readdirSync,
   readFileSync,
+  readlinkSync,
   realpathSync,
   rmSync,
   statSync,
@@ -56,3 +58,18 @@ export const contents = (folder) =>
       .filter((name) => !name.startsWith(".git") && statSync(folder.path(name)).isFile())
       .map((name) => [name, folder.text(name)]),
   );
+
+/** One line for each entry under `root`, apart from git's. Without `folders`, it has only what a diff can say. */
+export function snapshot(root, { folders = true } = {}, prefix = "") {
+  return readdirSync(join(root, prefix))
+    .filter((name) => name !== ".git")
+    .sort()
+    .flatMap((name) => {
+      const path = join(prefix, name);
+      const stats = lstatSync(join(root, path));
+      const mode = (stats.mode & (folders ? 0o7777 : 0o100)).toString(8);
+      if (stats.isDirectory()) return [...(folders ? [`${path}/ ${mode}`] : []), ...snapshot(root, { folders }, path)];
+      if (stats.isSymbolicLink()) return `${path} -> ${readlinkSync(join(root, path))}`;
+      return `${path} ${mode} ${JSON.stringify(readFileSync(join(root, path), "latin1"))}`;
+    });
+}

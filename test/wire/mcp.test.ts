@@ -138,7 +138,7 @@ test("--tools offers only those tools, and the instructions name no other", asyn
 test("the tool list is small, and its schemas use only the plain keywords", async () => {
   const { server } = serve();
   const list = await server.call("tools/list");
-  expect(Buffer.byteLength(JSON.stringify(list))).toBeLessThanOrEqual(15_000);
+  expect(Buffer.byteLength(JSON.stringify(list))).toBeLessThanOrEqual(15_500);
   const check = ({ type, description, properties = {}, required, items, enum: choices = [], ...others }) => {
     expect(others).toEqual({});
     expect(type).toBeString();

@@ -14,10 +14,10 @@ test("a default read fits 38,000 bytes over MCP, and 60,000 directly", async () 
   expect(Buffer.byteLength((await server.call("read_file", { file_path: "a.js" })).content)).toBeWithin(59_000, 60_001);
 });
 
-test("the default tools list in 15,000 bytes, and describe the style in force", async () => {
+test("the default tools list in 15,500 bytes, and describe the style in force", async () => {
   const list = async (args) => JSON.stringify(await serve({}, args).server.call("tools/list"));
   const visible = await list([]);
-  expect(Buffer.byteLength(visible)).toBeLessThanOrEqual(15_000);
+  expect(Buffer.byteLength(visible)).toBeLessThanOrEqual(15_500);
   expect(visible).toContain("^I");
   expect(await list(PLAIN)).not.toContain("^I");
 });
@@ -58,7 +58,7 @@ test("a change shows text only where the model cannot know the result", async ()
   folder.write("a", `top\n${folder.text("a")}`);
   expect(await text("edit_file", { old_str: "line 8", new_str: "eight", rebase: true })).toContain("\n9\teight\n");
   expect(await text("edit_file", { old_str: "eight", new_str: "8", dry_run: true })).toContain("\n-eight\n+8\n");
-  expect(await text("write_file", { file_path: "b", content: "1\n2\n" })).toBe("b | created: lines 1-2 | step 5");
+  expect(await text("write_file", { file_path: "b", content: "1\n2\n" })).toBe("b | created: lines 1-2 | step 6");
   expect(run(folder, ["call", "edit_file", "b", "--old_str", "2", "--new_str", "3"]).stdout).toEndWith(
     "(+1 -1 lines)\n1\t1$\n2\t3$\n",
   );

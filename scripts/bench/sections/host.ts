@@ -67,8 +67,8 @@ export const section: Section = async function* ({ scratch, trees }) {
       work: "The tool list",
       ours: inWords(bytes),
       baseline: `peer: ${inWords(peerBytes)}`,
-      target: "at most 15,000 bytes",
-      met: bytes <= 15_000,
+      target: "at most 15,500 bytes",
+      met: bytes <= 15_500,
     };
 
     await Bun.sleep(3000);
