@@ -1,6 +1,7 @@
 // `filewright run`: runs a program on the same terminal, and records what it changes as one step.
 import { runAsStep } from "../copy/commands.ts";
 import { UsageError } from "../errors.ts";
+import { tryStat } from "../files/lookup.ts";
 import { RUN_VARIABLE } from "../history/open-steps.ts";
 import { type Ending, endAs, runInForeground } from "../platform/foreground.ts";
 import { flushBothOutputs } from "../platform/stdio.ts";
@@ -42,9 +43,12 @@ export async function runAndRecord(args: string[], workingDirectory: string): Pr
     if (!step) return;
     const list = await call.workspace.history.use((project) => listSteps(project, { who: "all", steps: [step] }, call));
     await call.tellNotes();
-    tell(
-      `filewright: step ${step} changed ${counted(list.steps[0]?.report.files.length ?? 0, "file")}. See filewright diff, or filewright undo.`,
-    );
+    const files = counted(list.steps[0]?.report.files.length ?? 0, "file");
+    // No command can start in a folder that is gone.
+    const next = tryStat(workingDirectory)
+      ? "See filewright diff, or filewright undo."
+      : `This folder is gone. From another, run: filewright undo --root ${labelOf([settings.roots[0]])}`;
+    tell(`filewright: step ${step} changed ${files}. ${next}`);
     await call.tellNotes(list.notes);
   });
   await flushBothOutputs();

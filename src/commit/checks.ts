@@ -99,7 +99,7 @@ function notesOnHardLinks(files: FileChange[], roots: Roots): string[] {
   for (const file of files) {
     const { oldPath, path, before, after } = file;
     const others = otherNamesOf(before);
-    if (others < 1 || after.type !== "file" || !changesContent(file)) continue;
+    if (others < 1 || file.leavesLinks || after.type !== "file" || !changesContent(file)) continue;
     if (isInPackage(oldPath, path)) unlinked.push(roots.show(path));
     else shared.push(`${roots.show(path)} has ${counted(others, "other name")}`);
   }

@@ -52,7 +52,7 @@ export interface StagedFile extends RecordedChange {
 /** Only the stage changes these. Everything else gets a copy. */
 type Draft = { -readonly [Key in keyof StagedFile]: StagedFile[Key] };
 
-interface PutOptions extends RevisionCheck, Pick<StagedFile, "codec" | "splices"> {
+interface PutOptions extends RevisionCheck, Pick<StagedFile, "codec" | "splices" | "leavesLinks"> {
   how: NonNullable<StagedFile["how"]>;
   /** Set if something other than a read, such as a plan, shows that the file is as expected. */
   withoutRead?: boolean;
@@ -235,6 +235,7 @@ export class Stage implements Disposable {
     file.splices = bytesOf(file.after) === bytesOf(file.before) ? splices : undefined;
     file.after = after;
     if (file.before.type === "symlink" && after.type === "folder") this.#replacedLinks.add(path);
+    file.leavesLinks = options.leavesLinks;
     file.isVouchedFor ||= revision !== undefined;
     file.codec = codec ?? file.codec;
     if (file.how !== "written") file.how = how;
@@ -321,7 +322,10 @@ export class Stage implements Disposable {
       this.#byPath.get(folder)?.after.type ?? this.#known.get(folder)?.type ?? typeOnDisk(this.pathOnDisk(folder));
     if (type === "absent") return this.#requireFolderFor(folder);
     if (type === "folder") return;
-    const message = `${this.#show(folder)} is a ${type}, so it cannot hold others. Choose another path.`;
+    const nextStep = this.options.undo
+      ? "The undo needs a folder there, so move or delete it."
+      : "Choose another path.";
+    const message = `${this.#show(folder)} is a ${type}, so it cannot hold others. ${nextStep}`;
     throw new ToolError("already_exists", message, { path: folder });
   }
 

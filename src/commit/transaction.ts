@@ -181,7 +181,11 @@ class Transaction {
   }
 
   /** Returns undefined if `to` is no file, or if it must be written in place to keep what `from` has. */
-  #writeTemporary({ oldPath, path }: Pick<FileChange, "oldPath" | "path">, from: Entry, to: Entry): string | undefined {
+  #writeTemporary(
+    { oldPath, path, leavesLinks }: Omit<FileChange, "before" | "after">,
+    from: Entry,
+    to: Entry,
+  ): string | undefined {
     if (to.type !== "file" || !(to.bytes || to.stored)) return undefined;
     // The file's own folder may have to wait for an earlier step, such as the deletion of a file of that name.
     const staysInPlace = from.type === "file" && oldPath === path;
@@ -196,7 +200,8 @@ class Transaction {
     });
     let temporary: string;
     if (from.type !== "file") temporary = writeNewTemporary(folder, { pieces, mode, inode: to.inode });
-    else if (otherNamesOf(from) > 0 && isInPackage(oldPath, path)) temporary = writeNewTemporary(folder, keeping(from));
+    else if (otherNamesOf(from) > 0 && (leavesLinks || isInPackage(oldPath, path)))
+      temporary = writeNewTemporary(folder, keeping(from));
     else if (otherNamesOf(from) > 0 || mayHaveHiddenAppender(oldPath)) return undefined;
     else {
       try {
@@ -333,8 +338,8 @@ class Transaction {
 
   async #writeInPlace(path: string, from: FileEntry, to: FileEntry, notes: string[]): Promise<void> {
     const shown = this.#show(path);
-    if (otherNamesOf(from) > 0 && isInPackage(path)) {
-      const message = `${shown} is in use, and writing it in place would change the package store too. Nothing was changed. Try again once it is free.`;
+    if (otherNamesOf(from) > 0 && (this.#current?.leavesLinks || isInPackage(path))) {
+      const message = `${shown} is in use, and writing it in place would change its other names, such as a package store's, too. Nothing was changed. Try again once it is free.`;
       throw new ToolError("denied", message, { path });
     }
     const bytes = to.bytes ?? Buffer.concat([...piecesOf(to)]);

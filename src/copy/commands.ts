@@ -16,6 +16,7 @@ import { scan } from "./scan.ts";
 
 /** Another process may be making the first copy of a large project. */
 const WAIT_MS = 600_000;
+const START_IS_GONE = "The history has no record of a command's start, or has been deleted since. So it made no step.";
 const MAX_LABEL_CHARACTERS = 1000;
 
 /** Commands start in the order of their calls. */
@@ -114,7 +115,8 @@ export async function beginCommand(call: Call, { label, process: pid, ...command
 export async function endCommand(call: Call, key: string): Promise<number | undefined> {
   const find = ({ steps }: Project): Step | undefined =>
     steps.open.findLast((step) => step.key === key && step.session === call.session.name);
-  if (!(await call.workspace.history.use(find))) return undefined;
+  const { history } = call.workspace;
+  if (!(await history.use(find))) return void history.notify(START_IS_GONE);
   return afterScan(call, {
     finish(project, { headAfter }) {
       const command = find(project);

@@ -16,6 +16,7 @@ import {
   isSameRow,
   partBetween,
   SKIPPED,
+  skipped,
   unkept,
 } from "../history/copy.ts";
 import { ROW_BYTES } from "../history/database.ts";
@@ -54,6 +55,8 @@ class Scan {
   readonly #isFirst: boolean;
   /** The folders that enter the copy. Until their rows are written, what is found in them counts as entering too. */
   readonly #entering = new Map<string, CopyRow>();
+  /** The values of the skipped paths that have gone. */
+  readonly #vanished = new Set<CopyRow["value"]>();
   readonly #covered = new Map<string, boolean>();
   readonly #realFolders = new Map<string, boolean>();
   #buffer = Buffer.allocUnsafeSlow(0);
@@ -125,11 +128,11 @@ class Scan {
       if (exclusion === "denied") return DENIED;
       // This throws if the path is only out of our reach.
       if (!stats) return isReachable && lstatIfPresent(path) ? DENIED : ABSENT_ROW;
-      if (exclusion) return SKIPPED;
+      if (exclusion) return skipped(stats);
       if (stats.isFile()) return this.#lookAtFile(path, stats);
       // A folder may have come since the tree was refreshed.
       const isCopied = stats.isDirectory() ? tree.enters(path) || !tree.leavesOut(path) : stats.isSymbolicLink();
-      return isCopied ? project.rowOf(readEntry(path, path)) : SKIPPED;
+      return isCopied ? project.rowOf(readEntry(path, path)) : skipped(stats);
     } catch (error) {
       if (!systemCode(error)) throw error;
       return DENIED;
@@ -195,12 +198,21 @@ class Scan {
     });
   }
 
+  /** An ignored folder that has been renamed only enters the copy, or an undo would delete what it never had. */
+  #renamedRow(path: string): CopyRow | undefined {
+    const stats = this.#vanished.size > 0 ? tryStat(path) : undefined;
+    if (!stats || !this.#vanished.has(skipped(stats).value)) return undefined;
+    this.project.copy.set(path, SKIPPED, this.state.scans + 1);
+    return SKIPPED;
+  }
+
   /** `asUnkept` is the row that a file would have had if it had been left out. */
   #takeIn(path: string, found: CopyRow, asUnkept: CopyRow = found): void {
     const { project, tree, state } = this;
     const { copy, steps, root } = project;
     const folder = dirname(path);
-    const row = copy.get(path);
+    const row = copy.get(path) ?? (found.type === "folder" ? this.#renamedRow(path) : undefined);
+    if (row?.type === "skipped" && found.type === "absent") this.#vanished.add(row.value);
     const isCovered = !this.#isFirst && this.#covered.getOrInsertComputed(folder, () => copy.covers(folder));
     const known = row ?? (isCovered || (path === root && !this.#isFirst) ? ABSENT_ROW : undefined);
     const part = known && !isSameRow(known, asUnkept) && partBetween(path, known, found);

@@ -39,7 +39,8 @@ export function lstatIfPresent(path: string): BigIntStats | undefined {
   try {
     return lstatSync(path, { bigint: true, throwIfNoEntry: false });
   } catch (error) {
-    if (isMissing(error)) return undefined;
+    // Nothing can be under a loop of symlinks.
+    if (isMissing(error) || systemCode(error) === "ELOOP") return undefined;
     throw error;
   }
 }

@@ -18,6 +18,8 @@ export interface FileChange {
   readonly codec?: Codec;
   /** Where `after` differs from `before`, if that is known. */
   readonly splices?: Splice[];
+  /** Set if the file's other names must keep the content that they have. */
+  readonly leavesLinks?: boolean;
 }
 
 /** All that one call wrote, whether to one file or to many. */

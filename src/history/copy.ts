@@ -1,6 +1,7 @@
 // The copy: what each path of a project held when it was last recorded. A change is whatever differs from it. Until the
 // first copy is whole, it has only the paths that tools have written.
 import { dirname } from "node:path";
+import type { Stats } from "../files/lookup.ts";
 import { afterMove, isWithin } from "../files/paths.ts";
 import { parseStored } from "./database.ts";
 import type { EntryRow, Project } from "./project.ts";
@@ -8,7 +9,8 @@ import type { Head, NewPart } from "./steps.ts";
 
 /**
  * What the copy knows of a path whose content it leaves out.
- * - `skipped`: an ignored folder, a repository's own folder, or what is neither a file, a folder nor a symlink.
+ * - `skipped`: an ignored folder, a repository's own folder, or what is neither a file, a folder nor a symlink. Its
+ *   `value` tells it from others, so that it is known again under a new name.
  * - `unkept`: a file that is too large, has no room or cannot be read. Its `value` is its size and time.
  * - `denied`: a path that is never named.
  */
@@ -21,6 +23,10 @@ export type CopyRow = EntryRow | LeftOutRow;
 export const ABSENT_ROW: EntryRow = { type: "absent", mode: null, value: null };
 export const SKIPPED: LeftOutRow = { type: "skipped", mode: null, value: null };
 export const DENIED: LeftOutRow = { type: "denied", mode: null, value: null };
+
+export function skipped({ ino, birthtimeMs }: Stats): LeftOutRow {
+  return { ...SKIPPED, value: `${ino} ${Math.floor(birthtimeMs)}` };
+}
 
 export function unkept({ size, mtimeMs }: { size: number; mtimeMs: number }): LeftOutRow {
   // Deno has no fractions of a millisecond.
@@ -41,11 +47,12 @@ export function partBetween(path: string, known: CopyRow, found: CopyRow): NewPa
   const named = (leftOut: NewPart["leftOut"]): NewPart => ({ ...part(ABSENT_ROW, ABSENT_ROW), leftOut });
   if (isSameRow(known, found) || known.type === "denied" || found.type === "denied") return undefined;
   if (isLeftOut(known)) {
-    if (known.type === "skipped") return found.type === "folder" ? undefined : named("vanished");
+    if (known.type === "skipped")
+      return found.type === "folder" || found.type === "skipped" ? undefined : named("vanished");
     return named(found.type === "absent" ? "vanished" : "changed");
   }
   if (!isLeftOut(found)) return part(known, found);
-  if (found.type === "unkept") return named("changed");
+  if (found.type === "unkept") return { ...named("changed"), before: known.type === "file" ? known : ABSENT_ROW };
   return known.type === "file" || known.type === "symlink" ? part(known, ABSENT_ROW) : undefined;
 }
 
@@ -115,6 +122,14 @@ export class Copy {
   delete(path: string): void {
     const { project } = this;
     project.database.run("DELETE FROM files WHERE project = ? AND path = ?", project.id, project.nameOf(path));
+  }
+
+  /** For a path that is not the root. */
+  pathsUnder(path: string): string[] {
+    const { project } = this;
+    const sql = "SELECT path FROM files WHERE project = ? AND path > ? AND path < ?";
+    const rows = project.database.all<{ path: string }>(sql, project.id, ...project.rangeOf(path).slice(1));
+    return rows.map(({ path: name }) => project.pathOf(name));
   }
 
   /** Removes what is at or under a path that is not the root, and returns it. */

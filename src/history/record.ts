@@ -1,26 +1,17 @@
 // Records a tool's change as a step. The step and its contents are stored before the write begins, and it is numbered after.
-import { dirname } from "node:path";
 import { ToolError } from "../errors.ts";
-import {
-  ABSENT,
-  type Entry,
-  type FileEntry,
-  isTooLargeToEdit,
-  modeOf,
-  readEntry,
-  sizeOf,
-  withHash,
-} from "../files/entry.ts";
+import { type Entry, type FileEntry, isTooLargeToEdit, modeOf, readEntry, sizeOf, withHash } from "../files/entry.ts";
 import { orNothing, tryStat } from "../files/lookup.ts";
 import type { Pace } from "../pace.ts";
 import { sizeInWords } from "../text/wording.ts";
-import { changesContent, type FileChange, isFolderMove, isMove } from "./change.ts";
-import { ABSENT_ROW, DENIED, isLeftOut, partBetween } from "./copy.ts";
+import { changesContent, type FileChange, isMove } from "./change.ts";
+import { DENIED } from "./copy.ts";
 import { ROW_BYTES } from "./database.ts";
 import { copyPart, enclosingRun, lastCommand, settleIfIdle } from "./open-steps.ts";
+import { recordOthers } from "./others-changes.ts";
 import type { Project, Waiting } from "./project.ts";
 import { makeRoom } from "./retention.ts";
-import { type Head, OUTSIDE, type PartDetails, type Step, type UndoRecord } from "./steps.ts";
+import type { Head, PartDetails, Step, UndoRecord } from "./steps.ts";
 import { pack, totalSize } from "./stored-contents.ts";
 
 export interface RecordedChange extends FileChange {
@@ -200,7 +191,7 @@ export class PendingStep implements Disposable {
     this.#step = database.transaction(() => {
       if (isSmall) for (const file of wanted) if (!contents.idIfStored(file)) contents.put(file, pack(file));
       const { open } = steps;
-      this.#recordOthers(lastCommand(open), head);
+      recordOthers(project, this.#parts, lastCommand(open), head);
       const step = steps.begin({ tool, session, undo, headAfter: head, run: enclosingRun(open)?.id });
       for (const part of this.#parts) {
         const { oldPath, path, before, after } = part;
@@ -238,32 +229,6 @@ export class PendingStep implements Disposable {
       ...moves,
       { change, id: 0, oldPath: path, path, before, after: await recorded(change.after, !isForgotten) },
     ];
-  }
-
-  /** What differs from the copy was changed by the open command or, with none, by someone outside. */
-  #recordOthers(command: Step | undefined, head: Head | undefined): void {
-    const { project } = this;
-    const { steps, copy } = project;
-    const { state } = copy;
-    const found = new Map<string, Entry>();
-    for (const part of this.#parts) {
-      if (!found.has(part.oldPath)) found.set(part.oldPath, part.before);
-      if (!found.has(part.path)) found.set(part.path, ABSENT);
-      // After this, the copy has other names for the paths.
-      if (isFolderMove(part)) break;
-    }
-    let step = command;
-    for (const [path, entry] of found) {
-      const known = copy.get(path) ?? (state?.scans && copy.covers(dirname(path)) ? ABSENT_ROW : undefined);
-      if (!known || isLeftOut(known) || this.#isForgotten(path)) continue;
-      const row = project.copyRowOf(path, entry);
-      const part = partBetween(path, known, row);
-      if (!part) continue;
-      step ??= steps.begin({ tool: OUTSIDE, session: null, headBefore: state?.head, headAfter: head });
-      steps.addPart(step, part);
-      copy.set(path, row, (state?.scans ?? 0) + 1);
-    }
-    if (step && !command) steps.finish(step);
   }
 }
 

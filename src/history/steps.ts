@@ -56,7 +56,10 @@ export interface PartDetails {
   movedFiles?: string[];
   /** The `encoding` that the caller gave. */
   encoding?: string;
-  /** For a path that the copy leaves out, and that can only be named. Both of its entries are absent. */
+  /**
+   * For a path that the copy leaves out, and that can only be named. Its entries are absent, but for what a
+   * file held before it grew too large.
+   */
   leftOut?: "vanished" | "changed";
 }
 

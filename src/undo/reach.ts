@@ -41,11 +41,19 @@ export function isOnlyNamed(part: StepPart): boolean {
   return !!part.leftOut || (!isMove(part) && (isUnknown(part.before) || isUnknown(part.after)));
 }
 
+/** Whether a file has outgrown the copy, which still has what it held. Only `force` puts that back. */
+export function hasOutgrown({ leftOut, before }: StepPart): boolean {
+  return !!leftOut && before.type === "file" && !!before.stored;
+}
+
 /** The note on those of `parts` that are only named, if there are any. */
 export function notesOnNotKept(parts: StepPart[], call: Call): string[] {
   const named = parts.filter((part) => isOnlyNamed(part) && mayName(part, call));
-  const inWords = ({ path, leftOut, after }: StepPart): string =>
-    `${call.workspace.roots.show(path)} (${leftOut ?? (after.type === "absent" ? "vanished" : "changed")})`;
+  const inWords = (part: StepPart): string => {
+    const what = part.leftOut ?? (part.after.type === "absent" ? "vanished" : "changed");
+    const older = hasOutgrown(part) ? "; a forced undo of that step brings back what it held" : "";
+    return `${call.workspace.roots.show(part.path)} (${what}${older})`;
+  };
   if (named.length === 0) return [];
-  return [`Not kept in the history, so no undo restores: ${listed([...new Set(named.map(inWords))], MAX_NAMED)}.`];
+  return [`Not kept in the history, so an undo leaves it: ${listed([...new Set(named.map(inWords))], MAX_NAMED)}.`];
 }

@@ -15,6 +15,7 @@ import {
   withBytes,
   withHash,
 } from "../files/entry.ts";
+import { tryStat } from "../files/lookup.ts";
 import { codecOf, type FileChange } from "../history/change.ts";
 import { isLostContent } from "../history/stored-contents.ts";
 import { LIMITS } from "../limits.ts";
@@ -29,14 +30,34 @@ type ToMake = [net: NetChange, entry: Entry];
 
 const outermostFirst = ([a]: ToMake, [b]: ToMake): number => (a.homePath < b.homePath ? -1 : 1);
 
+/** A command may have linked a path to some other file. The link stays only if all its names go back to one content. */
+function linkedToOthers(changes: NetChange[], stage: Stage): Set<string> {
+  const linked = changes.flatMap(({ path, runs }) => {
+    const stats = tryStat(stage.pathOnDisk(path) ?? "");
+    const older = identityOf((runs[0] as Run).before);
+    return stats?.isFile() && stats.nlink > 1
+      ? { path, names: stats.nlink, key: `${stats.dev} ${stats.ino} ${older}` }
+      : [];
+  });
+  const groups = Map.groupBy(linked, ({ key }) => key);
+  return new Set(linked.filter(({ key, names }) => groups.get(key)?.length !== names).map(({ path }) => path));
+}
+
 export class Reverter {
   /** Past this, contents stay in the history until they are written, so that a whole project comes back in little memory. */
   #room = LIMITS.replaced_bytes;
 
-  /** With `force`, older contents come back whole, over whatever is there. */
+  /** The paths whose file has other names, which must stay as they are. */
+  #leavingLinks = new Set<string>();
+
+  /**
+   * With `force`, older contents come back whole, over whatever is there. `keepsLinks` is for the steps of tools, which
+   * write to all the names of a file and make no new one.
+   */
   constructor(
     private readonly stage: Stage,
     private readonly force: boolean,
+    private readonly keepsLinks: boolean,
   ) {}
 
   moveBack({ oldPath, path }: FolderMove): void {
@@ -57,6 +78,7 @@ export class Reverter {
     const toMove: NetChange[] = [];
     const toEmpty: string[] = [];
     const toMake: ToMake[] = [];
+    if (!this.keepsLinks) this.#leavingLinks = linkedToOthers(changes, stage);
 
     for (const [index, net] of changes.entries()) {
       await stage.call.pace(index, changes.length);
@@ -127,11 +149,13 @@ export class Reverter {
   #put(path: string, entry: Entry, { encoding, runs }: NetChange): void {
     const { stage } = this;
     const [before, after] = [stage.read(path), this.#loaded(path, entry)];
-    const ignoresReadOnly = this.force || modeOf(before) === modeOf((runs.at(-1) as Run).after);
+    const ignoresReadOnly =
+      this.force || before.type === "absent" || modeOf(before) === modeOf((runs.at(-1) as Run).after);
     stage.put(path, after, {
       how: "undone",
       withoutRead: true,
       ignoresReadOnly,
+      leavesLinks: this.#leavingLinks.has(path),
       codec: codecOf({ before, after }, encoding),
     });
   }

@@ -17,6 +17,7 @@ import { LIMITS } from "../limits.ts";
 import { counted, listed } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 import { pastOf, scopeOf } from "./path-scope.ts";
+import { hasOutgrown } from "./reach.ts";
 
 export const WHO = ["me", "agents", "all"] as const;
 export type Who = (typeof WHO)[number];
@@ -34,6 +35,8 @@ export interface Selection {
   steps: Step[];
   /** In the order in which they happened. */
   parts: StepPart[];
+  /** The ids of the undos among the chosen steps, with those that changed none of these files. */
+  undos?: number[];
   notes: string[];
 }
 
@@ -107,6 +110,7 @@ function selectionOf(partsOfSteps: Iterable<[Step, StepPart[]]>, notes: string[]
   return {
     steps: pairs.map(([step]) => step).filter(({ id }) => kept.has(id)),
     parts: pairs.flatMap(([, parts]) => parts).sort((a, b) => a.id - b.id),
+    undos: pairs.flatMap(([{ id, undo }]) => (undo ? id : [])),
     notes,
   };
 }
@@ -131,11 +135,11 @@ export function selectSteps(
 }
 
 /** Leaves out what another undo has taken back, and the unfinished commands that are not named. */
-function inForce({ steps, parts, notes }: Selection, named: number[] = []): Selection {
+function inForce({ steps, parts, undos, notes }: Selection, named: number[] = []): Selection {
   const taken = steps.filter(({ unfinished, number }) => !unfinished || named.includes(number));
-  const ids = new Set(taken.map(({ id }) => id));
+  const ids = new Set(undos);
   const byStep = Map.groupBy(
-    parts.filter(({ undoneBy }) => undoneBy === null || ids.has(undoneBy)),
+    parts.filter((part) => part.undoneBy === null || ids.has(part.undoneBy) || (named.length > 0 && hasOutgrown(part))),
     ({ step }) => step,
   );
   return selectionOf(

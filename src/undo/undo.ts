@@ -7,26 +7,29 @@ import type { EditOptions } from "../commit/edit-text.ts";
 import type { ChangeOptions, Stage } from "../commit/stage.ts";
 import { staleRevisionError } from "../commit/stale-error.ts";
 import { ToolError } from "../errors.ts";
-import { bytesOf, identityOf, withBytes, withHash } from "../files/entry.ts";
+import { bytesOf, type Entry, identityOf, withBytes, withHash } from "../files/entry.ts";
 import { orNothing, tryStat } from "../files/lookup.ts";
 import { afterMove, isWithin, withinAny } from "../files/paths.ts";
 import { isRevisionOf, parseRevision } from "../files/revision.ts";
 import { isFolderMove } from "../history/change.ts";
 import type { Project } from "../history/project.ts";
-import { COMMAND, type Head, type Step, type StepPart } from "../history/steps.ts";
+import { COMMAND, type Head, OUTSIDE, type Step, type StepPart } from "../history/steps.ts";
 import { mapPaced } from "../pace.ts";
 import { counted, listed } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 import { headOf } from "../workspace/paths/git.ts";
 import { refusal } from "../workspace/paths/policy.ts";
 import { inOrder, NetChanges, revertRuns } from "./net-change.ts";
-import { isOnlyNamed, mayName, notesOnNotKept, ruleAgainst, ruleAgainstUndo } from "./reach.ts";
+import { hasOutgrown, isOnlyNamed, mayName, notesOnNotKept, ruleAgainst, ruleAgainstUndo } from "./reach.ts";
 import { type FolderMove, Reverter } from "./revert.ts";
 import { argument, lastEditOf, type StepQuery, selectToUndo, undoRecordOf, type Who } from "./select.ts";
 
 /** An undo brings back what was there, so only a merge can break the syntax. A few files show that. */
 const MAX_SYNTAX_CHECKS = 25;
 const WHOSE_CHANGE = "A person's save during a command cannot be told from the command's own, and is undone with it.";
+
+/** Stands for whatever a file has grown into. */
+const OUTGROWN: Entry = { type: "file", bytes: undefined, mode: undefined, revision: "", fullRevision: "" };
 
 /** Changes to files, and then perhaps the move of a folder. */
 interface Stretch {
@@ -36,6 +39,8 @@ interface Stretch {
 
 interface UndoOptions extends ChangeOptions {
   force?: boolean;
+  /** The steps that the parts are of. */
+  steps: Step[];
   /** Runs once the paths are locked, and may refuse. */
   check?(stage: Stage): Promise<void>;
 }
@@ -43,6 +48,7 @@ interface UndoOptions extends ChangeOptions {
 /** The one undo. It takes back `parts`, and follows the files through the moves of folders that stay. */
 async function undo(parts: StepPart[], staying: StepPart[], options: UndoOptions, call: Call): Promise<Committed> {
   const { roots } = call.workspace;
+  const { force = false, steps } = options;
   const stretches: Stretch[] = [{ changes: new NetChanges() }];
   const stays = new Set(staying);
   for (const part of inOrder(parts, staying)) {
@@ -69,11 +75,19 @@ async function undo(parts: StepPart[], staying: StepPart[], options: UndoOptions
     (path) => !isUnderAway(path) || (away.includes(path) && path !== roots.first),
   );
   // The roots or the symlinks on the way may have changed since.
-  await mapPaced(toCheck, call.pace, (path) => roots.forWriting(path, call.session, { entry: true }));
+  await mapPaced(toCheck, call.pace, (path) => {
+    if (roots.forWriting(path, call.session, { entry: true }) === path) return;
+    const message = `A folder above ${roots.show(path)} has since become a symlink. Nothing was written. Remove that link, and undo again.`;
+    throw new ToolError("stale_revision", message, { path, paths: [path] });
+  });
 
   using stage = await beginChange(paths, options, call);
   await options.check?.(stage);
-  const reverter = new Reverter(stage, !!options.force);
+  const reverter = new Reverter(
+    stage,
+    force,
+    !force && steps.every(({ tool }) => tool !== COMMAND && tool !== OUTSIDE),
+  );
   for (const { changes, folderMove } of stretches.toReversed()) {
     if (folderMove) reverter.moveBack(folderMove);
     await reverter.revert(changes.all);
@@ -156,8 +170,11 @@ export async function undoSteps(
   const selection = selectToUndo(project, request, (part) => !ruleAgainstUndo(part, call), call);
   const { steps } = selection;
   const headNotes = checkHead(steps, force, call);
-  const rules = await mapPaced(selection.parts, call.pace, (part) => ruleAgainstUndo(part, call));
-  const { open = [], closed = [] } = Object.groupBy(selection.parts, (_, index) => (rules[index] ? "closed" : "open"));
+  const selected = selection.parts.map((part) =>
+    force && hasOutgrown(part) ? { ...part, leftOut: undefined, after: OUTGROWN } : part,
+  );
+  const rules = await mapPaced(selected, call.pace, (part) => ruleAgainstUndo(part, call));
+  const { open = [], closed = [] } = Object.groupBy(selected, (_, index) => (rules[index] ? "closed" : "open"));
   const [first, rule] = [closed[0], rules[0]];
   if (open.length === 0 && first && rule)
     throw mayName(first, call)
@@ -181,7 +198,7 @@ export async function undoSteps(
   const committed = await undo(
     parts,
     stayingMoves(project, parts),
-    { dry_run, force, maxSyntaxChecks, undo: record },
+    { dry_run, force, steps, maxSyntaxChecks, undo: record },
     call,
   );
   return { ...committed, steps, notes: [...committed.notes, ...notes, ...selection.notes] };
@@ -226,7 +243,7 @@ export async function undoEdit(
   const committed = await undo(
     [asNamedNow],
     [],
-    { dry_run, validate_syntax, undo: { undoes, redoes: [] }, check },
+    { dry_run, validate_syntax, steps: [step], undo: { undoes, redoes: [] }, check },
     call,
   );
   return { ...committed, notes: [...committed.notes, ...notes] };

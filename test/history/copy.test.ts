@@ -37,6 +37,9 @@ test.each([
   ["a folder to a file", "rm -r d; echo x > d"],
   ["a folder to a symlink that leads to files of the same names", "rm -r d; ln -s twin d"],
   ["a symlink to a folder", "rm link; mkdir link; echo x > link/a"],
+  ["a folder to a read-only file", "rm -r d; echo x > d; chmod 444 d"],
+  ["a folder to a loop of symlinks", "rm -r d; ln -s d d"],
+  ["a file to a hard link to another", "ln -f twin/a d/a"],
   ["a file with two names", "echo more >> f"],
   ["a file that it makes read-only", "echo more >> d/a; chmod 444 d/a; echo > g; chmod 400 g"],
 ])("a command's change of %s is undone and redone", (_, script) => {
@@ -100,12 +103,45 @@ describe("a path that only enters or leaves the copy is neither created nor dele
     expect(summary()).toEqual(["command key private/a"]);
   });
 
+  test("by a new name for an ignored folder", () => {
+    const { folder, sh, filewright } = project({ ".gitignore": "out/\n", "out/d/a": "kept\n" });
+    sh("mv out old; mkdir new");
+    filewright("undo");
+    expect([readdirSync(folder.root).sort(), folder.text("old/d/a")]).toEqual([[".gitignore", "old"], "kept\n"]);
+  });
+
   test("by a tool's move out of an ignored folder", () => {
     const { folder, sh, filewright } = project({ ".gitignore": "out/\n", "out/d/a": "kept\n" });
     sh("fw call move_file out/d --destination d");
     filewright("undo");
     expect(folder.text("out/d/a")).toBe("kept\n");
   });
+});
+
+test("force brings back what a file held before it outgrew the copy", () => {
+  const { folder, sh, filewright } = project({ a: "small\n" });
+  sh("truncate -s 40M a");
+  expect(filewright("undo").stderr).toContain("a forced undo");
+  filewright("undo", "1", "--force");
+  expect(folder.text("a")).toBe("small\n");
+});
+
+test("a tool's write takes in what has become of the folders above it", () => {
+  const { folder, filewright, snapshot } = project({ a: "a\n" });
+  const before = snapshot();
+  filewright("checkpoint");
+  rmSync(folder.path("a"));
+  filewright("call write_file", "a/x", "--content", "x");
+  filewright("undo", "--since", "1", "--who", "all");
+  expect(snapshot()).toEqual(before);
+});
+
+test("an undo does not reach through a symlink that has since replaced a folder", () => {
+  const { folder, sh, filewright, steps } = project({ "d/a": "1\n", "other/a": "other\n" });
+  sh("echo 2 > d/a");
+  execSync("rm -r d; ln -s other d", { cwd: folder.root });
+  expect(filewright("undo", "--force").stderr).toMatch(/^stale_revision: .*symlink/);
+  expect([folder.text("other/a"), steps().length]).toEqual(["other\n", 1]);
 });
 
 test("a repository that ignores the root has no say, and .ignore hides nothing", () => {

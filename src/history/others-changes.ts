@@ -1,0 +1,72 @@
+// Before a tool writes, this records what others have done to the same paths since the copy last saw them.
+import { dirname } from "node:path";
+import { ABSENT, type Entry, readEntry } from "../files/entry.ts";
+import { afterMove, isWithin } from "../files/paths.ts";
+import { type FileChange, isFolderMove } from "./change.ts";
+import { ABSENT_ROW, isLeftOut, partBetween } from "./copy.ts";
+import type { Project } from "./project.ts";
+import { type Head, OUTSIDE, type Step } from "./steps.ts";
+
+/**
+ * What a change finds at its paths, under the names from before its moves of folders. The copy must stay a tree, so this
+ * takes in the folders above them, and what the copy has under those that are no folders, or are about to go.
+ * What has gone comes first, innermost first, as in a scan.
+ */
+function foundBefore({ copy, root }: Project, parts: FileChange[]): [string, Entry][] {
+  const found = new Map<string, Entry>();
+  const emptied = new Set<string>();
+  const moves: FileChange[] = [];
+  const add = (path: string, entry: Entry): string | undefined => {
+    let name = path;
+    for (const move of moves.toReversed()) {
+      if (isWithin(move.oldPath, name)) return undefined;
+      name = afterMove(name, move.path, move.oldPath);
+    }
+    if (!found.has(name)) found.set(name, entry);
+    return name;
+  };
+  for (const part of parts) {
+    const name = add(part.oldPath, part.before);
+    add(part.path, ABSENT);
+    if (name && part.after.type !== "folder") emptied.add(name);
+    if (isFolderMove(part)) moves.push(part);
+  }
+  const at = (path: string): Entry =>
+    found.getOrInsertComputed(path, () =>
+      path === root || at(dirname(path)).type === "folder" ? readEntry(path, path, true) : ABSENT,
+    );
+  for (const path of [...found.keys()]) if (path !== root && isWithin(root, path)) at(dirname(path));
+  for (const [path, { type }] of [...found]) {
+    if (path !== root && (type !== "folder" || emptied.has(path)) && copy.get(path)?.type === "folder")
+      for (const inner of copy.pathsUnder(path)) found.getOrInsert(inner, ABSENT);
+  }
+  const sorted = [...found].sort(([a], [b]) => (a < b ? -1 : 1));
+  const { gone = [], present = [] } = Object.groupBy(sorted, ([, { type }]) =>
+    type === "absent" ? "gone" : "present",
+  );
+  return [...gone.reverse(), ...present];
+}
+
+/** `parts` are the tool's. What differs from the copy goes to the open `command` or, with none, to an `outside` step. */
+export function recordOthers(
+  project: Project,
+  parts: FileChange[],
+  command: Step | undefined,
+  head: Head | undefined,
+): void {
+  const { steps, copy } = project;
+  const { state } = copy;
+  const isForgotten = project.forgottenTest();
+  let step = command;
+  for (const [path, entry] of foundBefore(project, parts)) {
+    const known = copy.get(path) ?? (state?.scans && copy.covers(dirname(path)) ? ABSENT_ROW : undefined);
+    if (!known || isLeftOut(known) || isForgotten(path)) continue;
+    const row = project.copyRowOf(path, entry);
+    const part = partBetween(path, known, row);
+    if (!part) continue;
+    step ??= steps.begin({ tool: OUTSIDE, session: null, headBefore: state?.head, headAfter: head });
+    steps.addPart(step, part);
+    copy.set(path, row, (state?.scans ?? 0) + 1);
+  }
+  if (step && !command) steps.finish(step);
+}
