@@ -11,7 +11,7 @@ import { flushOutput, isTerminal, roomForOutput, writeOutput } from "../platform
 import { dropTextOfChanged } from "../search/documents/documents.ts";
 import { diffLineForTerminal } from "../text/colours.ts";
 import { forTerminal } from "../text/styles.ts";
-import { quoted } from "../text/wording.ts";
+import { counted, listed, quoted } from "../text/wording.ts";
 import { pathInHistory, reportSteps } from "../tools/changes.ts";
 import { listSteps } from "../undo/list.ts";
 import { netDiff } from "../undo/net-diff.ts";
@@ -102,11 +102,11 @@ export function diffCommand(args: string[], workingDirectory: string): Promise<n
       writeOutput(forReader(diff));
       return roomForOutput();
     };
-    const { notes } = await withQuery(query, call, (project, resolved) => {
+    const { notes } = await withQuery(query, call, async (project, resolved) => {
       const selection =
         resolved.since || resolved.steps
           ? selectSteps(project, resolved, call)
-          : selectToUndo(project, resolved, () => true, call);
+          : await selectToUndo(project, resolved, call);
       return netDiff(project, selection, resolved.path, write, call);
     });
     await flushOutput();
@@ -136,12 +136,18 @@ export function undoCommand(args: string[], workingDirectory: string): Promise<n
   });
 }
 
+function requireOnDisk({ workspace }: Call, outcome: string): void {
+  if (!workspace.history.isOnDisk)
+    throw new ToolError("io_error", `${outcome}, since the history on the disk is not in use.`);
+}
+
 export function checkpointCommand(args: string[], workingDirectory: string): Promise<number> {
   const line = parse(args, {}, 1);
   const settings = projectSettings(line, workingDirectory);
   requireProjectFolder(settings);
   return inProject(settings, { tool: "checkpoint", doing: COPYING }, async (call) => {
     const step = await checkpoint(call, line.positionals[0]);
+    requireOnDisk(call, "No checkpoint was kept");
     await call.tellNotes();
     writeOutput(`${step}\n`);
   });
@@ -153,20 +159,28 @@ export function forgetCommand(args: string[], workingDirectory: string): Promise
   const [[root], [given]] = [settings.roots, line.positionals];
   const path = given === undefined ? undefined : realPathOfEntry(absolutePath(given, workingDirectory));
   refuseReadOnly("forget", settings);
+  if (given === "") throw new UsageError("The path is empty. To forget the whole project, give none.");
   if (path && isWithin(path, root))
     throw new UsageError(`${quoted(given ?? "")} holds the whole project. To forget all of it, give no path.`);
   return inProject(settings, { tool: "forget", doing: "Forgetting" }, async (call) => {
     const { history, roots } = call.workspace;
-    const done = await history.use(async (project) => {
-      if (!project.database.file)
-        throw new ToolError("io_error", "Nothing was removed, since the history on the disk could not be changed.");
+    const lines = await history.use(async (project) => {
+      requireOnDisk(call, "Nothing was removed");
       if (path && !roots.rootOf(path) && project.steps.partsUnder(path).length === 0)
         throw new ToolError("outside_roots", `${path} is not in the project ${root}. Name its project with --root.`);
       using _lock = await project.lock("exclusive", { signal: call.signal, timeoutMs: LIMITS.work_ms });
-      if (!path) forgetProject(project);
-      else forgetPath(project, path, partsWithin(project, path).keys());
-      return path ? `every content of ${roots.show(path)}, which is no longer copied` : `the history of ${root}`;
+      const shown = (paths: string[]): string => listed(paths.map((each) => roots.show(each)));
+      if (path) {
+        const { count, holders } = forgetPath(project, path, partsWithin(project, path).keys());
+        const others = holders.length > 0 && `Equal contents are still held for ${shown(holders)}. Forget those too.`;
+        return [`Removed ${counted(count, "content")} of ${roots.show(path)}, which is no longer copied.`, others];
+      }
+      const { forgotten, copy, steps } = project;
+      const hadHistory = !!copy.state || !steps.from(1, "ASC").next().done;
+      forgetProject(project);
+      const again = forgotten.length > 0 && `These paths will be copied again: ${shown(forgotten)}.`;
+      return [hadHistory ? `Removed the history of ${root}.` : `${root} has no history.`, again];
     });
-    writeOutput(forTerminal(`Removed ${done}.\n`));
+    writeOutput(forTerminal(`${lines.filter(Boolean).join("\n")}\n`));
   });
 }

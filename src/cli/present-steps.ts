@@ -11,6 +11,7 @@ import { counted, listed } from "../text/wording.ts";
 import type { ListedStep } from "../undo/list.ts";
 import { NetChanges, type Run } from "../undo/net-change.ts";
 import type { Roots } from "../workspace/paths/roots.ts";
+import { interfaceOf } from "../workspace/session/session.ts";
 
 const [MAX_FILES_IN_LOG, MAX_FILES_IN_UNDO] = [10, 100];
 const MAX_LABEL_CHARACTERS = 200;
@@ -80,7 +81,8 @@ function whatInWords({ tool, undo, isRun, host }: Step, { steps }: Project): str
 /** The session of a single command says nothing more than that a command made it. */
 function whoInWords({ host, session }: Step): string | undefined {
   if (host) return `${host} ${clip(session ?? "", 8).replace("…", "")}`;
-  return session && /^(run|undo|checkpoint|call)-\w+$/.test(session) ? "the command line" : (session ?? undefined);
+  const kind = interfaceOf(session ?? "");
+  return kind && kind !== "mcp" && kind !== "direct" ? "the command line" : (session ?? undefined);
 }
 
 export function presentLog(steps: ListedStep[], project: Project, roots: Roots, hasColour: boolean): string {

@@ -39,8 +39,9 @@ export async function runAndRecord(args: string[], workingDirectory: string): Pr
       await call.tellNotes();
       return ending;
     };
+    if (!settings.keepsHistory) return void (await run(""));
     const { step } = await runAsStep(call, labelOf(command), run, true);
-    if (!step) return;
+    if (!step || !call.workspace.history.isOnDisk) return;
     const list = await call.workspace.history.use((project) => listSteps(project, { who: "all", steps: [step] }, call));
     await call.tellNotes();
     const files = counted(list.steps[0]?.report.files.length ?? 0, "file");

@@ -87,7 +87,7 @@ async function write(
   using pending = files.length > 0 || options.undo ? await beginStep(request, call) : undefined;
   // From here on the change is finished, even if it is cancelled or the host has gone.
   return await delayExitDuring(async () => {
-    const outcomes = await writeInRounds(files, call).catch((error) => {
+    const outcomes = await writeInRounds(files, call, !!options.undo).catch((error) => {
       if (error instanceof ToolError && error.details.partly_written) pending?.abandon();
       throw error;
     });

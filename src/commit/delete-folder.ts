@@ -33,13 +33,16 @@ async function entriesToDelete(top: string, call: Call): Promise<{ files: string
 /** The folder itself is the last of the files in the result. */
 export async function deleteFolder(top: string, options: ChangeOptions, call: Call): Promise<Committed> {
   const { files, folders } = await entriesToDelete(top, call);
+  const forgotten = await call.workspace.history.use((project) => files.find(project.forgottenTest()));
+  if (forgotten) {
+    const message = `The user has had the history forget ${call.workspace.roots.show(forgotten)}, so this could not be undone. Nothing was deleted.`;
+    throw new ToolError("too_large", message, { path: top });
+  }
   using stage = await beginChange([...files, ...folders], options, call);
   let room: number = LIMITS.replaced_bytes;
   for (const [index, path] of files.entries()) {
-    const stats = tryStat(path);
-    room -= stats?.size ?? 0;
-    // A file that stays on the disk is known by its times, which change when another of its names is deleted.
-    stage.read(path, room < 0 && stats?.nlink === 1);
+    room -= tryStat(path)?.size ?? 0;
+    stage.read(path, room < 0);
     stage.put(path, ABSENT, { how: "written", withoutRead: true, ignoresReadOnly: true });
     await call.pace(index, files.length);
   }

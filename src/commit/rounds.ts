@@ -2,9 +2,11 @@
 // of its files at once, under their present names, and an undo that moves or removes a folder midway changes those names.
 
 import { chmodSync } from "node:fs";
+import { dirname } from "node:path";
 import { ToolError, toToolError } from "../errors.ts";
 import { identityOf, readEntry } from "../files/entry.ts";
-import { filesInFolder, orNothing } from "../files/lookup.ts";
+import { filesInFolder, orNothing, tryStat } from "../files/lookup.ts";
+import { moveKeys } from "../files/paths.ts";
 import { type FileChange, isFolderMove } from "../history/change.ts";
 import { type Call, paceWithoutCancel } from "../workspace/call.ts";
 import { Recovery } from "./recovery.ts";
@@ -31,12 +33,15 @@ function roundsOf(files: FileChange[]): FileChange[][] {
   return rounds;
 }
 
-/** A transaction leaves each folder open to us. This gives those that were not their own modes, innermost first. */
-function narrowFolders(files: FileChange[]): void {
-  for (const { path, before, after } of files.toSorted((a, b) => b.path.length - a.path.length)) {
-    if (after.type === "folder" && after !== before && ~after.mode & 0o700)
-      orNothing(() => chmodSync(path, after.mode));
+/** Until now each folder has been open to us. This gives them their own modes, innermost first. */
+function setFolderModes(files: FileChange[]): void {
+  const modes = new Map<string, number>();
+  for (const file of files) {
+    if (isFolderMove(file)) moveKeys(modes, file.oldPath, file.path);
+    else if (file.after.type === "folder") modes.set(file.path, file.after.mode);
+    else modes.delete(file.path);
   }
+  for (const [path, mode] of [...modes].sort(([a], [b]) => b.length - a.length)) orNothing(() => chmodSync(path, mode));
 }
 
 async function writeBack(
@@ -57,10 +62,28 @@ async function writeRound(round: FileChange[], call: Call, saved?: Recovery): Pr
   return inside ? outcomes.set(move, { ...(outcomes.get(move) as Outcome), movedFiles: inside }) : outcomes;
 }
 
-export async function writeInRounds(files: FileChange[], call: Call): Promise<Map<FileChange, Outcome>> {
+/** A command can leave files in folders that it has made read-only. An undo opens those until the result is disposed of. */
+function openFolders(files: FileChange[]): DisposableStack {
+  const opened = new DisposableStack();
+  for (const folder of new Set(files.map(({ path }) => dirname(path)))) {
+    const stats = tryStat(folder);
+    if (!stats?.isDirectory() || stats.mode & 0o200) continue;
+    orNothing(() => chmodSync(folder, stats.mode | 0o200));
+    opened.defer(() => orNothing(() => tryStat(folder)?.ino === stats.ino && chmodSync(folder, stats.mode)));
+  }
+  return opened;
+}
+
+export async function writeInRounds(
+  files: FileChange[],
+  call: Call,
+  isUndo: boolean,
+): Promise<Map<FileChange, Outcome>> {
   const rounds = roundsOf(files);
+  using opened = isUndo ? openFolders(files) : undefined;
   const written = await (rounds.length <= 1 ? writeRound(files, call) : writeSeveral(rounds, call));
-  narrowFolders(files.filter(({ after }) => after.type === "folder"));
+  opened?.dispose();
+  setFolderModes(files);
   return written;
 }
 

@@ -82,8 +82,8 @@ export class Stage implements Disposable {
   readonly #readFrom = new Map<Entry, string>();
   /** What the caller has seen of each file, on disk or staged. */
   readonly #seen = new Map<Entry, Seen>();
-  /** The symlinks that give way to folders. What they lead to is not in those. */
-  readonly #replacedLinks = new Set<string>();
+  /** Symlinks that stand where an undo has folders. What they lead to is not in those, and is never read. */
+  readonly linksForFolders = new Set<string>();
   readonly #folderMoves: { from: string; to: string }[] = [];
 
   constructor(
@@ -116,7 +116,7 @@ export class Stage implements Disposable {
 
   /** Where `path` is before the staged moves of folders. Undefined if what is staged above it leaves nothing there. */
   pathOnDisk(path: string): string | undefined {
-    if (this.#replacedLinks.size > 0 && withinAny(this.#replacedLinks)(dirname(path))) return undefined;
+    if (this.linksForFolders.size > 0 && withinAny(this.linksForFolders)(dirname(path))) return undefined;
     let name = path;
     for (const { from, to } of this.#folderMoves.toReversed()) {
       if (isWithin(from, name)) return undefined;
@@ -234,7 +234,6 @@ export class Stage implements Disposable {
     // Splices describe the change only if they were made to the bytes on disk.
     file.splices = bytesOf(file.after) === bytesOf(file.before) ? splices : undefined;
     file.after = after;
-    if (file.before.type === "symlink" && after.type === "folder") this.#replacedLinks.add(path);
     file.leavesLinks = options.leavesLinks;
     file.isVouchedFor ||= revision !== undefined;
     file.codec = codec ?? file.codec;

@@ -1,6 +1,7 @@
 // The paths of a project that may differ from its copy. A watched tree finds them, and what it knows of each folder is
 // stored as a listing, so that a new process has only to compare file times.
 import { basename, dirname, sep } from "node:path";
+import type { Entry } from "../files/entry.ts";
 import { namesIn, orNothing, type Stats, tryStat } from "../files/lookup.ts";
 import { TEMPORARY_NAME } from "../files/paths.ts";
 import type { CompactSignature } from "../files/revision.ts";
@@ -126,6 +127,10 @@ export class ProjectTree implements Lister, FileListener<KnownFile> {
   /** Why a path is left out whatever the ignore files say, if it is. */
   exclusionOf(path: string, isFolder: boolean): "denied" | "skipped" | undefined {
     return this.#isForgotten(path) ? "denied" : this.workspace.roots.policy.exclusionFromCopy(path, isFolder);
+  }
+
+  isSecret(path: string, entry: Entry): boolean {
+    return this.workspace.roots.policy.isSecret(path, { entry });
   }
 
   /** A hash of the rules that no change within the tree would tell of. */

@@ -26,6 +26,7 @@ import type { Head, Step } from "../history/steps.ts";
 import { pack, totalSize } from "../history/stored-contents.ts";
 import { LIMITS } from "../limits.ts";
 import type { Pace } from "../pace.ts";
+import { hasPermission } from "../platform/file-system.ts";
 import { randomHex } from "../platform/hash.ts";
 import { collectGarbage } from "../platform/runtime.ts";
 import { sizeInWords } from "../text/wording.ts";
@@ -41,6 +42,7 @@ interface FoundFile {
   file: FileEntry;
   stats: Stats;
   data?: Buffer[];
+  isSecret?: boolean;
 }
 
 type Found = CopyRow | FoundFile;
@@ -130,6 +132,7 @@ class Scan {
       if (!stats) return isReachable && lstatIfPresent(path) ? DENIED : ABSENT_ROW;
       if (exclusion) return skipped(stats);
       if (stats.isFile()) return this.#lookAtFile(path, stats);
+      if (stats.isDirectory() && !tree.enters(path) && !hasPermission("read", path)) return unkept(stats);
       // A folder may have come since the tree was refreshed.
       const isCopied = stats.isDirectory() ? tree.enters(path) || !tree.leavesOut(path) : stats.isSymbolicLink();
       return isCopied ? project.rowOf(readEntry(path, path)) : skipped(stats);
@@ -158,6 +161,7 @@ class Scan {
   #lookAtFile(path: string, stats: Stats): Found {
     const found = this.#read(path, stats);
     if (!found) return tryStat(path) ? unkept(stats) : ABSENT_ROW;
+    found.isSecret = this.tree.isSecret(path, found.file);
     if (this.project.contents.idIfStored(found.file)) return found;
     const data = pack(found.file);
     return this.#spend(totalSize(data)) ? { ...found, data } : unkept(stats);
@@ -181,8 +185,9 @@ class Scan {
     const size = batch.values().reduce((sum, found) => sum + bytesToStore(found), 0);
     const hasRoom = makeRoom(database, size);
     if (!hasRoom && this.#isFirst) throw new TooLarge();
-    const rowOf = (path: string, { file, stats, data }: FoundFile): CopyRow => {
+    const rowOf = (path: string, { file, stats, data, isSecret }: FoundFile): CopyRow => {
       const value = data && hasRoom ? contents.put(file, data) : contents.idIfStored(file);
+      if (isSecret) contents.setSecret(file, true);
       if (value) return { type: "file", mode: file.mode ?? null, value };
       if (data) return unkept(stats);
       // Making room has swept a content that was stored when the file was read.

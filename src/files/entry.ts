@@ -15,6 +15,8 @@ export interface Inode {
   uid: number;
   gid: number;
   links: number;
+  /** Tells of a write to the file. Unlike its revision, this stays when another of its names goes. */
+  state?: string;
 }
 
 /** A content that is read a piece at a time, and only when it is needed. */
@@ -31,6 +33,8 @@ export interface FileEntry extends Revised {
   readonly stored?: Stored;
   /** Permission bits. Undefined leaves them as they are, or to the umask for a new file. */
   readonly mode: number | undefined;
+  /** Set if this was a secret when the history copied it. It stays one, even if git tracks that path by now. */
+  readonly wasSecret?: boolean;
   /** Present if this was read from the disk. */
   readonly inode?: Inode;
 }
@@ -52,6 +56,10 @@ function permissionsOf(stats: BigIntStats): number {
   return Number(stats.mode) & 0o7777;
 }
 
+function stateOf({ ino, size, mtimeNs }: BigIntStats): string {
+  return `${ino} ${size} ${mtimeNs}`;
+}
+
 /** With `leaveOnDisk`, a file of any size is treated as one that is too large to edit. */
 export function readEntry(path: string, shown: string, leaveOnDisk = false): Entry {
   const found = lstatIfPresent(path);
@@ -63,7 +71,7 @@ export function readEntry(path: string, shown: string, leaveOnDisk = false): Ent
   opened?.close();
   const [stats, bytes] = [opened?.stats ?? found, opened?.bytes.whole];
   const { revision, fullRevision } = opened ?? reviseStats(stats);
-  const inode = { uid: Number(stats.uid), gid: Number(stats.gid), links: Number(stats.nlink) };
+  const inode = { uid: Number(stats.uid), gid: Number(stats.gid), links: Number(stats.nlink), state: stateOf(stats) };
   const stored = bytes ? undefined : { size: Number(stats.size), pieces: () => piecesOnDisk(path, revision) };
   return { type: "file", bytes, stored, mode: permissionsOf(stats), inode, revision, fullRevision };
 }
@@ -145,9 +153,14 @@ export function isSame(a: Entry, b: Entry): boolean {
 }
 
 /** Other programs take no lock, so this is asked once more just before a file is replaced or deleted. */
-export function isStillOnDisk(path: string, { bytes, revision }: FileEntry, stats = lstatIfPresent(path)): boolean {
+export function isStillOnDisk(
+  path: string,
+  { bytes, revision, inode }: FileEntry,
+  stats = lstatIfPresent(path),
+): boolean {
   if (!stats?.isFile()) return false;
-  if (!bytes) return reviseStats(stats).revision === revision;
+  if (!bytes)
+    return inode && inode.links > 1 ? stateOf(stats) === inode.state : reviseStats(stats).revision === revision;
   return Number(stats.size) === bytes.length && holdsExactly(path, bytes);
 }
 

@@ -11,7 +11,7 @@ import type { Head, NewPart } from "./steps.ts";
  * What the copy knows of a path whose content it leaves out.
  * - `skipped`: an ignored folder, a repository's own folder, or what is neither a file, a folder nor a symlink. Its
  *   `value` tells it from others, so that it is known again under a new name.
- * - `unkept`: a file that is too large, has no room or cannot be read. Its `value` is its size and time.
+ * - `unkept`: a file that is too large or has no room, or what cannot be read. Its `value` is its size and time.
  * - `denied`: a path that is never named.
  */
 export interface LeftOutRow extends Omit<EntryRow, "type"> {

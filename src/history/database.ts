@@ -31,7 +31,8 @@ CREATE TABLE parts (
 CREATE INDEX parts_by_step ON parts (step);
 CREATE INDEX parts_by_path ON parts (project, path);
 CREATE INDEX moves ON parts (project) WHERE moved_from IS NOT NULL;
-CREATE TABLE contents (id INTEGER PRIMARY KEY, hash BLOB NOT NULL, size INTEGER NOT NULL, data BLOB);
+CREATE TABLE contents (
+  id INTEGER PRIMARY KEY, hash BLOB NOT NULL, size INTEGER NOT NULL, was_secret INTEGER NOT NULL DEFAULT 0, data BLOB);
 CREATE UNIQUE INDEX contents_by_hash ON contents (hash);
 CREATE TABLE pieces (
   content INTEGER NOT NULL, position INTEGER NOT NULL, data BLOB NOT NULL, PRIMARY KEY (content, position));
@@ -44,12 +45,12 @@ CREATE TABLE forgotten (project INTEGER NOT NULL, path TEXT NOT NULL, PRIMARY KE
 PRAGMA user_version = ${VERSION}`;
 
 /** The history failed, and not the work that used it. */
-export class HistoryFailure extends Error {
+export class HistoryFailure extends ToolError {
   constructor(
     readonly kind: "damaged" | "unwritable",
-    message: string,
+    readonly reason: string,
   ) {
-    super(message);
+    super("io_error", `The history is ${kind} (${reason}). Try again.`);
   }
 }
 
@@ -183,7 +184,7 @@ export class Database {
         this.exec(`PRAGMA page_size = ${PAGE_BYTES}; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL`);
         break;
       } catch (error) {
-        if (!(error instanceof ToolError) || performance.now() > end) throw error;
+        if ((error as ToolError).code !== "timeout" || performance.now() > end) throw error;
       }
     }
     this.transaction(() => this.#version === 0 && this.exec(SCHEMA));

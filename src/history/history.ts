@@ -38,6 +38,11 @@ export class History {
     return !this.#project && !(this.#folder && exists(join(this.#folder, DATABASE_FILE)));
   }
 
+  /** False once steps are held in memory, and so end with this process. */
+  get isOnDisk(): boolean {
+    return this.#folder !== undefined;
+  }
+
   /** If the history fails, `work` runs again on what takes its place. So it must not have written users' files by then. */
   async use<T>(work: (project: Project) => T | Promise<T>): Promise<T> {
     for (let attempt = 1; ; attempt++) {
@@ -87,7 +92,7 @@ export class History {
     this.#project = undefined;
   }
 
-  #replace({ kind, message }: HistoryFailure): void {
+  #replace({ kind, reason }: HistoryFailure): void {
     const [folder, database] = [this.#folder, this.#project?.database];
     if (!folder) return;
     const file = join(folder, DATABASE_FILE);
@@ -96,11 +101,11 @@ export class History {
     // It is moved while it is open, or closing it would write its log into it.
     const aside = kind === "damaged" && isStillThere ? orNothing(() => setAside(file)) : undefined;
     this.#leave();
-    if (aside) this.notify(`The history was damaged (${message}), so its steps are lost. It is set aside in ${aside}.`);
+    if (aside) this.notify(`The history was damaged (${reason}), so its steps are lost. It is set aside in ${aside}.`);
     if (aside || (database && !isStillThere)) return;
     this.#folder = undefined;
     this.notify(
-      `The history in ${folder} cannot be written (${message}), so new steps are held in memory, and end with this process.`,
+      `The history in ${folder} cannot be written (${reason}), so new steps are held in memory, and end with this process.`,
     );
   }
 

@@ -190,6 +190,8 @@ export class PendingStep implements Disposable {
     const wanted = isSmall || fit(project, [...older, ...newer]) ? [...older, ...newer] : older;
     this.#step = database.transaction(() => {
       if (isSmall) for (const file of wanted) if (!contents.idIfStored(file)) contents.put(file, pack(file));
+      // A tool was allowed to read these.
+      if (!undo) for (const file of older) contents.setSecret(file, false);
       const { open } = steps;
       recordOthers(project, this.#parts, lastCommand(open), head);
       const step = steps.begin({ tool, session, undo, headAfter: head, run: enclosingRun(open)?.id });

@@ -1,7 +1,8 @@
 // Removes history: the oldest steps of any project, for room or for their age, and what the user asks to have forgotten.
+import { resolve } from "node:path";
 import { LIMITS } from "../limits.ts";
 import type { Database } from "./database.ts";
-import type { Project } from "./project.ts";
+import type { EntryRow, Project } from "./project.ts";
 import { StoredContents } from "./stored-contents.ts";
 
 const DAY_MS = 86_400_000;
@@ -86,24 +87,45 @@ function erase({ database, contents }: Project, work: () => void): void {
   database.shrink();
 }
 
-/** The count of its steps stays, so that no number is used again, and so do the paths that must not be copied. */
+/** The count of its steps stays, so that no number is used again. */
 export function forgetProject(project: Project): void {
   const { database, id } = project;
   erase(project, () => {
-    for (const table of ["parts", "steps"]) database.run(`DELETE FROM ${table} WHERE project = ?`, id);
+    for (const table of ["parts", "steps", "forgotten"]) database.run(`DELETE FROM ${table} WHERE project = ?`, id);
     database.run("UPDATE projects SET last_dropped = last_step WHERE id = ?", id);
     dropCopy(database, id);
   });
 }
 
-/** `parts` are the ids of all the changes to what has been at or under `path`. They stay, without their contents. */
-export function forgetPath(project: Project, path: string, parts: Iterable<number>): void {
+/**
+ * `parts` are the ids of all the changes to what has been at or under `path`. They stay, without their contents. Returns how
+ * many contents those were, and the other paths, of any project, for which some are still held.
+ */
+export function forgetPath(
+  project: Project,
+  path: string,
+  parts: Iterable<number>,
+): { count: number; holders: string[] } {
   const { database, copy } = project;
-  const sql = `UPDATE parts SET before_value = iif(before_type = 'file', NULL, before_value),
-    after_value = iif(after_type = 'file', NULL, after_value) WHERE id = ?`;
+  const contents = new Set<unknown>();
   erase(project, () => {
     database.run("INSERT OR IGNORE INTO forgotten VALUES (?, ?)", project.id, project.nameOf(path));
-    for (const id of parts) database.run(sql, id);
-    copy.take(path);
+    for (const id of parts) {
+      for (const side of ["before", "after"]) {
+        const where = `WHERE id = ? AND ${side}_type = 'file'`;
+        contents.add(database.get<EntryRow>(`SELECT ${side}_value AS value FROM parts ${where}`, id)?.value);
+        database.run(`UPDATE parts SET ${side}_value = NULL ${where}`, id);
+      }
+    }
+    for (const [, { type, value }] of copy.take(path)) if (type === "file") contents.add(value);
   });
+  const ids = [...contents].filter(Boolean);
+  const holders = database.all<{ root: string; path: string }>(
+    `WITH kept AS (SELECT id FROM contents WHERE size > 0 AND id IN (SELECT value FROM json_each(?)))
+    SELECT root, path FROM projects JOIN (
+      SELECT project, path FROM files WHERE type = 'file' AND value IN kept UNION
+      SELECT project, path FROM parts WHERE before_value IN kept OR after_value IN kept) ON id = project`,
+    JSON.stringify(ids),
+  );
+  return { count: ids.length, holders: holders.map((holder) => resolve(holder.root, holder.path)) };
 }

@@ -75,14 +75,24 @@ export class StoredContents {
     if (hasher.digest("hex") === hashOf(file).toString("hex")) this.database.transaction(() => this.idOf(file, first));
   }
 
+  /** See `FileEntry.wasSecret`. */
+  setSecret(file: FileEntry, wasSecret: boolean): void {
+    this.database.run(
+      "UPDATE contents SET was_secret = ?1 WHERE hash = ?2 AND was_secret != ?1",
+      Number(wasSecret),
+      hashOf(file),
+    );
+  }
+
   /** The file with this content. It is `stored` unless the content was not kept. */
   fileOf(id: number | null, mode: number | undefined): FileEntry {
-    const sql = "SELECT lower(hex(hash)) AS hash, size, data IS NOT NULL AS isKept FROM contents WHERE id = ?";
+    const sql =
+      "SELECT lower(hex(hash)) AS hash, size, was_secret, data IS NOT NULL AS isKept FROM contents WHERE id = ?";
     // A row that damage has taken is not the same as a content that was never kept, so it gets a hash that nothing has.
-    const missing = { hash: id === null ? "" : `${id}`.padEnd(64, "f"), size: 0, isKept: 0 };
-    const { hash, size, isKept } = this.database.get<typeof missing>(sql, id) ?? missing;
+    const missing = { hash: id === null ? "" : `${id}`.padEnd(64, "f"), size: 0, was_secret: 0, isKept: 0 };
+    const { hash, size, was_secret, isKept } = this.database.get<typeof missing>(sql, id) ?? missing;
     const stored = isKept ? { size, pieces: () => this.#pieces(hash, size) } : undefined;
-    return { type: "file", bytes: undefined, stored, mode, ...reviseHash(hash) };
+    return { type: "file", bytes: undefined, stored, mode, wasSecret: !!was_secret, ...reviseHash(hash) };
   }
 
   /** The id of a content whose hash starts with these digits. */

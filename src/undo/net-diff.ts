@@ -66,6 +66,7 @@ class DiffWriter {
     secret: [],
   };
   #hidden = 0;
+  #outside = 0;
   #room: number;
   #lastHadHunks = true;
 
@@ -90,6 +91,9 @@ class DiffWriter {
           `${why}, so not shown whole: ${names}.${this.#room < this.call.budget / 8 ? " Narrow with path." : ""}`,
       ),
       ...(withheld > 0 ? [`This leaves out ${counted(withheld, "protected file")}${which}.`] : []),
+      ...(this.#outside > 0
+        ? [`This leaves out ${counted(this.#outside, "file")} outside the roots. --allow-read shows those.`]
+        : []),
       ...note(lost, (names) => `This leaves out ${names}. Those contents are damaged, or were not kept.`),
     ];
     const notes = [
@@ -135,7 +139,8 @@ class DiffWriter {
   }
 
   #mayShow(change: FileChange): boolean {
-    if (!mayName(change, this.call)) this.#hidden++;
+    if (!this.call.workspace.roots.canRead(change.path)) this.#outside++;
+    else if (!mayName(change, this.call)) this.#hidden++;
     else if (isSame(change.before, change.after) || !ruleAgainst("read", change, this.call)) return true;
     else this.#paths.secret.push(this.call.workspace.roots.show(change.path));
     return false;

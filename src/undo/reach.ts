@@ -1,5 +1,6 @@
 // What of the history a caller may see and take back, and what no one can, because it was not kept.
-import { type Entry, identityOf, withBytes } from "../files/entry.ts";
+import { dirname } from "node:path";
+import { type Entry, identityOf, sizeOf, withBytes } from "../files/entry.ts";
 import { orNothing } from "../files/lookup.ts";
 import { type FileChange, isMove } from "../history/change.ts";
 import type { StepPart } from "../history/steps.ts";
@@ -24,9 +25,26 @@ export function ruleAgainst(access: Access, { oldPath, path, before, after }: Si
   return ruleAt(oldPath, before) ?? ruleAt(path, after);
 }
 
-/** A path that is only named, such as `.git`, is not written in any case. */
-export function ruleAgainstUndo(part: StepPart, call: Call): Rule | undefined {
-  return ruleAgainst(part.leftOut ? "list" : "write", part, call);
+/**
+ * The parts that the caller may not take back. If a command has renamed a protected file, the new one stays with its
+ * folders, or it would be on the disk under neither name.
+ */
+export async function rulesAgainstUndo(parts: StepPart[], call: Call): Promise<Map<StepPart, Rule>> {
+  const rules = new Map<StepPart, Rule>();
+  const [byContent, byFolder] = [new Map<string, Rule>(), new Map<string, Rule>()];
+  for (const [index, part] of parts.entries()) {
+    // A path that is only named, such as `.git`, is not written in any case.
+    const rule = ruleAgainst(part.leftOut ? "list" : "write", part, call);
+    if (rule) rules.set(part, rule);
+    if (rule && part.after.type === "absent" && sizeOf(part.before) > 0) byContent.set(identityOf(part.before), rule);
+    await call.pace(index, parts.length);
+  }
+  // A folder is made before what is in it.
+  for (const part of parts.filter(({ before }) => before.type === "absent").reverse()) {
+    const rule = rules.get(part) ?? byContent.get(identityOf(part.after)) ?? byFolder.get(part.path);
+    if (rule) byFolder.set(dirname(part.path), rules.getOrInsert(part, rule));
+  }
+  return rules;
 }
 
 /** Whether the caller may know that this change was made. */

@@ -17,7 +17,7 @@ import { LIMITS } from "../limits.ts";
 import { counted, listed } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 import { pastOf, scopeOf } from "./path-scope.ts";
-import { hasOutgrown } from "./reach.ts";
+import { hasOutgrown, rulesAgainstUndo } from "./reach.ts";
 
 export const WHO = ["me", "agents", "all"] as const;
 export type Who = (typeof WHO)[number];
@@ -149,12 +149,7 @@ function inForce({ steps, parts, undos, notes }: Selection, named: number[] = []
 }
 
 /** Undos are passed over, since to take one back could only redo something. So is what an undo has had to leave. */
-function latestInForce(
-  project: Project,
-  { who, path }: StepQuery,
-  mayUndo: (part: StepPart) => boolean,
-  call: Call,
-): Selection {
+async function latestInForce(project: Project, { who, path }: StepQuery, call: Call): Promise<Selection> {
   const { steps } = project;
   const partsOf = scopeOf(project, path);
   for (const step of steps.from(1, "DESC", filtersOf(who, call)[0])) {
@@ -167,7 +162,9 @@ function latestInForce(
     const undos = new Set(selection.steps.filter(({ undo }) => undo).map(({ id }) => id));
     const left = selection.parts.filter((part) => part.undoneBy === null && !undos.has(part.step));
     const isPartlyUndone = whole.parts.some(({ undoneBy }) => undoneBy !== null);
-    if (isPartlyUndone ? left.some(mayUndo) : left.length > 0)
+    const rules = isPartlyUndone ? [...(await rulesAgainstUndo(left, call)).values()] : [];
+    // The command line's diff keeps secrets, but is of the step that its undo would take, which only `--deny` stops.
+    if (left.length > rules.filter(({ name }) => !call.isCommand || name === "deny").length)
       return { ...selection, notes: notesOnRange(project, who, step.number, call) };
   }
   return { steps: [], parts: [], notes: notesOnRange(project, who, steps.numbers.dropped + 1, call) };
@@ -190,17 +187,12 @@ function notesOnCommands({ steps }: Project, since: number, named: number[], cal
 }
 
 /** Without `since` or `steps`, that is the latest step in force. */
-export function selectToUndo(
-  project: Project,
-  query: StepQuery,
-  mayUndo: (part: StepPart) => boolean,
-  call: Call,
-): Selection {
+export async function selectToUndo(project: Project, query: StepQuery, call: Call): Promise<Selection> {
   const { since, steps: named, path, who } = query;
   const { dropped } = project.steps.numbers;
   if (!named && since && since <= dropped) throw noLongerKept(dropped, project);
   const selection =
-    since || named ? inForce(selectSteps(project, query, call), named) : latestInForce(project, query, mayUndo, call);
+    since || named ? inForce(selectSteps(project, query, call), named) : await latestInForce(project, query, call);
   const from = named ? Math.min(...named) : (since ?? selection.steps[0]?.number ?? 1);
   const notes = [...selection.notes, ...notesOnCommands(project, from, named ?? [], call)];
   if (selection.parts.length > 0) return { ...selection, notes };

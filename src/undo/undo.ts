@@ -1,6 +1,7 @@
 // Takes back a run of steps, all or none. The steps are added up for each file, so a file is written once however often
 // it was changed. Only a move of a folder divides them, because it changes the names of the files on either side.
 
+import { dirname } from "node:path";
 import type { Committed } from "../commit/commit.ts";
 import { beginChange, commit } from "../commit/commit.ts";
 import type { EditOptions } from "../commit/edit-text.ts";
@@ -19,8 +20,8 @@ import { counted, listed } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 import { headOf } from "../workspace/paths/git.ts";
 import { refusal } from "../workspace/paths/policy.ts";
-import { inOrder, NetChanges, revertRuns } from "./net-change.ts";
-import { hasOutgrown, isOnlyNamed, mayName, notesOnNotKept, ruleAgainst, ruleAgainstUndo } from "./reach.ts";
+import { inOrder, type NetChange, NetChanges, revertRuns } from "./net-change.ts";
+import { hasOutgrown, isOnlyNamed, mayName, notesOnNotKept, ruleAgainst, rulesAgainstUndo } from "./reach.ts";
 import { type FolderMove, Reverter } from "./revert.ts";
 import { argument, lastEditOf, type StepQuery, selectToUndo, undoRecordOf, type Who } from "./select.ts";
 
@@ -69,11 +70,10 @@ async function undo(parts: StepPart[], staying: StepPart[], options: UndoOptions
   ]);
   // A root that has gone, or a folder that a symlink has replaced, must be back before what was in it can be looked up.
   const isAway = (path: string): boolean => (path === roots.first ? !tryStat(path) : !!tryStat(path)?.isSymbolicLink());
-  const away = parts.filter(({ path, before }) => before.type === "folder" && isAway(path)).map(({ path }) => path);
+  const wasFolder = ({ runs }: NetChange): boolean => runs.some(({ before }) => before.type === "folder");
+  const away = stretches.flatMap(({ changes }) => changes.all.filter(wasFolder).map(({ path }) => path)).filter(isAway);
   const isUnderAway = withinAny(new Set(away));
-  const toCheck = [...new Set(paths)].filter(
-    (path) => !isUnderAway(path) || (away.includes(path) && path !== roots.first),
-  );
+  const toCheck = [...new Set(paths)].filter((path) => !isUnderAway(path === roots.first ? path : dirname(path)));
   // The roots or the symlinks on the way may have changed since.
   await mapPaced(toCheck, call.pace, (path) => {
     if (roots.forWriting(path, call.session, { entry: true }) === path) return;
@@ -82,6 +82,7 @@ async function undo(parts: StepPart[], staying: StepPart[], options: UndoOptions
   });
 
   using stage = await beginChange(paths, options, call);
+  for (const path of away) if (tryStat(path)) stage.linksForFolders.add(path);
   await options.check?.(stage);
   const reverter = new Reverter(
     stage,
@@ -167,19 +168,23 @@ export async function undoSteps(
 ): Promise<Committed & { steps: Step[] }> {
   const { force, dry_run } = request;
   const { roots } = call.workspace;
-  const selection = selectToUndo(project, request, (part) => !ruleAgainstUndo(part, call), call);
+  const selection = await selectToUndo(project, request, call);
   const { steps } = selection;
   const headNotes = checkHead(steps, force, call);
   const selected = selection.parts.map((part) =>
     force && hasOutgrown(part) ? { ...part, leftOut: undefined, after: OUTGROWN } : part,
   );
-  const rules = await mapPaced(selected, call.pace, (part) => ruleAgainstUndo(part, call));
-  const { open = [], closed = [] } = Object.groupBy(selected, (_, index) => (rules[index] ? "closed" : "open"));
-  const [first, rule] = [closed[0], rules[0]];
-  if (open.length === 0 && first && rule)
-    throw mayName(first, call)
-      ? roots.refusal(rule, first.path).about(first.path)
+  const rules = await rulesAgainstUndo(selected, call);
+  const [open, closed] = [selected.filter((part) => !rules.has(part)), [...rules.keys()]];
+  for (const [part, rule] of open.length === 0 ? rules : [])
+    throw mayName(part, call)
+      ? roots.refusal(rule, part.path).about(part.path)
       : refusal("What that step changed", rule);
+  const outside = call.isCommand && open.find(({ path }) => !roots.rootOf(path));
+  if (outside) {
+    const message = `${outside.path} is outside the project. To undo that too, add --root ${roots.first}, and then --root with its folder.`;
+    throw new ToolError("outside_roots", message, { path: outside.path });
+  }
   // What is at such a path now is unknown to the history, so none of its changes can be taken back.
   const notKept = new Set(open.filter(isOnlyNamed).map(({ path }) => path));
   const parts = open.filter(({ path }) => !notKept.has(path));

@@ -40,6 +40,7 @@ test.each([
   ["a folder to a read-only file", "rm -r d; echo x > d; chmod 444 d"],
   ["a folder to a loop of symlinks", "rm -r d; ln -s d d"],
   ["a file to a hard link to another", "ln -f twin/a d/a"],
+  ["folders that it makes read-only", "mkdir -p n/m; echo > n/m/f; rm d/a; chmod -R a-w n d"],
   ["a file with two names", "echo more >> f"],
   ["a file that it makes read-only", "echo more >> d/a; chmod 444 d/a; echo > g; chmod 400 g"],
 ])("a command's change of %s is undone and redone", (_, script) => {
@@ -51,6 +52,7 @@ test.each([
   const after = snapshot();
   expect([filewright("undo").status, snapshot()]).toEqual([0, before]);
   expect([filewright("undo", "2").status, snapshot()]).toEqual([0, after]);
+  filewright("undo", "3");
 });
 
 test("the whole root comes back, by --root", () => {
@@ -136,12 +138,18 @@ test("a tool's write takes in what has become of the folders above it", () => {
   expect(snapshot()).toEqual(before);
 });
 
-test("an undo does not reach through a symlink that has since replaced a folder", () => {
-  const { folder, sh, filewright, steps } = project({ "d/a": "1\n", "other/a": "other\n" });
+test("an undo does not reach through a symlink that has since replaced a folder", async () => {
+  const { folder, sh, filewright, steps, serve } = project({ "d/a": "1\n" });
+  const other = scratch({ a: "private\n" });
   sh("echo 2 > d/a");
-  execSync("rm -r d; ln -s other d", { cwd: folder.root });
-  expect(filewright("undo", "--force").stderr).toMatch(/^stale_revision: .*symlink/);
-  expect([folder.text("other/a"), steps().length]).toEqual(["other\n", 1]);
+  sh("echo 3 > d/a; chmod 700 d");
+  execSync(`rm -r d; ln -s ${other.root} d`, { cwd: folder.root });
+  expect([filewright("undo", "1", "--force").status, steps().length]).toEqual([1, 2]);
+  const server = serve();
+  const results = [await server.call("changes", { action: "undo", who: "all", force: true })];
+  results.push(await server.call("changes", { action: "diff", steps: [3] }));
+  expect(JSON.stringify(results)).not.toContain("private");
+  expect([other.text("a"), folder.text("d/a")]).toEqual(["private\n", "2\n"]);
 });
 
 test("a repository that ignores the root has no say, and .ignore hides nothing", () => {

@@ -1,6 +1,6 @@
 // Whose change a change is, and which steps an undo takes.
 import { describe, expect, test } from "bun:test";
-import { existsSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
+import { existsSync, linkSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { git } from "../support/git.ts";
 import { numberedLines, until } from "../support/scratch.ts";
 import { MIB, noise, project } from "./support.ts";
@@ -69,7 +69,13 @@ test("a command's label goes only to its own session and the command line", asyn
     ["touch token", "mark", undefined],
     [undefined, "mark", undefined],
   ]);
-  expect(steps().map(({ label }) => label)).toEqual(["touch token", "mark", "my password"]);
+  await server.call("bash", { command: "touch unnamed" });
+  expect(await labels(steps().at(-1).session)).not.toContain("touch unnamed");
+  expect(
+    steps()
+      .slice(0, 3)
+      .map(({ label }) => label),
+  ).toEqual(["touch token", "mark", "my password"]);
 });
 
 test("an agent is a command, and a background job's changes are outside", async () => {
@@ -198,6 +204,25 @@ test("changes leaves protected files and shows none, and the command line restor
   expect([".env", "hidden"].map(folder.text)).toEqual(["KEY=old\n", "old\n"]);
 });
 
+test("a secret stays one in the history, once git tracks a file of that name", async () => {
+  const { folder, sh, serve } = project({ ".env": "KEY=real\n" });
+  git(folder, "init", "--quiet");
+  sh("echo KEY= > .env; git add .env");
+  const server = serve();
+  expect((await server.call("changes", { action: "diff", who: "all" })).diff).toBe("");
+  expect((await server.fail("changes", { ...undo, who: "all" })).code).toBe("denied");
+});
+
+test("changes leaves a protected file under the name that a command has given it", async () => {
+  const { folder, sh, serve, filewright, snapshot } = project({ ".claude/settings.json": "{}" });
+  const before = snapshot();
+  sh("mv .claude old; touch a");
+  await serve().call("changes", { ...undo, who: "all" });
+  expect([folder.text("old/settings.json"), existsSync(folder.path("a"))]).toEqual(["{}", false]);
+  filewright("undo");
+  expect(snapshot()).toEqual(before);
+});
+
 test("a diff has one section a file, and says which files now differ and what it cannot show", async () => {
   const { folder, serve } = project({ a: "1\n", b: "1\n", c: "" });
   const server = serve("--enable", "shell");
@@ -247,6 +272,7 @@ describe("delete_file", () => {
   test("keeps files of any size", async () => {
     const contents = [0, 1, 2].map((n) => Buffer.concat([noise(5 * MIB), Buffer.alloc(n === 0 ? 60 * MIB : MIB)]));
     const { folder, serve } = project(Object.fromEntries(contents.map((bytes, n) => [`d/${n}`, bytes])));
+    linkSync(folder.path("d/0"), folder.path("d/twin"));
     const server = serve();
     await server.call("delete_file", { file_path: "d", recursive: true });
     const { step } = await server.call("changes", undo);

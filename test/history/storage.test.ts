@@ -96,6 +96,12 @@ describe("forget", () => {
     expect([steps(), steps(...other).length, filewright("checkpoint").stdout]).toEqual([[], 1, "2\n"]);
   });
 
+  test("names the other paths that hold the same content", () => {
+    const { sh, filewright } = project({ key: "secret" });
+    sh("mv key renamed");
+    expect(filewright("forget", "renamed").stdout).toMatch(/^Removed 1 content of renamed.*\n.*still held for key\./);
+  });
+
   test("removes every content of a path, which is then no longer copied, while a server runs", async () => {
     const secrets = [0, 1, 2].map(() => noise(300));
     const { folder, filewright, serve, state } = project({ key: secrets[0], a: "a\n" });
@@ -107,6 +113,7 @@ describe("forget", () => {
     for (const path of ["keys", "next"]) filewright("forget", path);
     folder.write("keys/key", secrets[2]);
     await server.call("changes", { action: "checkpoint" });
+    expect((await server.fail("delete_file", { file_path: "keys", recursive: true })).code).toBe("too_large");
     expect(secrets.filter((each) => everyByteOf(state).includes(each))).toEqual([]);
     expect(filewright("undo", "3").stderr).toContain("key (changed)");
     expect([folder.text("a"), folder.bytes("keys/key")]).toEqual(["a\n", secrets[2]]);

@@ -3,7 +3,7 @@ import { createPace } from "../../pace.ts";
 import { roomForOutput } from "../../platform/stdio.ts";
 import { limitedTo } from "../../turns.ts";
 import type { Ask, Call } from "../../workspace/call.ts";
-import type { Session } from "../../workspace/session/session.ts";
+import { namedSession, type Session } from "../../workspace/session/session.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { IgnoredArguments, parseArguments } from "./arguments.ts";
 import { type Footprint, footprintOf } from "./footprint.ts";
@@ -63,7 +63,9 @@ export class Runner {
       const { maxModelBytes, maxOutputBytes } = workspace.settings;
       const parsed = parseArguments(tool, input);
       const { args, budget = reader === "model" ? maxModelBytes : maxOutputBytes } = parsed;
-      const session = workspace.sessions.named(parsed.session ?? caller.session);
+      const session = workspace.sessions.named(
+        parsed.session === undefined ? caller.session : namedSession(parsed.session),
+      );
       notices = () => workspace.history.takeNotices(session);
       subject = args.file_path ?? args.path;
       const ignored = new IgnoredArguments(tool.schema, args, workspace.settings);

@@ -170,7 +170,7 @@ export class Policy {
     if (!secrecy.some(Boolean) || this.#allow.matches(path, false)) return false;
     const stats = entry ? undefined : lstatIfPresent(foundAt);
     if (entry ? entry.type === "absent" || entry.type === "folder" : !stats || stats.isDirectory()) return false;
-    if (this.tracked.include(path)) return false;
+    if (this.tracked.include(path) && !(entry?.type === "file" && entry.wasSecret)) return false;
     try {
       const content = (): Entry => entry ?? readEntry(foundAt, foundAt);
       if (isOwn(session, path, content)) return false;

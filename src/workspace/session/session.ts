@@ -80,7 +80,19 @@ export class Sessions {
   }
 }
 
-/** A name for the session of an interface's calls that name none. No caller can know it. */
+const UNNAMED = /^(\w+)~\w{8}$/;
+
+/** A name for the session of an interface's calls that name none. */
 export function unnamedSession(interfaceName: string): string {
-  return `${interfaceName}-${Math.random().toString(36).slice(2, 10)}`;
+  return `${interfaceName}~${Math.random().toString(36).slice(2, 10).padEnd(8, "0")}`;
+}
+
+/** The interface whose unnamed session this is, if it is one. */
+export function interfaceOf(session: string): string | undefined {
+  return UNNAMED.exec(session)?.[1];
+}
+
+/** A list of steps shows the unnamed sessions, and a caller must not be able to take one over by giving its name. */
+export function namedSession(name: string): string {
+  return interfaceOf(name) ? `${name}~` : name;
 }
