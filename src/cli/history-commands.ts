@@ -45,10 +45,11 @@ function queryFrom({ flags, positionals }: CommandLine, workingDirectory: string
   const other = positionals.find((text) => !/^[1-9]\d{0,14}$/.test(text));
   if (other !== undefined)
     throw new UsageError(`${quoted(other)} is no step's number. For a file or folder, use --path.`);
+  if (path === "") throw new UsageError("--path is empty. For the whole project, leave it out.");
   if (positionals.length > 0 && since) throw new UsageError("Give steps or --since, not both.");
   return {
     who: parseChoice("who", who, WHO),
-    since: parseCount("since", since, 1),
+    since: parseCount("--since", since, 1),
     steps: positionals.length > 0 ? positionals.map(Number) : undefined,
     path: path && absolutePath(path, workingDirectory),
   };
@@ -71,7 +72,7 @@ export function logCommand(args: string[], workingDirectory: string): Promise<nu
     { "-n": "value", json: "switch" },
     1,
   );
-  const newest = parseCount("n", line.flags.get("-n")?.at(-1), 1) ?? LOG_STEPS;
+  const newest = parseCount("-n", line.flags.get("-n")?.at(-1), 1) ?? LOG_STEPS;
   const [path] = line.positionals;
   const query: StepQuery = { who: "all", path: path && absolutePath(path, workingDirectory) };
   const settings = projectSettings(line, workingDirectory);

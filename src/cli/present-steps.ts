@@ -26,7 +26,8 @@ type Paint = (text: string, colour?: Colour) => string;
 
 /** Every piece of text goes through this, so no name or label can put a control code on the terminal. */
 function painter(hasColour: boolean): Paint {
-  return (text, colour) => coloured(forTerminal(text.replace(/[\t\n]+/g, " ")), hasColour ? colour : undefined);
+  return (text, colour) =>
+    coloured(forTerminal(text.replace(/[\t\n\p{Bidi_Control}]+/gu, " ")), hasColour ? colour : undefined);
 }
 
 function timeInWords(time: number): string {
@@ -56,7 +57,7 @@ function fileLines(changes: FileChange[], max: number, roots: Roots, paint: Pain
 }
 
 /** One change for each file, however often a run changed it. */
-function netChangesOf(parts: StepPart[]): FileChange[] {
+export function netChangesOf(parts: StepPart[]): FileChange[] {
   const changes = new NetChanges();
   const moves = parts.filter(isFolderMove);
   for (const part of parts) if (!part.leftOut) changes.add(part);

@@ -2,12 +2,16 @@
 import { runAsStep } from "../copy/commands.ts";
 import { UsageError } from "../errors.ts";
 import { tryStat } from "../files/lookup.ts";
+import { withoutIncidentalFolders } from "../history/change.ts";
 import { RUN_VARIABLE } from "../history/open-steps.ts";
+import { divertSignal } from "../platform/exit.ts";
 import { type Ending, endAs, runInForeground } from "../platform/foreground.ts";
 import { flushBothOutputs } from "../platform/stdio.ts";
 import { counted } from "../text/wording.ts";
-import { listSteps } from "../undo/list.ts";
+import { notesOnNotKept } from "../undo/reach.ts";
+import { selectSteps } from "../undo/select.ts";
 import { optionArity, parseCommandLine } from "./options.ts";
+import { netChangesOf } from "./present-steps.ts";
 import { COPYING, inProject, projectSettings, refuseReadOnly, requireProjectFolder } from "./project.ts";
 import { tell } from "./terminal.ts";
 
@@ -35,6 +39,8 @@ export async function runAndRecord(args: string[], workingDirectory: string): Pr
     const run = async (key: string): Promise<Ending> => {
       await call.tellNotes();
       ending = await runInForeground(command, workingDirectory, { [RUN_VARIABLE]: key });
+      // People leave an agent by pressing Ctrl-C several times, which must not leave its step unfinished.
+      divertSignal("SIGINT", () => {});
       if (ending.failure) tell(`filewright: ${ending.failure}`);
       await call.tellNotes();
       return ending;
@@ -42,15 +48,16 @@ export async function runAndRecord(args: string[], workingDirectory: string): Pr
     if (!settings.keepsHistory) return void (await run(""));
     const { step } = await runAsStep(call, labelOf(command), run, true);
     if (!step || !call.workspace.history.isOnDisk) return;
-    const list = await call.workspace.history.use((project) => listSteps(project, { who: "all", steps: [step] }, call));
+    const query = { who: "all" as const, steps: [step] };
+    const { parts } = await call.workspace.history.use((project) => selectSteps(project, query, call));
     await call.tellNotes();
-    const files = counted(list.steps[0]?.report.files.length ?? 0, "file");
+    const count = withoutIncidentalFolders(netChangesOf(parts)).length;
     // No command can start in a folder that is gone.
     const next = tryStat(workingDirectory)
       ? "See filewright diff, or filewright undo."
       : `This folder is gone. From another, run: filewright undo --root ${labelOf([settings.roots[0]])}`;
-    tell(`filewright: step ${step} changed ${files}. ${next}`);
-    await call.tellNotes(list.notes);
+    if (count > 0) tell(`filewright: step ${step} changed ${counted(count, "file")}. ${next}`);
+    await call.tellNotes(notesOnNotKept(parts, call));
   });
   await flushBothOutputs();
   return endAs(ending);

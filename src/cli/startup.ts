@@ -22,7 +22,7 @@ export function parseChoice<T extends string>(option: string, value: string, cho
 export function parseCount(option: string, value: string | undefined, min: number): number | undefined {
   if (value === undefined) return undefined;
   if (/^\d+$/.test(value) && Number(value) >= min) return Number(value);
-  throw new UsageError(`--${option} takes a whole number of at least ${min}, not ${quoted(value)}.`);
+  throw new UsageError(`${option} takes a whole number of at least ${min}, not ${quoted(value)}.`);
 }
 
 function parsePair(option: OptionName, text: string): [name: string, value: string] {
@@ -109,10 +109,10 @@ export function settingsWithRoots(
     allowUnread: on("allow-unread"),
     stateless: on("stateless"),
     style: parseChoice("style", last("style") ?? "visible", STYLES),
-    maxOutputBytes: parseCount("max-output-bytes", last("max-output-bytes"), 1) ?? 60_000,
-    maxModelBytes: parseCount("max-output-bytes", last("max-output-bytes"), 1) ?? 38_000,
+    maxOutputBytes: parseCount("--max-output-bytes", last("max-output-bytes"), 1) ?? 60_000,
+    maxModelBytes: parseCount("--max-output-bytes", last("max-output-bytes"), 1) ?? 38_000,
     lineLimit: 2000,
-    outlineOver: parseCount("outline-over", last("outline-over"), 0),
+    outlineOver: parseCount("--outline-over", last("outline-over"), 0),
     index: !on("no-index"),
     diff: on("diff") || isTerminal(2),
     ...stateFoldersFrom(last("state-dir"), workingDirectory),

@@ -20,7 +20,8 @@ export class ProgressLine {
 
   readonly report: Call["progress"] = (done, total) => {
     const percent = Math.floor((100 * done) / total);
-    if (!Number.isFinite(total) || percent === this.#shown || performance.now() - this.#startedAt < QUIET_MS) return;
+    if (!Number.isFinite(total) || percent <= (this.#shown ?? -1) || performance.now() - this.#startedAt < QUIET_MS)
+      return;
     if (!isTerminal(2)) return;
     this.#shown = percent;
     writeErrorOutput(`${CLEAR_LINE}${this.doing}: ${percent}%`);

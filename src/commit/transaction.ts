@@ -4,7 +4,7 @@
 // 2. Apply. Each file is swapped with its temporary file, moved, or written in place. Then the folders are synced.
 // 3. Clean up. The old files, which have had temporary names since the swap, are deleted, and so are the copies.
 
-import { chmodSync, existsSync, mkdirSync, rmdirSync, symlinkSync, unlinkSync } from "node:fs";
+import { chmodSync, chownSync, existsSync, mkdirSync, rmdirSync, symlinkSync, unlinkSync } from "node:fs";
 import { dirname } from "node:path";
 import { systemCode, ToolError, toToolError } from "../errors.ts";
 import {
@@ -19,7 +19,7 @@ import {
   readEntry,
   sizeOf,
 } from "../files/entry.ts";
-import { missingFoldersAbove, realPath } from "../files/lookup.ts";
+import { missingFoldersAbove, orNothing, realPath } from "../files/lookup.ts";
 import { changesContent, type FileChange, isMove } from "../history/change.ts";
 import type { SideEffects } from "../history/record.ts";
 import { LIMITS } from "../limits.ts";
@@ -289,7 +289,9 @@ class Transaction {
     }
     if (to.type === "absent") return displaced;
     if (to.type === "folder") {
+      const { inode } = to;
       if (from.type !== "folder") mkdirSync(path, { mode: 0o700 });
+      if (from.type !== "folder" && inode) orNothing(() => chownSync(path, inode.uid, inode.gid));
       // It must let us in until all that goes into it has been written. `rounds.ts` then narrows it.
       chmodSync(path, to.mode | 0o700);
     } else if (to.type === "symlink") symlinkSync(to.target, path);

@@ -15,7 +15,6 @@ import {
   isLeftOut,
   isSameRow,
   partBetween,
-  SKIPPED,
   skipped,
   unkept,
 } from "../history/copy.ts";
@@ -57,7 +56,7 @@ class Scan {
   readonly #isFirst: boolean;
   /** The folders that enter the copy. Until their rows are written, what is found in them counts as entering too. */
   readonly #entering = new Map<string, CopyRow>();
-  /** The values of the skipped paths that have gone. */
+  /** The values of the left-out paths that have gone. */
   readonly #vanished = new Set<CopyRow["value"]>();
   readonly #covered = new Map<string, boolean>();
   readonly #realFolders = new Map<string, boolean>();
@@ -127,7 +126,7 @@ class Scan {
       const stats = isReachable ? tryStat(path) : undefined;
       const exclusion =
         path === project.root ? undefined : tree.exclusionOf(path, stats?.isDirectory() ?? this.#wasFolder(path));
-      if (exclusion === "denied") return DENIED;
+      if (exclusion === "denied") return stats ? { ...skipped(stats), type: "denied" } : DENIED;
       // This throws if the path is only out of our reach.
       if (!stats) return isReachable && lstatIfPresent(path) ? DENIED : ABSENT_ROW;
       if (exclusion) return skipped(stats);
@@ -135,7 +134,10 @@ class Scan {
       if (stats.isDirectory() && !tree.enters(path) && !hasPermission("read", path)) return unkept(stats);
       // A folder may have come since the tree was refreshed.
       const isCopied = stats.isDirectory() ? tree.enters(path) || !tree.leavesOut(path) : stats.isSymbolicLink();
-      return isCopied ? project.rowOf(readEntry(path, path)) : skipped(stats);
+      if (!isCopied) return skipped(stats);
+      const entry = readEntry(path, path);
+      // A target that is not UTF-8 would come back as another.
+      return entry.type === "symlink" && entry.target.includes("\ufffd") ? unkept(stats) : project.rowOf(entry);
     } catch (error) {
       if (!systemCode(error)) throw error;
       return DENIED;
@@ -188,7 +190,7 @@ class Scan {
     const rowOf = (path: string, { file, stats, data, isSecret }: FoundFile): CopyRow => {
       const value = data && hasRoom ? contents.put(file, data) : contents.idIfStored(file);
       if (isSecret) contents.setSecret(file, true);
-      if (value) return { type: "file", mode: file.mode ?? null, value };
+      if (value) return { type: "file", mode: file.mode ?? null, value, uid: stats.uid, gid: stats.gid };
       if (data) return unkept(stats);
       // Making room has swept a content that was stored when the file was read.
       const again = this.#look(path);
@@ -203,12 +205,12 @@ class Scan {
     });
   }
 
-  /** An ignored folder that has been renamed only enters the copy, or an undo would delete what it never had. */
+  /** What was left out and has been renamed only enters the copy, or an undo would delete what it never had. */
   #renamedRow(path: string): CopyRow | undefined {
     const stats = this.#vanished.size > 0 ? tryStat(path) : undefined;
     if (!stats || !this.#vanished.has(skipped(stats).value)) return undefined;
-    this.project.copy.set(path, SKIPPED, this.state.scans + 1);
-    return SKIPPED;
+    this.project.copy.set(path, DENIED, this.state.scans + 1);
+    return DENIED;
   }
 
   /** `asUnkept` is the row that a file would have had if it had been left out. */
@@ -216,14 +218,15 @@ class Scan {
     const { project, tree, state } = this;
     const { copy, steps, root } = project;
     const folder = dirname(path);
-    const row = copy.get(path) ?? (found.type === "folder" ? this.#renamedRow(path) : undefined);
-    if (row?.type === "skipped" && found.type === "absent") this.#vanished.add(row.value);
+    const row = copy.get(path) ?? this.#renamedRow(path);
+    const isGone = found.type === "absent" || (found.type === "denied" && !this.#isInTree(path));
+    if (isGone && isLeftOut(row)) this.#vanished.add(row.value);
     const isCovered = !this.#isFirst && this.#covered.getOrInsertComputed(folder, () => copy.covers(folder));
     const known = row ?? (isCovered || (path === root && !this.#isFirst) ? ABSENT_ROW : undefined);
     const part = known && !isSameRow(known, asUnkept) && partBetween(path, known, found);
     if (part) steps.addPart(this.step, part);
     const isListed = path === root || tree.enters(folder);
-    if (found.type === "absent" || !isListed) return row && copy.delete(path);
+    if (isGone || !isListed) return row && copy.delete(path);
     if (isLeftOut(row) && found.type === "folder") return void (tree.enters(path) && this.#entering.set(path, found));
     // It came after the tree was refreshed, which would therefore not notice it going.
     if (!this.#isInTree(path)) copy.set(path, found, state.scans + 2);
@@ -265,15 +268,11 @@ export async function scan(
   const tooLarge = `This project's files would take over half of the history's ${sizeInWords(database.quota)}, so they are not copied, and what commands change cannot be undone. Put large folders in .gitignore, or raise FILEWRIGHT_HISTORY_MIB.`;
   if (state.abandoned === attempt && !insists) return workspace.history.notify(tooLarge);
   await tree.refresh(rules, pace);
-  const denied = rules === state.rules ? [] : copy.deniedPaths;
-  const recorded = copy.pathsSince(tree.scans).filter((path) => isWithin(root, path));
+  const denied = rules === state.rules ? [] : [...copy.deniedPaths, ...project.forgotten];
+  const recorded = [...copy.pathsSince(tree.scans), ...denied].filter((path) => isWithin(root, path));
   try {
     const finished = { id: state.id, scans: state.scans + 1, rules, head };
-    await new Scan(project, tree, state, step).run(
-      new Set([root, ...tree.suspects, ...recorded, ...denied]),
-      finished,
-      pace,
-    );
+    await new Scan(project, tree, state, step).run(new Set([root, ...tree.suspects, ...recorded]), finished, pace);
   } catch (error) {
     if (!(error instanceof TooLarge)) throw error;
     kept.close();

@@ -43,7 +43,7 @@ export interface FileEntry extends Revised {
 export type Entry =
   | FileEntry
   | { readonly type: "absent" }
-  | { readonly type: "folder"; readonly mode: number }
+  | { readonly type: "folder"; readonly mode: number; readonly inode?: Inode }
   | { readonly type: "symlink"; readonly target: string };
 
 export const ABSENT: Entry = { type: "absent" };
@@ -60,18 +60,22 @@ function stateOf({ ino, size, mtimeNs }: BigIntStats): string {
   return `${ino} ${size} ${mtimeNs}`;
 }
 
+function inodeOf(stats: BigIntStats): Inode {
+  return { uid: Number(stats.uid), gid: Number(stats.gid), links: Number(stats.nlink), state: stateOf(stats) };
+}
+
 /** With `leaveOnDisk`, a file of any size is treated as one that is too large to edit. */
 export function readEntry(path: string, shown: string, leaveOnDisk = false): Entry {
   const found = lstatIfPresent(path);
   if (!found) return ABSENT;
-  if (found.isDirectory()) return { type: "folder", mode: permissionsOf(found) };
+  if (found.isDirectory()) return { type: "folder", mode: permissionsOf(found), inode: inodeOf(found) };
   if (found.isSymbolicLink()) return { type: "symlink", target: readlinkSync(path) };
   requireRegularFile(found, path, shown);
   const opened = leaveOnDisk ? undefined : openFile(path);
   opened?.close();
   const [stats, bytes] = [opened?.stats ?? found, opened?.bytes.whole];
   const { revision, fullRevision } = opened ?? reviseStats(stats);
-  const inode = { uid: Number(stats.uid), gid: Number(stats.gid), links: Number(stats.nlink), state: stateOf(stats) };
+  const inode = inodeOf(stats);
   const stored = bytes ? undefined : { size: Number(stats.size), pieces: () => piecesOnDisk(path, revision) };
   return { type: "file", bytes, stored, mode: permissionsOf(stats), inode, revision, fullRevision };
 }

@@ -12,7 +12,7 @@ import type { Head, NewPart } from "./steps.ts";
  * - `skipped`: an ignored folder, a repository's own folder, or what is neither a file, a folder nor a symlink. Its
  *   `value` tells it from others, so that it is known again under a new name.
  * - `unkept`: a file that is too large or has no room, or what cannot be read. Its `value` is its size and time.
- * - `denied`: a path that is never named.
+ * - `denied`: a path that is never named. Its `value` is as for `skipped`.
  */
 export interface LeftOutRow extends Omit<EntryRow, "type"> {
   type: "skipped" | "unkept" | "denied";
@@ -100,7 +100,7 @@ export class Copy {
 
   get(path: string): CopyRow | undefined {
     const { project } = this;
-    const sql = "SELECT type, mode, value FROM files WHERE project = ? AND path = ?";
+    const sql = "SELECT type, mode, value, uid, gid FROM files WHERE project = ? AND path = ?";
     return project.database.get(sql, project.id, project.nameOf(path));
   }
 
@@ -113,10 +113,10 @@ export class Copy {
   }
 
   /** `scan` is the number of the first scan that must look at the path again, whatever its times say. */
-  set(path: string, { type, mode, value }: CopyRow, scan: number): void {
+  set(path: string, { type, mode, value, uid = null, gid = null }: CopyRow, scan: number): void {
     const { project } = this;
-    const sql = "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)";
-    project.database.run(sql, project.id, project.nameOf(path), type, mode, value, scan);
+    const sql = "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?)";
+    project.database.run(sql, project.id, project.nameOf(path), type, mode, value, uid, gid, scan);
   }
 
   delete(path: string): void {
@@ -138,7 +138,7 @@ export class Copy {
     const range = [project.id, ...project.rangeOf(path)];
     project.database.run(`DELETE FROM listings WHERE ${AT_OR_UNDER}`, ...range);
     const rows = project.database.all<CopyRow & { path: string }>(
-      `DELETE FROM files WHERE ${AT_OR_UNDER} RETURNING path, type, mode, value`,
+      `DELETE FROM files WHERE ${AT_OR_UNDER} RETURNING path, type, mode, value, uid, gid`,
       ...range,
     );
     return rows.map(({ path: name, ...row }) => [project.pathOf(name), row]);

@@ -27,6 +27,7 @@ CREATE INDEX steps_by_run ON steps (run) WHERE run IS NOT NULL;
 CREATE TABLE parts (
   id INTEGER PRIMARY KEY, project INTEGER NOT NULL, step INTEGER NOT NULL, follows INTEGER NOT NULL,
   path TEXT NOT NULL, moved_from TEXT, before_type TEXT NOT NULL, before_mode INTEGER, before_value,
+  before_uid INTEGER, before_gid INTEGER,
   after_type TEXT NOT NULL, after_mode INTEGER, after_value, undone_by INTEGER, details TEXT);
 CREATE INDEX parts_by_step ON parts (step);
 CREATE INDEX parts_by_path ON parts (project, path);
@@ -37,8 +38,8 @@ CREATE UNIQUE INDEX contents_by_hash ON contents (hash);
 CREATE TABLE pieces (
   content INTEGER NOT NULL, position INTEGER NOT NULL, data BLOB NOT NULL, PRIMARY KEY (content, position));
 CREATE TABLE files (
-  project INTEGER NOT NULL, path TEXT NOT NULL, type TEXT NOT NULL, mode INTEGER, value, scan INTEGER NOT NULL,
-  PRIMARY KEY (project, path)) WITHOUT ROWID;
+  project INTEGER NOT NULL, path TEXT NOT NULL, type TEXT NOT NULL, mode INTEGER, value, uid INTEGER, gid INTEGER,
+  scan INTEGER NOT NULL, PRIMARY KEY (project, path)) WITHOUT ROWID;
 CREATE INDEX files_by_scan ON files (project, scan) WHERE scan > 0;
 CREATE TABLE listings (project INTEGER NOT NULL, path TEXT NOT NULL, data BLOB NOT NULL, PRIMARY KEY (project, path));
 CREATE TABLE forgotten (project INTEGER NOT NULL, path TEXT NOT NULL, PRIMARY KEY (project, path));

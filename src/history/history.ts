@@ -113,7 +113,8 @@ export class History {
     if (this.isEmpty || !revision.startsWith("sha256:")) return undefined;
     const { contents, steps } = this.#open();
     const id = contents.find(revision.slice("sha256:".length));
-    return id && (!path || steps.hasHad(path, id)) ? bytesOf(withBytes(contents.fileOf(id, undefined))) : undefined;
+    const file = id && (!path || steps.hasHad(path, id)) && contents.fileOf(id, undefined);
+    return file && !file.wasSecret ? bytesOf(withBytes(file)) : undefined;
   }
 }
 

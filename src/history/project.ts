@@ -18,6 +18,9 @@ export interface EntryRow {
   type: Entry["type"];
   mode: number | null;
   value: number | string | null;
+  /** What comes back gets its owner again, where we may set that. A new owner is no change. */
+  uid?: number | null;
+  gid?: number | null;
 }
 
 export interface Waiting {
@@ -68,7 +71,8 @@ export class Project {
   rowOf(entry: Entry): EntryRow {
     const isHashed = entry.type === "file" && /^sha256:./.test(entry.revision);
     const value = isHashed ? this.contents.idOf(entry) : entry.type === "symlink" ? entry.target : null;
-    return { type: entry.type, mode: modeOf(entry) ?? null, value };
+    const { uid, gid } = ("inode" in entry && entry.inode) || {};
+    return { type: entry.type, mode: modeOf(entry) ?? null, value, uid, gid };
   }
 
   /** As `rowOf`, for what is now at `path`. The copy leaves a large file out, even if a step holds its content. */
@@ -78,9 +82,10 @@ export class Project {
     return isUnkept ? unkept(tryStat(path) ?? { size: 0, mtimeMs: 0 }) : row;
   }
 
-  entryOf({ type, mode, value }: EntryRow): Entry {
-    if (type === "file") return this.contents.fileOf(value as number | null, mode ?? undefined);
-    if (type === "folder") return { type, mode: mode as number };
+  entryOf({ type, mode, value, uid, gid }: EntryRow): Entry {
+    const inode = typeof uid === "number" ? { uid, gid: gid as number, links: 1 } : undefined;
+    if (type === "file") return { ...this.contents.fileOf(value as number | null, mode ?? undefined), inode };
+    if (type === "folder") return { type, mode: mode as number, inode };
     return type === "symlink" ? { type, target: value as string } : ABSENT;
   }
 

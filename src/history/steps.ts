@@ -93,7 +93,7 @@ type StepRow = Pick<Step, "id" | "time" | "tool" | "session" | "label" | "run"> 
 type PartRow = Pick<StepPart, "id" | "step" | "follows" | "path"> &
   Record<"moved_from" | "details", string | null> &
   Record<"before_type" | "after_type", EntryRow["type"]> &
-  Record<"before_mode" | "after_mode" | "undone_by", number | null> &
+  Record<"before_mode" | "before_uid" | "before_gid" | "after_mode" | "undone_by", number | null> &
   Record<"before_value" | "after_value", EntryRow["value"]>;
 
 /** Rows are fetched this many at a time, so that a walk which stops early costs little. */
@@ -206,9 +206,10 @@ export class Steps {
   addPart(step: Step, { oldPath, path, before, after, ...details }: NewPart): number {
     const { project } = this;
     return project.database.run(
-      `INSERT INTO parts SELECT NULL, id, ?, last_step, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ? FROM projects WHERE id = ?`,
+      `INSERT INTO parts SELECT NULL, id, ?, last_step, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ? FROM projects WHERE id = ?`,
       ...[step.id, project.nameOf(path), oldPath === path ? null : project.nameOf(oldPath)],
-      ...[before, after].flatMap(({ type, mode, value }) => [type, mode, value]),
+      ...[before.type, before.mode, before.value, before.uid ?? null, before.gid ?? null],
+      ...[after.type, after.mode, after.value],
       ...[this.#detailsText(details), project.id],
     );
   }
@@ -278,7 +279,13 @@ export class Steps {
         undoneBy: row.undone_by,
         oldPath: row.moved_from === null ? path : project.pathOf(row.moved_from),
         path,
-        before: project.entryOf({ type: row.before_type, mode: row.before_mode, value: row.before_value }),
+        before: project.entryOf({
+          type: row.before_type,
+          mode: row.before_mode,
+          value: row.before_value,
+          uid: row.before_uid,
+          gid: row.before_gid,
+        }),
         after: project.entryOf({ type: row.after_type, mode: row.after_mode, value: row.after_value }),
       };
     });

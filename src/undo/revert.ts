@@ -201,7 +201,7 @@ export class Reverter {
       "Edit that back by hand (diff shows what the steps did)",
       hasOthers && `undo the other files with ${argument(call, "path")}`,
       !this.force &&
-        `add ${argument(call, "force")} to put the older contents back whole, which keeps what it replaces in the history`,
+        `add ${argument(call, "force")} to put back the older contents of all their files whole, which keeps what it replaces in the history`,
     ];
     const message = `Someone has since changed what those steps did to ${names}, and undoing would lose that work. Nothing was written. ${ways.filter(Boolean).join(", or ")}.`;
     return new ToolError("stale_revision", message, { path: paths[0], paths });

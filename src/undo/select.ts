@@ -76,7 +76,7 @@ function noLongerKept(step: number, { steps }: Project): ToolError {
   const message =
     step > last
       ? `There is no step ${step}. ${last > 0 ? `The latest is ${last}` : "This project has none"}.`
-      : `Step ${step} is no longer kept: the history holds ${LIMITS.history_days} days, within its quota. Name a later step.`;
+      : `Step ${step} is no longer kept: it was forgotten, or dropped for room or after ${LIMITS.history_days} days. Name a later step.`;
   return new ToolError("nothing_to_undo", message, { step });
 }
 

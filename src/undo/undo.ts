@@ -135,7 +135,7 @@ function checkHead(steps: Step[], force: boolean, call: Call): string[] {
   const switched = steps.find(({ headBefore: from, headAfter: to }) => from && to && from.branch !== to.branch);
   if (switched && !force) {
     const [from, to] = [switched.headBefore, switched.headAfter].map((head) => head?.branch ?? headInWords(head ?? {}));
-    const message = `Git's branch changed from ${from} to ${to} during step ${switched.number}, and an undo would put the files of one on the other. Nothing was written. Switch back with git, or add ${argument(call, "force")}.`;
+    const message = `Git's branch changed from ${from} to ${to} during step ${switched.number}, and an undo would put the files of one on the other. Nothing was written. Use git to switch back instead, or add ${argument(call, "force")}.`;
     throw new ToolError("stale_revision", message, { step: switched.number, branches: [from, to] });
   }
   const now = headOf(call.workspace.roots.first);
@@ -185,9 +185,9 @@ export async function undoSteps(
     const message = `${outside.path} is outside the project. To undo that too, add --root ${roots.first}, and then --root with its folder.`;
     throw new ToolError("outside_roots", message, { path: outside.path });
   }
-  // What is at such a path now is unknown to the history, so none of its changes can be taken back.
+  // What is at such a path now is unknown to the history, so only force takes its other changes back.
   const notKept = new Set(open.filter(isOnlyNamed).map(({ path }) => path));
-  const parts = open.filter(({ path }) => !notKept.has(path));
+  const parts = open.filter((part) => (force ? !isOnlyNamed(part) : !notKept.has(part.path)));
   const notes = [...notesOnNotKept(open, call), ...notesOnProtected(closed, call), ...headNotes];
   if (parts.length === 0 && !open.some(({ leftOut }) => leftOut)) {
     const step = steps.at(-1)?.number;
@@ -198,7 +198,7 @@ export async function undoSteps(
     );
   }
   if (steps.some(({ tool }) => tool === COMMAND)) notes.push(WHOSE_CHANGE);
-  const record = undoRecordOf({ ...selection, parts: open }, project);
+  const record = undoRecordOf({ ...selection, parts: inOrder(parts, open.filter(isOnlyNamed)) }, project);
   const maxSyntaxChecks = call.isCommand ? 0 : MAX_SYNTAX_CHECKS;
   const committed = await undo(
     parts,

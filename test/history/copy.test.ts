@@ -1,7 +1,17 @@
 // What the copy holds, and what it leaves out.
 import { describe, expect, test } from "bun:test";
 import { execSync } from "node:child_process";
-import { chmodSync, existsSync, linkSync, mkdirSync, readdirSync, rmSync, statSync, symlinkSync } from "node:fs";
+import {
+  chmodSync,
+  chownSync,
+  existsSync,
+  linkSync,
+  mkdirSync,
+  readdirSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+} from "node:fs";
 import fc from "fast-check";
 import { cleanUp } from "../support/cleanup.ts";
 import { git } from "../support/git.ts";
@@ -112,6 +122,13 @@ describe("a path that only enters or leaves the copy is neither created nor dele
     expect([readdirSync(folder.root).sort(), folder.text("old/d/a")]).toEqual([[".gitignore", "old"], "kept\n"]);
   });
 
+  test("by a new name for a denied file", () => {
+    const { folder, sh, filewright } = project({ key: "kept\n" });
+    sh("mv key renamed; touch a", "--deny", "key");
+    filewright("undo");
+    expect(readdirSync(folder.root)).toEqual(["renamed"]);
+  });
+
   test("by a tool's move out of an ignored folder", () => {
     const { folder, sh, filewright } = project({ ".gitignore": "out/\n", "out/d/a": "kept\n" });
     sh("fw call move_file out/d --destination d");
@@ -126,6 +143,27 @@ test("force brings back what a file held before it outgrew the copy", () => {
   expect(filewright("undo").stderr).toContain("a forced undo");
   filewright("undo", "1", "--force");
   expect(folder.text("a")).toBe("small\n");
+});
+
+test("what an undo has had to pass over can still be undone", () => {
+  const { folder, sh, filewright } = project({ a: "precious\n" });
+  sh("rm a");
+  sh("truncate -s 40M a");
+  filewright("undo", "--since", "1");
+  rmSync(folder.path("a"));
+  filewright("undo");
+  expect(folder.text("a")).toBe("precious\n");
+});
+
+test.if(process.getuid() === 0)("what comes back has its owner", () => {
+  const { folder, sh, filewright } = project({ "d/a": "", b: "" });
+  for (const name of ["d", "d/a", "b"]) chownSync(folder.path(name), 1234, 4321);
+  filewright("call delete_file", "b");
+  sh("rm -r d");
+  filewright("undo", "--since", "1");
+  expect(["d", "d/a", "b"].map((name) => statSync(folder.path(name)))).toMatchObject(
+    Array(3).fill({ uid: 1234, gid: 4321 }),
+  );
 });
 
 test("a tool's write takes in what has become of the folders above it", () => {
