@@ -21,6 +21,9 @@ export const LIMITS = {
   /** The older contents that are held in memory for rebasing. Also the quota of a history that is in memory. */
   held_bytes: 128 * MIB,
   history_days: 30,
+  /** Only age and the quota limit how far back `undo_edit` and `changes` reach. */
+  undo_steps: Number.MAX_SAFE_INTEGER,
+  held_steps: Number.MAX_SAFE_INTEGER,
   /** Files that `changes` lists for one step. */
   listed_files: 2000,
   /** What one `replace_in_files` may change. */
