@@ -169,7 +169,7 @@ export function forgetCommand(args: string[], workingDirectory: string): Promise
       requireOnDisk(call, "Nothing was removed");
       if (path && !roots.rootOf(path) && project.steps.partsUnder(path).length === 0)
         throw new ToolError("outside_roots", `${path} is not in the project ${root}. Name its project with --root.`);
-      using _lock = await project.lock("exclusive", { signal: call.signal, timeoutMs: LIMITS.work_ms });
+      using _lock = await project.lock({ signal: call.signal, timeoutMs: LIMITS.work_ms });
       const shown = (paths: string[]): string => listed(paths.map((each) => roots.show(each)));
       if (path) {
         const { count, holders } = forgetPath(project, path, partsWithin(project, path).keys());

@@ -3,7 +3,7 @@ import { linesBetween, newLinesOf } from "../edit/moved-lines.ts";
 import { ToolError } from "../errors.ts";
 import { ABSENT, bytesOf, type Entry, type FileEntry, readEntry } from "../files/entry.ts";
 import { lstatIfPresent, namesIn } from "../files/lookup.ts";
-import { afterMove, isWithin, moveKeys, withinAny } from "../files/paths.ts";
+import { afterMove, isWithin, moveKeys } from "../files/paths.ts";
 import type { RecordedChange } from "../history/record.ts";
 import type { UndoRecord } from "../history/steps.ts";
 import { LIMITS } from "../limits.ts";
@@ -82,8 +82,7 @@ export class Stage implements Disposable {
   readonly #readFrom = new Map<Entry, string>();
   /** What the caller has seen of each file, on disk or staged. */
   readonly #seen = new Map<Entry, Seen>();
-  /** Symlinks that stand where an undo has folders. What they lead to is not in those, and is never read. */
-  readonly linksForFolders = new Set<string>();
+  readonly #throughLink = new Map<string, boolean>();
   readonly #folderMoves: { from: string; to: string }[] = [];
 
   constructor(
@@ -116,13 +115,18 @@ export class Stage implements Disposable {
 
   /** Where `path` is before the staged moves of folders. Undefined if what is staged above it leaves nothing there. */
   pathOnDisk(path: string): string | undefined {
-    if (this.linksForFolders.size > 0 && withinAny(this.linksForFolders)(dirname(path))) return undefined;
     let name = path;
     for (const { from, to } of this.#folderMoves.toReversed()) {
       if (isWithin(from, name)) return undefined;
       name = afterMove(name, to, from);
     }
-    return name;
+    return this.options.undo && this.#leadsThroughLink(dirname(name)) ? undefined : name;
+  }
+
+  /** A symlink may stand where an undo has a folder. What it leads to is not in that folder, and is never read. */
+  #leadsThroughLink(folder: string): boolean {
+    const leads = (): boolean => this.#leadsThroughLink(dirname(folder)) || !!lstatIfPresent(folder)?.isSymbolicLink();
+    return dirname(folder) !== folder && this.#throughLink.getOrInsertComputed(folder, leads);
   }
 
   /** Deletes each of these folders that would be empty once what is staged, and the others among them, have gone. */

@@ -53,7 +53,7 @@ function afterScan<T>(call: Call, { host, insists, isAbandoned, finish }: Occasi
   requireCopyable(call);
   const work = async (project: Project): Promise<T> => {
     const { steps, database } = project;
-    using _lock = await project.lock("exclusive", { signal, timeoutMs: WAIT_MS });
+    using _lock = await project.lock({ signal, timeoutMs: WAIT_MS });
     await settle(project, pace);
     workspace.refreshPolicy();
     const [{ open }, head] = [steps, headOf(project.root)];

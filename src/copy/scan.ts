@@ -118,7 +118,19 @@ class Scan {
     return this.tree.enters(folder) || this.#realFolders.getOrInsertComputed(folder, isReal);
   }
 
+  /** What is replaced while it is looked at can seem unreadable, and must not be left out for that. */
   #look(path: string): Found {
+    for (let looks = 1; ; looks++) {
+      const first = tryStat(path);
+      const found = this.#lookOnce(path);
+      if ("file" in found || (found.type !== "file" && !isLeftOut(found))) return found;
+      const last = tryStat(path);
+      const isSteady = first?.ino === last?.ino && first?.ctimeMs === last?.ctimeMs && first?.mode === last?.mode;
+      if (isSteady || looks === MAX_READS) return found;
+    }
+  }
+
+  #lookOnce(path: string): Found {
     const { tree, project } = this;
     this.#spend(ROW_BYTES);
     try {
@@ -251,7 +263,7 @@ export interface ScanOptions {
   insists?: boolean;
 }
 
-/** The caller holds the project's exclusive lock, and `step` is open. */
+/** The caller holds the project's lock, and `step` is open. */
 export async function scan(
   project: Project,
   step: Step,

@@ -159,7 +159,9 @@ export class Database {
 
   /** Gives free pages back to the system, and empties the log. */
   shrink(): void {
-    this.exec("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)");
+    // Each step of this statement frees one page, and Deno's `exec` makes only the first.
+    this.all("PRAGMA incremental_vacuum");
+    this.exec("PRAGMA wal_checkpoint(TRUNCATE)");
   }
 
   close(): void {

@@ -1,11 +1,12 @@
 // Decides what open steps mean: which command a change belongs to, which run a process is inside, and what becomes of a
 // step whose process has died.
-import { isSame, readEntry, withHash } from "../files/entry.ts";
-import { lstatIfPresent, orNothing } from "../files/lookup.ts";
+import { dirname } from "node:path";
+import { isSame, modeOf, readEntry, withHash } from "../files/entry.ts";
+import { lstatIfPresent, orNothing, tryStat } from "../files/lookup.ts";
 import type { Pace } from "../pace.ts";
 import { ancestors, processIdentity } from "../platform/processes.ts";
 import { isFolderMove, isMove } from "./change.ts";
-import { ABSENT_ROW } from "./copy.ts";
+import { ABSENT_ROW, type CopyRow, isLeftOut, isSameRow } from "./copy.ts";
 import type { Project } from "./project.ts";
 import { CHECKPOINT, COMMAND, OUTSIDE, type Step, type StepPart } from "./steps.ts";
 
@@ -53,6 +54,26 @@ async function wasWritten(part: StepPart, pace: Pace): Promise<boolean> {
   return !found || !isSame(await withHash(found, pace), part.before);
 }
 
+/** The folders that the copy lacks for a part. Undefined if it cannot follow on the copy: a scan then finds what happened. */
+function foldersToFit(project: Project, part: StepPart): string[] | undefined {
+  const { copy, root } = project;
+  const { oldPath, path, before, after } = part;
+  if (!copy.state?.scans || path === root || ![oldPath, path].every((each) => copy.covers(dirname(each)))) return [];
+  const rowAt = (at: string): CopyRow => copy.get(at) ?? ABSENT_ROW;
+  const known = rowAt(oldPath);
+  if (!isLeftOut(known) && !isSameRow(known, project.rowOf(before))) return undefined;
+  if (isMove(part) && rowAt(path).type !== "absent") return undefined;
+  const holdsAny = (): boolean => copy.pathsUnder(path).some((inner) => rowAt(inner).type !== "absent");
+  if (before.type === "folder" && after.type !== "folder" && holdsAny()) return undefined;
+  const missing: string[] = [];
+  for (let folder = dirname(path); after.type !== "absent" && folder !== root; folder = dirname(folder)) {
+    const { type } = rowAt(folder);
+    if (type === "absent") missing.unshift(folder);
+    else if (type !== "folder") return undefined;
+  }
+  return missing;
+}
+
 /** Of a tool's change that a kill has interrupted, the step keeps what reached the disk. */
 async function settleWrite(project: Project, step: Step, pace: Pace): Promise<void> {
   const { database, steps, copy } = project;
@@ -69,8 +90,17 @@ async function settleWrite(project: Project, step: Step, pace: Pace): Promise<vo
   database.transaction(() => {
     const scan = (copy.state?.scans ?? 0) + 1;
     for (const part of parts) {
-      if (written.has(part)) copyPart(project, part, scan);
-      else steps.deletePart(part.id);
+      const madeFolders = written.has(part) ? foldersToFit(project, part) : undefined;
+      if (!madeFolders) {
+        written.delete(part);
+        steps.deletePart(part.id);
+        continue;
+      }
+      if (madeFolders.length > 0)
+        steps.completePart(part.id, { encoding: part.encoding, madeFolders }, modeOf(part.after) ?? null);
+      for (const path of madeFolders)
+        copy.set(path, { type: "folder", mode: (tryStat(path)?.mode ?? 0o755) & 0o7777, value: null }, scan);
+      copyPart(project, part, scan);
     }
     // Half an undo has taken nothing back, so the same undo can be asked for again.
     const isWhole = written.size === parts.length;
@@ -78,7 +108,7 @@ async function settleWrite(project: Project, step: Step, pace: Pace): Promise<vo
   });
 }
 
-/** Numbers or discards the open steps that are no commands. It needs the exclusive lock, by which they are known to be dead. */
+/** Numbers or discards the open steps that are no commands. It needs the lock, by which they are known to be dead. */
 export async function settle(project: Project, pace: Pace): Promise<void> {
   const { steps } = project;
   for (const step of steps.open) {
@@ -91,7 +121,7 @@ export async function settle(project: Project, pace: Pace): Promise<void> {
 
 /** As `settle`, unless the project is in use, and those steps may therefore be alive. */
 export async function settleIfIdle(project: Project, pace: Pace): Promise<void> {
-  const release = project.steps.open.some(({ tool }) => tool !== COMMAND) && project.tryLock("exclusive");
+  const release = project.steps.open.some(({ tool }) => tool !== COMMAND) && project.tryLock();
   if (!release) return;
   try {
     await settle(project, pace);

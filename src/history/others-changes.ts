@@ -1,6 +1,7 @@
 // Before a tool writes, this records what others have done to the same paths since the copy last saw them.
 import { dirname } from "node:path";
 import { ABSENT, type Entry, readEntry } from "../files/entry.ts";
+import { orNothing, realPathOfEntry, tryStat } from "../files/lookup.ts";
 import { afterMove, isWithin } from "../files/paths.ts";
 import { type FileChange, isFolderMove } from "./change.ts";
 import { ABSENT_ROW, isLeftOut, partBetween } from "./copy.ts";
@@ -15,6 +16,7 @@ import { type Head, OUTSIDE, type Step } from "./steps.ts";
 function foundBefore({ copy, root }: Project, parts: FileChange[]): [string, Entry][] {
   const found = new Map<string, Entry>();
   const emptied = new Set<string>();
+  const movedOut: string[] = [];
   const moves: FileChange[] = [];
   const add = (path: string, entry: Entry): string | undefined => {
     let name = path;
@@ -30,6 +32,7 @@ function foundBefore({ copy, root }: Project, parts: FileChange[]): [string, Ent
     add(part.path, ABSENT);
     if (name && part.after.type !== "folder") emptied.add(name);
     if (isFolderMove(part)) moves.push(part);
+    if (name && isFolderMove(part)) movedOut.push(name);
   }
   const at = (path: string): Entry =>
     found.getOrInsertComputed(path, () =>
@@ -38,7 +41,12 @@ function foundBefore({ copy, root }: Project, parts: FileChange[]): [string, Ent
   for (const path of [...found.keys()]) if (path !== root && isWithin(root, path)) at(dirname(path));
   for (const [path, { type }] of [...found]) {
     if (path !== root && (type !== "folder" || emptied.has(path)) && copy.get(path)?.type === "folder")
-      for (const inner of copy.pathsUnder(path)) found.getOrInsert(inner, ABSENT);
+      for (const inner of copy.pathsUnder(path)) {
+        const isMovedOut = movedOut.some(
+          (folder) => folder !== path && isWithin(path, folder) && isWithin(folder, inner),
+        );
+        if (!isMovedOut) found.getOrInsert(inner, ABSENT);
+      }
   }
   const sorted = [...found].sort(([a], [b]) => (a < b ? -1 : 1));
   const { gone = [], present = [] } = Object.groupBy(sorted, ([, { type }]) =>
@@ -63,7 +71,9 @@ export function recordOthers(
     if (!known || isLeftOut(known) || isForgotten(path)) continue;
     const row = project.copyRowOf(path, entry);
     const part = partBetween(path, known, row);
-    if (!part) continue;
+    // Another call may have moved a folder since this one read the path. Its write will then fail.
+    const isThere = (): boolean => !!tryStat(path) && orNothing(() => realPathOfEntry(path)) === path;
+    if (!part || isThere() === (entry.type === "absent")) continue;
     step ??= steps.begin({ tool: OUTSIDE, session: null, headBefore: state?.head, headAfter: head });
     steps.addPart(step, part);
     copy.set(path, row, (state?.scans ?? 0) + 1);

@@ -1,4 +1,4 @@
-// One project's share of the database: its steps, its copy, and the lock that keeps a scan apart from tools' writes.
+// One project's share of the database: its steps, its copy, and the lock under which they change.
 import { isAbsolute, join, sep } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { cancelled, ToolError } from "../errors.ts";
@@ -7,7 +7,7 @@ import { tryStat } from "../files/lookup.ts";
 import { isWithin, pathFrom, withinAny } from "../files/paths.ts";
 import { LIMITS } from "../limits.ts";
 import { sha256 } from "../platform/hash.ts";
-import { FileLock, type LockKind, type Release } from "../platform/lock.ts";
+import { FileLock, type Release } from "../platform/lock.ts";
 import { Copy, type CopyRow, unkept } from "./copy.ts";
 import { type Database, guarded } from "./database.ts";
 import { Steps } from "./steps.ts";
@@ -31,7 +31,6 @@ export interface Waiting {
 }
 
 const HELD_UP_MS = 100;
-const EXCLUSIVE_WAIT_MS = 20;
 
 export class Project {
   readonly id: number;
@@ -102,22 +101,22 @@ export class Project {
   }
 
   /**
-   * Tools share the lock while they write, and a scan has it alone. So a scan never takes a tool's write for someone else's,
-   * and a step that it finds half recorded has lost its process.
+   * A tool holds the lock while it writes, and so does a scan. So neither takes a tool's write for someone else's, and a step
+   * that they find half recorded has lost its process.
    */
-  tryLock(kind: LockKind, waitMs?: number): Release | undefined {
+  tryLock(): Release | undefined {
     const { folder } = this.database;
     return guarded(() => {
       this.#lock ??= new FileLock(
         folder ? join(folder, `${sha256(Buffer.from(this.root)).slice(0, 16)}.lock`) : ":memory:",
       );
-      return this.#lock.tryTake(kind, waitMs);
+      return this.#lock.tryTake();
     });
   }
 
-  async lock(kind: LockKind, { signal, timeoutMs, onHeldUp }: Waiting): Promise<Disposable> {
+  async lock({ signal, timeoutMs, onHeldUp }: Waiting): Promise<Disposable> {
     for (const start = performance.now(); !signal.aborted; await sleep(1 + 3 * Math.random())) {
-      const release = this.tryLock(kind, EXCLUSIVE_WAIT_MS);
+      const release = this.tryLock();
       if (release) return { [Symbol.dispose]: release };
       const waited = performance.now() - start;
       if (waited > timeoutMs) {

@@ -7,7 +7,7 @@ import { sizeInWords } from "../text/wording.ts";
 import { changesContent, type FileChange, isMove } from "./change.ts";
 import { DENIED } from "./copy.ts";
 import { ROW_BYTES } from "./database.ts";
-import { copyPart, enclosingRun, lastCommand, settleIfIdle } from "./open-steps.ts";
+import { copyPart, enclosingRun, lastCommand, settle } from "./open-steps.ts";
 import { recordOthers } from "./others-changes.ts";
 import type { Project, Waiting } from "./project.ts";
 import { makeRoom } from "./retention.ts";
@@ -123,9 +123,9 @@ export class PendingStep implements Disposable {
   }
 
   static async begin(project: Project, request: StepRequest, waiting: Waiting, pace: Pace): Promise<PendingStep> {
-    await settleIfIdle(project, pace);
     using held = new DisposableStack();
-    const lock = held.use(await project.lock("shared", waiting));
+    const lock = held.use(await project.lock(waiting));
+    await settle(project, pace);
     const pending = new PendingStep(project, lock);
     held.defer(() => pending.#discard());
     await pending.#store(request, pace);

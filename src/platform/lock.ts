@@ -3,7 +3,7 @@
 import { closeSync, constants, mkdirSync, openSync } from "node:fs";
 import { tmpdir, userInfo } from "node:os";
 import { dirname, join } from "node:path";
-import type { DatabaseSync, StatementSync } from "node:sqlite";
+import type { DatabaseSync } from "node:sqlite";
 import { bindLibc } from "./libc.ts";
 import { system } from "./system.ts";
 
@@ -32,49 +32,33 @@ function tryFlock(path: string): Release | "busy" | "unsupported" {
   return isBusy ? "busy" : "unsupported";
 }
 
-export type LockKind = "shared" | "exclusive";
-
-/** A lock that works on every system: a SQLite transaction on an empty file. Callers in one process may share it too. */
+/** A lock that works on every system: an exclusive SQLite transaction on an empty file. */
 export class FileLock implements Disposable {
   readonly #database: DatabaseSync;
-  readonly #statements = new Map<string, StatementSync>();
-  #kind: LockKind | undefined;
-  #holders = 0;
+  #hasJournalMode = false;
 
   constructor(file: string) {
     this.#database = new (process.getBuiltinModule("node:sqlite").DatabaseSync)(file);
   }
 
-  /** While it waits for an exclusive lock, no other process gets a shared one. So a busy project cannot starve it. */
-  tryTake(kind: LockKind, waitMs = 0): Release | undefined {
-    if (this.#holders > 0 ? kind === "exclusive" || this.#kind === "exclusive" : !this.#begin(kind, waitMs))
-      return undefined;
-    this.#kind = kind;
-    this.#holders++;
-    return () => {
-      if (--this.#holders === 0) this.#run("ROLLBACK");
-    };
+  tryTake(): Release | undefined {
+    const database = this.#database;
+    if (database.isTransaction) return undefined;
+    try {
+      // Otherwise each transaction would create a journal file.
+      if (!this.#hasJournalMode) database.exec("PRAGMA journal_mode = MEMORY");
+      this.#hasJournalMode = true;
+      database.exec("BEGIN EXCLUSIVE");
+      return () => database.exec("ROLLBACK");
+    } catch (error) {
+      // Deno gives no error number.
+      if (/database is locked/.test((error as Error).message)) return undefined;
+      throw error;
+    }
   }
 
   [Symbol.dispose](): void {
     this.#database.close();
-  }
-
-  #run(sql: string): void {
-    this.#statements.getOrInsertComputed(sql, () => this.#database.prepare(sql)).all();
-  }
-
-  #begin(kind: LockKind, waitMs: number): boolean {
-    try {
-      if (kind === "shared") for (const sql of ["BEGIN", "SELECT 1 FROM sqlite_schema"]) this.#run(sql);
-      else this.#database.exec(`PRAGMA busy_timeout = ${waitMs}; PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE`);
-      return true;
-    } catch (error) {
-      if (this.#database.isTransaction) this.#database.exec("ROLLBACK");
-      // Deno gives no error number.
-      if (/database is locked/.test((error as Error).message)) return false;
-      throw error;
-    }
   }
 }
 
@@ -84,7 +68,7 @@ function tryUserLock(): Release | "busy" {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   using opened = new DisposableStack();
   const lock = opened.use(new FileLock(join(folder, "lock")));
-  if (!lock.tryTake("exclusive")) return "busy";
+  if (!lock.tryTake()) return "busy";
   opened.move();
   return () => lock[Symbol.dispose]();
 }

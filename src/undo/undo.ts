@@ -1,5 +1,4 @@
-// Takes back a run of steps, all or none. The steps are added up for each file, so a file is written once however often
-// it was changed. Only a move of a folder divides them, because it changes the names of the files on either side.
+// Takes back a run of steps, all or none.
 
 import { dirname } from "node:path";
 import type { Committed } from "../commit/commit.ts";
@@ -10,9 +9,8 @@ import { staleRevisionError } from "../commit/stale-error.ts";
 import { ToolError } from "../errors.ts";
 import { bytesOf, type Entry, identityOf, withBytes, withHash } from "../files/entry.ts";
 import { orNothing, tryStat } from "../files/lookup.ts";
-import { afterMove, isWithin, withinAny } from "../files/paths.ts";
+import { withinAny } from "../files/paths.ts";
 import { isRevisionOf, parseRevision } from "../files/revision.ts";
-import { isFolderMove } from "../history/change.ts";
 import type { Project } from "../history/project.ts";
 import { COMMAND, type Head, OUTSIDE, type Step, type StepPart } from "../history/steps.ts";
 import { mapPaced } from "../pace.ts";
@@ -20,10 +18,11 @@ import { counted, listed } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 import { headOf } from "../workspace/paths/git.ts";
 import { refusal } from "../workspace/paths/policy.ts";
-import { inOrder, type NetChange, NetChanges, revertRuns } from "./net-change.ts";
+import { inOrder, revertRuns } from "./net-change.ts";
 import { hasOutgrown, isOnlyNamed, mayName, notesOnNotKept, ruleAgainst, rulesAgainstUndo } from "./reach.ts";
-import { type FolderMove, Reverter } from "./revert.ts";
+import { Reverter } from "./revert.ts";
 import { argument, lastEditOf, type StepQuery, selectToUndo, undoRecordOf, type Who } from "./select.ts";
+import { stayingMoves, stretchesOf } from "./stretches.ts";
 
 /** An undo brings back what was there, so only a merge can break the syntax. A few files show that. */
 const MAX_SYNTAX_CHECKS = 25;
@@ -31,12 +30,6 @@ const WHOSE_CHANGE = "A person's save during a command cannot be told from the c
 
 /** Stands for whatever a file has grown into. */
 const OUTGROWN: Entry = { type: "file", bytes: undefined, mode: undefined, revision: "", fullRevision: "" };
-
-/** Changes to files, and then perhaps the move of a folder. */
-interface Stretch {
-  changes: NetChanges;
-  folderMove?: FolderMove;
-}
 
 interface UndoOptions extends ChangeOptions {
   force?: boolean;
@@ -50,28 +43,15 @@ interface UndoOptions extends ChangeOptions {
 async function undo(parts: StepPart[], staying: StepPart[], options: UndoOptions, call: Call): Promise<Committed> {
   const { roots } = call.workspace;
   const { force = false, steps } = options;
-  const stretches: Stretch[] = [{ changes: new NetChanges() }];
-  const stays = new Set(staying);
-  for (const part of inOrder(parts, staying)) {
-    const stretch = stretches.at(-1) as Stretch;
-    if (stays.has(part)) {
-      followFolderMove(stretches, part);
-      continue;
-    }
-    stretch.changes.addMadeFolders(part);
-    if (isFolderMove(part)) {
-      stretch.folderMove = part;
-      stretches.push({ changes: new NetChanges() });
-    } else stretch.changes.add(part);
-  }
+  const stretches = stretchesOf(parts, staying);
   const paths = stretches.flatMap(({ changes, folderMove }) => [
     ...changes.all.flatMap(({ homePath, path }) => [homePath, path]),
     ...(folderMove ? [folderMove.oldPath, folderMove.path] : []),
   ]);
   // A root that has gone, or a folder that a symlink has replaced, must be back before what was in it can be looked up.
   const isAway = (path: string): boolean => (path === roots.first ? !tryStat(path) : !!tryStat(path)?.isSymbolicLink());
-  const wasFolder = ({ runs }: NetChange): boolean => runs.some(({ before }) => before.type === "folder");
-  const away = stretches.flatMap(({ changes }) => changes.all.filter(wasFolder).map(({ path }) => path)).filter(isAway);
+  const holders = new Set(paths.flatMap((path) => foldersAbove(path)));
+  const away = [...new Set(paths)].filter((path) => (holders.has(path) || path === roots.first) && isAway(path));
   const isUnderAway = withinAny(new Set(away));
   const toCheck = [...new Set(paths)].filter((path) => !isUnderAway(path === roots.first ? path : dirname(path)));
   // The roots or the symlinks on the way may have changed since.
@@ -82,7 +62,6 @@ async function undo(parts: StepPart[], staying: StepPart[], options: UndoOptions
   });
 
   using stage = await beginChange(paths, options, call);
-  for (const path of away) if (tryStat(path)) stage.linksForFolders.add(path);
   await options.check?.(stage);
   const reverter = new Reverter(
     stage,
@@ -96,34 +75,8 @@ async function undo(parts: StepPart[], staying: StepPart[], options: UndoOptions
   return await commit(stage);
 }
 
-/** A move of a folder that stays in force has changed the names in all the stretches before it. */
-function followFolderMove(stretches: Stretch[], move: StepPart): void {
-  const follow = (path: string): string => afterMove(path, move.oldPath, move.path);
-  for (const stretch of stretches.toReversed()) {
-    if (stretch.folderMove) {
-      const { oldPath, path } = stretch.folderMove;
-      const tookFreedName = isWithin(oldPath, move.oldPath);
-      stretch.folderMove = { oldPath: tookFreedName ? oldPath : follow(oldPath), path: follow(path) };
-      // Before that, the name meant another folder.
-      if (tookFreedName) return;
-    }
-    stretch.changes.add(move);
-  }
-}
-
-/** The later moves of folders that are not among `parts`. One that was straight away moved back does not count. */
-function stayingMoves({ steps }: Project, parts: StepPart[]): StepPart[] {
-  const ids = new Set(parts.map(({ id }) => id));
-  const moves = parts[0] ? steps.moves(parts[0].id).filter((move) => isFolderMove(move) && !ids.has(move.id)) : [];
-  const sequence: StepPart[] = [];
-  for (const part of inOrder(parts, moves)) {
-    const last = sequence.at(-1);
-    const isBack =
-      last && !ids.has(last.id) && !ids.has(part.id) && last.path === part.oldPath && last.oldPath === part.path;
-    if (isBack) sequence.pop();
-    else sequence.push(part);
-  }
-  return sequence.filter(({ id }) => !ids.has(id));
+function foldersAbove(path: string): string[] {
+  return dirname(path) === path ? [] : [dirname(path), ...foldersAbove(dirname(path))];
 }
 
 function headInWords({ branch, commit }: Head): string {

@@ -13,7 +13,8 @@ async function onTerminal({ folder, state }, ...args) {
   const env = { ...process.env, NO_COLOR: "" };
   const child = Bun.spawn([...command, ...args, "--state-dir", state.root], { cwd: folder.root, env, terminal });
   await Promise.all([child.exited, closed.promise]);
-  return Buffer.concat(chunks).toString().replaceAll("\r\n", "\n");
+  // Deno clears its own line of progress before a program starts.
+  return Buffer.concat(chunks).toString().replaceAll("\r\n", "\n").replaceAll("\x1b[0G\x1b[2K\x1b[J", "");
 }
 
 test("log says who did what and when, newest first, and diff and undo take the latest step", () => {

@@ -156,6 +156,18 @@ test.each([
   expect(readdirSync(folder.root)).toEqual([]);
 });
 
+test("a rewind does not repeat the moves of the rewinds before it", async () => {
+  const { serve, steps, snapshot } = project({ "a/b/c": "1" });
+  const [server, before] = [serve(), snapshot()];
+  for (let round = 0; round < 8; round++) {
+    await server.call("move_file", { file_path: "a/b", destination: "d/d/e" });
+    await server.call("changes", { ...undo, since: 1 });
+  }
+  expect([snapshot(), new Set(steps().map(({ tool }) => tool))]).toEqual([before, new Set(["move_file", "changes"])]);
+  await server.call("move_file", { file_path: "a", destination: "z" });
+  expect((await server.call("changes", { ...undo, since: 1 })).files).toHaveLength(1);
+});
+
 test("force puts the older contents back whole, and what it replaces can be had again", () => {
   const { folder, sh, filewright } = project({ a: "old\n", gone: "old\n" });
   sh("echo new > a; rm gone");
