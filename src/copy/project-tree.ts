@@ -60,8 +60,8 @@ export class ProjectTree implements Lister, FileListener<KnownFile> {
   readonly #rules: IgnoreRules;
   /** The folders whose own rules may have changed. */
   readonly #toReread = new Set<string>();
-  /** Changed folders that are not in the tree. One that was a file keeps its name, so its parent does not tell of it. */
-  readonly #unentered = new Set<string>();
+  /** Paths that may have become folders, or ceased to be. They keep their names, so their parents do not tell of that. */
+  readonly #retyped = new Set<string>();
   /** The folders that the current refresh has listed, and those that have a stored listing. */
   readonly #listed = new Set<string>();
   readonly #stored = new Set<string>();
@@ -215,9 +215,10 @@ export class ProjectTree implements Lister, FileListener<KnownFile> {
     const folders = [...this.#toReread].filter(
       (folder) => folder !== root && this.enters(folder) && isOutdated(folder),
     );
-    for (const folder of this.#unentered) if (!this.enters(folder) && !this.leavesOut(folder)) folders.push(folder);
+    for (const path of this.#retyped)
+      if (this.enters(path) ? !tryStat(path)?.isDirectory() : !this.leavesOut(path)) folders.push(path);
     if (this.#isOutdated) folders.push(root);
-    this.#unentered.clear();
+    this.#retyped.clear();
     this.#isOutdated = false;
     this.#toReread.clear();
     return folders;
@@ -233,7 +234,7 @@ export class ProjectTree implements Lister, FileListener<KnownFile> {
   }
 
   changed({ path }: KnownFile, stats?: Stats): void {
-    if (stats?.isDirectory() && !this.enters(path)) this.#unentered.add(path);
+    if (stats && stats.isDirectory() !== this.enters(path)) this.#retyped.add(path);
     this.suspects.add(path);
     if (path.endsWith(`${sep}.gitignore`)) this.#toReread.add(dirname(path));
   }

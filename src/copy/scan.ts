@@ -231,6 +231,9 @@ class Scan {
     const { copy, steps, root } = project;
     const folder = dirname(path);
     const row = copy.get(path) ?? this.#renamedRow(path);
+    // The copy stays a tree, even if the folder went after the tree was refreshed.
+    if (row?.type === "folder" && found.type !== "folder" && !isLeftOut(found) && path !== root)
+      for (const inner of copy.pathsUnder(path).sort().reverse()) this.#takeIn(inner, ABSENT_ROW);
     const isGone = found.type === "absent" || (found.type === "denied" && !this.#isInTree(path));
     if (isGone && isLeftOut(row)) this.#vanished.add(row.value);
     const isCovered = !this.#isFirst && this.#covered.getOrInsertComputed(folder, () => copy.covers(folder));
@@ -238,7 +241,8 @@ class Scan {
     const part = known && !isSameRow(known, asUnkept) && partBetween(path, known, found);
     if (part) steps.addPart(this.step, part);
     const isListed = path === root || tree.enters(folder);
-    if (isGone || !isListed) return row && copy.delete(path);
+    // A part must have its row, even if its folder came after the tree was refreshed, or the next scan would add it again.
+    if (isGone || (!isListed && !part)) return row && copy.delete(path);
     if (isLeftOut(row) && found.type === "folder") return void (tree.enters(path) && this.#entering.set(path, found));
     // It came after the tree was refreshed, which would therefore not notice it going.
     if (!this.#isInTree(path)) copy.set(path, found, state.scans + 2);

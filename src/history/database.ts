@@ -159,8 +159,13 @@ export class Database {
 
   /** Gives free pages back to the system, and empties the log. */
   shrink(): void {
-    // Each step of this statement frees one page, and Deno's `exec` makes only the first.
-    this.all("PRAGMA incremental_vacuum");
+    // Each page that moves goes through the log, so only a batch of them moves at a time.
+    const pages = Math.ceil(this.batchBytes / PAGE_BYTES);
+    for (let left = this.#pragma("freelist_count"); left > 0; left -= pages) {
+      this.exec("PRAGMA wal_checkpoint(TRUNCATE)");
+      // Each step of this statement frees one page, and Deno's `exec` makes only the first.
+      this.all(`PRAGMA incremental_vacuum(${pages})`);
+    }
     this.exec("PRAGMA wal_checkpoint(TRUNCATE)");
   }
 

@@ -47,6 +47,14 @@ export function copyPart(
   copy.set(path, moved?.type === "unkept" ? moved : project.copyRowOf(path, after), scan);
 }
 
+/** Another program may have replaced one of them already. That is for the next scan to find. */
+export function copyMadeFolders({ copy }: Project, folders: string[], scan: number): void {
+  for (const path of folders) {
+    const stats = tryStat(path);
+    copy.set(path, { type: "folder", mode: stats?.isDirectory() ? stats.mode & 0o7777 : 0o755, value: null }, scan);
+  }
+}
+
 /** In doubt a part counts as written, since that keeps its older content. */
 async function wasWritten(part: StepPart, pace: Pace): Promise<boolean> {
   if (isMove(part)) return !!lstatIfPresent(part.path);
@@ -98,8 +106,7 @@ async function settleWrite(project: Project, step: Step, pace: Pace): Promise<vo
       }
       if (madeFolders.length > 0)
         steps.completePart(part.id, { encoding: part.encoding, madeFolders }, modeOf(part.after) ?? null);
-      for (const path of madeFolders)
-        copy.set(path, { type: "folder", mode: (tryStat(path)?.mode ?? 0o755) & 0o7777, value: null }, scan);
+      copyMadeFolders(project, madeFolders, scan);
       copyPart(project, part, scan);
     }
     // Half an undo has taken nothing back, so the same undo can be asked for again.

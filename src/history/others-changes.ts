@@ -34,6 +34,7 @@ function foundBefore({ copy, root }: Project, parts: FileChange[]): [string, Ent
     if (isFolderMove(part)) moves.push(part);
     if (name && isFolderMove(part)) movedOut.push(name);
   }
+  const own = new Set(found.keys());
   const at = (path: string): Entry =>
     found.getOrInsertComputed(path, () =>
       path === root || at(dirname(path)).type === "folder" ? readEntry(path, path, true) : ABSENT,
@@ -48,7 +49,10 @@ function foundBefore({ copy, root }: Project, parts: FileChange[]): [string, Ent
         if (!isMovedOut) found.getOrInsert(inner, ABSENT);
       }
   }
-  const sorted = [...found].sort(([a], [b]) => (a < b ? -1 : 1));
+  // A file where a folder should be has not been read, and will make the write fail.
+  const sorted = [...found]
+    .filter(([path, { type }]) => type !== "file" || own.has(path))
+    .sort(([a], [b]) => (a < b ? -1 : 1));
   const { gone = [], present = [] } = Object.groupBy(sorted, ([, { type }]) =>
     type === "absent" ? "gone" : "present",
   );

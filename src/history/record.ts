@@ -1,13 +1,13 @@
 // Records a tool's change as a step. The step and its contents are stored before the write begins, and it is numbered after.
 import { ToolError } from "../errors.ts";
-import { type Entry, type FileEntry, isTooLargeToEdit, modeOf, readEntry, sizeOf, withHash } from "../files/entry.ts";
+import { type Entry, type FileEntry, isTooLargeToEdit, modeOf, sizeOf, withHash } from "../files/entry.ts";
 import { orNothing, tryStat } from "../files/lookup.ts";
 import type { Pace } from "../pace.ts";
 import { sizeInWords } from "../text/wording.ts";
 import { changesContent, type FileChange, isMove } from "./change.ts";
 import { DENIED } from "./copy.ts";
 import { ROW_BYTES } from "./database.ts";
-import { copyPart, enclosingRun, lastCommand, settle } from "./open-steps.ts";
+import { copyMadeFolders, copyPart, enclosingRun, lastCommand, settle } from "./open-steps.ts";
 import { recordOthers } from "./others-changes.ts";
 import type { Project, Waiting } from "./project.ts";
 import { makeRoom } from "./retention.ts";
@@ -146,7 +146,7 @@ export class PendingStep implements Disposable {
         const after = part.change.before.type === "absent" ? withModeOnDisk(part) : part.after;
         if (madeFolders.length > 0 || movedFiles || after !== part.after)
           project.steps.completePart(part.id, { ...detailsOf(part), madeFolders, movedFiles }, modeOf(after) ?? null);
-        for (const path of madeFolders) project.copy.set(path, project.rowOf(readEntry(path, path, true)), scan);
+        copyMadeFolders(project, madeFolders, scan);
         copyPart(project, { ...part, after }, scan);
         if (this.#isForgotten(part.path)) project.copy.set(part.path, DENIED, scan);
       }

@@ -136,11 +136,10 @@ export class Steps {
     }
   }
 
-  /** How many steps from `since` on have parts and meet `filter`. */
+  /** How many steps from `since` on meet `filter`. */
   count(since: number, [filter, ...values]: [string, ...string[]]): number {
     const { database, id } = this.project;
-    const sql = `SELECT count(*) AS count FROM steps WHERE project = ? AND number >= ? AND ${filter}
-      AND (tool IN ('${CHECKPOINT}', '${COMMAND}') OR EXISTS (SELECT 1 FROM parts WHERE step = steps.id))`;
+    const sql = `SELECT count(*) AS count FROM steps WHERE project = ? AND number >= ? AND ${filter}`;
     return database.get<{ count: number }>(sql, id, since, ...values)?.count ?? 0;
   }
 

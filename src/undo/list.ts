@@ -62,7 +62,7 @@ export async function listSteps(project: Project, query: StepQuery, call: Call, 
     await call.pace(page.spent, call.budget);
     const group = [step, ...project.steps.inside(step)];
     const all = group.flatMap(partsOf).sort((a, b) => a.id - b.id);
-    if (all.length === 0 && (step.tool !== CHECKPOINT || path !== undefined)) continue;
+    if (all.length === 0 && (!(step.tool === CHECKPOINT || step.undo) || path !== undefined)) continue;
     const parts = all.filter((part) => mayName(part, call) || void withheld.add(part.path));
     const kept = withoutIncidentalFolders(parts.filter(({ leftOut }) => !leftOut));
     const names = [...new Set(kept.flatMap(({ oldPath, path }) => [oldPath, path]))];

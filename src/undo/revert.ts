@@ -125,11 +125,13 @@ export class Reverter {
     }
     // A folder that others have put files in stays.
     await stage.deleteIfEmpty(toEmpty, "undone");
+    const emptied = new Set(toEmpty);
     for (const [net, entry] of toMake.sort(outermostFirst)) {
       await pace();
       const there = await withHash(stage.read(net.homePath), stage.call.pace);
       // It may be back already, by someone's hand or an undo that was killed.
-      if (identityOf(there) === identityOf(entry) && (!this.force || isSame(there, entry))) continue;
+      const mustBeSame = this.force || emptied.has(net.homePath);
+      if (identityOf(there) === identityOf(entry) && (!mustBeSame || isSame(there, entry))) continue;
       const isInTheWay = there.type === "folder" ? entry.type !== "folder" : there.type !== "absent" && !this.force;
       if (isInTheWay) throw this.#taken(net.homePath);
       this.#put(net.homePath, entry, net);
