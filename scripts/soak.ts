@@ -1,11 +1,24 @@
 // bun scripts/soak.ts [--short] [TRIAL...]
-// A stress test with Bun and Deno servers mixed. Exits 1 if an edit is lost or a file is left half-written.
+// A stress test with Bun and Deno servers mixed. Exits 1 if an edit is lost, a file is left half-written, or the history
+// cannot bring a state back.
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
-import { linkSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import {
+  linkSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Client, commandFor } from "../test/support/client.ts";
+import { awkwardCommands } from "./soak/commands.ts";
+import { fullDisk, mishaps } from "./soak/mishaps.ts";
+import { randomSteps } from "./soak/random-steps.ts";
 
 const short = process.argv.includes("--short");
 const PROCESSES = 8;
@@ -15,7 +28,7 @@ const SAVES = short ? 100 : 10_000;
 const APPENDS = short ? 200 : 10_000;
 const REPLACEMENTS = short ? 4 : 100;
 
-const scratch = mkdtempSync(join(tmpdir(), "filewright-soak-"));
+const scratch = realpathSync(mkdtempSync(join(tmpdir(), "filewright-soak-")));
 
 function folder(name: string): string {
   mkdirSync(join(scratch, name), { recursive: true });
@@ -214,11 +227,27 @@ async function disturbReplacements(): Promise<string> {
   return `${REPLACEMENTS} replacements in 200 files were all or none (${restored} were killed and restored), and lost no edit of a second process`;
 }
 
-const TRIALS = [contend, killDuringWrites, failPartway, otherProgramsSave, editDuringAppends, disturbReplacements];
+const WRITE_TRIALS = [
+  contend,
+  killDuringWrites,
+  failPartway,
+  otherProgramsSave,
+  editDuringAppends,
+  disturbReplacements,
+];
+const TRIALS: ((folder: string, short: boolean) => Promise<string>)[] = [
+  ...WRITE_TRIALS,
+  randomSteps,
+  awkwardCommands,
+  mishaps,
+  fullDisk,
+];
 const named = TRIALS.filter(({ name }) => process.argv.includes(name));
 
 try {
-  for (const trial of named.length > 0 ? named : TRIALS) console.log(await trial());
-} finally {
-  rmSync(scratch, { recursive: true, force: true });
+  for (const trial of named.length > 0 ? named : TRIALS) console.log(await trial(folder(trial.name), short));
+} catch (error) {
+  console.error(`The files of the failed trial are kept in ${scratch}.`);
+  throw error;
 }
+rmSync(scratch, { recursive: true, force: true });
