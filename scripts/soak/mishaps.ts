@@ -145,6 +145,8 @@ async function damagedDatabase(project: Project, short: boolean): Promise<void> 
 /** The jumps stay within the 30 days for which steps are kept, or go backwards. */
 async function jumpingClock(project: Project): Promise<void> {
   const [preload, main] = [join(import.meta.dirname, "shifted-clock.ts"), DENO.at(-1) as string];
+  // Only this process's clock is shifted. Deno's change times are too coarse to show a write without the true time.
+  const putTimeBack = project.runtime === BUN ? "touch -r ../stamp a" : ":";
   const runner = project.runtime === BUN ? [process.execPath] : DENO.slice(0, -1);
   project.runtime = [...runner, "--preload", preload, main];
   const marks: Mark[] = [];
@@ -152,7 +154,7 @@ async function jumpingClock(project: Project): Promise<void> {
     project.env.SOAK_DAYS = `${days}`;
     marks.push(await project.checkpoint());
     // The same size and time, so that only a careful look finds the change.
-    await project.run(`touch -r a ../stamp; printf ${marks.length} 1<> a; touch -r ../stamp a; echo > day${days}`);
+    await project.run(`touch -r a ../stamp; printf ${marks.length} 1<> a; ${putTimeBack}; echo > day${days}`);
   }
   const times = (await project.log()).map(({ time }) => Date.parse(time));
   assert.ok(Math.max(...times) - Math.min(...times) > 419 * 86_400_000, "the clock did not jump");

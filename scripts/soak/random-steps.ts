@@ -202,7 +202,6 @@ class Trial {
   async #reach(mark: Mark, isKilled: boolean): Promise<void> {
     const { project, dice } = this;
     const isNamed = mark.step < this.#lastUnfinished;
-    // The log leaves out an undo that changed no file, so only a new step tells how far the numbers go.
     const last = isNamed ? (await project.checkpoint()).step : 0;
     const numbers = Array.from({ length: last - mark.step }, (_, index) => mark.step + index);
     this.#trace("undo", mark.step, { isNamed, isKilled });

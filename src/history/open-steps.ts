@@ -7,7 +7,7 @@ import type { Pace } from "../pace.ts";
 import { ancestors, processIdentity } from "../platform/processes.ts";
 import { isFolderMove, isMove } from "./change.ts";
 import { ABSENT_ROW, type CopyRow, isLeftOut, isSameRow } from "./copy.ts";
-import type { Project } from "./project.ts";
+import type { EntryRow, Project } from "./project.ts";
 import { CHECKPOINT, COMMAND, OUTSIDE, type Step, type StepPart } from "./steps.ts";
 
 /** `filewright run` gives its command this variable, with the key of its step. */
@@ -47,12 +47,19 @@ export function copyPart(
   copy.set(path, moved?.type === "unkept" ? moved : project.copyRowOf(path, after), scan);
 }
 
-/** Another program may have replaced one of them already. That is for the next scan to find. */
-export function copyMadeFolders({ copy }: Project, folders: string[], scan: number): void {
-  for (const path of folders) {
-    const stats = tryStat(path);
-    copy.set(path, { type: "folder", mode: stats?.isDirectory() ? stats.mode & 0o7777 : 0o755, value: null }, scan);
-  }
+/**
+ * Takes the folders that a write has made into the copy, and returns those that are new to it. Another program may have
+ * removed what was there just before the write, or replaced a folder since. The next scan finds the rest of that.
+ */
+export function copyMadeFolders({ copy, steps }: Project, step: Step, folders: string[], scan: number): string[] {
+  return folders.filter((path) => {
+    const [known = ABSENT_ROW, stats] = [copy.get(path), tryStat(path)];
+    const made: EntryRow = { type: "folder", mode: stats?.isDirectory() ? stats.mode & 0o7777 : 0o755, value: null };
+    copy.set(path, known.type === "folder" ? known : made, scan);
+    if (known.type === "file" || known.type === "symlink")
+      steps.addPart(step, { oldPath: path, path, before: known, after: made });
+    return known.type === "absent" || isLeftOut(known);
+  });
 }
 
 /** In doubt a part counts as written, since that keeps its older content. */
@@ -106,7 +113,7 @@ async function settleWrite(project: Project, step: Step, pace: Pace): Promise<vo
       }
       if (madeFolders.length > 0)
         steps.completePart(part.id, { encoding: part.encoding, madeFolders }, modeOf(part.after) ?? null);
-      copyMadeFolders(project, madeFolders, scan);
+      copyMadeFolders(project, step, madeFolders, scan);
       copyPart(project, part, scan);
     }
     // Half an undo has taken nothing back, so the same undo can be asked for again.

@@ -142,11 +142,11 @@ export class PendingStep implements Disposable {
       const scan = (project.copy.state?.scans ?? 0) + 1;
       for (const [index, part] of this.#parts.entries()) {
         const isFirst = this.#parts[index - 1]?.change !== part.change;
-        const { madeFolders = [], movedFiles } = (isFirst && effects.get(part.change)) || {};
+        const { madeFolders: made = [], movedFiles } = (isFirst && effects.get(part.change)) || {};
+        const madeFolders = copyMadeFolders(project, step, made, scan);
         const after = part.change.before.type === "absent" ? withModeOnDisk(part) : part.after;
         if (madeFolders.length > 0 || movedFiles || after !== part.after)
           project.steps.completePart(part.id, { ...detailsOf(part), madeFolders, movedFiles }, modeOf(after) ?? null);
-        copyMadeFolders(project, madeFolders, scan);
         copyPart(project, { ...part, after }, scan);
         if (this.#isForgotten(part.path)) project.copy.set(part.path, DENIED, scan);
       }
