@@ -232,7 +232,8 @@ export class Stage implements Disposable {
     // An undo must not hand over a secret that another session made.
     if (how === "undone") this.#requireReadable(path, after);
     const file = this.#fileAt(path);
-    if (file.before.type === "file" && !options.ignoresReadOnly) this.#requireWritable(file.oldPath, file.before);
+    if (file.before.type === "file" && !file.how && !options.ignoresReadOnly)
+      this.#requireWritable(file.oldPath, file.before);
     if (after.type === "file")
       this.#seen.set(after, options.seen ?? this.#seen.get(after) ?? this.#seenAfter(file, after, options));
     // Splices describe the change only if they were made to the bytes on disk.

@@ -6,7 +6,7 @@ import { createHasher } from "../platform/hash.ts";
 import { codecFor } from "../text/encoding.ts";
 import { lineStartAt } from "../text/newlines.ts";
 import { type ByteSource, memorySource } from "../text/source.ts";
-import { lstatIfPresent } from "./lookup.ts";
+import { lstatIfPresent, orNothing, realPathOfEntry } from "./lookup.ts";
 import { holdsExactly, openFile, requireRegularFile } from "./open-file.ts";
 import { type Revised, reviseBytes, reviseHash, reviseStats } from "./revision.ts";
 
@@ -78,6 +78,11 @@ export function readEntry(path: string, shown: string, leaveOnDisk = false): Ent
   const inode = inodeOf(stats);
   const stored = bytes ? undefined : { size: Number(stats.size), pieces: () => piecesOnDisk(path, revision) };
   return { type: "file", bytes, stored, mode: permissionsOf(stats), inode, revision, fullRevision };
+}
+
+/** What is at a real path now. Nothing is, if a folder above it has become a symlink. Undefined if it cannot be read. */
+export function entryNow(path: string): Entry | undefined {
+  return orNothing(() => (realPathOfEntry(path) === path ? readEntry(path, path) : ABSENT));
 }
 
 export const PIECE_BYTES: number = 4 * MIB;

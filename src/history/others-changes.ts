@@ -1,6 +1,6 @@
 // Before a tool writes, this records what others have done to the same paths since the copy last saw them.
 import { dirname } from "node:path";
-import { ABSENT, type Entry, readEntry } from "../files/entry.ts";
+import { ABSENT, type Entry, entryNow, isSame, isTooLargeToEdit, readEntry } from "../files/entry.ts";
 import { orNothing, realPathOfEntry, tryStat } from "../files/lookup.ts";
 import { afterMove, isWithin } from "../files/paths.ts";
 import { type FileChange, isFolderMove } from "./change.ts";
@@ -69,18 +69,21 @@ export function recordOthers(
   const { steps, copy } = project;
   const { state } = copy;
   const isForgotten = project.forgottenTest();
-  let step = command;
-  for (const [path, entry] of foundBefore(project, parts)) {
+  const found = foundBefore(project, parts);
+  const changes = found.flatMap(([path, entry]) => {
     const known = copy.get(path) ?? (state?.scans && copy.covers(dirname(path)) ? ABSENT_ROW : undefined);
-    if (!known || isLeftOut(known) || isForgotten(path)) continue;
-    const row = project.copyRowOf(path, entry);
-    const part = partBetween(path, known, row);
-    // Another call may have moved a folder since this one read the path. Its write will then fail.
-    const isThere = (): boolean => !!tryStat(path) && orNothing(() => realPathOfEntry(path)) === path;
-    if (!part || isThere() === (entry.type === "absent")) continue;
-    step ??= steps.begin({ tool: OUTSIDE, session: null, headBefore: state?.head, headAfter: head });
+    const row = known && !isLeftOut(known) && !isForgotten(path) && project.copyRowOf(path, entry);
+    const part = row && partBetween(path, known, row);
+    return part ? { part, row } : [];
+  });
+  // The tool read its files before it had the lock. If one has changed since, the write will fail, and a scan will tell more.
+  const isOutdated = ([path, entry]: [string, Entry]): boolean =>
+    !isTooLargeToEdit(entry) && !isSame(entry, entryNow(path) ?? entry);
+  if (changes.length === 0 || found.some(isOutdated)) return;
+  const step = command ?? steps.begin({ tool: OUTSIDE, session: null, headBefore: state?.head, headAfter: head });
+  for (const { part, row } of changes) {
     steps.addPart(step, part);
-    copy.set(path, row, (state?.scans ?? 0) + 1);
+    copy.set(part.path, row, (state?.scans ?? 0) + 1);
   }
-  if (step && !command) steps.finish(step);
+  if (!command) steps.finish(step);
 }

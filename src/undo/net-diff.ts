@@ -2,7 +2,7 @@
 
 import { dirname, join } from "node:path";
 import { ABSENT, type Entry, identityOf, isSame, modeOf, readEntry, withBytes, withHash } from "../files/entry.ts";
-import { entriesIn, lstatIfPresent, orNothing, realPathOfEntry } from "../files/lookup.ts";
+import { entriesIn, lstatIfPresent } from "../files/lookup.ts";
 import { isWithin, withinAny } from "../files/paths.ts";
 import { codecOf, diffOf, type FileChange, isFolderMove } from "../history/change.ts";
 import type { Project } from "../history/project.ts";
@@ -40,7 +40,7 @@ function* movedAlong(folder: string, changes: NetChanges, roots: Roots): Generat
 }
 
 async function differsOnDisk(path: string, last: Entry, pace: Pace): Promise<boolean> {
-  const found = orNothing(() => (realPathOfEntry(path) === path ? readEntry(path, path) : ABSENT));
+  const found = entryNow(path);
   // A large file that was only moved has no hash to compare.
   if (found?.type === "file" && identityOf(last) === "sha256:") return false;
   return !found || identityOf(await withHash(found, pace)) !== identityOf(last);

@@ -151,8 +151,7 @@ export class Reverter {
   #put(path: string, entry: Entry, { encoding, runs }: NetChange): void {
     const { stage } = this;
     const [before, after] = [stage.read(path), this.#loaded(path, entry)];
-    const ignoresReadOnly =
-      this.force || before.type === "absent" || modeOf(before) === modeOf((runs.at(-1) as Run).after);
+    const ignoresReadOnly = this.force || modeOf(before) === modeOf((runs.at(-1) as Run).after);
     stage.put(path, after, {
       how: "undone",
       withoutRead: true,

@@ -166,6 +166,14 @@ test.if(process.getuid() === 0)("what comes back has its owner", () => {
   );
 });
 
+test("a file that a command has made read-only can take back a name that a folder has had", () => {
+  const { sh, filewright, snapshot } = project({ a: "a\n" });
+  const before = snapshot();
+  filewright("call move_file", "a", "--destination", "b");
+  sh("chmod 444 b; mkdir a");
+  expect([filewright("undo", "--since", "1").status, snapshot()]).toEqual([0, before]);
+});
+
 test("a tool's write takes in what has become of the folders above it", () => {
   const { folder, filewright, snapshot } = project({ a: "a\n" });
   const before = snapshot();
