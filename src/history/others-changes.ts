@@ -1,7 +1,6 @@
 // Before a tool writes, this records what others have done to the same paths since the copy last saw them.
 import { dirname } from "node:path";
 import { ABSENT, type Entry, entryNow, isSame, isTooLargeToEdit, readEntry } from "../files/entry.ts";
-import { orNothing, realPathOfEntry, tryStat } from "../files/lookup.ts";
 import { afterMove, isWithin } from "../files/paths.ts";
 import { type FileChange, isFolderMove } from "./change.ts";
 import { ABSENT_ROW, isLeftOut, partBetween } from "./copy.ts";

@@ -1,7 +1,17 @@
 // One diff of all that a run of steps did, without other programs' changes.
 
 import { dirname, join } from "node:path";
-import { ABSENT, type Entry, identityOf, isSame, modeOf, readEntry, withBytes, withHash } from "../files/entry.ts";
+import {
+  ABSENT,
+  type Entry,
+  entryNow,
+  identityOf,
+  isSame,
+  modeOf,
+  readEntry,
+  withBytes,
+  withHash,
+} from "../files/entry.ts";
 import { entriesIn, lstatIfPresent } from "../files/lookup.ts";
 import { isWithin, withinAny } from "../files/paths.ts";
 import { codecOf, diffOf, type FileChange, isFolderMove } from "../history/change.ts";
