@@ -94,7 +94,8 @@ export class Reverter {
       const restored = await this.#restored(net, current, changesContent);
       if (!restored && runs.some(({ after }) => after.type === "absent")) throw this.#taken(path);
       if (!restored) conflicts.push(path);
-      else if (current.type === restored.type) {
+      // A folder that has taken the name of a moved file has other things in it than the one which that file replaced.
+      else if (current.type === restored.type && (current.type !== "folder" || homePath === path)) {
         if (!isSame(current, restored)) this.#put(path, restored, net);
         if (homePath !== path && current.type !== "absent") toMove.push(net);
       } else {

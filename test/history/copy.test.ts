@@ -174,6 +174,16 @@ test("a file that a command has made read-only can take back a name that a folde
   expect([filewright("undo", "--since", "1").status, snapshot()]).toEqual([0, before]);
 });
 
+test("a folder that had a moved file's old name is not taken for the one that has its new name", async () => {
+  const { folder, sh, filewright, serve } = project({ "a/x": "x" });
+  sh("rm -r a; touch a");
+  await serve().call("move_file", { file_path: "a", destination: "b" });
+  sh("rm b; mkdir b");
+  folder.write("b/mine", "");
+  filewright("undo", "--since", "1");
+  expect(readdirSync(folder.root, { recursive: true }).sort()).toEqual(["a", "a/x", "b", "b/mine"]);
+});
+
 test("a tool's write takes in what has become of the folders above it", () => {
   const { folder, filewright, snapshot } = project({ a: "a\n" });
   const before = snapshot();
