@@ -1,8 +1,8 @@
 // Before a tool writes, this records what others have done to the same paths since the copy last saw them.
 import { dirname } from "node:path";
-import { ABSENT, type Entry, entryNow, isSame, isTooLargeToEdit, readEntry } from "../files/entry.ts";
+import { ABSENT, type Entry, entryNow, identityOf, isTooLargeToEdit, readEntry } from "../files/entry.ts";
 import { afterMove, isWithin } from "../files/paths.ts";
-import { type FileChange, isFolderMove } from "./change.ts";
+import { type FileChange, isFolderMove, isMove } from "./change.ts";
 import { ABSENT_ROW, isLeftOut, partBetween } from "./copy.ts";
 import type { Project } from "./project.ts";
 import { type Head, OUTSIDE, type Step } from "./steps.ts";
@@ -58,6 +58,19 @@ function foundBefore({ copy, root }: Project, parts: FileChange[]): [string, Ent
   return [...gone.reverse(), ...present];
 }
 
+/**
+ * The tool read its files before it had the lock. If one has changed since, what it found is no news, and its write fails.
+ * Only a move goes ahead with other content, and the parts must then follow on what it found.
+ */
+function willFail(parts: FileChange[], found: Map<string, Entry>): boolean {
+  const moved = new Set(parts.filter(isMove).map(({ oldPath }) => oldPath));
+  return [...new Set(parts.flatMap(({ oldPath, path }) => [oldPath, path]))].some((path) => {
+    const entry = found.get(path);
+    const now = entry && !isTooLargeToEdit(entry) && entryNow(path);
+    return !!now && (moved.has(path) ? now.type !== entry.type : identityOf(now) !== identityOf(entry));
+  });
+}
+
 /** `parts` are the tool's. What differs from the copy goes to the open `command` or, with none, to an `outside` step. */
 export function recordOthers(
   project: Project,
@@ -75,10 +88,7 @@ export function recordOthers(
     const part = row && partBetween(path, known, row);
     return part ? { part, row } : [];
   });
-  // The tool read its files before it had the lock. If one has changed since, the write will fail, and a scan will tell more.
-  const isOutdated = ([path, entry]: [string, Entry]): boolean =>
-    !isTooLargeToEdit(entry) && !isSame(entry, entryNow(path) ?? entry);
-  if (changes.length === 0 || found.some(isOutdated)) return;
+  if (changes.length === 0 || willFail(parts, new Map(found))) return;
   const step = command ?? steps.begin({ tool: OUTSIDE, session: null, headBefore: state?.head, headAfter: head });
   for (const { part, row } of changes) {
     steps.addPart(step, part);
