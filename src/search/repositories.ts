@@ -45,11 +45,14 @@ export function userSettings(): string[] {
   return [join(homeFolder(), ".gitconfig"), join(userGitFolder(), "config")];
 }
 
+/** Each `core.excludesFile` in the user's settings, as it is written there. */
+export function namedExcludesFiles(): string[] {
+  return userSettings().flatMap((path) => /^\s*excludesfile\s*=\s*"?\s*([^"\s]+)/im.exec(textIfFile(path))?.[1] ?? []);
+}
+
 /** The ignore file that applies to all of a user's repositories. It need not exist. */
 export function userExcludesFile(): string {
-  const [named] = userSettings().flatMap(
-    (path) => /^\s*excludesfile\s*=\s*"?\s*([^"\s]+)/im.exec(textIfFile(path))?.[1] ?? [],
-  );
+  const [named] = namedExcludesFiles();
   return named ? absolutePath(named, homeFolder()) : join(userGitFolder(), "ignore");
 }
 

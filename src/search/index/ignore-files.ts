@@ -9,7 +9,7 @@ import type { FolderTable } from "../../files/tree/folder-table.ts";
 import { sha256 } from "../../platform/hash.ts";
 import { homeFolder } from "../../platform/home.ts";
 import { textIfFile } from "../../workspace/paths/git.ts";
-import { userGitFolder, userSettings } from "../repositories.ts";
+import { namedExcludesFiles, userGitFolder, userSettings } from "../repositories.ts";
 
 /** `.git` and `.jj` are here because they mark a repository, and a .gitignore applies only inside one. */
 const NAMES = [".gitignore", ".ignore", ".rgignore", ".git", ".jj"];
@@ -38,12 +38,10 @@ function ruleStateOf(path: string, entry: Stats | undefined, known?: RuleState):
 }
 
 function globalIgnoreFiles(root: string): string[] {
-  const settings = userSettings();
-  const named = settings.flatMap((path) => /^\s*excludesfile\s*=\s*"?\s*([^"\s]+)/im.exec(textIfFile(path))?.[1] ?? []);
   return [
-    ...settings,
+    ...userSettings(),
     join(userGitFolder(), "ignore"),
-    ...named.map((path) => resolve(root, path.replaceAll("~", homeFolder()))),
+    ...namedExcludesFiles().map((path) => resolve(root, path.replaceAll("~", homeFolder()))),
   ];
 }
 
