@@ -47,6 +47,8 @@ export type Entry =
   | { readonly type: "symlink"; readonly target: string };
 
 export const ABSENT: Entry = { type: "absent" };
+/** Stands for a file whose content has not been read. */
+export const UNREAD_FILE: Entry = { type: "file", bytes: undefined, mode: undefined, revision: "", fullRevision: "" };
 
 export function fileEntry(bytes: Buffer, mode?: number): FileEntry {
   return { type: "file", bytes, mode, ...reviseBytes(bytes) };

@@ -9,6 +9,7 @@ import {
   isSame,
   modeOf,
   readEntry,
+  UNREAD_FILE,
   withBytes,
   withHash,
 } from "../files/entry.ts";
@@ -32,10 +33,8 @@ export interface DiffOutcome {
 }
 
 const MAX_NAMED = 10;
-/** Only the name of a file in a moved folder has changed, so its content is not read. */
-const UNREAD_FILE: Entry = { type: "file", bytes: undefined, mode: undefined, revision: "", fullRevision: "" };
 
-/** The files that changed name only because a folder above them did. */
+/** The files that changed name only because a folder above them did. Their contents are not read. */
 function* movedAlong(folder: string, changes: NetChanges, roots: Roots): Generator<FileChange> {
   for (const child of lstatIfPresent(folder)?.isDirectory() ? entriesIn(folder) : []) {
     const path = join(folder, child.name);

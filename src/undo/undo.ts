@@ -7,7 +7,7 @@ import type { EditOptions } from "../commit/edit-text.ts";
 import type { ChangeOptions, Stage } from "../commit/stage.ts";
 import { staleRevisionError } from "../commit/stale-error.ts";
 import { ToolError } from "../errors.ts";
-import { bytesOf, type Entry, identityOf, withBytes, withHash } from "../files/entry.ts";
+import { bytesOf, identityOf, UNREAD_FILE, withBytes, withHash } from "../files/entry.ts";
 import { orNothing, tryStat } from "../files/lookup.ts";
 import { withinAny } from "../files/paths.ts";
 import { isRevisionOf, parseRevision } from "../files/revision.ts";
@@ -27,9 +27,6 @@ import { stayingMoves, stretchesOf } from "./stretches.ts";
 /** An undo brings back what was there, so only a merge can break the syntax. A few files show that. */
 const MAX_SYNTAX_CHECKS = 25;
 const WHOSE_CHANGE = "A person's save during a command cannot be told from the command's own, and is undone with it.";
-
-/** Stands for whatever a file has grown into. */
-const OUTGROWN: Entry = { type: "file", bytes: undefined, mode: undefined, revision: "", fullRevision: "" };
 
 interface UndoOptions extends ChangeOptions {
   force?: boolean;
@@ -125,14 +122,17 @@ export async function undoSteps(
   const { steps } = selection;
   const headNotes = checkHead(steps, force, call);
   const selected = selection.parts.map((part) =>
-    force && hasOutgrown(part) ? { ...part, leftOut: undefined, after: OUTGROWN } : part,
+    force && hasOutgrown(part) ? { ...part, leftOut: undefined, after: UNREAD_FILE } : part,
   );
   const rules = await rulesAgainstUndo(selected, call);
   const [open, closed] = [selected.filter((part) => !rules.has(part)), [...rules.keys()]];
-  for (const [part, rule] of open.length === 0 ? rules : [])
+  const [firstRefused] = rules;
+  if (firstRefused && open.length === 0) {
+    const [part, rule] = firstRefused;
     throw mayName(part, call)
       ? roots.refusal(rule, part.path).about(part.path)
       : refusal("What that step changed", rule);
+  }
   const outside = call.isCommand && open.find(({ path }) => !roots.rootOf(path));
   if (outside) {
     const message = `${outside.path} is outside the project. To undo that too, add --root ${roots.first}, and then --root with its folder.`;
