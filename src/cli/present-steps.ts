@@ -3,7 +3,7 @@ import type { Committed } from "../commit/commit.ts";
 import { changesAnything, type FileChange, isFolderMove, withoutIncidentalFolders } from "../history/change.ts";
 import type { Project } from "../history/project.ts";
 import { CHECKPOINT, COMMAND, OUTSIDE, type Step, type StepPart } from "../history/steps.ts";
-import { clip } from "../text/characters.ts";
+import { clip, firstCharacters } from "../text/characters.ts";
 import { type Colour, coloured } from "../text/colours.ts";
 import { mergeRanges } from "../text/ranges.ts";
 import { forTerminal } from "../text/styles.ts";
@@ -81,7 +81,7 @@ function whatInWords({ tool, undo, isRun, host }: Step, { steps }: Project): str
 
 /** The session of a single command says nothing more than that a command made it. */
 function whoInWords({ host, session }: Step): string | undefined {
-  if (host) return `${host} ${clip(session ?? "", 8).replace("…", "")}`;
+  if (host) return `${host} ${firstCharacters(session ?? "", 8)}`;
   const kind = interfaceOf(session ?? "");
   return kind && kind !== "mcp" && kind !== "direct" ? "the command line" : (session ?? undefined);
 }
