@@ -21,7 +21,7 @@ export interface LeftOutRow extends Omit<EntryRow, "type"> {
 export type CopyRow = EntryRow | LeftOutRow;
 
 export const ABSENT_ROW: EntryRow = { type: "absent", mode: null, value: null };
-export const SKIPPED: LeftOutRow = { type: "skipped", mode: null, value: null };
+const SKIPPED: LeftOutRow = { type: "skipped", mode: null, value: null };
 export const DENIED: LeftOutRow = { type: "denied", mode: null, value: null };
 
 export function skipped({ ino, birthtimeMs }: Stats): LeftOutRow {
@@ -64,7 +64,7 @@ export interface CopyState {
   /** A hash of the rules by which the listings were made. */
   rules?: string;
   head?: Head;
-  /** Set if the first copy was too large: a hash of what would have to change for another try. */
+  /** Set if the first copy was too large: the ignore rules, quota and period of that try. A change in any allows another. */
   abandoned?: string;
 }
 

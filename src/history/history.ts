@@ -11,7 +11,7 @@ import { Project } from "./project.ts";
 import { dropExpired } from "./retention.ts";
 
 const EXPIRY_EVERY_MS = 60_000;
-/** A failure is met by a new database, and a second one by one in memory. */
+/** Work is tried on the stored database, then on a new one, and last on one in memory. */
 const MAX_ATTEMPTS = 3;
 
 export class History {
@@ -33,8 +33,8 @@ export class History {
     this.#folder = folder;
   }
 
-  /** Whether nothing has been recorded, in any project. To ask creates no file. */
-  get isEmpty(): boolean {
+  /** Whether nothing has been recorded, in any project. Asking creates no file. */
+  get #isEmpty(): boolean {
     return !this.#project && !(this.#folder && exists(join(this.#folder, DATABASE_FILE)));
   }
 
@@ -110,7 +110,7 @@ export class History {
   }
 
   #stored(revision: string, path?: string): Buffer | undefined {
-    if (this.isEmpty || !revision.startsWith("sha256:")) return undefined;
+    if (this.#isEmpty || !revision.startsWith("sha256:")) return undefined;
     const { contents, steps } = this.#open();
     const id = contents.find(revision.slice("sha256:".length));
     const file = id && (!path || steps.hasHad(path, id)) && contents.fileOf(id, undefined);
