@@ -169,7 +169,7 @@ async function matchLines(
     filterFirst = !candidates.confirmed;
   }
   if (request.enclosing && page.items.length > 0) {
-    await (await import("./symbols/parsed-files.ts")).addEnclosingSymbols(page.items, search);
+    await (await import("./enclosing-symbols.ts")).addEnclosingSymbols(page.items, search);
     page = page.refilled();
   }
   await new ShownFiles(search).addRows(page.items, request.line_numbers);
