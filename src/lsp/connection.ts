@@ -35,6 +35,7 @@ const CAPABILITIES: lsp.ClientCapabilities = {
     diagnostic: { dynamicRegistration: true },
     rename: {},
     references: {},
+    definition: {},
   },
   experimental: { serverStatusNotification: true },
 };

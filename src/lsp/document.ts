@@ -16,6 +16,11 @@ import type { Roots } from "../workspace/paths/roots.ts";
 
 export const MAX_DOCUMENT_BYTES = 4 * MIB;
 
+/** `#` starts a private name in JavaScript, and is part of a raw one in Rust. */
+export const NAME: RegExp = /^[\p{ID_Start}_$#][\p{ID_Continue}$#]*/u;
+/** Servers disagree on whether these end a line, whatever the protocol says. */
+const DISPUTED_BREAK = /[\u2028\u2029]|\r(?!\n)/;
+
 export function uriOf(path: string): string {
   return pathToFileURL(path).href;
 }
@@ -30,6 +35,7 @@ export class Document {
   readonly lines: LineMap;
   /** Unlike ours, the protocol's lines also end at a lone CR. */
   readonly #protocol: TextDocument;
+  #disputedFrom: number | undefined;
 
   constructor(
     readonly path: string,
@@ -58,6 +64,18 @@ export class Document {
     const lastLine = this.#protocol.lineCount - (character === 0 ? 0 : 1);
     const isValid = [line, character].every((each) => Number.isInteger(each) && each >= 0) && line <= lastLine;
     return isValid ? this.#protocol.offsetAt(position) : undefined;
+  }
+
+  /** The whole name that starts at `index`, if one does. */
+  nameAt(index: number): string | undefined {
+    const isInWord = /\p{ID_Continue}$/u.test(this.text.slice(Math.max(0, index - 2), index));
+    return isInWord ? undefined : NAME.exec(this.text.slice(index))?.[0];
+  }
+
+  /** Whether every server counts the lines before `index` as we do. */
+  hasSureLine(index: number): boolean {
+    this.#disputedFrom ??= DISPUTED_BREAK.exec(this.text)?.index ?? this.text.length;
+    return index <= this.#disputedFrom;
   }
 
   /** A position as our results give it: from 1, and in code points. */

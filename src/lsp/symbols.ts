@@ -8,7 +8,7 @@ import { ToolError } from "../errors.ts";
 import type { NamePlace } from "../search/symbols/uses.ts";
 import { quoted } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
-import { Document, pathOf, requireDocument, uriOf } from "./document.ts";
+import { Document, NAME, pathOf, requireDocument } from "./document.ts";
 import { ANSWER_WAIT_MS, requireServer, serverFor } from "./server.ts";
 import type { Turn } from "./turn.ts";
 import { fileEditsOf, stageEdits } from "./workspace-edit.ts";
@@ -19,23 +19,8 @@ interface RenameRequest {
   dry_run: boolean;
 }
 
-/** `#` starts a private name in JavaScript, and is part of a raw one in Rust. */
-const NAME = /^[\p{ID_Start}_$#][\p{ID_Continue}$#]*/u;
 /** `find_symbol` has an answer without the server, so it waits less than a tool that has none. */
 const REFERENCES_WAIT_MS = ANSWER_WAIT_MS / 3;
-
-async function askAboutName<Result>(
-  method: string,
-  extra: object,
-  document: Document,
-  index: number,
-  turn: Turn,
-): Promise<Result> {
-  const [name = ""] = NAME.exec(document.text.slice(index)) ?? [];
-  const related = name ? await turn.filesMatching({ source: name, literal: true, word: true }) : [];
-  const params = { textDocument: { uri: uriOf(document.path) }, position: document.positionAt(index), ...extra };
-  return turn.ask(method, params, [document], related);
-}
 
 /** Where the name stands in its declaration. Renaming at a use would, in TypeScript, only give the import an alias. */
 async function indexOfName({ path, text }: Document, symbol: string, call: Call): Promise<number> {
@@ -56,7 +41,7 @@ export async function renameByServer(path: string, request: RenameRequest, call:
   const index = await indexOfName(document, symbol, call);
   const edits = await server.use(call, ANSWER_WAIT_MS, async (turn) => {
     turn.require("renameProvider", 'rename. Use replace_in_files with match "identifier"');
-    return fileEditsOf(await askAboutName("textDocument/rename", { newName: new_name }, document, index, turn), turn);
+    return fileEditsOf(await turn.askAboutName("textDocument/rename", { newName: new_name }, document, index), turn);
   });
   if (edits.length === 0) {
     const message = `${server.name} found nothing to rename at ${quoted(symbol)}. Check that the file is part of the project.`;
@@ -76,7 +61,7 @@ export async function findReferences({ path, index }: NamePlace, call: Call): Pr
   const ask = async (turn: Turn): Promise<NamePlace[] | undefined> => {
     turn.require("referencesProvider", "find references");
     const extra = { context: { includeDeclaration: true } };
-    const found = await askAboutName<lsp.Location[] | null>("textDocument/references", extra, document, index, turn);
+    const found = await turn.askAboutName<lsp.Location[] | null>("textDocument/references", extra, document, index);
     // One that does not find even the declaration does not know the file.
     if (!found?.length) return undefined;
     return [...Map.groupBy(found, ({ uri }) => pathOf(uri))].flatMap(([other, locations]) => {

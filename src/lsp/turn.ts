@@ -8,7 +8,7 @@ import { Search } from "../search/search.ts";
 import { quoted } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 import type { ServerConnection } from "./connection.ts";
-import { Document, readDocuments } from "./document.ts";
+import { Document, readDocuments, uriOf } from "./document.ts";
 import { type Finding, findingOf } from "./findings.ts";
 import type { OpenDocuments } from "./open-documents.ts";
 import type { LanguageServer } from "./server.ts";
@@ -69,22 +69,33 @@ export class Turn {
     return findings;
   }
 
-  /**
-   * Asks a question about the whole project, once that is loaded. The `related` files are opened first, since a server
-   * may know nothing of the others, and may count a BOM in a file that it reads itself.
-   */
-  async ask<Result>(method: string, params: object, subjects: Document[], related: string[]): Promise<Result> {
+  /** Opens these documents, and waits until the server has loaded them and their project. */
+  async load(documents: Document[]): Promise<void> {
     const { connection, signal } = this;
-    const room = connection.pullsDiagnostics ? MAX_OPEN.pulling : MAX_OPEN.publishing;
-    const others = related.filter((path) => !subjects.some((each) => each.path === path));
-    const documents = [...subjects, ...readDocuments(others.slice(0, room))];
     this.#show(documents);
     // One that publishes has parsed a file when it has published for it.
     if (!connection.pullsDiagnostics) await this.documents.diagnose(documents, signal);
     const isLoaded = (): boolean =>
       connection.status.quiescent && (connection.pullsDiagnostics || connection.working.size === 0);
     await connection.until(isLoaded, signal);
-    return connection.request(method, params, signal);
+  }
+
+  /**
+   * Asks a question about the whole project. The `related` files are opened first, since a server may know nothing of
+   * the others, and may count a BOM in a file that it reads itself.
+   */
+  async ask<Result>(method: string, params: object, subjects: Document[], related: string[]): Promise<Result> {
+    const room = this.connection.pullsDiagnostics ? MAX_OPEN.pulling : MAX_OPEN.publishing;
+    const others = related.filter((path) => !subjects.some((each) => each.path === path));
+    await this.load([...subjects, ...readDocuments(others.slice(0, room))]);
+    return this.connection.request(method, params, this.signal);
+  }
+
+  async askAboutName<Result>(method: string, extra: object, document: Document, index: number): Promise<Result> {
+    const name = document.nameAt(index);
+    const related = name ? await this.filesMatching({ source: name, literal: true, word: true }) : [];
+    const params = { textDocument: { uri: uriOf(document.path) }, position: document.positionAt(index), ...extra };
+    return this.ask(method, params, [document], related);
   }
 
   /** A file as the server had it when it was asked. Undefined if it has changed since, and that text is not held. */
