@@ -7,6 +7,7 @@ import ASSETS from "../assets.json" with { type: "json" };
 import type { CodeLanguage } from "../languages.ts";
 import { type Opinion, secondOpinion } from "../syntax/second-opinion.ts";
 import { rewriteForParser } from "./grammar-gaps.ts";
+import { withMacrosOpened } from "./rust-macros.ts";
 import { type ParseError, ParseTimeout, SourceLines } from "./source-lines.ts";
 
 /** A language's grammar is `tree-sitter-NAME.wasm` in `assets.json`. These are the names that are not its own. */
@@ -175,7 +176,13 @@ export async function parseCode(language: CodeLanguage, text: string): Promise<P
   const parseAs = (rewritten: string): ParsedCode => {
     return { language, parser, tree: parse(parser, rewritten), lines: new SourceLines(rewritten, text) };
   };
-  const parsed = parseAs(rewriteForParser(language, text));
+  let parsed = parseAs(rewriteForParser(language, text));
+  const { tree, lines } = parsed;
+  const opened = language === "Rust" ? withMacrosOpened(tree, lines.text, (part) => parse(parser, part)) : lines.text;
+  if (opened !== lines.text) {
+    tree.delete();
+    parsed = parseAs(opened);
+  }
   if (!parsed.tree.rootNode.hasError) return parsed;
   const { simplify, ...opinion } = await secondOpinion(language, text);
   if (simplify) parsed.tree.delete();

@@ -9,6 +9,8 @@ const TAKES_BARE_BODY = ["if_statement", "else_clause", "for_statement", "for_in
 /** React's ways to declare a component or a handler. */
 const FUNCTION_WRAPPER = /^(React\.)?(memo|forwardRef|useCallback)$/;
 
+const ROUTE_METHOD = /^(query|mutation|subscription|handler)$/;
+
 /** Looks through parentheses, `as`, `satisfies` and wrappers such as `memo(…)` to the value inside. */
 function unwrapValue(value: Node | null): Node | null {
   if (isOneOf(value, "parenthesized_expression", "satisfies_expression", "as_expression")) {
@@ -25,6 +27,63 @@ function functionOrClass(name: Node | null, given: Node | null): NodeInfo | unde
   const value = unwrapValue(given);
   const kind = isOneOf(value, ...FUNCTIONS) ? "function" : isOneOf(value, "class") ? "type" : undefined;
   return kind && { kind, names: [name], formatName: unquoted, body: field(value, "body") };
+}
+
+function argumentsOf(call: Node | null): Node[] {
+  return (isOneOf(call, "call_expression") && field(call, "arguments")?.namedChildren) || [];
+}
+
+/** What a chain of calls starts from, such as `t.procedure` in `t.procedure.input(a).query(b)`. */
+function startOfChain(call: Node): Node {
+  const callee = field(call, "function") ?? call;
+  const object = field(callee, "object");
+  return object?.type === "call_expression" ? startOfChain(object) : (object ?? callee);
+}
+
+/** As tRPC and oRPC write one: `procedure.input(…).query(…)`. */
+function isRoute(value: Node | null): boolean {
+  if (!value || !ROUTE_METHOD.test(field(field(value, "function"), "property")?.text ?? "")) return false;
+  return isOneOf(argumentsOf(value)[0], ...FUNCTIONS) || /procedure$/i.test(startOfChain(value).text);
+}
+
+/** The object that holds a router's routes, in `router({ … })` or on its own. */
+function routesOf(value: Node | null): Node | undefined {
+  const object = argumentsOf(value)[0] ?? value;
+  if (object?.type !== "object") return undefined;
+  const isRouter = /^(t\.|create\w*)?router$/i.test(field(value, "function")?.text ?? "");
+  const holdsRoute = (pair: Node): boolean => {
+    const inner = unwrapValue(field(pair, "value"));
+    return isRoute(inner) || routesOf(inner) !== undefined;
+  };
+  return isRouter || object.namedChildren.some(holdsRoute) ? object : undefined;
+}
+
+/**
+ * As in `save: debounce(() => …)`. A short callback of a method, as in `list.map((a) => a.b)`, only computes a value,
+ * and so does most of what is written inside a function.
+ */
+function wrapsFunction(call: Node): boolean {
+  const wrapped = argumentsOf(call).find((each) => isOneOf(each, ...FUNCTIONS));
+  if (!wrapped) return false;
+  for (let outer = call.parent; outer; outer = outer.parent)
+    if (isOneOf(outer, "statement_block", ...FUNCTIONS)) return false;
+  return isOneOf(field(call, "function"), "identifier") || isOneOf(field(wrapped, "body"), "statement_block");
+}
+
+/** A key of an object counts if its value is a function, a class, a route or a router. */
+function property(node: Node): NodeInfo | undefined {
+  const [key, value] = [field(node, "key"), unwrapValue(field(node, "value"))];
+  const plain = functionOrClass(key, value);
+  if (plain || !value || !isOneOf(value, "call_expression", "object")) return plain;
+  const named = { names: [key], formatName: unquoted };
+  if (isRoute(value) || wrapsFunction(value)) {
+    // An outline shows one line of it, since a route's input can be long.
+    const last = field(value, "arguments");
+    const body = last?.startPosition.row === node.startPosition.row ? last : startOfChain(value).nextSibling;
+    return { ...named, kind: "function", body };
+  }
+  const body = routesOf(value);
+  return body && { ...named, kind: "type", body };
 }
 
 function isInModule(node: Node): boolean {
@@ -120,7 +179,7 @@ export const JAVASCRIPT: LanguageRules = {
     public_field_definition: classField,
     variable_declarator: variable,
     assignment_expression: assignment,
-    pair: (node) => functionOrClass(field(node, "key"), field(node, "value")),
+    pair: property,
     export_statement: defaultExport,
     expression_statement: titledCall,
   },

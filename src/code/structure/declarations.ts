@@ -108,6 +108,9 @@ function declarationsOf(
   const next = rules.sequel ? outer.nextNamedSibling : null;
   const last = info.last ?? (next && next.type === rules.sequel ? next : outer);
   const whole = lines.trimEnd({ start: first.startIndex, end: last.endIndex });
+  // The parser is given a semicolon in the place of the bracket that closes a Rust macro.
+  if (lines.text[whole.end - 1] === ";" && lines.original[whole.end - 1] !== ";")
+    whole.end = lines.trimEnd({ start: whole.start, end: whole.end - 1 }).end;
   whole.start = withOpenCondition(whole, lines);
   whole.end += endMarkerLength(whole, rules, lines);
   if (info.global) whole.end += continuationLength(whole, lines);
