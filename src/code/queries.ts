@@ -6,7 +6,6 @@ import { replacementLimiter } from "../edit/replacement-limits.ts";
 import { ToolError } from "../errors.ts";
 import { MIB } from "../limits.ts";
 import type { TaskInput, TaskName, TaskOutput } from "../tasks.ts";
-import type { Span } from "../text/line-map.ts";
 import { quoted, sizeInWords } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 import { runTask } from "../workspace/run-task.ts";
@@ -16,9 +15,10 @@ import { MAX_PARSE_MEMORY } from "./parse/memory.ts";
 import { ParseTimeout } from "./parse/source-lines.ts";
 import type { SyntaxMatches } from "./rewrite/pattern.ts";
 import type { Outline } from "./structure/outline.ts";
+import type { BatchedEdit, KeyBatch } from "./symbols/key-edits.ts";
 import type { FoundSymbol, SymbolQuery } from "./symbols/locate-symbol.ts";
 import type { DeclarationQuery, FileMatches, FoundDefinition, Occurrences } from "./symbols/occurrences.ts";
-import type { NewSymbolText, SymbolEdit, SymbolEditRequest } from "./symbols/replace-symbol.ts";
+import type { SymbolEdit, SymbolEditRequest } from "./symbols/replace-symbol.ts";
 import type { SyntaxErrorReport } from "./syntax/added-error.ts";
 
 /** A call, or a part of one that has its own signal. */
@@ -144,12 +144,12 @@ export function planSymbolEdit(
   return onFile("code/symbolEdit", source, edit, asker);
 }
 
-/** Checks a batch of edits of a data file as one, and returns the keys that it removes. */
+/** Checks a batch of edits of a data file as one. */
 export async function checkKeyEdits(
   source: NamedSource,
-  edits: NewSymbolText[],
+  edits: BatchedEdit[],
   asker: CallScope,
-): Promise<Span[] | undefined> {
+): Promise<KeyBatch | undefined> {
   return isData(languageOf(source.name)) ? onFile("code/batchOfKeys", source, { edits }, asker) : undefined;
 }
 

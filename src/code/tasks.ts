@@ -8,15 +8,10 @@ import type { SyntaxMatches } from "./rewrite/pattern.ts";
 import { type Outline, outlineOf } from "./structure/outline.ts";
 import { type SourceText, structureOf } from "./structure/structure-of.ts";
 import { chooseSymbol, mayBeMeantBy, SymbolTable } from "./symbols/choose-symbol.ts";
+import { type BatchedEdit, checkBatchOfKeys, type KeyBatch } from "./symbols/key-edits.ts";
 import { type FoundSymbol, linesOfSymbol, type SymbolQuery } from "./symbols/locate-symbol.ts";
 import { declarationsIn, identifiersInSource, occurrencesIn } from "./symbols/occurrences.ts";
-import {
-  checkBatchOfKeys,
-  type NewSymbolText,
-  replaceSymbol,
-  type SymbolEdit,
-  type SymbolEditRequest,
-} from "./symbols/replace-symbol.ts";
+import { replaceSymbol, type SymbolEdit, type SymbolEditRequest } from "./symbols/replace-symbol.ts";
 
 export { publicText } from "./structure/outline.ts";
 export { findAddedError } from "./syntax/added-error.ts";
@@ -36,7 +31,7 @@ export async function symbolEdit(source: SourceText & SymbolEditRequest): Promis
 export async function batchOfKeys({
   edits,
   ...source
-}: SourceText & { language: DataLanguage; edits: NewSymbolText[] }): Promise<Span[]> {
+}: SourceText & { language: DataLanguage; edits: BatchedEdit[] }): Promise<KeyBatch> {
   const structure = await structureOf(source, mayBeMeantBy(edits.map(({ symbol }) => symbol)));
   return checkBatchOfKeys(source.language, structure, edits);
 }

@@ -32,7 +32,7 @@ Commands:
 str_replace (default): unique old_str to new_str; or replace_all, or occurrence (from 1).
 insert: new_str as lines after insert_line (0 is the top), or before or after a unique anchor text.
 replace_lines: start_line to end_line, inclusive, become new_str.
-replace_symbol: a declaration (Class.method) or data key (a.b) becomes new_str.
+replace_symbol: a declaration (Class.method) or data key (a.b) becomes new_str; create adds a missing key.
 resolve_conflict: take a side of the merge conflict at start_line, or of all.
 patch: a unified diff.
 undo_edit: one step back.

@@ -8,6 +8,7 @@ import type { ParseError } from "../parse/source-lines.ts";
 import type { Structure } from "../structure/structure.ts";
 import { type DataFile, type DataFormat, errorsOf, formatOf, type Key, keyIdentity, readDataFile } from "./format.ts";
 import { ambiguousText } from "./key-text.ts";
+import { keysAt, type MissingKey } from "./missing-key.ts";
 import type { KeyChange } from "./replace-key.ts";
 
 interface DataVersion {
@@ -15,13 +16,16 @@ interface DataVersion {
   file: DataFile;
 }
 
+/** A new text, and where each replacement stands in it. */
+interface AppliedText {
+  text: string;
+  places: Map<Replacement, Span>;
+}
+
 const AS_STRING = "If the value is a string, put it in quotes.";
 
-/** The new text, and where each replacement stands in it. Undefined if two overlap, which the edit itself reports. */
-function applied(
-  text: string,
-  replacements: Replacement[],
-): { text: string; places: Map<Replacement, Span> } | undefined {
+/** Undefined if two replacements overlap, which the edit itself reports. */
+export function applied(text: string, replacements: Replacement[]): AppliedText | undefined {
   const places = new Map<Replacement, Span>();
   let [result, from] = ["", 0];
   for (const each of replacements.toSorted(byPlace)) {
@@ -95,16 +99,20 @@ function unnumbered({ name, isItem }: Key): string {
   return isItem ? "" : name.replace(/\.\d+(?=\.|$)/g, "");
 }
 
-/** The path of the first key that differs, leaving aside the old keys that are `edited` and the new ones `written`. */
+/**
+ * The path of the first key that differs, leaving aside the old keys that are `edited` and the new ones `written`. The
+ * keys around `places` are compared by their children, and the others by their text.
+ */
 function firstDifference(
   before: DataVersion,
   after: DataVersion,
   edited: Key[],
   written: Set<string>,
+  places: Span[] = edited,
 ): string | undefined {
   const editedKeys = new Set(edited.map(keyIdentity));
   const isWritten = (key: Key): boolean => written.has(keyIdentity(key));
-  const holdsEdit = ({ start, end }: Key): boolean => edited.some((key) => start <= key.start && key.end <= end);
+  const holdsEdit = ({ start, end }: Key): boolean => places.some((key) => start <= key.start && key.end <= end);
   const repeats = (keys: Key[], name: string): number => keys.filter((key) => key.name === name).length;
   const compare = (old: Key[], now: Key[], scope: string): string | undefined => {
     // Of a repeated key in JSON, the last one counts.
@@ -125,6 +133,12 @@ function firstDifference(
     return others[kept.length] && scope + others[kept.length]?.name;
   };
   return compare(before.file.keys, after.file.keys, "");
+}
+
+function refuseDifference(paths: string, other: string | undefined): void {
+  if (other === undefined) return;
+  const message = `Changing ${paths} would also change what ${quoted(other)} holds. Nothing was written. Use str_replace or replace_lines.`;
+  throw new ToolError("invalid_arguments", message);
 }
 
 /** In JSON, text that parses alone as the same key cannot affect any other, which saves parsing a large file again. */
@@ -165,7 +179,24 @@ export async function checkKeyChanges(
     changes.map(({ key }) => key),
     written,
   );
-  if (other === undefined) return;
-  const message = `Changing ${paths} would also change what ${quoted(other)} holds. Nothing was written. Use str_replace or replace_lines.`;
-  throw new ToolError("invalid_arguments", message);
+  refuseDifference(paths, other);
+}
+
+/** The last of the replacements must hold the key, and no key that was there may change. */
+export function checkAddedKey(
+  format: DataFormat,
+  structure: Structure,
+  { path, parent }: MissingKey,
+  replacements: Replacement[],
+): void {
+  const before = { text: structure.lines.text, file: structure.data as DataFile };
+  const { text, places } = applied(before.text, replacements) as AppliedText;
+  const after = { text, file: readDataFile(format, text) };
+  refuseNewError(quoted(path), before.file, after);
+  const place = places.get(replacements.at(-1) as Replacement) as Span;
+  const isNew = ({ start, end }: Key): boolean => place.start <= start && end <= place.end;
+  if (!keysAt(path, after.file.keys).some(isNew))
+    throw ambiguousText(path, "would not add that key", "Give a value alone, or start with the key's own name.");
+  const written = new Set(keysStartingIn(after.file.keys, place).filter(isNew).map(keyIdentity));
+  refuseDifference(quoted(path), firstDifference(before, after, [], written, parent.key ? [parent.key] : []));
 }

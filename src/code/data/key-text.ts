@@ -16,7 +16,7 @@ interface TargetKey {
 }
 
 /** New text as its code and the comments after that. */
-interface GivenText {
+export interface GivenText {
   code: string;
   tail: string;
 }

@@ -6,7 +6,7 @@ import type { DataLanguage } from "../languages.ts";
 import { codeBeside, commaBeside, withBlanks } from "../parse/source-lines.ts";
 import type { Structure } from "../structure/structure.ts";
 import { type DataFormat, formatOf, type Key } from "./format.ts";
-import { withHead } from "./key-text.ts";
+import { type GivenText, withHead } from "./key-text.ts";
 
 /** What may stand before a key that starts its line: indentation, and the dashes of the YAML items that it opens. */
 const MARGIN = /^[ \t]*(- +)*$/;
@@ -21,7 +21,7 @@ interface KeyPlace {
   tail?: Span;
 }
 
-function indentOf(line: string): string {
+export function indentOf(line: string): string {
   return line.slice(0, line.length - line.trimStart().length);
 }
 
@@ -107,7 +107,7 @@ function isIndentedFromFirstLine(code: string, column: number, yaml: DataFormat 
 }
 
 /** Returns new text without the margin of its first line, and with its other lines indented to go after `margin`. */
-function fitted(given: string, key: Key, margin: string, language: DataLanguage, format: DataFormat): string {
+export function fitted(given: string, key: Key, margin: string, language: DataLanguage, format: DataFormat): string {
   const startsLine = MARGIN.test(margin);
   // The dashes before a key are shown with it, so they may come back with it.
   const dashes = startsLine ? margin.trimStart() : "";
@@ -123,11 +123,19 @@ function fitted(given: string, key: Key, margin: string, language: DataLanguage,
 }
 
 /** Splits new text into its code, without a comma at the end, and the comments after that. */
-function splitTail(text: string, key: Key, format: DataFormat): { code: string; tail: string } {
+export function splitTail(text: string, key: Key, format: DataFormat): GivenText {
   const bare = withBlanks(text, format.commentsIn(text));
   const end = bare.trimEnd().length;
   const codeEnd = key.hasCommas ? bare.slice(0, end).replace(/\s*,$/, "").length : end;
   return { code: text.slice(0, codeEnd), tail: text.slice(end) };
+}
+
+/** New text with LF endings, and without the blank lines around it. */
+export function trimmedText(text: string): string {
+  return text
+    .replaceAll("\r\n", "\n")
+    .replace(/^\s*\n/, "")
+    .trimEnd();
 }
 
 /** What to write in one key's place. */
@@ -168,10 +176,7 @@ export async function replaceKey(
   const { lines, comments } = structure;
   const { key } = edit;
   const { margin, end, tail: oldTail } = placeOf(key, structure);
-  const trimmed = edit.newText
-    .replaceAll("\r\n", "\n")
-    .replace(/^\s*\n/, "")
-    .trimEnd();
+  const trimmed = trimmedText(edit.newText);
   const given = splitTail(trimmed, key, format);
   const headed = withHead(given, { ...edit, margin, language, format }, structure);
   const { code, tail } = splitTail(fitted(headed ?? trimmed, key, margin, language, format), key, format);

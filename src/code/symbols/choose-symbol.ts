@@ -14,7 +14,7 @@ import { listed, nearNames, quoted } from "../../text/wording.ts";
 import { normalizeName, ownName, singleSpaced, withoutDecoration } from "../names.ts";
 import { type Declaration, describeUnparsed, type Structure } from "../structure/structure.ts";
 
-interface Choice {
+export interface Choice {
   declaration: Declaration;
   /** Names the other declarations that the symbol could have meant. */
   notes: string[];

@@ -5,18 +5,20 @@ import type { Span } from "../../text/line-map.ts";
 import type { LineRange } from "../../text/ranges.ts";
 import { listed, quoted } from "../../text/wording.ts";
 import { checkKeyChanges } from "../data/check-keys.ts";
-import type { Key } from "../data/format.ts";
-import { type KeyEdit, replaceKey } from "../data/replace-key.ts";
+import { replaceKey } from "../data/replace-key.ts";
 import { type CodeLanguage, type DataLanguage, isCode, isData, type Language } from "../languages.ts";
 import { ownName, wholeWords } from "../names.ts";
 import { codeBeside } from "../parse/source-lines.ts";
 import type { Declaration, Structure } from "../structure/structure.ts";
 import { chooseSymbol } from "./choose-symbol.ts";
+import { chooseKey, createKey, keyEditOf, keyNotes } from "./key-edits.ts";
 import { linesOf, type SymbolQuery, spanOfSymbol, startWithComment } from "./locate-symbol.ts";
 import { replaceWithinLines } from "./shared-lines.ts";
 
 export interface NewSymbolText extends SymbolQuery {
   newText: string;
+  /** Whether to add a key that is missing. */
+  create?: boolean;
 }
 
 export interface SymbolEditRequest extends NewSymbolText {
@@ -26,8 +28,8 @@ export interface SymbolEditRequest extends NewSymbolText {
 }
 
 export interface SymbolEdit {
-  /** The lines that the symbol covers. The new text replaces them, unless there are `replacements`. */
-  lines: LineRange;
+  /** The lines that the symbol covers. The new text replaces them, unless there are `replacements`. A new key has none. */
+  lines?: LineRange;
   replacements?: Replacement[];
   notes: string[];
 }
@@ -98,62 +100,13 @@ function commentNotes(declaration: Declaration, structure: Structure, newText: s
   return isDoubled ? [`${kept}, so there are now two. with_comment includes it.`] : [];
 }
 
-/** Says what else an edit by key reaches, or stops short of. */
-function keyNotes({ start, end, name }: Declaration, { lines, declarations }: Structure, language: Language): string[] {
-  const anchors = declarations.flatMap((each) => (each.start <= start && end <= each.end && each.key?.anchor) || []);
-  const used = anchors.filter((anchor) =>
-    wholeWords(lines.text, anchor).some((word) => lines.text[word.start - 1] === "*"),
-  );
-  const apart =
-    language === "TOML" &&
-    declarations.find((each) => each.name.startsWith(`${name}.`) && (each.start < start || each.start >= end));
-  return [
-    ...used.map((anchor) => `Each alias *${anchor} gets this change too.`),
-    ...(apart
-      ? [`${quoted(apart.name)} at line ${lines.lineAt(apart.start)} is a table of its own, and was kept.`]
-      : []),
-  ];
-}
-
-function keyEditOf(declaration: Declaration, structure: Structure, request: NewSymbolText): KeyEdit {
-  const { start } = spanOfSymbol(declaration, structure, request);
-  return { key: declaration.key as Key, path: declaration.name, start, newText: request.newText };
-}
-
-/**
- * Checks several edits by key together, since one may need another, and returns the keys that they remove. It
- * passes over one that names no key or has unclear text, which its own edit reports.
- */
-export async function checkBatchOfKeys(
-  language: DataLanguage,
-  structure: Structure,
-  requests: NewSymbolText[],
-): Promise<Span[]> {
-  const unlessRefused = (error: unknown): [] => {
-    if (error instanceof ToolError) return [];
-    throw error;
-  };
-  const edits = requests.flatMap((request) => {
-    try {
-      const { declaration } = chooseSymbol(structure, request.symbol, true);
-      return declaration.isEndUncertain ? [] : keyEditOf(declaration, structure, request);
-    } catch (error) {
-      return unlessRefused(error);
-    }
-  });
-  const removed = edits
-    .filter(({ newText }) => newText.trim() === "")
-    .map(({ key: { start, end } }) => ({ start, end }));
-  const changes = await Promise.all(
-    edits.map((edit) => replaceKey(language, structure, edit, removed).catch(unlessRefused)),
-  );
-  await checkKeyChanges(language, structure, changes.flat());
-  return removed;
-}
-
 export async function replaceSymbol(structure: Structure, request: SymbolEditRequest): Promise<SymbolEdit> {
   const { language, symbol, withComment, newText, removed } = request;
-  const { declaration, notes } = chooseSymbol(structure, symbol, true);
+  const choice = isData(language) ? chooseKey(language, structure, request) : chooseSymbol(structure, symbol, true);
+  // A batch adds its keys itself.
+  if (!choice)
+    return removed ? { replacements: [], notes: [] } : createKey(language as DataLanguage, structure, request);
+  const { declaration, notes } = choice;
   const { start, end } = linesOf(declaration, structure, { ...request, toWrite: true });
   if (!withComment) notes.unshift(...commentNotes(declaration, structure, newText));
   const edit: SymbolEdit = { lines: { start, end }, notes };

@@ -21,7 +21,7 @@ import { sizeInWords } from "../../text/wording.ts";
 import { parseAddress } from "../../workspace/address.ts";
 import type { Call } from "../../workspace/call.ts";
 import { notFound } from "../../workspace/paths/not-found.ts";
-import { type Edit, invalid, type PlanContext, planOf, removedKeys } from "../edit-file/edits.ts";
+import { batchOfKeys, type Edit, invalid, type PlanContext, planOf } from "../edit-file/edits.ts";
 
 /** Where a `*** Copy from:` points: a real path, and the part of it. */
 function parseSource(source: string, { workspace: { roots }, session }: Call): { path: string; part: Target } {
@@ -182,13 +182,8 @@ export async function planTargets(
   const { stage, path, document } = file;
   if (hunks.some(({ target }) => target)) refuseConverted(stage, path);
   const bySymbol = hunks.flatMap((hunk) => (typeof hunk.target === "string" ? editsOf(hunk.target, hunk) : []));
-  const context = {
-    ...file,
-    removed: await removedKeys(
-      bySymbol.filter((edit) => edit !== undefined),
-      file,
-    ),
-  };
+  const edits = bySymbol.filter((edit) => edit !== undefined);
+  const context = { ...file, removed: (await batchOfKeys(edits, file))?.removed };
   return async (target, hunk) => {
     const isSymbol = typeof target === "string";
     if (!isSymbol && stage.isEdited(path))

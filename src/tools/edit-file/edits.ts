@@ -2,6 +2,7 @@
 
 import { basename } from "node:path";
 import * as v from "valibot";
+import type { KeyBatch } from "../../code/symbols/key-edits.ts";
 import type { Stage } from "../../commit/stage.ts";
 import {
   conflictsAt,
@@ -58,6 +59,7 @@ export const editSchema = v.strictObject({
   patch: v.optional(literalText()),
   symbol: v.optional(string()),
   with_comment: v.optional(boolean()),
+  create: v.optional(boolean()),
   take: v.optional(oneOf(TAKES)),
 });
 
@@ -69,7 +71,7 @@ const ARGUMENTS_OF: Record<EditCommand, string[]> = {
   insert: ["new_str", "insert_line", "insert_before_anchor", "insert_after_anchor"],
   replace_lines: ["new_str", "start_line", "end_line"],
   patch: ["patch"],
-  replace_symbol: ["symbol", "new_str", "with_comment"],
+  replace_symbol: ["symbol", "new_str", "with_comment", "create"],
   resolve_conflict: ["take", "start_line"],
   undo_edit: [],
 };
@@ -181,21 +183,20 @@ async function planPatch(edit: Edit, pace: Pace): Promise<EditPlan> {
   };
 }
 
+function afterBom(replacements: Replacement[], { start }: TextDocument): Replacement[] {
+  return replacements.map((each) => ({ ...each, start: each.start + start, end: each.end + start }));
+}
+
 function planReplaceSymbol(edit: Edit): EditPlan {
   const [symbol, text] = [required(edit, "symbol", "replace_symbol"), required(edit, "new_str", "replace_symbol")];
   return async ({ stage, path, document, removed }) => {
     const { planSymbolEdit } = await import("../../code/queries.ts");
-    const request = { symbol, withComment: edit.with_comment, newText: text, removed };
+    const request = { symbol, withComment: edit.with_comment, newText: text, create: edit.create, removed };
     const found = await planSymbolEdit({ name: path, text: document.sourceCode() }, request, stage.call);
     stage.note(path, ...found.notes);
-    const replacement = replaceLines(document, found.lines, text);
-    refuseOtherOldText(edit.old_str, replacement, document);
-    const afterBom = (each: Replacement): Replacement => ({
-      ...each,
-      start: each.start + document.start,
-      end: each.end + document.start,
-    });
-    return found.replacements?.map(afterBom) ?? [replacement];
+    const whole = found.lines ? [replaceLines(document, found.lines, text)] : [];
+    if (whole[0]) refuseOtherOldText(edit.old_str, whole[0], document);
+    return found.replacements ? afterBom(found.replacements, document) : whole;
   };
 }
 
@@ -232,10 +233,13 @@ export async function planOf(edit: Edit, pace: Pace): Promise<EditPlan> {
 }
 
 /** Checks a batch's edits by key together. With fewer than two, each checks itself. */
-export async function removedKeys(edits: Edit[], { stage, path, document }: PlanContext): Promise<Span[] | undefined> {
-  const bySymbol = edits.flatMap(({ command, symbol, new_str: newText, with_comment: withComment }) =>
+export async function batchOfKeys(
+  edits: Edit[],
+  { stage, path, document }: PlanContext,
+): Promise<KeyBatch | undefined> {
+  const bySymbol = edits.flatMap(({ command, symbol, new_str: newText, with_comment: withComment, create }, index) =>
     command === "replace_symbol" && symbol !== undefined && newText !== undefined
-      ? { symbol, newText, withComment }
+      ? { symbol, newText, withComment, create, index }
       : [],
   );
   if (bySymbol.length < 2) return undefined;
@@ -262,12 +266,15 @@ export async function planOfBatch(edits: Edit[], args: Record<string, unknown>, 
     }
   }
   return async (file) => {
-    const context = { ...file, removed: await removedKeys(edits, file) };
-    const replacements: Replacement[] = [];
+    const { removed, merged, notes = [] } = (await batchOfKeys(edits, file)) ?? {};
+    const context = { ...file, removed };
+    const replacements = afterBom(merged ?? [], file.document);
+    file.stage.note(file.path, ...notes);
     let newCharacters = 0;
     for (const [editIndex, plan] of plans.entries()) {
       try {
-        for (const replacement of await plan(context)) {
+        const planned = await plan(context);
+        for (const replacement of merged && edits[editIndex]?.command === "replace_symbol" ? [] : planned) {
           replacement.editIndex = editIndex;
           newCharacters += replacement.text.length;
           checkSizeOfEdit(replacements.push(replacement), newCharacters);
