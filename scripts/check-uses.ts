@@ -67,9 +67,9 @@ async function kindOfLoss(
   if (node.type.includes("string")) return "string";
   if (node.text !== name.split(".").at(-1)) return "other spelling";
   const { parent } = node;
-  return parent && DECLARATION.test(parent.type) && parent.childForFieldName("name")?.equals(node)
-    ? "declaration"
-    : "code";
+  // Python declares by assigning.
+  const field = parent?.type === "assignment" ? "left" : DECLARATION.test(parent?.type ?? "") && "name";
+  return field && parent?.childForFieldName(field)?.equals(node) ? "declaration" : "code";
 }
 
 async function usesOf(server: Client, symbol: string, offset = 0): Promise<Place[]> {

@@ -73,7 +73,8 @@ export class Server {
     const found = await this.#rpc.sendRequest<lsp.Location | lsp.Location[] | null>(`textDocument/${what}`, {
       textDocument: { uri: this.#uriOf(path) },
       position: { line, character },
-      ...(what === "references" && { context: { includeDeclaration: false } }),
+      // Without the declarations, tsc leaves out imports too.
+      ...(what === "references" && { context: { includeDeclaration: true } }),
     });
     const locations = [found ?? []].flat();
     return locations.map(({ uri, range }) => ({ path: relative(this.folder, fileURLToPath(uri)), ...range.start }));

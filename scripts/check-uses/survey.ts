@@ -20,7 +20,7 @@ interface Survey {
 const MODULES: Kind[] = [Kind.Module, Kind.Namespace];
 const TYPES: Kind[] = [Kind.Class, Kind.Interface, Kind.Struct, Kind.Enum, Kind.EnumMember];
 /** rust-analyzer's `impl<T> Trait for &a::Type<T>`. */
-const IMPL = /^impl\b(?:.* for )?\W*(?:'\w+ |mut |dyn |\w+::)*(\w+)/;
+const IMPL = /^impl\b(?:.* for )?(?:'\w+ |mut |const |dyn |\w+::|\W)*(\w+)/;
 /** gopls's `(*Type[T]).method`. */
 const RECEIVER = /^\(\*?(\w+).*\)\./;
 const NAME = /^([\w$]+\.)?(?!_$|constructor$)#?[\w$]+$/;
@@ -66,9 +66,11 @@ async function declarationsOf(server: Server): Promise<Declaration[]> {
 
 async function referencesTo(name: string, declarations: Declaration[], server: Server): Promise<Place[]> {
   const found = new Map<string, Place>();
-  for (const each of declarations.filter((each) => `.${each.name}`.endsWith(`.${name}`)))
+  const named = declarations.filter((each) => `.${each.name}`.endsWith(`.${name}`));
+  for (const each of named)
     for (const place of await server.find("references", each))
       if (server.files.has(place.path)) found.set(keyOf(place), place);
+  for (const each of named) found.delete(keyOf(each));
   return [...found.values()];
 }
 
