@@ -15,6 +15,7 @@ import { MAX_PARSE_MEMORY } from "./parse/memory.ts";
 import { ParseTimeout } from "./parse/source-lines.ts";
 import type { SyntaxMatches } from "./rewrite/pattern.ts";
 import type { Outline } from "./structure/outline.ts";
+import type { Enclosing } from "./symbols/choose-symbol.ts";
 import type { BatchedEdit, KeyBatch } from "./symbols/key-edits.ts";
 import type { FoundSymbol, SymbolQuery } from "./symbols/locate-symbol.ts";
 import type { DeclarationQuery, FileMatches, FoundDefinition, Occurrences } from "./symbols/occurrences.ts";
@@ -162,11 +163,11 @@ export async function findPublicText(
   return languageOf(source.name, source.text) && onFile("code/publicText", source, { withComments }, asker);
 }
 
-/** For each of a source's `indices`, the symbol of the innermost declaration around it. */
+/** For each of a source's `indices`, the innermost declaration around it. */
 export function findEnclosingSymbols(
   sources: (NamedSource & { indices: number[] })[],
   asker: CallScope & { notes: string[] },
-): Promise<(string | null)[][]> {
+): Promise<(Enclosing | null)[][]> {
   const ifTooLarge = (reason: string, { indices }: NamedSource & { indices: number[] }): null[] => {
     asker.notes.push(`${reason}, so its lines have no symbol.`);
     return indices.map(() => null);

@@ -67,7 +67,7 @@ export const symbolsAt = forEachSource(async (source: NamedSource & { indices: n
   const holdsIndex = ({ start, end }: Span): boolean =>
     (sorted[partitionPoint(sorted, (index) => index < start)] ?? end) < end;
   const table = await symbolTableOf(source, holdsIndex);
-  return source.indices.map((index) => table?.symbolAt(index) ?? null);
+  return source.indices.map((index) => table?.enclosingAt(index) ?? null);
 });
 export const topLevelNames = forEachSource(
   async (source: NamedSource) => (await symbolTableOf(source))?.topLevelNames() ?? [],

@@ -65,7 +65,7 @@ export async function otherDeclarationTest(declared: Token, turn: Turn): Promise
   const symbolOf = async ({ document: { path: name, text }, index }: Token): Promise<string | undefined> => {
     const asker = { workspace, signal: turn.signal, notes: [] };
     const [symbols] = await findEnclosingSymbols([{ name, text, indices: [index] }], asker);
-    return symbols?.[0]?.replace(/#\d+/g, "");
+    return symbols?.[0]?.symbol.replace(/#\d+/g, "");
   };
   let ownSymbol: Promise<string | undefined> | undefined;
   /** One scope declares a symbol twice only for different builds, or as overloads. */

@@ -16,12 +16,16 @@ export function placeInDocument({ page, mode }: Pick<Row, "page" | "mode">): str
   return page ? `page ${page}` : mode && `mode ${mode}`;
 }
 
+function headingOf({ heading, symbol }: Row): string | undefined {
+  return (heading === undefined ? symbol : heading) ?? undefined;
+}
+
 /** The text of one row, with the headings that it needs after the row before it. */
 export function hitLines(row: Row, previous: Row | undefined, roots: Roots, numbered = true): string {
   const isNewFile = row.path !== previous?.path;
-  const symbolBefore = isNewFile ? undefined : previous?.symbol;
+  const [own, before] = [row, isNewFile ? undefined : previous].map((each) => each && headingOf(each));
   const file = isNewFile ? `${roots.show(row.path)}\n` : "";
-  const symbol = (row.symbol ?? "") === (symbolBefore ?? "") ? "" : `@@ ${row.symbol ?? "(top level)"}\n`;
+  const symbol = own === before ? "" : `@@ ${own ?? "(top level)"}\n`;
   const place = placeInDocument(row);
   const heading = place && (isNewFile || row.page !== previous?.page) ? `@@ ${place}\n` : "";
   return `${file}${heading}${symbol}${numbered ? row.line : ""}${row.context ? "-" : ":"}${markedText(row)}`;

@@ -75,7 +75,9 @@ async function readMatchingLines(
     multiline: /\n|(?<![\\^])\\n/.test(regex.pattern),
     output_mode: "content",
     line_numbers: style !== "raw",
-    enclosing: style !== "raw" && regex.before + regex.after === 0,
+    enclosing: style !== "raw",
+    headings: true,
+    limitContext: request.brief && !limit && style !== "raw",
     head_limit: limit || MAX_MATCHES,
     offset: 0,
   };

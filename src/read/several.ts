@@ -38,11 +38,11 @@ async function expand(input: string, call: Call): Promise<Address[]> {
 
 /** A path that cannot be expanded is one place, whose read fails. */
 async function placesToRead(paths: (string | undefined)[], request: ReadRequest, call: Call): Promise<PendingRead[]> {
-  const { style, encoding, overhead, describeWhitespace } = request;
+  const { style, encoding, overhead, describeWhitespace, brief } = request;
   const places: PendingRead[] = [];
   for (const [index, input] of paths.entries()) {
     const isMain = index === 0;
-    const args = isMain ? request : { style, encoding, overhead, describeWhitespace };
+    const args = isMain ? request : { style, encoding, overhead, describeWhitespace, brief };
     try {
       for (const address of input === undefined ? [undefined] : await expand(input, call)) {
         const path = address && formatAddress(address);

@@ -19,6 +19,8 @@ export interface ShowOptions {
   overhead?: Overhead;
   /** Whether to say in words what the plain style has no marks for, and an edit of the lines must know. */
   describeWhitespace?: boolean;
+  /** Whether the reader pays for every byte, and so gets a shorter form of what would be very long. */
+  brief?: boolean;
 }
 
 const MAX_LINES_NAMED = 8;

@@ -25,7 +25,7 @@ import type { Call } from "../workspace/call.ts";
 import type { Content } from "./convert.ts";
 import type { ReadRequest } from "./read.ts";
 import type { Elided, Reading } from "./result.ts";
-import { rememberRead, showLines } from "./show.ts";
+import { rememberRead, showLines, windowOptions } from "./show.ts";
 
 function sourceToParse({ kind, resource, text: { bytes, codec } }: Content): NamedSource {
   if (bytes.size > LIMITS.edit_bytes) {
@@ -39,12 +39,21 @@ function sourceToParse({ kind, resource, text: { bytes, codec } }: Content): Nam
 
 /** `offset` and `limit` page through a declaration that is longer than the budget. */
 export async function readSymbol(content: Content, symbol: string, request: ReadRequest, call: Call): Promise<Reading> {
-  const { start, end, excerpt, notes } = await locateSymbol(
+  const { start, end, excerpt, isLongType, notes } = await locateSymbol(
     sourceToParse(content),
     { symbol, withComment: request.with_comment },
     call,
   );
   const { offset = 0, limit } = request;
+  if (isLongType && request.brief && !offset && !limit && windowOptions(content, request, call).style !== "raw") {
+    const selector = { ...content.selector, ranges: [{ start, end }] };
+    const outline = await readOutline({ ...content, selector }, request, call);
+    outline.notes.push(
+      `It is long, so this is its outline. Read a member by name, or all as :${start}-${end}.`,
+      ...notes,
+    );
+    return outline;
+  }
   if (offset > end) {
     throw new ToolError(
       "invalid_arguments",
@@ -133,8 +142,29 @@ function foldedRanges(rows: OutlineRow[], { start_line, end_line }: Reading): Li
   return mergeRanges(folded.filter((range) => range.start <= range.end));
 }
 
+/** Puts each list of parameters on one row, which saves the number and the indentation of each. */
+function withParametersJoined(rows: OutlineRow[]): OutlineRow[] {
+  const joined: OutlineRow[] = [];
+  let open = 0;
+  for (const row of rows) {
+    const last = joined.at(-1);
+    if (last && open > 0 && !row.afterFold && !last.text.endsWith("…") && last.text.length < LIMITS.line_characters) {
+      const text = row.text.trimStart();
+      const gap = last.text.endsWith("(") || text.startsWith(")") ? "" : " ";
+      Object.assign(last, { text: last.text + gap + text, partial: true });
+    } else {
+      joined.push({ ...row });
+      open = 0;
+    }
+    const code = row.text.replace(/"[^"]*"|'[^']*'/g, "");
+    open += code.split("(").length - code.split(")").length;
+  }
+  return joined;
+}
+
 export async function readOutline(content: Content, request: ReadRequest, call: Call): Promise<Reading> {
-  const { rows, unparsed } = await findOutline(sourceToParse(content), call);
+  const { rows: found, unparsed } = await findOutline(sourceToParse(content), call);
+  const rows = request.brief ? withParametersJoined(found) : found;
   const totalLines = (await content.text.totalLines(call.pace)) ?? Number.POSITIVE_INFINITY;
   const source = { kind: "outline", name: nameToRead(content, call) } as const;
   // The page's end elides one range, and a row may add another. None takes more digits than the last line.

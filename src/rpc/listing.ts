@@ -24,7 +24,7 @@ export function instructionsFor({ toolbox, runner, notes }: Server): string {
     `Tools for this project's files. Prefer them to built-in file tools, and to cat, grep, find or sed in a shell: they cost fewer tokens${safety}.`,
     uses.join(" "),
     changes &&
-      "Most tasks take two calls: one look at all that you need, and one change. Look at symbols and matches, since a whole file costs far more. A change's result is reliable, so do not check it.",
+      "Most tasks take two calls: one look at all that you need, and one change. Look at symbols and matches, since a whole file costs far more. A match comes with its declaration and can be edited as it is, so ask for little or no context. A change's result is reliable, so do not check it.",
     ...[...settings.mcpServers.keys()].map((name) => `Read mcp://${name}/ to list that server's resources.`),
     `Relative paths start at ${roots.first}.`,
   ];

@@ -2,6 +2,7 @@
 
 import { languageOf } from "../code/languages.ts";
 import { findEnclosingSymbols } from "../code/queries.ts";
+import type { Enclosing } from "../code/symbols/choose-symbol.ts";
 import { indexAfterCharacters } from "../text/characters.ts";
 import { type FoundFile, openFound } from "./found-files.ts";
 import type { Row } from "./ripgrep-output.ts";
@@ -14,8 +15,30 @@ function indexOfMatch({ line, column }: Row, file: FoundFile): number {
   return file.lines.startOfLine(line) + Math.min(index, Math.max(0, text.trimEnd().length - 1));
 }
 
-/** Sets the `symbol` of every row. */
-export async function addEnclosingSymbols(rows: Row[], search: Search): Promise<void> {
+/**
+ * Context goes under the heading of its match, so that the declarations which it only touches get none. Between two
+ * matches, the heading changes where lines were skipped or the later declaration starts.
+ */
+function addHeadings(rows: Row[], symbols: (Enclosing | null)[]): void {
+  let from = 0;
+  for (const [index, match] of rows.entries()) {
+    if (match.context) continue;
+    const around = symbols[index];
+    const heading = around ? `${around.label}:${around.line}` : null;
+    const top = around?.line ?? match.line;
+    let first = index;
+    while (first > from && rows[first - 1]?.line === (rows[first] as Row).line - 1) first--;
+    const followsOn = first === from && rows[first - 1]?.line === (rows[first] as Row).line - 1;
+    for (let at = first; at < rows.length && (at <= index || rows[at]?.context); at++) {
+      const row = rows[at] as Row;
+      if (!followsOn || at >= index || row.line >= top) row.heading = heading;
+    }
+    from = index + 1;
+  }
+}
+
+/** Sets the `symbol` of every row, and its `heading` if that is wanted. */
+export async function addEnclosingSymbols(rows: Row[], search: Search, withHeadings = false): Promise<void> {
   for (const row of rows) row.symbol = null;
   const found = [...Map.groupBy(rows, ({ path }) => path)].flatMap(([path, own]) => {
     const file = openFound(path, search);
@@ -27,6 +50,7 @@ export async function addEnclosingSymbols(rows: Row[], search: Search): Promise<
   }));
   const symbols = await findEnclosingSymbols(sources, search);
   for (const [at, { own }] of found.entries()) {
-    for (const [index, row] of own.entries()) row.symbol = symbols[at]?.[index] ?? null;
+    for (const [index, row] of own.entries()) row.symbol = symbols[at]?.[index]?.symbol ?? null;
+    if (withHeadings) addHeadings(own, symbols[at] ?? []);
   }
 }

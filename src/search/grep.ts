@@ -35,6 +35,10 @@ export interface GrepRequest extends FileSelection, PageRequest {
   multiline?: boolean;
   word?: boolean;
   enclosing?: boolean;
+  /** With `enclosing`, whether the rows get headings too. */
+  headings?: boolean;
+  /** Whether to leave out context that is very long. */
+  limitContext?: boolean;
 }
 
 /** What each output mode lists, by the field of the result that holds the list. */
@@ -59,6 +63,10 @@ export interface GrepResult extends GrepLists, Paged {
 /** ripgrep sets aside memory for as many lines of context as it is asked for. */
 const MAX_CONTEXT = 100_000;
 const MIN_BATCH_FILES = 256;
+/** About a dozen lines around each of a dozen matches. Past that, choosing among the matches costs less than reading on. */
+const LONG_CONTEXT_BYTES = 5000;
+/** Long context around so few is a way to read those places. */
+const FEW_MATCHES = 5;
 
 export function grepFiles(request: GrepRequest, call: Call, costs: GrepCosts = {}): Promise<GrepResult> {
   const { literal, ignore_case: ignoreCase, multiline, word } = request;
@@ -147,6 +155,11 @@ function* batchesUntilFull<Item>(page: Page<Item>, { files }: Candidates): Gener
   }
 }
 
+function hasLongContext({ items, counted, cost }: Page<Row>): boolean {
+  const bytes = items.reduce((sum, row) => sum + (row.context ? cost(row, row) : 0), 0);
+  return counted > FEW_MATCHES && bytes > LONG_CONTEXT_BYTES;
+}
+
 /** Fills a page with the matching lines and their context, and remembers them as shown. */
 async function matchLines(
   search: Search,
@@ -168,8 +181,14 @@ async function matchLines(
     if (files.length > 0) await streamRowsIn(search, pattern, files, flags, (row) => page.add(row));
     filterFirst = !candidates.confirmed;
   }
+  if (request.limitContext && hasLongContext(page)) {
+    search.notes.push(
+      "The context is too long to show. Read what you need as path:10-20 or path#name, or all of it with grep.",
+    );
+    return matchLines(search, pattern, candidates, { ...request, before: 0, after: 0 }, cost);
+  }
   if (request.enclosing && page.items.length > 0) {
-    await (await import("./enclosing-symbols.ts")).addEnclosingSymbols(page.items, search);
+    await (await import("./enclosing-symbols.ts")).addEnclosingSymbols(page.items, search, request.headings);
     page = page.refilled();
   }
   await new ShownFiles(search).addRows(page.items, request.line_numbers);

@@ -19,6 +19,8 @@ export interface Row {
   mode?: "document";
   /** The declaration around the line, if that was asked for. */
   symbol?: string | null;
+  /** In text that has headings: the declaration around this row's match, with its line, or null at the top level. */
+  heading?: string | null;
 }
 
 type LineExcerpt = Pick<Row, "column" | "text" | "cut">;

@@ -95,7 +95,8 @@ export const grep = defineTool({
   paths: ({ path }) => [path],
   async run(args, call) {
     const { grepFiles } = await import("../search/grep.ts");
-    return grepFiles(args, call, call.reader === "model" ? costsForModel(call.workspace) : {});
+    if (call.reader !== "model") return grepFiles(args, call);
+    return grepFiles({ ...args, headings: true }, call, costsForModel(call.workspace));
   },
   present,
 });

@@ -10,7 +10,7 @@ import {
   reportRead,
   showOptionsFor,
 } from "./core/read-tools.ts";
-import { withNotes } from "./core/result-text.ts";
+import { needsRevisions, withNotes } from "./core/result-text.ts";
 import {
   boolean,
   encodingArgument,
@@ -49,7 +49,7 @@ export const readFile = defineTool({
   description: ({
     style,
   }) => `Read text, a folder, image, PDF, notebook, Office/EPUB/RTF document, archive or SQLite database. Read only what you need: a symbol, matches, a range, or mode=outline for long code or a folder.
-${LINE_FORMATS[style]}Selectors after the path: a.ts:50-80, :50+20, :5-9,40-45, :-60 (last 60), :raw, :outline, #Class.method (also after a folder, or alone), :/regex/-2+5 (grep a file, folder or glob, with context). Archives: a.zip lists, a.zip:dir/f.ts:1-9 reads. SQLite: f.db, f.db:table, f.db:table:KEY, f.db:table?limit=50&offset=0&where=…&order=col:desc, f.db?q=SELECT … (also CSV, JSON, Parquet FROM data; sheets)
+${LINE_FORMATS[style]}Selectors after the path: a.ts:50-80, :50+20, :5-9,40-45, :-60 (last 60), :raw, :outline, #Class.method (also after a folder, or alone), :/regex/ (grep a file, folder or glob; /regex/-1+2 adds context). Archives: a.zip lists, a.zip:dir/f.ts:1-9 reads. SQLite: f.db, f.db:table, f.db:table:KEY, f.db:table?limit=50&offset=0&where=…&order=col:desc, f.db?q=SELECT … (also CSV, JSON, Parquet FROM data; sheets)
 The manual is at filewright://`,
   schema: v.strictObject({
     file_path: v.optional(string("Omit for the last file used")),
@@ -88,12 +88,13 @@ The manual is at filewright://`,
   paths: ({ file_path, also = [] }) => [file_path, ...also],
   run: (args, call) => readSeveral({ ...args, ...showOptionsFor(call.reader) }, call),
   present(reading, workspace, reader) {
+    const showsRevision = !reading.also || needsRevisions(workspace, reader);
+    const present = (each: Reading): string =>
+      presentRead(showsRevision ? each : { ...each, revision: null }, workspace, reader);
     const others = reading.also?.map((each) =>
-      "error" in each
-        ? `${each.path} | ${each.error.code}: ${each.error.message}`
-        : withNotes(presentRead(each, workspace, reader), each),
+      "error" in each ? `${each.path} | ${each.error.code}: ${each.error.message}` : withNotes(present(each), each),
     );
-    return [presentRead(reading, workspace, reader), ...(others ?? [])].join("\n");
+    return [present(reading), ...(others ?? [])].join("\n");
   },
   report(reading): Several<ReadResult> {
     const also = reading.also?.map((each) => ("error" in each ? each : reportRead(each)));

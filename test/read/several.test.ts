@@ -28,7 +28,7 @@ test("a long file leaves room for the ones after it", async () => {
 test("a regex selector searches a file or a folder, and what it shows can be edited", async () => {
   const { server } = serve({ "d/a.js": "function f() {\n  a/b;\n}\n", b: "x\ny\nz\n" });
   expect(await server.text("read_file", { also: ["d:/a/b/", "b:/^y/-1+1", "b:/q/"] })).toBe(
-    "matches\nd/a.js\n@@ f\n2:  a/b;\nmatches\nb\n1-x\n2:y\n3-z\nb | no matches",
+    "matches\nd/a.js\n@@ f:1\n2:  a/b;\nmatches\nb\n1-x\n2:y\n3-z\nb | no matches",
   );
   expect(await server.text("read_file", { file_path: "b:/x\\ny/" })).toBe("matches\nb\n1:x\n2:y");
   expect(await server.text("edit_file", { file_path: "b", old_str: "y", new_str: "2" })).toContain("step 1");

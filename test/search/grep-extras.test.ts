@@ -54,7 +54,7 @@ test("enclosing gives symbols that read_file takes", async () => {
 test("a model is told each file and symbol once, and a script on every line", async () => {
   const { folder, server } = finding({ "a.ts": CART });
   expect(await server.text("grep", { pattern: "round\\([123]", ...content, enclosing: true })).toBe(
-    "3 matching lines in 1 file\na.ts\n@@ Cart.total\n6:    round(1);\n7:    return round(2);\n@@ (top level)\n10:round(3); function late() { round(4); }",
+    "3 matching lines in 1 file\na.ts\n@@ Cart.total:5\n6:    round(1);\n7:    return round(2);\n@@ (top level)\n10:round(3); function late() { round(4); }",
   );
   expect(run(folder, ["call", "grep", "round.1", "--output_mode", "content"]).stdout).toContain(
     "\na.ts:6:    round(1);",

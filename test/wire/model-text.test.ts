@@ -71,3 +71,57 @@ test("an outline's footer gives a model one example of a selector", async () => 
     /\nRead folded lines as in a\.js:9-\d+$/,
   );
 });
+
+test("context stands under the declaration around its match", async () => {
+  const code = "function a() {\n  hit();\n}\nfunction b() {\n  hit();\n}\n\n\n\n\nhit();\n";
+  const titled = 'describe("outer", () => {\n  it("inner", () => {\n    hit();\n  });\n});\n';
+  const { server } = serve({ "a.js": code, "b.js": titled }, PLAIN);
+  expect(await server.text("read_file", { file_path: "a.js:/hit/-1+2" })).toBe(
+    "matches\na.js\n@@ a:1\n1-function a() {\n2:  hit();\n3-}\n@@ b:4\n4-function b() {\n5:  hit();\n6-}\n7-\n@@ (top level)\n10-\n11:hit();",
+  );
+  expect(await server.text("read_file", { file_path: "b.js:/hit/" })).toContain("\n@@ inner:2\n");
+  const { matches } = await server.call("grep", {
+    pattern: "hit",
+    path: "b.js",
+    output_mode: "content",
+    enclosing: true,
+  });
+  expect(matches.map(({ symbol, heading }) => [symbol, heading])).toEqual([["outer.inner", undefined]]);
+});
+
+test("very long context is left out for a model, unless it asks for it", async () => {
+  const { server } = serve({ a: numberedLines(2000, "a line of ordinary length, number ") }, ["--style", "plain"]);
+  const file_path = "a:/00$/-3+8";
+  const lines = (await server.text("read_file", { file_path })).split("\n");
+  expect(lines[1]).toContain("The context is too long to show");
+  expect(lines.slice(3).map((line) => /^\d+00:/.test(line))).toEqual(Array(20).fill(true));
+  expect(await server.text("read_file", { file_path, limit: 20 })).toContain("\n101-");
+  expect(await server.text("read_file", { file_path: "a:/ [12]00$/+200" })).toContain("\n400-");
+  expect((await server.call("read_file", { file_path })).content).toContain("\n101-");
+});
+
+test("a model gets a long class as its outline, with each signature on one row", async () => {
+  const method = (n) => `    def m${n}(\n        self,\n        a="(",\n    ):\n${"        work()\n".repeat(600)}`;
+  const { server } = serve({ "a.py": `class A:\n${method(1)}${method(2)}def after(): pass\n` }, PLAIN);
+  const lines = (await server.text("read_file", { file_path: "a.py#A" })).split("\n");
+  expect(lines[1]).toContain("all as :1-1209");
+  expect(lines.slice(2, -1)).toEqual([
+    "1\tclass A: …",
+    '2\t    def m1(self, a="(",): …',
+    '606\t    def m2(self, a="(",): …',
+  ]);
+  expect(await server.text("read_file", { file_path: "a.py#A", offset: 1 })).toContain("work()");
+  expect((await server.call("read_file", { file_path: "a.py#A" })).kind).toBe("text");
+});
+
+test("a result about several files has revisions only if the model must pass them", async () => {
+  const patch = "*** Begin Patch\n*** Add File: a\n+1\n*** Add File: b\n+2\n*** End Patch";
+  for (const [flags, count] of [
+    [[], 0],
+    [["--stateless"], 4],
+  ]) {
+    const { server } = serve({}, flags);
+    const text = (await server.text("apply_patch", { patch })) + (await server.text("read_file", { also: ["a", "b"] }));
+    expect(text.split("sha256:")).toHaveLength(count + 1);
+  }
+});

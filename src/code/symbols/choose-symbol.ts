@@ -183,6 +183,17 @@ export function mayBeMeantBy(symbols: string[]): (declaration: Declaration) => b
 /** A namespace often wraps a whole file, so a folder's outline lists the names inside it instead. */
 const NAMESPACE = /^(?:(?:export|declare|inline|pub(?:\(\w+\))?) )*(?:namespace|module|package|mod|defmodule)\b/;
 
+const MAX_TITLE_LENGTH = 48;
+
+/** The declaration around a place. */
+export interface Enclosing {
+  symbol: string;
+  /** Its name in a heading. */
+  label: string;
+  /** The line of its name. */
+  line: number;
+}
+
 /** Answers what a search asks of a file's declarations: which one is around a place, and which are at the top level. */
 export class SymbolTable {
   /** Sorted by start, and a declaration before those inside it. */
@@ -218,11 +229,25 @@ export class SymbolTable {
     return this.#symbols.getOrInsertComputed(declaration, () => shortestSymbol(declaration, namesakes));
   }
 
-  /** The symbol of the innermost named declaration around an index. */
-  symbolAt(index: number): string | null {
+  /** The innermost named declaration around an index. */
+  #declarationAt(index: number): Declaration | undefined {
     let around = this.#named[partitionPoint(this.#named, ({ start }) => start <= index) - 1];
     while (around && around.end <= index) around = this.#parents.get(around);
+    return around;
+  }
+
+  symbolAt(index: number): string | null {
+    const around = this.#declarationAt(index);
     return around ? this.symbolOf(around) : null;
+  }
+
+  enclosingAt(index: number): Enclosing | null {
+    const around = this.#declarationAt(index);
+    if (!around) return null;
+    const symbol = this.symbolOf(around);
+    // The titles around a test are often longer than the line that was found.
+    const label = isTitled(around) ? clip(around.parts.at(-1) ?? "", MAX_TITLE_LENGTH) : symbol;
+    return { symbol, label, line: this.structure.lines.lineAt(around.nameStart) };
   }
 
   /** Each name once, without the namespaces that it is in. */

@@ -20,8 +20,12 @@ export interface SymbolQuery {
 export interface FoundSymbol extends LineRange {
   /** The text alone of a key that shares a line with others, or of such a declaration if it is to be written. */
   excerpt?: string;
+  /** Whether it is a class or the like in code, and so long that its outline serves better than its text. */
+  isLongType?: boolean;
   notes: string[];
 }
+
+const LONG_TYPE_LENGTH = 16_000;
 
 export function spanOfSymbol(declaration: Declaration, structure: Structure, { withComment }: SymbolQuery): Span {
   return { start: withComment ? startWithComment(declaration, structure) : declaration.start, end: declaration.end };
@@ -48,7 +52,13 @@ export function linesOf(declaration: Declaration, structure: Structure, query: S
 export function linesOfSymbol(structure: Structure, query: SymbolQuery): FoundSymbol {
   const { declaration, notes } = chooseSymbol(structure, query.symbol, query.toWrite);
   const found = linesOf(declaration, structure, query);
-  return { ...found, notes: [...found.notes, ...notes] };
+  const { kind, start, end, bodyStart } = declaration;
+  const isType = (kind === "type" || kind === "extension") && bodyStart !== undefined;
+  const isLongType =
+    isType &&
+    end - start > LONG_TYPE_LENGTH &&
+    structure.declarations.some((each) => each.kind === "function" && start < each.start && each.end <= end);
+  return { ...found, isLongType, notes: [...found.notes, ...notes] };
 }
 
 function eitherPattern(patterns: RegExp[], flags = ""): RegExp {

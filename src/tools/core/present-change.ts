@@ -20,6 +20,7 @@ import type { Call } from "../../workspace/call.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { ChangedFile, ChangeResult, FileReport } from "./change-tools.ts";
 import { reportOfFile } from "./change-tools.ts";
+import { needsRevisions } from "./result-text.ts";
 import type { Reader } from "./tool.ts";
 
 export const MAX_FILES_LISTED = 100;
@@ -133,7 +134,7 @@ function linesCounted({ diff_truncated, hunks }: Diff): string {
 
 function presentFile(
   file: ChangedFile,
-  { step, isDryRun }: Pick<ChangeResult, "step" | "isDryRun">,
+  { step, isDryRun, hidesRevision }: Pick<ChangeResult, "step" | "isDryRun"> & { hidesRevision?: boolean },
   showsLines: boolean,
   workspace: Workspace,
 ): string {
@@ -141,7 +142,8 @@ function presentFile(
   const { change, diff } = file;
   const { path, revision, changed, action, moved_from } = reportOfFile(file, isDryRun);
   const done = moved_from ? `moved from ${roots.show(moved_from)}` : changed ? action : "no change";
-  const summary = (...parts: unknown[]): string => [roots.show(path), revision, ...parts].filter(Boolean).join(" | ");
+  const summary = (...parts: unknown[]): string =>
+    [roots.show(path), !hidesRevision && revision, ...parts].filter(Boolean).join(" | ");
   if (isDryRun) {
     const cut = diff.diff_truncated ? "[the diff is cut here]" : "";
     return `${summary(`dry run, would be ${done}${linesCounted(diff)}`)}\n${diff.diff}${cut}`.trimEnd();
@@ -167,6 +169,9 @@ export function presentChange({ files, step, isDryRun }: ChangeResult, workspace
   const showsLines = reader === "shell" && files.length <= MAX_FILES_SHOWN;
   if (!second) return presentFile(first, { step, isDryRun }, showsLines, workspace);
   const summary = `${counted(files.length, "file")}${step ? ` | step ${step}` : ""}`;
-  const lines = files.slice(0, MAX_FILES_LISTED).map((file) => presentFile(file, { isDryRun }, showsLines, workspace));
+  const hidesRevision = !needsRevisions(workspace, reader);
+  const lines = files
+    .slice(0, MAX_FILES_LISTED)
+    .map((file) => presentFile(file, { isDryRun, hidesRevision }, showsLines, workspace));
   return [summary, ...lines, ...filesLeftOut(files)].join("\n");
 }

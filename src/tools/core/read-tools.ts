@@ -38,7 +38,7 @@ function footerOf(elided: Elided | undefined, reader: Reader): string {
 export function showOptionsFor(reader: Reader): ShowOptions {
   const isModel = reader === "model";
   const of = (elided: Elided): number => Buffer.byteLength(footerOf(elided, reader));
-  return { overhead: { gap: isModel ? Buffer.byteLength(GAP) : 0, of }, describeWhitespace: isModel };
+  return { overhead: { gap: isModel ? Buffer.byteLength(GAP) : 0, of }, describeWhitespace: isModel, brief: isModel };
 }
 
 export function reportRead(reading: Reading): ReadResult {

@@ -1,7 +1,8 @@
 // What the text of every result shares: room for a summary, the notes, the budget and the form of an error.
 import type { ToolError } from "../../errors.ts";
 import { firstBytes } from "../../text/characters.ts";
-import type { ToolResult } from "./tool.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import type { Reader, ToolResult } from "./tool.ts";
 
 /** Room in the budget for the summary line and the notes. */
 const SUMMARY_BYTES = 600;
@@ -9,6 +10,11 @@ const SUMMARY_BYTES = 600;
 /** `wanted` is more room than the usual, for text that may have longer notes. */
 export function lessSummary(budget: number, wanted = 0): number {
   return budget - Math.floor(Math.min(Math.max(SUMMARY_BYTES, Math.min(wanted, 2 * SUMMARY_BYTES)), budget / 2));
+}
+
+/** Whether a result about several files gives the revision of each. A model's session remembers them. */
+export function needsRevisions({ settings }: Workspace, reader: Reader): boolean {
+  return reader !== "model" || settings.stateless;
 }
 
 /** Notes go right after the summary line, so that they survive if the host truncates the text. */
