@@ -108,9 +108,9 @@ test("create refuses a key that has no parent, and text that might mean somethin
 });
 
 test("without create, the error names it only if the parent is there", async () => {
-  const edit = await editor([["json", '{ "a": {} }']]);
+  const edit = await editor([["json", '{ "a": {}, "list": [1] }']]);
   expect(await edit(0, [["a.b", "1"]], false)).toMatch(/^no_match.*create: true/);
-  expect(await edit(0, [["c.b", "1"]], false)).not.toContain("create");
+  expect(await edit(0, [["c.b", "1"]], false)).not.toMatch(/create|list\.0/);
 });
 
 test("a batch adds, replaces and removes keys of one parent", async () => {

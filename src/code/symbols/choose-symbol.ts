@@ -112,7 +112,9 @@ function ambiguousSymbolError(
 function noDeclarationError(symbol: string, name: string, { declarations, unparsed }: Structure): ToolError {
   const names = [...new Set(declarations.map((each) => each.name).filter(Boolean))];
   const wanted = ownName(normalizeName(name)).toLowerCase();
-  const near = nearNames(wanted, names.map(ownName), 5).flatMap((own) => names.filter((full) => ownName(full) === own));
+  // An item's index is one edit away from any short name.
+  const owns = names.map(ownName).filter((own) => /^\d+$/.test(own) === /^\d+$/.test(wanted));
+  const near = nearNames(wanted, owns, 5).flatMap((own) => names.filter((full) => ownName(full) === own));
   const containing = names.filter((full) => wanted.length > 2 && ownName(full).toLowerCase().includes(wanted));
   // A TOML file can have `[a.b]` with no `[a]`.
   const inside = names.filter((full) => full.startsWith(`${name}.`) && !full.includes(".", name.length + 1));
