@@ -1,5 +1,6 @@
 // The forms of a name, and where one stands in a text.
 import type { Span } from "../text/line-map.ts";
+import { unknownMention } from "./scopes/meaning.ts";
 import type { Occurrences } from "./symbols/occurrences.ts";
 
 /** Turns each run of white space into one space. */
@@ -36,6 +37,6 @@ export function wholeWords(text: string, word: string): Span[] {
 
 /** A symbol's occurrences in a text that is not parsed. */
 export function wordsAsUses(text: string, symbol: string): Occurrences {
-  const uses = wholeWords(text, ownName(symbol)).map(({ start }) => ({ index: start, symbol: null }));
-  return { definitions: [], namesakes: [], uses, hasNoGrammar: true };
+  const uses = wholeWords(text, ownName(symbol)).map(({ start }) => ({ ...unknownMention(start), around: null }));
+  return { definitions: [], namesakes: [], uses, declared: [], exported: [], hasNoGrammar: true };
 }

@@ -80,3 +80,8 @@ export const TEMPORARY_NAME: RegExp = /^\.filewright-[0-9a-f]{12}\.tmp$/;
 export function temporaryIn(folder: string): string {
   return join(folder, `.filewright-${randomHex(12)}.tmp`);
 }
+
+/** From the nearest. */
+export function foldersAbove(path: string): string[] {
+  return dirname(path) === path ? [] : [dirname(path), ...foldersAbove(dirname(path))];
+}

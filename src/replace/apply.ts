@@ -67,7 +67,7 @@ export async function applyPlan(
 
 /** Without a plan, the caller must have seen every file as it is now. */
 function checkSeen(
-  { files }: Plan,
+  { files, doubt }: Plan,
   { dry_run, match }: ReplaceRequest,
   { session, workspace }: Call,
 ): Refusal | undefined {
@@ -81,6 +81,7 @@ function checkSeen(
   };
   const stale = files.filter(isStale).map(({ path }) => path);
   if (stale.length > 0) return changedSince("you saw it", stale, roots);
+  if (doubt && files.length > 0) return { code: "not_read", cause: doubt, paths: files.map(({ path }) => path) };
   const unread = settings.allowUnread
     ? []
     : files.map(({ path }) => path).filter((path) => !session.seen.last(path)?.base);

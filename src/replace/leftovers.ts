@@ -7,6 +7,7 @@ import { clip } from "../text/characters.ts";
 import { listed } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 import type { ReplaceQuery } from "./matchers.ts";
+import type { Plan } from "./plan.ts";
 
 const MAX_WORDS = 5;
 const MAX_WORD_LENGTH = 60;
@@ -14,11 +15,13 @@ const MAX_WORD_LENGTH = 60;
 /** `replaced` is how many places the plan changes. Returns undefined unless the query renames a word. */
 export async function describeLeftovers(
   query: ReplaceQuery,
+  { oldName }: Plan,
   replaced: number,
   call: Call,
 ): Promise<string | undefined> {
-  const { pattern, match, ignore_case } = query;
-  if (!["word", "identifier"].includes(match) || ignore_case || !/^\w+$/.test(pattern)) return undefined;
+  const { match, ignore_case } = query;
+  const pattern = oldName ?? (match === "word" ? query.pattern : "");
+  if (ignore_case || !/^\w+$/.test(pattern)) return undefined;
   const tally = await runSearch(query, call, async (search) => {
     const words = await tallyOf(search, { source: `\\w*${pattern}\\w*`, ignoreCase: true });
     // As with the plan's own search, no index is started for this one.

@@ -1,4 +1,4 @@
-// The five kinds of match. ripgrep judges text and regexes, tree-sitter identifiers, and ast-grep syntax patterns.
+// The six kinds of match. ripgrep judges text and regexes, tree-sitter identifiers and symbols, and ast-grep syntax patterns.
 
 import { basename } from "node:path";
 import { isCode, isStrictJson, languageOf, type NamedSource } from "../code/languages.ts";
@@ -7,7 +7,7 @@ import type { LeftAlone, Obstacle } from "../code/rewrite/pattern.ts";
 import type { FileMatches } from "../code/symbols/occurrences.ts";
 import type { Replacement } from "../edit/replacement.ts";
 import { ToolError, withinFile } from "../errors.ts";
-import { checkPattern, escapeRegex, type Pattern } from "../search/pattern.ts";
+import { checkPattern, escapeRegex, type Pattern, wholeName } from "../search/pattern.ts";
 import type { FileSelection, Search } from "../search/search.ts";
 import { findTextMatches, type SearchedFile, templateFor } from "../search/text-matches.ts";
 import { requireWellFormed } from "../text/encoding.ts";
@@ -17,7 +17,7 @@ import type { Call } from "../workspace/call.ts";
 export interface ReplaceQuery extends FileSelection {
   pattern: string;
   replacement: string;
-  match: "literal" | "word" | "regex" | "identifier" | "syntax";
+  match: "literal" | "word" | "regex" | "identifier" | "symbol" | "syntax";
   ignore_case?: boolean;
   multiline?: boolean;
 }
@@ -34,6 +34,12 @@ export interface Found {
 export interface Matcher {
   /** Every file that has a match also has one of this pattern. */
   filter: Pattern;
+  /** The name that it renames, if it does. */
+  oldName?: string;
+  /** Why the matches must be looked at, however well the caller knows the files. `prepare` may set it. */
+  doubt?: string;
+  /** Sees all the files that pass the filter, before `find` is given any. */
+  prepare?(paths: string[], search: Search): Promise<void>;
   find(files: SearchedFile[], search: Search): Promise<Found[]>;
 }
 
@@ -88,17 +94,49 @@ function foundInCode(
   return { replacements: matches.map(({ start, end, text }) => ({ start: start + shift, end: end + shift, text })) };
 }
 
-async function codeMatcher({ pattern, replacement, match, ignore_case }: ReplaceQuery): Promise<Matcher> {
+async function symbolMatcher({ pattern, replacement }: ReplaceQuery, call: Call): Promise<Matcher> {
+  const { parseRenameTarget, Rename } = await import("./rename.ts");
+  const target = parseRenameTarget(pattern, replacement, call);
+  let rename: Awaited<ReturnType<typeof Rename.of>>;
+  const foundIn = (file: SearchedFile): Found => {
+    const { parsed, replacements = [] } = rename.changesIn(file.path) ?? {};
+    if (!parsed?.file.bytes.equals(file.document.bytes)) {
+      if (!parsed) return { replacements: [], passedOver: "not plain text" };
+      const message = `${call.workspace.roots.show(file.path)} changed during the search. Nothing was written. Try again.`;
+      throw new ToolError("stale_revision", message, { path: file.path });
+    }
+    if (!rename.mayBeIn(file.path)) return { replacements: [] };
+    sourcesOf([file], call);
+    const isUnsure = replacements.length > 0 || !parsed.hasNoGrammar;
+    return isUnsure ? foundInCode({ ...parsed, matches: replacements }, file) : { replacements: [] };
+  };
+  const matcher: Matcher = {
+    filter: wholeName(target.own),
+    oldName: target.own,
+    async prepare(paths, search) {
+      rename = await Rename.of(target, replacement, paths, search);
+      if (rename.isUncertain) matcher.doubt = "These uses were found by name, so some may be of another declaration.";
+      if (rename.namedFile) search.notes.push(`${rename.namedFile} must be renamed too. Use move_file.`);
+    },
+    find: async (files) => files.map(foundIn),
+  };
+  return matcher;
+}
+
+async function codeMatcher(query: ReplaceQuery, call: Call): Promise<Matcher> {
+  const { pattern, replacement, match, ignore_case } = query;
   if (ignore_case) {
     throw new ToolError(
       "invalid_arguments",
       `match "${match}" is exact, so it cannot take ignore_case. Omit that, or use "word".`,
     );
   }
+  if (match === "symbol") return symbolMatcher(query, call);
   const { findIdentifiers, findSyntax } = await import("../code/queries.ts");
   if (match === "identifier") {
     return {
-      filter: { source: pattern, literal: true, word: /^\w+$/.test(pattern) },
+      filter: wholeName(pattern),
+      oldName: pattern,
       find: async (files, { call }) =>
         (await findIdentifiers(sourcesOf(files, call), pattern, call)).map((result, index) =>
           foundInCode(
@@ -122,11 +160,11 @@ async function codeMatcher({ pattern, replacement, match, ignore_case }: Replace
   };
 }
 
-export async function matcherFor(query: ReplaceQuery): Promise<Matcher> {
+export async function matcherFor(query: ReplaceQuery, call: Call): Promise<Matcher> {
   if (query.pattern === "") throw new ToolError("invalid_arguments", "pattern is empty. Give the text to replace.");
   checkPattern(query.pattern, "pattern");
   requireWellFormed(query.replacement, "replacement");
-  return query.match === "identifier" || query.match === "syntax" ? codeMatcher(query) : textMatcher(query);
+  return ["identifier", "symbol", "syntax"].includes(query.match) ? codeMatcher(query, call) : textMatcher(query);
 }
 
 const REASONS: Record<Obstacle, string> = {

@@ -29,9 +29,11 @@ import { type Matcher, matcherFor, notesOnLeftAlone, type ReplaceQuery } from ".
 export interface PlannedFile extends Revised {
   path: string;
   replacements: Replacement[];
+  /** Where its text starts, after any BOM. The replacements count the BOM. */
+  textStart: number;
 }
 
-export interface Plan {
+export interface Plan extends Pick<Matcher, "oldName" | "doubt"> {
   /** A hash of the query and of the revision of each file that would change. */
   id: string;
   files: PlannedFile[];
@@ -162,7 +164,7 @@ class Planner {
         continue;
       }
       this.#refuseMixedEncodings(path, document, replacements);
-      this.files.push({ path, revision, fullRevision, replacements });
+      this.files.push({ path, revision, fullRevision, replacements, textStart: document.start });
       const growth = replacements.reduce((sum, { start, end, text }) => sum + text.length - (end - start), 0);
       if (document.bytes.length + growth > LIMITS.request_bytes) throw tooLarge(sizeInWords(LIMITS.request_bytes));
       this.#bytes += document.bytes.length + Math.max(0, growth - document.bytes.length);
@@ -175,10 +177,11 @@ class Planner {
 }
 
 export async function planReplacement(query: ReplaceQuery, call: Call): Promise<Plan> {
-  const matcher = await matcherFor(query);
+  const matcher = await matcherFor(query, call);
   return runSearch(query, call, async (search) => {
     const planner = new Planner(search, matcher);
     const { files: candidates, protectedCount, doubts } = await filesToReplace(search, matcher.filter);
+    await matcher.prepare?.(candidates, search);
     await planner.addAll(candidates);
     const { files, hasMatches, notes } = planner;
     await (candidates.length === planner.archives ? explainEmpty : explainGaps)(search, doubts);
@@ -190,6 +193,8 @@ export async function planReplacement(query: ReplaceQuery, call: Call): Promise<
     const asked = [pattern, replacement, match, scopes, glob, type, ignore_case, multiline, search.encoding];
     const hashOf = (value: unknown): string => sha256(Buffer.from(JSON.stringify(value)));
     const id = hashOf(asked).slice(0, QUERY_DIGITS) + hashOf([asked, revisions]).slice(0, 12);
-    return { id, files, hasMatches, hasLeftAlone: planner.leftAlone.length > 0, notes: [...search.notes, ...notes] };
+    const { oldName, doubt } = matcher;
+    const hasLeftAlone = planner.leftAlone.length > 0;
+    return { id, files, hasMatches, hasLeftAlone, oldName, doubt, notes: [...search.notes, ...notes] };
   });
 }

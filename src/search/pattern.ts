@@ -74,3 +74,8 @@ export function patternFlags(pattern: Pattern): string[] {
     ...sources.flatMap((each) => ["--regexp", each]),
   ];
 }
+
+/** Finds the files that may have a name in code. ripgrep's words do not hold signs such as `$`. */
+export function wholeName(name: string): Pattern {
+  return { source: name, literal: true, word: /^\w+$/.test(name) };
+}

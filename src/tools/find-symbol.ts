@@ -18,7 +18,7 @@ function useText({ roots }: Workspace): ItemText<Row> {
 }
 
 function present(result: SymbolResult, workspace: Workspace): string {
-  const { definitions, uses, exact } = result;
+  const { definitions, uses, other_uses, exact } = result;
   const defined = definitions.map((definition) => definitionLines(definition, workspace));
   const lines = itemTexts(uses, useText(workspace)).filter(Boolean);
   const counts = [
@@ -26,7 +26,12 @@ function present(result: SymbolResult, workspace: Workspace): string {
     uses.length > 0 && counted(uses.length, exact ? "exact use" : "use"),
   ];
   const heading = definitions.length > 0 && uses.length > 0 ? ["Uses:"] : [];
-  return withSummary(counts.filter(Boolean).join(", ") || "0 uses", result, [...defined, ...heading, ...lines]);
+  const others = other_uses > 0 ? ` | same name, but not it: ${other_uses}` : "";
+  return withSummary((counts.filter(Boolean).join(", ") || "0 uses") + others, result, [
+    ...defined,
+    ...heading,
+    ...lines,
+  ]);
 }
 
 export const findSymbol = defineTool({
@@ -39,6 +44,7 @@ export const findSymbol = defineTool({
     glob: v.optional(string()),
     uses: v.optional(boolean(), true),
     body: v.optional(boolean("false if you need only the callers")),
+    same_name: v.optional(boolean("Also locals and others of that name")),
     head_limit: v.optional(integer(), 50),
     offset: v.optional(integer(), 0),
   }),
@@ -49,7 +55,10 @@ export const findSymbol = defineTool({
     if (call.reader !== "model") return searchSymbol(args, call);
     // A model that turns the page has the definitions already.
     const onlyUses = args.uses && args.offset > 0;
-    return searchSymbol({ ...args, onlyUses }, call, { use: costAs(useText(call.workspace)), line: lineCost });
+    return searchSymbol({ ...args, onlyUses, headings: true }, call, {
+      use: costAs(useText(call.workspace)),
+      line: lineCost,
+    });
   },
   present,
 });

@@ -3,7 +3,7 @@ import * as v from "valibot";
 import { beginChange, commit } from "../commit/commit.ts";
 import { toToolError } from "../errors.ts";
 import { diagnosticLine } from "../lsp/findings.ts";
-import { referencesOf } from "../search/symbols/uses.ts";
+import { confirmerOf } from "../search/symbols/uses.ts";
 import { counted } from "../text/wording.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import {
@@ -94,7 +94,7 @@ export function group(workspace: Workspace) {
       return [`Not checked for errors. ${toToolError(error).message}`];
     }
   });
-  referencesOf(workspace).find = async (definition, call) =>
-    (await import("../lsp/symbols.ts")).findReferences(definition, call);
+  confirmerOf(workspace).confirm = async (definition, candidates, call) =>
+    (await import("../lsp/uses.ts")).confirmUses(definition, candidates, call);
   return { tools: [diagnostics, renameSymbol, moveFileWithImports], schemes: [] } satisfies Group;
 }

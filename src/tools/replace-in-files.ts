@@ -57,6 +57,13 @@ async function replace(request: ReplaceRequest, call: ToolCall): Promise<Replace
   const dry_run = request.dry_run || refusal !== undefined;
   const folder = dry_run ? commonFolder(plan.files.map(({ path }) => roots.show(path))) : "";
   const preview = new Preview(match === "regex" || match === "syntax" || ignore_case, call.budget, folder);
+  const renamed = plan.oldName && {
+    ...request,
+    files: plan.files,
+    oldName: plan.oldName,
+    newName: request.replacement,
+  };
+  const onRename = renamed ? await (await import("../replace/rename-notes.ts")).notesOnRename(renamed, call) : [];
   const committed = await applyPlan(plan, { ...request, dry_run }, call, ({ path, replacements }, document) => {
     if (dry_run) preview.add(roots.show(path), document, replacements);
   });
@@ -64,14 +71,14 @@ async function replace(request: ReplaceRequest, call: ToolCall): Promise<Replace
   const counts = plan.files.map(({ replacements }) => replacements.length);
   const count = counts.reduce((sum, each) => sum + each, 0);
   const leftovers =
-    dry_run && call.reader !== "program" && count > 0 && (await describeLeftovers(request, count, call));
+    dry_run && call.reader !== "program" && count > 0 && (await describeLeftovers(request, plan, count, call));
   const result = {
     ...change,
     files: files.map((file, index) => ({ ...file, count: counts[index] ?? 0 })),
     count,
     plan: plan.id,
     preview: [preview.toString(), leftovers].filter(Boolean).join("\n"),
-    notes: [...plan.notes, ...notesOnRequest(request, plan), ...firstFew(notes)],
+    notes: [...plan.notes, ...notesOnRequest(request, plan), ...onRename, ...firstFew(notes)],
   };
   if (refusal) throw refusalError(refusal, result);
   return result;
@@ -80,11 +87,11 @@ async function replace(request: ReplaceRequest, call: ToolCall): Promise<Replace
 export const replaceInFiles = defineTool({
   name: "replace_in_files",
   description: `Replace or rename in all the files that grep sees, all or none. Do not search first: for files that you have not seen, you get a preview and a plan, to repeat the call with.
-match: literal, word, regex ($1, \${name}), identifier (code only, not comments or strings), syntax (ast-grep: log($A, $$$REST)).`,
+match: literal, word, regex ($1, \${name}), symbol (a declaration, [PATH#]name, and only its uses), identifier (any in code), syntax (ast-grep: log($A, $$$REST)).`,
   schema: v.strictObject({
     pattern: literalText(),
     replacement: literalText(),
-    match: v.optional(oneOf(["literal", "word", "regex", "identifier", "syntax"]), "literal"),
+    match: v.optional(oneOf(["literal", "word", "regex", "identifier", "symbol", "syntax"]), "literal"),
     path: pathArgument,
     glob: globArgument,
     type: v.optional(string()),

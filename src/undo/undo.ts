@@ -9,7 +9,7 @@ import { staleRevisionError } from "../commit/stale-error.ts";
 import { ToolError } from "../errors.ts";
 import { bytesOf, identityOf, UNREAD_FILE, withBytes, withHash } from "../files/entry.ts";
 import { orNothing, tryStat } from "../files/lookup.ts";
-import { withinAny } from "../files/paths.ts";
+import { foldersAbove, withinAny } from "../files/paths.ts";
 import { isRevisionOf, parseRevision } from "../files/revision.ts";
 import type { Project } from "../history/project.ts";
 import { COMMAND, type Head, OUTSIDE, type Step, type StepPart } from "../history/steps.ts";
@@ -70,10 +70,6 @@ async function undo(parts: StepPart[], staying: StepPart[], options: UndoOptions
     await reverter.revert(changes.all);
   }
   return await commit(stage);
-}
-
-function foldersAbove(path: string): string[] {
-  return dirname(path) === path ? [] : [dirname(path), ...foldersAbove(dirname(path))];
 }
 
 function headInWords({ branch, commit }: Head): string {

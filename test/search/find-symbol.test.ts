@@ -1,7 +1,4 @@
 import { expect, test } from "bun:test";
-import { FoundFile } from "../../src/search/found-files.ts";
-import { collectUses } from "../../src/search/symbols/uses.ts";
-import { UTF8 } from "../../src/text/encoding.ts";
 import { finding, TRACE, warm } from "./support.ts";
 
 const SHOP = {
@@ -159,13 +156,6 @@ test("an unknown name has suggestions, and what is no name is refused", async ()
   for (const symbol of ["", " ", "Cart.", "word ".repeat(5000)])
     expect((await failure(symbol)).code).toBe("invalid_arguments");
   expect(places((await find("Onboarding")).uses)).toEqual(["README.md:1 null"]);
-});
-
-test("a language server's references narrow the uses", async () => {
-  const file = new FoundFile("a.ts", "sha256:0", Buffer.from("a.add();\nb.add();\n"), UTF8, true);
-  const parsed = { each: (paths) => paths.map(() => ({ file, uses: [{ index: 2 }, { index: 11 }] })) };
-  const uses = await collectUses(["a.ts", "b.ts"], 9, parsed, [{ path: "a.ts", index: 11 }]);
-  expect(uses.map(({ index }) => index)).toEqual([11]);
 });
 
 test("what it shows can be edited, but not overwritten", async () => {

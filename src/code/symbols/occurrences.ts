@@ -8,13 +8,15 @@ import { partitionPoint, type Span } from "../../text/line-map.ts";
 import type { LineRange } from "../../text/ranges.ts";
 import { type CodeLanguage, isCode, languageOf, type NamedSource } from "../languages.ts";
 import { ownName, wholeWords, wordsAsUses } from "../names.ts";
-import { codeInMarkup, codeOf, isComponent } from "../parse/grammar-gaps.ts";
+import { codeInMarkup, codeOf, isComponent, rewriteForParser } from "../parse/grammar-gaps.ts";
 import { nodeAt } from "../parse/nodes.ts";
 import { brokenLinesOf, type ParsedCode, parse, parseCode } from "../parse/parser.ts";
+import { type Meaning, type Mention, type Mentions, unknownMention } from "../scopes/meaning.ts";
+import { mentionsOf, SCOPE_RULES, type Words } from "../scopes/mentions.ts";
 import { type OutlineRow, outlineOf } from "../structure/outline.ts";
 import type { Declaration, DeclarationKind, Structure } from "../structure/structure.ts";
 import { structureOf, structureOfCode } from "../structure/structure-of.ts";
-import { declarationsMeantBy, SymbolTable } from "./choose-symbol.ts";
+import { declarationsMeantBy, type Enclosing, SymbolTable } from "./choose-symbol.ts";
 import { startWithComment } from "./locate-symbol.ts";
 
 export interface FileMatches<Match extends Span = Span> {
@@ -117,11 +119,21 @@ export interface FoundDefinition {
   outline: OutlineRow[];
 }
 
+export interface PlacedMention extends Mention {
+  /** The declaration around it. */
+  around: Enclosing | null;
+}
+
 export interface Occurrences {
   definitions: FoundDefinition[];
   /** The symbols that end in the same name but are others, as `Order.add` is when `Cart.add` is wanted. */
   namesakes: string[];
-  uses: { index: number; symbol: string | null }[];
+  /** Where the name stands, other than in a declaration of its own. */
+  uses: PlacedMention[];
+  /** Where it stands in one, whether that is a definition or a namesake. */
+  declared: PlacedMention[];
+  /** What an import of the name from this file gets. */
+  exported: Meaning[];
   /** Set if there is no grammar, or the file is too large for it. Every whole word is then a use, even in a comment. */
   hasNoGrammar?: boolean;
   errorLine?: number;
@@ -146,12 +158,35 @@ function definitionOf(
   };
 }
 
+/** What each place of a name may mean. In a language with no rules of scope, that is anything. */
+function mentionsInTree(parsed: ParsedCode, name: string, names: Span[]): Mentions {
+  const { language, parser, lines, isValid } = parsed;
+  const rules = SCOPE_RULES[language];
+  if (!rules) return { mentions: names.map(({ start }) => unknownMention(start)), exported: [] };
+  // Valid code that the grammar rejects has been simplified, and has lost its imports and types.
+  const text = isValid ? rewriteForParser(language, lines.original) : lines.text;
+  using unsimplified = text === lines.text ? undefined : parse(parser, text);
+  // A component's markup, and what was rewritten for the grammar, are not in the tree.
+  const isInTree = ({ start, end }: Span): boolean => text.slice(start, end) === lines.original.slice(start, end);
+  const wordsOf = (wanted: string): Words => {
+    const words = wholeWords(text, wanted).filter(isInTree);
+    const inCode = (wanted === name ? names : identifiersInTree(parsed, words).matches).filter(isInTree);
+    const starts = new Set(inCode.map(({ start }) => start));
+    return { names: inCode, others: words.filter(({ start }) => !starts.has(start)) };
+  };
+  const { mentions, exported } = mentionsOf(name, rules, (unsimplified ?? parsed.tree).rootNode, text, wordsOf);
+  const unknown = names.filter((word) => !isInTree(word)).map(({ start }) => unknownMention(start));
+  return { mentions: [...mentions, ...unknown].sort((a, b) => a.index - b.index), exported };
+}
+
 async function occurrencesInCode(language: CodeLanguage, text: string, symbol: string): Promise<Occurrences> {
   const own = ownName(symbol);
   let names: Span[] = [];
   let errorLine: number | undefined;
+  let found: Mentions = { mentions: [], exported: [] };
   const structure = await structureOfCode(language, text, (parsed) => {
     ({ matches: names, errorLine } = identifiersInTree(parsed, wholeWords(text, own)));
+    found = mentionsInTree(parsed, own, names);
   });
   const table = new SymbolTable(structure);
   // An `impl` block and a constructor only use their type's name.
@@ -168,13 +203,14 @@ async function occurrencesInCode(language: CodeLanguage, text: string, symbol: s
     return structure.lines.lineAt(index) === structure.lines.lineAt(nameStart) ? index : nameStart;
   };
   const ownNames = new Set(declared.map(nameIndexOf));
+  const placed = found.mentions.map((mention) => ({ ...mention, around: table.enclosingAt(mention.index) }));
   const isWanted = ({ name }: Declaration): boolean => `.${name}`.endsWith(`.${symbol}`);
   return {
     definitions: declared.filter(isWanted).map((each) => definitionOf(each, nameIndexOf(each), structure, table)),
     namesakes: declared.filter((each) => !isWanted(each)).map(({ name }) => name),
-    uses: names
-      .filter(({ start }) => !ownNames.has(start))
-      .map(({ start }) => ({ index: start, symbol: table.symbolAt(start) })),
+    uses: placed.filter(({ index }) => !ownNames.has(index)),
+    declared: placed.filter(({ index }) => ownNames.has(index)),
+    exported: found.exported,
     errorLine,
   };
 }

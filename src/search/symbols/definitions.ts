@@ -45,7 +45,7 @@ export type PlacedDefinition = FoundDefinition & { file: FoundFile };
 
 const MAX_SYMBOL_LENGTH = 300;
 /** Up to this many files are all parsed. Of more, only those with a line that looks like a declaration are. */
-const MAX_PARSED_FILES = 40;
+export const MAX_PARSED_FILES = 40;
 /** A definition that cannot have this much of the budget is left out, unless it is the first. */
 const MIN_SHARE_BYTES = 400;
 const MINOR_KINDS: DeclarationKind[] = ["member", "prototype"];

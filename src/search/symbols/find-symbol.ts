@@ -23,6 +23,7 @@ import { sortedByRank, sourceRank } from "../source-order.ts";
 import {
   bestFirst,
   type Definition,
+  MAX_PARSED_FILES,
   otherDefinitions,
   type PlacedDefinition,
   parseDefiningFiles,
@@ -31,15 +32,20 @@ import {
   type WantedSymbol,
 } from "./definitions.ts";
 import { type ParsedFile, ParsedFiles } from "./parsed-files.ts";
-import { collectUses, type PlacedUse, pageOfUses, referencesOf } from "./uses.ts";
+import { isLocal, type Referent, referentsOf } from "./referent.ts";
+import { collectUses, confirmedUses, confirmerOf, type PlacedUse, pageOfUses, type Use, type UseTest } from "./uses.ts";
 
 interface SymbolRequest extends FileSelection, PageRequest {
   symbol: string;
   uses: boolean;
+  /** Whether the places that have the name but cannot be the symbol are listed too. */
+  same_name?: boolean;
   /** If false, definitions come without their text. */
   body?: boolean;
   /** For a later page of uses, whose caller has the definitions already. */
   onlyUses?: boolean;
+  /** Whether the uses get the short names of their callers too. */
+  headings?: boolean;
   /** Pages the definitions in place of the uses, as a read's `offset` would. */
   firstDefinition?: number;
   style?: Style;
@@ -53,8 +59,10 @@ interface SymbolCosts {
 
 export interface SymbolResult extends Paged {
   definitions: Definition[];
-  uses: Row[];
-  /** Whether a language server confirmed the uses. */
+  uses: Use[];
+  /** How many places have the name but cannot be the symbol, in the files that were parsed. */
+  other_uses: number;
+  /** Whether a language server confirmed every use. */
   exact: boolean;
   notes: string[];
 }
@@ -65,6 +73,8 @@ const MAX_DEFINITIONS = 12;
 const DEFINITIONS_SHARE = 0.6;
 /** No page of uses holds more than one for each this many bytes of its budget. */
 const MIN_USE_BYTES = 8;
+/** A language server is asked about no more uses than this, unless the page lies further on. */
+const MAX_CONFIRMED = 5000;
 /** A name in one of these is a mention, and counts only if no code has it. */
 const PROSE_OR_DATA =
   /\.(mdx?|markdown|rst|txt|adoc|log|lock|sum|jsonl?|csv|tsv|svg|map|patch|diff|golden)$|[/\\][A-Z]+$/;
@@ -140,6 +150,54 @@ function noteInvalidBytes(files: ParsedFile[], { notes, roots }: Search): void {
   if (shown.length > 0) notes.push(`Not valid UTF-8, so uses may be missed: ${listed(shown, 3)}. grep takes encoding.`);
 }
 
+/** With some definitions unknown, only a function's own variables are sure not to be the symbol. */
+function useTestFor(referents: Referent[], known: ParsedFile[], hasAllDefinitions: boolean): UseTest {
+  const isKnown = new Set(known);
+  return {
+    isUse(mention, parsed) {
+      const isMeant = (each: Referent): boolean => each.isMeantBy(mention, parsed) || each.isKeyOf(mention, parsed);
+      if (referents.length === 0 || referents.some(isMeant)) return true;
+      const hasUnknownDefinition = !isKnown.has(parsed) && parsed.definitions.length > 0;
+      return (hasUnknownDefinition || !hasAllDefinitions) && !isLocal(mention);
+    },
+    isOverride: (mention, parsed) =>
+      !parsed.definitions.some(({ nameIndex }) => nameIndex === mention.index) &&
+      referents.some((each) => each.isOverriddenBy(mention, parsed)),
+  };
+}
+
+interface Places {
+  places: PlacedUse[];
+  /** Whether a language server was asked, and whether it confirmed every use. */
+  isAsked: boolean;
+  exact: boolean;
+}
+
+/** The places of the name in `code`, each judged, until `enough` are uses. */
+async function judgePlaces(
+  wanted: WantedSymbol,
+  code: string[],
+  { enough, hasAllDefinitions, sameName }: { enough: number; hasAllDefinitions: boolean; sameName?: boolean },
+  parsed: ParsedFiles,
+  search: Search,
+): Promise<Places> {
+  const isFew = code.length <= MAX_PARSED_FILES;
+  const known = isFew ? await parsed.parse(code) : parsed.among(code);
+  const referents = referentsOf(definitionsIn(known, wanted, search), wanted, known);
+  if (wanted.owner) await Promise.all(referents.map((each) => each.findAliases(search)));
+  const takesAll = isFew || sameName || !hasAllDefinitions || referents.length === 0;
+  const paths = takesAll ? code : code.filter((path) => referents.some((each) => each.mayBeIn(path)));
+  const only = referents.length === 1 && hasAllDefinitions && confirmerOf(search.workspace).confirm && referents[0];
+  const most = isFew ? Number.POSITIVE_INFINITY : Math.max(enough, only ? MAX_CONFIRMED : 0);
+  const places = await collectUses(paths, most, parsed, useTestFor(referents, known, hasAllDefinitions), sameName);
+  const definition = only && { path: only.parsed.file.path, index: only.mention.index };
+  const judged = definition && (await confirmedUses(places, definition, wanted.own, search));
+  if (!judged) return { places, isAsked: false, exact: false };
+  const isWhole = places.filter(({ isOther }) => !isOther).length < most;
+  const exact = isWhole && judged.every(({ isOther, confirmed }) => confirmed || (isOther && !sameName));
+  return { places: judged, isAsked: true, exact };
+}
+
 async function definitionsAndUses(
   wanted: WantedSymbol,
   request: SymbolRequest,
@@ -154,29 +212,32 @@ async function definitionsAndUses(
   const toParse = (first ?? 1) === 1 ? maxDefinitions : Number.POSITIVE_INFINITY;
   const hasAllDefinitions = await parseDefiningFiles(defining, wanted.own, toParse, parsed, search);
 
-  const [only, second] = definitionsIn(parsed.among(code), wanted, search);
-  const mayAskServer = request.uses && only && !second && hasAllDefinitions;
-  const references = mayAskServer
-    ? await referencesOf(call.workspace).find?.({ path: only.file.path, index: only.nameIndex }, call)
-    : undefined;
   const limit = Math.min(request.head_limit || Number.POSITIVE_INFINITY, Math.ceil(call.budget / MIN_USE_BYTES));
-  const usesIn = async (paths: string[]): Promise<PlacedUse[]> =>
-    request.uses && !wanted.isItem ? collectUses(paths, offset + limit + 1, parsed, references) : [];
-  let uses = await usesIn(code);
+  const enough = offset + limit + 1;
+  const wantsUses = request.uses && !wanted.isItem;
+  const byName = (paths: string[]): Promise<PlacedUse[]> =>
+    collectUses(wantsUses ? paths : [], enough, parsed, { isUse: () => true });
+  const definitionCount = definitionsIn(parsed.among(code), wanted, search).length;
+  const judging = { enough, hasAllDefinitions, sameName: request.same_name };
+  const judged: Places = wantsUses
+    ? await judgePlaces(wanted, code, judging, parsed, search)
+    : { places: [], isAsked: false, exact: false };
+  let uses = judged.places.filter(({ isOther }) => request.same_name || !isOther);
   // The files that were parsed for their uses may have definitions too.
   let all = definitionsIn(parsed.among(code), wanted, search);
+  const hasLateDefinitions = all.length > definitionCount;
   if (all.length === 0) {
     all = await otherDefinitions(wanted, [...code, ...prose], search);
     // Every whole word in a data file counts as a use, and that would include the key itself.
     const data = new Set(all.filter(({ kind }) => kind === "key").map(({ file }) => file.path));
-    if (data.size > 0) uses = await usesIn(code.filter((path) => !data.has(path)));
+    if (data.size > 0) uses = await byName(code.filter((path) => !data.has(path)));
   }
   if (all.length === 0 && wanted.ordinal !== undefined) {
     all = definitionsIn(parsed.among(code), { ...wanted, ordinal: undefined }, search);
     if (all.length > 0)
       notes.push(`No one file has a #${wanted.ordinal} of this name, so all its definitions are given.`);
   }
-  if (all.length === 0 && uses.length === 0) uses = await usesIn(prose);
+  if (all.length === 0 && uses.length === 0) uses = await byName(prose);
   const files = parsed.among([...code, ...prose]);
   noteInvalidBytes(files, search);
   if (all.length === 0 && uses.length === 0) throw await noSuchSymbol(wanted, files, request, search, doubts);
@@ -190,13 +251,19 @@ async function definitionsAndUses(
     uses,
     pageOptions({ offset, head_limit: limit }, call.budget - share + left, costs.use),
     shown,
+    request.headings,
   );
 
   const namesakes = [...new Set(files.flatMap((file) => file.namesakes))];
-  if (!onlyUses && !references && namesakes.length > 0 && uses.length > 0)
+  if (!onlyUses && !judged.isAsked && namesakes.length > 0 && uses.length > 0)
     notes.push(`Uses go by name, so some may be of ${listed(namesakes, 3)}.`);
   if (!onlyUses && !hasAllDefinitions)
     notes.push("The name is common, so there may be more definitions. Narrow it with path, or as Type.name.");
+  else if (!onlyUses && hasLateDefinitions && definitionCount > 0)
+    notes.push("The name is common, so the uses of fields that have it may be missing. Ask for each as Type.name.");
+  const unconfirmed = page.items.filter(({ confirmed }) => confirmed === false);
+  const lines = new Set(unconfirmed.map(({ path, line }) => `${search.roots.show(path)}:${line}`));
+  if (lines.size > 0) notes.push(`The language server did not confirm: ${listed([...lines], 10)}.`);
   const end = skipped + definitions.length;
   if (skipped > 0 && definitions.length === 0) notes.push(pastTheEnd(all.length));
   const ofDefinitions = { truncated: isOutlined, next_offset: end < all.length ? end : undefined };
@@ -205,7 +272,9 @@ async function definitionsAndUses(
   const paths = new Set([...inCode, ...page.items].map(({ path }) => path));
   noteUnparsed(parsed.among([...paths]), parsed.unopened, search);
   await explainGaps(search, doubts);
-  return { definitions, uses: page.items, exact: references !== undefined, ...paging, notes };
+  const other_uses = judged.places.filter(({ isOther }) => isOther).length;
+  const exact = judged.exact && parsed.unopened.length === 0;
+  return { definitions, uses: page.items, other_uses, exact, ...paging, notes };
 }
 
 export function searchSymbol(request: SymbolRequest, call: Call, costs: SymbolCosts = {}): Promise<SymbolResult> {

@@ -1,5 +1,6 @@
 // Parses the files that a search found, and only as many as it needs.
 
+import { type Language, languageOf } from "../../code/languages.ts";
 import { findOccurrences } from "../../code/queries.ts";
 import type { Occurrences } from "../../code/symbols/occurrences.ts";
 import { type FoundFile, openFound } from "../found-files.ts";
@@ -8,6 +9,7 @@ import type { Search } from "../search.ts";
 
 export interface ParsedFile extends Occurrences {
   file: FoundFile;
+  language: Language | undefined;
 }
 
 /** The first few files may already fill the page. Later groups grow, to keep both children busy. */
@@ -43,7 +45,11 @@ export class ParsedFiles {
       search,
     );
     for (const [index, file] of files.entries())
-      this.#byPath.set(file.path, { ...(results[index] as Occurrences), file });
+      this.#byPath.set(file.path, {
+        ...(results[index] as Occurrences),
+        file,
+        language: languageOf(file.path, file.lines.text),
+      });
     return this.among(paths);
   }
 

@@ -1,0 +1,136 @@
+// Renames one declaration and its uses, which are those that `find_symbol` gives with no language server.
+
+import { basename, extname } from "node:path";
+import type { Mention } from "../code/scopes/meaning.ts";
+import type { Replacement } from "../edit/replacement.ts";
+import { ToolError } from "../errors.ts";
+import { exists } from "../files/lookup.ts";
+import { isWithin } from "../files/paths.ts";
+import type { Search } from "../search/search.ts";
+import { type PlacedDefinition, parseWantedSymbol, type WantedSymbol } from "../search/symbols/definitions.ts";
+import { type ParsedFile, ParsedFiles } from "../search/symbols/parsed-files.ts";
+import { type Referent, referentsOf } from "../search/symbols/referent.ts";
+import { listed, quoted } from "../text/wording.ts";
+import type { Call } from "../workspace/call.ts";
+import { notFound } from "../workspace/paths/not-found.ts";
+
+export interface RenameTarget extends WantedSymbol {
+  /** The file that must declare it. */
+  path?: string;
+}
+
+const MAX_CHOICES = 12;
+/** Ruby's names may end in `?` or `!`, and a raw one in Rust starts with `r#`. */
+const IDENTIFIER = /^(r#)?[\p{ID_Start}_$][\p{ID_Continue}$]*[?!]?$/u;
+
+/** Reads `symbol` or `PATH#symbol`. `Cart#add` is a symbol, unless a file has that name. */
+export function parseRenameTarget(pattern: string, replacement: string, { workspace, session }: Call): RenameTarget {
+  const { roots } = workspace;
+  const [, before = "", after = ""] = /^(.*?)#(?!\d+$)([^/]*)$/s.exec(pattern) ?? [];
+  const hasPath = before !== "" && (exists(roots.absolute(before)) || /[/\\]|\.[a-z]+$/.test(before));
+  const path = hasPath ? roots.forReading(roots.absolute(before), session, "search") : undefined;
+  if (path && !exists(path)) throw notFound(path, roots);
+  const wanted = parseWantedSymbol(hasPath ? after : pattern.replace(/^#(?=\w)/, ""));
+  // JavaScript's `#count` is a name with a sign before it, which stays.
+  const sign = wanted.own.startsWith("#") ? /^#/ : /^/;
+  if (IDENTIFIER.test(replacement.replace(sign, ""))) return { ...wanted, path };
+  const message = `replacement ${quoted(replacement)} is no identifier. Give the new name alone.`;
+  throw new ToolError("invalid_arguments", message);
+}
+
+/** The one declaration that is to be renamed. */
+function chooseReferent(target: RenameTarget, files: ParsedFile[], search: Search): Referent {
+  const { name, path, ordinal } = target;
+  const inPath = files.filter(({ file }) => !path || isWithin(path, file.path));
+  const all = inPath.flatMap(({ file, definitions }) =>
+    (ordinal ? definitions.slice(ordinal - 1, ordinal) : definitions).map((each) => ({ ...each, file })),
+  );
+  // A prototype only announces a function, unless nothing else declares it.
+  const bodies = all.filter(({ kind, file }) => kind !== "prototype" || file.path.endsWith(".go"));
+  let definitions = bodies.length > 0 ? bodies : all;
+  // In one file, as for a read, a full name wins over the end of a longer one.
+  const whole = definitions.filter(({ symbol }) => symbol.split("#")[0] === name);
+  if (path && whole.length > 0) definitions = whole;
+  const referents = referentsOf(definitions, target, files).filter(({ parsed }) => inPath.includes(parsed));
+  const definitionOf = ({ parsed, mention }: Referent): PlacedDefinition | undefined =>
+    definitions.find(({ file, nameIndex }) => file === parsed.file && nameIndex === mention.index);
+  const [first] = referents;
+  // Twins under two build tags, or in a stub, are one symbol.
+  const distinct = referents.filter((each) => each === first || !first?.isTwinOf(each));
+  if (first && distinct.length === 1) return first;
+  if (!first) {
+    const namesakes = [...new Set(inPath.flatMap((each) => each.namesakes))].slice(0, 5);
+    const guess = namesakes.length > 0 ? ` Did you mean ${namesakes.map(quoted).join(" or ")}?` : "";
+    const where = path ? search.roots.show(path) : "the files searched";
+    const message = `Nothing in ${where} declares ${quoted(name)}.${guess} For a local, or a name from elsewhere, use match "identifier".`;
+    throw new ToolError("no_match", message, { suggestions: namesakes });
+  }
+  const symbols = distinct.map((each) => {
+    const definition = definitionOf(each);
+    return `${search.roots.show(each.parsed.file.path)}#${definition?.symbol ?? name}`;
+  });
+  const message = `${quoted(name)} names ${distinct.length} declarations. Pass one of these as pattern: ${listed(symbols, MAX_CHOICES)}.`;
+  throw new ToolError("ambiguous_match", message, { symbols: symbols.slice(0, MAX_CHOICES) });
+}
+
+export class Rename {
+  private constructor(
+    private readonly referent: Referent,
+    private readonly files: Map<string, ParsedFile>,
+    private readonly oldName: string,
+    private readonly newName: string,
+  ) {}
+
+  /** `paths` are all the files that have the name. */
+  static async of(target: RenameTarget, newName: string, paths: string[], search: Search): Promise<Rename> {
+    const files: ParsedFile[] = [];
+    for await (const parsed of new ParsedFiles(target.name, search).each(paths)) files.push(parsed);
+    const referent = chooseReferent(target, files, search);
+    await referent.findAliases(search);
+    const name = target.own.startsWith("#") ? newName.replace(/^#?/, "#") : newName;
+    return new Rename(referent, new Map(files.map((each) => [each.file.path, each])), target.own, name);
+  }
+
+  /** Whether some of the places may be of a namesake. */
+  get isUncertain(): boolean {
+    return this.referent.isUncertain;
+  }
+
+  mayBeIn(path: string): boolean {
+    return this.referent.mayBeIn(path);
+  }
+
+  /** A file that is named after the symbol, where the language needs that. */
+  get namedFile(): string | undefined {
+    const { parsed, mention } = this.referent;
+    const { path, lines } = parsed.file;
+    if (parsed.language === "Java") return basename(path, extname(path)) === this.oldName ? basename(path) : undefined;
+    const isModule = parsed.language === "Rust" && /\bmod\s+\w+\s*;/.test(lines.slice(lines.lineSpanAt(mention.index)));
+    return isModule ? `The file or folder of the module ${this.oldName}` : undefined;
+  }
+
+  /** The file as it was parsed, and the changes to that text. Undefined if it was not parsed. */
+  changesIn(path: string): { parsed: ParsedFile; replacements: Replacement[] } | undefined {
+    const parsed = this.files.get(path);
+    if (!parsed) return undefined;
+    const declarations = parsed.declared.filter((each) => this.referent.isDeclaredBy(each, parsed));
+    const replacements = [...declarations, ...parsed.uses]
+      .sort((a, b) => a.index - b.index)
+      .flatMap((mention) => {
+        const text = declarations.includes(mention) && !mention.asKey ? this.newName : this.#textFor(mention, parsed);
+        return text ? { start: mention.index, end: mention.index + this.oldName.length, text } : [];
+      });
+    return { parsed, replacements };
+  }
+
+  /** In `{ total }` the name stands for a key and a variable, and only one of them may be the symbol. */
+  #textFor(mention: Mention, parsed: ParsedFile): string | undefined {
+    const { referent, oldName, newName } = this;
+    if (mention.isAlias) return undefined;
+    const [isName, isKey] = [referent.isMeantBy(mention, parsed), referent.isKeyOf(mention, parsed)];
+    if (!isName && !isKey) return undefined;
+    // A key in Go is one thing or the other.
+    if (!mention.asKey || (isName && isKey) || parsed.language === "Go") return newName;
+    return isKey ? `${newName}: ${oldName}` : `${oldName}: ${newName}`;
+  }
+}
