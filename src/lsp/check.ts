@@ -5,10 +5,11 @@ import { lstatIfPresent } from "../files/lookup.ts";
 import { afterMove, moveKeys } from "../files/paths.ts";
 import type { Change } from "../history/change.ts";
 import { addedErrors } from "./added-errors.ts";
-import { changesOnlyBodies, dependentsOf } from "./dependents.ts";
+import { changesOnlyBodies, dependentsOf, importersElsewhere } from "./dependents.ts";
 import { Document, filesUnder, MAX_DOCUMENT_BYTES, readDocuments } from "./document.ts";
 import type { Finding } from "./findings.ts";
 import { moduleNames } from "./imports.ts";
+import type { LanguageServer } from "./server.ts";
 import type { Turn } from "./turn.ts";
 
 /** How many errors a note names. */
@@ -63,9 +64,14 @@ function isError({ severity }: Finding): boolean {
 
 export class Check {
   added: Finding[] = [];
-  checkedFiles = 0;
+  readonly checked = new Set<string>();
   /** Files that are too large, that the server refused, or that had too many errors to tell the new ones. */
   unchecked: string[] = [];
+  endedBySilence = false;
+  /** The files of this project that import another one that has changed. */
+  readonly importers = new Set<string>();
+  /** Likewise, those that other servers must go on to check. */
+  elsewhere = new Map<LanguageServer, string[]>();
 
   constructor(
     readonly baseline: Baseline,
@@ -73,26 +79,39 @@ export class Check {
     readonly since: number,
   ) {}
 
+  /** Takes on the `importers` of another project's change. What the baseline has already is older, and stays. */
+  include(baseline: Baseline, importers: string[]): void {
+    for (const [path, file] of baseline) if (!this.baseline.has(path)) this.baseline.set(path, file);
+    for (const path of importers) this.importers.add(path);
+  }
+
   /**
    * After `reportAt`, a long check stops if it has errors to report, and returns false. Among the direct importers it
    * stops only once the note is full.
    */
   async run(turn: Turn, reportAt: number): Promise<boolean> {
     const { server } = turn;
-    const paths = [...this.baseline.keys()].filter((path) => server.handles(path));
-    const now = readDocuments(paths);
+    const changed = [...this.baseline.keys()].filter((path) => server.reads(path));
+    const now = readDocuments(changed);
     const before = documentsBefore(this.baseline);
-    for (const path of before.keys()) if (!server.handles(path)) before.delete(path);
+    for (const path of before.keys()) if (!server.reads(path)) before.delete(path);
+    const tooLarge = changed.filter((path) => (lstatIfPresent(path)?.size ?? 0) > MAX_DOCUMENT_BYTES);
+    for (const path of tooLarge) before.delete(path);
     this.added = [];
-    this.checkedFiles = 0;
-    this.unchecked = paths.filter((path) => (lstatIfPresent(path)?.size ?? 0) > MAX_DOCUMENT_BYTES);
-    for (const path of this.unchecked) before.delete(path);
+    this.checked.clear();
+    this.unchecked = tooLarge.filter((path) => server.handles(path));
 
-    for (const batch of turn.inBatches(paths)) await this.#compare(batch, now, before, turn);
+    const first = [...new Set([...changed, ...this.importers])].filter((path) => server.handles(path));
+    for (const batch of turn.inBatches(first)) await this.#compare(batch, now, before, turn);
+    this.endedBySilence = turn.endsBySilence;
     if (await changesOnlyBodies(now, before, turn)) return true;
+    this.elsewhere = await importersElsewhere(
+      [...before.keys()].filter((path) => server.handles(path)),
+      turn,
+    );
     let enoughErrors = MAX_LISTED;
-    for await (const level of dependentsOf([...now, ...before.values()], turn)) {
-      const isLong = this.checkedFiles + level.length > SHORT_CHECK_FILES;
+    for await (const level of dependentsOf([...now, ...before.values(), ...readDocuments(this.importers)], turn)) {
+      const isLong = this.checked.size + level.length > SHORT_CHECK_FILES;
       for (const batch of turn.inBatches(level)) {
         if (isLong && this.added.length >= enoughErrors && performance.now() > reportAt) return false;
         await this.#compare(batch, now, before, turn);
@@ -125,6 +144,6 @@ export class Check {
         this.added.push(...addedErrors(old, errors));
       else this.unchecked.push(path);
     }
-    this.checkedFiles += documents.length;
+    for (const { path } of documents) this.checked.add(path);
   }
 }

@@ -16,8 +16,10 @@ import { type ProcessGroup, startServer } from "../platform/process-group.ts";
 import { quoted } from "../text/wording.ts";
 import { abortable } from "../workspace/call.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { type ServerCommand, searchPath } from "./commands.ts";
 import { pathOf, uriOf } from "./document.ts";
-import { type ServerChoice, searchPath } from "./languages.ts";
+import type { Place } from "./projects.ts";
+import { TSSERVER_REQUEST } from "./tsserver.ts";
 
 const CAPABILITIES: lsp.ClientCapabilities = {
   general: { positionEncodings: ["utf-16"] },
@@ -44,6 +46,8 @@ const CAPABILITIES: lsp.ClientCapabilities = {
 const ASK_AGAIN = [-32800, -32801, -32802];
 const ASK_AGAIN_MS = 20;
 const STDERR_CHARACTERS = 200;
+/** Hosts wait about two seconds for us to exit, and a server that ignores this gets another second after SIGTERM. */
+const SHUTDOWN_WAIT_MS = 400;
 
 interface Status {
   quiescent: boolean;
@@ -55,6 +59,8 @@ export class ServerConnection {
   capabilities: lsp.ServerCapabilities = {};
   /** Whether it gives diagnostics when asked. Otherwise it publishes them when it likes. */
   pullsDiagnostics = false;
+  /** Whether its diagnostics are pulled from the tsserver behind it. */
+  wrapsTsserver = false;
   status: Status;
   /** The tokens of the work that it reports to be under way. */
   readonly working = new Set<lsp.ProgressToken>();
@@ -63,23 +69,29 @@ export class ServerConnection {
   readonly #rpc: MessageConnection;
   readonly #ended = new AbortController();
   readonly #events = new EventEmitter();
+  readonly #options: object | undefined;
+  #isInitialized = false;
+  #shuttingDown: Promise<void> | undefined;
 
   constructor(
-    private readonly choice: ServerChoice,
-    private readonly root: string,
+    private readonly choice: ServerCommand,
+    private readonly place: Place,
     workspace: Workspace,
   ) {
     this.status = { quiescent: !choice.reportsStatus };
-    const env = { ...process.env, ...choice.env, PATH: searchPath(root).join(delimiter) };
-    this.#group = startServer(choice.command, { cwd: root, env }, workspace, (how, stderr) =>
-      this.stop(stderr ? `${how}, saying ${quoted(stderr.slice(-STDERR_CHARACTERS))}` : how),
+    this.#options = choice.options?.(place);
+    // A backtrace, which some set-ups turn on, would push the reason for an exit out of the end of stderr.
+    const env = { ...process.env, ...choice.env, RUST_BACKTRACE: "0", PATH: searchPath(place).join(delimiter) };
+    const owner = { onClose: () => workspace.onClose(() => this.shutDown()) };
+    this.#group = startServer(choice.command, { cwd: place.project, env }, owner, (how, stderr) =>
+      this.kill(stderr ? `${how}, saying ${quoted(stderr.slice(-STDERR_CHARACTERS))}` : how),
     );
     const { leader } = this.#group;
 
     // A failed write means that the server is gone, which its exit reports better. So the writer never hears of one.
     const writer = new Writable({ write: (chunk, _, done) => void leader.stdin.write(chunk, () => done()) });
     this.#rpc = createMessageConnection(leader.stdout, writer);
-    this.#rpc.onError(([{ message }]) => this.stop(`sent something that is not the protocol: ${quoted(message)}`));
+    this.#rpc.onError(([{ message }]) => this.kill(`sent something that is not the protocol: ${quoted(message)}`));
     this.#rpc.onRequest((method, params) => this.#answer(method, params));
     this.#rpc.onNotification("textDocument/publishDiagnostics", (params: lsp.PublishDiagnosticsParams) => {
       this.onPublish?.(pathOf(params.uri) ?? "", params);
@@ -103,16 +115,22 @@ export class ServerConnection {
   }
 
   async initialize(): Promise<void> {
+    // Told that we take no published diagnostics, such a server does not check every open file.
+    const { publishDiagnostics: _, ...unpublished } = CAPABILITIES.textDocument ?? {};
     const params: lsp.InitializeParams = {
       processId: process.pid,
       clientInfo: { name: "filewright" },
-      rootUri: uriOf(this.root),
+      rootUri: uriOf(this.place.project),
       workspaceFolders: this.#folders,
-      capabilities: CAPABILITIES,
-      initializationOptions: this.choice.options,
+      capabilities: this.choice.wrapsTsserver ? { ...CAPABILITIES, textDocument: unpublished } : CAPABILITIES,
+      initializationOptions: this.#options,
     };
     this.capabilities = (await this.request<lsp.InitializeResult>("initialize", params, this.ended)).capabilities;
-    this.pullsDiagnostics ||= !!this.capabilities.diagnosticProvider;
+    this.wrapsTsserver = !!this.capabilities.executeCommandProvider?.commands.includes(TSSERVER_REQUEST);
+    if (this.choice.wrapsTsserver && !this.wrapsTsserver)
+      throw new ToolError("unsupported", `${this.choice.name} is too old to say when it has found every error.`);
+    this.pullsDiagnostics ||= !!this.capabilities.diagnosticProvider || this.wrapsTsserver;
+    this.#isInitialized = true;
     this.notify("initialized", {});
   }
 
@@ -145,13 +163,30 @@ export class ServerConnection {
     while (!condition()) await once(this.#events, "news", { signal }).catch(() => signal.throwIfAborted());
   }
 
-  stop(why = "was stopped"): void {
+  /** Ends the server as the protocol says, and by force if that takes long. */
+  shutDown(): Promise<void> {
+    const askToExit = async (): Promise<void> => {
+      if (!this.#isInitialized || this.ended.aborted) return;
+      this.#end("was stopped");
+      const exited = once(this.#group.leader, "exit");
+      await this.#rpc.sendRequest("shutdown").catch(() => {});
+      await Promise.all([this.#rpc.sendNotification("exit"), exited]);
+    };
+    this.#shuttingDown ??= Promise.race([askToExit().catch(() => {}), sleep(SHUTDOWN_WAIT_MS)]).then(() => this.kill());
+    return this.#shuttingDown;
+  }
+
+  kill(why = "was stopped"): Promise<void> {
+    this.#end(why);
+    return this.#group.stop();
+  }
+
+  #end(why: string): void {
     this.#ended.abort(new ToolError("io_error", `${this.choice.name} ${why}.`));
-    void this.#group.stop();
   }
 
   get #folders(): lsp.WorkspaceFolder[] {
-    return [{ uri: uriOf(this.root), name: basename(this.root) }];
+    return [{ uri: uriOf(this.place.project), name: basename(this.place.project) }];
   }
 
   #refusal({ code, message }: ResponseError<unknown>): ToolError {
@@ -162,7 +197,7 @@ export class ServerConnection {
   #answer(method: string, params: unknown): unknown {
     switch (method) {
       case "workspace/configuration":
-        return (params as lsp.ConfigurationParams).items.map(() => this.choice.options ?? null);
+        return (params as lsp.ConfigurationParams).items.map(() => this.#options ?? null);
       case "workspace/workspaceFolders":
         return this.#folders;
       case "workspace/applyEdit":

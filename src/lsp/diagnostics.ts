@@ -7,12 +7,13 @@ import { COMMAND } from "../history/steps.ts";
 import { Page } from "../text/page.ts";
 import { counted } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
-import { finishCheck, notesOnUnchecked } from "./check-change.ts";
+import { finishChecks, noteOnSilence, notesOnUnchecked } from "./check-change.ts";
 import { filesUnder, requireDocument } from "./document.ts";
 import type { Diagnostic, Finding } from "./findings.ts";
 import { hasKnownLanguage } from "./languages.ts";
 import { withoutProtectedValues } from "./quoted-values.ts";
-import { ANSWER_WAIT_MS, type LanguageServer, noServerFor, requireServer, serverFor } from "./server.ts";
+import { ANSWER_WAIT_MS, type LanguageServer } from "./server.ts";
+import { noServerFor, requireServer, serverFor } from "./servers.ts";
 
 interface DiagnosticsResult {
   diagnostics: Diagnostic[];
@@ -49,6 +50,7 @@ function diagnose(server: LanguageServer, paths: string[], notes: string[], call
       for (const [path, findings] of await turn.diagnose(batch)) found.set(path, findings);
     const unchecked = present.filter((path) => !found.has(path));
     notes.push(...notesOnUnchecked(unchecked, server, call));
+    if (turn.endsBySilence && [...found.values()].flat().length === 0) notes.push(noteOnSilence(server));
     const inOrder = [...found.values()].flatMap((findings) =>
       findings.sort((a, b) => a.line - b.line || a.column - b.column),
     );
@@ -87,9 +89,7 @@ export async function findDiagnostics(input: string | undefined, call: Call): Pr
   if (byServer.size === 0) notes.push("No file has been changed yet. Pass file_path.");
   const byFile: Finding[][] = [];
   for (const [server, paths] of byServer) {
-    if (!server) continue;
-    byFile.push(...(await diagnose(server, paths, notes, call)));
-    notes.push(...(await finishCheck(server, call)));
+    if (server) byFile.push(...(await diagnose(server, paths, notes, call)));
   }
-  return resultOf(byFile, notes, call);
+  return resultOf(byFile, [...new Set([...notes, ...(await finishChecks(call))])], call);
 }

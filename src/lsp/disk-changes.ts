@@ -1,7 +1,7 @@
 // The files that have changed since a server was last told, whoever changed them, in the protocol's terms.
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import type { FileChangeType } from "vscode-languageserver-protocol";
-import { type Stats, tryStat } from "../files/lookup.ts";
+import { exists, type Stats, tryStat } from "../files/lookup.ts";
 import { hasReliableSignature, isUnchanged, reviseBytes } from "../files/revision.ts";
 import type { FileListener, KnownFile } from "../files/tree/file-table.ts";
 import { WatchedTree } from "../files/tree/watched-tree.ts";
@@ -32,14 +32,16 @@ export class DiskChanges implements FileListener<ServedFile> {
   /** `names` are those of the files that count, with `*` for any text. */
   constructor(root: string, names: string[], pace: Pace) {
     const wanted = new RegExp(`^(${names.map((name) => name.split("*").map(escapeRegex).join(".*")).join("|")})$`, "s");
+    const isTarget = (path: string): boolean =>
+      basename(path) === "target" && (dirname(path) === root || exists(join(path, "../Cargo.toml")));
     const includes = (path: string, isFolder: boolean): boolean =>
-      isFolder ? !LEFT_OUT.test(basename(path)) && path !== join(root, "target") : wanted.test(basename(path));
+      isFolder ? !LEFT_OUT.test(basename(path)) && !isTarget(path) : wanted.test(basename(path));
     // Times also show what events miss, such as a write through a new hard link in node_modules.
     this.#tree = new WatchedTree(root, { includes, listener: this, maxWatches: 0, pace });
   }
 
-  get size(): number {
-    return this.#tree.files.size;
+  countIn(folder: string): number {
+    return this.#tree.files.under(folder).reduce((count) => count + 1, 0);
   }
 
   get paths(): string[] {

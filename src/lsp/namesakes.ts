@@ -49,8 +49,8 @@ function installedFolderOf(path: string, root: string): string | undefined {
 export async function otherDeclarationTest(declared: Token, turn: Turn): Promise<(target: Token) => Promise<boolean>> {
   const { path } = declared.document;
   const { workspace } = turn.call;
-  const { root, choice } = turn.server;
-  const sources = new Set(await turn.filesMatching({ source: declared.name, literal: true }));
+  const { root, language } = turn.server;
+  const sources = new Set(await turn.sourcesMatching({ source: declared.name, literal: true }));
   const installedFolder = installedFolderOf(path, root);
 
   const mayBeCopy = (other: string): boolean => {
@@ -70,7 +70,7 @@ export async function otherDeclarationTest(declared: Token, turn: Turn): Promise
   let ownSymbol: Promise<string | undefined> | undefined;
   /** One scope declares a symbol twice only for different builds, or as overloads. */
   const isTwin = async (target: Token): Promise<boolean> => {
-    const scopeOf = (file: string): string => (choice.language?.imports?.sharesFolder ? dirname(file) : file);
+    const scopeOf = (file: string): string => (language?.imports?.sharesFolder ? dirname(file) : file);
     if (scopeOf(target.document.path) !== scopeOf(path)) return false;
     ownSymbol ??= symbolOf(declared);
     return (await ownSymbol) === (await symbolOf(target));

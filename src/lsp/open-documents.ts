@@ -3,10 +3,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type * as lsp from "vscode-languageserver-protocol";
 import type { ServerConnection } from "./connection.ts";
 import { type Document, uriOf } from "./document.ts";
-import { extensionOf, languageFor } from "./languages.ts";
+import { languageIdOf } from "./languages.ts";
+import { tsserverDiagnostics } from "./tsserver.ts";
 
 /** A server that gives no version may publish in parts, so its last word is the one that this much silence follows. */
 const QUIET_MS = 500;
+/** One that has just started may send an empty list long before its first errors. */
+const FIRST_QUIET_MS = 2000;
 const CLOSE_WAIT_MS = 200;
 
 interface OpenDocument {
@@ -20,6 +23,8 @@ export class OpenDocuments {
   #version = 0;
   #publishesVersions = false;
   #publishedAt = 0;
+  /** Undefined until the server has answered once. It grows if the server's parts come further apart. */
+  #quietMs: number | undefined;
 
   constructor(readonly connection: ServerConnection) {
     connection.onPublish = (path, params) => {
@@ -27,9 +32,17 @@ export class OpenDocuments {
       if (!open) return;
       this.#publishesVersions ||= typeof params.version === "number";
       if (this.#publishesVersions && params.version !== open.version) return;
+      const gapMs = open.published?.diagnostics.length === 0 ? performance.now() - this.#publishedAt : 0;
+      if (params.diagnostics.length > 0 && gapMs < FIRST_QUIET_MS)
+        this.#quietMs = Math.max(this.#quietMs ?? QUIET_MS, 1.5 * gapMs);
       open.published = params;
       this.#publishedAt = performance.now();
     };
+  }
+
+  /** Whether only its silence shows that the server has finished. */
+  get endsBySilence(): boolean {
+    return !this.connection.pullsDiagnostics && !this.#publishesVersions;
   }
 
   get(path: string): Document | undefined {
@@ -54,18 +67,18 @@ export class OpenDocuments {
     if (!connection.pullsDiagnostics) await this.#awaitPublishing(documents, signal);
     // A server may offer pulling only once it has started.
     if (!connection.pullsDiagnostics) return documents.map(({ path }) => this.#published(path)?.diagnostics);
-    const pull = ({ path }: Document): Promise<lsp.Diagnostic[] | undefined> =>
-      connection
-        .request<lsp.FullDocumentDiagnosticReport | null>(
-          "textDocument/diagnostic",
-          { textDocument: { uri: uriOf(path) } },
-          signal,
-        )
-        .then(
-          (report) => report?.items,
-          () => void signal.throwIfAborted(),
-        );
-    return Promise.all(documents.map(pull));
+    return Promise.all(
+      documents.map(({ path }) => this.#pull(uriOf(path), signal).catch(() => void signal.throwIfAborted())),
+    );
+  }
+
+  async #pull(uri: string, signal: AbortSignal): Promise<lsp.Diagnostic[] | undefined> {
+    const { connection } = this;
+    if (connection.wrapsTsserver) return tsserverDiagnostics(uri, connection, signal);
+    const params = { textDocument: { uri } };
+    return (
+      await connection.request<lsp.FullDocumentDiagnosticReport | null>("textDocument/diagnostic", params, signal)
+    )?.items;
   }
 
   /** Servers need not publish again when nothing is new, or when an import has changed. They all do for a new document. */
@@ -80,12 +93,13 @@ export class OpenDocuments {
 
     const hasAll = (): boolean => documents.every(({ path }) => this.#published(path));
     await connection.until(() => connection.pullsDiagnostics || hasAll(), signal);
-    if (connection.pullsDiagnostics || this.#publishesVersions) return;
+    if (!this.endsBySilence) return;
     for (let last = 0; last !== this.#publishedAt; ) {
       await connection.until(() => connection.working.size === 0, signal);
       last = this.#publishedAt;
-      await sleep(QUIET_MS);
+      await sleep(this.#quietMs ?? FIRST_QUIET_MS);
     }
+    this.#quietMs ??= QUIET_MS;
     signal.throwIfAborted();
   }
 
@@ -103,8 +117,7 @@ export class OpenDocuments {
     const textDocument = { uri: uriOf(path), version: ++this.#version };
     this.#open.set(path, { document, version: textDocument.version });
     if (open) return this.connection.notify("textDocument/didChange", { textDocument, contentChanges: [{ text }] });
-    const extension = extensionOf(path);
-    const languageId = languageFor(extension)?.ids[extension] ?? extension;
+    const languageId = languageIdOf(path);
     this.connection.notify("textDocument/didOpen", { textDocument: { ...textDocument, languageId, text } });
   }
 

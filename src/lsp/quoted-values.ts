@@ -67,14 +67,14 @@ class Constants {
 }
 
 /** The protected files that the server's code could import. With no patterns, only a name such as `.env.js` is one. */
-async function protectedSources({ root, choice, disk }: LanguageServer, call: Call): Promise<string[]> {
+async function protectedSources({ root, extensions, disk }: LanguageServer, call: Call): Promise<string[]> {
   const { workspace } = call;
   // A change that has been written must get its reply, even after a cancel.
   const signal = AbortSignal.timeout(LIMITS.work_ms);
   const { policy } = workspace.roots;
   const paths = policy.hasPatterns ? [] : disk.paths;
   if (policy.hasPatterns) {
-    const globs = [...choice.extensions, "json"].map((extension) => `*.${extension}`);
+    const globs = [...extensions, "json"].map((extension) => `*.${extension}`);
     const flags = [...globs, "!.git/", "!node_modules/", "!site-packages/", "!/target/"].map(
       (glob) => `--glob=${glob}`,
     );

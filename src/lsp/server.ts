@@ -1,18 +1,20 @@
-// The language servers of a workspace. Each serves one root: it starts when it is needed, takes one question at a time,
-// and stops when idle.
-import { basename } from "node:path";
-import { cancelled, ToolError } from "../errors.ts";
+// The language server of one project. It starts when it is needed, takes one question at a time, and stops when idle.
+import { basename, dirname } from "node:path";
+import { cancelled, ToolError, toToolError } from "../errors.ts";
 import { isWithin } from "../files/paths.ts";
 import { createPace } from "../pace.ts";
 import { numberFromEnv } from "../platform/runtime.ts";
 import { limitedTo } from "../turns.ts";
 import { abortable, type Call } from "../workspace/call.ts";
-import { perWorkspace, type Workspace } from "../workspace/workspace.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { commandsFor, extensionsWith } from "./commands.ts";
 import { ServerConnection } from "./connection.ts";
 import { DiskChanges } from "./disk-changes.ts";
 import { uriOf } from "./document.ts";
-import { extensionOf, findServer, languageFor, type ServerChoice } from "./languages.ts";
+import { extensionOf, languageFor, type ServedLanguage } from "./languages.ts";
 import { OpenDocuments } from "./open-documents.ts";
+import { foldersUpTo, type Place } from "./projects.ts";
+import type { ServerPool } from "./servers.ts";
 import { Turn } from "./turn.ts";
 
 /** How long a tool waits that has nothing to give without the server's answer. */
@@ -21,30 +23,56 @@ export const ANSWER_WAIT_MS: number = numberFromEnv("FILEWRIGHT_LSP_ANSWER_MS", 
 const IDLE_MS: number = numberFromEnv("FILEWRIGHT_LSP_IDLE_MS", 10 * 60_000);
 
 export class LanguageServer {
+  readonly root: string;
+  readonly project: string;
+  readonly extensions: string[];
+  readonly language: ServedLanguage | undefined;
+  /** Of the whole root, since the project may import from any of it. */
   readonly disk: DiskChanges;
   readonly #turns = limitedTo(1);
   readonly #closed = new AbortController();
   /** Those of the running server, with its connection. */
   #documents: OpenDocuments | undefined;
   #idleTimer: ReturnType<typeof setTimeout> | undefined;
+  #packagesStamp: string | undefined;
+  /** Whether the files of a folder are this project's. It is forgotten at each turn. */
+  readonly #ownFolders = new Map<string, boolean>();
 
   constructor(
     private readonly workspace: Workspace,
-    readonly root: string,
-    readonly choice: ServerChoice,
+    private readonly pool: ServerPool,
+    { root, project }: Place,
+    private readonly extension: string,
+    /** Of the program that runs, or that is tried first. */
+    public name: string,
   ) {
-    const { projectFiles = [], lockFiles = [] } = choice.language ?? {};
-    const sources = choice.extensions.map((extension) => `*.${extension}`);
+    this.root = root;
+    this.project = project;
+    this.extensions = extensionsWith(extension, workspace.settings);
+    this.language = languageFor(extension);
+    const { projectFiles = [], lockFiles = [] } = this.language ?? {};
+    const sources = this.extensions.map((each) => `*.${each}`);
     this.disk = new DiskChanges(root, [...sources, ...projectFiles, ...lockFiles], createPace(this.#closed.signal));
   }
 
-  get name(): string {
-    return this.choice.name;
+  get isRunning(): boolean {
+    return !!this.#documents && !this.#documents.connection.ended.aborted;
   }
 
-  handles(path: string): boolean {
-    const isOurs = isWithin(this.root, path) && this.choice.extensions.includes(extensionOf(path));
+  /** Whether the server may be shown this file, which may be another project's. */
+  reads(path: string): boolean {
+    const isOurs = isWithin(this.root, path) && this.extensions.includes(extensionOf(path));
     return isOurs && !this.workspace.roots.policy.ruleAgainst("read", path);
+  }
+
+  /** Whether this is the server to ask about the file. */
+  handles(path: string): boolean {
+    if (!isWithin(this.project, path) || !this.reads(path)) return false;
+    const isOwn =
+      this.#ownFolders.get(dirname(path)) ??
+      (languageFor(extensionOf(path))?.project?.(foldersUpTo(this.root, path)) ?? this.root) === this.project;
+    this.#ownFolders.set(dirname(path), isOwn);
+    return isOwn;
   }
 
   /** Runs `work` once the server knows of every change on the disk. Fails with `timeout` after `waitMs` in all. */
@@ -61,7 +89,10 @@ export class LanguageServer {
     };
     try {
       // Starting and catching up go on when a caller stops waiting, so that the next one finds them done.
-      return await abortable(this.#turns(signal, takeTurn), signal);
+      return await abortable(
+        this.#turns(signal, () => this.pool.withRoomFor(this, signal, takeTurn)),
+        signal,
+      );
     } catch (error) {
       if (call.signal.aborted) throw cancelled();
       throw over.signal.aborted ? over.signal.reason : error;
@@ -69,26 +100,27 @@ export class LanguageServer {
       clearTimeout(timer);
       over.abort(cancelled());
       clearTimeout(this.#idleTimer);
-      if (!this.#closed.signal.aborted) this.#idleTimer = setTimeout(() => this.#stop(), IDLE_MS).unref();
+      if (!this.#closed.signal.aborted) this.#idleTimer = setTimeout(() => this.stop(), IDLE_MS).unref();
     }
   }
 
   close(): void {
     this.#closed.abort(cancelled());
     clearTimeout(this.#idleTimer);
-    this.#stop();
+    void this.stop();
   }
 
-  #stop(): void {
-    this.#documents?.connection.stop();
+  async stop(): Promise<void> {
+    const connection = this.#documents?.connection;
     this.#documents = undefined;
+    await connection?.shutDown();
   }
 
   #timedOut(waitMs: number): ToolError {
     const connection = this.#documents?.connection;
     const isLoading = !!connection && (!connection.status.quiescent || connection.working.size > 0);
     // One that has said nothing for this long is taken to hang, so the next question goes to a new one.
-    if (waitMs >= ANSWER_WAIT_MS && !isLoading) this.#stop();
+    if (waitMs >= ANSWER_WAIT_MS && !isLoading) void this.stop();
     const state = isLoading ? "was still loading the project" : "had not answered";
     return new ToolError("timeout", `${this.name} ${state} after ${Math.ceil(waitMs / 1000)} s.`);
   }
@@ -96,71 +128,40 @@ export class LanguageServer {
   /** Starts the server, or else tells it what has changed on the disk. */
   async #prepare(): Promise<[OpenDocuments, changed: string[]]> {
     const events = await this.disk.take();
-    this.#closed.signal.throwIfAborted();
+    this.#ownFolders.clear();
     const changed = [...events.keys()];
-    if (changed.some((path) => this.choice.language?.lockFiles?.includes(basename(path)))) this.#stop();
-    if (this.#documents && !this.#documents.connection.ended.aborted) {
-      const changes = [...events].map(([path, type]) => ({ uri: uriOf(path), type }));
-      if (changes.length > 0) this.#documents.connection.notify("workspace/didChangeWatchedFiles", { changes });
-      return [this.#documents, changed];
-    }
-    const documents = new OpenDocuments(new ServerConnection(this.choice, this.root, this.workspace));
-    this.#documents = documents;
-    try {
-      await documents.connection.initialize();
-    } catch (error) {
-      documents.connection.stop();
-      throw error;
-    }
-    return [documents, []];
+    const isOurLockFile = (path: string): boolean =>
+      !!this.language?.lockFiles?.includes(basename(path)) &&
+      (isWithin(dirname(path), this.project) || isWithin(this.project, path));
+    const stamp = this.language?.packagesStamp?.(this);
+    if (stamp !== this.#packagesStamp || changed.some(isOurLockFile)) await this.stop();
+    this.#packagesStamp = stamp;
+    if (!this.#documents || !this.isRunning) return [await this.#start(), []];
+    const changes = [...events].map(([path, type]) => ({ uri: uriOf(path), type }));
+    if (changes.length > 0) this.#documents.connection.notify("workspace/didChangeWatchedFiles", { changes });
+    return [this.#documents, changed];
   }
-}
 
-/** By root and extension. The extensions of one server share it. */
-const serversOf = perWorkspace((workspace) => {
-  const servers = new Map<string, LanguageServer>();
-  const closeOutside = (roots: string[]): void => {
-    for (const [key, server] of servers) {
-      if (roots.includes(server.root)) continue;
-      server.close();
-      servers.delete(key);
+  /** Starts the first command that works. A program may be only a proxy for one that is not installed, as rustup's are. */
+  async #start(): Promise<OpenDocuments> {
+    const { settings } = this.workspace;
+    let failure: ToolError | undefined;
+    for (const command of commandsFor(this.extension, this, settings)) {
+      this.#closed.signal.throwIfAborted();
+      const documents = new OpenDocuments(new ServerConnection(command, this, this.workspace));
+      this.#documents = documents;
+      this.name = command.name;
+      try {
+        await documents.connection.initialize();
+        return documents;
+      } catch (error) {
+        void documents.connection.kill();
+        if (this.#documents !== documents) throw error;
+        failure ??= toToolError(error);
+      }
     }
-  };
-  workspace.rootsListeners.push(() => closeOutside(workspace.settings.roots));
-  workspace.onClose(() => closeOutside([]));
-  return servers;
-});
-
-export function serverFor(path: string, workspace: Workspace): LanguageServer | undefined {
-  const { settings } = workspace;
-  // The outermost root has all the files that may use this one.
-  const [root] = settings.roots.filter((each) => isWithin(each, path)).sort();
-  if (!root) return undefined;
-  const servers = serversOf(workspace);
-  const keyOf = (extension: string): string => `${extension} ${root}`;
-  const extension = extensionOf(path);
-  const choice = servers.has(keyOf(extension)) ? undefined : findServer(extension, root, settings);
-  if (choice) {
-    const server = new LanguageServer(workspace, root, choice);
-    for (const each of choice.extensions) servers.set(keyOf(each), server);
+    if (failure && settings.lspCommands.has(this.extension)) throw failure;
+    const cause = failure?.message ?? `${this.name} is no longer there.`;
+    throw new ToolError("unsupported", `${cause} Install ${this.language?.install}.`);
   }
-  return servers.get(keyOf(extension));
-}
-
-/** Says that a file has no server, and how to get one. */
-export function noServerFor(path: string): string {
-  const extension = extensionOf(path);
-  if (!extension) return "Language servers are chosen by file extension, and this file has none.";
-  const install = languageFor(extension)?.install;
-  const nextStep = install ? `Install ${install}.` : `Install one, and name it with --lsp ${extension}=COMMAND.`;
-  return `There is no language server for .${extension} files. ${nextStep}`;
-}
-
-export function requireServer(path: string, workspace: Workspace): LanguageServer {
-  const server = serverFor(path, workspace);
-  if (server) return server;
-  const isInRoot = workspace.settings.roots.some((root) => isWithin(root, path));
-  throw new ToolError("unsupported", isInRoot ? noServerFor(path) : "Language servers run only in the roots.", {
-    path,
-  });
 }

@@ -7,8 +7,10 @@ import { ToolError } from "../errors.ts";
 import { quoted } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 import { type Document, NAME, requireDocument } from "./document.ts";
-import { ANSWER_WAIT_MS, requireServer } from "./server.ts";
-import { fileEditsOf, stageEdits } from "./workspace-edit.ts";
+import { missedEdits, uncoveredFiles } from "./missed-uses.ts";
+import { ANSWER_WAIT_MS } from "./server.ts";
+import { requireServer } from "./servers.ts";
+import { fileEditsOf, renaming, stageEdits } from "./workspace-edit.ts";
 
 interface RenameRequest {
   symbol: string;
@@ -30,17 +32,21 @@ export async function renameByServer(path: string, request: RenameRequest, call:
   const { roots } = call.workspace;
   const document = requireDocument(path, roots);
   const server = requireServer(path, call.workspace);
-  if (server.choice.language ? NAME.exec(new_name)?.[0] !== new_name : !/^\S+$/.test(new_name))
+  if (server.language ? NAME.exec(new_name)?.[0] !== new_name : !/^\S+$/.test(new_name))
     throw new ToolError("invalid_arguments", `new_name ${quoted(new_name)} is no identifier. Give the new name alone.`);
   const index = await indexOfName(document, symbol, call);
-  const edits = await server.use(call, ANSWER_WAIT_MS, async (turn) => {
+  const name = document.text.startsWith(ownName(symbol), index) ? ownName(symbol) : (document.nameAt(index) ?? symbol);
+  const { edits, uncovered } = await server.use(call, ANSWER_WAIT_MS, async (turn) => {
     turn.require("renameProvider", 'rename. Use replace_in_files with match "identifier"');
-    return fileEditsOf(await turn.askAboutName("textDocument/rename", { newName: new_name }, document, index), turn);
+    const answer = await turn.askAboutName("textDocument/rename", { newName: new_name }, document, index);
+    const given = fileEditsOf(answer, renaming(name), turn);
+    return { edits: given, uncovered: await uncoveredFiles(name, given, turn) };
   });
   if (edits.length === 0) {
     const message = `${server.name} found nothing to rename at ${quoted(symbol)}. Check that the file is part of the project.`;
     throw new ToolError("no_match", message);
   }
+  edits.push(...(await missedEdits([name, new_name], edits, uncovered, call)));
   const paths = edits.map((edit) => edit.path);
   using stage = await beginChange(paths, { dry_run }, call);
   await stageEdits(stage, edits);

@@ -1,6 +1,7 @@
 // What one caller can ask of a server while it has the server to itself.
 import type * as lsp from "vscode-languageserver-protocol";
 import { ToolError } from "../errors.ts";
+import { exists } from "../files/lookup.ts";
 import { matchingFiles } from "../search/choose.ts";
 import { batchesOf } from "../search/match.ts";
 import type { Pattern } from "../search/pattern.ts";
@@ -17,6 +18,9 @@ import type { LanguageServer } from "./server.ts";
 const MAX_OPEN = { pulling: 1000, publishing: 40 };
 const BATCH_FILES = { pulling: 25, publishing: 8 };
 const MAX_CHANGED_OPEN = 40;
+/** How rust-analyzer and gopls say that a file is in no build, so that they have not checked it. */
+const isOutsideBuild = ({ code, message }: Finding): boolean =>
+  code === "unlinked-file" || message.startsWith("No packages found for open file");
 
 export class Turn {
   readonly connection: ServerConnection;
@@ -32,7 +36,7 @@ export class Turn {
     readonly signal: AbortSignal,
   ) {
     this.connection = documents.connection;
-    const sources = this.connection.pullsDiagnostics ? changed.filter((path) => server.handles(path)) : [];
+    const sources = this.connection.pullsDiagnostics ? changed.filter((path) => server.reads(path)) : [];
     this.#changed = readDocuments(sources.slice(0, MAX_CHANGED_OPEN));
   }
 
@@ -42,13 +46,25 @@ export class Turn {
     for (const batch of batchesOf(paths, size, size)) yield readDocuments(batch);
   }
 
-  /** The server's files that have a match and are not ignored. */
+  /** Whether only its silence shows that the server has found every error. */
+  get endsBySilence(): boolean {
+    return this.documents.endsBySilence;
+  }
+
+  /** The project's files that have a match and are not ignored. */
   async filesMatching(pattern: Pattern): Promise<string[]> {
-    const { root, choice } = this.server;
+    return (await this.sourcesMatching(pattern, this.server.project)).filter((path) => this.server.handles(path));
+  }
+
+  /** The same for every project in a folder. */
+  async sourcesMatching(pattern: Pattern, folder: string = this.server.root): Promise<string[]> {
+    const { extensions } = this.server;
     // Braces around one choice would be taken literally.
-    const glob = choice.extensions.length > 1 ? `*.{${choice.extensions.join(",")}}` : `*.${choice.extensions[0]}`;
-    const search = await new Search({ path: root, glob }, this.call, this.signal).narrow();
-    return (await matchingFiles(search, pattern)).filter((path) => this.server.handles(path));
+    const glob = extensions.length > 1 ? `*.{${extensions.join(",")}}` : `*.${extensions[0]}`;
+    // A change may have deleted the project.
+    if (!exists(folder)) return [];
+    const search = await new Search({ path: folder, glob }, this.call, this.signal).narrow();
+    return (await matchingFiles(search, pattern)).filter((path) => this.server.reads(path));
   }
 
   /**
@@ -64,7 +80,7 @@ export class Turn {
     const findings = new Map<string, Finding[]>();
     for (const [index, document] of documents.entries()) {
       const found = reports[index]?.map((diagnostic) => findingOf(diagnostic, document));
-      if (found) findings.set(document.path, found);
+      if (found && !found.some(isOutsideBuild)) findings.set(document.path, found);
     }
     return findings;
   }

@@ -1,13 +1,16 @@
 // Asks the servers which imports must change when a file or folder moves.
+import { relative, sep } from "node:path";
 import { ToolError, toToolError } from "../errors.ts";
 import { lstatIfPresent } from "../files/lookup.ts";
 import type { Call } from "../workspace/call.ts";
 import { importersOf } from "./dependents.ts";
 import { filesUnder, readDocuments, uriOf } from "./document.ts";
+import { moduleNames } from "./imports.ts";
 import { hasKnownLanguage } from "./languages.ts";
-import { ANSWER_WAIT_MS, noServerFor, serverFor } from "./server.ts";
+import { ANSWER_WAIT_MS } from "./server.ts";
+import { noServerFor, serverFor } from "./servers.ts";
 import type { Turn } from "./turn.ts";
-import { type FileEdit, fileEditsOf } from "./workspace-edit.ts";
+import { type FileEdit, fileEditsOf, moving } from "./workspace-edit.ts";
 
 /** The edits are to the files where they are before the move. A server that gives none has a note, and stops nothing. */
 export async function importEdits(
@@ -30,7 +33,7 @@ export async function importEdits(
       const related = [...paths, ...(await importersOf(paths, turn))];
       const answer = await turn.ask("workspace/willRenameFiles", { files }, readDocuments(paths.slice(0, 1)), related);
       hasAnswered = true;
-      return fileEditsOf(answer, turn);
+      return fileEditsOf(answer, moving([...moduleNames(from), ...relative(server.root, from).split(sep)]), turn);
     };
     try {
       edits.push(...(await server.use(call, ANSWER_WAIT_MS, ask)));

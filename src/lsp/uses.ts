@@ -6,7 +6,8 @@ import type { NamePlace, Verdicts } from "../search/symbols/uses.ts";
 import type { Call } from "../workspace/call.ts";
 import { type Document, pathOf, readDocuments, uriOf } from "./document.ts";
 import { otherDeclarationTest } from "./namesakes.ts";
-import { ANSWER_WAIT_MS, serverFor } from "./server.ts";
+import { ANSWER_WAIT_MS } from "./server.ts";
+import { serverFor } from "./servers.ts";
 import type { Turn } from "./turn.ts";
 
 /** A caller has an answer without the servers, so it waits less than a tool that has none. */
@@ -22,8 +23,8 @@ export interface Token {
 
 type Locations = lsp.Location | lsp.Location[] | null;
 
-const keyOf = ({ path, index }: NamePlace): string => `${index} ${path}`;
-const placeOf = ({ document, index }: Token): NamePlace => ({ path: document.path, index });
+export const keyOf = ({ path, index }: NamePlace): string => `${index} ${path}`;
+export const placeOf = ({ document, index }: Token): NamePlace => ({ path: document.path, index });
 
 /** Makes a reader of a server's locations. One that is not on a whole name in our text is undefined. */
 function tokenReader(wanted: string, turn: Turn): (locations: Locations) => (Token | undefined)[] {
@@ -47,54 +48,45 @@ async function referencesTo({ document, index, name }: Token, turn: Turn): Promi
   return tokenReader(
     name,
     turn,
-  )(found).flatMap((token) => (token && turn.server.handles(token.document.path) ? placeOf(token) : []));
+  )(found).flatMap((token) => (token && turn.server.reads(token.document.path) ? placeOf(token) : []));
 }
 
-/** Asks where each candidate is declared, and adds to `verdicts` as it goes, since the time may run out. */
-async function resolveEach(declared: Token, candidates: NamePlace[], verdicts: Verdicts, turn: Turn): Promise<void> {
+/** Gets a token and its declarations, of which there is at least one. One that we cannot place is undefined. */
+type OnResolved = (token: Token, targets: (Token | undefined)[]) => void | Promise<void>;
+
+async function resolveEach(name: string, places: NamePlace[], onResolved: OnResolved, turn: Turn): Promise<void> {
   turn.require("definitionProvider", "find definitions");
-  const tokensOf = tokenReader(declared.name, turn);
-  const references = new Set(verdicts.confirmed.map(keyOf));
-  const isAnother = await otherDeclarationTest(declared, turn);
-  const resolve = async (document: Document, place: NamePlace): Promise<void> => {
-    if (document.nameAt(place.index) !== declared.name || !document.hasSureLine(place.index)) return;
-    const params = { textDocument: { uri: uriOf(place.path) }, position: document.positionAt(place.index) };
+  const tokensOf = tokenReader(name, turn);
+  const resolve = async (document: Document, { index }: NamePlace): Promise<void> => {
+    if (document.nameAt(index) !== name || !document.hasSureLine(index)) return;
+    const params = { textDocument: { uri: uriOf(document.path) }, position: document.positionAt(index) };
     const answer = turn.connection.request<Locations>("textDocument/definition", params, turn.signal);
     const targets = tokensOf(await answer.catch(() => null));
-    const keys = targets.flatMap((target) => (target ? keyOf(placeOf(target)) : []));
-    if (keys.includes(keyOf(placeOf(declared)))) return void verdicts.confirmed.push(place);
-    // A target that is itself a reference, as a prototype in C is, may lead on to the declaration.
-    if (targets.length === 0 || keys.some((key) => references.has(key))) return;
-    for (const target of targets) if (!target || !(await isAnother(target))) return;
-    verdicts.refuted.push(place);
+    if (targets.length > 0) await onResolved({ document, index, name }, targets);
   };
-  const byPath = Map.groupBy(candidates, ({ path }) => path);
-  for (const documents of turn.inBatches([...byPath.keys()])) {
+  const byPath = Map.groupBy(places, ({ path }) => path);
+  for (const documents of turn.inBatches([...byPath.keys()].filter((path) => turn.server.handles(path)))) {
     await turn.load(documents);
     for (const document of documents)
       await pLimit(REQUESTS_AT_ONCE).map(byPath.get(document.path) ?? [], (place) => resolve(document, place));
   }
 }
 
-/** Has each candidate's own server say what it can of it by the `deadline`. */
-async function resolveAll(
-  declared: Token,
-  candidates: NamePlace[],
-  verdicts: Verdicts,
+/** Asks each place's own server where the name there is declared. What has no answer by the `deadline` is passed over. */
+export async function resolveAll(
+  name: string,
+  places: NamePlace[],
   deadline: number,
   call: Call,
+  listenerFor: (turn: Turn) => Promise<OnResolved>,
 ): Promise<void> {
-  const byPath = Map.groupBy(candidates, ({ path }) => path);
+  const byPath = Map.groupBy(places, ({ path }) => path);
   for (const [server, paths] of Map.groupBy(byPath.keys(), (path) => serverFor(path, call.workspace))) {
     const waitMs = deadline - performance.now();
-    if (
-      !server ||
-      waitMs <= 0 ||
-      server.choice.language !== serverFor(declared.document.path, call.workspace)?.choice.language
-    )
-      continue;
-    const own = paths.filter((path) => server.handles(path)).flatMap((path) => byPath.get(path) ?? []);
-    await server.use(call, waitMs, (turn) => resolveEach(declared, own, verdicts, turn)).catch(() => {});
+    if (!server || waitMs <= 0) continue;
+    const own = paths.flatMap((path) => byPath.get(path) ?? []);
+    const ask = async (turn: Turn): Promise<void> => resolveEach(name, own, await listenerFor(turn), turn);
+    await server.use(call, waitMs, ask).catch(() => {});
   }
 }
 
@@ -113,15 +105,24 @@ export async function confirmUses(
   const name = document?.nameAt(definition.index);
   if (!server || !document || !name) return undefined;
   const declared = { document, index: definition.index, name };
-  const confirmed = await server.use(call, USES_WAIT_MS, (turn) => referencesTo(declared, turn)).catch(() => []);
+  const confirmed = await server
+    .use(call, USES_WAIT_MS, (turn) => referencesTo(declared, turn))
+    .catch((): NamePlace[] => []);
   const known = new Set(confirmed.map(keyOf));
   // A server that does not find even the declaration does not know the file, or has answered for another token.
   if (known.size === 0 || !(document.hasSureLine(definition.index) || known.has(keyOf(definition)))) return undefined;
-  const verdicts: Verdicts = { confirmed, refuted: [] };
-  const open = candidates.filter((place) => !known.has(keyOf(place)));
-  await resolveAll(declared, open, verdicts, deadline, call);
-  return {
-    confirmed: [...new Map(confirmed.map((place) => [keyOf(place), place])).values()],
-    refuted: [...verdicts.refuted],
-  };
+  const refuted: NamePlace[] = [];
+  const open = candidates.filter((place) => !known.has(keyOf(place)) && server.reads(place.path));
+  await resolveAll(name, open, deadline, call, async (turn) => {
+    const isAnother = await otherDeclarationTest(declared, turn);
+    return async (token, targets) => {
+      const keys = targets.flatMap((target) => (target ? keyOf(placeOf(target)) : []));
+      if (keys.includes(keyOf(definition))) return void confirmed.push(placeOf(token));
+      // A target that is itself a reference, as a prototype in C is, may lead on to the declaration.
+      if (keys.some((key) => known.has(key))) return;
+      for (const target of targets) if (!target || !(await isAnother(target))) return;
+      refuted.push(placeOf(token));
+    };
+  });
+  return { confirmed: [...new Map(confirmed.map((place) => [keyOf(place), place])).values()], refuted: [...refuted] };
 }

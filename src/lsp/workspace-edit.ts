@@ -1,5 +1,6 @@
 // Checks the edit that a server proposes, and stages it. Any fault in it refuses all of it.
 import * as v from "valibot";
+import { wholeWords } from "../code/names.ts";
 import { editText } from "../commit/edit-text.ts";
 import type { Stage } from "../commit/stage.ts";
 import type { Replacement } from "../edit/replacement.ts";
@@ -10,7 +11,7 @@ import { reviseBytes } from "../files/revision.ts";
 import { quoted } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 import { refusal } from "../workspace/paths/policy.ts";
-import { type Document, pathOf } from "./document.ts";
+import { Document, pathOf } from "./document.ts";
 import type { Turn } from "./turn.ts";
 
 const position = v.object({ line: v.number(), character: v.number() });
@@ -29,6 +30,38 @@ export interface FileEdit {
   revision: string;
   /** In the text without its BOM. */
   replacements: Replacement[];
+}
+
+/** Whether a replacement is of what the server was asked to change. Servers that count lines differently give others. */
+type Expectation = (replacement: Replacement, document: Document) => boolean;
+
+/**
+ * A rename replaces the name, perhaps with more around it, as in `total as cost`. Beside a shorthand, such as Rust's
+ * `Cart { total }`, it may only insert.
+ */
+export function renaming(name: string): Expectation {
+  const bareName = name.replace(/^(r?#|\$)(?=.)/, "");
+  return ({ start, end, text }, document) => {
+    const from = Math.max(0, start - bareName.length - 2);
+    const spans = wholeWords(document.text.slice(from, end + bareName.length + 2), bareName);
+    if (start === end) return spans.some((span) => [span.start, span.end].includes(start - from));
+    const otherWords = (document.text.slice(start, end).match(/\p{ID_Continue}+/gu) ?? []).filter(
+      (word) => !name.includes(word) && word !== "as",
+    );
+    const holdsName = spans.some((span) => start <= from + span.start && from + span.end <= end);
+    return holdsName && otherWords.every((word) => text.includes(word));
+  };
+}
+
+/** A move replaces a path in quotes, or a text that has one of the `names` in the old path. It may insert anywhere. */
+export function moving(names: string[]): Expectation {
+  return ({ start, end }, document) => {
+    if (start === end) return document.hasSureLine(start);
+    const old = document.text.slice(start, end);
+    const isQuoted = [old, document.text.slice(start - 1, end + 1)].some((text) => /^(["'`]).*\1$/.test(text));
+    if (!document.hasSureLine(start)) return isQuoted && /[./]/.test(old);
+    return isQuoted || names.some((name) => wholeWords(old, name).length > 0) || /\b(super|self|crate)\b/.test(old);
+  };
 }
 
 function badEdit(fault: string, { server }: Turn): ToolError {
@@ -54,7 +87,12 @@ function writablePath(uri: string, turn: Turn): string {
   }
 }
 
-function replacementsIn(document: Document, edits: v.InferOutput<typeof textEdits>, turn: Turn): Replacement[] {
+function replacementsIn(
+  document: Document,
+  edits: v.InferOutput<typeof textEdits>,
+  isExpected: Expectation,
+  turn: Turn,
+): Replacement[] {
   const fault = (what: string): ToolError =>
     badEdit(`${what} in ${turn.call.workspace.roots.show(document.path)}`, turn);
   const splitsCharacter = (index: number): boolean => (document.text.codePointAt(index - 1) ?? 0) > 0xffff;
@@ -64,7 +102,11 @@ function replacementsIn(document: Document, edits: v.InferOutput<typeof textEdit
     const [start, end] = [document.indexAt(range.start), document.indexAt(range.end)];
     if (start === undefined || end === undefined || end < start || [start, end].some(splitsCharacter))
       throw fault("has a range that is not");
-    return { start, end, text: newText };
+    const replacement = { start, end, text: newText };
+    if (isExpected(replacement, document)) return replacement;
+    const cause = document.hasSureLine(start) ? "" : ", whose line endings it may count differently";
+    const where = `line ${document.lines.lineAt(start)} of ${turn.call.workspace.roots.show(document.path)}${cause}`;
+    throw badEdit(`would change other text than was meant, at ${where}`, turn);
   });
   replacements.sort((a, b) => a.start - b.start || a.end - b.end);
   if (replacements.some(({ start }, index) => start < (replacements[index - 1]?.end ?? 0)))
@@ -72,7 +114,11 @@ function replacementsIn(document: Document, edits: v.InferOutput<typeof textEdit
   return replacements;
 }
 
-export function fileEditsOf(answer: unknown, turn: Turn): FileEdit[] {
+export function fileEdit({ path, bytes }: Document, replacements: Replacement[]): FileEdit {
+  return { path, revision: reviseBytes(bytes).revision, replacements };
+}
+
+export function fileEditsOf(answer: unknown, isExpected: Expectation, turn: Turn): FileEdit[] {
   const parsed = v.safeParse(workspaceEdit, answer);
   if (!parsed.success) throw badEdit("does more than change text", turn);
   const { changes, documentChanges } = parsed.output ?? {};
@@ -85,13 +131,9 @@ export function fileEditsOf(answer: unknown, turn: Turn): FileEdit[] {
   );
   return [...byPath.keys()].sort().map((path) => {
     const document = turn.documentAsAsked(path);
-    if (!document) throw staleError(path, turn.call);
+    if (!document || !Document.read(path)?.bytes.equals(document.bytes)) throw staleError(path, turn.call);
     const edits = byPath.get(path)?.flatMap(([, each]) => each) ?? [];
-    return {
-      path,
-      revision: reviseBytes(document.bytes).revision,
-      replacements: replacementsIn(document, edits, turn),
-    };
+    return fileEdit(document, replacementsIn(document, edits, isExpected, turn));
   });
 }
 

@@ -114,9 +114,53 @@ test("a server that is still loading passes neither for clean nor for exact", as
   expect(notes[0]).toStartWith("Imports were not updated.");
 });
 
-test.each(["versioned", "in parts"])("of a server that publishes %s, only the last word counts", async (publishes) => {
-  const { replace } = serveStandIn({ "a.py": "BAD1\nx\n" }, { publishes });
-  expect(await replace("a.py", "x", "BAD2")).toEqual(["This change added 1 error:\na.py:2:1: BAD2 is bad"]);
+test.each(["versioned", "in parts", "late"])(
+  "of a server that publishes %s, only the last word counts",
+  async (publishes) => {
+    const { replace } = serveStandIn({ "a.py": "BAD1\nx\n" }, { publishes });
+    expect(await replace("a.py", "x", "BAD2")).toEqual(["This change added 1 error:\na.py:2:1: BAD2 is bad"]);
+  },
+);
+
+test("a server's silence does not pass for clean, and a tsserver behind it is asked instead", async () => {
+  const silent = serveStandIn({ "a.py": "x\n" }, { publishes: "in parts" });
+  const doubt = ["node does not say when it has finished, so it may yet find errors."];
+  expect(await silent.replace("a.py", "x", "y")).toEqual(doubt);
+  expect((await silent.server.call("diagnostics", {})).notes).toEqual(doubt);
+  const { replace, received } = serveStandIn({ "a.py": "x\n" }, { publishes: "late", tsserver: true });
+  expect(await replace("a.py", "x", "y")).toEqual([]);
+  expect(placesIn(await replace("a.py", "y", "  BAD"))).toEqual(["a.py:1:3"]);
+  expect(received("workspace/executeCommand")).not.toBeEmpty();
+});
+
+test("a server gets the protocol's language ids, and is asked to shut down", async () => {
+  const { server, received } = serveStandIn({ "a.cs": "", "b.sh": "" });
+  for (const file_path of ["a.cs", "b.sh"]) await server.call("diagnostics", { file_path });
+  const ids = received("textDocument/didOpen").map(({ params }) => params.textDocument.languageId);
+  expect(ids).toEqual(["csharp", "shellscript"]);
+  await server.stop();
+  await until(() => received("shutdown").length > 0);
+  await until(() => !isRunning(received("shutdown")[0].pid));
+});
+
+test("an edit is checked against the text that it would replace", async () => {
+  const files = { "a.py": "def f(): pass\n", "b.py": 'x = "\u2028"\nimport a\nn = 1234567890\nfoo(f, f as g)\n' };
+  const { folder, server, script } = serveStandIn(files);
+  const [a, b] = [uri(folder.path("a.py")), uri(folder.path("b.py"))];
+  const answer = (...edits) => ({ changes: { [a]: [edit(0, 4, 5)], [b]: edits } });
+  for (const wrong of [edit(2, 4, 9), edit(2, 6, 6), edit(3, 0, 1), edit(3, 0, 5)]) {
+    script({
+      answers: { "textDocument/rename": answer(wrong), "workspace/willRenameFiles": { changes: { [b]: [wrong] } } },
+    });
+    const refusal = { code: "unsupported", message: expect.stringContaining("of b.py, whose line endings") };
+    expect(await server.fail("rename_symbol", RENAME)).toMatchObject(refusal);
+    const move = { file_path: "a.py", destination: "d.py", update_imports: true };
+    expect(await server.fail("move_file", move)).toMatchObject(refusal);
+  }
+  expect(contents(folder)).toEqual(files);
+  script({ answers: { "textDocument/rename": answer(edit(3, 4, 4, "g: "), edit(3, 7, 13)) } });
+  await server.call("rename_symbol", RENAME);
+  expect(folder.text("b.py")).toEndWith("foo(g: f, g)\n");
 });
 
 test("a bad edit is refused whole", async () => {

@@ -1,6 +1,7 @@
 // A language server that does what script.json in its folder says. Each "BAD" in an open document is an error.
 //   crashOn, hangOn  a method
-//   publishes        "versioned" or "in parts", in place of being pulled
+//   publishes        "versioned", "in parts" or "late", in place of being pulled
+//   tsserver         it passes requests to a tsserver, as typescript-language-server does
 //   refuses          a file for which it gives no diagnostics
 //   loading          it reports work that never ends
 //   answers          results by method
@@ -31,7 +32,8 @@ function publish({ uri, version }, style) {
     setTimeout(() => send({ version, diagnostics: errorsIn(uri) }), 20);
   } else {
     send({ diagnostics: [] });
-    send({ diagnostics: errorsIn(uri) });
+    if (style === "late") setTimeout(() => send({ diagnostics: errorsIn(uri) }), 1000);
+    else send({ diagnostics: errorsIn(uri) });
   }
 }
 
@@ -52,7 +54,16 @@ function handle(method, params) {
     case "initialize": {
       const workspace = { fileOperations: { willRename: { filters: [] } } };
       const diagnosticProvider = script.publishes ? undefined : {};
-      return { capabilities: { diagnosticProvider, renameProvider: true, referencesProvider: true, workspace } };
+      const executeCommandProvider = { commands: script.tsserver ? ["typescript.tsserverRequest"] : [] };
+      return {
+        capabilities: {
+          executeCommandProvider,
+          diagnosticProvider,
+          renameProvider: true,
+          referencesProvider: true,
+          workspace,
+        },
+      };
     }
     case "initialized":
       return script.loading && connection.sendNotification("$/progress", { token: 1, value: { kind: "begin" } });
@@ -65,6 +76,20 @@ function handle(method, params) {
     case "textDocument/diagnostic":
       if (textDocument.uri.endsWith(`/${script.refuses}`)) return new ResponseError(0, "No package");
       return { kind: "full", items: errorsIn(textDocument.uri) };
+    case "workspace/executeCommand": {
+      const [request, { file }] = params.arguments;
+      const body = (request === "semanticDiagnosticsSync" ? errorsIn(file) : []).map(
+        ({ range: { start }, message }) => {
+          const place = { line: start.line + 1, offset: start.character + 1 };
+          return { start: place, end: place, text: message, category: "error" };
+        },
+      );
+      return { body };
+    }
+    case "shutdown":
+      return null;
+    case "exit":
+      return process.exit(0);
     default:
       return new ResponseError(-32601, "No such method");
   }

@@ -3,7 +3,7 @@ import { delimiter, join } from "node:path";
 import { scratch } from "../support/scratch.ts";
 import { connect } from "../support/server.ts";
 
-const PACKAGE_PROGRAMS = join(import.meta.dir, "../../node_modules/.bin");
+export const PACKAGE_PROGRAMS = join(import.meta.dir, "../../node_modules/.bin");
 /** A slow machine must not turn an answer into "incomplete". Tests of the limits set their own. */
 const PATIENT = { FILEWRIGHT_LSP_CHECK_MS: "400000", FILEWRIGHT_LSP_ANSWER_MS: "400000" };
 
@@ -33,7 +33,7 @@ export function serveStandIn(files, firstScript = {}, args = [], env = {}) {
       .slice(0, -1)
       .map((line) => JSON.parse(line))
       .filter((message) => message.method === method);
-  return { ...serveProject(files, ["--lsp", `py=${command}`, ...args], env), script, received };
+  return { ...serveProject(files, ["--lsp", `py,cs,sh=${command}`, ...args], env), script, received };
 }
 
 /** The `path:line:column` of each error that notes name. */

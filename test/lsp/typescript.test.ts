@@ -146,6 +146,26 @@ test("a rename is exact around emoji, CRLF and a BOM, and is one step", async ()
   expect((await server.fail("rename_symbol", { ...rename, symbol: "Cart.ad" })).code).toBe("no_match");
 });
 
+test("what fails the build under noUnusedLocals is an error", async () => {
+  const { replace } = serveProject({
+    "tsconfig.json": JSON.stringify({ compilerOptions: { noUnusedLocals: true, module: "preserve", lib: ["es5"] } }),
+    "a.ts": "export const a = 1;\n",
+    "b.ts": 'import { a } from "./a";\nexport const b = a;\n',
+  });
+  expect(placesIn(await replace("b.ts", "= a", "= 2"))).toEqual([expect.stringMatching(/^b.ts:1:/)]);
+});
+
+test("a rename keeps the names of shorthands and of exports", async () => {
+  const { folder, server } = serveProject({
+    "tsconfig.json": TSCONFIG,
+    "a.ts": "export const total = 1;\nexport const cart = { total };\n",
+    "b.ts": 'import { total as sum, cart } from "./a";\nexport const n = sum + cart.total;\n',
+  });
+  await server.call("rename_symbol", { file_path: "a.ts", symbol: "total", new_name: "cost" });
+  expect(folder.text("a.ts")).toContain("{ total: cost }");
+  expect(folder.text("b.ts")).toMatch(/cost as sum.*cart\.total/s);
+});
+
 test("update_imports mends the imports of a file or a folder in the same step", async () => {
   const { folder, server } = serveProject(PROJECT);
   const move = (file_path, destination) => server.call("move_file", { file_path, destination, update_imports: true });
