@@ -72,6 +72,7 @@ export class Check {
   readonly importers = new Set<string>();
   /** Likewise, those that other servers must go on to check. */
   elsewhere = new Map<LanguageServer, string[]>();
+  #diskVersion: number | undefined;
 
   constructor(
     readonly baseline: Baseline,
@@ -97,12 +98,17 @@ export class Check {
     for (const path of before.keys()) if (!server.reads(path)) before.delete(path);
     const tooLarge = changed.filter((path) => (lstatIfPresent(path)?.size ?? 0) > MAX_DOCUMENT_BYTES);
     for (const path of tooLarge) before.delete(path);
-    this.added = [];
-    this.checked.clear();
-    this.unchecked = tooLarge.filter((path) => server.handles(path));
+    // While nothing has changed, a check that ran out of time goes on from where it was.
+    if (this.#diskVersion !== server.disk.version) {
+      this.added = [];
+      this.checked.clear();
+      this.unchecked = tooLarge.filter((path) => server.handles(path));
+    }
+    this.#diskVersion = server.disk.version;
+    const remaining = (paths: string[]): string[] => paths.filter((path) => !this.checked.has(path));
 
     const first = [...new Set([...changed, ...this.importers])].filter((path) => server.handles(path));
-    for (const batch of turn.inBatches(first)) await this.#compare(batch, now, before, turn);
+    for (const batch of turn.inBatches(remaining(first))) await this.#compare(batch, now, before, turn);
     this.endedBySilence = turn.endsBySilence;
     if (await changesOnlyBodies(now, before, turn)) return true;
     this.elsewhere = await importersElsewhere(
@@ -112,7 +118,7 @@ export class Check {
     let enoughErrors = MAX_LISTED;
     for await (const level of dependentsOf([...now, ...before.values(), ...readDocuments(this.importers)], turn)) {
       const isLong = this.checked.size + level.length > SHORT_CHECK_FILES;
-      for (const batch of turn.inBatches(level)) {
+      for (const batch of turn.inBatches(remaining(level))) {
         if (isLong && this.added.length >= enoughErrors && performance.now() > reportAt) return false;
         await this.#compare(batch, now, before, turn);
       }

@@ -62,6 +62,8 @@ export class ServerConnection {
   /** Whether its diagnostics are pulled from the tsserver behind it. */
   wrapsTsserver = false;
   status: Status;
+  /** When it last answered a request. */
+  answeredAt = 0;
   /** The tokens of the work that it reports to be under way. */
   readonly working = new Set<lsp.ProgressToken>();
   onPublish: ((path: string, params: lsp.PublishDiagnosticsParams) => void) | undefined;
@@ -139,7 +141,9 @@ export class ServerConnection {
       signal.throwIfAborted();
       const cancellation = new CancellationTokenSource();
       try {
-        return await abortable(this.#rpc.sendRequest<Result>(method, params, cancellation.token), signal);
+        const result = await abortable(this.#rpc.sendRequest<Result>(method, params, cancellation.token), signal);
+        this.answeredAt = performance.now();
+        return result;
       } catch (error) {
         if (signal.aborted && !this.ended.aborted) cancellation.cancel();
         // The output has closed, and the exit that follows says why.

@@ -25,6 +25,8 @@ function fingerprintOf(path: string, { ino, ctimeMs }: Stats): string {
 }
 
 export class DiskChanges implements FileListener<ServedFile> {
+  /** Goes up with each `take` that finds a change. */
+  version = 0;
   readonly #tree: WatchedTree<ServedFile>;
   #events = new Map<string, FileChangeType>();
   #takenAt = 0;
@@ -55,6 +57,7 @@ export class DiskChanges implements FileListener<ServedFile> {
     const events = this.#events;
     this.#events = new Map();
     this.#takenAt = takenAt;
+    if (events.size > 0) this.version++;
     return events;
   }
 

@@ -119,9 +119,10 @@ export class LanguageServer {
   #timedOut(waitMs: number): ToolError {
     const connection = this.#documents?.connection;
     const isLoading = !!connection && (!connection.status.quiescent || connection.working.size > 0);
+    const isSilent = performance.now() - (connection?.answeredAt ?? 0) > waitMs / 2;
     // One that has said nothing for this long is taken to hang, so the next question goes to a new one.
-    if (waitMs >= ANSWER_WAIT_MS && !isLoading) void this.stop();
-    const state = isLoading ? "was still loading the project" : "had not answered";
+    if (waitMs >= ANSWER_WAIT_MS && isSilent && !isLoading) void this.stop();
+    const state = isLoading ? "was still loading the project" : isSilent ? "had not answered" : "had not finished";
     return new ToolError("timeout", `${this.name} ${state} after ${Math.ceil(waitMs / 1000)} s.`);
   }
 

@@ -96,6 +96,17 @@ test("the write does not wait for a server that hangs, and diagnostics finishes 
   expect((await server.call("diagnostics", {})).notes).toEqual([]);
 });
 
+test("a check that ran out of time goes on from where it was", async () => {
+  const env = { FILEWRIGHT_LSP_CHECK_MS: "5000" };
+  const { server, replace, script, received } = serveStandIn(FILES, { stallsOn: "c.py" }, [], env);
+  expect((await replace("a.py", "1", "BAD")).at(-1)).toStartWith(INCOMPLETE);
+  script({});
+  expect((await server.call("diagnostics", {})).notes).toEqual([expect.stringContaining("added 1 error")]);
+  expect(
+    received("textDocument/diagnostic").filter(({ params }) => params.textDocument.uri.endsWith("b.py")),
+  ).toHaveLength(1);
+});
+
 test("a file that the server refuses is named, and the others are still checked", async () => {
   const { replace } = serveStandIn(FILES, { refuses: "b.py" });
   expect(await replace("a.py", "1", "BAD")).toEqual([

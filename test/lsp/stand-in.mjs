@@ -3,6 +3,7 @@
 //   publishes        "versioned", "in parts" or "late", in place of being pulled
 //   tsserver         it passes requests to a tsserver, as typescript-language-server does
 //   refuses          a file for which it gives no diagnostics
+//   stallsOn         a file for which it never gives them
 //   loading          it reports work that never ends
 //   answers          results by method
 //   writes           files that it changes before it gives such an answer
@@ -74,6 +75,7 @@ function handle(method, params) {
     case "textDocument/didClose":
       return texts.delete(textDocument.uri);
     case "textDocument/diagnostic":
+      if (textDocument.uri.endsWith(`/${script.stallsOn}`)) return new Promise(() => {});
       if (textDocument.uri.endsWith(`/${script.refuses}`)) return new ResponseError(0, "No package");
       return { kind: "full", items: errorsIn(textDocument.uri) };
     case "workspace/executeCommand": {
