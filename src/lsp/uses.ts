@@ -60,8 +60,12 @@ async function resolveEach(name: string, places: NamePlace[], onResolved: OnReso
   const resolve = async (document: Document, { index }: NamePlace): Promise<void> => {
     if (document.nameAt(index) !== name || !document.hasSureLine(index)) return;
     const params = { textDocument: { uri: uriOf(document.path) }, position: document.positionAt(index) };
-    const answer = turn.connection.request<Locations>("textDocument/definition", params, turn.signal);
-    const targets = tokensOf(await answer.catch(() => null));
+    const ask = <Result>(method: string): Promise<Result | null> =>
+      turn.connection.request<Result>(method, params, turn.signal).catch(() => null);
+    // Where `#if` leaves code out, clangd guesses a definition by name, but highlights nothing.
+    if (turn.server.name.startsWith("clangd") && !(await ask<unknown[]>("textDocument/documentHighlight"))?.length)
+      return;
+    const targets = tokensOf(await ask<Locations>("textDocument/definition"));
     if (targets.length > 0) await onResolved({ document, index, name }, targets);
   };
   const byPath = Map.groupBy(places, ({ path }) => path);
