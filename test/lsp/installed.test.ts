@@ -2,7 +2,7 @@
 import { expect, setDefaultTimeout, test } from "bun:test";
 import { spawnSync } from "node:child_process";
 import { contents, scratch } from "../support/scratch.ts";
-import { placesIn, serveProject, TSCONFIG } from "./support.ts";
+import { placesIn, serveProject, TSCONFIG, usesOf } from "./support.ts";
 
 setDefaultTimeout(400_000);
 
@@ -98,6 +98,10 @@ test.skipIf(lacks("gopls"))("gopls covers other modules and systems, and owns up
       "module till\n\ngo 1.20\n\nrequire example.test/shop v0.0.0\n\nreplace example.test/shop => ../shop\n",
     "till/main.go": use(""),
   });
+  expect(await usesOf("Total", { folder, server })).toEqual({
+    exact: false,
+    uses: ["shop/extra.go:5?", "shop/prices_windows.go:3", "till/main.go:5"],
+  });
   const notes = await replace("shop/prices.go", "count int", "count, tax int");
   expect(placesIn(notes).map((place) => place.split(":")[0])).toEqual(["shop/prices_windows.go", "till/main.go"]);
   expect(notes).toContain("Not checked for errors. gopls could not check shop/extra.go.");
@@ -136,6 +140,16 @@ test.skipIf(lacks("clangd"))("clangd has no limit on uses or on the files of a r
     "prices.h": "static int total(int count) { return count; }\n",
     ...Object.fromEntries(Array.from({ length: 62 }, (_, index) => caller(index))),
   });
+  const last = await server.call("find_symbol", { symbol: "total", offset: 1549 });
+  expect(last).toMatchObject({ exact: true, uses: { length: 1 } });
   await server.call("rename_symbol", { file_path: "prices.h", symbol: "total", new_name: "cost" });
   expect(Object.values(contents(folder)).join()).not.toContain("total");
+});
+
+test.skipIf(lacks("clangd"))("clangd's guess in code that #if leaves out confirms nothing", async () => {
+  const project = serveOffline({
+    "compile_flags.txt": "-xc\n",
+    "a.c": "int get_total(void) { return 1; }\nvoid f(void) {\n  get_total();\n#if 0\n  cart.get_total();\n#endif\n}\n",
+  });
+  expect(await usesOf("get_total", project)).toEqual({ exact: false, uses: ["a.c:3", "a.c:5?"] });
 });

@@ -38,3 +38,12 @@ export function serveStandIn(files, firstScript = {}, args = [], env = {}) {
 
 /** The `path:line:column` of each error that notes name. */
 export const placesIn = (notes) => notes.join("\n").match(/^\S+:\d+:\d+(?=: )/gm) ?? [];
+
+/** A symbol's uses as `path:line`, with `?` after each that is not confirmed. */
+export async function usesOf(symbol, { folder, server }) {
+  const { exact, uses } = await server.call("find_symbol", { symbol });
+  const shown = uses.map(
+    ({ path, line, confirmed }) => `${path.slice(folder.root.length + 1)}:${line}${confirmed ? "" : "?"}`,
+  );
+  return { exact, uses: shown.sort() };
+}
