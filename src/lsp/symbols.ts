@@ -4,6 +4,7 @@ import { ownName, wholeWords } from "../code/names.ts";
 import { findDeclaredName } from "../code/queries.ts";
 import { beginChange, type Committed, commit } from "../commit/commit.ts";
 import { ToolError } from "../errors.ts";
+import { notesOnRename } from "../replace/rename-notes.ts";
 import { quoted } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 import { type Document, NAME, requireDocument } from "./document.ts";
@@ -47,8 +48,10 @@ export async function renameByServer(path: string, request: RenameRequest, call:
     throw new ToolError("no_match", message);
   }
   edits.push(...(await missedEdits([name, new_name], edits, uncovered, call)));
+  const notes = await notesOnRename({ oldName: name, newName: new_name, files: edits }, call);
   const paths = edits.map((edit) => edit.path);
   using stage = await beginChange(paths, { dry_run }, call);
   await stageEdits(stage, edits);
-  return await commit(stage);
+  const committed = await commit(stage);
+  return { ...committed, notes: [...notes, ...committed.notes] };
 }

@@ -2,7 +2,7 @@
 import pLimit from "p-limit";
 import type * as lsp from "vscode-languageserver-protocol";
 import { realPath } from "../files/lookup.ts";
-import type { NamePlace, Verdicts } from "../search/symbols/uses.ts";
+import type { NamePlace, Verdicts } from "../search/symbols/confirm.ts";
 import type { Call } from "../workspace/call.ts";
 import { type Document, pathOf, readDocuments, uriOf } from "./document.ts";
 import { otherDeclarationTest } from "./namesakes.ts";

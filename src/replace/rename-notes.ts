@@ -6,7 +6,7 @@ import { isCode, languageOf } from "../code/languages.ts";
 import { wholeWords } from "../code/names.ts";
 import { withReplacements } from "../code/parse/source-lines.ts";
 import { findOccurrences } from "../code/queries.ts";
-import type { Mention } from "../code/scopes/meaning.ts";
+import { isLocal, type Mention } from "../code/scopes/meaning.ts";
 import type { Occurrences } from "../code/symbols/occurrences.ts";
 import type { Replacement } from "../edit/replacement.ts";
 import { matchingFiles } from "../search/choose.ts";
@@ -16,7 +16,6 @@ import { wholeName } from "../search/pattern.ts";
 import { runSearch, type Search } from "../search/search.ts";
 import { sortedByRank, sourceRank } from "../search/source-order.ts";
 import { MODULE_RULES } from "../search/symbols/modules.ts";
-import { isLocal } from "../search/symbols/referent.ts";
 import { LineMap } from "../text/line-map.ts";
 import type { Call } from "../workspace/call.ts";
 

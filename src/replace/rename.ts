@@ -86,7 +86,7 @@ export class Rename {
     const files: ParsedFile[] = [];
     for await (const parsed of new ParsedFiles(target.name, search).each(paths)) files.push(parsed);
     const referent = chooseReferent(target, files, search);
-    await referent.findAliases(search);
+    await referent.member?.learnType(search);
     const name = target.own.startsWith("#") ? newName.replace(/^#?/, "#") : newName;
     return new Rename(referent, new Map(files.map((each) => [each.file.path, each])), target.own, name);
   }
@@ -113,7 +113,9 @@ export class Rename {
   changesIn(path: string): { parsed: ParsedFile; replacements: Replacement[] } | undefined {
     const parsed = this.files.get(path);
     if (!parsed) return undefined;
-    const declarations = parsed.declared.filter((each) => this.referent.isDeclaredBy(each, parsed));
+    const declarations = parsed.declared.filter(
+      (each) => this.referent.isRepeatedBy(each, parsed) || this.referent.isOverriddenBy(each, parsed),
+    );
     const replacements = [...declarations, ...parsed.uses]
       .sort((a, b) => a.index - b.index)
       .flatMap((mention) => {

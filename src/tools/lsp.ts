@@ -3,7 +3,7 @@ import * as v from "valibot";
 import { beginChange, commit } from "../commit/commit.ts";
 import { toToolError } from "../errors.ts";
 import { diagnosticLine } from "../lsp/findings.ts";
-import { confirmerOf } from "../search/symbols/uses.ts";
+import { confirmerOf } from "../search/symbols/confirm.ts";
 import { counted } from "../text/wording.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import {

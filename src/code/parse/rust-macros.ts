@@ -2,7 +2,7 @@
 // macro is blanked around them, so that a second parse has them as ordinary nodes. The length stays.
 import type { Node, Tree } from "web-tree-sitter";
 import type { Span } from "../../text/line-map.ts";
-import { field, isOneOf } from "./nodes.ts";
+import { field } from "./nodes.ts";
 import { blank, subtractSpans, withReplacements } from "./source-lines.ts";
 
 type Parse = (text: string) => Tree & Disposable;
@@ -10,8 +10,14 @@ type Parse = (text: string) => Tree & Disposable;
 const STARTS_ITEM =
   /^(?:\s|\/\/.*\n|\/\*.*?\*\/)*(?:#|[\w:]+!|(?:pub|fn|struct|enum|union|trait|impl|mod|use|const|static|type|unsafe|async|extern|if)\b)/;
 
-function isAmongItems({ parent }: Node): boolean {
-  return isOneOf(isOneOf(parent, "expression_statement") ? parent?.parent : parent, "source_file", "declaration_list");
+const HOLDS_ITEMS = /^(declaration_list|(mod|foreign_mod|impl|trait)_item|expression_statement)$/;
+
+/** The macros that stand where an item may. Functions are not entered, which would take a walk of the whole tree. */
+function macrosAmongItems(node: Node): Node[] {
+  return node.namedChildren.flatMap((child) => {
+    const { type } = child;
+    return type === "macro_invocation" ? child : HOLDS_ITEMS.test(type) ? macrosAmongItems(child) : [];
+  });
 }
 
 /** `struct Flags: u8 { const A = 1; }` becomes an enum. Each `const` becomes an attribute, and so stays with its flag. */
@@ -24,7 +30,7 @@ function flagsAsEnums(items: string): string {
 /** A macro's text with only its items left, or undefined if it has none. */
 function itemsOf(macro: Node, text: string): string | undefined {
   const tokens = macro.lastChild;
-  if (!tokens || !STARTS_ITEM.test(text.slice(tokens.startIndex + 1, tokens.endIndex)) || !isAmongItems(macro)) return;
+  if (!tokens || !STARTS_ITEM.test(text.slice(tokens.startIndex + 1, tokens.endIndex))) return;
   // `cfg_if!` has a block of items for each branch.
   const isBranched = tokens.children.find((child, index) => index > 0 && !child.isExtra)?.type === "if";
   const blocks = isBranched ? tokens.children.filter((child) => child.firstChild?.type === "{") : [tokens];
@@ -46,7 +52,7 @@ function itemsOf(macro: Node, text: string): string | undefined {
 
 /** `tree` is that of `text`. A macro whose arguments are not valid Rust stays as it is. */
 export function withMacrosOpened(tree: Tree, text: string, parse: Parse): string {
-  const opened = tree.rootNode.descendantsOfType("macro_invocation").flatMap((macro) => {
+  const opened = macrosAmongItems(tree.rootNode).flatMap((macro) => {
     const items = macro.hasError ? undefined : itemsOf(macro, text);
     if (items === undefined) return [];
     using inner = parse(items);

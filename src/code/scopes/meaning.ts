@@ -72,3 +72,20 @@ export interface Mentions {
 export function unknownMention(index: number): Mention {
   return { index, meanings: [{ via: "unknown" }] };
 }
+
+export function meaningVia<Via extends Meaning["via"]>(
+  via: Via,
+  meanings: Meaning[],
+): Extract<Meaning, { via: Via }> | undefined {
+  return meanings.find((each): each is Extract<Meaning, { via: Via }> => each.via === via);
+}
+
+/** A name with no space may be in any. */
+export function spacesMeet(a: Space | undefined, b: Space | undefined): boolean {
+  return !a || !b || a === b;
+}
+
+/** Whether a place can mean nothing but a function's own variable. */
+export function isLocal({ meanings, asKey }: Mention): boolean {
+  return !asKey && meanings.every((meaning) => meaning.via === "scope" && meaning.level === "local");
+}

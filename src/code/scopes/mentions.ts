@@ -10,7 +10,15 @@ import { spansOf, wholeWords } from "../names.ts";
 import { GO } from "./go.ts";
 import { JAVA } from "./java.ts";
 import { JAVASCRIPT } from "./javascript.ts";
-import { FILE_SCOPE, type Meaning, type Mention, type Mentions, type ModulePath, type Space } from "./meaning.ts";
+import {
+  FILE_SCOPE,
+  type Meaning,
+  type Mention,
+  type Mentions,
+  type ModulePath,
+  type Space,
+  spacesMeet,
+} from "./meaning.ts";
 import { PYTHON } from "./python.ts";
 import { RUST } from "./rust.ts";
 import type { Binding, Owner, Role, ScopeRules } from "./scope-rules.ts";
@@ -115,7 +123,7 @@ class Resolver {
     for (let scope: Site | undefined = site; scope; scope = scope.parent) {
       const isInForce = (each: Bound): boolean =>
         (each.covers?.(index) ?? true) &&
-        (!space || !each.role.space || space === each.role.space || each.level === "member") &&
+        (spacesMeet(space, each.role.space) || each.level === "member") &&
         // `use a::a` does not find the first `a` in itself.
         !(each.isImport && each.site === site) &&
         !(each.level === "member" && hasLeftBody);

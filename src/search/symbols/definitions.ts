@@ -17,7 +17,7 @@ import { checkPattern, escapeRegex, type Pattern } from "../pattern.ts";
 import { declarationRegex } from "../ranking/declarations.ts";
 import type { Search } from "../search.ts";
 import { sourceRank } from "../source-order.ts";
-import type { ParsedFiles } from "./parsed-files.ts";
+import type { ParsedFile, ParsedFiles } from "./parsed-files.ts";
 
 export interface WantedSymbol {
   /** The dotted name. */
@@ -146,12 +146,23 @@ export async function otherDefinitions(
 }
 
 /** Source comes first, then what has a body, and then the declaration whose full name is the symbol. */
-export function bestFirst(definitions: PlacedDefinition[], symbol: string, search: Search): PlacedDefinition[] {
+function bestFirst(definitions: PlacedDefinition[], symbol: string, search: Search): PlacedDefinition[] {
   const rank = (each: PlacedDefinition): number =>
     4 * sourceRank(each.file.path, search) +
     2 * Number(MINOR_KINDS.includes(each.kind)) +
     Number(each.symbol.split("#")[0] !== symbol);
   return definitions.toSorted((a, b) => rank(a) - rank(b));
+}
+
+export function definitionsIn(
+  files: ParsedFile[],
+  { name, ordinal }: WantedSymbol,
+  search: Search,
+): PlacedDefinition[] {
+  const placed = files.flatMap(({ file, definitions }) =>
+    (ordinal === undefined ? definitions : definitions.slice(ordinal - 1, ordinal)).map((each) => ({ ...each, file })),
+  );
+  return bestFirst(placed, name, search);
 }
 
 interface DefinitionLine {

@@ -21,19 +21,17 @@ import type { Row } from "../ripgrep-output.ts";
 import { type FileSelection, runSearch, type Search } from "../search.ts";
 import { sortedByRank, sourceRank } from "../source-order.ts";
 import {
-  bestFirst,
   type Definition,
+  definitionsIn,
   MAX_PARSED_FILES,
   otherDefinitions,
-  type PlacedDefinition,
   parseDefiningFiles,
   parseWantedSymbol,
   showDefinitions,
   type WantedSymbol,
 } from "./definitions.ts";
 import { type ParsedFile, ParsedFiles } from "./parsed-files.ts";
-import { isLocal, type Referent, referentsOf } from "./referent.ts";
-import { collectUses, confirmedUses, confirmerOf, type PlacedUse, pageOfUses, type Use, type UseTest } from "./uses.ts";
+import { judgePlaces, type PlacedUse, type Places, pageOfUses, type Use, usesByName } from "./uses.ts";
 
 interface SymbolRequest extends FileSelection, PageRequest {
   symbol: string;
@@ -73,8 +71,6 @@ const MAX_DEFINITIONS = 12;
 const DEFINITIONS_SHARE = 0.6;
 /** No page of uses holds more than one for each this many bytes of its budget. */
 const MIN_USE_BYTES = 8;
-/** A language server is asked about no more uses than this, unless the page lies further on. */
-const MAX_CONFIRMED = 5000;
 /** A name in one of these is a mention, and counts only if no code has it. */
 const PROSE_OR_DATA =
   /\.(mdx?|markdown|rst|txt|adoc|log|lock|sum|jsonl?|csv|tsv|svg|map|patch|diff|golden)$|[/\\][A-Z]+$/;
@@ -94,9 +90,12 @@ async function filesWith(
   const pattern = wholeWord(own);
   const misreading = new Misreading(pattern, search);
   const { files, confirmed, suspects } = await candidatesFor(search, pattern, misreading);
-  const matching = confirmed ? files : await matchingAmong(search, pattern, files);
+  const [matching, owning] = await Promise.all([
+    confirmed ? files : matchingAmong(search, pattern, files),
+    owner ? matchingAmong(search, wholeWord(owner), files) : files,
+  ]);
   const { code = [], prose = [] } = Object.groupBy(matching, (path) => (PROSE_OR_DATA.test(path) ? "prose" : "code"));
-  const withOwner = new Set(owner ? await matchingAmong(search, wholeWord(owner), code) : code);
+  const withOwner = new Set(owning);
   // A script with no extension may still have a grammar.
   const hasNoGrammar = (path: string): boolean => extname(path) !== "" && !isCode(languageOf(path));
   const sorted = sortedByRank(
@@ -105,13 +104,6 @@ async function filesWith(
   );
   const defining = sorted.filter((path) => withOwner.has(path) && !hasNoGrammar(path));
   return { code: sorted, defining, prose, doubts: { misreading, suspects, searched: files } };
-}
-
-function definitionsIn(files: ParsedFile[], { name, ordinal }: WantedSymbol, search: Search): PlacedDefinition[] {
-  const placed = files.flatMap(({ file, definitions }) =>
-    (ordinal === undefined ? definitions : definitions.slice(ordinal - 1, ordinal)).map((each) => ({ ...each, file })),
-  );
-  return bestFirst(placed, name, search);
 }
 
 async function noSuchSymbol(
@@ -150,54 +142,6 @@ function noteInvalidBytes(files: ParsedFile[], { notes, roots }: Search): void {
   if (shown.length > 0) notes.push(`Not valid UTF-8, so uses may be missed: ${listed(shown, 3)}. grep takes encoding.`);
 }
 
-/** With some definitions unknown, only a function's own variables are sure not to be the symbol. */
-function useTestFor(referents: Referent[], known: ParsedFile[], hasAllDefinitions: boolean): UseTest {
-  const isKnown = new Set(known);
-  return {
-    isUse(mention, parsed) {
-      const isMeant = (each: Referent): boolean => each.isMeantBy(mention, parsed) || each.isKeyOf(mention, parsed);
-      if (referents.length === 0 || referents.some(isMeant)) return true;
-      const hasUnknownDefinition = !isKnown.has(parsed) && parsed.definitions.length > 0;
-      return (hasUnknownDefinition || !hasAllDefinitions) && !isLocal(mention);
-    },
-    isOverride: (mention, parsed) =>
-      !parsed.definitions.some(({ nameIndex }) => nameIndex === mention.index) &&
-      referents.some((each) => each.isOverriddenBy(mention, parsed)),
-  };
-}
-
-interface Places {
-  places: PlacedUse[];
-  /** Whether a language server was asked, and whether it confirmed every use. */
-  isAsked: boolean;
-  exact: boolean;
-}
-
-/** The places of the name in `code`, each judged, until `enough` are uses. */
-async function judgePlaces(
-  wanted: WantedSymbol,
-  code: string[],
-  { enough, hasAllDefinitions, sameName }: { enough: number; hasAllDefinitions: boolean; sameName?: boolean },
-  parsed: ParsedFiles,
-  search: Search,
-): Promise<Places> {
-  const isFew = code.length <= MAX_PARSED_FILES;
-  const known = isFew ? await parsed.parse(code) : parsed.among(code);
-  const referents = referentsOf(definitionsIn(known, wanted, search), wanted, known);
-  if (wanted.owner) await Promise.all(referents.map((each) => each.findAliases(search)));
-  const takesAll = isFew || sameName || !hasAllDefinitions || referents.length === 0;
-  const paths = takesAll ? code : code.filter((path) => referents.some((each) => each.mayBeIn(path)));
-  const only = referents.length === 1 && hasAllDefinitions && confirmerOf(search.workspace).confirm && referents[0];
-  const most = isFew ? Number.POSITIVE_INFINITY : Math.max(enough, only ? MAX_CONFIRMED : 0);
-  const places = await collectUses(paths, most, parsed, useTestFor(referents, known, hasAllDefinitions), sameName);
-  const definition = only && { path: only.parsed.file.path, index: only.mention.index };
-  const judged = definition && (await confirmedUses(places, definition, wanted.own, search));
-  if (!judged) return { places, isAsked: false, exact: false };
-  const isWhole = places.filter(({ isOther }) => !isOther).length < most;
-  const exact = isWhole && judged.every(({ isOther, confirmed }) => confirmed || (isOther && !sameName));
-  return { places: judged, isAsked: true, exact };
-}
-
 async function definitionsAndUses(
   wanted: WantedSymbol,
   request: SymbolRequest,
@@ -210,18 +154,18 @@ async function definitionsAndUses(
   const { code, defining, prose, doubts } = await filesWith(wanted, search);
   const parsed = new ParsedFiles(wanted.name, search);
   const toParse = (first ?? 1) === 1 ? maxDefinitions : Number.POSITIVE_INFINITY;
+  const wantsUses = request.uses && !wanted.isItem;
+  // The more files are known before any use is judged, the more namesakes can be ruled out.
+  if (wantsUses && code.length <= MAX_PARSED_FILES) await parsed.parse(code);
   const hasAllDefinitions = await parseDefiningFiles(defining, wanted.own, toParse, parsed, search);
 
   const limit = Math.min(request.head_limit || Number.POSITIVE_INFINITY, Math.ceil(call.budget / MIN_USE_BYTES));
   const enough = offset + limit + 1;
-  const wantsUses = request.uses && !wanted.isItem;
-  const byName = (paths: string[]): Promise<PlacedUse[]> =>
-    collectUses(wantsUses ? paths : [], enough, parsed, { isUse: () => true });
+  const byName = (paths: string[]): Promise<PlacedUse[]> => usesByName(wantsUses ? paths : [], enough, parsed);
   const definitionCount = definitionsIn(parsed.among(code), wanted, search).length;
-  const judging = { enough, hasAllDefinitions, sameName: request.same_name };
   const judged: Places = wantsUses
-    ? await judgePlaces(wanted, code, judging, parsed, search)
-    : { places: [], isAsked: false, exact: false };
+    ? await judgePlaces(wanted, code, { enough, hasAllDefinitions, sameName: request.same_name }, parsed, search)
+    : { places: [] };
   let uses = judged.places.filter(({ isOther }) => request.same_name || !isOther);
   // The files that were parsed for their uses may have definitions too.
   let all = definitionsIn(parsed.among(code), wanted, search);
@@ -255,7 +199,7 @@ async function definitionsAndUses(
   );
 
   const namesakes = [...new Set(files.flatMap((file) => file.namesakes))];
-  if (!onlyUses && !judged.isAsked && namesakes.length > 0 && uses.length > 0)
+  if (!onlyUses && !judged.isConfirmed && namesakes.length > 0 && uses.length > 0)
     notes.push(`Uses go by name, so some may be of ${listed(namesakes, 3)}.`);
   if (!onlyUses && !hasAllDefinitions)
     notes.push("The name is common, so there may be more definitions. Narrow it with path, or as Type.name.");
@@ -273,8 +217,7 @@ async function definitionsAndUses(
   noteUnparsed(parsed.among([...paths]), parsed.unopened, search);
   await explainGaps(search, doubts);
   const other_uses = judged.places.filter(({ isOther }) => isOther).length;
-  const exact = judged.exact && parsed.unopened.length === 0;
-  return { definitions, uses: page.items, other_uses, exact, ...paging, notes };
+  return { definitions, uses: page.items, other_uses, exact: !!judged.exact, ...paging, notes };
 }
 
 export function searchSymbol(request: SymbolRequest, call: Call, costs: SymbolCosts = {}): Promise<SymbolResult> {

@@ -15,6 +15,8 @@ export interface ModuleRules {
   bridge?: RegExp;
   /** Whether an import surely means this file. It is not needed where no module can hand on another's names. */
   names?(path: ModulePath, from: NamedSource, file: NamedSource): boolean;
+  /** Whether the import, with `name` after it, means the file `to` and not what that declares. */
+  namesFileItself?(path: ModulePath, name: string, from: NamedSource, to: NamedSource): boolean;
   /** Whether an import surely does not lead to `to`. `known` are files that have the name. */
   isForeign(path: ModulePath, from: NamedSource, to: NamedSource, known: NamedSource[]): boolean;
   /** Whether a name that `from` neither declares nor imports may be at the top of `to`. */
@@ -23,6 +25,8 @@ export interface ModuleRules {
   sharesScope?(from: NamedSource, to: NamedSource): boolean;
   /** A ripgrep regex for another name of a type. The match starts with `type NAME`, or ends with the name. */
   aliasOf?(type: string): string;
+  /** Whether a base can give its members to types that do not name it. */
+  lendsMembers?: boolean;
   seesPrivate?(from: string, to: string): boolean;
   /** Whether a name at the top of this file is hidden from others unless it is exported. */
   hidesUnexported?(file: NamedSource): boolean;
@@ -114,6 +118,7 @@ const PYTHON: ModuleRules = {
     const isBeside = (folder: string): boolean => exists(join(folder, first)) || exists(join(folder, `${first}.py`));
     return first !== "" && !isInPaths(first) && !folders.some(isBeside);
   },
+  namesFileItself: ({ module, path }, name, from, to) => !!PYTHON.names?.({ module, path: [...path, name] }, from, to),
   seesFreely: importsNothing,
   sharesScope: (from, to) => pythonModuleOf(from.name) === pythonModuleOf(to.name),
 };
@@ -160,6 +165,7 @@ function sourceFolderOf(file: string): string | undefined {
 
 const RUST: ModuleRules = {
   family: ["Rust"],
+  lendsMembers: true,
   bridge: /\bextern "|no_mangle|wasm_bindgen|\bpyo3\b|\bnapi\b|tauri::command|uniffi/,
   names({ module = "" }, from, file) {
     const [first = "", ...rest] = module.split("::").map((name) => (name === "super" ? ".." : name));

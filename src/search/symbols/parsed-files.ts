@@ -30,6 +30,10 @@ export class ParsedFiles {
     return paths.flatMap((path) => this.#byPath.get(path) ?? []);
   }
 
+  hasAll(paths: string[]): boolean {
+    return paths.every((path) => this.#byPath.has(path));
+  }
+
   get unopened(): string[] {
     return [...this.#byPath].filter(([, parsed]) => !parsed).map(([path]) => path);
   }

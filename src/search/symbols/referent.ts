@@ -6,52 +6,28 @@ import {
   type Meaning,
   type Mention,
   type ModulePath,
+  meaningVia,
   type Space,
-  type TypeMember,
+  spacesMeet,
   unknownMention,
 } from "../../code/scopes/meaning.ts";
-import { tallyOf } from "../choose.ts";
-import { escapeRegex } from "../pattern.ts";
-import type { Search } from "../search.ts";
 import type { PlacedDefinition, WantedSymbol } from "./definitions.ts";
+import { declaredMembersIn, Member } from "./member.ts";
 import { MODULE_RULES, type ModuleRules } from "./modules.ts";
 import type { ParsedFile } from "./parsed-files.ts";
 
-type InScope = Extract<Meaning, { via: "scope" }>;
-
-function meaningVia<Via extends Meaning["via"]>(
-  via: Via,
-  meanings: Meaning[],
-): Extract<Meaning, { via: Via }> | undefined {
-  return meanings.find((each): each is Extract<Meaning, { via: Via }> => each.via === via);
-}
-
-const meet = (a: Space | undefined, b: Space | undefined): boolean => !a || !b || a === b;
-
-/** The places where a file gives a type a member of the name. */
-function declaredMembersIn({ declared, uses }: ParsedFile): [Mention, TypeMember][] {
-  return [...declared, ...uses].flatMap((mention) => {
-    const member = meaningVia("member", mention.meanings);
-    return member?.declares && member.type ? [[mention, member]] : [];
-  });
-}
-
 /** One declaration, as the rest of the project can reach it. */
 export class Referent {
+  /** Present if a receiver reaches it. */
+  readonly member: Member | undefined;
   /** Where it is a bare name. */
-  readonly scope: InScope | undefined;
-  /** Its type, if a receiver reaches it. */
-  readonly member: TypeMember | undefined;
+  readonly #scope: Extract<Meaning, { via: "scope" }> | undefined;
   /** Undefined where uses go by name alone. */
   readonly #rules: ModuleRules | undefined;
   readonly #hasBridge: boolean;
   readonly #isImportable: boolean;
-  readonly #isEmbedded: boolean = false;
   /** By file, and then by meaning. A file has few meanings, and asking the disk about one takes a while. */
   readonly #answers = new Map<ParsedFile, Map<string, boolean>>();
-  /** The other names of its type, once `findAliases` has looked. */
-  private aliases: Set<string> | undefined;
-  #members: [Mention, TypeMember][] | undefined;
 
   constructor(
     readonly parsed: ParsedFile,
@@ -63,33 +39,27 @@ export class Referent {
   ) {
     const { meanings } = mention;
     const { source } = parsed.file;
-    this.scope = meaningVia("scope", meanings);
-    this.member = meaningVia("member", meanings);
-    this.#rules = meaningVia("unknown", meanings) ? undefined : MODULE_RULES[parsed.language as Language];
-    this.#hasBridge = this.#rules?.bridge?.test(source.text) ?? false;
+    const rules = meaningVia("unknown", meanings) ? undefined : MODULE_RULES[parsed.language as Language];
+    const [scope, member] = [meaningVia("scope", meanings), meaningVia("member", meanings)];
     const isExported = parsed.exported.some(
-      (each) => each.via === "unknown" || (each.via === "scope" && each.scope === this.scope?.scope),
+      (each) => each.via === "unknown" || (each.via === "scope" && each.scope === scope?.scope),
     );
     // `total = function () {}` with no declaration makes a global.
-    const isAtTop = this.scope ? this.scope.level === "module" : !this.member;
-    this.#isImportable = isExported || (isAtTop && !this.#rules?.hidesUnexported?.(source));
-    this.#isEmbedded = known.some((file) => file.uses.some((use) => use.isEmbedded && this.isMeantBy(use, file)));
+    const isAtTop = scope ? scope.level === "module" : !member;
+    this.#rules = rules;
+    this.#scope = scope;
+    this.#hasBridge = rules?.bridge?.test(source.text) ?? false;
+    this.#isImportable = (isExported && !!scope) || (isAtTop && !rules?.hidesUnexported?.(source));
+    const isEmbedded = known.some((file) => file.uses.some((use) => use.isEmbedded && this.isMeantBy(use, file)));
     this.#answers.clear();
-  }
-
-  /** Looks for the other names of a member's type, so that any name but those can be ruled out. */
-  async findAliases(search: Search): Promise<void> {
-    const type = this.member?.type;
-    const source = type && this.#rules?.aliasOf?.(escapeRegex(type));
-    const found = source ? await tallyOf(search, { source }) : [];
-    this.aliases = new Set(
-      found.map(({ text }) => /^type\s+(\w+)|\w+$/.exec(text) ?? []).map(([last, first]) => first ?? last ?? ""),
-    );
+    const field = isEmbedded ? { mention: { ...mention, space: undefined } } : undefined;
+    const own = member ? { ...member, mention } : field;
+    this.member = rules && own && new Member(own, rules, known);
   }
 
   /** Whether its uses cannot be told from those of its namesakes with any certainty. */
   get isUncertain(): boolean {
-    return !this.#rules || (!!this.member && !this.#isImportable);
+    return !this.#rules || (!!meaningVia("member", this.mention.meanings) && !this.#isImportable);
   }
 
   /** Whether a file may have a use, by its path alone. */
@@ -103,132 +73,83 @@ export class Referent {
     return !this.mention.isPrivate || (this.#rules?.seesPrivate?.(path, this.parsed.file.path) ?? true);
   }
 
+  #isOfFamily({ language }: ParsedFile): boolean {
+    return !!language && !!this.#rules?.family.includes(language);
+  }
+
   /** Whether the place, as a bare name or a member, may mean it. */
-  isMeantBy(mention: Mention, parsed: ParsedFile): boolean {
-    const { language, file } = parsed;
+  isMeantBy({ index, meanings, space }: Mention, from: ParsedFile): boolean {
+    const { language, file } = from;
     if (!this.#rules) return true;
     // Settings name code as `module:total` or `module.total`.
-    if (isData(language)) return /\w[.:]:?$/.test(file.lines.text.slice(Math.max(0, mention.index - 3), mention.index));
-    if (language && !this.#rules.family.includes(language))
-      return this.#hasBridge && mention.meanings.some(({ via }) => via !== "scope");
-    return mention.meanings.some((meaning) => this.#means(meaning, mention.space, parsed));
-  }
-
-  /** Whether a declaration's own name is this one's too: an overload, a prototype, a twin, or an import of it. */
-  isDeclaredBy(mention: Mention, parsed: ParsedFile): boolean {
-    if (mention === this.mention) return true;
-    const member = meaningVia("member", mention.meanings);
-    if (!this.#rules) return parsed.definitions.some(({ nameIndex }) => nameIndex === mention.index);
-    const meanings = mention.meanings.filter(({ via }) => via !== "member");
-    if (this.isMeantBy({ ...mention, meanings }, parsed) || this.isOverriddenBy(mention, parsed)) return true;
-    const isBeside = parsed === this.parsed || !!this.#rules.sharesScope?.(parsed.file.source, this.parsed.file.source);
-    return isBeside && !!member?.type && member.type === this.member?.type && meet(mention.space, this.mention.space);
-  }
-
-  isTwinOf({ mention, parsed }: Referent): boolean {
-    return (
-      !!this.#rules &&
-      parsed !== this.parsed &&
-      !this.isOverriddenBy(mention, parsed) &&
-      this.isDeclaredBy(mention, parsed)
+    if (isData(language)) return /\w[.:]:?$/.test(file.lines.text.slice(Math.max(0, index - 3), index));
+    if (language && !this.#isOfFamily(from)) return this.#hasBridge && meanings.some(({ via }) => via !== "scope");
+    const answers = this.#answers.getOrInsertComputed(from, () => new Map());
+    return meanings.some((meaning) =>
+      answers.getOrInsertComputed(`${space} ${JSON.stringify(meaning)}`, () => this.#means(meaning, space, from)),
     );
   }
 
   /** Whether the key of a shorthand, as in `{ total }`, may mean it. */
-  isKeyOf({ asKey }: Mention, parsed: ParsedFile): boolean {
-    return !!asKey && this.isMeantBy({ index: 0, meanings: asKey, space: "field" }, parsed);
+  isKeyOf({ index, asKey = [] }: Mention, from: ParsedFile): boolean {
+    const spaceOf = ({ via }: Meaning): Space | undefined => (via === "member" ? "field" : undefined);
+    return asKey.some((meaning) => this.isMeantBy({ index, meanings: [meaning], space: spaceOf(meaning) }, from));
   }
 
-  #means(meaning: Meaning, space: Space | undefined, from: ParsedFile): boolean {
-    const answers = this.#answers.getOrInsertComputed(from, () => new Map());
-    const key = `${space} ${JSON.stringify(meaning)}`;
-    if (!answers.has(key)) {
-      // Modules that import the name from each other give nothing.
-      answers.set(key, false);
-      answers.set(key, this.#decide(meaning, space, from));
-    }
-    return answers.get(key) as boolean;
+  isOverriddenBy(declaration: Mention, from: ParsedFile): boolean {
+    return this.#isOfFamily(from) && !!this.member?.isKinOf(declaration, from);
   }
 
-  #decide(meaning: Meaning, space: Space | undefined, from: ParsedFile): boolean {
-    const rules = this.#rules as ModuleRules;
+  /** Whether another declaration is this one too: an overload, a prototype, a twin in another build, or an import. */
+  isRepeatedBy(declaration: Mention, from: ParsedFile): boolean {
+    if (!this.#rules) return from.definitions.some(({ nameIndex }) => nameIndex === declaration.index);
+    const meanings = declaration.meanings.filter(({ via }) => via !== "member");
+    if (declaration === this.mention || this.isMeantBy({ ...declaration, meanings }, from)) return true;
+    const type = meaningVia("member", declaration.meanings)?.type;
+    const isBeside = from === this.parsed || !!this.#rules.sharesScope?.(from.file.source, this.parsed.file.source);
+    return isBeside && !!type && type === this.member?.own.type && spacesMeet(declaration.space, this.mention.space);
+  }
+
+  isTwinOf({ mention, parsed }: Referent): boolean {
+    return !!this.#rules && parsed !== this.parsed && this.isRepeatedBy(mention, parsed);
+  }
+
+  /** `visited` has the files whose exports are being followed, since modules may import a name from each other. */
+  #means(meaning: Meaning, space: Space | undefined, from: ParsedFile, visited = new Set<ParsedFile>()): boolean {
+    const [rules, scope, { member }] = [this.#rules as ModuleRules, this.#scope, this];
     const [source, own] = [from.file.source, this.parsed.file.source];
     const isOwnFile = from === this.parsed;
-    if (meaning.via === "unknown") return !from.language || this.#isVisibleFrom(source.name);
-    if (meaning.via === "member" && this.#isEmbedded) return !this.#isOfAnotherType(meaning, space, from);
-    // A key that is taken from a module is no field.
-    const fits = meet(space, this.mention.space) || (meaning.via !== "member" && space === "field");
-    if (!fits || !this.#isVisibleFrom(source.name)) return false;
-    switch (meaning.via) {
-      case "scope":
-        if (meaning.scope !== this.scope?.scope || meaning.level !== this.scope.level) return false;
-        return isOwnFile || (meaning.scope === FILE_SCOPE && !!rules.sharesScope?.(source, own));
-      case "free":
-        if (isOwnFile || this.mention.space === "macro")
-          return this.scope ? this.scope.level !== "member" : !this.member;
-        return this.#isImportable && rules.seesFreely(source, own, this.name);
-      case "module":
-        return (
-          (this.#isImportable || (isOwnFile && this.scope?.level === "module")) && this.#mayBeImported(meaning, from)
-        );
-      case "member":
-        return !!this.member && !this.#isOfAnotherType(meaning, space, from);
+    if (from.language && !this.#isVisibleFrom(source.name)) return false;
+    if (meaning.via === "unknown") return true;
+    if (meaning.via === "member")
+      return !!member && spacesMeet(space, member.own.mention.space) && member.mayBeOf(meaning, space, from);
+    if (!spacesMeet(space, this.mention.space)) return false;
+    if (meaning.via === "scope") {
+      if (meaning.scope !== scope?.scope || meaning.level !== scope.level) return false;
+      return isOwnFile || (meaning.scope === FILE_SCOPE && !!rules.sharesScope?.(source, own));
     }
+    if (meaning.via === "module") {
+      const isInReach = this.#isImportable || (isOwnFile && scope?.level === "module");
+      return isInReach && this.#mayBeImported(meaning, from, visited);
+    }
+    // A Rust macro is in force below its definition, in any file.
+    if (isOwnFile || this.mention.space === "macro") return scope ? scope.level !== "member" : !member;
+    return this.#isImportable && rules.seesFreely(source, own, this.name);
   }
 
-  #mayBeImported(path: ModulePath, from: ParsedFile): boolean {
+  #mayBeImported(path: ModulePath, from: ParsedFile, visited: Set<ParsedFile>): boolean {
     const rules = this.#rules as ModuleRules;
     const [source, own] = [from.file.source, this.parsed.file.source];
-    const known = [from, ...this.known].filter(({ language }) => rules.family.includes(language as Language));
+    const known = [from, ...this.known].filter((each) => this.#isOfFamily(each));
     const sources = known.map(({ file }) => file.source);
     if (rules.isForeign(path, source, own, sources)) return false;
     const holders = known.filter((each) => each.exported.length > 0 && rules.names?.(path, source, each.file.source));
-    if (holders.length > 0)
-      return holders.some((holder) => holder.exported.some((each) => this.#means(each, undefined, holder)));
-    // With `from pkg import total`, a file `total.py` is what is imported, and not the function in it.
-    return !(
-      this.parsed.language === "Python" && rules.names?.({ ...path, path: [...path.path, this.name] }, source, own)
+    if (holders.length === 0) return !rules.namesFileItself?.(path, this.name, source, own);
+    return holders.some(
+      (holder) =>
+        !visited.has(holder) &&
+        holder.exported.some((each) => this.#means(each, undefined, holder, visited.add(holder))),
     );
-  }
-
-  get #knownMembers(): [Mention, TypeMember][] {
-    const { family = [] } = this.#rules ?? {};
-    this.#members ??= this.known
-      .filter(({ language }) => family.includes(language as Language))
-      .flatMap(declaredMembersIn);
-    return this.#members;
-  }
-
-  /** Whether the receiver's type is surely not this member's, or has one of its own that cannot stand for it. */
-  #isOfAnotherType({ type, isExact }: TypeMember, space: Space | undefined, from: ParsedFile): boolean {
-    const { member, aliases } = this;
-    if (!type || type === member?.type) return false;
-    // Any type may have what a trait gives it.
-    const isOfTrait = this.parsed.language === "Rust" && (member?.isOpen || !!member?.bases?.length);
-    if (isExact && member?.type && aliases && !isOfTrait && !aliases.has(type) && !aliases.has("Target")) return true;
-    if (member?.isOpen) return false;
-    const own = [...declaredMembersIn(from), ...this.#knownMembers].filter(
-      ([mention, each]) => each.type === type && meet(mention.space, space),
-    );
-    return own.length > 0 && own.every(([, { isOpen }]) => !isOpen);
-  }
-
-  /** Whether another type's declaration overrides this member, or is overridden by it, or implements it in an object. */
-  isOverriddenBy(mention: Mention, parsed: ParsedFile): boolean {
-    const other = meaningVia("member", mention.meanings);
-    const { member } = this;
-    if (!other || !member?.type || other.type === member.type || !meet(mention.space, this.mention.space)) return false;
-    if (!this.#rules?.family.includes(parsed.language as Language)) return false;
-    if (other.isLiteral) return !!member.isOpen;
-    const members = [...this.#knownMembers, ...declaredMembersIn(parsed)].map(([, each]) => each);
-    const kin = new Set([member.type]);
-    for (const type of kin) {
-      for (const { type: each = "", bases = [] } of members) {
-        if (bases.includes(type)) kin.add(each);
-        if (each === type) for (const base of bases) if (members.some((it) => it.type === base)) kin.add(base);
-      }
-    }
-    return kin.has(other.type ?? "") || !!other.bases?.some((base) => kin.has(base));
   }
 }
 
@@ -253,14 +174,9 @@ export function referentsOf(
   }
   if (found.size > 0 || !owner) return [...found.values()];
   return known.flatMap((parsed) => {
-    const [mention] = declaredMembersIn(parsed).find(([, { type }]) => type === owner) ?? [];
+    const { mention } = declaredMembersIn(parsed).find(({ type }) => type === owner) ?? {};
     // No keyword argument sets what only a method assigns.
     const space = parsed.language === "Python" ? "value" : mention?.space;
     return mention ? new Referent(parsed, { ...mention, space }, own, known) : [];
   });
-}
-
-/** Whether a function's own variable is all that a place can mean. */
-export function isLocal({ meanings, asKey }: Mention): boolean {
-  return !asKey && meanings.every((meaning) => meaning.via === "scope" && meaning.level === "local");
 }

@@ -1,35 +1,16 @@
 // Collects the uses of a symbol, and pages them. They are found by name and narrowed by scope, and a language server
 // may then confirm them.
 
-import { findEnclosingSymbols } from "../../code/queries.ts";
-import type { Mention } from "../../code/scopes/meaning.ts";
+import { isLocal, type Mention } from "../../code/scopes/meaning.ts";
 import type { Enclosing } from "../../code/symbols/choose-symbol.ts";
 import { Page, type PageOptions } from "../../text/page.ts";
-import type { Call } from "../../workspace/call.ts";
-import { perWorkspace } from "../../workspace/workspace.ts";
-import { type FoundFile, openFound, type ShownFiles } from "../found-files.ts";
+import type { FoundFile, ShownFiles } from "../found-files.ts";
 import { excerptOfBytes, type Row } from "../ripgrep-output.ts";
 import type { Search } from "../search.ts";
+import { confirmerOf, confirmPlaces } from "./confirm.ts";
+import { definitionsIn, type WantedSymbol } from "./definitions.ts";
 import type { ParsedFile, ParsedFiles } from "./parsed-files.ts";
-
-/** Where a name starts in a file's text, after any BOM. */
-export interface NamePlace {
-  path: string;
-  index: number;
-}
-
-/** What a language server says of the places that may be uses. It is in doubt about those in neither list. */
-export interface Verdicts {
-  /** These need not be among the candidates. */
-  confirmed: NamePlace[];
-  /** These resolve to another declaration. */
-  refuted: NamePlace[];
-}
-
-type ConfirmUses = (definition: NamePlace, candidates: NamePlace[], call: Call) => Promise<Verdicts | undefined>;
-
-/** The `lsp` group sets `confirm`. It gives undefined if no server can say. */
-export const confirmerOf = perWorkspace((): { confirm?: ConfirmUses } => ({}));
+import { type Referent, referentsOf } from "./referent.ts";
 
 export interface Use extends Row {
   /** Present only if a language server was asked. */
@@ -45,78 +26,91 @@ export interface PlacedUse {
   confirmed?: boolean;
 }
 
-export interface UseTest {
-  isUse(mention: Mention, parsed: ParsedFile): boolean;
-  /** Whether another declaration of the name is a use. */
-  isOverride?(mention: Mention, parsed: ParsedFile): boolean;
+export interface Places {
+  places: PlacedUse[];
+  /** Whether a language server has judged them. */
+  isConfirmed?: boolean;
+  /** Whether it confirmed every use. */
+  exact?: boolean;
 }
 
-/** The places of the name in `paths`, up to the file in which `enough` are uses. */
-export async function collectUses(
-  paths: string[],
-  enough: number,
-  parsed: ParsedFiles,
-  { isUse, isOverride }: UseTest,
-  countsOthers = false,
-): Promise<PlacedUse[]> {
-  const found: PlacedUse[] = [];
-  let count = 0;
-  for await (const each of parsed.each(paths)) {
-    const overrides = new Set(each.declared.filter((mention) => isOverride?.(mention, each)));
-    for (const use of [...overrides, ...each.uses].sort((a, b) => a.index - b.index)) {
-      const isOther = !overrides.has(use) && !isUse(use, each);
-      if (isOther && use.isAlias) continue;
-      found.push({ file: each.file, index: use.index, around: use.around, isOther });
-      count += Number(countsOthers || !isOther);
-    }
-    if (count >= enough) break;
-  }
-  return found;
+export interface UsesWanted {
+  /** How many uses fill the page. */
+  enough: number;
+  /** Whether the other places of the name count towards that. */
+  sameName?: boolean;
+  /** Whether the files that have been parsed hold all the definitions. */
+  hasAllDefinitions: boolean;
 }
 
-const keyOf = ({ path, index }: NamePlace): string => `${index} ${path}`;
-const placeOf = ({ file, index }: PlacedUse): NamePlace => ({ path: file.path, index });
+/** A language server is asked about no more uses than this, unless the page lies further on. */
+const MAX_CONFIRMED = 5000;
+/** Each definition is a question of its own to the server. */
+const MAX_CONFIRMED_DEFINITIONS = 3;
 
-/** The server's references that go by another name, which an import in another file gave them. */
-async function usesByOtherNames(places: NamePlace[], name: string, search: Search): Promise<PlacedUse[]> {
-  const notAnAlias = new RegExp(String.raw`^(?:${RegExp.escape(name)}|this|super|[sS]elf|default|constructor)\b`);
-  const sources = [...Map.groupBy(places, ({ path }) => path)].flatMap(([path, own]) => {
-    const file = search.scopes.some((scope) => search.selects(scope, path)) && openFound(path, search);
-    if (!file) return [];
-    const indices = own.map(({ index }) => index).filter((at) => !notAnAlias.test(file.lines.text.slice(at, at + 400)));
-    return indices.length > 0 ? { file, indices: indices.sort((a, b) => a - b) } : [];
-  });
-  const queries = sources.map(({ file, indices }) => ({ ...file.source, indices }));
-  const symbols = await findEnclosingSymbols(queries, search);
-  return sources.flatMap(({ file, indices }, at) =>
-    indices.map((index, each) => ({
-      file,
-      index,
-      around: symbols[at]?.[each] ?? null,
-      isOther: false,
-      confirmed: true,
-    })),
+/** The places of the name in a file. With no referent, all are uses. */
+function placesIn(parsed: ParsedFile, referents: Referent[], hasOtherDefinitions: boolean): PlacedUse[] {
+  const isUse = (mention: Mention): boolean =>
+    referents.length === 0 ||
+    referents.some((each) => each.isMeantBy(mention, parsed) || each.isKeyOf(mention, parsed)) ||
+    (hasOtherDefinitions && !isLocal(mention));
+  const defined = new Set(parsed.definitions.map(({ nameIndex }) => nameIndex));
+  const overrides = new Set(
+    parsed.declared.filter(
+      (each) => !defined.has(each.index) && referents.some((it) => it.isOverriddenBy(each, parsed)),
+    ),
   );
+  return [...overrides, ...parsed.uses]
+    .sort((a, b) => a.index - b.index)
+    .flatMap((mention) => {
+      const isOther = !overrides.has(mention) && !isUse(mention);
+      return isOther && mention.isAlias
+        ? []
+        : { file: parsed.file, index: mention.index, around: mention.around, isOther };
+    });
 }
 
-/** Asks a language server about the places. Undefined if none can say. */
-export async function confirmedUses(
-  places: PlacedUse[],
-  definition: NamePlace,
-  name: string,
+/** Every place of the name in `paths`, up to the file that has the `enough`th. */
+export async function usesByName(paths: string[], enough: number, parsed: ParsedFiles): Promise<PlacedUse[]> {
+  let places: PlacedUse[] = [];
+  for await (const each of parsed.each(paths)) {
+    places = places.concat(placesIn(each, [], false));
+    if (places.length >= enough) break;
+  }
+  return places;
+}
+
+/** The places of the name in `paths`, each judged. It parses more files only until it has enough uses. */
+export async function judgePlaces(
+  wanted: WantedSymbol,
+  paths: string[],
+  { enough, sameName, hasAllDefinitions }: UsesWanted,
+  parsed: ParsedFiles,
   search: Search,
-): Promise<PlacedUse[] | undefined> {
-  const candidates = places.filter(({ isOther }) => !isOther).map(placeOf);
-  const verdicts = await confirmerOf(search.workspace).confirm?.(definition, candidates, search.call);
-  if (!verdicts) return undefined;
-  const unmatched = new Map(verdicts.confirmed.map((place) => [keyOf(place), place]));
-  const refuted = new Set(verdicts.refuted.map(keyOf));
-  const judged = places.map((use) => {
-    const key = keyOf(placeOf(use));
-    const confirmed = unmatched.delete(key);
-    return { ...use, confirmed, isOther: !confirmed && (use.isOther || refuted.has(key)) };
-  });
-  return [...judged, ...(await usesByOtherNames([...unmatched.values()], name, search))];
+): Promise<Places> {
+  const known = new Set(parsed.among(paths));
+  const referents = referentsOf(definitionsIn([...known], wanted, search), wanted, [...known]);
+  // With no type in the symbol, any type's member is meant.
+  if (wanted.owner) await Promise.all(referents.map(({ member }) => member?.learnType(search)));
+  const isNarrow = hasAllDefinitions && referents.length > 0;
+  const asksServer =
+    isNarrow && referents.length <= MAX_CONFIRMED_DEFINITIONS && !!confirmerOf(search.workspace).confirm;
+  const most = parsed.hasAll(paths) ? Number.POSITIVE_INFINITY : Math.max(enough, asksServer ? MAX_CONFIRMED : 0);
+  const isWanted = (path: string): boolean =>
+    !isNarrow || sameName || parsed.hasAll([path]) || referents.some((each) => each.mayBeIn(path));
+  let places: PlacedUse[] = [];
+  let count = 0;
+  for await (const each of parsed.each(paths.filter(isWanted))) {
+    const own = placesIn(each, referents, !hasAllDefinitions || (!known.has(each) && each.definitions.length > 0));
+    places = places.concat(own);
+    count += own.filter(({ isOther }) => sameName || !isOther).length;
+    if (count >= most) break;
+  }
+  const definitions = referents.map(({ parsed, mention }) => ({ path: parsed.file.path, index: mention.index }));
+  const judged = asksServer && (await confirmPlaces(places, definitions, wanted.own, search));
+  if (!judged) return { places };
+  const isSure = judged.every(({ isOther, confirmed }) => confirmed || (isOther && !sameName));
+  return { places: judged, isConfirmed: true, exact: isSure && count < most && parsed.unopened.length === 0 };
 }
 
 function rowOfUse({ file, index, around, confirmed }: PlacedUse, hasHeading: boolean): Use {
