@@ -9,6 +9,7 @@ import type { Replacement } from "../edit/replacement.ts";
 import { ToolError, withinFile } from "../errors.ts";
 import { checkPattern, escapeRegex, type Pattern, wholeName } from "../search/pattern.ts";
 import type { FileSelection, Search } from "../search/search.ts";
+import { isProse } from "../search/source-order.ts";
 import { findTextMatches, type SearchedFile, templateFor } from "../search/text-matches.ts";
 import { requireWellFormed } from "../text/encoding.ts";
 import { counted, listed } from "../text/wording.ts";
@@ -38,8 +39,8 @@ export interface Matcher {
   oldName?: string;
   /** Why the matches must be looked at, however well the caller knows the files. `prepare` may set it. */
   doubt?: string;
-  /** Sees all the files that pass the filter, before `find` is given any. */
-  prepare?(paths: string[], search: Search): Promise<void>;
+  /** Sees all the files that pass the filter, and chooses those that `find` is given. */
+  prepare?(paths: string[], search: Search): Promise<string[]>;
   find(files: SearchedFile[], search: Search): Promise<Found[]>;
 }
 
@@ -105,10 +106,9 @@ async function symbolMatcher({ pattern, replacement }: ReplaceQuery, call: Call)
       const message = `${call.workspace.roots.show(file.path)} changed during the search. Nothing was written. Try again.`;
       throw new ToolError("stale_revision", message, { path: file.path });
     }
-    if (!rename.mayBeIn(file.path)) return { replacements: [] };
     sourcesOf([file], call);
-    const isUnsure = replacements.length > 0 || !parsed.hasNoGrammar;
-    return isUnsure ? foundInCode({ ...parsed, matches: replacements }, file) : { replacements: [] };
+    const isWorthSaying = !parsed.hasNoGrammar || replacements.length > 0;
+    return isWorthSaying ? foundInCode({ ...parsed, matches: replacements }, file) : { replacements: [] };
   };
   const matcher: Matcher = {
     filter: wholeName(target.own),
@@ -117,6 +117,7 @@ async function symbolMatcher({ pattern, replacement }: ReplaceQuery, call: Call)
       rename = await Rename.of(target, replacement, paths, search);
       if (rename.isUncertain) matcher.doubt = "These uses were found by name, so some may be of another declaration.";
       if (rename.namedFile) search.notes.push(`${rename.namedFile} must be renamed too. Use move_file.`);
+      return paths.filter((path) => rename.mayBeIn(path) && !isProse(path));
     },
     find: async (files) => files.map(foundIn),
   };

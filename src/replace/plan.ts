@@ -181,8 +181,7 @@ export async function planReplacement(query: ReplaceQuery, call: Call): Promise<
   return runSearch(query, call, async (search) => {
     const planner = new Planner(search, matcher);
     const { files: candidates, protectedCount, doubts } = await filesToReplace(search, matcher.filter);
-    await matcher.prepare?.(candidates, search);
-    await planner.addAll(candidates);
+    await planner.addAll((await matcher.prepare?.(candidates, search)) ?? candidates);
     const { files, hasMatches, notes } = planner;
     await (candidates.length === planner.archives ? explainEmpty : explainGaps)(search, doubts);
     if (protectedCount > 0) notes.push(`Did not search ${counted(protectedCount, "protected file")}.`);

@@ -1,6 +1,7 @@
 // Renames one declaration and its uses, which are those that `find_symbol` gives with no language server.
 
 import { basename, extname } from "node:path";
+import { languageOf } from "../code/languages.ts";
 import type { Mention } from "../code/scopes/meaning.ts";
 import type { Replacement } from "../edit/replacement.ts";
 import { ToolError } from "../errors.ts";
@@ -96,8 +97,9 @@ export class Rename {
     return this.referent.isUncertain;
   }
 
+  /** A file that is neither text nor named as code, such as a picture, has no use. */
   mayBeIn(path: string): boolean {
-    return this.referent.mayBeIn(path);
+    return (this.files.has(path) || !!languageOf(path)) && this.referent.mayBeIn(path);
   }
 
   /** A file that is named after the symbol, where the language needs that. */

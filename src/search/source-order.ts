@@ -8,6 +8,13 @@ const TEST =
 const EXAMPLE = /(^|\/)(examples?|samples?|demos?|bench|benches|benchmarks?)\//i;
 const VENDORED = /(^|\/)(_?vendor(ed)?|third[_-]?party|node_modules|site-packages|deps|dist)\//i;
 const GENERATED = /[._-](min|pb|pb2|generated|gen)\.[^/]*$|[.-]lock(\.\w+)?$|\.(map|snap|sum|svg)$/i;
+const PROSE_OR_DATA =
+  /\.(mdx?|markdown|rst|txt|adoc|log|lock|sum|jsonl?|csv|tsv|svg|map|patch|diff|golden)$|[/\\][A-Z]+$/;
+
+/** Whether a name in this file is only a mention, and no use. */
+export function isProse(path: string): boolean {
+  return PROSE_OR_DATA.test(path);
+}
 
 /** 0 for source, 1 for a test, and 2 for vendored or generated code. Folders above the one searched do not count. */
 export function sourceRank(path: string, { scopes }: Search): number {

@@ -19,6 +19,8 @@ interface Replaced extends Omit<ChangeResult, "files"> {
   preview: string;
 }
 
+const SURE_ROWS_IN_FILE = 3;
+
 function totalsOf({ count, files }: Replaced): string {
   return `${counted(count, "replacement")} in ${counted(files.length, "file")}`;
 }
@@ -56,7 +58,8 @@ async function replace(request: ReplaceRequest, call: ToolCall): Promise<Replace
   const refusal = refusalOf(plan, request, call);
   const dry_run = request.dry_run || refusal !== undefined;
   const folder = dry_run ? commonFolder(plan.files.map(({ path }) => roots.show(path))) : "";
-  const preview = new Preview(match === "regex" || match === "syntax" || ignore_case, call.budget, folder);
+  const rowsInFile = match === "symbol" && !plan.doubt ? SURE_ROWS_IN_FILE : undefined;
+  const preview = new Preview(match === "regex" || match === "syntax" || ignore_case, call.budget, folder, rowsInFile);
   const renamed = plan.oldName && {
     ...request,
     files: plan.files,

@@ -76,13 +76,16 @@ class Resolver {
     }
     let pattern = site;
     while (pattern.parent && patterns.includes(pattern.slot)) pattern = pattern.parent;
-    if (site.above("ERROR")) return { site, index: word.start, role: { means: "anything" } };
     const role = {
       ...tokens[site.type]?.(site, site, word),
       ...tokens[site.slot]?.(site, site, word),
       ...binders[pattern.slot]?.(pattern, site, word),
     };
-    return { site, index: word.start, role };
+    // Where the grammar has lost its way, a declaration may have lost the block that it is in.
+    const { binding, isExported } = role;
+    const error = site.above("ERROR");
+    const isAstray = error && binding && !binding.isImport && !isExported && binding.scope.start <= error.start;
+    return { site, index: word.start, role: isAstray || site.slot === "ERROR" ? { means: "anything" } : role };
   }
 
   tokensOf({ names, others }: Words): Token[] {
@@ -209,9 +212,10 @@ class Resolver {
     ];
     // `exports.total = …` declares the name, unless it hands on a variable of that name.
     const isDeclaration = isExported && owner && !isShorthand;
-    if (isFree) meanings.push(isDeclaration ? { via: "scope", scope: FILE_SCOPE, level: "module" } : { via: "free" });
-    const mayBeMember = !bound.some(({ level }) => level === "local");
-    const implicit = means === "a member too" ? {} : this.rules.implicitOwner?.(token.site);
+    if (isFree && isDeclaration) meanings.push({ via: "scope", scope: FILE_SCOPE, level: "module" });
+    else if (isFree) meanings.push({ via: means === "anything" ? "unknown" : "free" });
+    const mayBeMember = means === "anything" || !bound.some(({ level }) => level === "local");
+    const implicit = means ? {} : this.rules.implicitOwner?.(token.site);
     return implicit && mayBeMember ? [...meanings, { via: "member", ...implicit }] : meanings;
   }
 
@@ -221,7 +225,6 @@ class Resolver {
     const binds = binding && { start: binding.scope.start, end: binding.scope.end };
     const mention = { index, space, binds, isPrivate, isEmbedded };
     if (means === "nothing") return { ...mention, meanings: [] };
-    if (means === "anything") return { ...mention, meanings: [{ via: "unknown" }] };
     const asMember = owner ? this.meaningsIn(owner, token) : [];
     const asBinding = binding && this.meaningsOfBinding({ ...token, ...binding }, name);
     if (isShorthand) return { ...mention, meanings: asBinding ?? this.meaningsOfBare(name, token), asKey: asMember };

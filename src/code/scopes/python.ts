@@ -127,6 +127,13 @@ const inString: Rule = (content, _, word) => {
   if (isWhole && target === "__all__") return {};
   if (isWhole && target === "__slots__") return { owner: typeOfClass(string.above("class_definition")) };
   const call = string.slot === "argument_list" ? string.parent?.parent : undefined;
+  // `T = TypeVar("T")` must say its name twice.
+  if (
+    isWhole &&
+    target === text &&
+    /\b(TypeVar\w*|ParamSpec|NewType|NamedTuple|TypedDict|Enum|namedtuple)$/.test(shortText(call, "function"))
+  )
+    return {};
   if (/\b(patch|patch\.object|(get|set|has|del)attr)$/.test(shortText(call, "function"))) {
     const [first = "", ...path] = before?.split(".") ?? [];
     const receiver = string.node.previousNamedSibling?.text;

@@ -93,7 +93,7 @@ function item(space: Space | undefined, holds?: (token: Site) => Owner): Rule {
       // A procedural macro is written as a function.
       const isMacro = parent?.node.previousNamedSibling?.text.startsWith("#[proc_macro");
       const binding = { ...scopeOfItem(parent, token), holds: holds?.(token) };
-      return { binding, space: isMacro ? undefined : space, isPrivate: space !== "macro" && !isPublic(parent) };
+      return { binding, space: isMacro ? undefined : space, isPrivate: !isPublic(parent) };
     }
     const isPrivate = block.type === "impl_item" && !block.textOf("trait") && !isPublic(parent);
     return { owner: { ...selfType(token), declares: true }, space, isPrivate };
@@ -152,6 +152,7 @@ function inMacro(token: Site, { start, end }: Span): Role | undefined {
     };
   const [access, receiver = ""] = /(?:(?<![\w.$])(\w+))?\s*(?<!\.)\.\s*$/.exec(before) ?? [];
   if (access) return { owner: ownerOfValue(receiver, token), space: /^(\(|::<)/.test(after) ? "value" : "field" };
+  if (/\b(fn|type)\s+$/.test(before)) return { owner: {}, space: undefined };
   // A macro's rules are resolved where it is called.
   if (token.above("macro_definition")) return { means: "anything", space };
   const isInBraces = group.node.firstChild?.type === "{" && /[{,]\s*$/.test(before);
@@ -217,7 +218,11 @@ export const RUST: ScopeRules = {
       item(undefined, ({ text }) => ({ module: "self", path: [text] })),
     ),
     "mod_item.name": item("type", (token) => ({ module: "self", path: modulesAround(token) })),
-    "macro_definition.name": item("macro"),
+    "macro_definition.name": ({ parent }, token) => {
+      const { scope } = scopeOfItem(parent, token);
+      const level = !scope.parent || /macro_(export|use)/.test(token.source) ? "module" : "local";
+      return { binding: { scope, level }, space: "macro" };
+    },
     "enum_variant.name": ({ parent }, token) => ({
       owner: { ...selfType(parent ?? token), declares: true },
       space: undefined,

@@ -24,7 +24,7 @@ export interface Binding {
 export interface Role {
   binding?: Binding;
   owner?: Owner;
-  /** A label or a module's name means no declaration. A token in a macro may mean any. */
+  /** A label or a module's name means no declaration. A token in a macro may be a member too, and with `anything` it may mean any declaration unless the file binds it. */
   means?: "nothing" | "anything" | "a member too";
   /** With `owner`: it is a bare name as well, and that is how a rename spells it. */
   isShorthand?: boolean;

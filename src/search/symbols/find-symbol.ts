@@ -19,7 +19,7 @@ import { finishPage, type Paged, type PageRequest, pageOptions, pastTheEnd } fro
 import type { Pattern } from "../pattern.ts";
 import type { Row } from "../ripgrep-output.ts";
 import { type FileSelection, runSearch, type Search } from "../search.ts";
-import { sortedByRank, sourceRank } from "../source-order.ts";
+import { isProse, sortedByRank, sourceRank } from "../source-order.ts";
 import {
   type Definition,
   definitionsIn,
@@ -71,9 +71,6 @@ const MAX_DEFINITIONS = 12;
 const DEFINITIONS_SHARE = 0.6;
 /** No page of uses holds more than one for each this many bytes of its budget. */
 const MIN_USE_BYTES = 8;
-/** A name in one of these is a mention, and counts only if no code has it. */
-const PROSE_OR_DATA =
-  /\.(mdx?|markdown|rst|txt|adoc|log|lock|sum|jsonl?|csv|tsv|svg|map|patch|diff|golden)$|[/\\][A-Z]+$/;
 
 function wholeWord(source: string): Pattern {
   return { source, literal: true, word: true };
@@ -94,7 +91,7 @@ async function filesWith(
     confirmed ? files : matchingAmong(search, pattern, files),
     owner ? matchingAmong(search, wholeWord(owner), files) : files,
   ]);
-  const { code = [], prose = [] } = Object.groupBy(matching, (path) => (PROSE_OR_DATA.test(path) ? "prose" : "code"));
+  const { code = [], prose = [] } = Object.groupBy(matching, (path) => (isProse(path) ? "prose" : "code"));
   const withOwner = new Set(owning);
   // A script with no extension may still have a grammar.
   const hasNoGrammar = (path: string): boolean => extname(path) !== "" && !isCode(languageOf(path));

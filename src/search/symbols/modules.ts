@@ -38,13 +38,14 @@ function manifestOf(path: string, name: string): { folder: string; text: string 
   return folder ? { folder, text: peekAt(join(folder, name))?.toString() ?? "" } : undefined;
 }
 
+/** A file that imports nothing may be a piece that is run inside another. */
+const importsNothing = ({ text }: NamedSource): boolean => !/^\s*(from|import|(pub\S* )?use)\s/m.test(text);
+
 const withoutScriptExtension = (path: string): string => path.replace(/(\.d)?\.[cm]?[jt]sx?$/, "");
 const isEsModule = ({ text }: NamedSource): boolean => /^(import\s|export\s)/m.test(text);
 const GLOBAL_OBJECT = /^(window|globalThis|global|self)$/;
-/** The runtime that we are on has most of the standard globals, but not these. */
-const OTHER_GLOBALS =
-  /^(document|location|history|Record|Partial|Required|Readonly|Pick|Omit|Parameters|Element|Node)$/;
-const isBuiltIn = (name: string): boolean => name in globalThis || OTHER_GLOBALS.test(name);
+const isGlobal = (file: NamedSource): boolean => !isEsModule(file) || /^declare global/m.test(file.text);
+const ADDS_IMPORTS = /"(nuxt|nitro\w*|wxt|[\w-]*auto-?import[\w-]*)"\s*:/;
 
 function namesScript({ module = "", path }: ModulePath, from: NamedSource, file: NamedSource): boolean {
   if (path.some((name) => name !== "default")) return false;
@@ -69,10 +70,12 @@ const JAVASCRIPT: ModuleRules = {
   family: ["TypeScript", "TSX", "JavaScript", "Vue", "Svelte"],
   names: namesScript,
   isForeign({ module, path: [first] }, from, to, known) {
-    if (module === undefined)
-      return (
-        !!first && (GLOBAL_OBJECT.test(first) ? isEsModule(to) && !/^declare global/m.test(to.text) : isBuiltIn(first))
-      );
+    // A name that is not declared may be the global object, or a namespace that the symbol's file makes.
+    if (module === undefined && first && first !== "default")
+      return GLOBAL_OBJECT.test(first)
+        ? !isGlobal(to)
+        : !new RegExp(String.raw`\b(namespace|var|\w+\.)\s*${RegExp.escape(first)}(?![\w$])`).test(to.text);
+    if (module === undefined) return false;
     if (module.startsWith("node:") || builtinModules.includes(module)) return true;
     if (!to.name.split(sep).includes("node_modules") && isInstalledPackage(module, from.name)) return true;
     // What a module declares as an object or a class is no namespace.
@@ -84,8 +87,10 @@ const JAVASCRIPT: ModuleRules = {
       namesScript({ module, path: [] }, from, file) && object.test(file.text) && !/\bnamespace /.test(file.text);
     return !!first && known.some(declares);
   },
-  // A bundler may add imports by itself.
-  seesFreely: (_, to, name) => !isEsModule(to) || !isBuiltIn(name) || /^declare global/m.test(to.text),
+  seesFreely: (from, to, name) =>
+    isGlobal(to) ||
+    (importsNothing(from) && !(name in globalThis)) ||
+    ADDS_IMPORTS.test(manifestOf(from.name, "package.json")?.text ?? ""),
   sharesScope: (from, to) =>
     withoutScriptExtension(from.name) === withoutScriptExtension(to.name) &&
     [from, to].some(({ name }) => /\.d\.[cm]?ts$/.test(name)),
@@ -93,8 +98,6 @@ const JAVASCRIPT: ModuleRules = {
 };
 
 const pythonModuleOf = (path: string): string => path.replace(/([/\\]__init__)?\.py[iw]?$/, "");
-/** A file that imports nothing may be a piece that is run inside another. */
-const importsNothing = ({ text }: NamedSource): boolean => !/^\s*(from|import|(pub\S* )?use)\s/m.test(text);
 
 const PYTHON: ModuleRules = {
   family: ["Python"],

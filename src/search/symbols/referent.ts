@@ -120,7 +120,7 @@ export class Referent {
     const [source, own] = [from.file.source, this.parsed.file.source];
     const isOwnFile = from === this.parsed;
     if (from.language && !this.#isVisibleFrom(source.name)) return false;
-    if (meaning.via === "unknown") return true;
+    if (meaning.via === "unknown") return isOwnFile || !!member || this.#isImportable || !from.language;
     if (meaning.via === "member")
       return !!member && spacesMeet(space, member.own.mention.space) && member.mayBeOf(meaning, space, from);
     if (!spacesMeet(space, this.mention.space)) return false;
@@ -133,7 +133,7 @@ export class Referent {
       return isInReach && this.#mayBeImported(meaning, from, visited);
     }
     // A Rust macro is in force below its definition, in any file.
-    if (isOwnFile || this.mention.space === "macro") return scope ? scope.level !== "member" : !member;
+    if (isOwnFile || this.mention.space === "macro") return scope ? scope.level === "module" : !member;
     return this.#isImportable && rules.seesFreely(source, own, this.name);
   }
 

@@ -50,15 +50,20 @@ export class Preview {
     budget: number,
     /** The folder that holds all of the files, which is then said only once. */
     private readonly folder: string,
+    /** Where there is nothing to judge but the choice of files, a few rows of each show enough. */
+    private readonly rowsInFile = Number.POSITIVE_INFINITY,
   ) {
     this.#page = new Page({ budget: Math.min(MAX_PREVIEW_BYTES, budget * 0.8), cost: lineCost });
   }
 
   add(shown: string, document: TextDocument, replacements: Replacement[]): void {
     const heading = `${shown.slice(this.folder.length)}\n`;
-    const rows = byLine(replacements, document).map(
-      (group, index) => (index > 0 ? "" : heading) + this.#rowOf(group, document),
-    );
+    const rows = byLine(replacements, document)
+      .take(this.rowsInFile + 1)
+      .map((group, index) => {
+        if (index < this.rowsInFile) return (index > 0 ? "" : heading) + this.#rowOf(group, document);
+        return `[and ${replacements.length - replacements.indexOf(group[0] as Replacement)} more]`;
+      });
     if (this.#page.truncated || this.#page.fill(rows).truncated) this.#filesLeftOut++;
   }
 
