@@ -34,5 +34,5 @@ export async function describeLeftovers(
     .map(({ text, count }) => `${clip(text, MAX_WORD_LENGTH)} (${count})`);
   return left.length > 0
     ? `Left as they are: ${listed(left, MAX_WORDS)}.`
-    : "No form of the old name is left in the files searched.";
+    : "No form of the old name would be left in the files searched.";
 }

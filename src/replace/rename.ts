@@ -2,7 +2,7 @@
 
 import { basename, extname } from "node:path";
 import { languageOf } from "../code/languages.ts";
-import type { Mention } from "../code/scopes/meaning.ts";
+import { type Mention, meaningVia } from "../code/scopes/meaning.ts";
 import type { Replacement } from "../edit/replacement.ts";
 import { ToolError } from "../errors.ts";
 import { exists } from "../files/lookup.ts";
@@ -10,7 +10,7 @@ import { isWithin } from "../files/paths.ts";
 import type { Search } from "../search/search.ts";
 import { type PlacedDefinition, parseWantedSymbol, type WantedSymbol } from "../search/symbols/definitions.ts";
 import { type ParsedFile, ParsedFiles } from "../search/symbols/parsed-files.ts";
-import { type Referent, referentsOf } from "../search/symbols/referent.ts";
+import { Referent, referentsOf } from "../search/symbols/referent.ts";
 import { listed, quoted } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 import { notFound } from "../workspace/paths/not-found.ts";
@@ -39,6 +39,16 @@ export function parseRenameTarget(pattern: string, replacement: string, { worksp
   throw new ToolError("invalid_arguments", message);
 }
 
+/** Names at the top of a file that are no declarations, as after Python's `with … as` or in `export { a as b }`. */
+function boundAtTop(inPath: ParsedFile[], { own }: RenameTarget, files: ParsedFile[]): Referent[] {
+  return inPath.flatMap((parsed) => {
+    const mention = parsed.uses.find(
+      ({ binds, meanings }) => binds && meaningVia("scope", meanings)?.level === "module",
+    );
+    return mention ? new Referent(parsed, mention, own, files) : [];
+  });
+}
+
 /** The one declaration that is to be renamed. */
 function chooseReferent(target: RenameTarget, files: ParsedFile[], search: Search): Referent {
   const { name, path, ordinal } = target;
@@ -52,7 +62,8 @@ function chooseReferent(target: RenameTarget, files: ParsedFile[], search: Searc
   // In one file, as for a read, a full name wins over the end of a longer one.
   const whole = definitions.filter(({ symbol }) => symbol.split("#")[0] === name);
   if (path && whole.length > 0) definitions = whole;
-  const referents = referentsOf(definitions, target, files).filter(({ parsed }) => inPath.includes(parsed));
+  const declared = referentsOf(definitions, target, files).filter(({ parsed }) => inPath.includes(parsed));
+  const referents = declared.length > 0 || target.owner ? declared : boundAtTop(inPath, target, files);
   const definitionOf = ({ parsed, mention }: Referent): PlacedDefinition | undefined =>
     definitions.find(({ file, nameIndex }) => file === parsed.file && nameIndex === mention.index);
   const [first] = referents;

@@ -139,7 +139,11 @@ export const JAVA: ScopeRules = {
       const hasReceiver = !!token.parent?.node.childForFieldName("object");
       return { owner: hasReceiver ? ownerOf(shortText(token.parent, "object"), token) : undefined, space: "method" };
     },
-    "field_access.field": (token) => ({ owner: ownerOf(shortText(token.parent, "object"), token), space: undefined }),
+    // A name with a capital may be a type in another.
+    "field_access.field": (token) => ({
+      owner: ownerOf(shortText(token.parent, "object"), token),
+      space: /^\p{Lu}/u.test(token.text) ? undefined : "value",
+    }),
     method_reference: afterReceiver("method"),
     scoped_type_identifier: afterReceiver("type"),
     "element_value_pair.key": () => ({ owner: {}, space: "method" }),

@@ -227,7 +227,11 @@ class Resolver {
     if (means === "nothing") return { ...mention, meanings: [] };
     const asMember = owner ? this.meaningsIn(owner, token) : [];
     const asBinding = binding && this.meaningsOfBinding({ ...token, ...binding }, name);
-    if (isShorthand) return { ...mention, meanings: asBinding ?? this.meaningsOfBare(name, token), asKey: asMember };
+    if (isShorthand) {
+      const meanings = asBinding ?? this.meaningsOfBare(name, token);
+      // The key of `module.exports = { total }` is the name that importers use.
+      return { ...mention, meanings, asKey: role.isExported ? [...meanings, ...asMember] : asMember };
+    }
     const isBare = !binding && (!owner || (role.isExported && !("path" in owner)));
     return { ...mention, meanings: [...(isBare ? this.meaningsOfBare(name, token) : (asBinding ?? [])), ...asMember] };
   }

@@ -15,8 +15,8 @@ export interface ModuleRules {
   bridge?: RegExp;
   /** Whether an import surely means this file. It is not needed where no module can hand on another's names. */
   names?(path: ModulePath, from: NamedSource, file: NamedSource): boolean;
-  /** Whether the import, with `name` after it, means the file `to` and not what that declares. */
-  namesFileItself?(path: ModulePath, name: string, from: NamedSource, to: NamedSource): boolean;
+  /** Whether the import, with `name` after it, means a file and not a declaration. */
+  namesSubmodule?(path: ModulePath, name: string, from: NamedSource, to: NamedSource): boolean;
   /** Whether an import surely does not lead to `to`. `known` are files that have the name. */
   isForeign(path: ModulePath, from: NamedSource, to: NamedSource, known: NamedSource[]): boolean;
   /** Whether a name that `from` neither declares nor imports may be at the top of `to`. */
@@ -99,6 +99,12 @@ const JAVASCRIPT: ModuleRules = {
 
 const pythonModuleOf = (path: string): string => path.replace(/([/\\]__init__)?\.py[iw]?$/, "");
 
+const hasPythonModule = (folder: string, name: string): boolean =>
+  [name, `${name}.py`].some((each) => exists(join(folder, each)));
+/** The folders that may be on the path of imports. */
+const pythonRootsOf = (...files: NamedSource[]): string[] =>
+  files.flatMap(({ name }) => foldersAbove(name)).flatMap((folder) => [folder, join(folder, "src")]);
+
 const PYTHON: ModuleRules = {
   family: ["Python"],
   names({ module, path }, from, file) {
@@ -115,13 +121,19 @@ const PYTHON: ModuleRules = {
     // A name with a capital is a class, unless a file has it.
     if (/^\p{Lu}/u.test(last) && !isInPaths(last)) return true;
     const [first = ""] = module.split(".");
-    const folders = [from, to]
-      .flatMap(({ name }) => foldersAbove(name))
-      .flatMap((folder) => [folder, join(folder, "src")]);
-    const isBeside = (folder: string): boolean => exists(join(folder, first)) || exists(join(folder, `${first}.py`));
-    return first !== "" && !isInPaths(first) && !folders.some(isBeside);
+    return (
+      first !== "" && !isInPaths(first) && !pythonRootsOf(from, to).some((folder) => hasPythonModule(folder, first))
+    );
   },
-  namesFileItself: ({ module, path }, name, from, to) => !!PYTHON.names?.({ module, path: [...path, name] }, from, to),
+  namesSubmodule({ module = "", path }, name, from, to) {
+    const [, dots = "", rest = ""] = /^(\.*)(.*)/s.exec(module) ?? [];
+    const starts = dots ? [resolve(from.name, "../".repeat(dots.length))] : pythonRootsOf(from, to);
+    return starts.some((start) => {
+      const folder = join(start, ...rest.split("."), ...path);
+      const isHidden = /\bimport\s*\*/.test(peekAt(join(folder, "__init__.py"))?.toString() ?? "");
+      return module !== "" && hasPythonModule(folder, name) && !isHidden;
+    });
+  },
   seesFreely: importsNothing,
   sharesScope: (from, to) => pythonModuleOf(from.name) === pythonModuleOf(to.name),
 };

@@ -144,7 +144,7 @@ export class Referent {
     const sources = known.map(({ file }) => file.source);
     if (rules.isForeign(path, source, own, sources)) return false;
     const holders = known.filter((each) => each.exported.length > 0 && rules.names?.(path, source, each.file.source));
-    if (holders.length === 0) return !rules.namesFileItself?.(path, this.name, source, own);
+    if (holders.length === 0) return !rules.namesSubmodule?.(path, this.name, source, own);
     return holders.some(
       (holder) =>
         !visited.has(holder) &&
