@@ -186,9 +186,11 @@ fn g() {
     expectUses("Cart.len", {
       "src/a.rs": `pub struct Cart { pub len: usize }
 pub type Basket = Cart;
+pub type Shared =
+    Arc<Basket>;
 `,
       "src/b.rs": `use crate::a::*;
-fn f(a: Vec<u8>, b: Box<Cart>, c: &Basket) { a.✗len; b.✓len; b.✗len(); c.✓len; Other { ✗len: 1 }; Basket { ✓len: 1 }; }
+fn f(a: Vec<u8>, b: Box<Cart>, c: &Basket, d: Shared) { d.✓len; a.✗len; b.✓len; b.✗len(); c.✓len; Other { ✗len: 1 }; Basket { ✓len: 1 }; }
 `,
     }));
 

@@ -7,6 +7,9 @@ import type { Search } from "../search.ts";
 import type { ModuleRules } from "./modules.ts";
 import type { ParsedFile } from "./parsed-files.ts";
 
+/** Each alias takes a search for its own aliases. */
+const MAX_ALIASES = 8;
+
 export interface DeclaredMember extends TypeMember {
   mention: Mention;
 }
@@ -33,9 +36,16 @@ export class Member {
 
   /** Looks for the other names of its type, so that receivers of any type but those can be ruled out. */
   async learnType(search: Search): Promise<void> {
-    const source = this.own.type && this.rules.aliasOf?.(escapeRegex(this.own.type));
-    const found = source ? await tallyOf(search, { source }) : [];
-    this.#aliases = new Set(found.map(({ text }) => /(?<=^type\s+)\w+|\w+$/.exec(text)?.[0] ?? ""));
+    const { type, mention } = this.own;
+    const names = new Set(type ? [type] : []);
+    // In Go only a literal's keys are of an exact type, and they are no methods.
+    for (const name of mention.space === "method" ? [] : names) {
+      const source = this.rules.aliasOf?.(escapeRegex(name));
+      for (const { text } of source ? await tallyOf(search, { source, multiline: true }) : [])
+        names.add(/(?<=^(?:type|struct)\s+)\w+|\w+$/.exec(text)?.[0] ?? name);
+      if (names.size > MAX_ALIASES) return;
+    }
+    this.#aliases = names;
   }
 
   /** The members that a place in `from` may rely on. */

@@ -23,7 +23,7 @@ export interface ModuleRules {
   seesFreely(from: NamedSource, to: NamedSource, name: string): boolean;
   /** Whether the same name at the top of both files is one symbol, as under two build tags or in a stub. */
   sharesScope?(from: NamedSource, to: NamedSource): boolean;
-  /** A ripgrep regex for another name of a type. The match starts with `type NAME`, or ends with the name. */
+  /** A ripgrep regex for another name of a type. The match starts with `type NAME` or `struct NAME`, or ends with the name. */
   aliasOf?(type: string): string;
   /** Whether a base can give its members to types that do not name it. */
   lendsMembers?: boolean;
@@ -163,7 +163,7 @@ const GO: ModuleRules = {
   },
   seesFreely: isInSamePackage,
   sharesScope: isInSamePackage,
-  aliasOf: (type) => String.raw`type\s+\w+(\[.*\])?\s+(=\s*)?(\w+\.)?${type}\b`,
+  aliasOf: (type) => String.raw`type +\w+(\[.*\])? +(= *)?(\w+\.)?${type}\b`,
   seesPrivate: isInSameFolder,
 };
 
@@ -205,7 +205,9 @@ const RUST: ModuleRules = {
     return fromRegistry.test(manifestOf(from.name, "Cargo.toml")?.text ?? "");
   },
   seesFreely: importsNothing,
-  aliasOf: (type) => String.raw`type\s+\w+.*=\s*(\w+::)*${type}\b|\b${type} as \w+`,
+  // A struct around one value often hands its members on.
+  aliasOf: (type) =>
+    String.raw`\b(type\s+\w+[^;=\n]*=[^;]*?|struct\s+\w+[^;{\n]*\([^;,]*?)\b${type}\b|\b${type} as \w+`,
   seesPrivate: (from, to) => from === to || isWithin(sourceFolderOf(to) ? rustModuleOf(to) : dirname(to), from),
 };
 
