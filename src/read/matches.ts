@@ -6,13 +6,14 @@ import { globFiles } from "../search/glob.ts";
 import { type GrepRequest, grepFiles } from "../search/grep.ts";
 import type { Row } from "../search/ripgrep-output.ts";
 import { codecFor, HEAD_BYTES } from "../text/encoding.ts";
-import { lineCost } from "../text/page.ts";
+import { lineCost, Page } from "../text/page.ts";
 import { skippedBy } from "../text/ranges.ts";
 import { endMark, visible } from "../text/styles.ts";
 import { TextSource } from "../text/text-source.ts";
 import { listed } from "../text/wording.ts";
 import { type Address, formatAddress, type RegexSelector } from "../workspace/address.ts";
 import type { Call } from "../workspace/call.ts";
+import { briefMatches } from "./brief-matches.ts";
 import { definitionLines, hitLines, markedText } from "./hit-lines.ts";
 import type { ReadRequest } from "./read.ts";
 import type { Reading } from "./result.ts";
@@ -20,9 +21,10 @@ import type { Reading } from "./result.ts";
 const MAX_MATCHES = 100;
 const MAX_DEFINITIONS = 3;
 const MAX_FILES = 5;
+const MAX_COUNTED_FILES = 30;
 const NOT_FOR_A_SEARCH = ["column", "mode", "pages", "region", "symbol", "with_comment", "anchor", "if_changed"];
 
-type MatchesPage = Pick<Reading, "next_offset" | "truncated" | "content" | "notes">;
+type MatchesPage = Pick<Reading, "next_offset" | "truncated" | "content" | "notes" | "parts">;
 
 export async function readMatches(address: Address, request: ReadRequest, call: Call): Promise<Reading> {
   call.ignore(NOT_FOR_A_SEARCH, "not used for a search");
@@ -33,13 +35,35 @@ export async function readMatches(address: Address, request: ReadRequest, call: 
   return { path, kind: "matches", revision: null, start_line: 0, end_line: 0, total_lines: null, ...matches };
 }
 
+/** For a search of which no line is shown. */
+function unseen(call: Call): Call {
+  return { ...call, budget: Number.POSITIVE_INFINITY, remember: () => {}, ignore: () => {} };
+}
+
 /** ripgrep counts a match across lines once, so the lines of such matches are listed to count them. */
 async function countMatchingLines(search: GrepRequest, call: Call): Promise<number> {
-  const unseen = { ...call, budget: Number.POSITIVE_INFINITY, remember: () => {}, ignore: () => {} };
   const output_mode = search.multiline ? "content" : "count";
-  const all = { output_mode, head_limit: 0, before: 0, after: 0, enclosing: false } as const;
-  const { matches, counts = [] } = await grepFiles({ ...search, ...all }, unseen);
+  const all = { output_mode, head_limit: 0, before: 0, after: 0, enclosing: false, brief: false } as const;
+  const { matches, counts = [] } = await grepFiles({ ...search, ...all }, unseen(call));
   return matches?.length ?? counts.reduce((sum, { count }) => sum + count, 0);
+}
+
+/** A line that counts, for each file, the matches after those of a first page, in at most `budget` bytes. */
+async function countsOfRest(search: GrepRequest, rows: Row[], budget: number, call: Call): Promise<string> {
+  const shown = Map.groupBy(
+    rows.filter(({ context }) => !context),
+    ({ path }) => path,
+  );
+  const head_limit = shown.size + MAX_COUNTED_FILES;
+  const { counts = [], truncated } = await grepFiles({ ...search, output_mode: "count", head_limit }, unseen(call));
+  const entries = counts.flatMap(({ path, count }) => {
+    const left = count - (shown.get(path)?.length ?? 0);
+    return left > 0 ? `${call.workspace.roots.show(path)} (${left})` : [];
+  });
+  const [start, more] = ["\nNot shown: ", " and more files"];
+  const room = budget - start.length - more.length;
+  const page = new Page<string>({ budget: room, mayBeEmpty: true, cost: (entry) => lineCost(entry) + 1 }).fill(entries);
+  return page.counted > 0 ? start + page.items.join(", ") + (truncated || page.truncated ? more : "") : "";
 }
 
 /** The endings of the rows' lines, which a search leaves out. A part of a line, or a line of a document, has none. */
@@ -66,6 +90,8 @@ async function readMatchingLines(
 ): Promise<MatchesPage> {
   // Matches have no marks unless the call itself asks for them.
   const { offset, limit, encoding, style = "plain" } = request;
+  const { roots } = call.workspace;
+  const isBrief = request.brief && style !== "raw";
   const search: GrepRequest = {
     ...regex,
     ...(type === "glob" ? { glob: path } : { path: path || "." }),
@@ -77,7 +103,7 @@ async function readMatchingLines(
     line_numbers: style !== "raw",
     enclosing: style !== "raw",
     headings: true,
-    limitContext: request.brief && !limit && style !== "raw",
+    brief: isBrief && !limit,
     head_limit: limit || MAX_MATCHES,
     offset: 0,
   };
@@ -85,17 +111,27 @@ async function readMatchingLines(
   const render = (row: Row, previous: Row | undefined, ending?: string): string => {
     if (style === "raw") return markedText(row) + (ending || "\n");
     const text = style === "visible" ? visible(row.text) + (row.cut ? "" : endMark(ending)) : row.text;
-    return hitLines({ ...row, text }, previous, call.workspace.roots);
+    return hitLines({ ...row, text }, previous, roots);
   };
   // A row's ending is not known yet, so the longest is assumed.
   const costs = { matches: (row: Row, previous?: Row) => lineCost(render(row, previous, "\r\n")) };
   const { matches = [], next_offset: next, notes } = await grepFiles(search, call, costs);
   const endings = style === "plain" ? undefined : await rowEndings(matches, request, call);
-  const lines = matches.map((row, index) => render(row, matches[index - 1], endings?.get(row)));
+  const withEnding = (row: Row, previous?: Row, heading = row.heading): string =>
+    render({ ...row, heading }, previous, endings?.get(row));
+  let content = isBrief
+    ? briefMatches(matches, request.earlier ?? [], withEnding, roots)
+    : matches.map((row, index) => withEnding(row, matches[index - 1])).join(style === "raw" ? "" : "\n");
   const truncated = next !== undefined && next - search.offset !== limit;
   if (truncated) notes.push("There are more matches. Use grep for them.");
   if (symbol) notes.push(`A regex searches all of ${path || "."}, so #${symbol} had no effect.`);
-  const content = lines.join(style === "raw" ? "" : "\n");
+  // ripgrep counts a match across lines once, and one file may be a huge log that takes long to count.
+  if (truncated && search.brief && search.offset === 0 && !search.multiline && type !== "file")
+    content += await countsOfRest(search, matches, call.budget - Buffer.byteLength(content), call).catch((error) => {
+      // The matches are worth having without the counts, and a note says that there are more.
+      if (error instanceof ToolError && error.code === "timeout") return "";
+      throw error;
+    });
   return { next_offset: next === undefined ? null : next + 1, truncated: truncated || undefined, content, notes };
 }
 
@@ -117,7 +153,14 @@ async function readDefinitions(address: Address, request: ReadRequest, call: Cal
       ? definitions.map(({ content }) => `${content}\n`).join("")
       : definitions.map((definition) => definitionLines(definition, call.workspace)).join("\n");
   const truncated = found.truncated || (next !== undefined && definitions.length !== limit);
-  return { next_offset: next === undefined ? null : next + 1, truncated: truncated || undefined, content, notes };
+  const parts = (style ?? call.workspace.settings.style) === "raw" ? undefined : definitions;
+  return {
+    next_offset: next === undefined ? null : next + 1,
+    truncated: truncated || undefined,
+    content,
+    notes,
+    parts,
+  };
 }
 
 export async function filesOfGlob(pattern: string, call: Call): Promise<string[]> {

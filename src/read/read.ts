@@ -14,7 +14,7 @@ import { NO_LINES } from "../workspace/session/seen.ts";
 import { type Content, type ContentOptions, contentOf, SELECTOR_DECIDES } from "./convert.ts";
 import { followMatch } from "./follow-match.ts";
 import { addressToRead, requireFile, standsForSearch, withLocation } from "./location.ts";
-import type { Reading } from "./result.ts";
+import type { Part, Reading } from "./result.ts";
 import { rememberRead, type ShowOptions, showLines, windowOptions } from "./show.ts";
 
 export interface ReadRequest extends ContentOptions, ShowOptions {
@@ -30,6 +30,8 @@ export interface ReadRequest extends ContentOptions, ShowOptions {
   context_before?: number;
   context_after?: number;
   if_changed?: string;
+  /** What the earlier reads of the same call have shown. */
+  earlier?: Part[];
 }
 
 const CONTEXT = ["context_before", "context_after"];

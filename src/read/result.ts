@@ -29,6 +29,13 @@ export interface Reading extends ReadResult {
   selector?: Selector;
   layout?: Layout;
   elided?: Elided;
+  /** The files' own numbered lines that `content` has. In a read of matches, each part has a heading there. */
+  parts?: Part[];
+}
+
+export interface Part {
+  path: string;
+  content: string;
 }
 
 /** Where the lines of `content` are in the text. */

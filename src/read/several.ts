@@ -3,7 +3,7 @@ import { type ErrorCode, ToolError, toToolError } from "../errors.ts";
 import { type Address, formatAddress, parseAddress, splitHeadAndTail } from "../workspace/address.ts";
 import type { Call } from "../workspace/call.ts";
 import { type ReadRequest, read } from "./read.ts";
-import type { Reading } from "./result.ts";
+import type { Part, Reading } from "./result.ts";
 
 interface FailedRead {
   path: string;
@@ -23,7 +23,7 @@ interface PendingRead {
   /** Whether it comes from the first path, which is read with all of the arguments. */
   isMain: boolean;
   path: string | undefined;
-  read(call: Call): Promise<Reading>;
+  read(call: Call, earlier?: Part[]): Promise<Reading>;
 }
 
 /** The addresses that one path stands for: each file of a glob, and the head and the tail of `a.ts:1-20,-5`. */
@@ -46,7 +46,11 @@ async function placesToRead(paths: (string | undefined)[], request: ReadRequest,
     try {
       for (const address of input === undefined ? [undefined] : await expand(input, call)) {
         const path = address && formatAddress(address);
-        places.push({ isMain, path, read: (shared) => read({ ...args, file_path: path, address }, shared) });
+        places.push({
+          isMain,
+          path,
+          read: (shared, earlier) => read({ ...args, file_path: path, address, earlier }, shared),
+        });
       }
     } catch (error) {
       places.push({ isMain, path: input, read: () => Promise.reject(error) });
@@ -76,13 +80,15 @@ export async function readSeveral(
   let first: Reading | undefined;
   let firstError: unknown;
   const others: (Reading | FailedRead)[] = [];
+  const earlier: Part[] = [];
   let room = call.budget;
   for (const [index, { isMain, path = "", read }] of places.entries()) {
     if (needsMain && !isMain && !first) break;
     const budget = shareOf(room, places.length - index - 1);
     room -= SUMMARY_BYTES;
     try {
-      const result = await read({ ...call, budget, ignore: index === 0 ? call.ignore : () => {} });
+      const result = await read({ ...call, budget, ignore: index === 0 ? call.ignore : () => {} }, earlier);
+      earlier.push(...(result.parts ?? []));
       room -= Buffer.byteLength(result.content);
       if (result.elided) room -= request.overhead?.of(result.elided) ?? 0;
       if (first && result.images?.length) result.notes.push("Read it alone to see its pictures.");

@@ -1,10 +1,11 @@
 // The last step of a read: formats the lines that fit the budget, and records that the caller has seen them.
 import { imagesWithin } from "../formats/figures.ts";
 import type { Kind } from "../formats/format.ts";
+import { LIMITS } from "../limits.ts";
 import { codecFor, HEAD_BYTES } from "../text/encoding.ts";
 import type { Line } from "../text/line-reader.ts";
 import { formatRanges, type LineRange } from "../text/ranges.ts";
-import { CONTROL_EXCEPT_TAB, type Style } from "../text/styles.ts";
+import { CONTROL_EXCEPT_TAB, numberedRow, type Style } from "../text/styles.ts";
 import type { TextSource } from "../text/text-source.ts";
 import { readWindow, type TextWindow, type WindowOptions } from "../text/window.ts";
 import { counted, listed } from "../text/wording.ts";
@@ -24,6 +25,10 @@ export interface ShowOptions {
 }
 
 const MAX_LINES_NAMED = 8;
+/** Enough of a very long line to tell what it is. */
+const GLIMPSE_CHARACTERS = 200;
+/** Where more lines than this share are very long, they are what is being read. */
+const STRAY_SHARE = 0.1;
 /** A listing, a query's rows or some of a PDF's pages are not all that a file holds, even if read to their end. */
 const WHOLE_CONVERSIONS: Kind[] = ["text", "notebook", "document", "image"];
 
@@ -107,6 +112,19 @@ function windowNotes({ text, kind }: Content, window: TextWindow): string[] {
   return notes;
 }
 
+/** A few lines that are too long to show whole, among many that are not, are mostly data that nobody asked for. */
+function shortenStrayLines(window: TextWindow, longLines: Map<number, Line>, style: Style): void {
+  const count = window.shown.reduce((sum, { start, end }) => sum + end - start + 1, 0);
+  if (window.cuts.length > count * STRAY_SHARE) return;
+  for (const cut of window.cuts) {
+    const line = longLines.get(cut.line);
+    if (!line || cut.column > 1) continue;
+    const { text, cutAt } = numberedRow(line, cut.line, style, GLIMPSE_CHARACTERS);
+    window.content = window.content.replace(numberedRow(line, cut.line, style).text, () => text);
+    cut.nextColumn = cutAt;
+  }
+}
+
 /** An `excerpt` has parts of the same lines to show in their place, which does not count as seeing them. */
 export async function showLines(
   content: Content,
@@ -121,7 +139,15 @@ export async function showLines(
     asked.describeWhitespace && options.style === "plain" && kind === "text" ? new Whitespace() : undefined;
   const gaps = (asked.overhead?.gap ?? 0) * (ranges.length - 1);
   const budget = Math.max(call.budget / 2, call.budget - gaps);
-  const window = await readWindow(excerpt ?? text, ranges, { ...options, budget, onLine: whitespace?.add });
+  const isNumberedText = kind === "text" && options.style !== "raw";
+  const longLines = new Map<number, Line>();
+  const watch = (line: Line, number: number): void => {
+    whitespace?.add(line, number);
+    if (line.text.length >= LIMITS.line_characters) longLines.set(number, line);
+  };
+  const onLine = asked.brief && isNumberedText ? watch : whitespace?.add;
+  const window = await readWindow(excerpt ?? text, ranges, { ...options, budget, onLine });
+  shortenStrayLines(window, longLines, options.style);
   const unseen = whitespace?.describe(text.codec.decode(text.bytes.read(0, HEAD_BYTES)), window.content);
   const { shown, rest } = window;
   if (excerpt) window.totalLines = await text.totalLines(call.pace);
@@ -147,5 +173,6 @@ export async function showLines(
     images: pictures.images,
     notes: [...content.notes, ...pictures.notes, ...windowNotes(content, window), ...(unseen?.notes ?? [])],
     layout: { shown, traits: unseen?.traits ?? [], isComplete: rest.length === 0 },
+    parts: isNumberedText ? [{ path: origin + inner, content: window.content }] : undefined,
   };
 }

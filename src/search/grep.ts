@@ -37,8 +37,8 @@ export interface GrepRequest extends FileSelection, PageRequest {
   enclosing?: boolean;
   /** With `enclosing`, whether the rows get headings too. */
   headings?: boolean;
-  /** Whether to leave out context that is very long. */
-  limitContext?: boolean;
+  /** Whether to leave out context that is very long, and most of a first page that cannot hold all the matches. */
+  brief?: boolean;
 }
 
 /** What each output mode lists, by the field of the result that holds the list. */
@@ -67,6 +67,8 @@ const MIN_BATCH_FILES = 256;
 const LONG_CONTEXT_BYTES = 5000;
 /** Long context around so few is a way to read those places. */
 const FEW_MATCHES = 5;
+/** Enough matches to show what a pattern that is too loose has caught. */
+const SAMPLE_BYTES = 4000;
 
 export function grepFiles(request: GrepRequest, call: Call, costs: GrepCosts = {}): Promise<GrepResult> {
   const { literal, ignore_case: ignoreCase, multiline, word } = request;
@@ -181,11 +183,16 @@ async function matchLines(
     if (files.length > 0) await streamRowsIn(search, pattern, files, flags, (row) => page.add(row));
     filterFirst = !candidates.confirmed;
   }
-  if (request.limitContext && hasLongContext(page)) {
+  if (request.brief && hasLongContext(page)) {
     search.notes.push(
       "The context is too long to show. Read what you need as path:10-20 or path#name, or all of it with grep.",
     );
     return matchLines(search, pattern, candidates, { ...request, before: 0, after: 0 }, cost);
+  }
+  if (request.brief && page.truncated && request.offset === 0 && page.counted > FEW_MATCHES) {
+    const options = pageOptions(request, Math.min(call.budget, SAMPLE_BYTES), cost);
+    page = new ContextPage(options, { before, after }).fill(page.items);
+    page.truncated = true;
   }
   if (request.enclosing && page.items.length > 0) {
     await (await import("./enclosing-symbols.ts")).addEnclosingSymbols(page.items, search, request.headings);

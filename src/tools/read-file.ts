@@ -89,11 +89,13 @@ The manual is at filewright://`,
   run: (args, call) => readSeveral({ ...args, ...showOptionsFor(call.reader) }, call),
   present(reading, workspace, reader) {
     const showsRevision = !reading.also || needsRevisions(workspace, reader);
-    const present = (each: Reading): string =>
-      presentRead(showsRevision ? each : { ...each, revision: null }, workspace, reader);
-    const others = reading.also?.map((each) =>
-      "error" in each ? `${each.path} | ${each.error.code}: ${each.error.message}` : withNotes(present(each), each),
-    );
+    const present = (each: Reading, previous?: Reading): string =>
+      presentRead(showsRevision ? each : { ...each, revision: null }, workspace, reader, previous);
+    const others = reading.also?.map((each, index, all) => {
+      if ("error" in each) return `${each.path} | ${each.error.code}: ${each.error.message}`;
+      const previous = all[index - 1] ?? reading;
+      return withNotes(present(each, "error" in previous ? undefined : previous), each);
+    });
     return [present(reading), ...(others ?? [])].join("\n");
   },
   report(reading): Several<ReadResult> {

@@ -56,9 +56,7 @@ test("a regex selector takes a glob, and passes over a symbol", async () => {
 test("a symbol after a folder, or alone, is found in whichever file declares it, and can be edited", async () => {
   const files = { "d/a.js": "// Why.\nfunction f() {}\nf();\n", "e/b.js": "function f() {}\n", "C/x": "" };
   const { server } = serve(files, ["--style", "plain"]);
-  expect(await server.text("read_file", { file_path: "d#f" })).toBe(
-    "matches\nd/a.js:1-2 | f\n1\t// Why.\n2\tfunction f() {}",
-  );
+  expect(await server.text("read_file", { file_path: "d#f" })).toBe("d/a.js:1-2 | f\n1\t// Why.\n2\tfunction f() {}");
   expect((await server.call("read_file", { file_path: "#f" })).content).toContain("e/b.js:1-1");
   expect((await server.call("edit_file", { file_path: "e/b.js", old_str: "f(", new_str: "g(" })).changed).toBe(true);
   expect((await server.fail("read_file", { file_path: "#nothing#" })).code).toBe("not_found");
@@ -187,4 +185,54 @@ test("lines can be named as a link names them, and a bad selector is told of eve
   expect([content, also[0].content]).toEqual(["36\n37\n38\n", "7\n"]);
   expect((await server.fail("read_file", { file_path: "d/f:oops" })).message).toMatch(/#symbol and :\/regex\//);
   expect((await server.fail("read_file", { file_path: "d:5" })).message).toContain("d is a folder");
+});
+
+test("a model is not shown a match, or a file's heading, that the call has just shown", async () => {
+  const body = (name) => `function ${name}() {\r\n\treturn hit("an argument of some length");\r\n}\r\n`;
+  for (const style of ["plain", "visible"]) {
+    const { server } = serve({ "d/a.js": body("f") + body("g") + body("h") }, ["--style", style]);
+    const also = ["d#f", "d/a.js#g", "d/a.js:4-4", "d:/hit/"];
+    const text = await server.text("read_file", { also });
+    expect(text).toMatch(/^d\/a.js:1-3 \| f\n.*\nlines 4-6 of 9\b.*\nlines 4-4\n4\t/s);
+    expect(text).toEndWith(
+      'matches\nd/a.js\n@@ h:7\n8:\treturn hit("an argument of some length");\nMatches shown above: 2, 5',
+    );
+    expect((await server.call("read_file", { also })).also[2].content).toContain("\n2:\treturn");
+    // A match stays with context that is new.
+    expect(await server.text("read_file", { also: ["d/a.js:2-2", "d:/hit/+1"] })).toContain("\n2:\treturn");
+  }
+});
+
+test("a model gets no heading that only repeats its match", async () => {
+  const code = "class A:\n  def m1(): pass\n  def m2(): pass\nclass B:\n  def m3(): pass\ndef m4(): pass\n";
+  const { server } = serve({ "a.py": code });
+  expect(await server.text("read_file", { file_path: "a.py:/def m/" })).toBe(
+    "matches\na.py\n@@ A.m1:2\n2:  def m1(): pass\n3:  def m2(): pass\n@@ B.m3:5\n5:  def m3(): pass\n6:def m4(): pass",
+  );
+  expect((await server.call("read_file", { file_path: "a.py:/def m/" })).content).toContain("@@ m4:6");
+});
+
+test("of too many matches a model gets a sample and the counts, and has seen only the sample", async () => {
+  const lines = (count) => numberedLines(count, "a hit in a line that is about as long as most lines of code are, ");
+  const { server } = serve({ "d/a": lines(90), "d/b": lines(5), "d/c": lines(20) });
+  const text = await server.text("read_file", { file_path: "d:/hit/" });
+  const next = Number(/continue with offset=(\d+)/.exec(text)[1]);
+  expect(text.length).toBeLessThan(4300);
+  expect(text).toEndWith(`, ${next - 1}\nNot shown: d/a (${91 - next}), d/b (5), d/c (20)`);
+  expect(await server.text("edit_file", { file_path: "d/b", old_str: ", 1", new_str: "" })).toStartWith("not_read");
+  expect(await server.text("read_file", { file_path: "d:/hit/", offset: next })).toEndWith(", 20");
+  expect(await server.text("read_file", { file_path: "d/a:/hit/" })).toEndWith(", 90");
+});
+
+test("a model gets only the start of a stray long line, and must read on from there to replace it", async () => {
+  const { server } = serve({ a: `${"x".repeat(2100)}\n${numberedLines(20)}` }, ["--style", "plain"]);
+  const read = (args) => server.text("read_file", { file_path: "a", ...args });
+  const write = () => server.text("write_file", { file_path: "a", content: "" });
+  expect(await read({})).toContain(`\n1\t${"x".repeat(200)}… [line has 2100 characters; continue with column=201]\n`);
+  await read({ column: 2001 });
+  expect(await write()).toStartWith("not_read");
+  await read({ column: 201 });
+  expect(await write()).toContain("step 1");
+  await server.text("write_file", { file_path: "a", content: "x".repeat(2100) });
+  expect(await read({})).toContain("column=2001");
 });

@@ -44,7 +44,7 @@ export function showOptionsFor(reader: Reader): ShowOptions {
 export function reportRead(reading: Reading): ReadResult {
   const content = reading.content + footerOf(reading.elided, "program");
   // JSON leaves these out, and that is much quicker than a copy without them.
-  const result = { ...reading, content, selector: undefined, layout: undefined, elided: undefined };
+  const result = { ...reading, content, selector: undefined, layout: undefined, elided: undefined, parts: undefined };
   return result;
 }
 
@@ -78,14 +78,30 @@ function withGapsMarked(content: string, shown: LineRange[]): string {
     .join(`\n${GAP}`);
 }
 
-/** Only a model is shown the layout, since a pipe relies on getting nothing but the lines. */
-export function presentRead(reading: Reading, { roots }: Workspace, reader: Reader): string {
-  const { path, kind, revision, content, layout, elided } = reading;
+/**
+ * Only a model is shown the layout, since a pipe relies on getting nothing but the lines. Nor is it told again what the
+ * `previous` reading of the call has said of the same file.
+ */
+export function presentRead(reading: Reading, { roots }: Workspace, reader: Reader, previous?: Reading): string {
+  const { path, kind, revision, content, layout, elided, parts } = reading;
   if (kind === "matches" && !content) return `${roots.show(path)} | no matches`;
   const { shown = [], traits = [], isComplete = false } = (reader === "model" && layout) || {};
+  const file = reader === "model" ? parts?.[0]?.path : undefined;
+  const isSameFile = file !== undefined && file === previous?.parts?.at(-1)?.path;
+  // Definitions have headings of their own.
+  if (kind === "matches" && file !== undefined && reading.next_offset === null)
+    return isSameFile ? content.replace(`${roots.show(file)}:`, "lines ") : content;
+  const said = isSameFile ? previous?.layout?.traits : undefined;
+  const range = rangeInWords(said && content ? { ...reading, total_lines: null } : reading, shown);
   const subject =
-    kind === "matches" ? [kind] : [roots.show(path), kind !== "text" && kind, revision, rangeInWords(reading, shown)];
-  const summary = [...subject, ...traits, !isComplete && wayToContinue(reading)].filter(Boolean).join(" | ");
+    kind === "matches" ? [kind] : [!isSameFile && roots.show(path), kind !== "text" && kind, revision, range];
+  const summary = [
+    ...subject,
+    ...traits.filter((trait) => !said?.includes(trait)),
+    !isComplete && wayToContinue(reading),
+  ]
+    .filter(Boolean)
+    .join(" | ");
   return summary + (content && `\n${withGapsMarked(content, shown)}`) + footerOf(elided, reader);
 }
 
