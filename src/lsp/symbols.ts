@@ -1,6 +1,6 @@
 // Renames a declaration and its uses, as a language server says.
 import { isCode, languageOf } from "../code/languages.ts";
-import { ownName, wholeWords } from "../code/names.ts";
+import { normalizeName, ownName, wholeWords } from "../code/names.ts";
 import { findDeclaredName } from "../code/queries.ts";
 import { beginChange, type Committed, commit } from "../commit/commit.ts";
 import { ToolError } from "../errors.ts";
@@ -38,8 +38,13 @@ export async function renameByServer(path: string, request: RenameRequest, call:
   const index = await indexOfName(document, symbol, call);
   const name = document.text.startsWith(ownName(symbol), index) ? ownName(symbol) : (document.nameAt(index) ?? symbol);
   const { edits, uncovered } = await server.use(call, ANSWER_WAIT_MS, async (turn) => {
-    turn.require("renameProvider", 'rename. Use replace_in_files with match "identifier"');
-    const answer = await turn.askAboutName("textDocument/rename", { newName: new_name }, document, index);
+    turn.require("renameProvider", 'rename. Use replace_in_files with match "symbol"');
+    const asked = turn.askAboutName("textDocument/rename", { newName: new_name }, document, index);
+    const answer = await asked.catch((error) => {
+      if (document.hasSureLine(index) || error.code !== "invalid_arguments") throw error;
+      const cause = "The file has unusual line breaks, which the server may count differently.";
+      throw new ToolError("unsupported", `${error.message} ${cause} Use replace_in_files with match "symbol".`);
+    });
     const given = fileEditsOf(answer, renaming(name), turn);
     return { edits: given, uncovered: await uncoveredFiles(name, given, turn) };
   });
@@ -48,7 +53,10 @@ export async function renameByServer(path: string, request: RenameRequest, call:
     throw new ToolError("no_match", message);
   }
   edits.push(...(await missedEdits([name, new_name], edits, uncovered, call)));
-  const notes = await notesOnRename({ oldName: name, newName: new_name, files: edits }, call);
+  const notes = await notesOnRename(
+    { oldName: name, newName: new_name, files: edits, owners: normalizeName(symbol).split(".").slice(-2, -1) },
+    call,
+  );
   const paths = edits.map((edit) => edit.path);
   using stage = await beginChange(paths, { dry_run }, call);
   await stageEdits(stage, edits);

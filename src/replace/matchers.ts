@@ -39,6 +39,8 @@ export interface Matcher {
   oldName?: string;
   /** Why the matches must be looked at, however well the caller knows the files. `prepare` may set it. */
   doubt?: string;
+  /** The types whose member it renames. `prepare` may set it. */
+  owners?: string[];
   /** Sees all the files that pass the filter, and chooses those that `find` is given. */
   prepare?(paths: string[], search: Search): Promise<string[]>;
   find(files: SearchedFile[], search: Search): Promise<Found[]>;
@@ -115,7 +117,7 @@ async function symbolMatcher({ pattern, replacement }: ReplaceQuery, call: Call)
     oldName: target.own,
     async prepare(paths, search) {
       rename = await Rename.of(target, replacement, paths, search);
-      if (rename.isUncertain) matcher.doubt = "These uses were found by name, so some may be of another declaration.";
+      Object.assign(matcher, { doubt: rename.doubt(search), owners: rename.owners });
       if (rename.namedFile) search.notes.push(`${rename.namedFile} must be renamed too. Use move_file.`);
       return paths.filter((path) => rename.mayBeIn(path) && !isProse(path));
     },

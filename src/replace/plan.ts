@@ -33,7 +33,7 @@ export interface PlannedFile extends Revised {
   textStart: number;
 }
 
-export interface Plan extends Pick<Matcher, "oldName" | "doubt"> {
+export interface Plan extends Pick<Matcher, "oldName" | "doubt" | "owners"> {
   /** A hash of the query and of the revision of each file that would change. */
   id: string;
   files: PlannedFile[];
@@ -192,8 +192,8 @@ export async function planReplacement(query: ReplaceQuery, call: Call): Promise<
     const asked = [pattern, replacement, match, scopes, glob, type, ignore_case, multiline, search.encoding];
     const hashOf = (value: unknown): string => sha256(Buffer.from(JSON.stringify(value)));
     const id = hashOf(asked).slice(0, QUERY_DIGITS) + hashOf([asked, revisions]).slice(0, 12);
-    const { oldName, doubt } = matcher;
+    const { oldName, doubt, owners } = matcher;
     const hasLeftAlone = planner.leftAlone.length > 0;
-    return { id, files, hasMatches, hasLeftAlone, oldName, doubt, notes: [...search.notes, ...notes] };
+    return { id, files, hasMatches, hasLeftAlone, oldName, doubt, owners, notes: [...search.notes, ...notes] };
   });
 }

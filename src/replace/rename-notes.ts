@@ -6,17 +6,17 @@ import { isCode, languageOf } from "../code/languages.ts";
 import { wholeWords } from "../code/names.ts";
 import { withReplacements } from "../code/parse/source-lines.ts";
 import { findOccurrences } from "../code/queries.ts";
-import { isLocal, type Mention } from "../code/scopes/meaning.ts";
+import { FILE_SCOPE, isLocal, type Mention, meaningVia } from "../code/scopes/meaning.ts";
 import type { Occurrences } from "../code/symbols/occurrences.ts";
 import type { Replacement } from "../edit/replacement.ts";
 import { matchingFiles } from "../search/choose.ts";
 import { openFound } from "../search/found-files.ts";
-import { batchesOf } from "../search/match.ts";
-import { wholeName } from "../search/pattern.ts";
+import { batchesOf, matchingAmong } from "../search/match.ts";
+import { escapeRegex, wholeName } from "../search/pattern.ts";
 import { runSearch, type Search } from "../search/search.ts";
 import { sortedByRank, sourceRank } from "../search/source-order.ts";
-import { MODULE_RULES } from "../search/symbols/modules.ts";
-import { LineMap } from "../text/line-map.ts";
+import { MODULE_RULES } from "../search/symbols/modules/by-language.ts";
+import { LineMap, partitionPoint } from "../text/line-map.ts";
 import type { Call } from "../workspace/call.ts";
 
 interface RenamedFile {
@@ -31,6 +31,8 @@ export interface Renamed {
   newName: string;
   /** They must not have been written yet. */
   files: RenamedFile[];
+  /** The types that the name is a member of, if those are known. */
+  owners?: string[];
   encoding?: string;
 }
 
@@ -92,28 +94,37 @@ async function placesOfOldName(name: string, changes: Changes, search: Search): 
 }
 
 /** Where the new name is declared in a scope that a renamed place is in, or means something from outside the file. */
-async function placesOfNewName(name: string, changes: Changes, search: Search): Promise<Place[]> {
+async function placesOfNewName(name: string, owners: string[], changes: Changes, search: Search): Promise<Place[]> {
   // In some languages a folder is one scope.
   const isInPackage = (path: string): boolean => /\.(go|java)$/.test(path);
   const folders = new Set([...changes.keys()].filter(isInPackage).map(dirname));
   const isNear = (path: string): boolean => changes.has(path) || (isInPackage(path) && folders.has(dirname(path)));
   const clashing = ({ declared, uses }: Occurrences, path: string): Mention[] => {
-    const renamed = changes.get(path);
-    if (!renamed) return declared.filter(({ meanings }) => meanings.some(({ via }) => via === "scope"));
-    const holdsRenamed = ({ binds }: Mention): boolean =>
-      !!binds && renamed.some(({ start }) => binds.start <= start && start < binds.end);
-    const outside = uses.find(({ meanings }) => meanings.some(({ via }) => via === "free" || via === "unknown"));
-    return [
-      ...declared.filter(({ binds }) => !binds),
-      ...[...declared, ...uses].filter(holdsRenamed),
-      ...(outside ? [outside] : []),
-    ];
+    const renamed = changes.get(path) ?? [];
+    const clashes = ({ binds, meanings }: Mention): boolean => {
+      const member = meaningVia("member", meanings);
+      if (member?.declares && member.type) return owners.length > 0 ? owners.includes(member.type) : renamed.length > 0;
+      if (!binds) return false;
+      const next = renamed[partitionPoint(renamed, ({ start }) => start < binds.start)];
+      return next ? next.start < binds.end : isNear(path) && meaningVia("scope", meanings)?.scope === FILE_SCOPE;
+    };
+    const outside = [...declared, ...uses].filter(({ meanings }) =>
+      meanings.some(({ via }) => via === "free" || via === "unknown"),
+    );
+    return [...[...declared, ...uses].filter(clashes), ...outside.slice(0, isNear(path) ? 1 : 0)];
   };
-  const paths = (await matchingFiles(search, wholeName(name))).filter(isNear).sort();
-  return placesIn(paths, name, new Map(), clashing, search);
+  const all = await matchingFiles(search, wholeName(name));
+  const ofOwners =
+    owners.length > 0
+      ? await matchingAmong(search, { source: owners.map(escapeRegex).join("|"), word: true }, all)
+      : [];
+  return placesIn([...new Set([...all.filter(isNear), ...ofOwners])].sort(), name, new Map(), clashing, search);
 }
 
-export function notesOnRename({ oldName, newName, files, encoding }: Renamed, call: Call): Promise<string[]> {
+export function notesOnRename(
+  { oldName, newName, files, owners = [], encoding }: Renamed,
+  call: Call,
+): Promise<string[]> {
   const changes: Changes = new Map(
     files.map(({ path, replacements, textStart = 0 }) => [
       path,
@@ -125,7 +136,7 @@ export function notesOnRename({ oldName, newName, files, encoding }: Renamed, ca
     const isName = /^[\p{ID_Continue}$#]+$/u.test(newName);
     const [left, taken] = await Promise.all([
       placesOfOldName(oldName, changes, search),
-      isName ? placesOfNewName(newName, changes, search) : [],
+      isName ? placesOfNewName(newName, owners, changes, search) : [],
     ]);
     // As with a replacement's own search, no index is started for this one.
     search.walkedRoots.clear();

@@ -1,16 +1,19 @@
 // Renames one declaration and its uses, which are those that `find_symbol` gives with no language server.
 
 import { basename, extname } from "node:path";
-import { languageOf } from "../code/languages.ts";
-import { type Mention, meaningVia } from "../code/scopes/meaning.ts";
+import { type Language, languageOf } from "../code/languages.ts";
+import { meaningVia } from "../code/scopes/meaning.ts";
+import type { FoundDefinition } from "../code/symbols/occurrences.ts";
 import type { Replacement } from "../edit/replacement.ts";
 import { ToolError } from "../errors.ts";
 import { exists } from "../files/lookup.ts";
 import { isWithin } from "../files/paths.ts";
 import type { Search } from "../search/search.ts";
-import { type PlacedDefinition, parseWantedSymbol, type WantedSymbol } from "../search/symbols/definitions.ts";
+import { parseWantedSymbol, type WantedSymbol } from "../search/symbols/definitions.ts";
+import { MODULE_RULES } from "../search/symbols/modules/by-language.ts";
 import { type ParsedFile, ParsedFiles } from "../search/symbols/parsed-files.ts";
 import { Referent, referentsOf } from "../search/symbols/referent.ts";
+import type { Span } from "../text/line-map.ts";
 import { listed, quoted } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 import { notFound } from "../workspace/paths/not-found.ts";
@@ -40,12 +43,12 @@ export function parseRenameTarget(pattern: string, replacement: string, { worksp
 }
 
 /** Names at the top of a file that are no declarations, as after Python's `with … as` or in `export { a as b }`. */
-function boundAtTop(inPath: ParsedFile[], { own }: RenameTarget, files: ParsedFile[]): Referent[] {
+function boundAtTop(inPath: ParsedFile[], { own }: RenameTarget, files: ParsedFile[], search: Search): Referent[] {
   return inPath.flatMap((parsed) => {
     const mention = parsed.uses.find(
       ({ binds, meanings }) => binds && meaningVia("scope", meanings)?.level === "module",
     );
-    return mention ? new Referent(parsed, mention, own, files) : [];
+    return mention ? new Referent(parsed, mention, own, files, search) : [];
   });
 }
 
@@ -62,10 +65,8 @@ function chooseReferent(target: RenameTarget, files: ParsedFile[], search: Searc
   // In one file, as for a read, a full name wins over the end of a longer one.
   const whole = definitions.filter(({ symbol }) => symbol.split("#")[0] === name);
   if (path && whole.length > 0) definitions = whole;
-  const declared = referentsOf(definitions, target, files).filter(({ parsed }) => inPath.includes(parsed));
-  const referents = declared.length > 0 || target.owner ? declared : boundAtTop(inPath, target, files);
-  const definitionOf = ({ parsed, mention }: Referent): PlacedDefinition | undefined =>
-    definitions.find(({ file, nameIndex }) => file === parsed.file && nameIndex === mention.index);
+  const declared = referentsOf(definitions, target, files, search).filter(({ parsed }) => inPath.includes(parsed));
+  const referents = declared.length > 0 || target.owner ? declared : boundAtTop(inPath, target, files, search);
   const [first] = referents;
   // Twins under two build tags, or in a stub, are one symbol.
   const distinct = referents.filter((each) => each === first || !first?.isTwinOf(each));
@@ -77,12 +78,34 @@ function chooseReferent(target: RenameTarget, files: ParsedFile[], search: Searc
     const message = `Nothing in ${where} declares ${quoted(name)}.${guess} For a local, or a name from elsewhere, use match "identifier".`;
     throw new ToolError("no_match", message, { suggestions: namesakes });
   }
-  const symbols = distinct.map((each) => {
-    const definition = definitionOf(each);
-    return `${search.roots.show(each.parsed.file.path)}#${definition?.symbol ?? name}`;
+  const symbols = distinct.map(({ parsed, mention }) => {
+    const at = parsed.definitions.findIndex(({ nameIndex }) => nameIndex === mention.index);
+    const stemOf = (symbol = name): string => symbol.replace(/#\d+$/, "");
+    const stem = stemOf(parsed.definitions[at]?.symbol);
+    const alike = parsed.definitions.filter(({ symbol }) => stemOf(symbol) === stem);
+    const number = alike.length > 1 ? `#${alike.indexOf(parsed.definitions[at] as FoundDefinition) + 1}` : "";
+    return `${search.roots.show(parsed.file.path)}#${stem}${number}`;
   });
   const message = `${quoted(name)} names ${distinct.length} declarations. Pass one of these as pattern: ${listed(symbols, MAX_CHOICES)}.`;
   throw new ToolError("ambiguous_match", message, { symbols: symbols.slice(0, MAX_CHOICES) });
+}
+
+/** In a shorthand such as `{ total }` the name is a key and a variable. If only one changes, both must be written. */
+function writtenOut(
+  { start, end }: Span,
+  key: string,
+  value: string,
+  isInMarkup: boolean | undefined,
+  text: string,
+): Replacement {
+  const before = text.slice(Math.max(0, start - 24), start);
+  if (isInMarkup && /\s\{$/.test(before) && text[end] === "}")
+    return { start: start - 1, end, text: `${key}={${value}` };
+  if (isInMarkup && /\s(bind|class|style):$/.test(before)) return { start, end, text: `${key}={${value}}` };
+  if (isInMarkup && /(\s|v-bind):$/.test(before)) return { start, end, text: `${key}="${value}"` };
+  // Rust's `ref` and `mut` belong to the variable.
+  const [modifiers = ""] = /\b((ref|mut)\s+)+$/.exec(before) ?? [];
+  return { start: start - modifiers.length, end, text: `${key}: ${modifiers}${value}` };
 }
 
 export class Rename {
@@ -103,9 +126,24 @@ export class Rename {
     return new Rename(referent, new Map(files.map((each) => [each.file.path, each])), target.own, name);
   }
 
-  /** Whether some of the places may be of a namesake. */
-  get isUncertain(): boolean {
-    return this.referent.isUncertain;
+  /** Why the caller must look at the changes first, if it must. */
+  doubt({ roots }: Search): string | undefined {
+    if (this.referent.isUncertain) return "These uses were found by name, so some may be of another declaration.";
+    const places = [...this.files.values()].flatMap((parsed) => {
+      const { path, lines } = parsed.file;
+      const doubtful = parsed.hasNoGrammar
+        ? []
+        : parsed.uses.filter((each) => !each.isAlias && this.referent.isDoubtful(each, parsed));
+      return doubtful.map(({ index }) => `${roots.show(path)}:${lines.lineAt(index)}`);
+    });
+    return places.length > 0
+      ? `These uses could not be traced to the declaration: ${listed([...new Set(places)], MAX_CHOICES)}.`
+      : undefined;
+  }
+
+  /** The types in which a member of the new name would clash. */
+  get owners(): string[] {
+    return this.referent.member?.types ?? [];
   }
 
   /** A file that is neither text nor named as code, such as a picture, has no use. */
@@ -126,26 +164,26 @@ export class Rename {
   changesIn(path: string): { parsed: ParsedFile; replacements: Replacement[] } | undefined {
     const parsed = this.files.get(path);
     if (!parsed) return undefined;
-    const declarations = parsed.declared.filter(
-      (each) => this.referent.isRepeatedBy(each, parsed) || this.referent.isOverriddenBy(each, parsed),
+    const { referent } = this;
+    // Where names are all there is to go by, a file with a function of its own means that one.
+    const hasOwn = parsed !== referent.parsed && parsed.definitions.some(({ kind }) => kind === "function");
+    if (hasOwn && !MODULE_RULES[referent.parsed.language as Language]) return { parsed, replacements: [] };
+    const declarations = new Set(
+      parsed.declared.filter((each) => referent.isRepeatedBy(each, parsed) || referent.isUsedBy(each, parsed)),
     );
-    const replacements = [...declarations, ...parsed.uses]
+    const replacements = [...declarations, ...parsed.uses.filter(({ isAlias }) => !isAlias)]
       .sort((a, b) => a.index - b.index)
       .flatMap((mention) => {
-        const text = declarations.includes(mention) && !mention.asKey ? this.newName : this.#textFor(mention, parsed);
-        return text ? { start: mention.index, end: mention.index + this.oldName.length, text } : [];
+        const isName = (declarations.has(mention) && !mention.asKey) || referent.isMeantBy(mention, parsed);
+        const isKey = referent.isKeyOf(mention, parsed);
+        if (!isName && !isKey) return [];
+        const end = mention.index + this.oldName.length;
+        // A key in Go is one thing or the other.
+        if (!mention.asKey || (isName && isKey) || parsed.language === "Go")
+          return { start: mention.index, end, text: this.newName };
+        const [key, value] = isKey ? [this.newName, this.oldName] : [this.oldName, this.newName];
+        return writtenOut({ start: mention.index, end }, key, value, mention.isInMarkup, parsed.file.lines.text);
       });
     return { parsed, replacements };
-  }
-
-  /** In `{ total }` the name stands for a key and a variable, and only one of them may be the symbol. */
-  #textFor(mention: Mention, parsed: ParsedFile): string | undefined {
-    const { referent, oldName, newName } = this;
-    if (mention.isAlias) return undefined;
-    const [isName, isKey] = [referent.isMeantBy(mention, parsed), referent.isKeyOf(mention, parsed)];
-    if (!isName && !isKey) return undefined;
-    // A key in Go is one thing or the other.
-    if (!mention.asKey || (isName && isKey) || parsed.language === "Go") return newName;
-    return isKey ? `${newName}: ${oldName}` : `${oldName}: ${newName}`;
   }
 }

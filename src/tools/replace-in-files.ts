@@ -63,6 +63,7 @@ async function replace(request: ReplaceRequest, call: ToolCall): Promise<Replace
   const renamed = plan.oldName && {
     ...request,
     files: plan.files,
+    owners: plan.owners,
     oldName: plan.oldName,
     newName: request.replacement,
   };
@@ -81,7 +82,13 @@ async function replace(request: ReplaceRequest, call: ToolCall): Promise<Replace
     count,
     plan: plan.id,
     preview: [preview.toString(), leftovers].filter(Boolean).join("\n"),
-    notes: [...plan.notes, ...notesOnRequest(request, plan), ...onRename, ...firstFew(notes)],
+    notes: [
+      ...(request.dry_run && plan.doubt ? [plan.doubt] : []),
+      ...plan.notes,
+      ...notesOnRequest(request, plan),
+      ...onRename,
+      ...firstFew(notes),
+    ],
   };
   if (refusal) throw refusalError(refusal, result);
   return result;

@@ -38,6 +38,73 @@ log({ «total→total: sum» }, t(), (total) => total, cart.total);
       "b.js": 'const { «total»: t } = require("./m");\nt();\n',
     }));
 
+  test("follows an object that is exported whole, and leaves other modules' exports", () =>
+    expectRename(symbol("m/index.js#total"), {
+      "m/index.js": "function «total»() {}\nconst api = Object.freeze({ «total» });\nmodule.exports = api;\n",
+      "m.js": "exports.total = () => 2;\n",
+      "a.js": 'require("./m").total();\nrequire("./m/index").«total»();\n',
+    }));
+
+  test("takes a value and a type of one name together, and keeps the key that a variable is taken from", async () => {
+    await expectRename(symbol("total"), {
+      "m.ts": "export const «total» = z.number();\nexport type «total» = z.infer<typeof «total»>;\n",
+      "a.ts": 'import { «total» } from "./m";\nconst a: «total» = «total».parse(1);\n',
+    });
+    await expectRename(symbol("total"), {
+      "cart.ts": "export const cart = makeCart();\n",
+      "m.ts": 'import { cart } from "./cart";\nexport const { «total→total: sum» } = cart;\n',
+      "a.ts": 'import { «total» } from "./m";\n',
+    });
+    await expectRename(symbol("Cart.total"), {
+      "m.ts": "export class Cart { «total» = 1 }\nconst { «total→sum: total» } = new Cart();\n",
+    });
+  });
+
+  test("writes out a component's shorthand attributes", () =>
+    expectRename(symbol("total"), {
+      "m.ts": "export const «total» = 1;\n",
+      "a.vue":
+        '<script setup>\nimport { «total» } from "./m";\n</script>\n<template><A :«total→total="sum"» /></template>\n',
+      "a.svelte":
+        '<script>\nimport { «total» } from "./m";\n</script>\n<A «{total}→total={sum}» bind:«total→total={sum}» />\n',
+    }));
+
+  test("keeps a Python string that is data, and an assignment with the import that it replaces", () =>
+    expectRename(symbol("m.py#total"), {
+      "m.py": 'def «total»(): pass\nPrices["total"]\n',
+      "a.py": "from m import «total»\n«total» = cached(«total»)\n",
+    }));
+
+  test("leaves a C file that has a function of its own", () =>
+    expectRename(symbol("a.c#total"), {
+      "a.c": "static int «total»(void) { return «total»(); }\n",
+      "b.c": "static int total(void) { return total(); }\n",
+    }));
+
+  test("needs a plan, and names the place, where an import may be of a namesake", async () => {
+    const user = 'import { total } from "$lib/total";\n';
+    const declaration = "export function total() {}\n";
+    const alone = serve({ "a.ts": declaration, "c.ts": user }, UNREAD);
+    expect(await alone.server.call("replace_in_files", symbol("a.ts#total"))).toMatchObject({ count: 2 });
+    const { server } = serve({ "a.ts": declaration, "b.ts": declaration, "c.ts": user }, UNREAD);
+    expect(await server.fail("replace_in_files", symbol("a.ts#total"))).toMatchObject({
+      code: "not_read",
+      message: expect.stringContaining("could not be traced to the declaration: c.ts:1."),
+    });
+  });
+
+  test("says where a subclass in another file has the new name, and numbers a field and a method", async () => {
+    const files = {
+      "A.java": "class A { int total; int total() { return 1; } }\n",
+      "sub/B.java": "class B extends A {\n  int sum() { return 2; }\n}\n",
+    };
+    const { server } = serve(files, UNREAD);
+    const { symbols } = await server.fail("replace_in_files", symbol("A.total"));
+    expect(symbols).toEqual(["A.java#A.total#1", "A.java#A.total#2"]);
+    const { notes } = await server.call("replace_in_files", { ...symbol(symbols[1]), dry_run: true });
+    expect(notes).toContain("sum was already bound at sub/B.java:2.");
+  });
+
   test("keeps a Python module that has its function's name, and mends strings that name it", () =>
     expectRename(symbol("total"), {
       "shop/total.py": '__all__ = ["«total»"]\ndef «total»(): pass\n',
@@ -59,7 +126,7 @@ log({ «total→total: sum» }, t(), (total) => total, cart.total);
   test("spells out a field's shorthand", () =>
     expectRename(symbol("Cart.total"), {
       "src/a.rs": `struct Cart { «total»: u8 }
-fn f(total: u8, c: Cart) { let Cart { «total→sum: total» } = Cart { «total→sum: total» }; c.«total» + c.total(); }
+fn f(total: u8, c: Cart) { let Cart { «mut total→sum: mut total» } = Cart { «total→sum: total» }; c.«total» + c.total(); }
 `,
     }));
 

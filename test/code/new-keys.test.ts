@@ -92,6 +92,7 @@ const REFUSED = [
   ["json", '{ "a": 1 }', "b", "", /^no_match/],
   ["json", '{ "a": 1 "c": 2 }', "b", "2", /^syntax_error/],
   ["yml", "a: 1\n", "b", "echo note: done", /^ambiguous_match/],
+  ["yml", "a: {x: 1}\n", "a.y", "p, q", /^ambiguous_match/],
   ["yml", "a: 1\n", "b", "#ff0000", /^ambiguous_match/],
   ["yml", "a: 1\n", "b.c", "d: 1\ne: 2", /^no_match/],
   ["yml", "a: &x\n  b: 1\nc: *x\n", "c.d", "1", /^no_match/],

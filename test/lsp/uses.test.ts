@@ -74,3 +74,12 @@ test("a reference that is not on the name confirms nothing", async () => {
   project.script({ answers: { "textDocument/references": [at(0, 4), at(3, 0)] } });
   expect(await usesOf("f", project)).toEqual({ exact: false, uses: ["a.py:3?"] });
 });
+
+test("a server's rename names the use that it leaves, and the local that takes the new name", async () => {
+  const { server } = serveProject({
+    "cart.py": "def total(): ...\ndef f():\n    sum = 2\n    return sum + total()\n",
+    "till.py": "def pay(module):\n    module.total()\n",
+  });
+  const { notes } = await server.call("rename_symbol", { file_path: "cart.py", symbol: "total", new_name: "sum" });
+  expect(notes.slice(0, 2)).toEqual(["Code still has total at till.py:2.", "sum was already bound at cart.py:3."]);
+});

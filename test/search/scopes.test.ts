@@ -81,6 +81,39 @@ function f(cart, order: Order) { ✗add(); cart.✓add(); cart["✓add"](); orde
       "b.ts": 'import { ✗total } from "./elsewhere";\n✗total();\n',
     }));
 
+  test("an import is followed through barrels, to a function and not to an object", () =>
+    expectUses("get", {
+      "m.ts": "export function get() {}\n",
+      "state.ts": "export const cache = new Map();\nexport default cache.size;\n",
+      "all.ts": 'export * from "./m";\n',
+      "none.ts": 'export * from "./state";\n',
+      "a.ts": `import { ✓get } from "./all";
+import size, { cache } from "./state";
+import * as none from "./none";
+cache.✗get(); size.✗get(); none.✗get(); none.cache.✗get();
+let later;
+beforeEach(async () => { later = await import("./m"); vi.spyOn(later, "✓get"); });
+function f() { for (var ✗get of []) {} return ✗get; }
+`,
+    }));
+
+  test("a name in a component's markup is looked up in its script", () =>
+    expectUses("total", {
+      "m.ts": "export const total = 1;\n",
+      "a.vue": `<script setup>
+import { ✓total } from "./m";
+</script>
+<template><List :✓total :a="{ ✗total: ✓total }">total {{ order.✗total + ✓total }}</List></template>
+`,
+      "b.svelte": `<script>
+import { ✓total } from "./m";
+$: twice = $✓total * 2;
+</script>
+<List {✓total} bind:✓total />
+`,
+      "c.svelte": '<script>\nimport { ✗total } from "node:os";\n</script>\n{✗total}\n',
+    }));
+
   test("a script's function is a global", () =>
     expectUses("total", { "a.js": "function total() {}\n", "b.js": "✓total();\nwindow.✓total();\n" }));
 
@@ -128,6 +161,15 @@ patch("shop.cart.✓Cart")
       "pyproject.toml": 'name = "✗Cart"\nplugin = "shop.cart:✓Cart"\n',
     }));
 
+  test("an imported object is no module, and neither is the standard library", () =>
+    expectUses("get", {
+      "app/__init__.py": "from .views import *\n",
+      "app/views.py": "def get(): pass\n",
+      "app/state.py": "cache = {}\n",
+      "app/queue.py": "",
+      "app/a.py": "import app, queue\nfrom app.state import cache\napp.✓get(), cache.✗get(), queue.✗get\n",
+    }));
+
   test("an untyped receiver stays in", () =>
     expectUses("Cart.checkout", {
       "a.py":
@@ -163,6 +205,20 @@ func f(o *other, ✗trigger int) { all.✓trigger(); o.✗trigger = ✗trigger; 
     }));
 });
 
+test("a member is inherited, though another type of the heir's name has its own", async () => {
+  await expectUses("Conn.Close", {
+    "base/a.go": "package base\ntype Conn struct{}\nfunc (c *Conn) Close() {}\n",
+    "db/a.go":
+      "package db\ntype Client struct{ base.Conn }\nfunc f(c *Client, o *os.File) { c.✓Close(); o.✗Close() }\n",
+    "web/a.go": "package web\ntype Client struct{}\nfunc (c *Client) Close() {}\n",
+  });
+  await expectUses("Base.name", {
+    "Base.java": "class Base { private void name(int a) {} void name() {} }\nclass Mid extends Base {}\n",
+    "Car.java": "class Car { class Builder extends Mid {} void f(Builder b, String s) { b.✓name(); s.✗name(); } }\n",
+    "Dog.java": "class Dog { class Builder { void name() {} } class Pup extends Mid { void ✓name() {} } }\n",
+  });
+});
+
 describe("Rust", () => {
   test("a local is in force after its declaration, and hides no path", () =>
     expectUses("total", {
@@ -192,6 +248,12 @@ pub type Shared =
       "src/b.rs": `use crate::a::*;
 fn f(a: Vec<u8>, b: Box<Cart>, c: &Basket, d: Shared) { d.✓len; a.✗len; b.✓len; b.✗len(); c.✓len; Other { ✗len: 1 }; Basket { ✓len: 1 }; }
 `,
+    }));
+
+  test("a format's width and an attribute's function are uses", () =>
+    expectUses("port", {
+      "src/a.rs":
+        'fn port() {}\n#[serde(default = "✓port", rename = "port")]\nstruct A;\nfn f() { format!("{a:✓port$}"); }\n',
     }));
 
   test("a trait's method is used by those who implement it", () =>
@@ -247,6 +309,15 @@ test("pages of a name in many files hold each use once", async () => {
   }
   expect([places.length, new Set(places).size, places.filter((each) => each.startsWith("3"))]).toEqual([120, 120, []]);
   expect(await server.text("find_symbol", { symbol: "total", path: "." })).toContain("same name, but not it");
+});
+
+test("thousands of assignments and imports in one file are all judged", async () => {
+  const { server } = finding({
+    "m.py": "def total(): pass\n",
+    "a.py": `def f():\n${"    total = total + 1\n".repeat(5000)}`,
+    "b.py": "def g():\n    from m import total as t\n    t()\n".repeat(1500),
+  });
+  expect((await server.call("find_symbol", { symbol: "total" })).other_uses).toBe(10_000);
 });
 
 const { block } = fc.letrec((tie) => ({

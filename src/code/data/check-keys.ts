@@ -197,6 +197,10 @@ export function checkAddedKey(
   const isNew = ({ start, end }: Key): boolean => place.start <= start && end <= place.end;
   if (!keysAt(path, after.file.keys).some(isNew))
     throw ambiguousText(path, "would not add that key", "Give a value alone, or start with the key's own name.");
-  const written = new Set(keysStartingIn(after.file.keys, place).filter(isNew).map(keyIdentity));
+  const keys = keysStartingIn(after.file.keys, place).filter(isNew);
+  // In YAML's `{ a: b, c }`, what follows the comma is a key with no value.
+  if (keys.slice(1).some(({ hasCommas, isItem, value }) => hasCommas && !isItem && !value))
+    throw ambiguousText(path, "holds more than a value", AS_STRING);
+  const written = new Set(keys.map(keyIdentity));
   refuseDifference(quoted(path), firstDifference(before, after, [], written, parent.key ? [parent.key] : []));
 }

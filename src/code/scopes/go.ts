@@ -41,26 +41,31 @@ function declared(declaration: Site | undefined, token: Site, space: Space, hold
   return { binding: { scope, level: "local", covers: from(start), holds }, space: undefined };
 }
 
-/** The type of `T{…}` or `&T{…}`, if that is all of the values. */
+/** A plain name may be an interface, but a pointer is to a type that has the members itself. */
+function typed(text: string | undefined): Owner {
+  return { ...valueOfType(text), isExact: text?.startsWith("*") };
+}
+
+/** The type of `T{…}` or `&T{…}`, as a pointer, if that is all of the values. */
 function typeOfLiteral({ node }: Site, field: string): string | undefined {
   const values = node.childForFieldName(field);
   const value = values?.namedChildCount === 1 ? values.firstNamedChild : undefined;
   const literal = value?.type === "unary_expression" ? value.firstNamedChild : value;
-  return literal?.type === "composite_literal" ? literal.childForFieldName("type")?.text : undefined;
+  return literal?.type === "composite_literal" ? `*${literal.childForFieldName("type")?.text}` : undefined;
 }
 
 const variable: Rule = ({ parent: spec }, token) =>
-  declared(spec, token, "value", valueOfType(spec?.textOf("type") ?? (spec && typeOfLiteral(spec, "value"))));
+  declared(spec, token, "value", typed(spec?.textOf("type") ?? (spec && typeOfLiteral(spec, "value"))));
 
 /** The left side of `:=`. With `=` it declares nothing. */
 const shortVariable: Rule = ({ parent: statement, node }, token) =>
   node.nextSibling?.type === ":=" && statement
-    ? declared(statement, token, "value", valueOfType(typeOfLiteral(statement, "right")))
+    ? declared(statement, token, "value", typed(typeOfLiteral(statement, "right")))
     : undefined;
 
 const parameter: Rule = ({ parent }, token) => {
   const scope = parent?.parent?.parent ?? token;
-  const holds = parent?.type === "parameter_declaration" ? valueOfType(parent.textOf("type")) : undefined;
+  const holds = parent?.type === "parameter_declaration" ? typed(parent.textOf("type")) : undefined;
   return { binding: { scope, level: "local", covers: inBodyOf(scope), holds } };
 };
 

@@ -24,7 +24,11 @@ function typeOf(declaration: Site | undefined): TypeMember {
   const heritage = declaration?.node.children.filter(({ type }) =>
     /^(superclass|(super|extends)_interfaces)$/.test(type),
   );
-  const bases = baseNames(heritage?.map(({ text }) => text).join(" ") || declaration?.textOf("type"));
+  const bases = baseNames(
+    heritage?.map(({ text }) => text).join(" ") ||
+      declaration?.textOf("type") ||
+      (declaration?.type === "enum_constant" ? declaration.above("enum_declaration")?.textOf("name") : ""),
+  );
   const isNamed = TYPES.includes(declaration?.type ?? "");
   return {
     type: isNamed ? declaration?.textOf("name") : undefined,
@@ -44,7 +48,8 @@ function member(declaration: Site | undefined, space: Space | undefined, type = 
 }
 
 function local(scope: Site | undefined, token: Site, declaration: Site | undefined, start = token.start): Role {
-  const holds = valueOfType(declaration?.textOf("type"));
+  const { type } = valueOfType(declaration?.textOf("type"));
+  const holds = type === "var" ? {} : { type, isExact: true };
   return { binding: { scope: scope ?? token, level: "local", covers: from(start), holds } };
 }
 
@@ -105,7 +110,19 @@ export const JAVA: ScopeRules = {
     "variable_declarator.name": variable,
     "formal_parameter.name": parameter,
     "catch_formal_parameter.name": ({ parent }, token) => local(parent?.parent, token, undefined),
-    "resource.name": ({ parent }, token) => local(parent?.parent?.parent, token, parent),
+    "resource.name": ({ parent }, token) => {
+      const role = local(parent?.parent?.parent, token, parent);
+      const covers = from(token.start, parent?.parent?.parent?.node.childForFieldName("body"));
+      return { binding: role.binding && { ...role.binding, covers } };
+    },
+    // After `!(a instanceof B b)`, the name is in force elsewhere, so it is not followed.
+    "instanceof_expression.name": ({ parent }, token) => {
+      const scope = parent?.above("if_statement", "block");
+      if (scope?.type !== "if_statement" || /!(?!=)|\|\|/.test(shortText(scope, "condition"))) return undefined;
+      return {
+        binding: { scope, level: "local", covers: from(token.start, scope.node.childForFieldName("consequence")) },
+      };
+    },
     "enhanced_for_statement.name": ({ parent }, token) =>
       local(parent, token, parent, parent?.node.childForFieldName("body")?.startIndex),
     "lambda_expression.parameters": ({ parent }, token) => local(parent, token, undefined),
@@ -132,7 +149,8 @@ export const JAVA: ScopeRules = {
     ),
     ...sameRule(["labeled_statement", "break_statement", "continue_statement", "package_declaration"], NOTHING),
     ...sameRule(["method_declaration.name", "annotation_type_element_declaration.name"], ({ parent }) =>
-      member(parent, "method"),
+      // A record's accessor has the name of its field.
+      member(parent, parent?.parent?.parent?.type === "record_declaration" ? undefined : "method"),
     ),
     "enum_constant.name": ({ parent }) => member(parent, "value"),
     "method_invocation.name": (token) => {
@@ -154,5 +172,7 @@ export const JAVA: ScopeRules = {
   bodies: ["method_declaration.body", "constructor_declaration.body"],
   wildcard: /\.\s*\*(?=\s*;)/g,
   modules: { isName: /^\p{Ll}/u, separator: "." },
+  // A name in capitals may be a constant.
+  exactType: /^\p{Lu}.*\p{Ll}/u,
   implicitOwner: typeAround,
 };

@@ -1,4 +1,5 @@
 // The scopes of JavaScript and TypeScript, with both kinds of module.
+import type { Span } from "../../text/line-map.ts";
 import type { ModulePath, Space, TypeMember } from "./meaning.ts";
 import {
   type Binding,
@@ -28,7 +29,6 @@ const NAMESPACES = ["internal_module", "module", "ambient_declaration"];
 /** `require("./a")`, `await import("./a")` and their kin in test libraries, and what follows. */
 const LOADS_MODULE =
   /^[(\s]*(?:await |typeof )?(?:\w+\()?(?:\w+\.)?(?:require|import)(?:Actual|Mock)?(?:<.*>)?\(\s*(?:["'`]([^"'`$]*)["'`]\s*\)|.*?\))(?: as [^.]*?)?[)\s]*((?:\.\w+)*)$/s;
-const EXPORTS = /^(module\.)?exports$/;
 
 function moduleOf(statement: Site | undefined): string | undefined {
   return statement?.textOf("source")?.slice(1, -1);
@@ -46,12 +46,37 @@ function typeAround(member: Site | undefined): TypeMember {
   return { type, isOpen, isLiteral: body?.type === "object", bases: baseNames(heritage?.text) };
 }
 
-/** `await load()` after `const load = () => import("./a")` is that import. */
-function withLoaderInlined(text: string, { source }: Site): string {
-  const [, loader] = /^await (\w+)\(\)$/.exec(text) ?? [];
-  const body =
-    loader && new RegExp(String.raw`\b${loader}\b.{0,40}(?:=>|\{\s*return)\s*(?:await )?(import\(.*?\))`).exec(source);
-  return body ? (body[1] as string) : text;
+/** What a file assigns a loaded module to, or a function that loads one: `mod = await import("./a")`, `load()`. */
+function loadersIn({ source }: Site): Map<string, string> {
+  const assigned =
+    /(?<![\w$.])([\w$.]+)(?:\s*=\s*((?:async )?\(\)\s*=>\s*)?|(\(\)\s*\{\s*return ))(?:await )?((?:import|require)\([^()]*\))(?![.(])/g;
+  return new Map(
+    Array.from(source.matchAll(assigned), ([, name, arrow, body, load = ""]) => [
+      arrow || body ? `${name}()` : `${name}`,
+      load,
+    ]),
+  );
+}
+
+/** The variables that a file gives as all of its exports. */
+function exportedObjectsIn({ source }: Site): Set<string> {
+  const names = source.matchAll(/(?:\bmodule\.exports\s*=|\bexport default|\bexport =)\s*([\w$]+)\s*(?:;|$)/gm);
+  return new Set(["exports", "module.exports", ...Array.from(names, ([, name = ""]) => name)]);
+}
+
+function isExports(text: string, { root }: Site): boolean {
+  return root.once(exportedObjectsIn).has(text);
+}
+
+/** Whether an object is what its module exports, or is merged into that. */
+function isExportedObject(object: Site | undefined): boolean {
+  const { slot, parent } = object ?? {};
+  if (!object || slot === "export_statement.value") return !!object;
+  if (slot === "assignment_expression.right") return isExports(shortText(parent, "left"), object);
+  if (slot === "variable_declarator.value") return isExports(shortText(parent, "name"), object);
+  if (/^(parenthesized|as|satisfies)_expression$/.test(slot ?? "")) return isExportedObject(parent);
+  if (slot !== "arguments" || !/^Object\.(assign|freeze)$/.test(shortText(parent?.parent, "function"))) return false;
+  return isExports(parent?.node.firstNamedChild?.text ?? "", object) || isExportedObject(parent?.parent);
 }
 
 function ownerOf(text: string, at: Site): Owner {
@@ -59,10 +84,15 @@ function ownerOf(text: string, at: Site): Owner {
     const method = at.above(...FUNCTIONS.filter((type) => type !== "arrow_function"), "class_body");
     return method && /^(class_body|method_definition)$/.test(method.type) ? typeAround(method.childAt(at.start)) : {};
   }
-  const loaded = LOADS_MODULE.exec(withLoaderInlined(text, at));
+  const plain = text.replace(/^(?:\w+\.mocked)?\((\w+)(?: as \w+)?\)$/, "$1");
+  const created = /^new ([\w.]+)(?:<.*>)?\([^()]*\)$/.exec(plain);
+  if (created) return valueOfType(created[1]);
+  // A plain name is looked up in the scopes instead.
+  const loader = /^(await |this\.)/.test(plain) && at.root.once(loadersIn).get(plain.replace(/^await /, ""));
+  const loaded = LOADS_MODULE.exec(loader || plain);
   // A module that is loaded whole may also be one class or object.
-  if (loaded) return { module: loaded[1], path: ["default", ...(loaded[2]?.split(".").slice(1) ?? [])] };
-  const names = dottedNames(text.replace(/^\((\w+) as \w+\)$/, "$1"));
+  if (loaded) return { module: loaded[1], path: ["exports", ...(loaded[2]?.split(".").slice(1) ?? [])] };
+  const names = dottedNames(plain);
   return names && !/^(this|super)$/.test(names[0] ?? "") ? { names } : {};
 }
 
@@ -112,14 +142,12 @@ function held(pattern: Site, token: Site): Pick<Binding, "holds" | "isImport"> {
   if (isWhole) {
     const typed = token.slot.endsWith("parameter.pattern") || token === pattern;
     const type = typed ? shortText(token.parent, "type") : "";
-    const loaded = ownerOf(source || type.replace(/^:\s*/, ""), token);
-    if ("path" in loaded) return { holds: loaded, isImport: true };
+    const assignedLater =
+      !source && pattern.slot === "variable_declarator.name" && token.root.once(loadersIn).get(token.text);
+    const value = ownerOf(assignedLater || source || type.replace(/^:\s*/, ""), token);
+    if ("path" in value) return { holds: value, isImport: true };
     if (type) return { holds: valueOfType(type) };
-    const isConstant = pattern.parent?.parent?.textOf("kind") === "const";
-    return {
-      holds:
-        isConstant && /^new [\w.]+\([^()]*\)$/.test(source) ? valueOfType(/[\w.]+(?=\()/.exec(source)?.[0]) : loaded,
-    };
+    return { holds: "names" in value || pattern.parent?.parent?.textOf("kind") === "const" ? value : {} };
   }
   const key = token.slot === "pair_pattern.value" ? token.parent?.textOf("key") : token.text;
   return object.type === "object_pattern" && source
@@ -188,15 +216,12 @@ const exportedAlias: Rule = ({ parent }, token) => {
 /** A key of an object. Some objects stand for a module: its exports, or a test's mock of it. */
 function key(member: Site | undefined): Role {
   const object = member?.parent;
-  const place = object?.parent?.type === "parenthesized_expression" ? object.parent : object;
-  const isExported =
-    place?.slot === "export_statement.value" ||
-    (place?.slot === "assignment_expression.right" && EXPORTS.test(shortText(place.parent, "left")));
+  const isExported = object?.type === "object" && isExportedObject(object);
   const call = object?.type === "object" ? object.above("call_expression", "object") : undefined;
   const mocked = /\.(do|unstable_)?mock(Module)?$/i.test(shortText(call, "function"))
     ? call?.node.childForFieldName("arguments")?.firstNamedChild?.text
     : undefined;
-  if (mocked) return { owner: { module: /["'`](.*)["'`]/.exec(mocked)?.[1], path: ["default"] } };
+  if (mocked) return { owner: { module: /["'`](.*)["'`]/.exec(mocked)?.[1], path: [] } };
   return { owner: { ...typeAround(member), declares: true }, isExported };
 }
 
@@ -208,7 +233,11 @@ function takenFrom(token: Site): Owner {
 
 function access(site: Site, field: string): Role {
   const receiver = shortText(site.parent, field);
-  if (EXPORTS.test(receiver)) return { owner: {}, isExported: true };
+  if (isExports(receiver, site) && (receiver.endsWith("exports") || site.parent?.slot === "assignment_expression.left"))
+    return { owner: {}, isExported: true };
+  // A name with a `#` belongs to the class around it.
+  if (site.type === "private_property_identifier")
+    return { owner: { ...typeAround(site.above("class_body")?.childAt(site.start)), isExact: true } };
   const owner = ownerOf(receiver, site);
   const declares = receiver === "this" && site.parent?.slot === "assignment_expression.left";
   return { owner: declares ? { ...owner, declares } : owner };
@@ -220,10 +249,31 @@ const inString: Rule = ({ type, parent: string, start, end }, _, word) => {
   if (string.slot === "subscript_expression.index") return access(string, "object");
   if (/^(pair\.key|(property_signature|method_definition|public_field_definition)\.name)$/.test(string.slot))
     return key(string.parent);
+  const spied = /\.(spyOn|stub|replaceProperty)$/.test(shortText(string.parent?.parent, "function"));
+  const target = string.slot === "arguments" && spied ? string.node.previousNamedSibling : null;
+  if (target) return { owner: ownerOf(target.text, string) };
   const generic = string.above("generic_type", "lookup_type", "object_type", ...BLOCKS);
   const namesKey = generic?.type === "lookup_type" || /^(Pick|Omit)$/.test(shortText(generic, "name"));
   return string.slot === "literal_type" && namesKey ? { owner: {} } : undefined;
 };
+
+/** The expressions of Vue and Svelte are not parsed, so a word there is known by what stands beside it. */
+function inMarkup(text: string, { start, end }: Span, isInExpression: boolean): Role | undefined {
+  const [before, after] = [text.slice(Math.max(0, start - 80), start), text.slice(end, end + 20)];
+  // `:total`, `bind:total` and `{total}` give a component's property the variable of that name.
+  const isAttribute = /<[\w.:-]+\s(?:[^<>]|=>)*$/.test(text.slice(Math.max(0, start - 1000), start));
+  const isDirective = /\s(v-bind|bind|class|style)?:$/.test(before) && /^[\s/>]/.test(after);
+  if (isAttribute && (isInExpression ? /\s\{$/.test(before) && after.startsWith("}") : isDirective))
+    return { owner: {}, isShorthand: true };
+  if (!isInExpression) return /\sref=["']$|\bv-bind\($/.test(before) && /^["')]/.test(after) ? {} : undefined;
+  const [access, receiver = ""] = /(?:(?<![\w$.])([\w$]+))?\??(?<!\.)\.\s*$/.exec(before) ?? [];
+  if (access) return { owner: receiver ? { names: [receiver] } : {} };
+  const isInObject =
+    /(?:(?:[^{\s]\s*|\S\{\s*)\{|\{[^{}()[\]]*,)\s*$/.test(before) &&
+    !/(^|[>\n}])[^<>{}="]*\{\{?\s*$|=\{\s*$/.test(before);
+  if (isInObject && /^\s*:/.test(after)) return { owner: {} };
+  return isInObject && /^\s*[,}]/.test(after) ? { owner: {}, isShorthand: true } : { means: "a member too" };
+}
 
 export const JAVASCRIPT: ScopeRules = {
   patterns: [
@@ -242,8 +292,11 @@ export const JAVASCRIPT: ScopeRules = {
     ...sameRule(["arrow_function.parameter", "catch_clause.parameter", "index_signature.name"], (pattern, token) =>
       local(pattern.parent, pattern, token),
     ),
-    "for_in_statement.left": (pattern, token) =>
-      /^(let|const)$/.test(shortText(pattern.parent, "kind")) ? local(pattern.parent, pattern, token) : undefined,
+    "for_in_statement.left": (pattern, token) => {
+      const kind = shortText(pattern.parent, "kind");
+      const scope = kind === "var" ? pattern.above(...FUNCTIONS) : pattern.parent;
+      return kind && scope ? local(scope, pattern, token) : undefined;
+    },
     ...sameRule(
       ["function_declaration.name", "generator_function_declaration.name", "function_signature.name"],
       inBlock("value"),
@@ -267,7 +320,7 @@ export const JAVASCRIPT: ScopeRules = {
       owner: { ...typeAround(token), declares: true },
     })),
     import_clause: importOf("default"),
-    import_require_clause: importOf("default"),
+    import_require_clause: importOf("exports"),
     namespace_import: importOf(),
     "import_specifier.name": importedName,
     "import_specifier.alias": (site, token, word) => importOf(site.parent?.textOf("name") ?? "")(site, token, word),
@@ -278,7 +331,8 @@ export const JAVASCRIPT: ScopeRules = {
   tokens: {
     identifier: ({ slot }) => ({ space: /^nested_|^export_statement$/.test(slot) ? undefined : "value" }),
     type_identifier: () => ({ space: "type" }),
-    statement_identifier: NOTHING,
+    // The labels of statements and of a tuple's items.
+    ...sameRule(["statement_identifier", "required_parameter.name", "optional_parameter.name"], NOTHING),
     ...sameRule(["property_identifier", "private_property_identifier"], ({ slot, parent }) =>
       slot === "jsx_attribute" || (/\.(property)$/.test(slot) && slot !== "field_definition.property")
         ? { owner: {} }
@@ -304,5 +358,6 @@ export const JAVASCRIPT: ScopeRules = {
   },
   bodies: FUNCTIONS.map((type) => `${type}.body`),
   inString,
+  inMarkup,
   needsExport: true,
 };

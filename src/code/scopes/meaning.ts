@@ -18,6 +18,11 @@ export interface ModulePath {
   path: string[];
 }
 
+/** JavaScript's default import and `require` give a module's one value, which may be all of its exports. */
+export function isWholeModule(name: string | undefined): boolean {
+  return name === "default" || name === "exports";
+}
+
 export interface TypeMember {
   /** The name of the receiver's type, where the code says it. */
   type?: string;
@@ -54,6 +59,8 @@ export interface Mention {
   binds?: Span;
   /** For `{ total }`, which is a variable and also a key: what the key may mean. */
   asKey?: Meaning[];
+  /** Whether it is in a component's markup, where a shorthand is an attribute. */
+  isInMarkup?: boolean;
   /** Whether it is the other name that an import gave, as in `total as sum`. */
   isAlias?: boolean;
   /** Whether it declares something that other modules cannot name. */

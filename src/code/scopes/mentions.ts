@@ -12,6 +12,7 @@ import { JAVA } from "./java.ts";
 import { JAVASCRIPT } from "./javascript.ts";
 import {
   FILE_SCOPE,
+  isWholeModule,
   type Meaning,
   type Mention,
   type Mentions,
@@ -45,19 +46,23 @@ interface Token {
 /** A binding, with the token that makes it. */
 type Bound = Binding & Token;
 
+type ByScope = Map<Site, Record<"all" | "own" | "imports", Bound[]>>;
+
 /** Imports that lead to each other for longer than this go in a circle. */
 const MAX_HOPS = 6;
 
 class Resolver {
   readonly #root: Site;
   /** By name, and then by scope. */
-  readonly #bindings = new Map<string, Map<Site, Bound[]>>();
-  readonly #wildcards: Map<Site, Bound[]>;
+  readonly #bindings = new Map<string, ByScope>();
+  readonly #wildcards: ByScope;
 
   constructor(
     private readonly rules: ScopeRules,
     root: Node,
     private readonly text: string,
+    /** With a component's markup, which `text` has blanked. */
+    private readonly original: string,
     /** The words that are asked about. */
     private readonly words: Span[],
   ) {
@@ -88,23 +93,33 @@ class Resolver {
     return { site, index: word.start, role: isAstray || site.slot === "ERROR" ? { means: "anything" } : role };
   }
 
-  tokensOf({ names, others }: Words): Token[] {
-    const { inString } = this.rules;
+  tokensOf({ names, others, markup }: Words): Token[] {
+    const { inString, inMarkup } = this.rules;
+    const outside = markup.flatMap((word) => {
+      const role = inMarkup?.(this.original, word, word.isInExpression);
+      return role ? { site: this.#root, index: word.start, role } : [];
+    });
     const inStrings = others.flatMap((word) => {
       const token = inString && (this.tokenAt(word) as Token);
       const role = token && inString(token.site, token.site, word);
       return role ? { ...token, role } : [];
     });
-    return [...names.map((word) => this.tokenAt(word) as Token), ...inStrings].sort((a, b) => a.index - b.index);
+    return [...names.map((word) => this.tokenAt(word) as Token), ...inStrings, ...outside].sort(
+      (a, b) => a.index - b.index,
+    );
   }
 
   #holdsWord({ start, end }: Span): boolean {
     return (this.words[partitionPoint(this.words, (word) => word.start < start)]?.start ?? end) < end;
   }
 
-  #byScope(tokens: Token[]): Map<Site, Bound[]> {
+  #byScope(tokens: Token[]): ByScope {
     const bindings = tokens.flatMap((token) => (token.role.binding ? { ...token, ...token.role.binding } : []));
-    return Map.groupBy(bindings, ({ scope }) => scope);
+    const groups = [...Map.groupBy(bindings, ({ scope }) => scope)].map(([scope, all]) => {
+      const [own, imports] = [all.filter(({ isImport }) => !isImport), all.filter(({ isImport }) => isImport)];
+      return [scope, { all, own, imports }] as const;
+    });
+    return new Map(groups);
   }
 
   /** All the tokens of a name, whose bindings are then known. */
@@ -112,7 +127,7 @@ class Resolver {
     this.#bindings.set(name, this.#byScope(tokens));
   }
 
-  #bindingsOf(name: string): Map<Site, Bound[]> {
+  #bindingsOf(name: string): ByScope {
     return this.#bindings.getOrInsertComputed(name, () =>
       this.#byScope(wholeWords(this.text, name).flatMap((word) => this.tokenAt(word, true) ?? [])),
     );
@@ -126,17 +141,15 @@ class Resolver {
     for (let scope: Site | undefined = site; scope; scope = scope.parent) {
       const isInForce = (each: Bound): boolean =>
         (each.covers?.(index) ?? true) &&
-        (spacesMeet(space, each.role.space) || each.level === "member") &&
+        (spacesMeet(space, each.role.space) || !!each.isPorous) &&
         // `use a::a` does not find the first `a` in itself.
         !(each.isImport && each.site === site) &&
-        !(each.level === "member" && hasLeftBody);
-      const here = byScope.get(scope) ?? [];
-      const declared = here.findLast((each) => !each.isImport && isInForce(each));
-      const found = [declared ?? [], here.filter((each) => each.isImport && isInForce(each))].flat();
+        !(each.isPorous && hasLeftBody);
+      const { own = [], imports = [] } = byScope.get(scope) ?? {};
+      const found = [own.findLast(isInForce) ?? [], imports.filter(isInForce)].flat();
       bound.push(...found);
-      // In a type's body, `a = a` takes the second from outside.
-      if (found.some(({ level }) => level !== "member")) return { bound, wildcards, isFree: false };
-      wildcards.push(...(this.#wildcards.get(scope) ?? []));
+      if (found.some(({ isPorous }) => !isPorous)) return { bound, wildcards, isFree: false };
+      wildcards.push(...(this.#wildcards.get(scope)?.all ?? []));
       hasLeftBody ||= this.rules.bodies.includes(scope.slot);
     }
     return { bound, wildcards, isFree: true };
@@ -175,7 +188,7 @@ class Resolver {
     const mayBeModule = !type || !this.rules.modules || owner.module === undefined;
     return [
       mayBeModule && { via: "module", ...owner },
-      type && { via: "member", type, isExact: this.rules.hasExactPaths },
+      type && { via: "member", type, isExact: this.rules.exactType?.test(type) },
     ].filter(Boolean) as Meaning[];
   }
 
@@ -190,15 +203,18 @@ class Resolver {
       const owner = "path" in each && this.#without(name, each);
       return owner ? this.#inside(owner) : [];
     });
-    // What is taken out of an object is a variable of its own. A type's variants and static members are imported.
-    const meanings = this.rules.modules ? imported : imported.filter(({ via }) => via === "module");
-    return meanings.length > 0 ? meanings : [{ via: "scope", scope: scope.parent ? scope.start : FILE_SCOPE, level }];
+    const own: Meaning = { via: "scope", scope: scope.parent ? scope.start : FILE_SCOPE, level };
+    // A type's variants and static members are imported, but what is taken out of an object is a variable of its own.
+    if (this.rules.modules) return imported.length > 0 ? imported : [own];
+    const modules = imported.filter((each) => each.via === "module");
+    const mayBeObject = modules.some(({ path }) => !path.every(isWholeModule));
+    return modules.length === 0 || mayBeObject ? [own, ...modules] : modules;
   }
 
   /** What holds the last name of a path, if that is `name` or a default export. */
   #without(name: string, { module, path }: ModulePath): ModulePath | undefined {
     if (path.length > 0)
-      return [name, "default"].includes(path.at(-1) ?? "") ? { module, path: path.slice(0, -1) } : undefined;
+      return path.at(-1) === name || isWholeModule(path.at(-1)) ? { module, path: path.slice(0, -1) } : undefined;
     const suffix = `${this.rules.modules?.separator}${name}`;
     return module?.endsWith(suffix) ? { module: module.slice(0, -suffix.length), path } : undefined;
   }
@@ -223,14 +239,18 @@ class Resolver {
     const { index, role } = token;
     const { binding, owner, means, isShorthand, space, isPrivate, isEmbedded } = role;
     const binds = binding && { start: binding.scope.start, end: binding.scope.end };
-    const mention = { index, space, binds, isPrivate, isEmbedded };
+    const mention = { index, space, binds, isInMarkup: token.site === this.#root || undefined, isPrivate, isEmbedded };
     if (means === "nothing") return { ...mention, meanings: [] };
     const asMember = owner ? this.meaningsIn(owner, token) : [];
-    const asBinding = binding && this.meaningsOfBinding({ ...token, ...binding }, name);
+    // To assign to a name that its scope also imports is to use that import.
+    const imports =
+      binding && !binding.isImport && !this.rules.modules ? this.#bindingsOf(name).get(binding.scope)?.imports : [];
+    const asBinding =
+      binding && [{ ...token, ...binding }, ...(imports ?? [])].flatMap((each) => this.meaningsOfBinding(each, name));
     if (isShorthand) {
       const meanings = asBinding ?? this.meaningsOfBare(name, token);
       // The key of `module.exports = { total }` is the name that importers use.
-      return { ...mention, meanings, asKey: role.isExported ? [...meanings, ...asMember] : asMember };
+      return { ...mention, meanings, asKey: role.isExported && !binding ? [...meanings, ...asMember] : asMember };
     }
     const isBare = !binding && (!owner || (role.isExported && !("path" in owner)));
     return { ...mention, meanings: [...(isBare ? this.meaningsOfBare(name, token) : (asBinding ?? [])), ...asMember] };
@@ -242,23 +262,26 @@ export interface Words {
   names: Span[];
   /** The others, of which the rules may take some that are in strings. */
   others: Span[];
+  markup: (Span & { isInExpression: boolean })[];
 }
 
-/** The bare uses of the other name that an import gives, with the meanings of the name that it imports. */
-function aliasesOf(token: Token, meanings: Meaning[], resolver: Resolver, wordsOf: (name: string) => Words): Mention[] {
-  const { alias } = token.role;
-  if (!alias) return [];
-  const tokens = resolver.tokensOf(wordsOf(alias));
+/** The uses of the other name that some imports give, each with the meanings of the name that is imported. */
+function usesOfAlias(alias: string, imports: Mention[], resolver: Resolver, words: Words): Mention[] {
+  const tokens = resolver.tokensOf(words);
   resolver.declare(alias, tokens);
-  const binder = tokens.find(({ index }) => index > token.index);
-  const isUse = (each: Token): boolean =>
-    !each.role.binding &&
-    (!each.role.owner || !!each.role.isShorthand) &&
-    each.role.means !== "nothing" &&
-    resolver.lookUp(alias, each, each.role.space).bound.some(({ site }) => site === binder?.site);
-  return tokens
-    .filter((each) => each === binder || isUse(each))
-    .map(({ index }) => ({ index, meanings, isAlias: true }));
+  const binders = new Map(
+    imports.map(({ index, meanings }) => [
+      tokens[partitionPoint(tokens, (each) => each.index < index)]?.index,
+      meanings,
+    ]),
+  );
+  return tokens.flatMap((token) => {
+    const { binding, owner, isShorthand, means, space } = token.role;
+    const isBare = !binding && (!owner || isShorthand) && means !== "nothing";
+    const binder = isBare ? resolver.lookUp(alias, token, space).bound.find(({ index }) => binders.has(index)) : token;
+    const meanings = binders.get(binder?.index);
+    return meanings ? { index: token.index, meanings, isAlias: true } : [];
+  });
 }
 
 /** `wordsOf` gives the places of a name in the text. */
@@ -266,7 +289,7 @@ export function mentionsOf(
   name: string,
   rules: ScopeRules,
   root: Node,
-  text: string,
+  { text, original }: { text: string; original: string },
   wordsOf: (name: string) => Words,
 ): Mentions {
   const words = wordsOf(name);
@@ -274,19 +297,23 @@ export function mentionsOf(
     rules,
     root,
     text,
+    original,
     [...words.names, ...words.others].sort((a, b) => a.start - b.start),
   );
   const tokens = resolver.tokensOf(words);
   resolver.declare(name, tokens);
   const mentions: Mention[] = [];
-  const exported: Meaning[] = [];
+  const exported = new Map<string, Meaning>();
+  const aliased = new Map<string, Mention[]>();
   for (const token of tokens) {
     const mention = resolver.mentionOf(name, token);
     const { isExported, binding, alias, means } = token.role;
-    mentions.push(mention, ...(alias === name ? [] : aliasesOf(token, mention.meanings, resolver, wordsOf)));
+    mentions.push(mention);
+    if (alias && alias !== name) aliased.getOrInsertComputed(alias, () => []).push(mention);
     const isLost = means === "anything" && !!token.site.above("ERROR");
     if (isLost || (rules.needsExport ? isExported : binding && !binding.scope.parent))
-      exported.push(...mention.meanings);
+      for (const meaning of mention.meanings) exported.set(JSON.stringify(meaning), meaning);
   }
-  return { mentions: mentions.sort((a, b) => a.index - b.index), exported };
+  const aliases = [...aliased].flatMap(([alias, imports]) => usesOfAlias(alias, imports, resolver, wordsOf(alias)));
+  return { mentions: [...mentions, ...aliases].sort((a, b) => a.index - b.index), exported: [...exported.values()] };
 }

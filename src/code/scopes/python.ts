@@ -16,6 +16,8 @@ import {
 import type { Site } from "./site.ts";
 
 const SCOPES = ["function_definition", "class_definition", "lambda"];
+const GENERIC =
+  /(^|\.)(Optional|Union|Callable|Annotated|(Async)?(Itera(ble|tor)|Generator)|Sequence|(Mutable)?Mapping|Awaitable|[Ll]ist|[Ss]et|[Dd]ict|[Tt]uple|[Tt]ype)$/;
 const LOADS_MODULE = /^(?:\w+\.)?(?:import_module|importorskip|__import__)\((?:["']([\w.]+)["']\)$)?|^sys\.modules\[/;
 
 function typeOfClass(definition: Site | undefined): TypeMember {
@@ -35,22 +37,37 @@ function ownerOf(text: string, at: Site): Owner {
   return names && !/^(self|cls)$/.test(names[0] ?? "") ? { names } : {};
 }
 
-/** `global` or `nonlocal`, if a function says so of the name. */
-function declaredOutside(scope: Site, name: string): string | undefined {
-  const statements = scope.node.descendantsOfType(["global_statement", "nonlocal_statement"]);
-  return statements.find((each) => each.namedChildren.some(({ text }) => text === name))?.firstChild?.text;
+/** The names that a function, and not one inside it, declares as `global` or `nonlocal`, with that keyword. */
+function declaredOutside(scope: Site): Map<string, string | undefined> {
+  const statements = /\b(global|nonlocal)\b/.test(scope.text)
+    ? scope.node.descendantsOfType(["global_statement", "nonlocal_statement"])
+    : [];
+  const isOwn = ({ startIndex }: { startIndex: number }): boolean => {
+    let site = scope.childAt(startIndex);
+    while (site && !SCOPES.includes(site.type)) site = site.childAt(startIndex);
+    return !site;
+  };
+  return new Map(
+    statements
+      .filter(isOwn)
+      .flatMap((each) => each.namedChildren.map(({ text }) => [text, each.firstChild?.text] as const)),
+  );
 }
+
+const hasConstructor = ({ text }: Site): boolean => /\bdef __init__\((?![^)]*\*\*)/.test(text);
 
 /** A name that `statement` binds in the function, class or module around it. */
 function assigned(statement: Site | undefined, token: Site, more: Partial<Binding> = {}): Role | undefined {
   const scope = statement?.above(...SCOPES);
-  const outside = scope?.type === "function_definition" && declaredOutside(scope, token.text);
+  const outside = scope?.type === "function_definition" && scope.once(declaredOutside).get(token.text);
   if (outside === "nonlocal") return undefined;
   if (!scope || outside) return { binding: { scope: token.root, level: "module", ...more } };
   if (scope.type !== "class_definition")
     return { binding: { scope, level: "local", covers: inBodyOf(scope), ...more } };
-  const binding: Binding = { scope, level: "member", covers: inBodyOf(scope), ...more };
-  return { binding, owner: { ...typeOfClass(scope), declares: true } };
+  const binding: Binding = { scope, level: "member", isPorous: true, covers: inBodyOf(scope), ...more };
+  // Keyword arguments set the fields of a class only if it has no constructor of its own.
+  const space = scope.once(hasConstructor) ? "value" : undefined;
+  return { binding, space, owner: { ...typeOfClass(scope), declares: true } };
 }
 
 function annotated({ parent }: Site): TypeMember {
@@ -108,12 +125,21 @@ function isForwardReference(string: Site): boolean {
   const generic = string.above("subscript", "generic_type", "type", "call", "block");
   const outer = generic?.type === "type" ? (generic.above("generic_type", "block") ?? generic) : generic;
   const head = outer?.type === "block" ? "" : (outer?.node.firstChild?.text ?? "");
-  if (/\bLiteral$/.test(head)) return false;
+  if (
+    /\bLiteral$/.test(head) ||
+    (/\bAnnotated$/.test(head) && /,\s*$/.test(string.source.slice(string.start - 9, string.start)))
+  )
+    return false;
+  if (/\bTypeAlias$/.test(shortText(string.parent, "type"))) return true;
   if (generic?.type === "call") {
     const isFirst = string.node.previousNamedSibling === null;
     return (/\bcast$/.test(head) && isFirst) || shortText(string.parent, "name") === "bound";
   }
-  return generic?.type === "type" || /(^|\.)([A-Z]\w*[a-z]\w*|list|set|dict|tuple|type)$/.test(head);
+  return (
+    generic?.type === "type" ||
+    GENERIC.test(head) ||
+    !!string.above("argument_list", "block")?.slot.endsWith("superclasses")
+  );
 }
 
 /** Strings that name declarations: forward references, `__all__`, `__slots__`, and what a test patches. */
@@ -124,9 +150,11 @@ const inString: Rule = (content, _, word) => {
   const before = /[\w.]+(?=\.$)/.exec(text.slice(0, word.start - content.start))?.[0];
   const isWhole = content.start === word.start && content.end === word.end;
   const target = shortText(string.above("assignment", "augmented_assignment", "block"), "left");
-  if (isWhole && target === "__all__") return {};
+  const callee = shortText(string.above("call", "block"), "function");
+  if (isWhole && (target === "__all__" || callee.startsWith("__all__."))) return {};
   if (isWhole && target === "__slots__") return { owner: typeOfClass(string.above("class_definition")) };
-  const call = string.slot === "argument_list" ? string.parent?.parent : undefined;
+  const isTarget = shortText(string.parent, "name") === "target";
+  const call = string.slot === "argument_list" || isTarget ? string.above("call") : undefined;
   // `T = TypeVar("T")` must say its name twice.
   if (
     isWhole &&
@@ -136,7 +164,7 @@ const inString: Rule = (content, _, word) => {
     return {};
   if (/\b(patch|patch\.object|(get|set|has|del)attr)$/.test(shortText(call, "function"))) {
     const [first = "", ...path] = before?.split(".") ?? [];
-    const receiver = string.node.previousNamedSibling?.text;
+    const receiver = isTarget ? undefined : string.node.previousNamedSibling?.text;
     if (receiver === undefined) return before ? { owner: { module: first, path } } : undefined;
     return isWhole && !string.node.previousNamedSibling?.previousNamedSibling
       ? { owner: ownerOf(receiver, string) }
@@ -157,6 +185,7 @@ export const PYTHON: ScopeRules = {
     "typed_parameter",
     "typed_default_parameter.name",
     "as_pattern_target",
+    "parenthesized_expression",
   ],
   binders: {
     "assignment.left": assignment,

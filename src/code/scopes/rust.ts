@@ -19,6 +19,7 @@ import {
 } from "./scope-rules.ts";
 import type { Site } from "./site.ts";
 
+const STANDARD_MACRO = /^((debug_)?assert\w*|matches|vec|format\w*|e?print(ln)?|write(ln)?|panic|dbg)$/;
 const BUILT_IN_ATTRIBUTE = /^(cfg|allow|deny|warn|forbid|expect|inline|test|doc|repr|deprecated|path|feature|ignore)$/;
 
 /** The type of the `impl` or the trait around a site. */
@@ -159,7 +160,9 @@ function inMacro(token: Site, { start, end }: Span): Role | undefined {
   const isStruct = isInBraces && /^\p{Lu}/u.test(group.node.previousSibling?.text.slice(0, 1) ?? "");
   if (isStruct && /^:(?!:)/.test(after)) return { owner: {}, space: "field" };
   if (isStruct && /^[,}]/.test(after)) return { owner: {}, isShorthand: true, space: undefined };
-  return { means: "a member too", space };
+  // The standard macros take expressions and patterns.
+  const macro = shortText(token.above("macro_invocation"), "macro");
+  return { means: STANDARD_MACRO.test(macro) ? undefined : "a member too", space };
 }
 
 const name: Rule = (token, _, word) => {
@@ -177,6 +180,17 @@ function structOf(token: Site): TypeMember {
   const struct = token.above("struct_expression", "struct_pattern");
   return typed(namesOfPath(shortText(struct, "name") || shortText(struct, "type"))?.at(-1), token);
 }
+
+/** `{:width$}` in a format string, and a function that an attribute names, as in `#[serde(default = "port")]`. */
+const inString: Rule = (content, _, { start, end }) => {
+  if (content.type !== "string_content") return undefined;
+  const [before, after] = [content.source.slice(content.start, start), content.source.slice(end, content.end)];
+  if (/\{[\w]*:[^{}]*$/.test(before.slice(-40)) && after.startsWith("$")) return { space: "value" };
+  const key = content.source.slice(Math.max(0, content.start - 40), content.start);
+  if (after || !content.above("attribute") || !/\b(default|\w*with|skip_\w+_if|getter)\s*=\s*"$/.test(key))
+    return undefined;
+  return before ? { owner: ownerOfPath(namesOfPath(before.replace(/::$/, "")), content) } : {};
+};
 
 export const RUST: ScopeRules = {
   patterns: [
@@ -247,7 +261,8 @@ export const RUST: ScopeRules = {
     })),
     "type_binding.name": () => ({ owner: {} }),
   },
-  hasExactPaths: true,
+  inString,
+  exactType: /./,
   bodies: ["function_item.body"],
   wildcard: /(?:::|[{,]\s*)\*(?=\s*[;,}])/g,
   modules: { isName: /^(?!(?:[iuf](?:\d+|size)|str|char|bool)$)[\p{Ll}_]/u, separator: "::" },

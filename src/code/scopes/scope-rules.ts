@@ -15,6 +15,8 @@ export interface Binding {
   level: Level;
   /** Whether it is in force at an index, if that is not so in all of the scope. */
   covers?: (index: number) => boolean;
+  /** Whether a name under it may also be the one from outside, as the second is in a Python class's `a = a`. */
+  isPorous?: boolean;
   holds?: Owner;
   /** Whether it only brings in what it `holds`, so that under the same name it is the same thing. */
   isImport?: boolean;
@@ -50,12 +52,14 @@ export interface ScopeRules {
   bodies: string[];
   /** The role of a word in a string, if it is code all the same. */
   inString?: Rule;
+  /** The role of a word in a component's markup, which is not in the tree. Undefined if it is no code. */
+  inMarkup?: (text: string, word: Span, isInExpression: boolean) => Role | undefined;
   /** Ends at the token of an import of all of a module's names, whose rule gives a binding that holds the module. */
   wildcard?: RegExp;
   /** Where a name's spelling tells a module from a type: the test, and what joins a module's names. */
   modules?: { isName: RegExp; separator: string };
-  /** Whether `Type::name` can only be a member of that very type. */
-  hasExactPaths?: boolean;
+  /** The names before a member that are surely types, and so give it no other type's. */
+  exactType?: RegExp;
   /** Whether only what is marked as exported can be imported. Otherwise all that the file's scope has can be. */
   needsExport?: boolean;
   /** Whether a bare name may be a member of the type around it. Gives that type. */

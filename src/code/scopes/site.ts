@@ -9,6 +9,7 @@ export class Site {
   readonly end: number;
   /** The parent's type and the field that holds this node, as in `pair.key`. With no field, the type alone. */
   readonly slot: string;
+  #computed: Map<unknown, unknown> | undefined;
   readonly #children: (Site | undefined)[] = [];
 
   constructor(
@@ -30,6 +31,12 @@ export class Site {
 
   get root(): Site {
     return this.parent?.root ?? this;
+  }
+
+  /** Works something out once for this site, since many tokens under it may ask. */
+  once<T>(compute: (site: Site) => T): T {
+    this.#computed ??= new Map();
+    return this.#computed.getOrInsertComputed(compute, () => compute(this)) as T;
   }
 
   /** The text of one of its fields. */

@@ -62,7 +62,9 @@ function isName(node: Node, span: Span, text: string, language: CodeLanguage): b
   if (TEXT_TYPE.test(type) || !KEY_SUFFIX.test(text.slice(span.end, node.endIndex))) return false;
   // A token with no type of its own is a keyword. Among a Rust macro's arguments, `default` may still be a name.
   const isKeyword = !node.isNamed && node.parent?.type !== "token_tree";
-  return !isKeyword && SIGIL.test(text.slice(node.startIndex, span.start));
+  const sigil = text.slice(node.startIndex, span.start);
+  // In Svelte, `$total` is the value of the store `total`.
+  return !isKeyword && (SIGIL.test(sigil) || (language === "Svelte" && sigil === "$"));
 }
 
 /** Keeps those of `words` that are names in code. */
@@ -166,16 +168,31 @@ function mentionsInTree(parsed: ParsedCode, name: string, names: Span[]): Mentio
   // Valid code that the grammar rejects has been simplified, and has lost its imports and types.
   const text = isValid ? rewriteForParser(language, lines.original) : lines.text;
   using unsimplified = text === lines.text ? undefined : parse(parser, text);
-  // A component's markup, and what was rewritten for the grammar, are not in the tree.
-  const isInTree = ({ start, end }: Span): boolean => text.slice(start, end) === lines.original.slice(start, end);
+  const { original } = lines;
+  const markup = isComponent(language) ? codeInMarkup(language, original) : undefined;
+  const isInTree = ({ start, end }: Span): boolean => text.slice(start, end) === original.slice(start, end);
   const wordsOf = (wanted: string): Words => {
-    const words = wholeWords(text, wanted).filter(isInTree);
+    const all = wholeWords(original, wanted);
+    const words = all.filter(isInTree);
     const inCode = (wanted === name ? names : identifiersInTree(parsed, words).matches).filter(isInTree);
     const starts = new Set(inCode.map(({ start }) => start));
-    return { names: inCode, others: words.filter(({ start }) => !starts.has(start)) };
+    return {
+      names: inCode,
+      others: words.filter(({ start }) => !starts.has(start)),
+      markup: all.flatMap((word) => (markup?.isMarkup(word) ? { ...word, isInExpression: markup.isCode(word) } : [])),
+    };
   };
-  const { mentions, exported } = mentionsOf(name, rules, (unsimplified ?? parsed.tree).rootNode, text, wordsOf);
-  const unknown = names.filter((word) => !isInTree(word)).map(({ start }) => unknownMention(start));
+  const { mentions, exported } = mentionsOf(
+    name,
+    rules,
+    (unsimplified ?? parsed.tree).rootNode,
+    { text, original },
+    wordsOf,
+  );
+  // What was rewritten for the grammar is not in the tree.
+  const unknown = names
+    .filter((word) => !isInTree(word) && !markup?.isMarkup(word))
+    .map(({ start }) => unknownMention(start));
   return { mentions: [...mentions, ...unknown].sort((a, b) => a.index - b.index), exported };
 }
 

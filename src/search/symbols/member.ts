@@ -4,11 +4,13 @@ import { type Mention, meaningVia, type Space, spacesMeet, type TypeMember } fro
 import { tallyOf } from "../choose.ts";
 import { escapeRegex } from "../pattern.ts";
 import type { Search } from "../search.ts";
-import type { ModuleRules } from "./modules.ts";
+import type { ModuleRules } from "./modules/module-rules.ts";
 import type { ParsedFile } from "./parsed-files.ts";
 
-/** Each alias takes a search for its own aliases. */
-const MAX_ALIASES = 8;
+/** Each generation of heirs takes a search, and a longer list rules out little. */
+const MAX_GENERATIONS = 6;
+const MAX_HEIRS = 300;
+const HEIR_NAME = /(?!(?:type|struct|class|interface|enum|record)\b)(?<![\p{ID_Continue}$])[\p{ID_Continue}$]+/gu;
 
 export interface DeclaredMember extends TypeMember {
   mention: Mention;
@@ -23,8 +25,8 @@ export function declaredMembersIn({ declared, uses }: ParsedFile): DeclaredMembe
 }
 
 export class Member {
-  /** The other names of its type. Until they are known, no receiver is ruled out. */
-  #aliases: Set<string> | undefined;
+  /** Its type, and those that have its members. Until they are known, no receiver is ruled out. */
+  #heirs: Set<string> | undefined;
   #known: DeclaredMember[] | undefined;
   readonly #inFile = new Map<ParsedFile, DeclaredMember[]>();
 
@@ -34,18 +36,33 @@ export class Member {
     private readonly known: ParsedFile[],
   ) {}
 
-  /** Looks for the other names of its type, so that receivers of any type but those can be ruled out. */
+  /** The names of its type and of those above and below it, as far as they are known. */
+  get types(): string[] {
+    return [...(this.#heirs ?? []), this.own.type ?? [], this.own.bases ?? []].flat();
+  }
+
+  /** Looks for the aliases, subclasses and wrappers of its type, so that receivers of other types can be ruled out. */
   async learnType(search: Search): Promise<void> {
-    const { type, mention } = this.own;
-    const names = new Set(type ? [type] : []);
-    // In Go only a literal's keys are of an exact type, and they are no methods.
-    for (const name of mention.space === "method" ? [] : names) {
-      const source = this.rules.aliasOf?.(escapeRegex(name));
-      for (const { text } of source ? await tallyOf(search, { source, multiline: true }) : [])
-        names.add(/(?<=^(?:type|struct)\s+)\w+|\w+$/.exec(text)?.[0] ?? name);
-      if (names.size > MAX_ALIASES) return;
+    const heirs = new Set(this.own.type ? [this.own.type] : []);
+    for (let generation = 0, fresh = [...heirs]; fresh.length > 0; generation++) {
+      if (generation >= MAX_GENERATIONS || heirs.size > MAX_HEIRS) return;
+      const source = this.rules.heirOf(`(?:${fresh.map(escapeRegex).join("|")})`);
+      const names = (await tallyOf(search, { source, multiline: true })).map(({ text }) =>
+        text.match(HEIR_NAME)?.at(/^\S+ as \w+$/.test(text) ? -1 : 0),
+      );
+      fresh = [...new Set(names)].filter((name): name is string => !!name && !heirs.has(name));
+      for (const name of fresh) heirs.add(name);
     }
-    this.#aliases = names;
+    this.#heirs = heirs;
+  }
+
+  /** Whether any of these files has a member of another type. If none has, `learnType` would rule nothing out. */
+  hasRivalIn(files: ParsedFile[]): boolean {
+    const isRival = ({ meanings, asKey = [] }: Mention): boolean =>
+      [...meanings, ...asKey].some(
+        (each) => each.via === "member" && (each.type ?? each.bases?.[0] ?? this.own.type) !== this.own.type,
+      );
+    return files.some(({ declared, uses }) => declared.some(isRival) || uses.some(isRival));
   }
 
   /** The members that a place in `from` may rely on. */
@@ -59,13 +76,18 @@ export class Member {
   /** False if the receiver's type is surely another, or has a member of its own that cannot stand for this one. */
   mayBeOf({ type, isExact }: TypeMember, space: Space | undefined, from: ParsedFile): boolean {
     const { own } = this;
-    const aliases = this.#aliases;
-    if (!aliases || !type || !own.type || type === own.type) return true;
-    // A Rust type has the members of its `Deref` target, and any type may have those of a trait.
-    const mayBeLent = aliases.has("Target") || (this.rules.lendsMembers && (own.isOpen || !!own.bases?.length));
-    if (isExact && !mayBeLent && !aliases.has(type)) return false;
+    const heirs = this.#heirs;
+    if (!heirs || !type || !own.type || heirs.has(type)) return true;
+    // A Rust type has the members of its `Deref` target, and a base may give its members to any type.
+    const mayBeLent = heirs.has("Target") || (this.rules.lendsMembers && (own.isOpen || !!own.bases?.length));
+    if (isExact && !mayBeLent && !(own.isOpen && own.mention.space === "method")) return false;
     const theirs = this.#membersFor(from).filter((each) => each.type === type && spacesMeet(each.mention.space, space));
-    return own.isOpen || theirs.length === 0 || theirs.some(({ isOpen }) => isOpen);
+    // What is open with no base is an interface, which this type may fit.
+    return (
+      own.isOpen ||
+      theirs.length === 0 ||
+      theirs.some(({ isOpen, bases }) => isOpen && (!bases?.length || from.language !== "Python"))
+    );
   }
 
   /** Whether another declaration overrides this member, is overridden by it, or implements it in an object. */
@@ -83,6 +105,6 @@ export class Member {
         if (each === type) for (const base of bases) if (members.some((it) => it.type === base)) kin.add(base);
       }
     }
-    return kin.has(other.type ?? "") || !!other.bases?.some((base) => kin.has(base));
+    return kin.has(other.type ?? "") || !!other.bases?.some((base) => kin.has(base) || this.#heirs?.has(base));
   }
 }

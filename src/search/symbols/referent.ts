@@ -1,6 +1,7 @@
 // Decides which places of a name may be uses of a declaration. Each file has said what its names may mean
 // (`code/scopes`); this compares that with the declaration, and follows imports from file to file. In doubt, it says yes.
-import { isData, type Language, languageOf } from "../../code/languages.ts";
+import { isData, type Language, languageOf, type NamedSource } from "../../code/languages.ts";
+import { wholeWords } from "../../code/names.ts";
 import {
   FILE_SCOPE,
   type Meaning,
@@ -11,10 +12,18 @@ import {
   spacesMeet,
   unknownMention,
 } from "../../code/scopes/meaning.ts";
+import { isWithin } from "../../files/paths.ts";
+import { partitionPoint } from "../../text/line-map.ts";
+import { openFound } from "../found-files.ts";
+import type { Search } from "../search.ts";
 import type { PlacedDefinition, WantedSymbol } from "./definitions.ts";
 import { declaredMembersIn, Member } from "./member.ts";
-import { MODULE_RULES, type ModuleRules } from "./modules.ts";
+import { MODULE_RULES } from "./modules/by-language.ts";
+import type { ModuleRules } from "./modules/module-rules.ts";
 import type { ParsedFile } from "./parsed-files.ts";
+
+/** How sure it is that a place means the declaration. A doubtful one is a use, but is not renamed unseen. */
+const [NO, DOUBTFUL, YES] = [0, 1, 2];
 
 /** One declaration, as the rest of the project can reach it. */
 export class Referent {
@@ -27,7 +36,8 @@ export class Referent {
   readonly #hasBridge: boolean;
   readonly #isImportable: boolean;
   /** By file, and then by meaning. A file has few meanings, and asking the disk about one takes a while. */
-  readonly #answers = new Map<ParsedFile, Map<string, boolean>>();
+  readonly #answers = new Map<ParsedFile, Map<string, number>>();
+  readonly #sources = new Map<string, NamedSource | undefined>();
 
   constructor(
     readonly parsed: ParsedFile,
@@ -36,6 +46,7 @@ export class Referent {
     private readonly name: string,
     /** The files whose declarations may be relied on. They must not depend on the page, or its offsets would shift. */
     private readonly known: ParsedFile[],
+    private readonly search: Search,
   ) {
     const { meanings } = mention;
     const { source } = parsed.file;
@@ -78,16 +89,28 @@ export class Referent {
   }
 
   /** Whether the place, as a bare name or a member, may mean it. */
-  isMeantBy({ index, meanings, space }: Mention, from: ParsedFile): boolean {
+  isMeantBy(mention: Mention, from: ParsedFile): boolean {
+    return this.#certaintyOf(mention, from) !== NO;
+  }
+
+  isDoubtful(mention: Mention, from: ParsedFile): boolean {
+    const meanings = [...mention.meanings, ...(mention.asKey ?? [])];
+    return this.#certaintyOf({ ...mention, meanings }, from) === DOUBTFUL;
+  }
+
+  #certaintyOf({ index, meanings, space }: Mention, from: ParsedFile): number {
     const { language, file } = from;
-    if (!this.#rules) return true;
+    if (!this.#rules) return YES;
     // Settings name code as `module:total` or `module.total`.
-    if (isData(language)) return /\w[.:]:?$/.test(file.lines.text.slice(Math.max(0, index - 3), index));
-    if (language && !this.#isOfFamily(from)) return this.#hasBridge && meanings.some(({ via }) => via !== "scope");
+    if (isData(language)) return /\w[.:]:?$/.test(file.lines.text.slice(Math.max(0, index - 3), index)) ? DOUBTFUL : NO;
+    if (language && !this.#isOfFamily(from))
+      return this.#hasBridge && meanings.some(({ via }) => via !== "scope") ? DOUBTFUL : NO;
     const answers = this.#answers.getOrInsertComputed(from, () => new Map());
-    return meanings.some((meaning) =>
-      answers.getOrInsertComputed(`${space} ${JSON.stringify(meaning)}`, () => this.#means(meaning, space, from)),
-    );
+    const answerFor = (meaning: Meaning): number =>
+      answers.getOrInsertComputed(`${space} ${JSON.stringify(meaning)}`, () =>
+        this.#judge(meaning, space, from, new Set()),
+      );
+    return Math.max(NO, ...meanings.map(answerFor));
   }
 
   /** Whether the key of a shorthand, as in `{ total }`, may mean it. */
@@ -96,15 +119,20 @@ export class Referent {
     return asKey.some((meaning) => this.isMeantBy({ index, meanings: [meaning], space: spaceOf(meaning) }, from));
   }
 
-  isOverriddenBy(declaration: Mention, from: ParsedFile): boolean {
-    return this.#isOfFamily(from) && !!this.member?.isKinOf(declaration, from);
+  /** Whether another declaration overrides this one, or takes it out of an object, as `const { total } = cart` does. */
+  isUsedBy(declaration: Mention, from: ParsedFile): boolean {
+    return this.isKeyOf(declaration, from) || (this.#isOfFamily(from) && !!this.member?.isKinOf(declaration, from));
   }
 
   /** Whether another declaration is this one too: an overload, a prototype, a twin in another build, or an import. */
   isRepeatedBy(declaration: Mention, from: ParsedFile): boolean {
     if (!this.#rules) return from.definitions.some(({ nameIndex }) => nameIndex === declaration.index);
     const meanings = declaration.meanings.filter(({ via }) => via !== "member");
-    if (declaration === this.mention || this.isMeantBy({ ...declaration, meanings }, from)) return true;
+    if (
+      (from === this.parsed && declaration.index === this.mention.index) ||
+      this.isMeantBy({ ...declaration, meanings }, from)
+    )
+      return true;
     const type = meaningVia("member", declaration.meanings)?.type;
     const isBeside = from === this.parsed || !!this.#rules.sharesScope?.(from.file.source, this.parsed.file.source);
     return isBeside && !!type && type === this.member?.own.type && spacesMeet(declaration.space, this.mention.space);
@@ -115,41 +143,69 @@ export class Referent {
   }
 
   /** `visited` has the files whose exports are being followed, since modules may import a name from each other. */
-  #means(meaning: Meaning, space: Space | undefined, from: ParsedFile, visited = new Set<ParsedFile>()): boolean {
+  #judge(meaning: Meaning, space: Space | undefined, from: ParsedFile, visited: Set<string>): number {
+    if (from.language && !this.#isVisibleFrom(from.file.path)) return NO;
+    if (meaning.via !== "module") return this.#isMeantIn(meaning, space, from) ? YES : NO;
+    const isInReach = this.#isImportable || (from === this.parsed && this.#scope?.level === "module");
+    return isInReach && spacesMeet(space, this.mention.space) ? this.#follow(meaning, from.file.source, visited) : NO;
+  }
+
+  #isMeantIn(meaning: Meaning, space: Space | undefined, from: ParsedFile): boolean {
     const [rules, scope, { member }] = [this.#rules as ModuleRules, this.#scope, this];
     const [source, own] = [from.file.source, this.parsed.file.source];
     const isOwnFile = from === this.parsed;
-    if (from.language && !this.#isVisibleFrom(source.name)) return false;
     if (meaning.via === "unknown") return isOwnFile || !!member || this.#isImportable || !from.language;
+    // `exports.total` is a member only where `exports` is an object. Elsewhere it is reached by an import.
+    const isExport = scope?.level === "module" && !!meaningVia("member", this.mention.meanings);
     if (meaning.via === "member")
-      return !!member && spacesMeet(space, member.own.mention.space) && member.mayBeOf(meaning, space, from);
+      return (
+        !!member &&
+        (isOwnFile || !isExport) &&
+        spacesMeet(space, member.own.mention.space) &&
+        member.mayBeOf(meaning, space, from)
+      );
     if (!spacesMeet(space, this.mention.space)) return false;
     if (meaning.via === "scope") {
       if (meaning.scope !== scope?.scope || meaning.level !== scope.level) return false;
       return isOwnFile || (meaning.scope === FILE_SCOPE && !!rules.sharesScope?.(source, own));
-    }
-    if (meaning.via === "module") {
-      const isInReach = this.#isImportable || (isOwnFile && scope?.level === "module");
-      return isInReach && this.#mayBeImported(meaning, from, visited);
     }
     // A Rust macro is in force below its definition, in any file.
     if (isOwnFile || this.mention.space === "macro") return scope ? scope.level === "module" : !member;
     return this.#isImportable && rules.seesFreely(source, own, this.name);
   }
 
-  #mayBeImported(path: ModulePath, from: ParsedFile, visited: Set<ParsedFile>): boolean {
-    const rules = this.#rules as ModuleRules;
-    const [source, own] = [from.file.source, this.parsed.file.source];
-    const known = [from, ...this.known].filter((each) => this.#isOfFamily(each));
-    const sources = known.map(({ file }) => file.source);
-    if (rules.isForeign(path, source, own, sources)) return false;
-    const holders = known.filter((each) => each.exported.length > 0 && rules.names?.(path, source, each.file.source));
-    if (holders.length === 0) return !rules.namesSubmodule?.(path, this.name, source, own);
-    return holders.some(
-      (holder) =>
-        !visited.has(holder) &&
-        holder.exported.some((each) => this.#means(each, undefined, holder, visited.add(holder))),
-    );
+  #read(path: string): NamedSource | undefined {
+    const { search } = this;
+    const isOpen =
+      !search.roots.policy.ruleAgainst("read", path) && search.scopes.some(({ root }) => isWithin(root, path));
+    return this.#sources.getOrInsertComputed(path, () => (isOpen ? openFound(path, search)?.source : undefined));
+  }
+
+  /** An import that cannot be traced has this symbol, unless another file offers the name too. */
+  get #untraced(): number {
+    const offers = (each: ParsedFile): boolean =>
+      each !== this.parsed && this.#isOfFamily(each) && each.exported.some(({ via }) => via === "scope");
+    return this.known.some(offers) ? DOUBTFUL : YES;
+  }
+
+  #follow(path: ModulePath, from: NamedSource, visited: Set<string>): number {
+    const known = this.known.filter((each) => this.#isOfFamily(each)).map(({ file }) => file.path);
+    const around = { to: this.parsed.file.source, known, read: (each: string) => this.#read(each) };
+    const lead = (this.#rules as ModuleRules).leadOf(path, from, around);
+    if (typeof lead === "string") return lead === "symbol" ? YES : lead === "doubtful" ? DOUBTFUL : this.#untraced;
+    return Math.max(NO, ...lead.map((each) => (visited.has(each) ? NO : this.#followInto(each, visited.add(each)))));
+  }
+
+  /** What an import of the name from a file gets. */
+  #followInto(path: string, visited: Set<string>): number {
+    const parsed = this.known.find(({ file }) => file.path === path);
+    if (parsed?.exported.length)
+      return Math.max(...parsed.exported.map((each) => this.#judge(each, undefined, parsed, visited)));
+    if (parsed === this.parsed) return this.#untraced;
+    const source = parsed?.file.source ?? this.#read(path);
+    const wildcards = source && this.#rules?.wildcardsOf?.(source);
+    if (!source || !wildcards || (!parsed && wholeWords(source.text, this.name).length > 0)) return this.#untraced;
+    return Math.max(NO, ...wildcards.map((module) => this.#follow({ module, path: [] }, source, visited)));
   }
 }
 
@@ -161,22 +217,28 @@ export function referentsOf(
   definitions: PlacedDefinition[],
   { own, owner }: WantedSymbol,
   known: ParsedFile[],
+  search: Search,
 ): Referent[] {
   const byFile = new Map(known.map((parsed) => [parsed.file, parsed]));
-  const found = new Map<string, Referent>();
+  const found = new Map<string, [ParsedFile, Mention]>();
   for (const { file, nameIndex, symbol } of definitions) {
     const parsed = byFile.get(file) as ParsedFile;
-    const mention = parsed.declared.find(({ index }) => index === nameIndex) ?? unknownMention(nameIndex);
+    const at = partitionPoint(parsed.declared, ({ index }) => index < nameIndex);
+    const mention = parsed.declared[at]?.index === nameIndex ? parsed.declared[at] : unknownMention(nameIndex);
     // `const total = require("./total")` only brings the name in.
     if (mention.meanings.length > 0 && mention.meanings.every(({ via }) => via === "module")) continue;
     const scope = meaningVia("scope", mention.meanings)?.scope ?? `${symbol.split("#")[0]} ${mention.space}`;
-    found.getOrInsertComputed(`${scope} ${file.path}`, () => new Referent(parsed, mention, own, known));
+    const [, first = mention] = found.get(`${scope} ${file.path}`) ?? [];
+    // Together they reach as far as any one does: a type and a value of one name, or a private and a public overload.
+    const space = first.space === mention.space ? first.space : undefined;
+    found.set(`${scope} ${file.path}`, [parsed, { ...first, space, isPrivate: first.isPrivate && mention.isPrivate }]);
   }
-  if (found.size > 0 || !owner) return [...found.values()];
+  if (found.size > 0 || !owner)
+    return Array.from(found.values(), ([parsed, mention]) => new Referent(parsed, mention, own, known, search));
   return known.flatMap((parsed) => {
     const { mention } = declaredMembersIn(parsed).find(({ type }) => type === owner) ?? {};
     // No keyword argument sets what only a method assigns.
     const space = parsed.language === "Python" ? "value" : mention?.space;
-    return mention ? new Referent(parsed, { ...mention, space }, own, known) : [];
+    return mention ? new Referent(parsed, { ...mention, space }, own, known, search) : [];
   });
 }

@@ -56,9 +56,7 @@ function placesIn(parsed: ParsedFile, referents: Referent[], hasOtherDefinitions
     (hasOtherDefinitions && !isLocal(mention));
   const defined = new Set(parsed.definitions.map(({ nameIndex }) => nameIndex));
   const overrides = new Set(
-    parsed.declared.filter(
-      (each) => !defined.has(each.index) && referents.some((it) => it.isOverriddenBy(each, parsed)),
-    ),
+    parsed.declared.filter((each) => !defined.has(each.index) && referents.some((it) => it.isUsedBy(each, parsed))),
   );
   return [...overrides, ...parsed.uses]
     .sort((a, b) => a.index - b.index)
@@ -89,9 +87,11 @@ export async function judgePlaces(
   search: Search,
 ): Promise<Places> {
   const known = new Set(parsed.among(paths));
-  const referents = referentsOf(definitionsIn([...known], wanted, search), wanted, [...known]);
+  const referents = referentsOf(definitionsIn([...known], wanted, search), wanted, [...known], search);
   // With no type in the symbol, any type's member is meant.
-  if (wanted.owner) await Promise.all(referents.map(({ member }) => member?.learnType(search)));
+  const members = referents.flatMap(({ member }) => (wanted.owner && member) || []);
+  const typed = parsed.hasAll(paths) ? members.filter((member) => member.hasRivalIn([...known])) : members;
+  await Promise.all(typed.map((member) => member.learnType(search)));
   const isNarrow = hasAllDefinitions && referents.length > 0;
   const asksServer =
     isNarrow && referents.length <= MAX_CONFIRMED_DEFINITIONS && !!confirmerOf(search.workspace).confirm;
