@@ -246,7 +246,7 @@ pub type Shared =
     Arc<Basket>;
 `,
       "src/b.rs": `use crate::a::*;
-fn f(a: Vec<u8>, b: Box<Cart>, c: &Basket, d: Shared) { d.✓len; a.✗len; b.✓len; b.✗len(); c.✓len; Other { ✗len: 1 }; Basket { ✓len: 1 }; }
+fn f(a: Vec<u8>, b: Box<Cart>, c: &Basket, d: Shared) { d.✓len; assert!(d.✓len[0]); a.✗len; b.✓len; b.✗len(); c.✓len; Other { ✗len: 1 }; Basket { ✓len: 1 }; }
 `,
     }));
 
@@ -310,6 +310,19 @@ test("pages of a name in many files hold each use once", async () => {
   expect([places.length, new Set(places).size, places.filter((each) => each.startsWith("3"))]).toEqual([120, 120, []]);
   expect(await server.text("find_symbol", { symbol: "total", path: "." })).toContain("same name, but not it");
 });
+
+test("a field that is found only among the uses gets its own, or a note", async () => {
+  const users = Array.from({ length: 45 }, (_, n) => [`a${n}.ts`, "export const f = (c) => c.env;\n"]);
+  const declarations = { "m.ts": "export function env() {}\n", "z.ts": "class Context {\n  env = {};\n}\n" };
+  const { server } = finding({ ...Object.fromEntries(users), ...declarations });
+  expect((await server.call("find_symbol", { symbol: "env" })).notes.join()).toContain("uses of fields");
+  expect((await server.call("find_symbol", { symbol: "env", head_limit: 0 })).uses).toHaveLength(45);
+});
+
+test("a method of an alias is the aliased type's", () =>
+  expectUses("Basket.new", {
+    "src/a.rs": "pub type Basket = Cart<u8>;\nimpl Basket { pub fn new() {} }\nfn f() { Cart::✓new(); }\n",
+  }));
 
 test("thousands of assignments and imports in one file are all judged", async () => {
   const { server } = finding({

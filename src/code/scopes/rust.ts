@@ -136,7 +136,15 @@ function inMacro(token: Site, { start, end }: Span): Role | undefined {
     const pieces: string[] = [];
     for (let at = Math.max(from, group.start); at < Math.min(to, group.end); ) {
       const next = group.childAt(at);
-      pieces.push(!next ? " " : next.type === "token_tree" ? "()" : next.end - next.start > 80 ? '""' : next.text);
+      pieces.push(
+        !next
+          ? " "
+          : next.type === "token_tree"
+            ? `${token.source[next.start]})`
+            : next.end - next.start > 80
+              ? '""'
+              : next.text,
+      );
       at = next?.end ?? at + 1;
     }
     return pieces.join("");

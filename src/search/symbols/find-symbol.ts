@@ -157,16 +157,21 @@ async function definitionsAndUses(
   const hasAllDefinitions = await parseDefiningFiles(defining, wanted.own, toParse, parsed, search);
 
   const limit = Math.min(request.head_limit || Number.POSITIVE_INFINITY, Math.ceil(call.budget / MIN_USE_BYTES));
+  const wantsAll = request.head_limit === 0;
   const enough = offset + limit + 1;
   const byName = (paths: string[]): Promise<PlacedUse[]> => usesByName(wantsUses ? paths : [], enough, parsed);
-  const definitionCount = definitionsIn(parsed.among(code), wanted, search).length;
   const judged: Places = wantsUses
-    ? await judgePlaces(wanted, code, { enough, hasAllDefinitions, sameName: request.same_name }, parsed, search)
+    ? await judgePlaces(
+        wanted,
+        code,
+        { enough, wantsAll, hasAllDefinitions, sameName: request.same_name },
+        parsed,
+        search,
+      )
     : { places: [] };
   let uses = judged.places.filter(({ isOther }) => request.same_name || !isOther);
   // The files that were parsed for their uses may have definitions too.
   let all = definitionsIn(parsed.among(code), wanted, search);
-  const hasLateDefinitions = all.length > definitionCount;
   if (all.length === 0) {
     all = await otherDefinitions(wanted, [...code, ...prose], search);
     // Every whole word in a data file counts as a use, and that would include the key itself.
@@ -200,7 +205,7 @@ async function definitionsAndUses(
     notes.push(`Uses go by name, so some may be of ${listed(namesakes, 3)}.`);
   if (!onlyUses && !hasAllDefinitions)
     notes.push("The name is common, so there may be more definitions. Narrow it with path, or as Type.name.");
-  else if (!onlyUses && hasLateDefinitions && definitionCount > 0)
+  else if (!onlyUses && judged.hasLateDefinitions)
     notes.push("The name is common, so the uses of fields that have it may be missing. Ask for each as Type.name.");
   const unconfirmed = page.items.filter(({ confirmed }) => confirmed === false);
   const lines = new Set(unconfirmed.map(({ path, line }) => `${search.roots.show(path)}:${line}`));

@@ -1,6 +1,7 @@
 // Tells one type's member from those of the same name in other types, as far as the code spells its types out.
 import type { Language } from "../../code/languages.ts";
 import { type Mention, meaningVia, type Space, spacesMeet, type TypeMember } from "../../code/scopes/meaning.ts";
+import { isAscii } from "../../text/characters.ts";
 import { tallyOf } from "../choose.ts";
 import { escapeRegex } from "../pattern.ts";
 import type { Search } from "../search.ts";
@@ -46,12 +47,19 @@ export class Member {
     const heirs = new Set(this.own.type ? [this.own.type] : []);
     for (let generation = 0, fresh = [...heirs]; fresh.length > 0; generation++) {
       if (generation >= MAX_GENERATIONS || heirs.size > MAX_HEIRS) return;
-      const source = this.rules.heirOf(`(?:${fresh.map(escapeRegex).join("|")})`);
-      const names = (await tallyOf(search, { source, multiline: true })).map(({ text }) =>
-        text.match(HEIR_NAME)?.at(/^\S+ as \w+$/.test(text) ? -1 : 0),
-      );
-      fresh = [...new Set(names)].filter((name): name is string => !!name && !heirs.has(name));
-      for (const name of fresh) heirs.add(name);
+      const types = `(?:${fresh.map(escapeRegex).join("|")})`;
+      // ripgrep is several times as quick where words are ASCII's.
+      const source = (isAscii(types) ? "(?-u)" : "") + this.rules.heirOf(types);
+      fresh = [];
+      for (const { text } of await tallyOf(search, { source, multiline: true })) {
+        const name = text.match(HEIR_NAME)?.at(/^\S+ as \S+$/.test(text) ? -1 : 0);
+        // A type that is itself an alias shares its members with one that is not known.
+        if (name === this.own.type && text.startsWith("type")) return;
+        if (!name || heirs.has(name)) continue;
+        heirs.add(name);
+        // An indented line of Go is far more often a field than a type in a group, so it is not followed.
+        if (!/^\t[^={]*$/.test(text)) fresh.push(name);
+      }
     }
     this.#heirs = heirs;
   }

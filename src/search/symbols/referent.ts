@@ -55,12 +55,13 @@ export class Referent {
     const isExported = parsed.exported.some(
       (each) => each.via === "unknown" || (each.via === "scope" && each.scope === scope?.scope),
     );
-    // `total = function () {}` with no declaration makes a global.
-    const isAtTop = scope ? scope.level === "module" : !member;
+    // `total = function () {}` binds nothing and makes a global. So may what the grammar has misread.
+    const isGlobal = !scope && !member;
+    const isOpenAtTop = scope?.level === "module" && !rules?.hidesUnexported?.(source);
     this.#rules = rules;
     this.#scope = scope;
     this.#hasBridge = rules?.bridge?.test(source.text) ?? false;
-    this.#isImportable = (isExported && !!scope) || (isAtTop && !rules?.hidesUnexported?.(source));
+    this.#isImportable = (isExported && !!scope) || isOpenAtTop || isGlobal;
     const isEmbedded = known.some((file) => file.uses.some((use) => use.isEmbedded && this.isMeantBy(use, file)));
     this.#answers.clear();
     const field = isEmbedded ? { mention: { ...mention, space: undefined } } : undefined;

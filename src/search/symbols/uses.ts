@@ -1,7 +1,7 @@
 // Collects the uses of a symbol, and pages them. They are found by name and narrowed by scope, and a language server
 // may then confirm them.
 
-import { isLocal, type Mention } from "../../code/scopes/meaning.ts";
+import { isLocal, type Mention, meaningVia } from "../../code/scopes/meaning.ts";
 import type { Enclosing } from "../../code/symbols/choose-symbol.ts";
 import { Page, type PageOptions } from "../../text/page.ts";
 import type { FoundFile, ShownFiles } from "../found-files.ts";
@@ -28,6 +28,8 @@ export interface PlacedUse {
 
 export interface Places {
   places: PlacedUse[];
+  /** Whether a definition turned up among the uses, too late for its own uses to be kept. */
+  hasLateDefinitions?: boolean;
   /** Whether a language server has judged them. */
   isConfirmed?: boolean;
   /** Whether it confirmed every use. */
@@ -37,23 +39,32 @@ export interface Places {
 export interface UsesWanted {
   /** How many uses fill the page. */
   enough: number;
+  /** Whether the caller has set no limit. */
+  wantsAll: boolean;
   /** Whether the other places of the name count towards that. */
   sameName?: boolean;
   /** Whether the files that have been parsed hold all the definitions. */
   hasAllDefinitions: boolean;
 }
 
+/** A caller who wants all uses waits for up to this many files to be searched for definitions first. */
+const MAX_CONSULTED_FILES = 500;
 /** A language server is asked about no more uses than this, unless the page lies further on. */
 const MAX_CONFIRMED = 5000;
 /** Each definition is a question of its own to the server. */
 const MAX_CONFIRMED_DEFINITIONS = 3;
 
+/** A name that a file binds at its top with no declaration, as a Python loop does, is a symbol of that name too. */
+function isFilesOwn({ meanings }: Mention): boolean {
+  return meaningVia("scope", meanings)?.level === "module";
+}
+
 /** The places of the name in a file. With no referent, all are uses. */
-function placesIn(parsed: ParsedFile, referents: Referent[], hasOtherDefinitions: boolean): PlacedUse[] {
+function placesIn(parsed: ParsedFile, referents: Referent[], staysAnyway?: (mention: Mention) => boolean): PlacedUse[] {
   const isUse = (mention: Mention): boolean =>
     referents.length === 0 ||
     referents.some((each) => each.isMeantBy(mention, parsed) || each.isKeyOf(mention, parsed)) ||
-    (hasOtherDefinitions && !isLocal(mention));
+    !!staysAnyway?.(mention);
   const defined = new Set(parsed.definitions.map(({ nameIndex }) => nameIndex));
   const overrides = new Set(
     parsed.declared.filter((each) => !defined.has(each.index) && referents.some((it) => it.isUsedBy(each, parsed))),
@@ -72,45 +83,70 @@ function placesIn(parsed: ParsedFile, referents: Referent[], hasOtherDefinitions
 export async function usesByName(paths: string[], enough: number, parsed: ParsedFiles): Promise<PlacedUse[]> {
   let places: PlacedUse[] = [];
   for await (const each of parsed.each(paths)) {
-    places = places.concat(placesIn(each, [], false));
+    places = places.concat(placesIn(each, []));
     if (places.length >= enough) break;
   }
   return places;
+}
+
+/**
+ * What the symbol names in the files that have been parsed, and in the `late` ones. Only the former are relied on to rule
+ * places out, so that asking for more uses never gives fewer.
+ */
+async function referentsFor(
+  wanted: WantedSymbol,
+  known: ParsedFile[],
+  late: ParsedFile[],
+  isWhole: boolean,
+  search: Search,
+): Promise<Referent[]> {
+  const declaredIn = (files: ParsedFile[], around: ParsedFile[]): Referent[] => {
+    const definitions = definitionsIn(files, wanted, search);
+    return definitions.length > 0 || files === known ? referentsOf(definitions, wanted, around, search) : [];
+  };
+  const referents = [...declaredIn(known, known), ...late.flatMap((each) => declaredIn([each], [...known, each]))];
+  // With no type in the symbol, any type's member is meant.
+  const members = referents.flatMap(({ member }) => (wanted.owner && member) || []);
+  await Promise.all(members.filter((each) => !isWhole || each.hasRivalIn(known)).map((each) => each.learnType(search)));
+  return referents;
 }
 
 /** The places of the name in `paths`, each judged. It parses more files only until it has enough uses. */
 export async function judgePlaces(
   wanted: WantedSymbol,
   paths: string[],
-  { enough, sameName, hasAllDefinitions }: UsesWanted,
+  { enough, wantsAll, sameName, hasAllDefinitions }: UsesWanted,
   parsed: ParsedFiles,
   search: Search,
 ): Promise<Places> {
-  const known = new Set(parsed.among(paths));
-  const referents = referentsOf(definitionsIn([...known], wanted, search), wanted, [...known], search);
-  // With no type in the symbol, any type's member is meant.
-  const members = referents.flatMap(({ member }) => (wanted.owner && member) || []);
-  const typed = parsed.hasAll(paths) ? members.filter((member) => member.hasRivalIn([...known])) : members;
-  await Promise.all(typed.map((member) => member.learnType(search)));
+  const [known, isWhole] = [parsed.among(paths), parsed.hasAll(paths)];
+  const consulted = new Set(wantsAll && paths.length <= MAX_CONSULTED_FILES ? await parsed.parse(paths) : known);
+  const referents = await referentsFor(wanted, known, [...consulted.difference(new Set(known))], isWhole, search);
   const isNarrow = hasAllDefinitions && referents.length > 0;
   const asksServer =
     isNarrow && referents.length <= MAX_CONFIRMED_DEFINITIONS && !!confirmerOf(search.workspace).confirm;
   const most = parsed.hasAll(paths) ? Number.POSITIVE_INFINITY : Math.max(enough, asksServer ? MAX_CONFIRMED : 0);
   const isWanted = (path: string): boolean =>
     !isNarrow || sameName || parsed.hasAll([path]) || referents.some((each) => each.mayBeIn(path));
-  let places: PlacedUse[] = [];
+  const found: Places = { places: [] };
   let count = 0;
   for await (const each of parsed.each(paths.filter(isWanted))) {
-    const own = placesIn(each, referents, !hasAllDefinitions || (!known.has(each) && each.definitions.length > 0));
-    places = places.concat(own);
+    const isLate = !consulted.has(each) && each.definitions.length > 0;
+    const staysAnyway = (mention: Mention): boolean =>
+      ((isLate || !hasAllDefinitions) && !isLocal(mention)) ||
+      (!wanted.owner && !wanted.ordinal && isFilesOwn(mention));
+    const own = placesIn(each, referents, staysAnyway);
+    found.places = found.places.concat(own);
+    found.hasLateDefinitions ||= isLate && isNarrow;
     count += own.filter(({ isOther }) => sameName || !isOther).length;
     if (count >= most) break;
   }
   const definitions = referents.map(({ parsed, mention }) => ({ path: parsed.file.path, index: mention.index }));
-  const judged = asksServer && (await confirmPlaces(places, definitions, wanted.own, search));
-  if (!judged) return { places };
-  const isSure = judged.every(({ isOther, confirmed }) => confirmed || (isOther && !sameName));
-  return { places: judged, isConfirmed: true, exact: isSure && count < most && parsed.unopened.length === 0 };
+  const places = asksServer && (await confirmPlaces(found.places, definitions, wanted.own, search));
+  if (!places) return found;
+  const isSure = places.every(({ isOther, confirmed }) => confirmed || (isOther && !sameName));
+  const isComplete = count < most && parsed.unopened.length === 0 && !found.hasLateDefinitions;
+  return { ...found, places, isConfirmed: true, exact: isSure && isComplete };
 }
 
 function rowOfUse({ file, index, around, confirmed }: PlacedUse, hasHeading: boolean): Use {

@@ -82,7 +82,7 @@ export const RUST: ModuleRules = {
   seesFreely: importsNothing,
   // A struct around one value often hands its members on.
   heirOf: (types) =>
-    String.raw`\b(type\s+\w+[^;=\n]*=[^;]*?|struct\s+\w+[^;{\n]*\([^;,]*?)\b${types}\b|\b${types} as \w+`,
+    String.raw`\b(type\s[^;=\n]*=[^;]*?|struct\s[^;{\n]*\([^;,]*?)\b${types}\b|\btype ${types}\b|\b${types} as [^\s,;})]+`,
   seesPrivate: (from, to) => from === to || isWithin(sourceFolderOf(to) ? rustModuleOf(to) : dirname(to), from),
 };
 

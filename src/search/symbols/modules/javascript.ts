@@ -114,5 +114,6 @@ export const JAVASCRIPT: ModuleRules = {
     ADDS_IMPORTS.test(manifestOf(from.name, "package.json")?.text ?? ""),
   sharesScope: (from, to) => stemOf(from.name) === stemOf(to.name) && [from, to].some(isDeclarationFile),
   hidesUnexported: (file) => isEsModule(file) && !isDeclarationFile(file),
-  heirOf: (types) => String.raw`(?:class|interface) [^{;]*(?:extends|implements)[^{;]*?\b${types}\b|\b${types} as \w+`,
+  heirOf: (types) =>
+    String.raw`(?:class|interface) [^{;]*(?:extends|implements)[^{;]*?\b${types}\b|\b${types} as [^\s,;})]+`,
 };

@@ -55,5 +55,5 @@ export const PYTHON: ModuleRules = {
   wildcardsOf,
   seesFreely: importsNothing,
   sharesScope: (from, to) => moduleOf(from.name) === moduleOf(to.name),
-  heirOf: (types) => String.raw`class [^\s(:]+\([^:]*?\b${types}\b|\b${types} as \w+`,
+  heirOf: (types) => String.raw`class [^\s(:]+\([^:]*?\b${types}\b|\b${types} as [^\s,;})]+`,
 };
