@@ -324,6 +324,12 @@ test("a method of an alias is the aliased type's", () =>
     "src/a.rs": "pub type Basket = Cart<u8>;\nimpl Basket { pub fn new() {} }\nfn f() { Cart::✓new(); }\n",
   }));
 
+test("a method that has a keyword's name is found in a macro", () =>
+  expectUses("Cart.default", { "src/a.rs": "impl Cart { fn default() {} }\nfn f() { assert!(Cart::✓default()); }\n" }));
+
+test("a function that is assigned to a field uses it", () =>
+  expectUses("Cart.on", { "a.ts": "class Cart {\n  on: Handler;\n  constructor() { this.✓on = () => {}; }\n}\n" }));
+
 test("thousands of assignments and imports in one file are all judged", async () => {
   const { server } = finding({
     "m.py": "def total(): pass\n",

@@ -173,11 +173,11 @@ function inMacro(token: Site, { start, end }: Span): Role | undefined {
   return { means: STANDARD_MACRO.test(macro) ? undefined : "a member too", space };
 }
 
-const name: Rule = (token, _, word) => {
+const name: Rule = (token) => {
   const declaration = token.above("use_declaration", "block");
   if (declaration?.type === "use_declaration") return used(token, declaration);
   if (token.slot === "attribute") return inAttribute(token) ?? { space: "macro" };
-  if (/^token_(tree|repetition)/.test(token.slot)) return inAttribute(token) ?? inMacro(token, word);
+  if (token.slot.startsWith("token_")) return undefined;
   if (!/^scoped_(type_)?identifier\.name$/.test(token.slot)) return { space: spaceOfPath(token) };
   const path = token.parent ?? token;
   return { owner: ownerOfPath(namesOfPath(shortText(path, "path")), token), space: spaceOfPath(path) };
@@ -252,6 +252,8 @@ export const RUST: ScopeRules = {
   },
   tokens: {
     ...sameRule(["identifier", "type_identifier", "*"], name),
+    // Among a macro's tokens, a name such as `u8` or `default` has a type of its own.
+    ...sameRule(["token_tree", "token_repetition"], (token, _, word) => inAttribute(token) ?? inMacro(token, word)),
     ...sameRule(["lifetime", "label"], NOTHING),
     "field_expression.field": (token) => ({
       owner: ownerOfValue(shortText(token.parent, "value"), token),

@@ -120,9 +120,11 @@ export class Referent {
     return asKey.some((meaning) => this.isMeantBy({ index, meanings: [meaning], space: spaceOf(meaning) }, from));
   }
 
-  /** Whether another declaration overrides this one, or takes it out of an object, as `const { total } = cart` does. */
+  /** Whether another declaration overrides this one, assigns a function to it, or is `const { total } = cart`. */
   isUsedBy(declaration: Mention, from: ParsedFile): boolean {
-    return this.isKeyOf(declaration, from) || (this.#isOfFamily(from) && !!this.member?.isKinOf(declaration, from));
+    if (!this.member || !this.#isOfFamily(from)) return this.isKeyOf(declaration, from);
+    const isAssigned = from === this.parsed && this.isRepeatedBy(declaration, from);
+    return isAssigned || this.isKeyOf(declaration, from) || this.member.isKinOf(declaration, from);
   }
 
   /** Whether another declaration is this one too: an overload, a prototype, a twin in another build, or an import. */
