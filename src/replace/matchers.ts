@@ -117,7 +117,10 @@ async function symbolMatcher({ pattern, replacement }: ReplaceQuery, call: Call)
     oldName: target.own,
     async prepare(paths, search) {
       rename = await Rename.of(target, replacement, paths, search);
-      Object.assign(matcher, { doubt: rename.doubt(search), owners: rename.owners });
+      const doubtful = rename.doubtfulPlaces(search);
+      if (doubtful.length > 0) search.notes.push(`Not traced to the declaration, so check: ${listed(doubtful, 10)}.`);
+      if (rename.isUncertain || doubtful.length > 0) matcher.doubt = "Some uses may be of another declaration.";
+      matcher.owners = rename.owners;
       if (rename.namedFile) search.notes.push(`${rename.namedFile} must be renamed too. Use move_file.`);
       return paths.filter((path) => rename.mayBeIn(path) && !isProse(path));
     },

@@ -126,9 +126,13 @@ export class Rename {
     return new Rename(referent, new Map(files.map((each) => [each.file.path, each])), target.own, name);
   }
 
-  /** Why the caller must look at the changes first, if it must. */
-  doubt({ roots }: Search): string | undefined {
-    if (this.referent.isUncertain) return "These uses were found by name, so some may be of another declaration.";
+  /** Whether its uses go by name, so that some may be of another declaration. */
+  get isUncertain(): boolean {
+    return this.referent.isUncertain;
+  }
+
+  /** The uses that could not be traced to the declaration, as `path:line`. */
+  doubtfulPlaces({ roots }: Search): string[] {
     const places = [...this.files.values()].flatMap((parsed) => {
       const { path, lines } = parsed.file;
       const doubtful = parsed.hasNoGrammar
@@ -136,9 +140,7 @@ export class Rename {
         : parsed.uses.filter((each) => !each.isAlias && this.referent.isDoubtful(each, parsed));
       return doubtful.map(({ index }) => `${roots.show(path)}:${lines.lineAt(index)}`);
     });
-    return places.length > 0
-      ? `These uses could not be traced to the declaration: ${listed([...new Set(places)], MAX_CHOICES)}.`
-      : undefined;
+    return [...new Set(places)];
   }
 
   /** The types in which a member of the new name would clash. */

@@ -82,13 +82,7 @@ async function replace(request: ReplaceRequest, call: ToolCall): Promise<Replace
     count,
     plan: plan.id,
     preview: [preview.toString(), leftovers].filter(Boolean).join("\n"),
-    notes: [
-      ...(request.dry_run && plan.doubt ? [plan.doubt] : []),
-      ...plan.notes,
-      ...notesOnRequest(request, plan),
-      ...onRename,
-      ...firstFew(notes),
-    ],
+    notes: [...plan.notes, ...notesOnRequest(request, plan), ...onRename, ...firstFew(notes)],
   };
   if (refusal) throw refusalError(refusal, result);
   return result;

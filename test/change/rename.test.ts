@@ -89,7 +89,7 @@ log({ «total→total: sum» }, t(), (total) => total, cart.total);
     const { server } = serve({ "a.ts": declaration, "b.ts": declaration, "c.ts": user }, UNREAD);
     expect(await server.fail("replace_in_files", symbol("a.ts#total"))).toMatchObject({
       code: "not_read",
-      message: expect.stringContaining("could not be traced to the declaration: c.ts:1."),
+      message: expect.stringContaining("Not traced to the declaration, so check: c.ts:1."),
     });
   });
 
