@@ -201,6 +201,8 @@ type other struct{ trigger int }
 func (s *state) trigger() (✗trigger int) { ✗trigger = 1; return s.✓trigger() }
 func f(o *other, ✗trigger int) { all.✓trigger(); o.✗trigger = ✗trigger; _ = other{✗trigger: 1} }
 `,
+      "a/a.s": "// This may ✗trigger a fault.\n",
+      "a/a.tmpl": "{{ if .✓trigger }}\n",
       "b/b.go": "package b\nfunc f() { x.✗trigger() }\n",
     }));
 });

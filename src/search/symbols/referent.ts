@@ -104,6 +104,10 @@ export class Referent {
     if (!this.#rules) return YES;
     // Settings name code as `module:total` or `module.total`.
     if (isData(language)) return /\w[.:]:?$/.test(file.lines.text.slice(Math.max(0, index - 3), index)) ? DOUBTFUL : NO;
+    // In a file with no grammar, a member stands after a receiver, in quotes or in a template's braces.
+    const line = (): string =>
+      file.lines.slice({ start: Math.max(file.lines.lineSpanAt(index).start, index - 200), end: index });
+    if (!language && this.member && !this.#isImportable && !/[.:#>"'=]$|[{%]/.test(line())) return NO;
     if (language && !this.#isOfFamily(from))
       return this.#hasBridge && meanings.some(({ via }) => via !== "scope") ? DOUBTFUL : NO;
     const answers = this.#answers.getOrInsertComputed(from, () => new Map());
