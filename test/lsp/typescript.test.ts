@@ -136,7 +136,8 @@ test("a rename is exact around emoji, CRLF and a BOM, and is one step", async ()
   expect(contents(folder)).toEqual(files);
 
   const result = await server.call("rename_symbol", rename);
-  expect(result).toMatchObject({ step: 1, notes: [], files: { length: 3 } });
+  const notes = ["Code still has add at src/till.ts:3, src/till.ts:4."];
+  expect(result).toMatchObject({ step: 1, notes, files: { length: 3 } });
   const renamed = Object.entries(files).map(([name, text]) => [name, text.replace(/(cart\.|^ {2})add/gm, "$1put")]);
   expect(contents(folder)).toEqual(Object.fromEntries(renamed));
   await server.call("changes", { action: "undo" });
