@@ -221,6 +221,16 @@ test("a member is inherited, though another type of the heir's name has its own"
   });
 });
 
+test("a subtype outside the files searched still has the member", async () => {
+  const { server } = finding({
+    "db/conn.go": "package db\ntype Conn struct{}\nfunc (c *Conn) Close() {}\n",
+    "db/client.go": "package db\ntype Client struct{ Conn }\n",
+    "db/stop.go": "package db\nfunc Stop(c *Client) { c.Close() }\n",
+  });
+  const { uses } = await server.call("find_symbol", { symbol: "Conn.Close", glob: "!client.go" });
+  expect(uses.map(({ symbol }) => symbol)).toEqual(["Stop"]);
+});
+
 describe("Rust", () => {
   test("a local is in force after its declaration, and hides no path", () =>
     expectUses("total", {

@@ -4,7 +4,7 @@ import { type Mention, meaningVia, type Space, spacesMeet, type TypeMember } fro
 import { isAscii } from "../../text/characters.ts";
 import { tallyOf } from "../choose.ts";
 import { escapeRegex } from "../pattern.ts";
-import type { Search } from "../search.ts";
+import { Search } from "../search.ts";
 import type { ModuleRules } from "./modules/module-rules.ts";
 import type { ParsedFile } from "./parsed-files.ts";
 
@@ -43,7 +43,9 @@ export class Member {
   }
 
   /** Looks for the aliases, subclasses and wrappers of its type, so that receivers of other types can be ruled out. */
-  async learnType(search: Search): Promise<void> {
+  async learnType({ selection, call, signal }: Search): Promise<void> {
+    // A subtype may be declared outside the files that the caller chose.
+    const search = new Search({ encoding: selection.encoding }, call, signal);
     const heirs = new Set(this.own.type ? [this.own.type] : []);
     for (let generation = 0, fresh = [...heirs]; fresh.length > 0; generation++) {
       if (generation >= MAX_GENERATIONS || heirs.size > MAX_HEIRS) return;
