@@ -1,11 +1,12 @@
 // Completes a rename in the files that its server does not cover: those of other projects, and of other builds.
 import { findIdentifiers } from "../code/queries.ts";
+import { keyOf } from "../search/symbols/confirm.ts";
 import type { Call } from "../workspace/call.ts";
 import { readDocuments } from "./document.ts";
 import { isInImport, isShorthand } from "./namesakes.ts";
 import { ANSWER_WAIT_MS } from "./server.ts";
 import type { Turn } from "./turn.ts";
-import { keyOf, placeOf, resolveAll, type Token } from "./uses.ts";
+import { placeOf, resolveAll, type Token } from "./uses.ts";
 import { type FileEdit, fileEdit } from "./workspace-edit.ts";
 
 /** The files that have the name, and that the server may not have looked at. */

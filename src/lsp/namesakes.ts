@@ -4,6 +4,7 @@ import { spansOf } from "../code/names.ts";
 import { findEnclosingSymbols } from "../code/queries.ts";
 import { isWithin } from "../files/paths.ts";
 import { peekAt } from "../files/peek.ts";
+import { keyOf } from "../search/symbols/confirm.ts";
 import { moduleNames } from "./imports.ts";
 import { foldersUpTo } from "./projects.ts";
 import type { Turn } from "./turn.ts";
@@ -82,10 +83,6 @@ export async function otherDeclarationTest(declared: Token, turn: Turn): Promise
   };
 
   const known = new Map<string, Promise<boolean>>();
-  return (target) => {
-    const key = `${target.index} ${target.document.path}`;
-    const answer = known.get(key) ?? isAnother(target);
-    known.set(key, answer);
-    return answer;
-  };
+  return (target) =>
+    known.getOrInsertComputed(keyOf({ path: target.document.path, index: target.index }), () => isAnother(target));
 }

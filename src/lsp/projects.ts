@@ -1,6 +1,7 @@
 // Which project a file belongs to, and what a server must be told of that project.
-import { basename, dirname, join, relative, sep } from "node:path";
+import { basename, join, relative, sep } from "node:path";
 import { exists, namesIn, tryStat } from "../files/lookup.ts";
+import { foldersAbove, isWithin } from "../files/paths.ts";
 import { peekAt } from "../files/peek.ts";
 import { isWindows } from "../platform/runtime.ts";
 
@@ -13,8 +14,7 @@ const PYTHON = isWindows ? "Scripts/python.exe" : "bin/python";
 
 /** The folders that hold `path`, from its own up to `root`. */
 export function foldersUpTo(root: string, path: string): string[] {
-  const folder = dirname(path);
-  return folder === root || folder === path ? [folder] : [folder, ...foldersUpTo(root, folder)];
+  return foldersAbove(path).filter((folder) => isWithin(root, folder));
 }
 
 function has(...names: string[]): (folder: string) => boolean {

@@ -3,7 +3,7 @@ import { ToolError } from "../errors.ts";
 import { isWithin } from "../files/paths.ts";
 import { limitedTo } from "../turns.ts";
 import { perWorkspace, type Workspace } from "../workspace/workspace.ts";
-import { commandsFor, extensionsWith } from "./commands.ts";
+import { commandsFor } from "./commands.ts";
 import { extensionOf, languageFor } from "./languages.ts";
 import { foldersUpTo } from "./projects.ts";
 import { LanguageServer } from "./server.ts";
@@ -67,9 +67,8 @@ export function serverFor(path: string, workspace: Workspace): LanguageServer | 
   const keyOf = (each: string): string => JSON.stringify([each, place]);
   const [command] = pool.byKey.has(keyOf(extension)) ? [] : commandsFor(extension, place, settings);
   if (command) {
-    const extensions = extensionsWith(extension, settings);
     const server = new LanguageServer(workspace, pool, place, extension, command.name);
-    for (const each of extensions) pool.byKey.set(keyOf(each), server);
+    for (const each of server.extensions) pool.byKey.set(keyOf(each), server);
   }
   return pool.byKey.get(keyOf(extension));
 }

@@ -2,7 +2,7 @@
 import pLimit from "p-limit";
 import type * as lsp from "vscode-languageserver-protocol";
 import { realPath } from "../files/lookup.ts";
-import type { NamePlace, Verdicts } from "../search/symbols/confirm.ts";
+import { keyOf, type NamePlace, type Verdicts } from "../search/symbols/confirm.ts";
 import type { Call } from "../workspace/call.ts";
 import { type Document, pathOf, readDocuments, uriOf } from "./document.ts";
 import { otherDeclarationTest } from "./namesakes.ts";
@@ -23,7 +23,6 @@ export interface Token {
 
 type Locations = lsp.Location | lsp.Location[] | null;
 
-export const keyOf = ({ path, index }: NamePlace): string => `${index} ${path}`;
 export const placeOf = ({ document, index }: Token): NamePlace => ({ path: document.path, index });
 
 /** Makes a reader of a server's locations. One that is not on a whole name in our text is undefined. */

@@ -102,12 +102,14 @@ async function symbolMatcher({ pattern, replacement }: ReplaceQuery, call: Call)
   const target = parseRenameTarget(pattern, replacement, call);
   let rename: Awaited<ReturnType<typeof Rename.of>>;
   const foundIn = (file: SearchedFile): Found => {
-    const { parsed, replacements = [] } = rename.changesIn(file.path) ?? {};
-    if (!parsed?.file.bytes.equals(file.document.bytes)) {
-      if (!parsed) return { replacements: [], passedOver: "not plain text" };
+    const changes = rename.changesIn(file.path);
+    if (!changes) return { replacements: [], passedOver: "not plain text" };
+    const { parsed, replacements } = changes;
+    if (!parsed.file.bytes.equals(file.document.bytes)) {
       const message = `${call.workspace.roots.show(file.path)} changed during the search. Nothing was written. Try again.`;
       throw new ToolError("stale_revision", message, { path: file.path });
     }
+    // This refuses code that is not valid in its encoding.
     sourcesOf([file], call);
     const isWorthSaying = !parsed.hasNoGrammar || replacements.length > 0;
     return isWorthSaying ? foundInCode({ ...parsed, matches: replacements }, file) : { replacements: [] };

@@ -2,14 +2,13 @@
 
 import { basename, extname } from "node:path";
 import { type Language, languageOf } from "../code/languages.ts";
-import { meaningVia } from "../code/scopes/meaning.ts";
-import type { FoundDefinition } from "../code/symbols/occurrences.ts";
+import { isAtModuleLevel } from "../code/scopes/meaning.ts";
 import type { Replacement } from "../edit/replacement.ts";
 import { ToolError } from "../errors.ts";
 import { exists } from "../files/lookup.ts";
 import { isWithin } from "../files/paths.ts";
 import type { Search } from "../search/search.ts";
-import { parseWantedSymbol, type WantedSymbol } from "../search/symbols/definitions.ts";
+import { parseWantedSymbol, placedDefinitions, type WantedSymbol } from "../search/symbols/definitions.ts";
 import { MODULE_RULES } from "../search/symbols/modules/by-language.ts";
 import { type ParsedFile, ParsedFiles } from "../search/symbols/parsed-files.ts";
 import { Referent, referentsOf } from "../search/symbols/referent.ts";
@@ -45,20 +44,26 @@ export function parseRenameTarget(pattern: string, replacement: string, { worksp
 /** Names at the top of a file that are no declarations, as after Python's `with … as` or in `export { a as b }`. */
 function boundAtTop(inPath: ParsedFile[], { own }: RenameTarget, files: ParsedFile[], search: Search): Referent[] {
   return inPath.flatMap((parsed) => {
-    const mention = parsed.uses.find(
-      ({ binds, meanings }) => binds && meaningVia("scope", meanings)?.level === "module",
-    );
+    const mention = parsed.uses.find((each) => each.binds && isAtModuleLevel(each));
     return mention ? new Referent(parsed, mention, own, files, search) : [];
   });
+}
+
+/** The `PATH#symbol` that chooses this declaration and no other. */
+function patternFor({ parsed, mention }: Referent, name: string, { roots }: Search): string {
+  const unnumbered = (symbol: string): string => symbol.replace(/#\d+$/, "");
+  const isOwn = ({ nameIndex }: { nameIndex: number }): boolean => nameIndex === mention.index;
+  const symbol = unnumbered(parsed.definitions.find(isOwn)?.symbol ?? name);
+  const alike = parsed.definitions.filter((each) => unnumbered(each.symbol) === symbol);
+  const number = alike.length > 1 ? `#${alike.findIndex(isOwn) + 1}` : "";
+  return `${roots.show(parsed.file.path)}#${symbol}${number}`;
 }
 
 /** The one declaration that is to be renamed. */
 function chooseReferent(target: RenameTarget, files: ParsedFile[], search: Search): Referent {
   const { name, path, ordinal } = target;
   const inPath = files.filter(({ file }) => !path || isWithin(path, file.path));
-  const all = inPath.flatMap(({ file, definitions }) =>
-    (ordinal ? definitions.slice(ordinal - 1, ordinal) : definitions).map((each) => ({ ...each, file })),
-  );
+  const all = placedDefinitions(inPath, ordinal || undefined);
   // A prototype only announces a function, unless nothing else declares it.
   const bodies = all.filter(({ kind, file }) => kind !== "prototype" || file.path.endsWith(".go"));
   let definitions = bodies.length > 0 ? bodies : all;
@@ -78,14 +83,7 @@ function chooseReferent(target: RenameTarget, files: ParsedFile[], search: Searc
     const message = `Nothing in ${where} declares ${quoted(name)}.${guess} For a local, or a name from elsewhere, use match "identifier".`;
     throw new ToolError("no_match", message, { suggestions: namesakes });
   }
-  const symbols = distinct.map(({ parsed, mention }) => {
-    const at = parsed.definitions.findIndex(({ nameIndex }) => nameIndex === mention.index);
-    const stemOf = (symbol = name): string => symbol.replace(/#\d+$/, "");
-    const stem = stemOf(parsed.definitions[at]?.symbol);
-    const alike = parsed.definitions.filter(({ symbol }) => stemOf(symbol) === stem);
-    const number = alike.length > 1 ? `#${alike.indexOf(parsed.definitions[at] as FoundDefinition) + 1}` : "";
-    return `${search.roots.show(parsed.file.path)}#${stem}${number}`;
-  });
+  const symbols = distinct.map((each) => patternFor(each, name, search));
   const message = `${quoted(name)} names ${distinct.length} declarations. Pass one of these as pattern: ${listed(symbols, MAX_CHOICES)}.`;
   throw new ToolError("ambiguous_match", message, { symbols: symbols.slice(0, MAX_CHOICES) });
 }

@@ -96,3 +96,8 @@ export function spacesMeet(a: Space | undefined, b: Space | undefined): boolean 
 export function isLocal({ meanings, asKey }: Mention): boolean {
   return !asKey && meanings.every((meaning) => meaning.via === "scope" && meaning.level === "local");
 }
+
+/** Whether a place means a name that its own file binds at the top of a module. */
+export function isAtModuleLevel({ meanings }: Mention): boolean {
+  return meaningVia("scope", meanings)?.level === "module";
+}

@@ -112,7 +112,6 @@ export function baseNames(text: string | undefined): string[] {
 /** A value of the type that is written so. `&mut a::List<T>` is a `List`, and `[]List` is of no named type. */
 export function valueOfType(text: string | undefined): TypeMember {
   const bare = text?.replace(/^(?:[:&*\s]|'\w+|mut\b)+/, "") ?? "";
-  return {
-    type: bare.endsWith("[]") ? undefined : dottedNames(withoutTypeArguments(bare.replace(/^\[/, "!")))?.at(-1),
-  };
+  const isArray = bare.startsWith("[") || bare.endsWith("[]");
+  return { type: isArray ? undefined : dottedNames(withoutTypeArguments(bare))?.at(-1) };
 }

@@ -26,7 +26,7 @@ type ConfirmUses = (definition: NamePlace, candidates: NamePlace[], call: Call) 
 /** The `lsp` group sets `confirm`. It gives undefined if no server can say. */
 export const confirmerOf = perWorkspace((): { confirm?: ConfirmUses } => ({}));
 
-const keyOf = ({ path, index }: NamePlace): string => `${index} ${path}`;
+export const keyOf = ({ path, index }: NamePlace): string => `${index} ${path}`;
 const placeOf = ({ file, index }: PlacedUse): NamePlace => ({ path: file.path, index });
 
 /** The server's references that go by another name, which an import in another file gave them. */

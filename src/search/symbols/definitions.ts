@@ -154,15 +154,19 @@ function bestFirst(definitions: PlacedDefinition[], symbol: string, search: Sear
   return definitions.toSorted((a, b) => rank(a) - rank(b));
 }
 
+/** The files' definitions in their order, or with an `ordinal` only that one of each file. */
+export function placedDefinitions(files: ParsedFile[], ordinal: number | undefined): PlacedDefinition[] {
+  return files.flatMap(({ file, definitions }) =>
+    (ordinal === undefined ? definitions : definitions.slice(ordinal - 1, ordinal)).map((each) => ({ ...each, file })),
+  );
+}
+
 export function definitionsIn(
   files: ParsedFile[],
   { name, ordinal }: WantedSymbol,
   search: Search,
 ): PlacedDefinition[] {
-  const placed = files.flatMap(({ file, definitions }) =>
-    (ordinal === undefined ? definitions : definitions.slice(ordinal - 1, ordinal)).map((each) => ({ ...each, file })),
-  );
-  return bestFirst(placed, name, search);
+  return bestFirst(placedDefinitions(files, ordinal), name, search);
 }
 
 interface DefinitionLine {

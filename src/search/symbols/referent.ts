@@ -19,7 +19,7 @@ import type { Search } from "../search.ts";
 import type { PlacedDefinition, WantedSymbol } from "./definitions.ts";
 import { declaredMembersIn, Member } from "./member.ts";
 import { MODULE_RULES } from "./modules/by-language.ts";
-import type { ModuleRules } from "./modules/module-rules.ts";
+import type { ModuleRules, Surroundings } from "./modules/module-rules.ts";
 import type { ParsedFile } from "./parsed-files.ts";
 
 /** How sure it is that a place means the declaration. A doubtful one is a use, but is not renamed unseen. */
@@ -38,6 +38,7 @@ export class Referent {
   /** By file, and then by meaning. A file has few meanings, and asking the disk about one takes a while. */
   readonly #answers = new Map<ParsedFile, Map<string, number>>();
   readonly #sources = new Map<string, NamedSource | undefined>();
+  #surroundings: Surroundings | undefined;
 
   constructor(
     readonly parsed: ParsedFile,
@@ -183,9 +184,10 @@ export class Referent {
 
   #read(path: string): NamedSource | undefined {
     const { search } = this;
-    const isOpen =
-      !search.roots.policy.ruleAgainst("read", path) && search.scopes.some(({ root }) => isWithin(root, path));
-    return this.#sources.getOrInsertComputed(path, () => (isOpen ? openFound(path, search)?.source : undefined));
+    return this.#sources.getOrInsertComputed(path, () => {
+      const isInRoot = search.scopes.some(({ root }) => isWithin(root, path));
+      return isInRoot && !search.roots.policy.ruleAgainst("read", path) ? openFound(path, search)?.source : undefined;
+    });
   }
 
   /** An import that cannot be traced has this symbol, unless another file offers the name too. */
@@ -196,9 +198,12 @@ export class Referent {
   }
 
   #follow(path: ModulePath, from: NamedSource, visited: Set<string>): number {
-    const known = this.known.filter((each) => this.#isOfFamily(each)).map(({ file }) => file.path);
-    const around = { to: this.parsed.file.source, known, read: (each: string) => this.#read(each) };
-    const lead = (this.#rules as ModuleRules).leadOf(path, from, around);
+    this.#surroundings ??= {
+      to: this.parsed.file.source,
+      known: this.known.filter((each) => this.#isOfFamily(each)).map(({ file }) => file.path),
+      read: (each) => this.#read(each),
+    };
+    const lead = (this.#rules as ModuleRules).leadOf(path, from, this.#surroundings);
     if (typeof lead === "string") return lead === "symbol" ? YES : lead === "doubtful" ? DOUBTFUL : this.#untraced;
     return Math.max(NO, ...lead.map((each) => (visited.has(each) ? NO : this.#followInto(each, visited.add(each)))));
   }

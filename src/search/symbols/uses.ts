@@ -1,7 +1,7 @@
 // Collects the uses of a symbol, and pages them. They are found by name and narrowed by scope, and a language server
 // may then confirm them.
 
-import { isLocal, type Mention, meaningVia } from "../../code/scopes/meaning.ts";
+import { isAtModuleLevel, isLocal, type Mention } from "../../code/scopes/meaning.ts";
 import type { Enclosing } from "../../code/symbols/choose-symbol.ts";
 import { Page, type PageOptions } from "../../text/page.ts";
 import type { FoundFile, ShownFiles } from "../found-files.ts";
@@ -54,11 +54,6 @@ const MAX_CONFIRMED = 5000;
 /** Each definition is a question of its own to the server. */
 const MAX_CONFIRMED_DEFINITIONS = 3;
 
-/** A name that a file binds at its top with no declaration, as a Python loop does, is a symbol of that name too. */
-function isFilesOwn({ meanings }: Mention): boolean {
-  return meaningVia("scope", meanings)?.level === "module";
-}
-
 /** The places of the name in a file. With no referent, all are uses. */
 function placesIn(parsed: ParsedFile, referents: Referent[], staysAnyway?: (mention: Mention) => boolean): PlacedUse[] {
   const isUse = (mention: Mention): boolean =>
@@ -100,11 +95,11 @@ async function referentsFor(
   isWhole: boolean,
   search: Search,
 ): Promise<Referent[]> {
-  const declaredIn = (files: ParsedFile[], around: ParsedFile[]): Referent[] => {
-    const definitions = definitionsIn(files, wanted, search);
-    return definitions.length > 0 || files === known ? referentsOf(definitions, wanted, around, search) : [];
-  };
-  const referents = [...declaredIn(known, known), ...late.flatMap((each) => declaredIn([each], [...known, each]))];
+  const ofLateFiles = late.flatMap((each) => {
+    const definitions = definitionsIn([each], wanted, search);
+    return definitions.length > 0 ? referentsOf(definitions, wanted, [...known, each], search) : [];
+  });
+  const referents = [...referentsOf(definitionsIn(known, wanted, search), wanted, known, search), ...ofLateFiles];
   // With no type in the symbol, any type's member is meant.
   const members = referents.flatMap(({ member }) => (wanted.owner && member) || []);
   await Promise.all(members.filter((each) => !isWhole || each.hasRivalIn(known)).map((each) => each.learnType(search)));
@@ -132,9 +127,10 @@ export async function judgePlaces(
   let count = 0;
   for await (const each of parsed.each(paths.filter(isWanted))) {
     const isLate = !consulted.has(each) && each.definitions.length > 0;
+    // A name that a file binds at its top with no declaration, as a Python loop does, is a symbol of that name too.
     const staysAnyway = (mention: Mention): boolean =>
       ((isLate || !hasAllDefinitions) && !isLocal(mention)) ||
-      (!wanted.owner && !wanted.ordinal && isFilesOwn(mention));
+      (!wanted.owner && !wanted.ordinal && isAtModuleLevel(mention));
     const own = placesIn(each, referents, staysAnyway);
     found.places = found.places.concat(own);
     found.hasLateDefinitions ||= isLate && isNarrow;
