@@ -119,7 +119,7 @@ export class Rename {
     const files: ParsedFile[] = [];
     for await (const parsed of new ParsedFiles(target.name, search).each(paths)) files.push(parsed);
     const referent = chooseReferent(target, files, search);
-    await referent.member?.learnType(search);
+    await referent.member?.findSubtypes(search);
     const name = target.own.startsWith("#") ? newName.replace(/^#?/, "#") : newName;
     return new Rename(referent, new Map(files.map((each) => [each.file.path, each])), target.own, name);
   }

@@ -89,8 +89,8 @@ class Resolver {
     // Where the grammar has lost its way, a declaration may have lost the block that it is in.
     const { binding, isExported } = role;
     const error = site.above("ERROR");
-    const isAstray = error && binding && !binding.isImport && !isExported && binding.scope.start <= error.start;
-    return { site, index: word.start, role: isAstray || site.slot === "ERROR" ? { means: "anything" } : role };
+    const isScopeUnsure = error && binding && !binding.isImport && !isExported && binding.scope.start <= error.start;
+    return { site, index: word.start, role: isScopeUnsure || site.slot === "ERROR" ? { means: "anything" } : role };
   }
 
   tokensOf({ names, others, markup }: Words): Token[] {
@@ -141,14 +141,14 @@ class Resolver {
     for (let scope: Site | undefined = site; scope; scope = scope.parent) {
       const isInForce = (each: Bound): boolean =>
         (each.covers?.(index) ?? true) &&
-        (spacesMeet(space, each.role.space) || !!each.isPorous) &&
+        (spacesMeet(space, each.role.space) || !!each.mayFallThrough) &&
         // `use a::a` does not find the first `a` in itself.
         !(each.isImport && each.site === site) &&
-        !(each.isPorous && hasLeftBody);
+        !(each.mayFallThrough && hasLeftBody);
       const { own = [], imports = [] } = byScope.get(scope) ?? {};
       const found = [own.findLast(isInForce) ?? [], imports.filter(isInForce)].flat();
       bound.push(...found);
-      if (found.some(({ isPorous }) => !isPorous)) return { bound, wildcards, isFree: false };
+      if (found.some(({ mayFallThrough }) => !mayFallThrough)) return { bound, wildcards, isFree: false };
       wildcards.push(...(this.#wildcards.get(scope)?.all ?? []));
       hasLeftBody ||= this.rules.bodies.includes(scope.slot);
     }
@@ -310,8 +310,8 @@ export function mentionsOf(
     const { isExported, binding, alias, means } = token.role;
     mentions.push(mention);
     if (alias && alias !== name) aliased.getOrInsertComputed(alias, () => []).push(mention);
-    const isLost = means === "anything" && !!token.site.above("ERROR");
-    if (isLost || (rules.needsExport ? isExported : binding && !binding.scope.parent))
+    const isUnparsed = means === "anything" && !!token.site.above("ERROR");
+    if (isUnparsed || (rules.needsExport ? isExported : binding && !binding.scope.parent))
       for (const meaning of mention.meanings) exported.set(JSON.stringify(meaning), meaning);
   }
   const aliases = [...aliased].flatMap(([alias, imports]) => usesOfAlias(alias, imports, resolver, wordsOf(alias)));

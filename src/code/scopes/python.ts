@@ -64,7 +64,7 @@ function assigned(statement: Site | undefined, token: Site, more: Partial<Bindin
   if (!scope || outside) return { binding: { scope: token.root, level: "module", ...more } };
   if (scope.type !== "class_definition")
     return { binding: { scope, level: "local", covers: inBodyOf(scope), ...more } };
-  const binding: Binding = { scope, level: "member", isPorous: true, covers: inBodyOf(scope), ...more };
+  const binding: Binding = { scope, level: "member", mayFallThrough: true, covers: inBodyOf(scope), ...more };
   // Keyword arguments set the fields of a class only if it has no constructor of its own.
   const space = scope.once(hasConstructor) ? "value" : undefined;
   return { binding, space, owner: { ...typeOfClass(scope), declares: true } };

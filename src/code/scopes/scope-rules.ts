@@ -15,8 +15,8 @@ export interface Binding {
   level: Level;
   /** Whether it is in force at an index, if that is not so in all of the scope. */
   covers?: (index: number) => boolean;
-  /** Whether a name under it may also be the one from outside, as the second is in a Python class's `a = a`. */
-  isPorous?: boolean;
+  /** Whether a lookup goes on to the outer scope as well. In a Python class, `a = a` reads the outer `a`. */
+  mayFallThrough?: boolean;
   holds?: Owner;
   /** Whether it only brings in what it `holds`, so that under the same name it is the same thing. */
   isImport?: boolean;
@@ -26,7 +26,11 @@ export interface Binding {
 export interface Role {
   binding?: Binding;
   owner?: Owner;
-  /** A label or a module's name means no declaration. A token in a macro may be a member too, and with `anything` it may mean any declaration unless the file binds it. */
+  /**
+   * - `nothing`: it refers to no declaration, as a label does.
+   * - `a member too`: it is a bare name that may also be a member, as in a macro's arguments.
+   * - `anything`: it is in code that is not understood, so it may mean any declaration unless the file binds it.
+   */
   means?: "nothing" | "anything" | "a member too";
   /** With `owner`: it is a bare name as well, and that is how a rename spells it. */
   isShorthand?: boolean;
@@ -54,11 +58,11 @@ export interface ScopeRules {
   inString?: Rule;
   /** The role of a word in a component's markup, which is not in the tree. Undefined if it is no code. */
   inMarkup?: (text: string, word: Span, isInExpression: boolean) => Role | undefined;
-  /** Ends at the token of an import of all of a module's names, whose rule gives a binding that holds the module. */
+  /** Finds a wildcard import. The match ends at its `*` or `.`, whose rule gives a binding that holds the module. */
   wildcard?: RegExp;
   /** Where a name's spelling tells a module from a type: the test, and what joins a module's names. */
   modules?: { isName: RegExp; separator: string };
-  /** The names before a member that are surely types, and so give it no other type's. */
+  /** Matches a qualifier, as in `Cart::add`, that is surely a type and not a variable. */
   exactType?: RegExp;
   /** Whether only what is marked as exported can be imported. Otherwise all that the file's scope has can be. */
   needsExport?: boolean;

@@ -8,10 +8,10 @@ import { Search } from "../search.ts";
 import type { ModuleRules } from "./modules/module-rules.ts";
 import type { ParsedFile } from "./parsed-files.ts";
 
-/** Each generation of heirs takes a search, and a longer list rules out little. */
+/** Each generation of subtypes takes a search, and a longer list rules out little. */
 const MAX_GENERATIONS = 6;
-const MAX_HEIRS = 300;
-const HEIR_NAME = /(?!(?:type|struct|class|interface|enum|record)\b)(?<![\p{ID_Continue}$])[\p{ID_Continue}$]+/gu;
+const MAX_SUBTYPES = 300;
+const SUBTYPE_NAME = /(?!(?:type|struct|class|interface|enum|record)\b)(?<![\p{ID_Continue}$])[\p{ID_Continue}$]+/gu;
 
 export interface DeclaredMember extends TypeMember {
   mention: Mention;
@@ -26,8 +26,8 @@ export function declaredMembersIn({ declared, uses }: ParsedFile): DeclaredMembe
 }
 
 export class Member {
-  /** Its type, and those that have its members. Until they are known, no receiver is ruled out. */
-  #heirs: Set<string> | undefined;
+  /** Its type, with the subclasses, aliases and wrappers of that. Until they are known, no receiver is ruled out. */
+  #subtypes: Set<string> | undefined;
   #known: DeclaredMember[] | undefined;
   readonly #inFile = new Map<ParsedFile, DeclaredMember[]>();
 
@@ -39,40 +39,40 @@ export class Member {
 
   /** The names of its type and of those above and below it, as far as they are known. */
   get types(): string[] {
-    return [...(this.#heirs ?? []), this.own.type ?? [], this.own.bases ?? []].flat();
+    return [...(this.#subtypes ?? []), this.own.type ?? [], this.own.bases ?? []].flat();
   }
 
   /** Looks for the aliases, subclasses and wrappers of its type, so that receivers of other types can be ruled out. */
-  async learnType({ selection, call, signal }: Search): Promise<void> {
+  async findSubtypes({ selection, call, signal }: Search): Promise<void> {
     // A subtype may be declared outside the files that the caller chose.
     const search = new Search({ encoding: selection.encoding }, call, signal);
-    const heirs = new Set(this.own.type ? [this.own.type] : []);
-    for (let generation = 0, fresh = [...heirs]; fresh.length > 0; generation++) {
-      if (generation >= MAX_GENERATIONS || heirs.size > MAX_HEIRS) return;
+    const subtypes = new Set(this.own.type ? [this.own.type] : []);
+    for (let generation = 0, fresh = [...subtypes]; fresh.length > 0; generation++) {
+      if (generation >= MAX_GENERATIONS || subtypes.size > MAX_SUBTYPES) return;
       const types = `(?:${fresh.map(escapeRegex).join("|")})`;
-      // ripgrep is several times as quick where words are ASCII's.
-      const source = (isAscii(types) ? "(?-u)" : "") + this.rules.heirOf(types);
+      // ripgrep is several times as quick without Unicode word boundaries.
+      const source = (isAscii(types) ? "(?-u)" : "") + this.rules.subtypeOf(types);
       fresh = [];
       for (const { text } of await tallyOf(search, { source, multiline: true })) {
-        const name = text.match(HEIR_NAME)?.at(/^\S+ as \S+$/.test(text) ? -1 : 0);
+        const name = text.match(SUBTYPE_NAME)?.at(/^\S+ as \S+$/.test(text) ? -1 : 0);
         // A type that is itself an alias shares its members with one that is not known.
         if (name === this.own.type && text.startsWith("type")) return;
-        if (!name || heirs.has(name)) continue;
-        heirs.add(name);
+        if (!name || subtypes.has(name)) continue;
+        subtypes.add(name);
         // An indented line of Go is far more often a field than a type in a group, so it is not followed.
         if (!/^\t[^={]*$/.test(text)) fresh.push(name);
       }
     }
-    this.#heirs = heirs;
+    this.#subtypes = subtypes;
   }
 
-  /** Whether any of these files has a member of another type. If none has, `learnType` would rule nothing out. */
-  hasRivalIn(files: ParsedFile[]): boolean {
-    const isRival = ({ meanings, asKey = [] }: Mention): boolean =>
+  /** Whether any of these files has a member of another type. If none has, `findSubtypes` would rule nothing out. */
+  hasOtherTypeIn(files: ParsedFile[]): boolean {
+    const isOfOtherType = ({ meanings, asKey = [] }: Mention): boolean =>
       [...meanings, ...asKey].some(
         (each) => each.via === "member" && (each.type ?? each.bases?.[0] ?? this.own.type) !== this.own.type,
       );
-    return files.some(({ declared, uses }) => declared.some(isRival) || uses.some(isRival));
+    return files.some(({ declared, uses }) => declared.some(isOfOtherType) || uses.some(isOfOtherType));
   }
 
   /** The members that a place in `from` may rely on. */
@@ -86,11 +86,12 @@ export class Member {
   /** False if the receiver's type is surely another, or has a member of its own that cannot stand for this one. */
   mayBeOf({ type, isExact }: TypeMember, space: Space | undefined, from: ParsedFile): boolean {
     const { own } = this;
-    const heirs = this.#heirs;
-    if (!heirs || !type || !own.type || heirs.has(type)) return true;
+    const subtypes = this.#subtypes;
+    if (!subtypes || !type || !own.type || subtypes.has(type)) return true;
     // A Rust type has the members of its `Deref` target, and a base may give its members to any type.
-    const mayBeLent = heirs.has("Target") || (this.rules.lendsMembers && (own.isOpen || !!own.bases?.length));
-    if (isExact && !mayBeLent && !(own.isOpen && own.mention.space === "method")) return false;
+    const mayBeOfAnyType =
+      subtypes.has("Target") || (this.rules.hasBlanketMembers && (own.isOpen || !!own.bases?.length));
+    if (isExact && !mayBeOfAnyType && !(own.isOpen && own.mention.space === "method")) return false;
     const theirs = this.#membersFor(from).filter((each) => each.type === type && spacesMeet(each.mention.space, space));
     // What is open with no base is an interface, which this type may fit.
     return (
@@ -101,20 +102,22 @@ export class Member {
   }
 
   /** Whether another declaration overrides this member, is overridden by it, or implements it in an object. */
-  isKinOf(mention: Mention, from: ParsedFile): boolean {
+  isOverrideOrOverridden(mention: Mention, from: ParsedFile): boolean {
     const { own } = this;
     const other = meaningVia("member", mention.meanings);
     if (!other || !own.type || other.type === own.type || !spacesMeet(mention.space, own.mention.space)) return false;
     if (other.isLiteral) return !!own.isOpen && !own.isLiteral;
     const members = this.#membersFor(from);
-    const kin = new Set([own.type]);
-    for (const type of kin) {
+    const related = new Set([own.type]);
+    for (const type of related) {
       for (const { type: each = "", bases = [] } of members) {
-        if (bases.includes(type)) kin.add(each);
-        // Two types are not kin by a base that lacks the member.
-        if (each === type) for (const base of bases) if (members.some((it) => it.type === base)) kin.add(base);
+        if (bases.includes(type)) related.add(each);
+        // A shared base that lacks the member does not relate two types.
+        if (each === type) for (const base of bases) if (members.some((it) => it.type === base)) related.add(base);
       }
     }
-    return kin.has(other.type ?? "") || !!other.bases?.some((base) => kin.has(base) || this.#heirs?.has(base));
+    return (
+      related.has(other.type ?? "") || !!other.bases?.some((base) => related.has(base) || this.#subtypes?.has(base))
+    );
   }
 }

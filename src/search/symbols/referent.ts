@@ -22,7 +22,7 @@ import { MODULE_RULES } from "./modules/by-language.ts";
 import type { ModuleRules, Surroundings } from "./modules/module-rules.ts";
 import type { ParsedFile } from "./parsed-files.ts";
 
-/** How sure it is that a place means the declaration. A doubtful one is a use, but is not renamed unseen. */
+/** How sure it is that a place means the declaration. A doubtful one is a use, but renaming it needs a plan. */
 const [NO, DOUBTFUL, YES] = [0, 1, 2];
 
 /** One declaration, as the rest of the project can reach it. */
@@ -33,7 +33,7 @@ export class Referent {
   readonly #scope: Extract<Meaning, { via: "scope" }> | undefined;
   /** Undefined where uses go by name alone. */
   readonly #rules: ModuleRules | undefined;
-  readonly #hasBridge: boolean;
+  readonly #hasFfi: boolean;
   readonly #isImportable: boolean;
   /** By file, and then by meaning. A file has few meanings, and asking the disk about one takes a while. */
   readonly #answers = new Map<ParsedFile, Map<string, number>>();
@@ -61,7 +61,7 @@ export class Referent {
     const isOpenAtTop = scope?.level === "module" && !rules?.hidesUnexported?.(source);
     this.#rules = rules;
     this.#scope = scope;
-    this.#hasBridge = rules?.bridge?.test(source.text) ?? false;
+    this.#hasFfi = rules?.ffiMarker?.test(source.text) ?? false;
     this.#isImportable = (isExported && !!scope) || isOpenAtTop || isGlobal;
     const isEmbedded = known.some((file) => file.uses.some((use) => use.isEmbedded && this.isMeantBy(use, file)));
     this.#answers.clear();
@@ -79,7 +79,7 @@ export class Referent {
   mayBeIn(path: string): boolean {
     const language = languageOf(path);
     if (!this.#rules || !language || isData(language)) return true;
-    return this.#rules.family.includes(language) ? this.#isVisibleFrom(path) : this.#hasBridge;
+    return this.#rules.family.includes(language) ? this.#isVisibleFrom(path) : this.#hasFfi;
   }
 
   #isVisibleFrom(path: string): boolean {
@@ -110,7 +110,7 @@ export class Referent {
       file.lines.slice({ start: Math.max(file.lines.lineSpanAt(index).start, index - 200), end: index });
     if (!language && this.member && !this.#isImportable && !/[.:#>"'=]$|[{%]/.test(line())) return NO;
     if (language && !this.#isOfFamily(from))
-      return this.#hasBridge && meanings.some(({ via }) => via !== "scope") ? DOUBTFUL : NO;
+      return this.#hasFfi && meanings.some(({ via }) => via !== "scope") ? DOUBTFUL : NO;
     const answers = this.#answers.getOrInsertComputed(from, () => new Map());
     const answerFor = (meaning: Meaning): number =>
       answers.getOrInsertComputed(`${space} ${JSON.stringify(meaning)}`, () =>
@@ -129,7 +129,7 @@ export class Referent {
   isUsedBy(declaration: Mention, from: ParsedFile): boolean {
     if (!this.member || !this.#isOfFamily(from)) return this.isKeyOf(declaration, from);
     const isAssigned = from === this.parsed && this.isRepeatedBy(declaration, from);
-    return isAssigned || this.isKeyOf(declaration, from) || this.member.isKinOf(declaration, from);
+    return isAssigned || this.isKeyOf(declaration, from) || this.member.isOverrideOrOverridden(declaration, from);
   }
 
   /** Whether another declaration is this one too: an overload, a prototype, a twin in another build, or an import. */
@@ -179,7 +179,7 @@ export class Referent {
     }
     // A Rust macro is in force below its definition, in any file.
     if (isOwnFile || this.mention.space === "macro") return scope ? scope.level === "module" : !member;
-    return this.#isImportable && rules.seesFreely(source, own, this.name);
+    return this.#isImportable && rules.seesUnimported(source, own, this.name);
   }
 
   #read(path: string): NamedSource | undefined {

@@ -41,7 +41,7 @@ export interface UsesWanted {
   enough: number;
   /** Whether the caller has set no limit. */
   wantsAll: boolean;
-  /** Whether the other places of the name count towards that. */
+  /** Whether the places that cannot be the symbol count towards `enough`. */
   sameName?: boolean;
   /** Whether the files that have been parsed hold all the definitions. */
   hasAllDefinitions: boolean;
@@ -102,7 +102,9 @@ async function referentsFor(
   const referents = [...referentsOf(definitionsIn(known, wanted, search), wanted, known, search), ...ofLateFiles];
   // With no type in the symbol, any type's member is meant.
   const members = referents.flatMap(({ member }) => (wanted.owner && member) || []);
-  await Promise.all(members.filter((each) => !isWhole || each.hasRivalIn(known)).map((each) => each.learnType(search)));
+  await Promise.all(
+    members.filter((each) => !isWhole || each.hasOtherTypeIn(known)).map((each) => each.findSubtypes(search)),
+  );
   return referents;
 }
 

@@ -20,7 +20,7 @@ function goImportPathOf(file: string): string | undefined {
 
 export const GO: ModuleRules = {
   family: ["Go"],
-  bridge: /^\/\/export /m,
+  ffiMarker: /^\/\/export /m,
   leadOf({ module, path }, _, { to }) {
     // A package's name need not be the end of its path, and then it seems undeclared.
     if (module === undefined) return path.join() === packageOf(to) ? "symbol" : [];
@@ -28,10 +28,10 @@ export const GO: ModuleRules = {
     const endings = [packageOf(to), basename(dirname(to.name))];
     return (importPath ? module === importPath : endings.includes(basename(module))) ? "symbol" : [];
   },
-  seesFreely: isInSamePackage,
+  seesUnimported: isInSamePackage,
   sharesScope: isInSamePackage,
   // `type A B`, also in a group, and a struct or an interface that embeds it.
-  heirOf: (types) =>
+  subtypeOf: (types) =>
     String.raw`(?:type +\S+ +|^\t[^\s.]+ +(?:= *)?|[^\s.]+ +(?:struct|interface) *\{(?:(?:[^{}]|\{[^{}]*\})*?[\n;])?[ \t]*\*?|type +\S+ += *)(?:[^\s.]+\.)?${types}(?:\[.*\])?[ \t]*(?:$|[\r;}/\x60])`,
   seesPrivate: isInSameFolder,
 };
@@ -71,27 +71,27 @@ function isFromRegistry(crate: string, from: string): boolean {
 
 export const RUST: ModuleRules = {
   family: ["Rust"],
-  lendsMembers: true,
-  bridge: /\bextern "|no_mangle|wasm_bindgen|\bpyo3\b|\bnapi\b|tauri::command|uniffi/,
+  hasBlanketMembers: true,
+  ffiMarker: /\bextern "|no_mangle|wasm_bindgen|\bpyo3\b|\bnapi\b|tauri::command|uniffi/,
   leadOf({ module = "", path }, from, { known }) {
     const [first = ""] = module.split("::");
     if (path.length > 0 || /^(std|core|alloc)$/.test(first) || isFromRegistry(first, from.name)) return [];
     const files = known.filter((file) => isRustModule(module, from.name, file));
     return files.length > 0 ? files : "untraced";
   },
-  seesFreely: importsNothing,
+  seesUnimported: importsNothing,
   // A struct around one value often hands its members on.
-  heirOf: (types) =>
+  subtypeOf: (types) =>
     String.raw`\b(type\s[^;=\n]*=[^;]*?|struct\s[^;{\n]*\([^;,]*?)\b${types}\b|\btype ${types}\b|\b${types} as [^\s,;})]+`,
   seesPrivate: (from, to) => from === to || isWithin(sourceFolderOf(to) ? rustModuleOf(to) : dirname(to), from),
 };
 
 export const JAVA: ModuleRules = {
   family: ["Java", "Kotlin", "Scala"],
-  lendsMembers: true,
+  hasBlanketMembers: true,
   leadOf: ({ module }, _, { to }) => (module === packageOf(to) ? "symbol" : []),
-  heirOf: (types) =>
+  subtypeOf: (types) =>
     String.raw`(?:(?:class|interface|enum|record) [^{;]*(?:extends|implements)[^{;]*?|[^\s<,?]+ extends )\b${types}\b`,
-  seesFreely: (from, to) => packageOf(from) === packageOf(to),
+  seesUnimported: (from, to) => packageOf(from) === packageOf(to),
   seesPrivate: (from, to) => from === to,
 };

@@ -108,12 +108,12 @@ export const JAVASCRIPT: ModuleRules = {
   family: ["TypeScript", "TSX", "JavaScript", "Vue", "Svelte"],
   leadOf,
   wildcardsOf,
-  seesFreely: (from, to, name) =>
+  seesUnimported: (from, to, name) =>
     isGlobal(to) ||
     (importsNothing(from) && !(name in globalThis)) ||
     ADDS_IMPORTS.test(manifestOf(from.name, "package.json")?.text ?? ""),
   sharesScope: (from, to) => stemOf(from.name) === stemOf(to.name) && [from, to].some(isDeclarationFile),
   hidesUnexported: (file) => isEsModule(file) && !isDeclarationFile(file),
-  heirOf: (types) =>
+  subtypeOf: (types) =>
     String.raw`(?:class|interface) [^{;]*(?:extends|implements)[^{;]*?\b${types}\b|\b${types} as [^\s,;})]+`,
 };

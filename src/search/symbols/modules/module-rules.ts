@@ -10,7 +10,7 @@ import { peekAt } from "../../../files/peek.ts";
  * Where an import leads: to some files, which are then followed, or
  * - `symbol`: straight to the declaration;
  * - `untraced`: to a module that is not found, which has the symbol unless a namesake is meant;
- * - `doubtful`: to something that may just be its module.
+ * - `doubtful`: to something that is unlikely to be the symbol's module, but might be.
  */
 export type Lead = string[] | "symbol" | "untraced" | "doubtful";
 
@@ -29,12 +29,12 @@ export interface ModuleRules {
   /** The languages whose code can name the symbol. */
   family: Language[];
   /** Finds a sign, in the declaring file, that other languages may call into it. */
-  bridge?: RegExp;
+  ffiMarker?: RegExp;
   leadOf(path: ModulePath, from: NamedSource, around: Surroundings): Lead;
-  /** The modules whose every name a file hands on. Undefined if it may have names that it does not spell out. */
+  /** The modules that a file re-exports whole, as with `export *`. Undefined if it may have names that it does not spell out. */
   wildcardsOf?(file: NamedSource): string[] | undefined;
   /** Whether a name that `from` neither declares nor imports may be at the top of `to`. */
-  seesFreely(from: NamedSource, to: NamedSource, name: string): boolean;
+  seesUnimported(from: NamedSource, to: NamedSource, name: string): boolean;
   /** Whether the same name at the top of both files is one symbol, as under two build tags or in a stub. */
   sharesScope?(from: NamedSource, to: NamedSource): boolean;
   seesPrivate?(from: string, to: string): boolean;
@@ -44,9 +44,9 @@ export interface ModuleRules {
    * A ripgrep regex for a type that has the members of one of `types`: an alias, a subclass or a wrapper. Its name is
    * the first word of the match that is no keyword, or the word after `as`.
    */
-  heirOf(types: string): string;
-  /** Whether a type with a base may be reached through types that do not name it. */
-  lendsMembers?: boolean;
+  subtypeOf(types: string): string;
+  /** Whether a base's members may be reached through types that do not name it, as with Rust's blanket impls. */
+  hasBlanketMembers?: boolean;
 }
 
 /** The nearest file of that name in the folders above a path. */

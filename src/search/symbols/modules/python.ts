@@ -53,7 +53,7 @@ export const PYTHON: ModuleRules = {
   family: ["Python"],
   leadOf,
   wildcardsOf,
-  seesFreely: importsNothing,
+  seesUnimported: importsNothing,
   sharesScope: (from, to) => moduleOf(from.name) === moduleOf(to.name),
-  heirOf: (types) => String.raw`class [^\s(:]+\([^:]*?\b${types}\b|\b${types} as [^\s,;})]+`,
+  subtypeOf: (types) => String.raw`class [^\s(:]+\([^:]*?\b${types}\b|\b${types} as [^\s,;})]+`,
 };
