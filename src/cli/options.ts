@@ -16,6 +16,7 @@ const OPTIONS = {
   root: { value: "DIR", help: "A root, as DIR is for serve. Repeatable." },
   "allow-read": { value: "DIR", help: "Also readable, never writable. / reads anywhere. Repeatable." },
   "read-only": { help: "Offer no tool that changes anything." },
+  approve: { help: "Write nothing until the caller has agreed to the change." },
   tools: { value: "NAMES", help: "Offer only these tools, separated by commas." },
   deny: { value: "GLOB", help: "Paths that no file tool touches, in gitignore syntax. Repeatable." },
   "allow-path": {
@@ -33,6 +34,7 @@ const OPTIONS = {
   "no-index": { help: "Scan for every search." },
   "no-history": { help: "Hold steps in memory only." },
   diff: { help: "Show each change on stderr. On by default when that is a terminal." },
+  log: { value: "FILE", help: "Append one line of JSON for each call, with no file's contents." },
   "state-dir": { value: "DIR", help: "For the history, caches, spilled output and recovery copies." },
   enable: {
     value: "GROUPS",
@@ -141,11 +143,13 @@ Usage:
   filewright call TOOL [ARG] [--name value ...] [--json] [options]
       Make one call. ARG is a JSON object, - for one on stdin, or the tool's first argument.
       Exits 1 if the tool fails, and 2 for bad usage.
-  filewright tools [TOOL]
-      Print the tool reference.
-  filewright config HOST [DIR...] [--replace-builtins] [options]
+  filewright tools [TOOL] [--json [--format anthropic|openai|gemini]]
+      Print the tool reference, or the definitions to send to a model.
+  filewright config HOST [DIR...] [--write] [--replace-builtins] [options]
       Print the set-up for claude-code, claude-desktop, cursor, vscode, zed, codex, gemini or opencode.
-      --replace-builtins adds the settings that turn the host's own file tools off.
+      --write merges it into the host's files. --replace-builtins turns the host's own file tools off.
+  filewright doctor [--json]
+      Try the main job here, and check the hosts' set-up and the language servers. Exits 1 on a failure.
   filewright run -- COMMAND [ARG...]
       Run it, and record what it changes in the project as one step.
   filewright log [PATH] [-n N] [--json]

@@ -87,6 +87,7 @@ export function settingsWithRoots(
   const on = (option: OptionName): boolean => flags.has(option);
   const folder = (path: string): string => existingFolder(path, workingDirectory);
 
+  const logFile = last("log");
   const groups = names("enable").map((name) => parseChoice("enable", name, GROUPS));
   if (on("read-only") && groups.includes("shell")) {
     throw new UsageError("--read-only cannot hold with the shell, which can change anything. Drop one of them.");
@@ -106,6 +107,7 @@ export function settingsWithRoots(
     allowPath: all("allow-path"),
     workingDirectory: realPath(workingDirectory),
     readOnly: on("read-only"),
+    approve: on("approve"),
     allowUnread: on("allow-unread"),
     stateless: on("stateless"),
     style: parseChoice("style", last("style") ?? "visible", STYLES),
@@ -115,6 +117,7 @@ export function settingsWithRoots(
     outlineOver: parseCount("--outline-over", last("outline-over"), 0),
     index: !on("no-index"),
     diff: on("diff") || isTerminal(2),
+    logFile: logFile === undefined ? undefined : realPath(absolutePath(logFile, workingDirectory)),
     ...stateFoldersFrom(last("state-dir"), workingDirectory),
     keepsHistory: !on("no-history"),
     groups: GROUPS.filter((group) => groups.includes(group)),

@@ -15,6 +15,8 @@ export interface Settings {
   /** Where filewright was started, and so where a relative path in those patterns may start. */
   workingDirectory: string;
   readOnly: boolean;
+  /** Each change is put to the caller before it is written. */
+  approve: boolean;
   allowUnread: boolean;
   stateless: boolean;
   style: Style;
@@ -28,6 +30,7 @@ export interface Settings {
   /** The process ends after one call, so it uses a stored index but builds none, and watches nothing. */
   singleCall?: boolean;
   diff: boolean;
+  logFile: string | undefined;
   stateDir: string;
   historyFolder: string;
   /** Without it, steps are held in memory. */
