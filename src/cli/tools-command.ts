@@ -1,9 +1,11 @@
-// `filewright tools`: prints the tool reference as Markdown, from the tools' schemas.
+// `filewright tools`: prints the tool reference as Markdown, or the definitions for a model as JSON.
+import { UsageError } from "../errors.ts";
 import { writeOutput } from "../platform/stdio.ts";
+import { FORMATS, toolDefinitions } from "../rpc/definitions.ts";
 import { advertised, describe, type Parameter } from "../tools/core/schema.ts";
 import { type OfferedTool, Toolbox } from "../tools/toolbox.ts";
-import { parseCommandLine } from "./options.ts";
-import { openWorkspace, settingsFrom } from "./startup.ts";
+import { type Arity, optionArity, parseCommandLine } from "./options.ts";
+import { openWorkspace, parseChoice, settingsFrom, warnOfInterruptedChanges } from "./startup.ts";
 
 function typeInWords({ type, items, enum: choices }: Parameter): string {
   if (choices) return choices.map((choice) => `\`${choice}\``).join(", ");
@@ -24,12 +26,24 @@ function referenceOf({ name, description, schema }: OfferedTool): string {
   return `## ${name}\n\n${description.replaceAll("\n", "\n\n")}\n\n${table.join("\n")}\n`;
 }
 
+function arityOf(name: string): Arity {
+  if (name === "json") return "switch";
+  return name === "format" ? "value" : optionArity(name);
+}
+
 export async function toolsCommand(args: string[], workingDirectory: string): Promise<number> {
-  const line = parseCommandLine(args);
+  const line = parseCommandLine(args, arityOf);
+  const { flags, positionals } = line;
+  const format = parseChoice("format", flags.get("format")?.at(-1) ?? "anthropic", FORMATS);
+  if (flags.has("format") && !flags.has("json")) throw new UsageError("--format does nothing without --json.");
   // No file is touched, so any working directory will do as the root.
-  await using workspace = openWorkspace(settingsFrom(line, ["."], workingDirectory));
+  await using workspace = openWorkspace(settingsFrom(line, flags.has("root") ? [] : ["."], workingDirectory));
   const toolbox = await Toolbox.open(workspace);
-  const named = line.positionals.map((name) => toolbox.require(name));
-  writeOutput((named.length > 0 ? named : toolbox.offered).map(referenceOf).join("\n"));
+  const tools =
+    positionals.length > 0 ? [...new Set(positionals)].map((name) => toolbox.require(name)) : toolbox.offered;
+  if (flags.has("json")) {
+    const offer = { toolbox: { offered: tools }, workspace, notes: warnOfInterruptedChanges(workspace) };
+    writeOutput(`${JSON.stringify(toolDefinitions(format, offer), undefined, 2)}\n`);
+  } else writeOutput(tools.map(referenceOf).join("\n"));
   return 0;
 }

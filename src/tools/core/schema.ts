@@ -119,3 +119,22 @@ export function toJsonSchema(parameter: Parameter): object {
     required: required?.length ? required : undefined,
   };
 }
+
+/** OpenAI's strict mode has no optional arguments. Each is required there, and takes null. */
+export function toStrictJsonSchema(parameter: Parameter, nullable = false): object {
+  const { type, description, enum: choices, items, properties, required } = parameter;
+  const entries = advertised(parameter);
+  return {
+    type: nullable ? [type, "null"] : type,
+    description,
+    enum: choices && nullable ? [...choices, null] : choices,
+    items: items && toStrictJsonSchema(items),
+    ...(properties && {
+      properties: Object.fromEntries(
+        entries.map(([name, each]) => [name, toStrictJsonSchema(each, !required?.includes(name))]),
+      ),
+      required: entries.map(([name]) => name),
+      additionalProperties: false,
+    }),
+  };
+}
