@@ -1,7 +1,7 @@
 import { dirname, join } from "node:path";
 import { linesBetween, newLinesOf } from "../edit/moved-lines.ts";
-import { ToolError } from "../errors.ts";
-import { ABSENT, bytesOf, type Entry, type FileEntry, readEntry } from "../files/entry.ts";
+import { type ErrorCode, ToolError } from "../errors.ts";
+import { ABSENT, bytesOf, type Entry, type FileEntry, readEntry, revisionOf } from "../files/entry.ts";
 import { lstatIfPresent, namesIn } from "../files/lookup.ts";
 import { afterMove, isWithin, moveKeys } from "../files/paths.ts";
 import type { RecordedChange } from "../history/record.ts";
@@ -13,6 +13,7 @@ import { mergeRanges } from "../text/ranges.ts";
 import { sizeInWords } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 import { notFound } from "../workspace/paths/not-found.ts";
+import type { Revisions } from "../workspace/session/plans.ts";
 import { afterForeignChange, type Seen, seenNothing, seenWhole } from "../workspace/session/seen.ts";
 import { alreadyExists, isSameEntry } from "./rename.ts";
 import {
@@ -33,6 +34,8 @@ export interface ChangeOptions {
   maxSyntaxChecks?: number;
   /** Given for an undo. */
   undo?: UndoRecord;
+  /** These refusals of a file that the caller has not seen go to `deferred`. The tool must answer them before it commits. */
+  defers?: ErrorCode[];
 }
 
 /** One path of a stage, as it stands. */
@@ -73,6 +76,10 @@ function typeOnDisk(path: string | undefined): Entry["type"] {
  */
 export class Stage implements Disposable {
   readonly startedAt = performance.now();
+  /** The last refusal of each file that `defers` has put off, by its path on disk. */
+  readonly deferred = new Map<string, ToolError>();
+  /** What was on disk at each path that has been read. */
+  readonly revisions: Revisions = new Map();
   /** In the order in which they must be written. */
   readonly #files = new Set<Draft>();
   readonly #byPath = new Map<string, Draft>();
@@ -110,6 +117,7 @@ export class Stage implements Disposable {
     this.#requireReadable(onDisk ?? path, entry);
     this.#known.set(path, entry);
     if (onDisk) this.#readFrom.set(entry, onDisk);
+    this.revisions.set(path, revisionOf(entry));
     return entry;
   }
 
@@ -167,6 +175,11 @@ export class Stage implements Disposable {
     throw new ToolError("too_large", message, { path });
   }
 
+  /** The path that the file at `path` had before the staged moves of files. */
+  originOf(path: string): string {
+    return this.#byPath.get(path)?.oldPath ?? path;
+  }
+
   /** Whether new content, or another file, has been staged for `path`. */
   isEdited(path: string): boolean {
     const file = this.#byPath.get(path);
@@ -188,10 +201,12 @@ export class Stage implements Disposable {
 
   /** Refuses unless the caller has seen the file as it is on disk. */
   checkRevision(path: string, check: RevisionCheck): void {
-    const expected = this.findStaleRevision(path, check);
-    if (expected === undefined) return;
-    const { oldPath = path, before = this.read(path) } = this.#byPath.get(path) ?? {};
-    throw staleRevisionError({ path: oldPath, expected, current: before, encoding: check.encoding }, this.call);
+    this.#unlessDeferred(path, check, () => {
+      const expected = this.findStaleRevision(path, check);
+      if (expected === undefined) return;
+      const { oldPath = path, before = this.read(path) } = this.#byPath.get(path) ?? {};
+      throw staleRevisionError({ path: oldPath, expected, current: before, encoding: check.encoding }, this.call);
+    });
   }
 
   /** The file that was on disk, with what the caller has seen of it as it is staged. Undefined if there was none. */
@@ -226,7 +241,9 @@ export class Stage implements Disposable {
     const { how, revision, withoutRead, codec, splices } = options;
     const checked = this.checked(path, withoutRead ? { encoding: codec?.name } : options);
     if (checked && how === "written" && revision === undefined && !withoutRead)
-      checkWholeFile(checked, after.type === "absent" ? "delete" : "overwrite", this.call);
+      this.#unlessDeferred(path, options, () =>
+        checkWholeFile(checked, after.type === "absent" ? "delete" : "overwrite", this.call),
+      );
     else if (!withoutRead) this.checkRevision(path, options);
     if (after.type !== "absent" && this.read(path).type === "absent") this.#requireFolderFor(path);
     // An undo must not hand over a secret that another session made.
@@ -289,6 +306,17 @@ export class Stage implements Disposable {
 
   [Symbol.dispose](): void {
     this.unlock();
+  }
+
+  /** A revision that the caller has given must always hold. */
+  #unlessDeferred(path: string, { revision }: RevisionCheck, check: () => void): void {
+    try {
+      check();
+    } catch (error) {
+      if (revision !== undefined || !(error instanceof ToolError) || !this.options.defers?.includes(error.code))
+        throw error;
+      this.deferred.set(this.originOf(path), error);
+    }
   }
 
   /** What has been staged so far is written before the move, and whatever follows after it, under the new names. */

@@ -7,11 +7,13 @@ import type { ChangeOptions } from "../commit/stage.ts";
 import type { TextDocument } from "../edit/document.ts";
 import { ToolError, withinFile } from "../errors.ts";
 import { mapPaced } from "../pace.ts";
-import { listed, quoted } from "../text/wording.ts";
+import { quoted } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
-import type { Roots } from "../workspace/paths/roots.ts";
+import { changedSince, checkPlan, parsePlanId, type Refusal, type Revisions } from "../workspace/session/plans.ts";
 import type { ReplaceQuery } from "./matchers.ts";
-import { type Plan, type PlannedFile, QUERY_DIGITS } from "./plan.ts";
+import type { Plan, PlannedFile } from "./plan.ts";
+
+export type { Refusal };
 
 export interface ReplaceRequest extends ReplaceQuery, ChangeOptions {
   plan?: string;
@@ -19,19 +21,12 @@ export interface ReplaceRequest extends ReplaceQuery, ChangeOptions {
 
 /** A check takes as long as writing several files, and a mistake in the replacement shows in the first few. */
 const MAX_SYNTAX_CHECKS = 25;
-const REMEMBERED_PLANS = 4;
 /** What has a meaning in the replacements of sed, Perl, Python, JavaScript or an editor, but none in ripgrep's. */
 const FOREIGN_ESCAPE = /\\(?:[\d&nrtULul]|[gk]<\w+>)|\$(?:[`'+]|\{\d+:)/g;
 
-export interface Refusal {
-  code: "not_read" | "stale_revision";
-  cause: string;
-  paths: string[];
-}
-
 /** Why the plan may not be written yet, if there is a reason. Throws if it has nothing to write. */
 export function refusalOf(plan: Plan, request: ReplaceRequest, call: Call): Refusal | undefined {
-  const refusal = request.plan === undefined ? checkSeen(plan, request, call) : checkPlan(plan, request.plan, call);
+  const refusal = request.plan === undefined ? checkSeen(plan, request, call) : checkGiven(plan, request.plan, call);
   if (!plan.hasMatches && !refusal) throw nothingToReplace(request, plan);
   return refusal;
 }
@@ -61,7 +56,7 @@ export async function applyPlan(
     await call.pace(index, paths.length);
   }
   const committed = await commit(stage);
-  if (dry_run) rememberPlan(plan, call);
+  if (dry_run) call.workspace.sessions.plans.hold(call.session.name, plan.id, { revisions: revisionsOf(plan) });
   return committed;
 }
 
@@ -90,24 +85,14 @@ function checkSeen(
     : undefined;
 }
 
-function checkPlan({ id, files }: Plan, given: string, { session, workspace: { roots } }: Call): Refusal | undefined {
-  if (given.trim().toLowerCase() === id) return undefined;
-  if (!given.startsWith(id.slice(0, QUERY_DIGITS)))
-    return { code: "stale_revision", cause: "That plan is for other arguments.", paths: [] };
-  const now = new Map(files.map(({ path, revision }) => [path, revision]));
-  const then = session.plans.get(given) ?? now;
-  const paths = [...new Set([...then.keys(), ...now.keys()])].filter((path) => then.get(path) !== now.get(path));
-  return changedSince("that plan was made", paths, roots);
+function revisionsOf({ files }: Plan): Revisions {
+  return new Map(files.map(({ path, revision }) => [path, revision]));
 }
 
-function changedSince(when: string, paths: string[], roots: Roots): Refusal {
-  const shown = paths.map((path) => roots.show(path));
-  return { code: "stale_revision", cause: `${listed(shown, 5) || "The files"} changed since ${when}.`, paths };
-}
-
-function rememberPlan({ id, files }: Plan, { session }: Call): void {
-  session.plans.set(id, new Map(files.map(({ path, revision }) => [path, revision])));
-  for (const old of [...session.plans.keys()].slice(0, -REMEMBERED_PLANS)) session.plans.delete(old);
+function checkGiven(plan: Plan, given: string, { session, workspace: { roots, sessions } }: Call): Refusal | undefined {
+  const id = parsePlanId(given);
+  const { revisions } = sessions.plans.get(session.name, id) ?? {};
+  return checkPlan({ id, revisions }, { id: plan.id, revisions: revisionsOf(plan) }, roots);
 }
 
 function nothingToReplace({ pattern, match }: ReplaceRequest, { notes, hasLeftAlone }: Plan): ToolError {

@@ -93,5 +93,5 @@ export function toOwnCall(name: string, args: unknown): OwnCall {
   if (name !== "apply_patch" || !isRecord(args) || !args.operation) return { name, arguments: args };
   const { operation, patch, ...rest } = args;
   if (patch) throw invalid("patch", "cannot be given with operation. Give one of them.");
-  return { name, arguments: { ...rest, patch: envelopeOf(operation) } };
+  return { name, arguments: { ...rest, patch: envelopeOf(operation), confirm_by_repeating: true } };
 }

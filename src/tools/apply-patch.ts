@@ -15,10 +15,12 @@ import { codecFor, loadEncoder } from "../text/encoding.ts";
 import type { LineRange } from "../text/ranges.ts";
 import { displayMarkNotes } from "../text/styles.ts";
 import type { Call } from "../workspace/call.ts";
-import { copiedFiles, fillInCopies, planTargets } from "./apply-patch/references.ts";
+import { requestOf, requireReadOrPlanned, withChangedFiles } from "./apply-patch/plans.ts";
+import { PatchPreview } from "./apply-patch/preview.ts";
+import { type CopyOptions, copiedFiles, fillInCopies, planTargets } from "./apply-patch/references.ts";
 import { changeResultOf, dryRunArgument, pathToChange, reportFiles, validateArgument } from "./core/change-tools.ts";
 import { numberedEdits, presentChange } from "./core/present-change.ts";
-import { encodingArgument, list, literalText, string } from "./core/schema.ts";
+import { boolean, encodingArgument, hidden, list, literalText, string } from "./core/schema.ts";
 import { defineTool } from "./core/tool.ts";
 
 interface PatchSection extends FilePatch {
@@ -128,7 +130,7 @@ async function stageAdded(stage: Stage, section: PatchSection): Promise<void> {
 }
 
 /** Stages the section's mode and hunks. */
-async function stageUpdated(stage: Stage, section: PatchSection): Promise<void> {
+async function stageUpdated(stage: Stage, section: PatchSection, preview: PatchPreview): Promise<void> {
   const { path, revision, encoding, executable, hunks } = section;
   if (executable !== undefined) {
     const mode = withExecutable(stage.file(path).mode, executable);
@@ -140,30 +142,32 @@ async function stageUpdated(stage: Stage, section: PatchSection): Promise<void> 
     const replaceTarget = await planTargets(hunks, { stage, path, document, checkLineNumber });
     const { replacements, notes } = await applyHunks(section, document, checkLineNumber, call.pace, replaceTarget);
     stage.note(path, ...notes);
+    preview.addEdit(path, document, replacements);
     const isByNumber = hunks.some(({ target }) => typeof target === "object");
     if (isByNumber) section.numbered = await numberedEdits(replacements, document, call);
     return replacements;
   });
 }
 
-async function stageDeleted(stage: Stage, section: PatchSection): Promise<void> {
+async function stageDeleted(stage: Stage, section: PatchSection, preview: PatchPreview): Promise<void> {
   const { path, hunks } = section;
   if (stage.existing(path).type !== "symlink") stage.file(path);
   if (hunks.length > 0 || section.wasEmpty) {
-    await stageUpdated(stage, section);
+    await stageUpdated(stage, section, preview);
     const left = stage.bytes(path);
     if (left.length > codecFor(left).bomLength) {
       throw new ToolError("no_match", "The file holds more than the lines that the patch deletes. Read it again.");
     }
   }
+  preview.addDeletion(path);
   stage.delete(path, section);
   if (section.note) stage.note(path, section.note);
 }
 
-async function stageSection(stage: Stage, section: PatchSection): Promise<void> {
+async function stageSection(stage: Stage, section: PatchSection, preview: PatchPreview): Promise<void> {
   const { action, path, destination, revision } = section;
   if (action === "add") return stageAdded(stage, section);
-  if (action === "delete") return stageDeleted(stage, section);
+  if (action === "delete") return stageDeleted(stage, section, preview);
   const creates = !destination && !revision && startsFromNothing(section) && stage.read(path).type === "absent";
   if (creates) return stageAdded(stage, section);
   if (stage.existing(path).type !== "symlink") stage.file(path);
@@ -174,15 +178,33 @@ async function stageSection(stage: Stage, section: PatchSection): Promise<void> 
     await checkIfArchive(path, destination, stage.call);
     const seen = stage.checked(path, section)?.seen ?? stage.seenOf(stage.file(path));
     stage.put(destination, fileEntry(stage.bytes(path), stage.file(path).mode), { how: "written", seen });
-    return stageUpdated(stage, { ...section, path: destination, revision: undefined });
+    return stageUpdated(stage, { ...section, path: destination, revision: undefined }, preview);
   }
-  await stageUpdated(stage, section);
+  await stageUpdated(stage, section, preview);
   if (destination) stage.move(path, destination);
+}
+
+/** Returns the notes on what was copied. */
+async function stageSections(stage: Stage, sections: PatchSection[], options: CopyOptions): Promise<string[]> {
+  const { pace, workspace } = stage.call;
+  const copies = await fillInCopies(sections, options, stage);
+  for (const [index, section] of sections.entries()) {
+    await pace(index, sections.length);
+    const { path } = section;
+    try {
+      const older = section.hunks.some((hunk) => copies.unread.has(hunk)) && stage.read(path);
+      await stageSection(stage, Object.assign(section, { encoding: options.encoding }), options.preview);
+      if (older) stage.markUnread(section.destination ?? path, older);
+    } catch (error) {
+      throw withinFile(error, path, workspace.roots.show(path));
+    }
+  }
+  return copies.notes;
 }
 
 export const applyPatch = defineTool({
   name: "apply_patch",
-  description: `Change several files, all or none, with a git-style diff or this envelope. Read or grep a file to update it; read it to delete it. Hunks are placed by their content, so give the least context that is unique. Never retype code to move, delete or replace it: name its lines, or its symbol (which includes its comment).
+  description: `Change several files, all or none, with a git-style diff or this envelope. Read or grep a file to update it; read it to delete it. If refused with a plan, send only that. Hunks are placed by their content, so give the least context that is unique. Never retype code to move, delete or replace it: name its lines, or its symbol (which includes its comment).
 *** Begin Patch
 *** Add File: a
 +line
@@ -198,39 +220,40 @@ export const applyPatch = defineTool({
 *** Delete File: d
 *** End Patch`,
   schema: v.strictObject({
-    patch: literalText(),
+    patch: v.optional(literalText()),
+    plan: v.optional(string()),
     revisions: v.optional(list(v.strictObject({ file_path: string(), revision: string() }))),
     encoding: encodingArgument,
     validate_syntax: validateArgument,
     dry_run: dryRunArgument,
+    confirm_by_repeating: v.optional(hidden(boolean())),
   }),
   readOnly: false,
   order: () => "change",
   async run(args, call) {
-    const { roots } = call.workspace;
-    const patch = await parsePatch(args.patch, call.pace, (name, text) => fileHolds(name, text, args, call));
-    const { sections, given } = await sectionsOf(patch.sections, args.revisions ?? [], call);
+    const request = requestOf(args, call);
+    const patch = await parsePatch(request.patch, call.pace, (name, text) => fileHolds(name, text, request, call));
+    const { sections, given } = await sectionsOf(patch.sections, request.revisions ?? [], call);
     const linkNotes = await mapPaced(patch.sections, call.pace, (section) => symlinkNotes(section, call));
     const patchNotes = [...patch.notes, ...linkNotes.flat()];
     const paths = sections.flatMap(({ path, destination }) => (destination ? [path, destination] : path));
-    using stage = await beginChange(paths, args, call);
-    const copies = await fillInCopies(sections, { encoding: args.encoding, revisions: given }, stage);
-    const numbered = new Map<string, LineRange[] | undefined>();
-    for (const [index, section] of inStagingOrder(sections).entries()) {
-      await call.pace(index, sections.length);
-      const { path } = section;
-      try {
-        const older = section.hunks.some((hunk) => copies.unread.has(hunk)) && stage.read(path);
-        await stageSection(stage, Object.assign(section, { encoding: args.encoding }));
-        if (older) stage.markUnread(section.destination ?? path, older);
-        numbered.set(section.destination ?? path, section.numbered);
-      } catch (error) {
-        throw withinFile(error, path, roots.show(path));
-      }
-    }
-    const result = await changeResultOf(await commit(stage), call);
+    using stage = await beginChange(paths, request, call);
+    const preview = new PatchPreview(stage, request);
+    const ordered = inStagingOrder(sections);
+    const copyNotes = await stageSections(stage, ordered, {
+      encoding: request.encoding,
+      revisions: given,
+      preview,
+    }).catch((error) => {
+      throw withChangedFiles(error, request, stage);
+    });
+    await requireReadOrPlanned(request, stage, preview);
+    const committed = await commit(stage);
+    if (!committed.isDryRun) call.workspace.sessions.plans.markApplied(call.session.name, request.patch);
+    const result = await changeResultOf(committed, call);
+    const numbered = new Map(ordered.map((section) => [section.destination ?? section.path, section.numbered]));
     const files = result.files.map((file) => ({ ...file, numbered: numbered.get(file.change.path) }));
-    return { ...result, files, notes: [...patchNotes, ...copies.notes, ...result.notes] };
+    return { ...result, files, notes: [...patchNotes, ...copyNotes, ...result.notes] };
   },
   present: presentChange,
   report: reportFiles,

@@ -22,6 +22,7 @@ import { parseAddress } from "../../workspace/address.ts";
 import type { Call } from "../../workspace/call.ts";
 import { notFound } from "../../workspace/paths/not-found.ts";
 import { batchOfKeys, type Edit, invalid, type PlanContext, planOf } from "../edit-file/edits.ts";
+import type { PatchPreview } from "./preview.ts";
 
 /** Where a `*** Copy from:` points: a real path, and the part of it. */
 function parseSource(source: string, { workspace: { roots }, session }: Call): { path: string; part: Target } {
@@ -43,10 +44,11 @@ export async function copiedFiles(sections: FilePatch[], call: Call): Promise<Se
   return new Set(await mapPaced([...sources], call.pace, (source) => parseSource(source, call).path));
 }
 
-interface CopyOptions {
+export interface CopyOptions {
   encoding: string | undefined;
   /** The revisions that the caller gave, by real path. */
   revisions: Map<string, string | undefined>;
+  preview: PatchPreview;
 }
 
 /** `excerpt` is the text, if it is only a part of the lines. */
@@ -69,6 +71,7 @@ class Copier {
     const text = lines.excerpt ?? document.slice(replaceLines(document, lines, ""));
     if (!isValid && text.includes("\ufffd"))
       throw invalid(`The text to copy is not valid ${document.codec.name}, so bytes would be lost. Pass its encoding.`);
+    options.preview.addCopy(path, lines, text);
     const source = stage.checked(path, { revision: options.revisions.get(path), encoding: options.encoding });
     return { text, isRead: overlapOf(source?.seen.unread ?? [], [lines]).length === 0 };
   }

@@ -1,4 +1,4 @@
-// Shows what a replacement would do: each changed line once, under its file's name, cut to the part around the change.
+// Shows what a replacement or a patch would do: each changed line once, under its file's name, cut to the part around the change.
 
 import type { TextDocument } from "../../edit/document.ts";
 import type { Replacement } from "../../edit/replacement.ts";
@@ -21,6 +21,10 @@ function shorten(text: string, head: number, tail: number): string {
 
 function onOneLine(text: string): string {
   return shorten(text.replace(/\r?\n\s*/g, "⏎"), MAX_CHANGE_CHARACTERS / 2, MAX_CHANGE_CHARACTERS / 2);
+}
+
+function marked(old: string, fresh: string): string {
+  return `${old && `[-${old}-]`}${fresh && `{+${fresh}+}`}`;
 }
 
 /** Groups the replacements that touch one line. */
@@ -67,6 +71,22 @@ export class Preview {
     if (this.#page.truncated || this.#page.fill(rows).truncated) this.#filesLeftOut++;
   }
 
+  /** As `add`, but with all of the old text that a replacement does not quote. If that does not fit, it adds nothing. */
+  addWhole(shown: string, document: TextDocument, replacements: Replacement[]): boolean {
+    let rows = shown.slice(this.folder.length);
+    for (const { start, end, text, quoted } of replacements) {
+      const old = document.text.slice(start, end);
+      rows += `\n${document.lineAt(start)}:${marked(quoted ? onOneLine(old) : old, onOneLine(text))}`;
+      if (rows.length > this.#page.room) return false;
+    }
+    return lineCost(rows) <= this.#page.room && !this.#page.add(rows);
+  }
+
+  /** Adds text that stays as it is. */
+  addExcerpt(shown: string, line: number, text: string): void {
+    if (this.#page.add(`${shown.slice(this.folder.length)}\n${line}:${onOneLine(text)}`)) this.#filesLeftOut++;
+  }
+
   toString(): string {
     const { items, truncated } = this.#page;
     const rest = truncated ? [`[more changes in ${counted(this.#filesLeftOut, "file")} are not shown]`] : [];
@@ -85,7 +105,7 @@ export class Preview {
           ? shorten(between.trimStart(), 0, CONTEXT_CHARACTERS)
           : shorten(between, CONTEXT_CHARACTERS, CONTEXT_CHARACTERS);
       const old = onOneLine(text.slice(start, end));
-      row += this.showsOld || !fresh ? `${old && `[-${old}-]`}${fresh && `{+${onOneLine(fresh)}+}`}` : onOneLine(fresh);
+      row += this.showsOld || !fresh ? marked(old, onOneLine(fresh)) : onOneLine(fresh);
       at = end;
     }
     const rest = text[at - 1] === "\n" ? "" : text.slice(at, document.startOfLine(document.lineAt(at) + 1)).trimEnd();

@@ -2,6 +2,7 @@ import { afterMove } from "../../files/paths.ts";
 import type { Contents } from "../../history/contents.ts";
 import { LIMITS } from "../../limits.ts";
 import type { Settings } from "../settings.ts";
+import { Plans } from "./plans.ts";
 import { SeenFiles } from "./seen.ts";
 
 export interface LastFile {
@@ -24,8 +25,6 @@ export interface PdfView {
  * belong to another conversation.
  */
 export class Session {
-  /** The revisions behind the latest previews of `replace_in_files`, so that a stale plan can name what has changed. */
-  readonly plans = new Map<string, Map<string, string>>();
   /** A read that names neither a file nor pages reuses these. */
   lastPdf: (PdfView & { path: string }) | undefined;
   readonly seen: SeenFiles;
@@ -58,6 +57,8 @@ export class Session {
 
 /** The sessions of this process. Past the limit, the one that has been idle longest starts afresh. */
 export class Sessions {
+  /** Kept under `--stateless` too, since only a conversation that was given a plan can name it. */
+  readonly plans = new Plans();
   readonly #byName = new Map<string, Session>();
 
   constructor(

@@ -1,0 +1,147 @@
+// A patch of files that the caller has not read is staged whole, and then refused with a preview and a plan. The plan
+// alone applies it, and loses no text but what the patch quotes or the preview has shown whole.
+import { checkStaged } from "../../commit/checks.ts";
+import type { ChangeOptions, Stage } from "../../commit/stage.ts";
+import { ToolError } from "../../errors.ts";
+import { listed, quoted } from "../../text/wording.ts";
+import type { Call } from "../../workspace/call.ts";
+import {
+  changedSince,
+  checkPlan,
+  type HeldPatch,
+  type HeldPlan,
+  parsePlanId,
+  planId,
+  type Refusal,
+} from "../../workspace/session/plans.ts";
+import { MAX_FILES_LISTED } from "../core/present-change.ts";
+import { lessSummary } from "../core/result-text.ts";
+import type { PatchPreview } from "./preview.ts";
+
+interface PatchArguments extends Partial<HeldPatch>, ChangeOptions {
+  plan?: string;
+  /** For a model that can give neither a plan nor a revision, and so confirms a patch by sending it again. */
+  confirm_by_repeating?: boolean;
+}
+
+export interface PatchRequest extends PatchArguments {
+  patch: string;
+  /** The plan that was given, if it is held and is for this patch. */
+  held?: HeldPlan;
+}
+
+const MAX_NOTES = 5;
+
+/** The call's arguments, with those that its plan stands for. */
+export function requestOf(args: PatchArguments, { session, workspace }: Call): PatchRequest {
+  const plan = args.plan === undefined ? undefined : parsePlanId(args.plan);
+  const held = plan === undefined ? undefined : workspace.sessions.plans.get(session.name, plan);
+  if (held?.isApplied) {
+    const message = "That plan has been applied already, so nothing was written. For another change, omit plan.";
+    throw new ToolError("stale_revision", message);
+  }
+  const defers: ChangeOptions["defers"] = args.confirm_by_repeating ? ["not_read", "stale_revision"] : ["not_read"];
+  const earlier = held?.request;
+  if (earlier && (!args.patch || args.patch === earlier.patch)) {
+    const encoding = args.encoding ?? earlier.encoding;
+    const validate_syntax = args.validate_syntax || earlier.validate_syntax;
+    const all = [...(earlier.revisions ?? []), ...(args.revisions ?? [])];
+    const revisions = [...new Map(all.map((each) => [each.file_path, each])).values()];
+    return { ...args, patch: earlier.patch, encoding, validate_syntax, revisions, plan, held, defers };
+  }
+  if (args.patch) return { ...args, patch: args.patch, plan, defers };
+  if (plan === undefined)
+    throw new ToolError("invalid_arguments", "patch is required, or the plan of a refused one.", { argument: "patch" });
+  const message = `This session holds no patch for plan ${quoted(plan)}. It is mistyped, or has been forgotten. Send the patch again.`;
+  throw new ToolError("invalid_arguments", message, { argument: "plan" });
+}
+
+/** A planned patch applied when its plan was made, so if it fails now, a file that has changed is the cause. */
+export function withChangedFiles(error: unknown, { held }: PatchRequest, stage: Stage): unknown {
+  if (!held || !(error instanceof ToolError) || error.code === "cancelled") return error;
+  const paths = [...stage.revisions].flatMap(([path, now]) => (held.revisions.get(path) === now ? [] : path));
+  if (paths.length === 0) return error;
+  const details = { ...error.details, path: paths[0], paths };
+  if (error.code === "stale_revision") return new ToolError(error.code, error.message, details);
+  const { code, cause } = changedSince("that plan was made", paths, stage.call.workspace.roots);
+  return new ToolError(
+    code,
+    `${cause} Nothing was written, and the patch no longer applies. ${error.message}`,
+    details,
+  );
+}
+
+function idOf({ patch, encoding = "utf-8" }: PatchRequest, stage: Stage, notShown: string[] = []): string {
+  // With `notShown` in it, the plan of a preview that was cut cannot pass for that of a whole one.
+  return planId([patch, encoding], [[...stage.revisions], notShown]);
+}
+
+/** Why the staged patch may not be written yet, if there is a reason. */
+function refusalOf(request: PatchRequest, stage: Stage): Refusal | undefined {
+  const { plan, held } = request;
+  const { session, workspace } = stage.call;
+  const paths = [...stage.deferred.keys()];
+  if (plan !== undefined) {
+    const now = { id: idOf(request, stage, held?.notShown), revisions: stage.revisions };
+    const refusal = checkPlan({ id: plan, revisions: held?.revisions }, now, workspace.roots);
+    if (refusal || !held?.notShown?.some((path) => stage.deferred.has(path))) return refusal;
+  }
+  if (paths.length === 0) return undefined;
+  if (request.confirm_by_repeating && workspace.sessions.plans.get(session.name, idOf(request, stage))?.request)
+    return undefined;
+  if (stage.deferred.values().some(({ code }) => code === "stale_revision"))
+    return changedSince("you last saw it", paths, workspace.roots);
+  const names = paths.map((path) => workspace.roots.show(path));
+  const what = request.confirm_by_repeating ? "This tool has not shown you" : "You have not read";
+  return { code: "not_read", cause: `${what} ${listed(names, MAX_FILES_LISTED)}.`, paths };
+}
+
+function nextStep({ confirm_by_repeating }: PatchRequest, plan: string, isWhole: boolean): string {
+  if (confirm_by_repeating) return isWhole ? "If this preview is right, send the same call again." : "";
+  const how = `call apply_patch with plan "${plan}" and no patch`;
+  return isWhole ? `If this preview is right, ${how}.` : `Read what it could not show, then ${how}.`;
+}
+
+function adviceOnNotShown(paths: string[], request: PatchRequest, stage: Stage): string {
+  const [first] = paths;
+  if (first === undefined) return "";
+  const names = paths.map((path) => stage.call.workspace.roots.show(path));
+  const advice = request.confirm_by_repeating
+    ? "Read it with read_file if you have that tool, or else delete it with a command."
+    : stage.deferred.get(first)?.message;
+  return `What would be lost from ${listed(names, MAX_FILES_LISTED)} is too long to show, or is not text. ${advice}`;
+}
+
+/** Refuses the staged patch, unless the caller has read its files or has given their plan. */
+export async function requireReadOrPlanned(request: PatchRequest, stage: Stage, changes: PatchPreview): Promise<void> {
+  const refusal = refusalOf(request, stage);
+  if (!refusal) return;
+  const { call, deferred, revisions } = stage;
+  const { code, cause, paths } = refusal;
+  // A patch that these checks refuse gets no plan.
+  const { files } = await checkStaged(stage.files, stage.options, call);
+  const notes = files.flatMap(({ path, notes }) => notes.map((note) => `${call.workspace.roots.show(path)}: ${note}`));
+
+  const budget = lessSummary(call.budget) - Buffer.byteLength(cause);
+  const { preview, cut } = await changes.show(new Set([...paths, ...deferred.keys()]), budget);
+  const notShown = cut.filter((path) => deferred.has(path));
+  const plan = idOf(request, stage, notShown);
+  const { patch, encoding, validate_syntax } = request;
+  call.workspace.sessions.plans.hold(call.session.name, plan, {
+    request: { patch, encoding, validate_syntax, revisions: request.revisions },
+    revisions,
+    notShown,
+  });
+
+  const { diff, diff_truncated } = deferred.values().find((error) => error.details.diff)?.details ?? {};
+  // The preview comes first, so that nothing which follows can push it out of the budget.
+  const lines = [
+    `${cause} Nothing was written. ${nextStep(request, plan, notShown.length === 0)}`.trimEnd(),
+    preview,
+    adviceOnNotShown(notShown, request, stage),
+    ...notes.slice(0, MAX_NOTES).map((note) => `Note: ${note}`),
+    notes.length > MAX_NOTES && `Note: ${notes.length - MAX_NOTES} more like these.`,
+    diff && `What had changed${diff_truncated ? ", in part" : ""}:`,
+  ];
+  throw new ToolError(code, lines.filter(Boolean).join("\n"), { path: paths[0], paths, plan, diff, diff_truncated });
+}
