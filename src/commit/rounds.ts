@@ -41,7 +41,17 @@ function setFolderModes(files: FileChange[]): void {
     else if (file.after.type === "folder") modes.set(file.path, file.after.mode);
     else modes.delete(file.path);
   }
-  for (const [path, mode] of [...modes].sort(([a], [b]) => b.length - a.length)) orNothing(() => chmodSync(path, mode));
+  for (const [path, mode] of [...modes].sort(([a], [b]) => b.length - a.length))
+    if (tryStat(path)?.isDirectory()) orNothing(() => chmodSync(path, mode));
+}
+
+/** The folders that a failed change has put back are open to us too. This narrows those that were not so before. */
+function restoreFolderModes(files: FileChange[]): void {
+  const isClosed = ({ before }: FileChange): boolean => before.type === "folder" && (before.mode & 0o700) !== 0o700;
+  const reversed = files
+    .filter((file) => isFolderMove(file) || isClosed(file))
+    .map(({ oldPath, path, before, after }) => ({ oldPath: path, path: oldPath, before: after, after: before }));
+  setFolderModes(reversed.reverse());
 }
 
 async function writeBack(
@@ -81,7 +91,10 @@ export async function writeInRounds(
 ): Promise<Map<FileChange, Outcome>> {
   const rounds = roundsOf(files);
   using opened = isUndo ? openFolders(files) : undefined;
-  const written = await (rounds.length <= 1 ? writeRound(files, call) : writeSeveral(rounds, call));
+  const written = await (rounds.length <= 1 ? writeRound(files, call) : writeSeveral(rounds, call)).catch((error) => {
+    restoreFolderModes(files);
+    throw error;
+  });
   opened?.dispose();
   setFolderModes(files);
   return written;

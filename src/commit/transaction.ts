@@ -20,7 +20,7 @@ import {
   sizeOf,
 } from "../files/entry.ts";
 import { missingFoldersAbove, orNothing, realPath } from "../files/lookup.ts";
-import { changesContent, type FileChange, isMove } from "../history/change.ts";
+import { changedMeanwhile, changesContent, type FileChange, isMove } from "../history/change.ts";
 import type { SideEffects } from "../history/record.ts";
 import { LIMITS } from "../limits.ts";
 import { discardAll, syncAll } from "../platform/many-files.ts";
@@ -217,6 +217,7 @@ class Transaction {
 
   async #apply(file: FileChange): Promise<void> {
     const { oldPath, path, before, after } = file;
+    if (isMove(file) || before.type === "symlink" || before.type === "folder") this.#requireAsFound(oldPath, before);
     const isNewName = after.type !== "absent" && (before.type === "absent" || isMove(file));
     const notes: string[] = [];
     this.outcomes.set(file, { after, notes, madeFolders: isNewName ? this.#makeFolders(path) : [] });
@@ -229,6 +230,13 @@ class Transaction {
     const displaced = await this.#replace(path, before, after, this.#temporaries.get(file), notes);
     if (displaced) this.#displaced.set(file, displaced);
     this.#rollbacks.push(() => (displaced ? this.#putBack(displaced, file) : this.#writeBack(file)));
+  }
+
+  /** A rename, an unlink or a chmod would take whatever is there by now. A file's content is checked as it is replaced. */
+  #requireAsFound(path: string, found: Entry): void {
+    const now = readEntry(path, this.#show(path), true);
+    const isAsFound = found.type === "file" ? now.type === "file" : identityOf(now) === identityOf(found);
+    if (!isAsFound) throw changedMeanwhile(path, this.#show(path));
   }
 
   async #putBack(displaced: Displaced, file: FileChange): Promise<void> {
@@ -303,6 +311,9 @@ class Transaction {
     const outcome = await this.#writers.retry(() =>
       displace(path, replacement, this.#writers, (stats) => {
         if (!isStillOnDisk(path, from, stats)) throw this.#staleError(path, from);
+        // The replacement has the mode that was read, and would take a later chmod back.
+        if (replacement && from.inode?.state && (Number(stats?.mode) & 0o7777) !== from.mode)
+          throw changedMeanwhile(path, this.#show(path));
       }),
     );
     if (outcome instanceof Displaced && !replacement) this.#litter.push(outcome.temporary);

@@ -1,8 +1,19 @@
 // Before a tool writes, this records what others have done to the same paths since the copy last saw them.
 import { dirname } from "node:path";
-import { ABSENT, type Entry, entryNow, identityOf, isTooLargeToEdit, readEntry } from "../files/entry.ts";
+import {
+  ABSENT,
+  bytesOf,
+  type Entry,
+  entryNow,
+  identityOf,
+  isSame,
+  isTooLargeToEdit,
+  readEntry,
+  sizeOf,
+} from "../files/entry.ts";
 import { afterMove, isWithin } from "../files/paths.ts";
-import { type FileChange, isFolderMove, isMove } from "./change.ts";
+import { LIMITS } from "../limits.ts";
+import { changedMeanwhile, type FileChange, isFolderMove, isMove } from "./change.ts";
 import { ABSENT_ROW, isLeftOut, partBetween } from "./copy.ts";
 import type { Project } from "./project.ts";
 import { type Head, OUTSIDE, type Step } from "./steps.ts";
@@ -58,37 +69,57 @@ function foundBefore({ copy, root }: Project, parts: FileChange[]): [string, Ent
   return [...gone.reverse(), ...present];
 }
 
+/** An edit goes ahead in a file that another program is appending to. */
+function hasOnlyGrown(then: Entry, now: Entry): boolean {
+  const older = bytesOf(then);
+  return !!older && !!bytesOf(now)?.subarray(0, older.length).equals(older);
+}
+
 /**
- * The tool read its files before it had the lock. If one has changed since, what it found is no news, and its write fails.
- * Only a move goes ahead with other content, and the parts must then follow on what it found.
+ * The tool looked at its paths, and into the folders that it empties, before it had the lock. If one has changed since, what
+ * it found is no news, and its write fails. A move goes ahead with other content, and the parts must then follow on what it found.
  */
-function willFail(parts: FileChange[], found: Map<string, Entry>): boolean {
-  const moved = new Set(parts.filter(isMove).map(({ oldPath }) => oldPath));
-  return [...new Set(parts.flatMap(({ oldPath, path }) => [oldPath, path]))].some((path) => {
-    const entry = found.get(path);
-    const now = entry && !isTooLargeToEdit(entry) && entryNow(path);
-    return !!now && (moved.has(path) ? now.type !== entry.type : identityOf(now) !== identityOf(entry));
+function willFail(parts: FileChange[], found: [string, Entry][]): boolean {
+  const replaced = new Set(parts.filter((part) => !isMove(part)).map(({ before }) => before));
+  return found.some(([path, entry]) => {
+    const now = !isTooLargeToEdit(entry) && entryNow(path);
+    if (!now || hasOnlyGrown(entry, now)) return false;
+    return entry.type === "absent" || replaced.has(entry)
+      ? identityOf(now) !== identityOf(entry)
+      : now.type !== entry.type;
   });
 }
 
-/** `parts` are the tool's. What differs from the copy goes to the open `command` or, with none, to an `outside` step. */
+/**
+ * `parts` are the tool's. What differs from the copy goes to the open `command` or, with none, to an `outside` step. It
+ * refuses a change that a later step has overtaken, since that would be recorded as someone's taking that step back.
+ */
 export function recordOthers(
   project: Project,
   parts: FileChange[],
   command: Step | undefined,
-  head: Head | undefined,
+  { head, show }: { head?: Head; show(path: string): string },
 ): void {
   const { steps, copy } = project;
   const { state } = copy;
   const isForgotten = project.forgottenTest();
   const found = foundBefore(project, parts);
-  const changes = found.flatMap(([path, entry]) => {
+  const differences = found.flatMap(([path, entry]) => {
     const known = copy.get(path) ?? (state?.scans && copy.covers(dirname(path)) ? ABSENT_ROW : undefined);
-    const row = known && !isLeftOut(known) && !isForgotten(path) && project.copyRowOf(path, entry);
-    const part = row && partBetween(path, known, row);
-    return part ? { part, row } : [];
+    if (!known || isLeftOut(known) || isForgotten(path)) return [];
+    const row = project.copyRowOf(path, entry);
+    const part = partBetween(path, known, row);
+    return part ? { part, row, known, entry } : [];
   });
-  if (changes.length === 0 || willFail(parts, new Map(found))) return;
+  if (differences.length === 0 || willFail(parts, found)) return;
+  const changes = differences.filter(({ part: { path }, row, known, entry }) => {
+    const now = entryNow(path);
+    if (!now || !isSame(now, project.entryOf(known))) return true;
+    // It only seemed to differ, because its content is not to be kept.
+    if (isLeftOut(row) && sizeOf(entry) <= LIMITS.edit_bytes) return false;
+    throw changedMeanwhile(path, show(path));
+  });
+  if (changes.length === 0) return;
   const step = command ?? steps.begin({ tool: OUTSIDE, session: null, headBefore: state?.head, headAfter: head });
   for (const { part, row } of changes) {
     steps.addPart(step, part);

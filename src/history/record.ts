@@ -193,7 +193,7 @@ export class PendingStep implements Disposable {
       // A tool was allowed to read these.
       if (!undo) for (const file of older) contents.setSecret(file, false);
       const { open } = steps;
-      recordOthers(project, this.#parts, lastCommand(open), head);
+      recordOthers(project, this.#parts, lastCommand(open), request);
       const step = steps.begin({ tool, session, undo, headAfter: head, run: enclosingRun(open)?.id });
       for (const part of this.#parts) {
         const { oldPath, path, before, after } = part;
