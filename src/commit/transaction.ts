@@ -25,6 +25,7 @@ import type { SideEffects } from "../history/record.ts";
 import { LIMITS } from "../limits.ts";
 import { discardAll, syncAll } from "../platform/many-files.ts";
 import { type Call, paceWithoutCancel } from "../workspace/call.ts";
+import { secrecyOf } from "../workspace/paths/secrets.ts";
 import { mayHaveHiddenAppender, OtherWriters } from "./other-writers.ts";
 import { Recovery } from "./recovery.ts";
 import { Displaced, displace, renameWithoutOverwriting } from "./rename.ts";
@@ -220,7 +221,12 @@ class Transaction {
     if (isMove(file) || before.type === "symlink" || before.type === "folder") this.#requireAsFound(oldPath, before);
     const isNewName = after.type !== "absent" && (before.type === "absent" || isMove(file));
     const notes: string[] = [];
-    this.outcomes.set(file, { after, notes, madeFolders: isNewName ? this.#makeFolders(path) : [] });
+    this.outcomes.set(file, {
+      after,
+      notes,
+      isSecret: this.#secretsOf(file),
+      madeFolders: isNewName ? this.#makeFolders(path) : [],
+    });
     this.#touchedFolders.add(dirname(oldPath)).add(dirname(path));
     if (isMove(file)) {
       notes.push(...(await this.#move(oldPath, path)));
@@ -237,6 +243,13 @@ class Transaction {
     const now = readEntry(path, this.#show(path), true);
     const isAsFound = found.type === "file" ? now.type === "file" : identityOf(now) === identityOf(found);
     if (!isAsFound) throw changedMeanwhile(path, this.#show(path));
+  }
+
+  /** That this caller may open a file does not make it public. Only git's tracking it does. */
+  #secretsOf(file: FileChange): SideEffects["isSecret"] {
+    const { policy } = this.call.workspace.roots;
+    const isSecret = (path: string): boolean | undefined => secrecyOf(path) && !policy.tracked.include(path);
+    return { before: isSecret(file.oldPath), after: (changesContent(file) && isSecret(file.path)) || undefined };
   }
 
   async #putBack(displaced: Displaced, file: FileChange): Promise<void> {

@@ -29,7 +29,10 @@ export interface StepRequest {
 }
 
 /** What writing a change did besides. */
-export type SideEffects = Pick<PartDetails, "madeFolders" | "movedFiles">;
+export interface SideEffects extends Pick<PartDetails, "madeFolders" | "movedFiles"> {
+  /** Whether each side's content is a secret, where its path tells. See `FileEntry.wasSecret`. */
+  isSecret?: Partial<Record<"before" | "after", boolean>>;
+}
 
 /** One part of a change. Its files have their modes, and a hash if they are to be kept. */
 interface Part extends Pick<FileChange, "oldPath" | "path" | "before" | "after"> {
@@ -148,6 +151,11 @@ export class PendingStep implements Disposable {
         if (madeFolders.length > 0 || movedFiles || after !== part.after)
           project.steps.completePart(part.id, { ...detailsOf(part), madeFolders, movedFiles }, modeOf(after) ?? null);
         copyPart(project, { ...part, after }, scan);
+        for (const side of ["before", "after"] as const) {
+          const [entry, isSecret] = [part[side], effects.get(part.change)?.isSecret?.[side]];
+          if (!step.undo && entry.type === "file" && isSecret !== undefined)
+            project.contents.setSecret(entry, isSecret);
+        }
         if (this.#isForgotten(part.path)) project.copy.set(part.path, DENIED, scan);
       }
       return project.steps.finish(step);
@@ -190,8 +198,6 @@ export class PendingStep implements Disposable {
     const wanted = isSmall || fit(project, [...older, ...newer]) ? [...older, ...newer] : older;
     this.#step = database.transaction(() => {
       if (isSmall) for (const file of wanted) if (!contents.idIfStored(file)) contents.put(file, pack(file));
-      // A tool was allowed to read these.
-      if (!undo) for (const file of older) contents.setSecret(file, false);
       const { open } = steps;
       recordOthers(project, this.#parts, lastCommand(open), request);
       const step = steps.begin({ tool, session, undo, headAfter: head, run: enclosingRun(open)?.id });

@@ -225,6 +225,60 @@ test("a secret stays one in the history, once git tracks a file of that name", a
   expect((await server.fail("changes", { ...undo, who: "all" })).code).toBe("denied");
 });
 
+describe("a secret stays one in the history, whatever a tool that may open it does", () => {
+  const file_path = ".env";
+  const calls = [
+    ["delete_file", { file_path }],
+    ["move_file", { file_path, destination: ".env.old" }],
+    ["edit_file", { file_path, old_str: "real", new_str: "real too" }],
+  ];
+
+  /** The diffs of each step, once git tracks a template of that name. */
+  function laterDiffs({ folder, filewright, steps }) {
+    folder.write(".env", "KEY=\n");
+    git(folder, "init", "--quiet");
+    git(folder, "add", ".env");
+    return steps()
+      .map(({ step }) => filewright("diff", `${step}`).stdout)
+      .join("");
+  }
+
+  test.each(calls)("%s under --allow-path", async (tool, args) => {
+    const user = project();
+    user.sh("echo KEY=real > .env");
+    const server = user.serve("--allow-path", ".env*");
+    await server.call("read_file", { file_path });
+    await server.call(tool, args);
+    expect(laterDiffs(user)).not.toContain("real");
+  });
+
+  test.each(calls)("%s in the session that made it", async (tool, args) => {
+    const user = project();
+    const server = user.serve();
+    await server.call("write_file", { file_path, content: "KEY=real\n" });
+    await server.call(tool, args);
+    expect(laterDiffs(user)).not.toContain("real");
+  });
+
+  test("delete_file of a folder that holds a copy", async () => {
+    const user = project();
+    user.sh("echo KEY=real > .env");
+    user.folder.write("d/copy", "KEY=real\n");
+    await user.serve().call("delete_file", { file_path: "d", recursive: true });
+    expect(laterDiffs(user)).not.toContain("b/.env");
+  });
+});
+
+test("a tool's edit of a former secret that git now tracks can be shown and undone", async () => {
+  const { folder, sh, serve } = project({ ".npmrc": "fund=true\n" });
+  sh("git init --quiet; git add .npmrc");
+  const server = serve();
+  await edit(server, ".npmrc", "true", "false");
+  expect((await server.call("changes", { action: "diff" })).diff).toContain("-fund=true");
+  await server.call("changes", undo);
+  expect(folder.text(".npmrc")).toBe("fund=true\n");
+});
+
 test("changes leaves a protected file under the name that a command has given it", async () => {
   const { folder, sh, serve, filewright, snapshot } = project({ ".claude/settings.json": "{}" });
   const before = snapshot();
