@@ -52,18 +52,21 @@ export function replaceOnly(document: TextDocument, old: string, text: string): 
   return { ...uniqueMatch(document, old, "old_str", nextStep), text, quoted: true };
 }
 
+/** `count` is how many matches there are to choose from. */
 export async function replaceOccurrence(
   document: TextDocument,
   old: string,
   text: string,
   occurrence: number,
   pace: Pace,
-): Promise<Replacement[]> {
+): Promise<{ replacement: Replacement; count: number }> {
   let seen = 0;
+  let chosen: Span | undefined;
   for (const span of search(document, old, "old_str", true)) {
-    if (++seen === occurrence) return [{ ...span, text, quoted: true }];
+    if (++seen === occurrence) chosen = span;
     if (isPaceDue(seen)) await pace(span.start, document.text.length);
   }
+  if (chosen) return { replacement: { ...chosen, text, quoted: true }, count: seen };
   if (seen === 0) throw noMatch(document, old, "old_str");
   const message = `old_str occurs ${counted(seen, "time")}, so there is no occurrence ${occurrence}. Pass 1 to ${seen}.`;
   throw new ToolError("no_match", message, { count: seen });

@@ -111,8 +111,10 @@ class Notebook {
   }
 
   /** The index of the cell that an edit names, if it names one. */
-  indexOf({ cell_id, cell_number }: CellEdit): number | undefined {
+  indexOf({ cell_id, cell_number }: Pick<CellEdit, "cell_id" | "cell_number">): number | undefined {
     const { cells } = this;
+    // 0 is a filler where it cannot be the cell: in an empty notebook, and beside another cell's id.
+    if (cell_number === 0 && cells.length === 0) return this.indexOf({ cell_id });
     if (cell_number !== undefined && cell_number >= cells.length) {
       throw new ToolError(
         "invalid_arguments",
@@ -134,7 +136,7 @@ class Notebook {
         "ambiguous_match",
         `Cells ${listed(found)} all have the id ${quoted(cell_id)}. Pass cell_number.`,
       );
-    if (cell_number === undefined) return index;
+    if (!cell_number) return index;
     throw new ToolError(
       "invalid_arguments",
       `cell_id is cell ${index}, not cell_number ${cell_number}. Pass only one of them.`,
@@ -174,7 +176,12 @@ export function editCell({ json, edit }: { json: string; edit: CellEdit }): Cell
   requireWellFormed(source, "new_source");
   if (mode === "insert") {
     const id = notebook.newId();
-    const text = notebook.cellJson(requireArgument(cell_type, "cell_type", mode), source, undefined, id);
+    const text = notebook.cellJson(
+      requireArgument(cell_type, "cell_type: code, markdown or raw", mode),
+      source,
+      undefined,
+      id,
+    );
     return { replacement: insertion(notebook, cell, text), cell_number: (index ?? -1) + 1, cell_id: id ?? null };
   }
   const target = requireArgument(cell, "cell_id or cell_number", mode);

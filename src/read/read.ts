@@ -22,6 +22,8 @@ export interface ReadRequest extends ContentOptions, ShowOptions {
   address?: Address;
   offset?: number;
   limit?: number;
+  /** Whether `offset` and `limit` stand for a range of lines, so that they cannot page anything else. */
+  isRange?: boolean;
   symbol?: string;
   with_comment?: boolean;
   match_id?: string;
@@ -35,6 +37,13 @@ export interface ReadRequest extends ContentOptions, ShowOptions {
 }
 
 const CONTEXT = ["context_before", "context_after"];
+const RANGE = ["view_range", "start_line", "end_line"];
+
+function withoutRange(request: ReadRequest, reason: string, call: Call): ReadRequest {
+  if (!request.isRange) return request;
+  call.ignore([...RANGE, "offset", "limit"], reason);
+  return { ...request, offset: undefined, limit: undefined, isRange: false };
+}
 
 export async function read(asked: ReadRequest, call: Call): Promise<Reading> {
   const { file_path, match_id } = asked;
@@ -44,7 +53,12 @@ export async function read(asked: ReadRequest, call: Call): Promise<Reading> {
   if (!request.findCenter) call.ignore(CONTEXT, "only for a read around a match_id or an anchor");
 
   const address = request.address ?? addressToRead(request.file_path, call);
-  if (standsForSearch(address, call)) return (await import("./matches.ts")).readMatches(address, request, call);
+  if (standsForSearch(address, call))
+    return (await import("./matches.ts")).readMatches(
+      address,
+      withoutRange(request, "not used for a search", call),
+      call,
+    );
   if (address.symbol !== undefined) {
     call.ignore(["symbol"], SELECTOR_DECIDES);
     return read({ ...request, address: { ...address, symbol: undefined }, symbol: address.symbol }, call);
@@ -59,9 +73,11 @@ export async function read(asked: ReadRequest, call: Call): Promise<Reading> {
 }
 
 /** Chooses what to show of a text: nothing if it is unchanged, or else its structure, or else a range of its lines. */
-export async function readContent(content: Content, request: ReadRequest, call: Call): Promise<Reading> {
+export async function readContent(content: Content, asked: ReadRequest, call: Call): Promise<Reading> {
   const { selector, kind } = content;
-  if (selector.ranges) call.ignore(["offset", "view_range"], SELECTOR_DECIDES);
+  const decider = selector.ranges ? SELECTOR_DECIDES : asked.symbol !== undefined && "the symbol chooses the lines";
+  const request = decider ? withoutRange(asked, decider, call) : asked;
+  if (selector.ranges) call.ignore(["offset"], SELECTOR_DECIDES);
   if (selector.mode && selector.mode !== request.mode) call.ignore(["mode"], SELECTOR_DECIDES);
   if (selector.raw && request.style !== "raw") call.ignore(["style"], SELECTOR_DECIDES);
   if (kind === "sqlite") call.ignore(["if_changed"], "a database is always read");
@@ -78,7 +94,7 @@ export async function readContent(content: Content, request: ReadRequest, call: 
 function aroundMatch(match: Match, request: ReadRequest, call: Call): ReadRequest {
   const { encoding = match.encoding, pages = match.page?.toString(), mode = match.mode } = request;
   const findCenter = async (content: Content): Promise<LineRange> => {
-    call.ignore(["offset", "limit"], "match_id chooses the lines, with context_before and context_after");
+    call.ignore(["offset", "limit", ...RANGE], "match_id chooses the lines, with context_before and context_after");
     const line = await followMatch(match, content, call);
     return { start: line, end: line };
   };
@@ -144,7 +160,7 @@ async function readDefaultOutline(content: Content, request: ReadRequest, call: 
   try {
     const outline = await (await import("./structure.ts")).readOutline(content, request, call);
     outline.notes.push(
-      `A file of over ${outlineOver} lines comes as its outline. For its text, pass symbol or offset.`,
+      `A file of over ${outlineOver} lines comes as its outline. For its text, pass symbol or offset 1.`,
     );
     return outline.content ? outline : undefined;
   } catch (error) {

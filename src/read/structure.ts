@@ -91,12 +91,13 @@ interface RowList<Item extends LineRow> {
 function showRows<Item extends LineRow>(
   { kind, rows: all, totalLines, budget, extraCost }: RowList<Item>,
   content: Content,
-  { offset, limit }: ReadRequest,
+  { offset = 1, limit, isRange }: ReadRequest,
   call: Call,
 ): [Reading, rows: Item[]] {
   call.ignore(["column", "style"], `not used by mode ${kind}`);
   const fromStart = (line: number): number => (line < 0 ? Math.max(1, totalLines + line + 1) : line);
-  const asked = content.selector.ranges ?? [{ start: offset || 1, end: Number.POSITIVE_INFINITY }];
+  const last = isRange && limit ? offset + limit - 1 : Number.POSITIVE_INFINITY;
+  const asked = content.selector.ranges ?? [{ start: offset, end: last }];
   const ranges = mergeRanges(asked.map(({ start, end }) => ({ start: fromStart(start), end: fromStart(end) })));
   const wanted = all.filter(({ line }) => rangesInclude(ranges, line));
   const numbered = ({ line, text }: LineRow): string => `${line}\t${text}`;

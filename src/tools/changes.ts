@@ -94,7 +94,7 @@ export const changes = defineTool({
   needsSession: true,
   order: ({ action }) => (action === "undo" || action === "checkpoint" ? "change" : "read"),
   async run(
-    { action, since, label, force, dry_run, ...args },
+    { action, since, steps, label, force, dry_run, ...args },
     call,
   ): Promise<StepList | NetDiff | ChangeResult | Checkpoint> {
     const { checkpoint, closeOrphans } = await import("../copy/commands.ts");
@@ -104,7 +104,6 @@ export const changes = defineTool({
       return { step: await checkpoint(call, label), notes: [] };
     }
     call.ignore(["label"], "only for checkpoint");
-    const steps = args.steps?.length ? args.steps : undefined;
     if (steps) call.ignore(["since", "who"], "steps says exactly which");
     await closeOrphans(call);
     return call.workspace.history.use<StepList | NetDiff | ChangeResult>(async (project) => {

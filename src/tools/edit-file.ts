@@ -17,9 +17,17 @@ import {
 } from "./core/change-tools.ts";
 import { numberedEdits, presentChange } from "./core/present-change.ts";
 import { orderOfRead, presentRead, rawContent, readsRemoteAddresses, reportRead } from "./core/read-tools.ts";
-import { boolean, encodingArgument, hidden, integer, list, literalText, oneOf, string } from "./core/schema.ts";
+import { boolean, encodingArgument, hidden, integer, list, nonEmptyText, oneOf, string } from "./core/schema.ts";
 import { defineTool } from "./core/tool.ts";
-import { COMMANDS, commandOf, editSchema, ignoreOtherCommands, planOf, planOfBatch } from "./edit-file/edits.ts";
+import {
+  COMMANDS,
+  commandOf,
+  editSchema,
+  ignoreOtherCommands,
+  isByLineNumber,
+  planOf,
+  planOfBatch,
+} from "./edit-file/edits.ts";
 import { view } from "./edit-file/view.ts";
 
 function description({ style, stateless }: Settings): string {
@@ -49,7 +57,7 @@ export const editFile = defineTool({
     command: v.optional(oneOf(COMMANDS)),
     edits: v.optional(list(editSchema)),
     view_range: v.optional(list(integer("", -1))),
-    anchor: v.optional(literalText()),
+    anchor: v.optional(nonEmptyText()),
     context_before: v.optional(integer(), 20),
     context_after: v.optional(integer(), 20),
     style: v.optional(hidden(oneOf(STYLES))),
@@ -84,9 +92,7 @@ export const editFile = defineTool({
 
     using stage = await beginChange([path], args, call);
     refuseConverted(stage, path);
-    const isByNumber = [args, ...edits].some(
-      (edit) => edit.command === "replace_lines" || (edit.command === "insert" && edit.insert_line !== undefined),
-    );
+    const isByNumber = (command === "batch" ? edits : [{ ...args, command }]).some(isByLineNumber);
     let numbered: LineRange[] | undefined;
     await editText(stage, path, args, async (document, checkLineNumber) => {
       const replacements = await plan({ stage, path, document, checkLineNumber });

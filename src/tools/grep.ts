@@ -93,7 +93,9 @@ export const grep = defineTool({
   readOnly: true,
   order: () => "read",
   paths: ({ path }) => [path],
-  async run(args, call) {
+  async run(given, call) {
+    // Beside `context`, a 0 for both of its sides can only be a filler.
+    const args = given.before === 0 && given.after === 0 ? { ...given, before: undefined, after: undefined } : given;
     const { grepFiles } = await import("../search/grep.ts");
     if (call.reader !== "model") return grepFiles(args, call);
     return grepFiles({ ...args, headings: true }, call, costsForModel(call.workspace));

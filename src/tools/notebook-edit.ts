@@ -6,7 +6,7 @@ import { MIB } from "../limits.ts";
 import { displayMarkNotes } from "../text/styles.ts";
 import type { Call } from "../workspace/call.ts";
 import { changeArguments, commitFile, pathToChange, reportFile } from "./core/change-tools.ts";
-import { integer, literalText, oneOf, string } from "./core/schema.ts";
+import { integer, literalText, oneOf, string, unsetOrOneOf } from "./core/schema.ts";
 import { defineTool } from "./core/tool.ts";
 
 /** A longer notebook would hold up other calls while it is parsed, so it goes to a child process. */
@@ -27,7 +27,7 @@ export const notebookEdit = defineTool({
     new_source: v.optional(literalText()),
     cell_id: v.optional(string()),
     cell_number: v.optional(integer("From 0")),
-    cell_type: v.optional(oneOf(["code", "markdown", "raw"])),
+    cell_type: v.optional(unsetOrOneOf("keep", ["code", "markdown", "raw"])),
     edit_mode: v.optional(oneOf(["replace", "insert", "delete"]), "replace"),
     ...changeArguments,
   }),

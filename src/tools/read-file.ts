@@ -2,6 +2,7 @@ import * as v from "valibot";
 import type { Reading, ReadResult } from "../read/result.ts";
 import { readSeveral, type Several } from "../read/several.ts";
 import { formatSelector, parseSelector } from "../workspace/address.ts";
+import { pageOfRange, type RangeArguments } from "./core/line-range.ts";
 import {
   orderOfRead,
   presentRead,
@@ -14,12 +15,14 @@ import { needsRevisions, withNotes } from "./core/result-text.ts";
 import {
   boolean,
   encodingArgument,
+  hidden,
   integer,
   list,
-  oneOf,
+  position,
   regionArgument,
   string,
   styleArgument,
+  unsetOrOneOf,
 } from "./core/schema.ts";
 import { defineTool } from "./core/tool.ts";
 
@@ -33,10 +36,12 @@ const LINE_FORMATS = {
 const MAX_ALSO = 30;
 
 /** The arguments that read on from where the budget cut a reading. */
-function nextPage(reading: Several<Reading>, args: { limit?: number }): Record<string, unknown> | undefined {
+function nextPage(reading: Several<Reading>, given: RangeArguments): Record<string, unknown> | undefined {
   const { path, kind, selector, truncated, start_line, next_ranges, next_offset, next_column: column } = reading;
   if (!truncated || reading.also || kind === "matches" || next_offset === null) return undefined;
   const raw = selector?.raw;
+  const { view_range: _range, start_line: _start, end_line: _end, ...args } = given;
+  if (!selector?.ranges) args.limit = pageOfRange(given).limit;
   if (next_ranges)
     return { ...args, file_path: path + formatSelector({ ...parseSelector(`:${next_ranges}`), raw }), column };
   const rest = { ...args, offset: next_offset, limit: args.limit && args.limit - (next_offset - start_line), column };
@@ -62,13 +67,14 @@ The manual is at filewright://`,
         v.maxLength(MAX_ALSO),
       ),
     ),
-    offset: v.optional(integer("First line; negative counts from the end", Number.MIN_SAFE_INTEGER)),
-    limit: v.optional(integer("Lines. Default 2000")),
-    column: v.optional(integer("Where to resume a cut line")),
+    offset: v.optional(position("First line; negative counts from the end")),
+    limit: v.optional(integer("Lines. Default 2000", 1)),
+    column: v.optional(integer("Where to resume a cut line", 1)),
     style: styleArgument,
     encoding: encodingArgument,
     mode: v.optional(
-      oneOf(
+      unsetOrOneOf(
+        "auto",
         ["outline", "conflicts", "image", "document"],
         "conflicts: merge conflicts. image: PDF pages as pictures. document: email, HTML",
       ),
@@ -81,12 +87,16 @@ The manual is at filewright://`,
     context_before: v.optional(integer(), 20),
     context_after: v.optional(integer(), 20),
     if_changed: v.optional(string("A revision; no content if still current")),
+    view_range: v.optional(hidden(list(integer("", -1)))),
+    start_line: v.optional(hidden(integer("", 1))),
+    end_line: v.optional(hidden(position("", -1))),
   }),
   readOnly: true,
   openWorld: readsRemoteAddresses,
   order: orderOfRead,
   paths: ({ file_path, also = [] }) => [file_path, ...also],
-  run: (args, call) => readSeveral({ ...args, ...showOptionsFor(call.reader) }, call),
+  run: (args, call) =>
+    readSeveral({ ...args, ...pageOfRange(args, call.ignore), ...showOptionsFor(call.reader) }, call),
   present(reading, workspace, reader) {
     const showsRevision = !reading.also || needsRevisions(workspace, reader);
     const present = (each: Reading, previous?: Reading): string =>

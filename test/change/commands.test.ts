@@ -246,3 +246,16 @@ test("no_match finds the nearest line far into a huge file", async () => {
   const { nearest } = await server.fail("edit_file", { file_path: "a", old_str: "  needle_name(1)", new_str: "" });
   expect(nearest.line).toBe(600_001);
 });
+
+test("occurrence among several matches says how many there were", async () => {
+  const { server } = serve({ a: "x\nx\nx\ny\n" }, ["--allow-unread"]);
+  const notes = async (args) => (await server.call("edit_file", { file_path: "a", dry_run: true, ...args })).notes;
+  const nth = (old_str, occurrence) => ({ old_str, new_str: "z", occurrence });
+  expect(await notes(nth("y", 1))).toEqual([]);
+  expect(await notes({ edits: [nth("x", 1), nth("y", 1), nth("x", 3)] })).toEqual([
+    "edits[0] is occurrence 1 of 3, edits[2] is occurrence 3 of 3.",
+  ]);
+  expect(await server.text("edit_file", { file_path: "a", ...nth("x", 2) })).toEndWith(
+    "Note: That is occurrence 2 of 3.",
+  );
+});

@@ -61,7 +61,7 @@ function itemsOf(value: unknown, { type }: Parameter): unknown[] | undefined {
 function coerce(value: unknown, parameter: Parameter, tool: Tool, place: string): unknown {
   const { type, literal, items } = parameter;
   if (value === null || (value === "" && !literal)) return undefined;
-  if (type === "string") return typeof value === "number" && !literal ? String(value) : value;
+  if (type === "string") return typeof value === "number" && !literal && !parameter.enum ? String(value) : value;
   const parsed = typeof value === "string" ? parseJsonOr(type === "boolean" ? value.toLowerCase() : value) : value;
   const list = items && itemsOf(parsed, items);
   // Arguments are checked in one step, which must be short.
@@ -70,9 +70,24 @@ function coerce(value: unknown, parameter: Parameter, tool: Tool, place: string)
       argument: place,
     });
   }
-  if (list) return list.map((item, index) => coerce(item, items, tool, `${place}[${index}]`));
+  if (list) {
+    const coerced = list.map((item, index) => coerce(item, items, tool, `${place}[${index}]`));
+    // Numbers and objects are known by their place in the list, so a gap among them is a mistake.
+    return items.type === "string" ? coerced.filter((item) => item !== undefined) : coerced;
+  }
   if (type === "object" && isRecord(parsed)) return coerceObject(parsed, parameter, tool, place);
   return parsed ?? undefined;
+}
+
+/** Whether a value is null or empty all through, as `[0, 0]` and `[{ "old_str": "" }]` are. */
+function isBlank(value: unknown): boolean {
+  return !value || (typeof value === "object" && Object.values(value).every(isBlank));
+}
+
+/** Some models must fill in every argument. Where they have nothing to say, they send a value that asks for nothing. */
+function meansUnset(value: unknown, { type, unset }: Parameter): boolean {
+  if (value === 0 && type !== "integer" && type !== "number") return true;
+  return value === unset || (Array.isArray(value) && isBlank(value));
 }
 
 function coerceObject(object: Record<string, unknown>, parameter: Parameter, tool: Tool, place: string): object {
@@ -82,7 +97,7 @@ function coerceObject(object: Record<string, unknown>, parameter: Parameter, too
     const property = parameter.properties?.[name ?? ""];
     if (!name || !property) throw unknownArgument(given, parameter, place || tool.name, indexDetail(place));
     const coerced = coerce(value, property, tool, place ? `${place}.${name}` : name);
-    if (coerced === undefined) continue;
+    if (coerced === undefined || (meansUnset(coerced, property) && !parameter.required?.includes(name))) continue;
     if (name in result && result[name] !== coerced) {
       throw new ToolError("invalid_arguments", `${name} is given twice, under two names. Give it once.`);
     }
@@ -140,14 +155,10 @@ export function parseArguments(tool: Tool, input: unknown): ParsedArguments {
   };
 }
 
-/** Some hosts and models fill in every argument, with an empty value where they have nothing to say. */
-export function isPlaceholder(value: unknown): boolean {
-  return !value || (Array.isArray(value) && value.length === 0);
-}
-
 /** Collects what a tool passes to `call.ignore`. A call with an argument that has no effect works, and a note names it. */
 export class IgnoredArguments {
   readonly #namesByReason = new Map<string, Set<string>>();
+  readonly #named = new Set<string>();
 
   constructor(
     private readonly schema: ArgumentsSchema,
@@ -156,7 +167,8 @@ export class IgnoredArguments {
   ) {}
 
   add(names: readonly string[], reason: string): void {
-    for (const name of names.filter((each) => this.#asksForSomething(each))) {
+    for (const name of names.filter((each) => this.#asksForSomething(each) && !this.#named.has(each))) {
+      this.#named.add(name);
       this.#namesByReason.set(reason, (this.#namesByReason.get(reason) ?? new Set<string>()).add(name));
     }
   }
@@ -167,14 +179,16 @@ export class IgnoredArguments {
 
   /** `name` may lead into a list, as `edits[0].symbol` does. */
   #asksForSomething(name: string): boolean {
-    const value = name.includes("[")
-      ? name
-          .split(/[.[\]]+/)
-          .reduce<unknown>((within, key) => (within as Record<string, unknown> | undefined)?.[key], this.args)
-      : this.args[name];
+    let value: unknown = this.args;
+    let parameter: Parameter | undefined = describe(this.schema);
+    for (const key of name.split(/[.[\]]+/)) {
+      value = (value as Record<string, unknown> | undefined)?.[key];
+      parameter = parameter?.items ?? parameter?.properties?.[key];
+    }
     if (value === undefined) return false;
-    const usual = this.#defaultOf(name);
-    return value !== usual && (usual === true || !isPlaceholder(value));
+    // An enum has no empty value, so its first is the usual filler.
+    const usual = this.#defaultOf(name) ?? parameter?.enum?.[0];
+    return value !== usual && (usual === true || !!value);
   }
 
   #defaultOf(name: string): unknown {

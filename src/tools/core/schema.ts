@@ -4,7 +4,7 @@ import { STYLES } from "../../text/styles.ts";
 
 export type ArgumentsSchema = v.StrictObjectSchema<v.ObjectEntries, undefined>;
 
-/** One argument, as JSON Schema has it, plus two flags of our own. */
+/** One argument, as JSON Schema has it, plus a few fields of our own. */
 export interface Parameter {
   type: "string" | "integer" | "number" | "boolean" | "array" | "object";
   description?: string;
@@ -12,8 +12,10 @@ export interface Parameter {
   items?: Parameter;
   properties?: Record<string, Parameter>;
   required?: string[];
-  /** Text to write or find, where `""` is a value. */
+  /** Text to write or find, which a number cannot stand for. */
   literal?: boolean;
+  /** The value that means the same as leaving it out: `0` or empty text where that is not valid, or a choice. */
+  unset?: string | number;
   /** Accepted but not advertised. */
   hidden?: boolean;
 }
@@ -30,8 +32,18 @@ export function literalText(description = ""): Described<string> {
   return v.pipe(v.string(), v.description(description), v.metadata({ literal: true }));
 }
 
+/** Text to find or apply, which is never empty. `""` leaves it unset. */
+export function nonEmptyText(description = ""): Described<string> {
+  return v.pipe(literalText(description), v.minLength(1));
+}
+
 export function integer(description = "", min = 0, max = Number.MAX_SAFE_INTEGER): Described<number> {
   return v.pipe(v.number(), v.integer(), v.minValue(min), v.maxValue(max), v.description(description));
+}
+
+/** Counts from 1, or back from the end if negative. */
+export function position(description = "", min = Number.MIN_SAFE_INTEGER): Described<number> {
+  return v.pipe(integer(description, min), v.notValue(0));
 }
 
 export function boolean(description = ""): Described<boolean> {
@@ -40,6 +52,15 @@ export function boolean(description = ""): Described<boolean> {
 
 export function oneOf<const T extends string>(options: readonly T[], description = ""): Described<T> {
   return v.pipe(v.picklist(options), v.description(description));
+}
+
+/** For a choice whose default is none of `options`. `unset` names that default, and a tool never sees it. */
+export function unsetOrOneOf<const Unset extends string, const T extends string>(
+  unset: Unset,
+  options: readonly T[],
+  description = "",
+): v.GenericSchema<Unset | T, T> {
+  return v.pipe(oneOf([unset, ...options], description), v.metadata({ unset })) as v.GenericSchema<Unset | T, T>;
 }
 
 export function list<In, Out>(item: v.GenericSchema<In, Out>, description = ""): v.GenericSchema<In[], Out[]> {
@@ -91,6 +112,8 @@ function describeNode(node: Node): Parameter {
     if (action.description) parameter.description = action.description;
     Object.assign(parameter, action.metadata);
   }
+  const empty = parameter.literal ? "" : node.type === "number" ? 0 : undefined;
+  if (empty !== undefined && !v.is(node as unknown as v.GenericSchema, empty)) parameter.unset = empty;
   return parameter;
 }
 

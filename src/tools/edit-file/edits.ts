@@ -27,9 +27,9 @@ import { ToolError } from "../../errors.ts";
 import { lstatIfPresent, realPath } from "../../files/lookup.ts";
 import { isPaceDue, type Pace } from "../../pace.ts";
 import type { Span } from "../../text/line-map.ts";
+import { listed } from "../../text/wording.ts";
 import type { Call } from "../../workspace/call.ts";
-import { isPlaceholder } from "../core/arguments.ts";
-import { boolean, integer, literalText, oneOf, string } from "../core/schema.ts";
+import { boolean, integer, literalText, nonEmptyText, oneOf, string } from "../core/schema.ts";
 
 /** The commands that make new content, and so may be items of `edits`. */
 const EDITING_COMMANDS = [
@@ -40,23 +40,22 @@ const EDITING_COMMANDS = [
   "replace_symbol",
   "resolve_conflict",
 ] as const;
-export const COMMANDS = ["view", ...EDITING_COMMANDS, "undo_edit"] as const;
+export const COMMANDS = [...EDITING_COMMANDS, "undo_edit", "view"] as const;
 type EditingCommand = (typeof EDITING_COMMANDS)[number];
 type EditCommand = (typeof COMMANDS)[number];
 
 export const editSchema = v.strictObject({
   command: v.optional(oneOf(EDITING_COMMANDS)),
-  old_str: v.optional(literalText()),
+  old_str: v.optional(nonEmptyText()),
   new_str: v.optional(literalText()),
   replace_all: v.optional(boolean()),
-  // `occurrence`, `start_line` and `end_line` count from 1, but another command may be sent 0 as a placeholder.
-  occurrence: v.optional(integer()),
+  occurrence: v.optional(integer("", 1)),
   insert_line: v.optional(integer()),
-  insert_before_anchor: v.optional(literalText()),
-  insert_after_anchor: v.optional(literalText()),
-  start_line: v.optional(integer()),
-  end_line: v.optional(integer()),
-  patch: v.optional(literalText()),
+  insert_before_anchor: v.optional(nonEmptyText()),
+  insert_after_anchor: v.optional(nonEmptyText()),
+  start_line: v.optional(integer("", 1)),
+  end_line: v.optional(integer("", 1)),
+  patch: v.optional(nonEmptyText()),
   symbol: v.optional(string()),
   with_comment: v.optional(boolean()),
   create: v.optional(boolean()),
@@ -77,6 +76,8 @@ const ARGUMENTS_OF: Record<EditCommand, string[]> = {
 };
 const COMMAND_ARGUMENTS: string[] = [...new Set(Object.values(ARGUMENTS_OF).flat())];
 
+const NOTHING_TO_REPLACE = "old_str cannot be empty. To add lines use insert, and to make a file use write_file.";
+
 export function invalid(message: string): ToolError {
   return new ToolError("invalid_arguments", message);
 }
@@ -84,10 +85,12 @@ export function invalid(message: string): ToolError {
 export function commandOf<Given extends EditCommand>(edit: {
   command?: Given;
   old_str?: string;
+  new_str?: string;
 }): Given | "str_replace" {
-  const command = edit.command ?? (edit.old_str === undefined ? undefined : "str_replace");
-  if (!command) throw invalid(`Give old_str and new_str, or edits, or a command: ${COMMANDS.join(", ")}.`);
-  return command;
+  const command = edit.command ?? (edit.old_str ? "str_replace" : undefined);
+  if (command) return command;
+  const choices = `Give old_str and new_str, or edits, or a command: ${COMMANDS.join(", ")}.`;
+  throw invalid(edit.new_str ? `${choices} ${NOTHING_TO_REPLACE}` : choices);
 }
 
 /** For an item of `edits`, `place` is the start of its names, and `given` are those that it has. */
@@ -106,6 +109,8 @@ export interface PlanContext {
   checkLineNumber: CheckLineNumber;
   /** The keys of a data file that the batch removes. Neighbours must agree on which of them takes each comma. */
   removed?: Span[];
+  /** Takes the words for which of several matches was chosen, where a batch gathers them into one note. */
+  onChoice?: (words: string) => void;
 }
 
 /** An edit whose arguments have been checked. Given the file, it says which spans to replace. */
@@ -114,7 +119,13 @@ export type EditPlan = (context: PlanContext) => Replacement[] | Promise<Replace
 function required<Name extends keyof Edit>(edit: Edit, name: Name, command: EditCommand): NonNullable<Edit[Name]> {
   const value = edit[name];
   if (value !== undefined) return value as NonNullable<Edit[Name]>;
-  throw invalid(`${command} needs ${name}.${name === "new_str" && command !== "insert" ? ' Pass "" to delete.' : ""}`);
+  const advice: Partial<Record<keyof Edit, string | false>> = {
+    old_str: NOTHING_TO_REPLACE,
+    new_str: command !== "insert" && 'Pass "" to delete.',
+    start_line: "It counts from 1. To add lines at the top, use insert.",
+    end_line: "It counts from 1.",
+  };
+  throw invalid([`${command} needs ${name}.`, advice[name]].filter(Boolean).join(" "));
 }
 
 function checked(line: number, checkLineNumber: CheckLineNumber): number {
@@ -126,18 +137,30 @@ function checked(line: number, checkLineNumber: CheckLineNumber): number {
 function planStrReplace(edit: Edit): EditPlan {
   const [old, text] = [required(edit, "old_str", "str_replace"), required(edit, "new_str", "str_replace")];
   const { replace_all, occurrence } = edit;
-  if (old === "") throw invalid("old_str is empty. To add lines use insert, and to make a file use write_file.");
   if (replace_all && occurrence) throw invalid("Pass replace_all or occurrence, not both.");
-  if (occurrence === 0 && !replace_all) throw invalid("occurrence counts from 1. Omit it if old_str is unique.");
   refuseScope(edit, edit);
   if (replace_all) return ({ document, stage }) => replaceAll(document, old, text, stage.call.pace);
-  if (occurrence) return ({ document, stage }) => replaceOccurrence(document, old, text, occurrence, stage.call.pace);
-  return ({ document }) => [replaceOnly(document, old, text)];
+  if (!occurrence) return ({ document }) => [replaceOnly(document, old, text)];
+  return async ({ document, stage, path, onChoice = (words) => stage.note(path, `That is ${words}.`) }) => {
+    const { replacement, count } = await replaceOccurrence(document, old, text, occurrence, stage.call.pace);
+    if (count > 1) onChoice(`occurrence ${occurrence} of ${count}`);
+    return [replacement];
+  };
+}
+
+/** Beside an anchor, 0 is a filler and not the top of the file. */
+function insertLineOf({ insert_line, insert_before_anchor, insert_after_anchor }: Edit): number | undefined {
+  return insert_line === 0 && (insert_before_anchor || insert_after_anchor) ? undefined : insert_line;
+}
+
+export function isByLineNumber(edit: Edit): boolean {
+  return edit.command === "replace_lines" || (edit.command === "insert" && insertLineOf(edit) !== undefined);
 }
 
 function planInsert(edit: Edit): EditPlan {
   const text = required(edit, "new_str", "insert");
-  const { insert_line: line, insert_before_anchor: before, insert_after_anchor: after } = edit;
+  const { insert_before_anchor: before, insert_after_anchor: after } = edit;
+  const line = insertLineOf(edit);
   if ([line !== undefined, before, after].filter(Boolean).length !== 1) {
     throw invalid("insert needs exactly one of insert_line, insert_before_anchor and insert_after_anchor.");
   }
@@ -153,7 +176,6 @@ function planInsert(edit: Edit): EditPlan {
 function planReplaceLines(edit: Edit): EditPlan {
   const [start, end] = [required(edit, "start_line", "replace_lines"), required(edit, "end_line", "replace_lines")];
   const text = required(edit, "new_str", "replace_lines");
-  if (start === 0) throw invalid("start_line counts from 1. To add lines at the top, use insert.");
   return ({ document, checkLineNumber }) => {
     const lines = { start: checked(start, checkLineNumber), end: checked(end, checkLineNumber) };
     const replacement = replaceLines(document, lines, text);
@@ -267,13 +289,17 @@ export async function planOfBatch(edits: Edit[], args: Record<string, unknown>, 
   }
   return async (file) => {
     const { removed, merged, notes = [] } = (await batchOfKeys(edits, file)) ?? {};
-    const context = { ...file, removed };
+    const choices: string[] = [];
     const replacements = afterBom(merged ?? [], file.document);
     file.stage.note(file.path, ...notes);
     let newCharacters = 0;
     for (const [editIndex, plan] of plans.entries()) {
       try {
-        const planned = await plan(context);
+        const planned = await plan({
+          ...file,
+          removed,
+          onChoice: (words) => choices.push(`edits[${editIndex}] is ${words}`),
+        });
         for (const replacement of merged && edits[editIndex]?.command === "replace_symbol" ? [] : planned) {
           replacement.editIndex = editIndex;
           newCharacters += replacement.text.length;
@@ -285,6 +311,7 @@ export async function planOfBatch(edits: Edit[], args: Record<string, unknown>, 
       }
       await call.pace(editIndex, plans.length);
     }
+    if (choices.length > 0) file.stage.note(file.path, `${listed(choices)}.`);
     return replacements;
   };
 }
@@ -302,7 +329,7 @@ const TEXTS = ["old_str", "new_str", "patch"];
 /** A unique `old_str` has one place, whatever else is given. Which of several are meant depends on the scope. */
 function refuseScope(edit: GivenArguments, given: GivenArguments): void {
   const choice = ["replace_all", "occurrence"].find((name) => edit[name]);
-  const scope = SCOPES.find((name) => !isPlaceholder(given[name]));
+  const scope = SCOPES.find((name) => given[name] !== undefined);
   if (!choice || !scope) return;
   const message = `${choice} looks at the whole file, and ${scope} cannot narrow it. Omit ${scope}, or make old_str unique.`;
   throw new ToolError("invalid_arguments", message, { argument: scope });

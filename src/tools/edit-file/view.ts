@@ -6,6 +6,7 @@ import type { Content } from "../../read/convert.ts";
 import { type ReadRequest, read } from "../../read/read.ts";
 import type { Reading } from "../../read/result.ts";
 import type { LineRange } from "../../text/ranges.ts";
+import { pageOfRange } from "../core/line-range.ts";
 import { showOptionsFor } from "../core/read-tools.ts";
 import type { ToolCall } from "../core/tool.ts";
 import { invalid } from "./edits.ts";
@@ -22,16 +23,11 @@ async function findAnchor(anchor: string, { text: { bytes, codec } }: Content, p
 
 /** Says `view_range` or `anchor` in the terms of a read. */
 function linesToView({ view_range, anchor, symbol }: ViewRequest, pace: Pace): ReadRequest {
-  if ([view_range?.length, anchor, symbol].filter(Boolean).length > 1) {
+  if ([view_range, anchor, symbol].filter(Boolean).length > 1) {
     throw invalid("view takes one of view_range, anchor and symbol.");
   }
   if (anchor) return { findCenter: (content) => findAnchor(anchor, content, pace) };
-  if (!view_range?.length) return {};
-  const [start = 0, end = 0] = view_range;
-  if (view_range.length !== 2 || start < 0 || (end !== -1 && end < Math.max(1, start))) {
-    throw invalid("view_range is [start, end], with end at or after start, or -1 for the end of the file.");
-  }
-  return { offset: start, limit: end === -1 ? undefined : end - Math.max(1, start) + 1 };
+  return pageOfRange({ view_range });
 }
 
 export function view(request: ViewRequest, call: ToolCall): Promise<Reading> {

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { formatJobState } from "../../shell/job.ts";
 import { runAgent } from "../../workflow/agents.ts";
-import { boolean, oneOf, string } from "../core/schema.ts";
+import { boolean, oneOf, string, unsetOrOneOf } from "../core/schema.ts";
 import { defineTool } from "../core/tool.ts";
 import { withOutput } from "../shell.ts";
 
@@ -18,7 +18,11 @@ With read_file, agent://ID is its latest answer, history://ID its transcript, an
       mode: v.optional(string("Passed to the agent's command, such as plan")),
       run_in_background: v.optional(boolean("Return its ID at once")),
       isolation: v.optional(
-        oneOf(["worktree"], "Work in a new git worktree of HEAD, without uncommitted changes. It is kept if changed"),
+        unsetOrOneOf(
+          "none",
+          ["worktree"],
+          "worktree: work in a new git worktree of HEAD, without uncommitted changes. It is kept if changed",
+        ),
       ),
       resume: v.optional(string("The ID of a finished agent, to go on from its transcript")),
     }),
