@@ -176,7 +176,7 @@ function variantsOf(args, schema, real = []) {
 /** Takes out what is new in every call: times, sessions, and the numbers and ids of steps, jobs and the like. */
 function comparable(outcome, tool, args) {
   const text = JSON.stringify(outcome).replace(
-    /(step |"step":|job-|agent-|artifact:\/\/|"time":"|"session":")[\w:.-]+/g,
+    /(step |"step":|job-|agent-|match-|artifact:\/\/|"time":"|"session":")[\w:.-]+/g,
     "$1N",
   );
   if (tool === "changes") return text.replace(/\d+(?= steps? | edit_file)/g, "N");
@@ -322,4 +322,15 @@ test("0 is a filler where the rest of the call or the file rules it out, and so 
     ],
   ])
     expect(await server.call(tool, { ...args, ...fillers })).toEqual(await server.call(tool, args));
+});
+
+test("a refused patch's plan applies with every other argument filled in", async () => {
+  const { folder, server } = serve(FILES);
+  const { inputSchema } = (await server.call("tools/list")).tools.find(({ name }) => name === "apply_patch");
+  for (const [index, variant] of variantsOf({ plan: "" }, inputSchema).entries()) {
+    folder.write(`p${index}`, "old\n");
+    const { plan } = await server.fail("apply_patch", { patch: `--- p${index}\n+++ p${index}\n@@\n-old\n+new\n` });
+    expect((await server.call("apply_patch", { ...variant, plan })).notes).toEqual([]);
+    expect(folder.text(`p${index}`)).toBe("new\n");
+  }
 });
