@@ -12,6 +12,8 @@ export const ERROR_CODES = [
   "syntax_error",
   "already_exists",
   "nothing_to_undo",
+  "rejected",
+  "unsaved",
   "unsupported",
   "unreadable",
   "encoding",

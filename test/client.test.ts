@@ -12,9 +12,14 @@ import { command } from "./support/server.ts";
 const project = join(import.meta.dir, "..");
 const failure = (promise) => promise.then(expect.unreachable, (error) => error);
 
-async function open(files = {}, args = []) {
+async function open(files = {}, args = [], options = {}) {
   const folder = scratch(files);
-  const client = await connect({ command, roots: [folder.root], args: ["--state-dir", scratch().root, ...args] });
+  const client = await connect({
+    command,
+    roots: [folder.root],
+    args: ["--state-dir", scratch().root, ...args],
+    ...options,
+  });
   afterTest(() => client.close());
   return { folder, client };
 }
@@ -34,7 +39,14 @@ function runIn(folder, program, ...args) {
 
 test("each tool is a method, calls keep their order, and close waits for them", async () => {
   const { folder, client } = await open();
-  expect(Object.keys(client)).toEqual([...(await client.server_info()).tools, "server_info", "close"]);
+  expect(Object.keys(client)).toEqual([
+    ...(await client.server_info()).tools,
+    "server_info",
+    "tool_definitions",
+    "run_tool",
+    "editor_state",
+    "close",
+  ]);
   const content = "é\u2028😀\n".repeat(50_000);
   client.write_file({ file_path: "a", content });
   const reading = client.read_file({ file_path: "a:raw", limit: 50_000, max_output_bytes: 1e6 });
@@ -70,6 +82,53 @@ test("an AbortSignal cancels a running call, a waiting one and one not yet sent"
   expect((await running).code).toBe("cancelled");
   expect((await failure(client.read_file({ file_path: "new" }))).code).toBe("not_found");
   expect(getEventListeners(signal, "abort")).toEqual([]);
+});
+
+test("approve turns approval on, and close waits for its answers", async () => {
+  const answers = [false, { approved: false, reason: "Not there" }, new Error("No screen"), "y", true];
+  const approve = async ({ files }) => {
+    await Bun.sleep(150);
+    const answer = answers[Number(files[0].after)];
+    if (answer instanceof Error) throw answer;
+    return answer;
+  };
+  const { folder, client } = await open({}, [], { approve });
+  const calls = answers.map((_, index) => client.write_file({ file_path: "a", content: `${index}` }).catch((e) => e));
+  await client.close();
+  expect(await Promise.all(calls)).toMatchObject([
+    { code: "rejected" },
+    { code: "rejected", details: { reason: "Not there" } },
+    { code: "rejected", message: expect.stringContaining("No screen") },
+    { code: "rejected" },
+    { step: 1 },
+  ]);
+  expect(folder.text("a")).toBe("4");
+});
+
+test("cancelling a call fires the signal of its approval", async () => {
+  const [controller, withdrawn] = [new AbortController(), Promise.withResolvers()];
+  const approve = (_, { signal }) => {
+    signal.addEventListener("abort", withdrawn.resolve);
+    controller.abort();
+    return withdrawn.promise.then(() => true);
+  };
+  const { client } = await open({}, [], { approve });
+  const error = await failure(client.write_file({ file_path: "a", content: "x" }, { signal: controller.signal }));
+  await withdrawn.promise;
+  expect([error.code, (await failure(client.read_file({ file_path: "a" }))).code]).toEqual(["cancelled", "not_found"]);
+});
+
+test("save and onChange serve an editor", async () => {
+  const steps = [];
+  const save = ({ paths }) => {
+    folder.write("a", "typed\n");
+    return { saved: paths };
+  };
+  const { folder, client } = await open({ a: "old\n" }, [], { save, onChange: (step) => steps.push(step) });
+  await client.write_file({ file_path: "b", content: "" });
+  expect(steps).toEqual([{ step: 1, paths: [folder.path("b")] }]);
+  client.editor_state({ unsaved: ["a"] });
+  expect(await client.read_file({ file_path: "a:raw" })).toMatchObject({ content: "typed\n", notes: [] });
 });
 
 test.each([
@@ -132,7 +191,19 @@ test("the shipped types know every tool, and stand alone", () => {
       // @ts-expect-error
       const wrong: number = (await files.md5_file()).md5;
       // @ts-expect-error
-      new FilewrightError("stale", "");`,
+      new FilewrightError("stale", "");
+      await connect({
+        approve: async ({ files }, { signal }) => ({ approved: !signal.aborted && files[0]?.action !== "deleted" }),
+        save: ({ paths }) => ({ saved: paths }),
+        onChange: ({ step, paths }) => step + paths.length,
+      });
+      const strict: true | undefined = (await files.tool_definitions({ format: "openai" })).tools[0]?.strict;
+      const shown: string = (await files.run_tool({ name: "grep", arguments: {} })).text;
+      files.editor_state({ unsaved: [] });
+      // @ts-expect-error
+      await files.tool_definitions({ format: "other" });
+      // @ts-expect-error
+      await connect({ approve: () => "yes" });`,
   });
   expect(runIn(folder, "node", join(project, "node_modules/typescript/bin/tsc"))).toMatchObject({
     stdout: "",

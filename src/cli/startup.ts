@@ -117,7 +117,7 @@ export function settingsWithRoots(
     outlineOver: parseCount("--outline-over", last("outline-over"), 0),
     index: !on("no-index"),
     diff: on("diff") || isTerminal(2),
-    logFile: logFile === undefined ? undefined : realPath(absolutePath(logFile, workingDirectory)),
+    logFile: logFile === undefined ? undefined : absolutePath(logFile, workingDirectory),
     ...stateFoldersFrom(last("state-dir"), workingDirectory),
     keepsHistory: !on("no-history"),
     groups: GROUPS.filter((group) => groups.includes(group)),

@@ -1,11 +1,12 @@
 // A server in a child process, and a vscode-jsonrpc connection to it with one message a line.
 import { type ChildProcessWithoutNullStreams, type SpawnOptionsWithoutStdio, spawn } from "node:child_process";
 import {
+  type CancellationToken,
   CancellationTokenSource,
   createMessageConnection,
   Disposable,
   Event,
-  type Message,
+  Message,
   type MessageConnection,
 } from "vscode-jsonrpc/node";
 import { FilewrightError } from "./error.ts";
@@ -18,6 +19,7 @@ export class Connection {
   /** Resolves with the exit status, or null after a signal. */
   readonly exited: Promise<number | null>;
   readonly #rpc: MessageConnection;
+  readonly #notified = new Map<string, (params: unknown) => void>();
   #deliver: (message: Message) => void = () => {};
   #disconnected: FilewrightError | undefined;
 
@@ -48,6 +50,21 @@ export class Connection {
     if (!this.#disconnected) this.#rpc.sendNotification(method, ...(params === undefined ? [] : [params]));
   }
 
+  /** Answers the server's requests of this method. The signal fires if the server no longer needs the answer. */
+  onRequest<Params>(method: string, answer: (params: Params, signal: AbortSignal) => unknown): void {
+    this.#rpc.onRequest(method, (params: Params, token: CancellationToken) => {
+      const controller = new AbortController();
+      const closed = this.#rpc.onDispose(() => controller.abort());
+      token.onCancellationRequested(() => controller.abort());
+      return Promise.resolve(answer(params, controller.signal)).finally(() => closed.dispose());
+    });
+  }
+
+  /** vscode-jsonrpc would queue a notification, and the response after it would overtake it. */
+  onNotification<Params>(method: string, handle: (params: Params) => void): void {
+    this.#notified.set(method, (params) => queueMicrotask(() => handle(params as Params)));
+  }
+
   /** Ends the server's input. It answers the requests that it has, and exits. */
   async close(): Promise<void> {
     this.process.stdin.end();
@@ -59,6 +76,7 @@ export class Connection {
   }
 
   protected receive(message: Message): void {
+    if (Message.isNotification(message)) this.#notified.get(message.method)?.(message.params);
     this.#deliver(message);
   }
 

@@ -12,6 +12,7 @@ import { delayExitDuring } from "../platform/exit.ts";
 import { UTF8 } from "../text/encoding.ts";
 import { mergeRanges } from "../text/ranges.ts";
 import { type Call, paceWithoutCancel } from "../workspace/call.ts";
+import { requireSaved } from "../workspace/editor.ts";
 import { headOf } from "../workspace/paths/git.ts";
 import { checkStaged } from "./checks.ts";
 import { lock } from "./locks.ts";
@@ -45,6 +46,8 @@ export interface Committed {
  * Declare the result with `using`, so that an error frees the locks.
  */
 export async function beginChange(paths: string[], options: ChangeOptions, call: Call): Promise<Stage> {
+  call.trace.changing = paths;
+  await requireSaved(paths, call);
   return new Stage(call, options, options.dry_run ? undefined : await lock(paths, call));
 }
 
@@ -61,6 +64,7 @@ export async function commit(stage: Stage): Promise<Committed> {
       await call.workspace.history.use((project) => changesNotKept(project, requestOf(files, options, call)));
     return { files, isDryRun: true, notes };
   }
+  if (files.some(changesAnything)) call.requireApproval?.({ files: files.filter(changesAnything) });
   const { written, step } = await write(files, options, call);
   stage.unlock();
 

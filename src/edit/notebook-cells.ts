@@ -1,7 +1,7 @@
 // Turns a cell edit into a replacement in a notebook's JSON text, so that every other cell keeps its bytes.
 import { findNodeAtLocation, type Node, parseTree } from "jsonc-parser";
 import { ToolError } from "../errors.ts";
-import { randomHex } from "../platform/hash.ts";
+import { sha256 } from "../platform/hash.ts";
 import { isAscii } from "../text/characters.ts";
 import { requireWellFormed } from "../text/encoding.ts";
 import { splitLines } from "../text/newlines.ts";
@@ -76,10 +76,11 @@ class Notebook {
     return propertyOf(cell, "id")?.value;
   }
 
-  newId(): string | undefined {
+  /** It is not random, so that a change is the same when it is approved and when it is made. */
+  newId(source: string): string | undefined {
     if (!this.#hasIds) return undefined;
-    const id = randomHex(8);
-    return this.cells.some((cell) => this.idOf(cell) === id) ? this.newId() : id;
+    const id = sha256(Buffer.from(this.text + source)).slice(0, 8);
+    return this.cells.some((cell) => this.idOf(cell) === id) ? this.newId(id) : id;
   }
 
   /** The JSON of a cell with this source. Fields of `old` that still apply are kept exactly as they were written. */
@@ -175,7 +176,7 @@ export function editCell({ json, edit }: { json: string; edit: CellEdit }): Cell
   const source = mode === "delete" ? "" : requireArgument(edit.new_source, "new_source", mode);
   requireWellFormed(source, "new_source");
   if (mode === "insert") {
-    const id = notebook.newId();
+    const id = notebook.newId(source);
     const text = notebook.cellJson(
       requireArgument(cell_type, "cell_type: code, markdown or raw", mode),
       source,

@@ -51,6 +51,11 @@ export function changedMeanwhile(path: string, shown: string): ToolError {
   return new ToolError("stale_revision", `${shown} has changed meanwhile. Nothing was written. Try again.`, { path });
 }
 
+export function actionOf({ oldPath, path, before, after }: FileChange): "created" | "changed" | "moved" | "deleted" {
+  if (after.type === "absent") return "deleted";
+  return before.type === "absent" ? "created" : oldPath === path ? "changed" : "moved";
+}
+
 /** Leaves out the folders that came or went along with what is in them. */
 export function withoutIncidentalFolders<File extends FileChange>(files: File[]): File[] {
   const holders = new Set(files.flatMap(({ oldPath, path }) => [dirname(oldPath), dirname(path)]));

@@ -7,6 +7,7 @@ import { COMMAND } from "../history/steps.ts";
 import { Page } from "../text/page.ts";
 import { counted } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
+import { saveFirst } from "../workspace/editor.ts";
 import { finishChecks, noteOnSilence, notesOnUnchecked } from "./check-change.ts";
 import { filesUnder, requireDocument } from "./document.ts";
 import type { Diagnostic, Finding } from "./findings.ts";
@@ -76,6 +77,8 @@ function resultOf(byFile: Finding[][], notes: string[], { budget }: Call): Diagn
 export async function findDiagnostics(input: string | undefined, call: Call): Promise<DiagnosticsResult> {
   const { workspace } = call;
   const notes: string[] = [];
+  // An error may come from any file that this one imports.
+  await saveFirst(call);
   if (input !== undefined) {
     const { path } = requireDocument(workspace.roots.forReading(input, call.session), workspace.roots);
     return resultOf(await diagnose(requireServer(path, workspace), [path], notes, call), notes, call);

@@ -10,6 +10,7 @@ import { detectFormat, PDF } from "../formats/registry.ts";
 import { imageTypeOf } from "../formats/signatures.ts";
 import { type Address, formatAddress, parseAddress, possibleSplits } from "../workspace/address.ts";
 import type { Call } from "../workspace/call.ts";
+import { saveFirst } from "../workspace/editor.ts";
 import { lookAlike, notFound } from "../workspace/paths/not-found.ts";
 import type { Roots } from "../workspace/paths/roots.ts";
 import type { Session } from "../workspace/session/session.ts";
@@ -63,16 +64,24 @@ function temporaryImage(path: string, roots: Roots): string | undefined {
   return head && imageTypeOf(head) && !roots.denies(join(roots.first, basename(real)), false) ? real : undefined;
 }
 
-/** Finds a local file or folder within `roots`. The caller closes the file. */
-export function locateIn(roots: Roots, address: Address, session?: Session): Located | LocatedFolder {
+interface Place {
+  real: string;
+  suffix: string;
+  notes: string[];
+}
+
+function placeOf(roots: Roots, address: Address, session?: Session): Place {
   const { path, suffix, notes } = nameOnDisk(address, roots);
-  let real: string | undefined;
   try {
-    real = roots.forReading(path, session);
+    return { real: roots.forReading(path, session), suffix, notes };
   } catch (error) {
-    if (error instanceof ToolError && error.code === "outside_roots") real = temporaryImage(path, roots);
-    if (!real) throw error;
+    const real = error instanceof ToolError && error.code === "outside_roots" && temporaryImage(path, roots);
+    if (real) return { real, suffix, notes };
+    throw error;
   }
+}
+
+function open({ real, suffix, notes }: Place, roots: Roots): Located | LocatedFolder {
   const stats = lstatIfPresent(real);
   if (!stats) throw notFound(real, roots);
   if (stats.isDirectory()) return { folder: real, suffix, notes };
@@ -80,6 +89,21 @@ export function locateIn(roots: Roots, address: Address, session?: Session): Loc
   const file = openFile(real);
   const resource = { path: real, name: basename(real), bytes: file.bytes, revision: file.revision, file };
   return { resource, suffix, notes };
+}
+
+/** Finds a local file or folder within `roots`. The caller closes the file. */
+export function locateIn(roots: Roots, address: Address): Located | LocatedFolder {
+  return open(placeOf(roots, address), roots);
+}
+
+async function locate(address: Address, call: Call): Promise<Located | LocatedFolder> {
+  const { workspace, session, trace } = call;
+  if (address.scheme) return schemeNamed(address.scheme, workspace).open(address.path, call);
+  const place = placeOf(workspace.roots, address, session);
+  await saveFirst(call, (path) => path === place.real);
+  const located = open(place, workspace.roots);
+  trace.reading.add(place.real);
+  return located;
 }
 
 /** Opens an address, runs `use` on it, and closes it. */
@@ -91,9 +115,7 @@ export async function withLocation<T>(
   const { workspace } = call;
   let located: Located | LocatedFolder | undefined;
   try {
-    located = address.scheme
-      ? await schemeNamed(address.scheme, workspace).open(address.path, call)
-      : locateIn(workspace.roots, address, call.session);
+    located = await locate(address, call);
     return await use(located);
   } catch (error) {
     const subject = located && "resource" in located ? located.resource.path : formatAddress(address);

@@ -1,19 +1,16 @@
 // MCP elicitation, by which a tool asks the user to fill in a form. It works differently in the protocol versions that
 // start with a handshake (`Elicitor`) and in the stateless version (`StatelessElicitor`).
-import { CancellationTokenSource, ResponseError } from "vscode-jsonrpc";
+import { ResponseError } from "vscode-jsonrpc";
 import { cancelled, ToolError } from "../errors.ts";
 import { quoted } from "../text/wording.ts";
 import { isRecord } from "../tools/core/arguments.ts";
 import type { Ask, Form, FormReply } from "../workspace/call.ts";
+import { askCaller } from "./requests.ts";
 import type { Server } from "./server.ts";
 
 const METHOD = "elicitation/create";
 const MISSING_CAPABILITY = -32021;
 const FIRST_VERSION_WITH_MULTIPLE_CHOICE = "2025-11-25";
-/**
- * How long to wait after the input ends, since a reply that came just before may still be in the connection's queue.
- */
-const LAST_REPLY_GRACE_MS = 100;
 
 /**
  * Whether the host can show forms. An empty `elicitation: {}` means it can; one that lists modes may have only `url`.
@@ -78,23 +75,10 @@ export class Elicitor {
     return this.#host.protocolVersion < FIRST_VERSION_WITH_MULTIPLE_CHOICE ? withoutMultipleChoice(ask) : ask;
   }
 
-  #request(form: Form, signal: AbortSignal): Promise<FormReply> {
-    const { connection, inputEnded } = this.server;
-    return new Promise<unknown>((resolve, reject) => {
-      if (signal.aborted) throw cancelled();
-      const cancellation = new CancellationTokenSource();
-      signal.addEventListener("abort", () => {
-        cancellation.cancel();
-        // The library would go on waiting for a reply, but an MCP host sends none to a cancelled request.
-        reject(cancelled());
-      });
-      inputEnded.then(() => setTimeout(resolve, LAST_REPLY_GRACE_MS, { action: "cancel" }));
-      connection.sendRequest(METHOD, paramsOf(form), cancellation.token).then(resolve, ({ message }: Error) => {
-        reject(
-          new ToolError("unsupported", `The host refused the form: ${quoted(message)}. Ask in plain text instead.`),
-        );
-      });
-    }).then(parseReply);
+  async #request(form: Form, signal: AbortSignal): Promise<FormReply> {
+    const { result = { action: "cancel" }, error } = await askCaller(this.server, METHOD, paramsOf(form), signal);
+    if (error === undefined) return parseReply(result);
+    throw new ToolError("unsupported", `The host refused the form: ${quoted(error)}. Ask in plain text instead.`);
   }
 }
 
@@ -111,9 +95,18 @@ export class StatelessElicitor {
   constructor(
     private readonly capabilities: unknown,
     private readonly responses: unknown,
+    private readonly requestState: unknown,
   ) {}
 
-  readonly ask: Ask = async (form) => {
+  /** The `state` of the form that the user has accepted, if this call repeats one that showed it. */
+  get acceptedState(): string | undefined {
+    const { responses, requestState } = this;
+    const isAccepted = isRecord(responses) && isRecord(responses.form) && responses.form.action === "accept";
+    return isAccepted && typeof requestState === "string" ? requestState : undefined;
+  }
+
+  /** The host sends `state` back with the reply. */
+  readonly ask = async (form: Form, state?: string): Promise<FormReply> => {
     const { capabilities, responses } = this;
     if (!supportsForms(capabilities)) {
       const message = "This call needs a host that can show forms (MCP elicitation). Ask in plain text instead.";
@@ -123,7 +116,7 @@ export class StatelessElicitor {
     }
     if (isRecord(responses) && "form" in responses) return parseReply(responses.form);
     const inputRequests = { form: { method: METHOD, params: paramsOf(form) } };
-    this.inputRequired = { resultType: "input_required", inputRequests };
+    this.inputRequired = { resultType: "input_required", inputRequests, requestState: state };
     throw cancelled();
   };
 }

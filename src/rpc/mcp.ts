@@ -1,16 +1,15 @@
 // The MCP interface, for agent hosts. It supports the protocol versions that start with an `initialize` handshake, and
 // the stateless version, in which every request carries its version and the host's capabilities in `_meta`.
 import { ErrorCodes, ResponseError } from "vscode-jsonrpc";
-import { toToolError } from "../errors.ts";
-import { MIB } from "../limits.ts";
 import { isRecord } from "../tools/core/arguments.ts";
-import { cutToBudget, errorForModel, lessSummary, withNotes } from "../tools/core/result-text.ts";
 import type { Caller } from "../tools/core/runner.ts";
 import { VERSION } from "../version.ts";
 import { unnamedSession } from "../workspace/session/session.ts";
+import { mcpApprover, statelessApprover } from "./approval.ts";
 import { Elicitor, StatelessElicitor } from "./elicitation.ts";
 import { HostRoots } from "./host-roots.ts";
 import { instructionsFor, toolDefinition } from "./listing.ts";
+import { callForModel } from "./model-call.ts";
 import type { MethodHandler, Server } from "./server.ts";
 
 const HANDSHAKE_VERSIONS = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"] as const;
@@ -24,8 +23,6 @@ const SERVER_INFO = { name: "filewright", version: VERSION };
 const CAPABILITIES = { tools: {} };
 /** Hosts may cache the tool list, which never changes in one process, but may not share it with other processes. */
 const CACHING = { ttlMs: 3_600_000, cacheScope: "private" };
-/** The official clients disconnect on a message over 10 MiB, and JSON escaping can turn one byte into six. */
-const MAX_BUDGET_BYTES = Math.floor(1.4 * MIB);
 
 type Params = Record<string, unknown> & { _meta: Record<string, unknown> };
 
@@ -86,33 +83,22 @@ async function callTool(
   const name = typeof params.name === "string" ? params.name : "";
   const tool = toolbox.find(name);
   if (!tool) throw new ResponseError(ErrorCodes.InvalidParams, toolbox.explainMissing(name));
-  let budget = runner.workspace.settings.maxModelBytes;
-  const usableBudget = (asked: number): number => {
-    budget = Math.min(asked, MAX_BUDGET_BYTES);
-    return lessSummary(budget, budget / 32);
-  };
-  const textBlock = (text: string): object => ({ type: "text", text: cutToBudget(text, budget) });
-  const statelessElicitor = isStateless(params)
-    ? new StatelessElicitor(params._meta[CLIENT_CAPABILITIES], params.inputResponses)
+  const stateless = isStateless(params)
+    ? new StatelessElicitor(params._meta[CLIENT_CAPABILITIES], params.inputResponses, params.requestState)
     : undefined;
-  try {
-    const result = await runner.run(tool, params.arguments, {
-      session,
-      signal,
-      ask: statelessElicitor ? statelessElicitor.ask : elicitor.askFor(signal),
-      progress: progressFor(params, server),
-      usableBudget,
-      reader: "model",
-    });
-    const text = tool.present(result, runner.workspace, "model");
-    const images = result.images?.map(({ mime_type, data }) => ({ type: "image", mimeType: mime_type, data })) ?? [];
-    // `structuredContent` is left out because some hosts hide the text and the images when it is present.
-    return { content: [textBlock(withNotes(text, result)), ...images] };
-  } catch (error) {
-    if (statelessElicitor?.missingCapability) throw statelessElicitor.missingCapability;
-    if (statelessElicitor?.inputRequired) return statelessElicitor.inputRequired;
-    return { content: [textBlock(errorForModel(toToolError(error)))], isError: true };
-  }
+  const ask = stateless ? stateless.ask : elicitor.askFor(signal);
+  const { text, images, error } = await callForModel(runner, tool, params.arguments, {
+    session,
+    signal,
+    ask,
+    approver: stateless ? statelessApprover(stateless, server, signal) : mcpApprover(ask, server, signal),
+    progress: progressFor(params, server),
+  });
+  if (stateless?.missingCapability) throw stateless.missingCapability;
+  if (stateless?.inputRequired) return stateless.inputRequired;
+  const pictures = images.map(({ mime_type, data }) => ({ type: "image", mimeType: mime_type, data }));
+  // `structuredContent` is left out because some hosts hide the text and the images when it is present.
+  return { content: [{ type: "text", text }, ...pictures], isError: error && true };
 }
 
 /** The methods of the MCP interface, by name. */

@@ -9,6 +9,7 @@ import { Runner } from "../tools/core/runner.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { directMethods } from "./direct.ts";
+import { Editor } from "./editor.ts";
 import { mcpMethods } from "./mcp.ts";
 import { keepMemorySmall } from "./memory.ts";
 import { Transport } from "./transport.ts";
@@ -18,8 +19,8 @@ export interface Server {
   toolbox: Toolbox;
   runner: Runner;
   connection: MessageConnection;
-  /** Resolves when stdin has ended. After that, the host cannot reply to a request of ours. */
-  inputEnded: Promise<void>;
+  /** Fires when stdin has ended. After that, the host cannot reply to a request of ours. */
+  inputEnded: AbortSignal;
   /** Warnings from start-up for the user, such as recovery copies that an earlier process left behind. */
   notes: string[];
 }
@@ -39,15 +40,16 @@ export async function serve(workspace: Workspace, toolbox: Toolbox, notes: strin
   useFastOutputOnSockets();
   const transport = new Transport(writeOutput);
   const { connection } = transport;
-  const inputEnded = readInput((chunk) => transport.push(chunk).then(roomForOutput));
-  const server: Server = { toolbox, runner: new Runner(workspace), connection, inputEnded, notes };
-  const methods = new Map(Object.entries({ ...directMethods(server), ...mcpMethods(server) }));
+  const input = new AbortController();
+  const server: Server = { toolbox, runner: new Runner(workspace), connection, inputEnded: input.signal, notes };
+  const editor = new Editor(server);
+  const methods = new Map(Object.entries({ ...directMethods(server, editor), ...mcpMethods(server) }));
   const countRequest = keepMemorySmall();
   connection.onRequest((name, params, token) => {
     // A ping leaves no garbage, and may come during long work, when a collection takes longest.
     if (name !== "ping") countRequest();
     const method = methods.get(name);
-    if (method) return method(params, toAbortSignal(token));
+    if (method) return editor.afterSteps(method(params, toAbortSignal(token)));
     const cause = toolbox.whyWithheld(name) ?? `There is no method ${quoted(name)}`;
     const known = [...methods.keys()].filter((each) => !each.startsWith("notifications/"));
     throw new ResponseError(ErrorCodes.MethodNotFound, `${cause}. The methods are ${known.join(", ")}.`);
@@ -55,7 +57,8 @@ export async function serve(workspace: Workspace, toolbox: Toolbox, notes: strin
   connection.listen();
   onHostGone(() => exit(0));
 
-  await inputEnded;
+  await readInput((chunk) => transport.push(chunk).then(roomForOutput));
+  input.abort();
   await transport.end();
   await flushOutput();
 }

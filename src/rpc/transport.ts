@@ -114,17 +114,13 @@ function installTimers(): void {
   RAL.install({ timer, console } as unknown as RAL);
 }
 
-/** Makes vscode-jsonrpc cancel our requests with MCP's notification, in place of its own `$/cancelRequest`. */
-const MCP_CANCELLATION_SENDER: CancellationSenderStrategy = {
-  sendCancellation: (connection, requestId) => connection.sendNotification("notifications/cancelled", { requestId }),
-  cleanup: () => {},
-};
-
 export class Transport {
   readonly connection: MessageConnection;
   #deliver: DataCallback = () => {};
   readonly #framing = new Framing((frame) => this.#receiveFrame(frame));
   readonly #pending = new Map<number, PendingRequest>();
+  /** The methods of our own requests that await a reply, by their ids. */
+  readonly #asked = new Map<unknown, unknown>();
   #nextInternalId = 0;
   #pendingBytes = 0;
   #onAnswer: (() => void) | undefined;
@@ -137,16 +133,28 @@ export class Transport {
       return Disposable.create(() => {});
     };
     const write = async (message: Message): Promise<void> => this.#route(message);
+    const sender: CancellationSenderStrategy = {
+      sendCancellation: (connection, id) => {
+        // MCP's methods have a slash in their names, and it has a notification of its own for this.
+        const isMcp = String(this.#asked.get(id)).includes("/");
+        this.#asked.delete(id);
+        return isMcp
+          ? connection.sendNotification("notifications/cancelled", { requestId: id })
+          : connection.sendNotification("$/cancelRequest", { id });
+      },
+      cleanup: () => {},
+    };
     this.connection = createMessageConnection({ ...inert, listen }, { ...inert, write }, undefined, {
-      cancellationStrategy: { receiver: CancellationReceiverStrategy.Message, sender: MCP_CANCELLATION_SENDER },
+      cancellationStrategy: { receiver: CancellationReceiverStrategy.Message, sender },
     });
   }
 
   /** Takes a chunk of input. Resolves when there is room for another. */
   async push(chunk: Buffer): Promise<void> {
     this.#framing.push(chunk);
-    // One request alone never pauses the input, so that it can be cancelled.
-    while (this.#pendingBytes > MAX_PENDING_BYTES && this.#pending.size > 1) await this.#nextAnswer();
+    // One request alone never pauses the input, so that it can be cancelled. Nor do any while they wait for a reply.
+    while (this.#pendingBytes > MAX_PENDING_BYTES && this.#pending.size > 1 && this.#asked.size === 0)
+      await this.#nextAnswer();
   }
 
   /** Marks the end of input. Resolves when every request received has been answered. */
@@ -199,6 +207,7 @@ export class Transport {
     if (!isRecord(message))
       return respond(errorResponse(null, ErrorCodes.InvalidRequest, "A request is a JSON object."));
     if (!("method" in message) && ("result" in message || "error" in message)) {
+      this.#asked.delete(message.id);
       this.#deliver(message as unknown as Message);
       return respond(undefined);
     }
@@ -230,7 +239,11 @@ export class Transport {
    * Handles what vscode-jsonrpc writes. Our own requests and notifications go straight out; replies get their id back.
    */
   #route(message: Message & { id?: number }): void {
-    if ("method" in message) return this.#send(message);
+    if ("method" in message) {
+      if (message.id !== undefined) this.#asked.set(message.id, message.method);
+      this.#onAnswer?.();
+      return this.#send(message);
+    }
     const request = this.#pending.get(message.id ?? -1);
     if (!request) return;
     const { id, respond, suppressReply } = request;

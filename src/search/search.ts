@@ -11,6 +11,7 @@ import { hasPermission } from "../platform/file-system.ts";
 import type { ProgramOptions } from "../platform/programs.ts";
 import { encodingName } from "../text/encoding.ts";
 import { abortable, type Call } from "../workspace/call.ts";
+import { saveFirst } from "../workspace/editor.ts";
 import { lookAlike, notFound } from "../workspace/paths/not-found.ts";
 import type { Roots } from "../workspace/paths/roots.ts";
 import { perWorkspace, type Workspace } from "../workspace/workspace.ts";
@@ -194,11 +195,23 @@ function tookTooLong(): ToolError {
  * Runs `work` as one search: waits for its turn, stops it on a cancel or at the time limit, and reports progress.
  * Indexing starts only afterwards, so that the first search does not share the cores with it.
  */
-export function runSearch<T>(selection: FileSelection, call: Call, work: (search: Search) => Promise<T>): Promise<T> {
+export async function runSearch<T>(
+  selection: FileSelection,
+  call: Call,
+  work: (search: Search) => Promise<T>,
+): Promise<T> {
+  if (call.workspace.unsaved?.names.size && !selection.onlyNames) {
+    // The search itself starts afterwards, so that the index knows of the saves.
+    const probe = await new Search(selection, call, call.signal).narrow();
+    await saveFirst(call, (path) =>
+      probe.scopes.some((scope) => isWithin(scope.path, path) && probe.selects(scope, path)),
+    );
+  }
   const run = async (): Promise<T> => {
     if (call.signal.aborted) throw cancelled();
     const stop = new AbortController();
     const search = new Search(selection, call, AbortSignal.any([call.signal, stop.signal]));
+    for (const { path } of search.scopes) call.trace.reading.add(path);
     // A walk does not know how much is left, so progress is the part of the time limit that is used.
     const ticker = setInterval(() => {
       const elapsed = Math.round(performance.now() - search.askedAt);

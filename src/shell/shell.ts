@@ -4,6 +4,7 @@ import { cancelled, ToolError } from "../errors.ts";
 import { tryStat } from "../files/lookup.ts";
 import { randomHex } from "../platform/hash.ts";
 import type { Call } from "../workspace/call.ts";
+import { saveFirst } from "../workspace/editor.ts";
 import { perWorkspace, type Workspace } from "../workspace/workspace.ts";
 import { jobLabel, jobsOf, ShellJob } from "./job.ts";
 import { type Excerpt, Output } from "./output.ts";
@@ -59,9 +60,11 @@ class Shell {
       const message = "command holds a NUL, which bash cannot take. Write it as printf '\\0'.";
       throw new ToolError("invalid_arguments", message);
     }
+    call.requireApproval?.({ files: [], command: request.command });
     const sequence = ++this.#lastSequence;
     const isLoneCd = LONE_CD.test(request.command.trim());
-    const result = this.#pendingCds.then(() => {
+    const result = this.#pendingCds.then(async () => {
+      if (!isLoneCd) await saveFirst(call);
       // A command such as `rm -r *` must not run in a folder that it was not meant for.
       const change = this.#leaveIfDeleted();
       if (change) throw new ToolError("not_found", `${change} Nothing was run. Check the command and send it again.`);

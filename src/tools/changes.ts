@@ -7,6 +7,7 @@ import type { ListedStep, StepList, StepReport } from "../undo/list.ts";
 import type { DiffOutcome } from "../undo/net-diff.ts";
 import type { StepQuery } from "../undo/select.ts";
 import type { Call } from "../workspace/call.ts";
+import { saveFirst } from "../workspace/editor.ts";
 import type { Roots } from "../workspace/paths/roots.ts";
 import {
   type ChangeResult,
@@ -101,6 +102,7 @@ export const changes = defineTool({
     if (action !== "undo") call.ignore(["force", "dry_run"], "only for undo");
     if (action === "checkpoint") {
       call.ignore(["since", "steps", "who", "path"], "a checkpoint is of the whole project");
+      await saveFirst(call);
       return { step: await checkpoint(call, label), notes: [] };
     }
     call.ignore(["label"], "only for checkpoint");

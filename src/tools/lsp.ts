@@ -5,6 +5,7 @@ import { toToolError } from "../errors.ts";
 import { diagnosticLine } from "../lsp/findings.ts";
 import { confirmerOf } from "../search/symbols/confirm.ts";
 import { counted } from "../text/wording.ts";
+import { saveFirst } from "../workspace/editor.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import {
   type ChangedFile,
@@ -48,6 +49,7 @@ const renameSymbol = defineTool({
   readOnly: false,
   order: () => "change",
   async run(args, call) {
+    await saveFirst(call);
     const { renameByServer } = await import("../lsp/symbols.ts");
     return changeResultOf(await renameByServer(pathToChange(args.file_path, call), args, call), call);
   },
@@ -69,6 +71,7 @@ const moveFileWithImports = defineTool({
     const [from, to] = pathsOfMove(args, call);
     // A move that cannot be made is refused before any server is asked.
     stageMove(await beginChange([], { dry_run: true }, call), from, to, args);
+    await saveFirst(call);
     const { edits, notes } = await (await import("../lsp/update-imports.ts")).importEdits(from, to, call);
     using stage = await beginChange([from, to, ...edits.map(({ path }) => path)], args, call);
     await (await import("../lsp/workspace-edit.ts")).stageEdits(stage, edits);

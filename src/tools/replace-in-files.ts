@@ -71,7 +71,7 @@ async function replace(request: ReplaceRequest, call: ToolCall): Promise<Replace
   const committed = await applyPlan(plan, { ...request, dry_run }, call, ({ path, replacements }, document) => {
     if (dry_run) preview.add(roots.show(path), document, replacements);
   });
-  const { files, notes, ...change } = await changeResultOf(committed, call, { hasDiffs: call.reader === "program" });
+  const { files, notes, ...change } = await changeResultOf(committed, call, { hasDiffs: call.isReported });
   const counts = plan.files.map(({ replacements }) => replacements.length);
   const count = counts.reduce((sum, each) => sum + each, 0);
   const leftovers =

@@ -10,6 +10,7 @@ import { Output } from "../shell/output.ts";
 import { listed, quoted } from "../text/wording.ts";
 import { splitSelector } from "../workspace/address.ts";
 import type { Call } from "../workspace/call.ts";
+import { saveFirst } from "../workspace/editor.ts";
 import { perWorkspace, type Workspace } from "../workspace/workspace.ts";
 import { generatedText } from "./mount.ts";
 import type { Worktree } from "./worktree.ts";
@@ -147,6 +148,8 @@ export async function runAgent(request: AgentRequest, call: Call): Promise<Agent
   const agent = resume ? findAgent(resume, agents) : new Subagent({ subagent_type, description: prompt }, workspace);
   const run = (): Promise<AgentResult> => runTurn(agent, request, settings, call);
   const command = workspace.settings.agents.get(settings.subagent_type ?? agent.settings.subagent_type) ?? "";
+  call.requireApproval?.({ files: [], command: `${command}\n\n${prompt}` });
+  await saveFirst(call);
   return run_in_background ? startInBackground(call, run) : runAsStep(call, command, run);
 }
 

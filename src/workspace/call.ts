@@ -1,4 +1,5 @@
 import { cancelled, ToolError } from "../errors.ts";
+import type { FileChange } from "../history/change.ts";
 import type { Pace } from "../pace.ts";
 import { createPace } from "../pace.ts";
 import { type Session, unnamedSession } from "./session/session.ts";
@@ -28,6 +29,25 @@ export interface Call {
   readonly isCommand?: boolean;
   /** Puts a form to the user, where the host can. */
   readonly ask?: Ask;
+  /** Set under `--approve`. It throws unless the caller has agreed to just this, and the call may then be run again. */
+  requireApproval?(proposal: Proposal): void;
+  readonly trace: Trace;
+}
+
+/** What a call is about to do: write these files, or run a command. */
+export interface Proposal {
+  files: FileChange[];
+  command?: string;
+}
+
+/** The real paths that a call has met so far. */
+export class Trace {
+  /** The files and folders that it has read or searched. */
+  readonly reading = new Set<string>();
+  /** What it has set out to change. */
+  changing: string[] | undefined;
+  /** The files that it could see, and that the editor did not save. */
+  readonly unsaved = new Set<string>();
 }
 
 /** Text, one choice or several, as MCP's elicitation schemas spell them. */
@@ -76,6 +96,7 @@ export function backgroundCall(
     progress,
     pace,
     isCommand: true,
+    trace: new Trace(),
     ...unused,
   };
 }

@@ -6,6 +6,7 @@ import type { Change } from "../history/change.ts";
 import { History } from "../history/history.ts";
 import { defaultHistoryFolder } from "../platform/home.ts";
 import type { Call } from "./call.ts";
+import type { UnsavedFiles } from "./editor.ts";
 import { Policy } from "./paths/policy.ts";
 import { Roots } from "./paths/roots.ts";
 import { Matches } from "./session/matches.ts";
@@ -23,13 +24,18 @@ function historyFolders({ historyFolder }: Settings): string[] {
   return [...new Set([historyFolder, orNothing(() => realPath(defaultHistoryFolder())) ?? historyFolder])];
 }
 
+/** The log of calls may lie in a root. No tool may rewrite it, and no undo may take its lines back. */
+function logOf({ logFile }: Settings): string[] {
+  return logFile === undefined ? [] : [orNothing(() => realPath(logFile)) ?? logFile];
+}
+
 /** `mounted` is a folder that may be read besides those of the settings. */
 export function policyOf(settings: Settings, ...mounted: string[]): Policy {
   const { roots, allowRead, stateDir } = settings;
   const readable = [...roots, ...allowRead, ...mounted];
   const histories = historyFolders(settings);
   const inStateFolder = isWithin(stateDir, roots[0]) ? [CACHE_FOLDER, "bin", "recovery"] : [""];
-  const ownFolders = [...histories, ...inStateFolder.map((name) => join(stateDir, name))];
+  const ownFolders = [...histories, ...logOf(settings), ...inStateFolder.map((name) => join(stateDir, name))];
   const folders = { cacheFolder: join(stateDir, CACHE_FOLDER), historyFolders: histories, ownFolders };
   return new Policy({ ...settings, readable, ...folders });
 }
@@ -37,7 +43,7 @@ export function policyOf(settings: Settings, ...mounted: string[]): Policy {
 function rootsOf(settings: Settings): Roots {
   const { roots, allowRead, stateDir } = settings;
   // The state folder may lie inside a root. We run or rely on what is in these folders, so no tool may change them.
-  const stateFolders = [join(stateDir, "bin"), join(stateDir, "recovery"), settings.historyFolder];
+  const stateFolders = [join(stateDir, "bin"), join(stateDir, "recovery"), settings.historyFolder, ...logOf(settings)];
   return new Roots({ roots, allowRead, stateFolders }, policyOf(settings));
 }
 
@@ -55,6 +61,8 @@ export class Workspace {
   readonly changeListeners: ChangeListener[] = [noteOwnSecrets];
   /** These run after the roots, or the patterns that hide paths in them, have changed. */
   readonly rootsListeners: (() => void)[] = [];
+  /** Undefined until an editor has sent its list. */
+  unsaved: UnsavedFiles | undefined;
   readonly #closers = new Set<() => void | Promise<void>>();
 
   constructor(readonly settings: Settings) {

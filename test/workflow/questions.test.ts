@@ -1,12 +1,7 @@
 import { describe, expect, test } from "bun:test";
-import { Client as StatelessClient } from "@modelcontextprotocol/client";
-import { StdioClientTransport as StatelessTransport } from "@modelcontextprotocol/client/stdio";
-import { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
-import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
-import { afterTest } from "../support/cleanup.ts";
+import { MCP_CLIENTS, mcpClient } from "../support/host.ts";
 import { scratch, until } from "../support/scratch.ts";
-import { command, serve } from "../support/server.ts";
+import { serve } from "../support/server.ts";
 
 const options = (...labels) => labels.map((label) => ({ label, description: `About ${label}` }));
 const single = {
@@ -24,35 +19,8 @@ const multiple = {
 const ASK = { name: "ask_user_question", arguments: { questions: [single, multiple] } };
 const INFO = { name: "test", version: "1" };
 
-const CLIENTS = {
-  "the handshake client": (capabilities) => [
-    new Client(INFO, { capabilities }),
-    StdioClientTransport,
-    ElicitRequestSchema,
-  ],
-  "the 2026-07-28 client": (capabilities) => [
-    new StatelessClient(INFO, { capabilities, versionNegotiation: { mode: { pin: "2026-07-28" } } }),
-    StatelessTransport,
-    "elicitation/create",
-  ],
-};
-
-describe.each(Object.keys(CLIENTS))("with %s", (kind) => {
-  async function host(respond) {
-    const [client, Transport, request] = CLIENTS[kind](respond ? { elicitation: { form: {} } } : {});
-    if (respond) client.setRequestHandler(request, ({ params }) => respond(params));
-    const args = [
-      ...command.slice(1),
-      scratch({ a: "x\n" }).root,
-      "--enable",
-      "workflow",
-      "--state-dir",
-      scratch().root,
-    ];
-    await client.connect(new Transport({ command: command[0], args, env: process.env }));
-    afterTest(() => client.close());
-    return client;
-  }
+describe.each(MCP_CLIENTS)("with %s", (kind) => {
+  const host = (respond) => mcpClient(kind, scratch({ a: "x\n" }), ["--enable", "workflow"], respond);
 
   test("choices, previews and free text go there and back, while other calls go on", async () => {
     const forms = [];

@@ -4,6 +4,7 @@ import { cpSync, existsSync, readFileSync, statSync, writeFileSync } from "node:
 import { join } from "node:path";
 import type { Client } from "../../../test/support/client.ts";
 import {
+  costRow,
   FILEWRIGHT,
   formatNumber,
   median,
@@ -55,6 +56,52 @@ async function oneTask(tree: string, scratch: string): Promise<Row> {
   };
 }
 
+/** Each pair runs on one server, in sessions of their own. */
+async function* runTool(scratch: string): AsyncGenerator<Row> {
+  const server = await startMcp(FILEWRIGHT, [scratch]);
+  const text = (lines: number): string =>
+    Array.from({ length: lines }, (_, index) => `\tline ${index} of "some" text\n`.padStart(50, ".")).join("");
+  const flip = (round: number): string => `line 7 ${round % 2 === 0 ? "of" : "in"} `;
+  const calls: [work: string, lines: number, name: string, args: (file: string, round: number) => object][] = [
+    ["read 20 lines", 20, "read_file", (file_path) => ({ file_path })],
+    ["read 200 lines", 200, "read_file", (file_path) => ({ file_path })],
+    ["read a full budget", 5000, "read_file", (file_path) => ({ file_path })],
+    ["grep for 111 lines", 200, "grep", (path) => ({ path, pattern: "line 1", output_mode: "content" })],
+    [
+      "edit a line",
+      200,
+      "edit_file",
+      (file_path, round) => ({ file_path, old_str: flip(round), new_str: flip(round + 1) }),
+    ],
+  ];
+  try {
+    for (const [work, lines, name, args] of calls) {
+      const [ours, theirs] = ["a", "b"].map((side) => join(scratch, `${name}-${lines}-${side}.txt`)) as [
+        string,
+        string,
+      ];
+      for (const path of [ours, theirs]) writeFileSync(path, text(lines));
+      await Promise.all([
+        server.call("read_file", { file_path: ours }),
+        server.text("read_file", { file_path: theirs }),
+      ]);
+      const times = await sideBySide(
+        1000,
+        (round) => server.call("run_tool", { name, arguments: args(ours, round) }),
+        (round) => server.text(name, args(theirs, round)),
+        (run, shown) =>
+          assert.deepEqual(
+            [run.is_error, run.text.split("\n").slice(1)],
+            [false, shown.replace("-b.", "-a.").split("\n").slice(1)],
+          ),
+      );
+      yield costRow(`\`run_tool\`: ${work}`, times, "over MCP", 1.1);
+    }
+  } finally {
+    await server.stop();
+  }
+}
+
 export const section: Section = async function* ({ scratch, trees }) {
   yield startUp(scratch);
   const [ours, peer] = [await startMcp(FILEWRIGHT, [scratch]), await startMcp(PEER, [scratch])];
@@ -95,6 +142,7 @@ export const section: Section = async function* ({ scratch, trees }) {
   } finally {
     await Promise.all([ours.stop(), peer.stop()]);
   }
+  yield* runTool(scratch);
   const go = trees.find((tree) => existsSync(join(tree, GO_FILE)));
   if (go) yield oneTask(go, scratch);
   yield { work: "Size of the binary", ours: `${formatNumber(statSync(FILEWRIGHT[0] ?? "").size / 1e6)} MB` };

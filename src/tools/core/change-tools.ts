@@ -6,7 +6,7 @@ import type { Stage } from "../../commit/stage.ts";
 import { type Diff, NO_DIFF } from "../../edit/diff.ts";
 import { ToolError } from "../../errors.ts";
 import { revisionOf } from "../../files/entry.ts";
-import { changesAnything, diffsOf, withoutIncidentalFolders } from "../../history/change.ts";
+import { actionOf, changesAnything, diffsOf, withoutIncidentalFolders } from "../../history/change.ts";
 import type { LineRange } from "../../text/ranges.ts";
 import { quoted } from "../../text/wording.ts";
 import { isSelector, parseAddress } from "../../workspace/address.ts";
@@ -56,7 +56,8 @@ export async function changeResultOf(
   const { roots } = call.workspace;
   const changes = withoutIncidentalFolders(committed.files);
   // A model knows what it wrote, and a diff of a large change takes a while.
-  const isDiffRead = call.reader !== "model" || committed.isDryRun || changes.some(({ rebased }) => rebased);
+  const isDiffRead =
+    call.reader !== "model" || call.isReported || committed.isDryRun || changes.some(({ rebased }) => rebased);
   const diffs = (hasDiffs ?? isDiffRead) ? await diffsOf(changes, call.budget, roots, paceWithoutCancel(call)) : [];
   const fileNotes = changes.flatMap((file) =>
     file.notes.map((note) => (isOneFile ? note : `${roots.show(file.path)}: ${note}`)),
@@ -74,9 +75,8 @@ export async function commitFile(stage: Stage, call: ToolCall): Promise<ChangeRe
 }
 
 export function reportOfFile({ change, diff }: ChangedFile, isDryRun: boolean): FileReport {
-  const { oldPath, path, before, after, notes } = change;
-  const kept = oldPath === path ? "changed" : "moved";
-  const action = after.type === "absent" ? "deleted" : before.type === "absent" ? "created" : kept;
+  const { oldPath, path, after, notes } = change;
+  const action = actionOf(change);
   return {
     path,
     revision: revisionOf(after),

@@ -2,22 +2,30 @@ import { ToolError, toToolError } from "../../errors.ts";
 import { createPace } from "../../pace.ts";
 import { roomForOutput } from "../../platform/stdio.ts";
 import { limitedTo } from "../../turns.ts";
-import type { Ask, Call } from "../../workspace/call.ts";
+import { type Ask, type Call, Trace } from "../../workspace/call.ts";
+import { type LoggedCall, logCall, openLog } from "../../workspace/call-log.ts";
+import { notesOnUnsaved } from "../../workspace/editor.ts";
 import { namedSession, type Session } from "../../workspace/session/session.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
+import { Approvals, type Approver } from "./approvals.ts";
 import { IgnoredArguments, parseArguments } from "./arguments.ts";
 import { type Footprint, footprintOf } from "./footprint.ts";
 import { Scheduler } from "./scheduler.ts";
-import type { Reader, Tool, ToolCall, ToolResult } from "./tool.ts";
+import { type Reader, type Tool, type ToolCall, type ToolResult, withFirstNotes } from "./tool.ts";
 
 /** What the interface that took the request (MCP, direct or the command line) supplies for a call. */
 export interface Caller {
   /** The name of the session of a call that names none. */
   session: string;
+  /** Set if a host has named it for a model, whose own arguments then cannot name another. */
+  insistsOnSession?: boolean;
   signal: AbortSignal;
   progress?: Call["progress"];
   ask?: Ask;
+  approver?: Approver;
   reader: Reader;
+  /** By default, only if the reader is a program. */
+  isReported?: boolean;
   /** The part of the budget that is left for the result, where the interface adds text of its own or has a limit. */
   usableBudget?: (budget: number) => number;
 }
@@ -40,76 +48,124 @@ function throttled(progress: Call["progress"] | undefined): Call["progress"] {
 
 /** A history that has failed explains why there is nothing to undo. */
 export function withNotices(error: ToolError, take: () => string[]): ToolError {
-  return error.code === "nothing_to_undo"
-    ? new ToolError(error.code, [error.message, ...take()].join(" "), error.details)
-    : error;
+  return error.code === "nothing_to_undo" ? withRemarks(error, take()) : error;
 }
 
-/** The one way that a tool is run: validate, wait for its turn, run, remember. Failures are `ToolError`s. */
+function withRemarks(error: ToolError, remarks: string[]): ToolError {
+  return new ToolError(error.code, [error.message, ...remarks].join(" "), error.details);
+}
+
+/** A call whose arguments are valid. */
+interface Request {
+  tool: Tool;
+  args: Record<string, unknown>;
+  budget: number;
+  session: Session;
+  caller: Caller;
+  trace: Trace;
+}
+
+/** The one way that a tool is run: validate, wait for its turn, run, remember, log. Failures are `ToolError`s. */
 export class Runner {
   readonly #scheduler = new Scheduler();
+  readonly #approvals = new Approvals();
   readonly #whenFree = limitedTo(MAX_RUNNING_FILE_CALLS);
   #arrivals = 0;
   readonly #lastFiles = new WeakMap<Session, { arrival: number; file: Session["lastFile"] }>();
 
-  constructor(readonly workspace: Workspace) {}
+  constructor(readonly workspace: Workspace) {
+    const { logFile } = workspace.settings;
+    if (logFile) openLog(logFile);
+  }
 
   async run(tool: Tool, input: unknown, caller: Caller): Promise<ToolResult> {
-    const { workspace } = this;
-    const { signal, ask, usableBudget, reader } = caller;
+    const { settings, sessions, history } = this.workspace;
+    const trace = new Trace();
+    const logged: LoggedCall = { tool: tool.name, session: caller.session, startedAt: performance.now(), trace };
     let subject: unknown;
     let notices = (): string[] => [];
     try {
-      const { maxModelBytes, maxOutputBytes } = workspace.settings;
       const parsed = parseArguments(tool, input);
-      const { args, budget = reader === "model" ? maxModelBytes : maxOutputBytes } = parsed;
-      const session = workspace.sessions.named(
-        parsed.session === undefined ? caller.session : namedSession(parsed.session),
-      );
-      notices = () => workspace.history.takeNotices(session);
+      const { args, budget = caller.reader === "model" ? settings.maxModelBytes : settings.maxOutputBytes } = parsed;
+      if (parsed.session !== undefined && !caller.insistsOnSession) logged.session = namedSession(parsed.session);
+      const session = sessions.named(logged.session);
+      notices = () => history.takeNotices(session);
       subject = args.file_path ?? args.path;
-      const ignored = new IgnoredArguments(tool.schema, args, workspace.settings);
-      const updates: (() => void)[] = [];
-      const progress = throttled(caller.progress);
-      const usable = usableBudget?.(budget) ?? budget;
-      const callWith = (stepAside: Call["stepAside"]): ToolCall => ({
-        tool: tool.name,
-        workspace,
-        session,
-        signal,
-        ask,
-        reader,
-        progress,
-        budget: usable,
-        pace: createPace(signal, progress),
-        remember: (update) => updates.push(update),
-        ignore: (names, reason) => ignored.add(names, reason),
-        stepAside,
-      });
-      const arrival = ++this.#arrivals;
-      const remember = (steppedAside: boolean): void => {
-        for (const update of updates) update();
-        this.#keepLastFileInOrder(session, arrival, steppedAside);
-      };
-      const order = tool.order(args, workspace);
-      const work = (stepAside: Call["stepAside"]): Promise<ToolResult> => {
-        // No call starts while the host is not reading the replies.
-        const run = (): Promise<ToolResult> =>
-          roomForOutput().then(() => {
-            workspace.refreshPolicy();
-            return tool.run(args, callWith(stepAside));
-          });
-        return order === "independent" ? run() : this.#whenFree(signal, run);
-      };
-      const footprint = (): Footprint => footprintOf(tool.paths?.(args), order, workspace.roots);
-      const result = await this.#scheduler.run({ order, signal, footprint, work, remember });
-      const notes = [...ignored.notes, ...notices()];
-      return notes.length > 0 ? { ...result, notes: [...notes, ...result.notes] } : result;
+      const request = { tool, args, budget, session, caller, trace };
+      const result = await (settings.approve ? this.#runWithApproval(request) : this.#attempt(request));
+      logged.step = (result as { step?: number }).step;
+      const notes = [...notices(), ...notesOnUnsaved(trace.unsaved, this.workspace.roots)];
+      return withFirstNotes(result, notes);
     } catch (thrown) {
-      const error = withNotices(toToolError(thrown), notices);
+      const { roots } = this.workspace;
+      let error = withNotices(toToolError(thrown), notices);
+      if (error.code !== "unsaved") error = withRemarks(error, notesOnUnsaved(trace.unsaved, roots));
       // An error that names no file of its own is about the one that the call names.
-      throw typeof subject === "string" ? workspace.roots.errorAbout(subject, error) : error;
+      logged.error = typeof subject === "string" ? roots.errorAbout(subject, error) : error;
+      throw logged.error;
+    } finally {
+      if (settings.logFile) logCall(settings.logFile, logged);
     }
+  }
+
+  #runWithApproval(request: Request): Promise<ToolResult> {
+    const { tool, args, session, caller } = request;
+    const order = tool.order(args, this.workspace);
+    return this.#approvals.run({
+      tool: tool.name,
+      session,
+      signal: caller.signal,
+      approver: caller.approver,
+      onlyReads: tool.readOnly || order === "read" || order === "session",
+      attempt: (requireApproval) => this.#attempt(request, requireApproval),
+    });
+  }
+
+  /** Joins the queue before its first `await`. */
+  async #attempt(request: Request, requireApproval?: Call["requireApproval"]): Promise<ToolResult> {
+    const { workspace } = this;
+    const { tool, args, budget, session, caller, trace } = request;
+    const { signal, ask, usableBudget, reader, isReported = reader === "program" } = caller;
+    const ignored = new IgnoredArguments(tool.schema, args, workspace.settings);
+    const updates: (() => void)[] = [];
+    const progress = throttled(caller.progress);
+    const usable = usableBudget?.(budget) ?? budget;
+    const callWith = (stepAside: Call["stepAside"]): ToolCall => ({
+      tool: tool.name,
+      workspace,
+      session,
+      signal,
+      ask,
+      requireApproval,
+      reader,
+      isReported,
+      progress,
+      trace,
+      budget: usable,
+      pace: createPace(signal, progress),
+      remember: (update) => updates.push(update),
+      ignore: (names, reason) => ignored.add(names, reason),
+      stepAside,
+    });
+    const arrival = ++this.#arrivals;
+    const remember = (steppedAside: boolean): void => {
+      for (const update of updates) update();
+      this.#keepLastFileInOrder(session, arrival, steppedAside);
+    };
+    const order = tool.order(args, workspace);
+    const work = (stepAside: Call["stepAside"]): Promise<ToolResult> => {
+      // No call starts while the host is not reading the replies.
+      const run = (): Promise<ToolResult> =>
+        roomForOutput().then(() => {
+          workspace.refreshPolicy();
+          trace.unsaved.clear();
+          return tool.run(args, callWith(stepAside));
+        });
+      return order === "independent" ? run() : this.#whenFree(signal, run);
+    };
+    const footprint = (): Footprint => footprintOf(tool.paths?.(args), order, workspace.roots);
+    const result = await this.#scheduler.run({ order, signal, footprint, work, remember });
+    return withFirstNotes(result, ignored.notes);
   }
 
   /** Runs `work` after the file calls that have arrived so far, and before any later call. */

@@ -17,12 +17,14 @@ export type Order =
   /** Shell, web and agent work, which nothing waits for. */
   | "independent";
 
-/** Who gets the result: a model over MCP, a person or a pipe under `filewright call`, or a program, as JSON. */
+/** Who gets the result: a model, a person or a pipe under `filewright call`, or a program, as JSON. */
 export type Reader = "model" | "shell" | "program";
 
 /** The layers below take a plain `Call`, so only a tool knows who reads its result. */
 export interface ToolCall extends Call {
   readonly reader: Reader;
+  /** Whether a program gets the result's fields. With `run_tool`, it gets them beside a model's text. */
+  readonly isReported: boolean;
 }
 
 export interface ToolResult {
@@ -73,6 +75,10 @@ export function defineTool<
   Report extends ToolResult = Result,
 >(tool: Tool<Name, Schema, Result, Report>): Tool<Name, Schema, Result, Report> {
   return tool;
+}
+
+export function withFirstNotes(result: ToolResult, notes: string[]): ToolResult {
+  return notes.length > 0 ? { ...result, notes: [...notes, ...result.notes] } : result;
 }
 
 export function reportOf(tool: Tool, result: ToolResult): ToolResult {

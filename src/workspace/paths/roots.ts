@@ -112,7 +112,7 @@ export class Roots {
     if (innermostFolder(allowRead, real).length > root.length)
       throw refuse("is under --allow-read, so it is never writable.");
     if (innermostFolder(stateFolders, real))
-      throw refuse("is in filewright's own state folder, which tools do not change.");
+      throw refuse("is filewright's own log or state, which tools do not change.");
     return real;
   }
 
