@@ -1,36 +1,35 @@
-// `filewright config`: prints the snippets that add this server and its hooks to a host's configuration.
+// `filewright config`: prints the settings that add this server and its hooks to a host, or merges them into its files.
 import { UsageError } from "../errors.ts";
+import { isTooWideForRoot, realPath } from "../files/lookup.ts";
 import { absolutePath } from "../files/paths.ts";
+import { CONFIG } from "../history/steps.ts";
 import { historyVariables } from "../platform/home.ts";
 import { selfCommand } from "../platform/runtime.ts";
-import { flushBothOutputs, writeErrorOutput, writeOutput } from "../platform/stdio.ts";
+import { flushBothOutputs, isTerminal, writeErrorOutput, writeOutput } from "../platform/stdio.ts";
 import { system } from "../platform/system.ts";
-import { quoted } from "../text/wording.ts";
+import { forTerminal } from "../text/styles.ts";
 import { Toolbox } from "../tools/toolbox.ts";
-import type { Launch } from "./hook-settings.ts";
-import { HOSTS, type Host, type SetUp, type SetUpFile } from "./hosts.ts";
+import type { Settings } from "../workspace/settings.ts";
+import { type Launch, shellWord } from "./hosts/hook-settings.ts";
+import { hostNamed, PROJECT_VARIABLE, type SetUp, type SetUpFile } from "./hosts/hosts.ts";
+import { isInProject, shownPath } from "./hosts/places.ts";
+import { snippetOf } from "./hosts/settings-file.ts";
+import { writeSetUp } from "./hosts/write.ts";
 import { type CommandLine, optionArity, optionNamed, parseCommandLine } from "./options.ts";
+import { presentFiles } from "./present-steps.ts";
+import { FOR_A_PERSON, inProject, projectAround, projectSettings } from "./project.ts";
 import { openWorkspace, settingsFrom } from "./startup.ts";
 
-// biome-ignore lint/suspicious/noTemplateCurlyInString: the host expands it
-const PROJECT_VARIABLE = "${workspaceFolder}";
-const REPLACE_BUILTINS = "replace-builtins";
+const [REPLACE_BUILTINS, WRITE] = ["replace-builtins", "write"];
 
-function hostNamed(name: string): Host {
-  const host = HOSTS.get(name);
-  if (host) return host;
-  const cause = name === "" ? "config needs a host" : `There is no host ${quoted(name)}`;
-  throw new UsageError(`${cause}. The hosts are ${[...HOSTS.keys()].join(", ")}.`);
-}
-
-/** Repeats the user's options with every folder made absolute, since the host starts the server somewhere else. */
+/** Repeats the user's options with every path made absolute, since the host starts the server somewhere else. */
 function optionArguments(flags: CommandLine["flags"], absolute: (path: string) => string): string[] {
   return [...flags].flatMap(([name, values]) => {
     const form = optionNamed(name)?.value;
     if (!form) return [`--${name}`];
     return values.flatMap((value) => {
       const folderAt = form === "NAME=DIR" ? value.indexOf("=") + 1 : 0;
-      const given = form.endsWith("DIR") ? value.slice(0, folderAt) + absolute(value.slice(folderAt)) : value;
+      const given = /(DIR|FILE)$/.test(form) ? value.slice(0, folderAt) + absolute(value.slice(folderAt)) : value;
       return [`--${name}`, given];
     });
   });
@@ -42,37 +41,84 @@ function launchOf(...words: string[]): Launch {
   return { command, args, env: historyVariables() };
 }
 
-function fileName({ path, where }: SetUpFile): string {
-  if (where) return `${path} (${where})`;
-  return path.startsWith("~/") ? path : `${path} in your project`;
+function fileName(file: SetUpFile): string {
+  return isInProject(file) ? `${file.path} in your project` : shownPath(file.path);
 }
 
-async function print({ files: [main, ...others], advice }: Required<SetUp>): Promise<void> {
+function textOf(file: SetUpFile): string | undefined {
+  return "settings" in file ? snippetOf(file.path, file.settings) : file.plugin;
+}
+
+async function print({ files: [main, ...others], advice }: Required<SetUp>): Promise<number> {
   writeErrorOutput(`Put this in ${fileName(main)}, merged with what is there, and restart the host.\n`);
   // Both streams may go to one terminal, where each heading must stay above its own snippet.
   await flushBothOutputs();
-  writeOutput(`${main.snippet}\n`);
+  writeOutput(`${textOf(main)}\n`);
   await flushBothOutputs();
-  for (const line of advice) writeErrorOutput(`${line}\n`);
-  for (const file of others) writeErrorOutput(`Also put this in ${fileName(file)}:\n${file.snippet}\n`);
+  for (const line of ["With --write, config does this for you.", ...advice]) writeErrorOutput(`${line}\n`);
+  for (const file of others.filter(textOf)) writeErrorOutput(`Also put this in ${fileName(file)}:\n${textOf(file)}\n`);
+  return 0;
+}
+
+/** The options that lead another command from here to this project and its history. */
+function optionsToReach({ roots: [project], workingDirectory }: Settings, line: CommandLine): string {
+  const here = { positionals: [], flags: new Map([...line.flags].filter(([flag]) => flag === "state-dir")) };
+  const [found] = projectSettings(here, workingDirectory).roots;
+  const words = [...(found === project ? [] : ["--root", project]), ...optionArguments(here.flags, String)];
+  return words.map((word) => ` ${shellWord(word)}`).join("");
+}
+
+function write(name: string, { files, advice }: Required<SetUp>, line: CommandLine, server: Settings): Promise<number> {
+  const [project] = server.roots;
+  if (files.some(isInProject) && isTooWideForRoot(project))
+    throw new UsageError(`${name} is set up for each project, and ${project} is none. Go to a project's folder.`);
+  // The options are the server's, so they do not keep this step from being written or recorded.
+  const own = {
+    allowUnread: true,
+    deny: [],
+    approve: false,
+    readOnly: false,
+    keepsHistory: true,
+    logFile: undefined,
+    singleCall: true,
+  };
+  return inProject({ ...server, ...own, ...FOR_A_PERSON }, { tool: CONFIG, doing: "Writing" }, async (call) => {
+    const { step, files: written, notes } = await writeSetUp(files, call);
+    const options = optionsToReach(server, line);
+    const undo = call.workspace.history.isOnDisk && step ? ` To take that back: filewright undo ${step}${options}` : "";
+    const changed = presentFiles(written, (path) => shownPath(path, project), isTerminal(1));
+    const next = `Restart the host. To check the set-up: filewright doctor${options}`;
+    const lines = changed
+      ? [forTerminal(`Set up ${name}.${undo}`), changed, ...advice, forTerminal(next)]
+      : [`${name} is already set up this way, so nothing changed.`];
+    writeOutput(`${lines.join("\n")}\n`);
+    await call.tellNotes(notes);
+  });
 }
 
 export async function configCommand(args: string[], workingDirectory: string): Promise<number> {
-  const line = parseCommandLine(args, (flag) => (flag === REPLACE_BUILTINS ? "switch" : optionArity(flag)));
-  const replaceBuiltins = line.flags.delete(REPLACE_BUILTINS);
+  const line = parseCommandLine(args, (flag) =>
+    [REPLACE_BUILTINS, WRITE].includes(flag) ? "switch" : optionArity(flag),
+  );
+  const [replaceBuiltins, writes] = [line.flags.delete(REPLACE_BUILTINS), line.flags.delete(WRITE)];
   // The server's default stays `visible` for the programs that rely on it, but `plain` costs a model less.
   if (!line.flags.has("style")) line.flags.set("style", ["plain"]);
   const [name = "", ...folders] = line.positionals;
   const host = hostNamed(name);
   const hasRoots = folders.length > 0 || line.flags.has("root");
+  const here = writes ? projectAround(line, workingDirectory) : workingDirectory;
   // Check the options as the server will, so that the user sees an error now and not later in the host's log.
-  const settings = settingsFrom(line, hasRoots || host.root === "fixed" ? folders : ["."], workingDirectory);
-  await using workspace = openWorkspace(settings);
+  const settings = settingsFrom(
+    line,
+    hasRoots || (host.root === "fixed" && isTooWideForRoot(realPath(here))) ? folders : [here],
+    workingDirectory,
+  );
+  await using workspace = openWorkspace({ ...settings, logFile: undefined });
   const toolbox = await Toolbox.open(workspace);
   const reads = toolbox.offered.filter((tool) => tool.readOnly).map((tool) => tool.name);
 
   const absolute = (path: string): string => absolutePath(path, workingDirectory);
-  const defaultRoots = { inherited: [], variable: [PROJECT_VARIABLE], fixed: [workingDirectory] }[host.root];
+  const defaultRoots = { inherited: [], variable: [PROJECT_VARIABLE], fixed: [here] }[host.root];
   const roots = hasRoots ? folders.map(absolute) : defaultRoots;
   const launch = launchOf("serve", ...roots, ...optionArguments(line.flags, absolute));
 
@@ -84,6 +130,5 @@ export async function configCommand(args: string[], workingDirectory: string): P
   const hook = wantsHooks && !lacksShell ? launchOf("hook", name, ...optionArguments(hookFlags, absolute)) : undefined;
   const { files, advice = [] } = host.setUp({ launch, hook, reads, replaceBuiltins });
   if (wantsHooks && lacksShell) advice.push("There are no hooks for Windows. Start the host with filewright run.");
-  await print({ files, advice });
-  return 0;
+  return await (writes ? write(name, { files, advice }, line, settings) : print({ files, advice }));
 }

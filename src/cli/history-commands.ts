@@ -20,16 +20,13 @@ import { type StepQuery, selectSteps, selectToUndo, WHO } from "../undo/select.t
 import { undoSteps } from "../undo/undo.ts";
 import type { Call } from "../workspace/call.ts";
 import { unnamedSession } from "../workspace/session/session.ts";
-import type { Settings } from "../workspace/settings.ts";
 import { type Arity, type CommandLine, optionArity, parseCommandLine } from "./options.ts";
 import { presentLog, presentUndo } from "./present-steps.ts";
-import { COPYING, inProject, projectSettings, refuseReadOnly, requireProjectFolder } from "./project.ts";
+import { COPYING, FOR_A_PERSON, inProject, projectSettings, refuseReadOnly, requireProjectFolder } from "./project.ts";
 import { parseChoice, parseCount, warnOfInterruptedChanges } from "./startup.ts";
 
 const LOG_STEPS = 50;
 const QUERY_FLAGS: Record<string, Arity> = { since: "value", who: "value", path: "value" };
-/** A person runs these, and they show no contents. So the rules that keep files from agents do not apply, but `--deny` does. */
-const FOR_A_PERSON: Partial<Settings> = { allowPath: ["*"] };
 
 function parse(args: string[], flags: Record<string, Arity>, maxPositionals = Number.POSITIVE_INFINITY): CommandLine {
   const line = parseCommandLine(args, (name) => (Object.hasOwn(flags, name) ? flags[name] : optionArity(name)));

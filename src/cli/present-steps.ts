@@ -45,7 +45,7 @@ function numbersInWords(numbers: number[]): string {
   return `${numbers.length === 1 ? "step" : "steps"} ${listed(words, 10)}`;
 }
 
-function fileLines(changes: FileChange[], max: number, roots: Roots, paint: Paint): string[] {
+function fileLines(changes: FileChange[], max: number, roots: Pick<Roots, "show">, paint: Paint): string[] {
   const files = withoutIncidentalFolders(changes);
   const lines = files.slice(0, max).map(({ oldPath, path, before, after }) => {
     const name = roots.show(path) + ([before.type, after.type].includes("folder") ? "/" : "");
@@ -104,6 +104,11 @@ export function presentLog(steps: ListedStep[], project: Project, roots: Roots, 
     return `${lines.filter(Boolean).join("\n")}\n`;
   });
   return entries.join("\n");
+}
+
+/** One line for each file that has changed. It is empty if none has. */
+export function presentFiles(files: FileChange[], show: Roots["show"], hasColour: boolean): string {
+  return fileLines(files.filter(changesAnything), files.length, { show }, painter(hasColour)).join("\n");
 }
 
 export function presentUndo(

@@ -6,22 +6,33 @@ import { absolutePath } from "../files/paths.ts";
 import { rootsWithHistory } from "../history/history.ts";
 import { withNotices } from "../tools/core/runner.ts";
 import { backgroundCall, type Call } from "../workspace/call.ts";
-import { workTreeOf } from "../workspace/paths/git.ts";
+import { headOf, workTreeOf } from "../workspace/paths/git.ts";
 import type { Settings } from "../workspace/settings.ts";
 import type { CommandLine } from "./options.ts";
 import { openWorkspace, settingsWithRoots, stateFoldersFrom } from "./startup.ts";
 import { ProgressLine, tell } from "./terminal.ts";
 
 export const COPYING = "Copying the project's files";
+/** For a command that a person runs, and that shows no contents. The rules that keep files from agents do not apply, but `--deny` does. */
+export const FOR_A_PERSON: Partial<Settings> = { allowPath: ["*"] };
 
 /** The nearest folder that has a history, from `start` up to its work tree's top and short of the home folder. */
-function nearestProject(start: string, historyFolder: string): string {
+function nearestProject(start: string, historyFolder: string): string | undefined {
   const folders: string[] = [];
   const top = workTreeOf(start)?.top;
   for (let folder = start; !isTooWideForRoot(folder) && !(top && folders.includes(top)); folder = dirname(folder))
     folders.push(folder);
   const known = folders.length > 1 ? rootsWithHistory(historyFolder) : [];
-  return folders.find((folder) => known.includes(folder)) ?? start;
+  return folders.find((folder) => known.includes(folder));
+}
+
+/** The project that a host is to work on, seen from a folder in it. Without a history, that is the work tree's top. */
+export function projectAround(line: CommandLine, workingDirectory: string): string {
+  const { historyFolder } = stateFoldersFrom(line.flags.get("state-dir")?.at(-1), workingDirectory);
+  const start = realPath(workingDirectory);
+  // A sandbox may have left an empty `.git` in a folder above.
+  const top = headOf(start) && workTreeOf(start)?.top;
+  return nearestProject(start, historyFolder) ?? (top && !isTooWideForRoot(top) ? top : start);
 }
 
 /** A named root may be gone, since an undo can bring it back. */
@@ -32,7 +43,7 @@ export function projectSettings(
 ): Settings {
   const { historyFolder } = stateFoldersFrom(line.flags.get("state-dir")?.at(-1), workingDirectory);
   const named = (line.flags.get("root") ?? []).map((path) => realPath(absolutePath(path, workingDirectory)));
-  const [first = nearestProject(realPath(start), historyFolder), ...others] = named;
+  const [first = nearestProject(realPath(start), historyFolder) ?? realPath(start), ...others] = named;
   if (tryStat(first)?.isDirectory() === false)
     throw new UsageError(`${first} is not a folder. Name a project's folder.`);
   return { ...settingsWithRoots(line, [first, ...others], workingDirectory), singleCall: true };

@@ -5,6 +5,8 @@ import { parseStored } from "./database.ts";
 import type { EntryRow, Project } from "./project.ts";
 
 export const [COMMAND, OUTSIDE, CHECKPOINT] = ["command", "outside", "checkpoint"] as const;
+/** The `tool` of a step that `filewright config --write` made. */
+export const CONFIG = "config";
 
 /** Where git's `HEAD` is. It has no branch when it is detached, and no commit before the first. */
 export interface Head {

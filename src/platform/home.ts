@@ -4,7 +4,7 @@ import { homedir, tmpdir } from "node:os";
 import { dirname, isAbsolute, join } from "node:path";
 import { hasPermission } from "./file-system.ts";
 import { isWindows, numberFromEnv } from "./runtime.ts";
-import { system } from "./system.ts";
+import { type System, system } from "./system.ts";
 
 /** With no `HOME` and no passwd entry this is `/`, which is also what Docker gives such a user. */
 export function homeFolder(): string {
@@ -37,15 +37,22 @@ export function defaultStateFolder(): string {
   return isWindows || (home !== "/" && canCreate(usual)) || !canCreate(tmpdir()) ? usual : privateTemporaryFolder();
 }
 
-function userDataFolder(): string {
-  const { variable, underHome } = system.dataFolder;
-  const named = process.env[variable];
+function userFolder({ variable, underHome }: System["settingsFolder"], env: NodeJS.ProcessEnv): string {
+  const named = variable && env[variable];
   return named && isAbsolute(named) ? named : join(homeFolder(), underHome);
 }
 
+export function userDataFolder(env: NodeJS.ProcessEnv = process.env): string {
+  return userFolder(system.dataFolder, env);
+}
+
+export function userSettingsFolder(): string {
+  return userFolder(system.settingsFolder, process.env);
+}
+
 /** The history is no cache, so by default it is not in the state folder, which a cleaner may empty. */
-export function defaultHistoryFolder(): string {
-  return join(userDataFolder(), "filewright", "history");
+export function defaultHistoryFolder(env: NodeJS.ProcessEnv = process.env): string {
+  return join(userDataFolder(env), "filewright", "history");
 }
 
 export function historyQuotaMib(): number {

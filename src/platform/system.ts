@@ -40,6 +40,8 @@ export interface System {
   cacheFolder: { variable: string; underHome: string };
   /** The same for the folder of data that must last. */
   dataFolder: { variable: string; underHome: string };
+  /** The same for the folder of programs' settings. */
+  settingsFolder: { variable?: string; underHome: string };
 }
 
 const LINUX: System = {
@@ -63,6 +65,7 @@ const LINUX: System = {
   maxArgumentBytes: 240_000,
   cacheFolder: { variable: "XDG_CACHE_HOME", underHome: ".cache" },
   dataFolder: { variable: "XDG_STATE_HOME", underHome: ".local/state" },
+  settingsFolder: { variable: "XDG_CONFIG_HOME", underHome: ".config" },
 };
 
 const WITHOUT_LINUX_CALLS = {
@@ -89,6 +92,7 @@ const MACOS: System = {
   maxArgumentBytes: 240_000,
   cacheFolder: { variable: "XDG_CACHE_HOME", underHome: "Library/Caches" },
   dataFolder: { variable: "XDG_STATE_HOME", underHome: "Library/Application Support" },
+  settingsFolder: { underHome: "Library/Application Support" },
 };
 
 const WINDOWS: System = {
@@ -100,6 +104,7 @@ const WINDOWS: System = {
   maxArgumentBytes: 24_000,
   cacheFolder: { variable: "LOCALAPPDATA", underHome: ".cache" },
   dataFolder: { variable: "LOCALAPPDATA", underHome: "AppData/Local" },
+  settingsFolder: { variable: "APPDATA", underHome: "AppData/Roaming" },
 };
 
 export const system: Readonly<System> = isLinux ? LINUX : isWindows ? WINDOWS : MACOS;

@@ -24,7 +24,7 @@ import { counted, listed } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 import type { Roots } from "../workspace/paths/roots.ts";
 import { inOrder, type NetChange, NetChanges, type Run, revertRuns } from "./net-change.ts";
-import { isOnlyNamed, mayName, notesOnNotKept, ruleAgainst } from "./reach.ts";
+import { hostFileTest, isOnlyNamed, mayName, notesOnNotKept, ruleAgainst } from "./reach.ts";
 import type { Selection } from "./select.ts";
 
 export interface DiffOutcome {
@@ -81,6 +81,7 @@ class DiffWriter {
 
   constructor(
     private readonly write: (diff: string) => unknown,
+    private readonly isHostFile: (path: string) => boolean,
     private readonly call: Call,
   ) {
     this.#room = call.budget;
@@ -150,9 +151,17 @@ class DiffWriter {
   #mayShow(change: FileChange): boolean {
     if (!this.call.workspace.roots.canRead(change.path)) this.#outside++;
     else if (!mayName(change, this.call)) this.#hidden++;
-    else if (isSame(change.before, change.after) || !ruleAgainst("read", change, this.call)) return true;
+    else if (isSame(change.before, change.after) || !this.#isSecret(change)) return true;
     else this.#paths.secret.push(this.call.workspace.roots.show(change.path));
     return false;
+  }
+
+  /** When the project is the home folder, a host's files there are in its root only by chance. */
+  #isSecret(change: FileChange): boolean {
+    const { path } = change;
+    return (
+      !!ruleAgainst("read", change, this.call) || (!!this.call.workspace.roots.rootOf(path) && this.isHostFile(path))
+    );
   }
 
   async #add(change: FileChange, encoding?: string): Promise<void> {
@@ -200,7 +209,7 @@ export async function netDiff(
   ))
     changes.add(part);
 
-  const writer = new DiffWriter(write, call);
+  const writer = new DiffWriter(write, hostFileTest(project, call), call);
   const isGone = ({ runs }: NetChange): number => Number(runs.at(-1)?.after.type === "absent");
   const holders = new Set(changes.all.map(({ path }) => dirname(path)));
   // Deletions come first, since another file may have taken the name.

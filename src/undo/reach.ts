@@ -1,9 +1,10 @@
 // What of the history a caller may see and take back, and what no one can, because it was not kept.
 import { dirname } from "node:path";
 import { type Entry, identityOf, sizeOf, withBytes } from "../files/entry.ts";
-import { orNothing } from "../files/lookup.ts";
+import { isTooWideForRoot, orNothing } from "../files/lookup.ts";
 import { type FileChange, isMove } from "../history/change.ts";
-import type { StepPart } from "../history/steps.ts";
+import type { Project } from "../history/project.ts";
+import { CONFIG, type StepPart } from "../history/steps.ts";
 import { listed } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
 import type { Access, Rule } from "../workspace/paths/policy.ts";
@@ -26,15 +27,37 @@ export function ruleAgainst(access: Access, { oldPath, path, before, after }: Si
 }
 
 /**
+ * Returns a test for a host's files in the home folder that `filewright config` has written, and the folders made for them.
+ * They may hold tokens. Only `filewright undo` takes a change to them back, and it needs no root for that.
+ */
+export function hostFileTest({ steps, root }: Project, { workspace: { roots } }: Call): (path: string) => boolean {
+  const isInHome = isTooWideForRoot(root);
+  let written: Set<string> | undefined;
+  return (path) => {
+    if (!isInHome && roots.rootOf(path)) return false;
+    written ??= new Set(
+      [...steps.from(1, "ASC", ["tool = ?", CONFIG])]
+        .flatMap((step) => steps.partsOf(step))
+        .flatMap((part) => [part.path, ...(part.madeFolders ?? [])]),
+    );
+    return written.has(path);
+  };
+}
+
+/**
  * The parts that the caller may not take back. If a command has renamed a protected file, the new one stays with its
  * folders, or it would be on the disk under neither name.
  */
-export async function rulesAgainstUndo(parts: StepPart[], call: Call): Promise<Map<StepPart, Rule>> {
+export async function rulesAgainstUndo(project: Project, parts: StepPart[], call: Call): Promise<Map<StepPart, Rule>> {
+  const isHostFile = hostFileTest(project, call);
   const rules = new Map<StepPart, Rule>();
   const [byContent, byFolder] = [new Map<string, Rule>(), new Map<string, Rule>()];
   for (const [index, part] of parts.entries()) {
     // A path that is only named, such as `.git`, is not written in any case.
-    const rule = ruleAgainst(part.leftOut ? "list" : "write", part, call);
+    const rule: Rule | undefined =
+      !call.isCommand && isHostFile(part.path)
+        ? { name: "host" }
+        : ruleAgainst(part.leftOut ? "list" : "write", part, call);
     if (rule) rules.set(part, rule);
     if (rule && part.after.type === "absent" && sizeOf(part.before) > 0) byContent.set(identityOf(part.before), rule);
     await call.pace(index, parts.length);

@@ -162,7 +162,7 @@ async function latestInForce(project: Project, { who, path }: StepQuery, call: C
     const undos = new Set(selection.steps.filter(({ undo }) => undo).map(({ id }) => id));
     const left = selection.parts.filter((part) => part.undoneBy === null && !undos.has(part.step));
     const isPartlyUndone = whole.parts.some(({ undoneBy }) => undoneBy !== null);
-    const rules = isPartlyUndone ? [...(await rulesAgainstUndo(left, call)).values()] : [];
+    const rules = isPartlyUndone ? [...(await rulesAgainstUndo(project, left, call)).values()] : [];
     // The command line's diff keeps secrets, but is of the step that its undo would take, which only `--deny` stops.
     if (left.length > rules.filter(({ name }) => !call.isCommand || name === "deny").length)
       return { ...selection, notes: notesOnRange(project, who, step.number, call) };

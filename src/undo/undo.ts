@@ -8,7 +8,7 @@ import type { ChangeOptions, Stage } from "../commit/stage.ts";
 import { staleRevisionError } from "../commit/stale-error.ts";
 import { ToolError } from "../errors.ts";
 import { bytesOf, identityOf, UNREAD_FILE, withBytes, withHash } from "../files/entry.ts";
-import { orNothing, tryStat } from "../files/lookup.ts";
+import { orNothing, realPathOfEntry, tryStat } from "../files/lookup.ts";
 import { foldersAbove, withinAny } from "../files/paths.ts";
 import { isRevisionOf, parseRevision } from "../files/revision.ts";
 import type { Project } from "../history/project.ts";
@@ -19,7 +19,15 @@ import type { Call } from "../workspace/call.ts";
 import { headOf } from "../workspace/paths/git.ts";
 import { refusal } from "../workspace/paths/policy.ts";
 import { inOrder, revertRuns } from "./net-change.ts";
-import { hasOutgrown, isOnlyNamed, mayName, notesOnNotKept, ruleAgainst, rulesAgainstUndo } from "./reach.ts";
+import {
+  hasOutgrown,
+  hostFileTest,
+  isOnlyNamed,
+  mayName,
+  notesOnNotKept,
+  ruleAgainst,
+  rulesAgainstUndo,
+} from "./reach.ts";
 import { Reverter } from "./revert.ts";
 import { argument, lastEditOf, type StepQuery, selectToUndo, undoRecordOf, type Who } from "./select.ts";
 import { stayingMoves, stretchesOf } from "./stretches.ts";
@@ -32,6 +40,8 @@ interface UndoOptions extends ChangeOptions {
   force?: boolean;
   /** The steps that the parts are of. */
   steps: Step[];
+  /** Tells the paths that may change although they are in no root. */
+  isHostFile?(path: string): boolean;
   /** Runs once the paths are locked, and may refuse. */
   check?(stage: Stage): Promise<void>;
 }
@@ -53,7 +63,10 @@ async function undo(parts: StepPart[], staying: StepPart[], options: UndoOptions
   const toCheck = [...new Set(paths)].filter((path) => !isUnderAway(path === roots.first ? path : dirname(path)));
   // The roots or the symlinks on the way may have changed since.
   await mapPaced(toCheck, call.pace, (path) => {
-    if (roots.forWriting(path, call.session, { entry: true }) === path) return;
+    const real = options.isHostFile?.(path)
+      ? realPathOfEntry(path)
+      : roots.forWriting(path, call.session, { entry: true });
+    if (real === path) return;
     const message = `A folder above ${roots.show(path)} has since become a symlink. Nothing was written. Remove that link, and undo again.`;
     throw new ToolError("stale_revision", message, { path, paths: [path] });
   });
@@ -120,7 +133,7 @@ export async function undoSteps(
   const selected = selection.parts.map((part) =>
     force && hasOutgrown(part) ? { ...part, leftOut: undefined, after: UNREAD_FILE } : part,
   );
-  const rules = await rulesAgainstUndo(selected, call);
+  const rules = await rulesAgainstUndo(project, selected, call);
   const [open, closed] = [selected.filter((part) => !rules.has(part)), [...rules.keys()]];
   const [firstRefused] = rules;
   if (firstRefused && open.length === 0) {
@@ -129,7 +142,8 @@ export async function undoSteps(
       ? roots.refusal(rule, part.path).about(part.path)
       : refusal("What that step changed", rule);
   }
-  const outside = call.isCommand && open.find(({ path }) => !roots.rootOf(path));
+  const isHostFile = call.isCommand ? hostFileTest(project, call) : undefined;
+  const outside = isHostFile && open.find(({ path }) => !roots.rootOf(path) && !isHostFile(path));
   if (outside) {
     const message = `${outside.path} is outside the project. To undo that too, add --root ${roots.first}, and then --root with its folder.`;
     throw new ToolError("outside_roots", message, { path: outside.path });
@@ -152,7 +166,7 @@ export async function undoSteps(
   const committed = await undo(
     parts,
     stayingMoves(project, parts),
-    { dry_run, force, steps, maxSyntaxChecks, undo: record },
+    { dry_run, force, steps, maxSyntaxChecks, undo: record, isHostFile },
     call,
   );
   return { ...committed, steps, notes: [...committed.notes, ...notes, ...selection.notes] };

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { gzipSync } from "node:zlib";
-import { HOSTS } from "../../src/cli/hosts.ts";
+import { HOSTS } from "../../src/cli/hosts/hosts.ts";
 import { finding, TRACE, warm } from "../search/support.ts";
 import { scratch } from "../support/scratch.ts";
 import { connect, run, serve } from "../support/server.ts";

@@ -87,7 +87,7 @@ export class Patterns {
 const IGNORE_FILES = [".agentsignore", ".aiignore", ".aiexclude", ".cursorignore", ".geminiignore"];
 const CLAUDE_SETTINGS = [".claude/settings.json", ".claude/settings.local.json"];
 
-/** The files of a root that say what an agent may do: those above, and the project files in `cli/hosts.ts`. */
+/** The files of a root that say what an agent may do: those above, and the project files in `cli/hosts/hosts.ts`. */
 export const PERMISSION_FILES: string[] = [
   ...IGNORE_FILES,
   ...CLAUDE_SETTINGS,
@@ -96,6 +96,7 @@ export const PERMISSION_FILES: string[] = [
   ".vscode/mcp.json",
   ".zed/settings.json",
   "opencode.json",
+  "opencode.jsonc",
   ".opencode/plugins/filewright.js",
 ];
 

@@ -31,7 +31,7 @@ interface PolicyOptions {
 export type Access = "list" | "read" | "search" | "write";
 
 export interface Rule {
-  name: "cache" | "history" | "deny" | "hidden" | "secret" | "permissions" | "repository";
+  name: "cache" | "history" | "deny" | "hidden" | "secret" | "permissions" | "repository" | "host";
   /** The file of the project that the rule comes from. */
   source?: string;
 }
@@ -40,6 +40,7 @@ function causeOf({ name, source }: Rule): string {
   return {
     cache: "is in filewright's own cache, which tools do not open. Work without it.",
     history: "is in filewright's history, which file tools do not open. Use changes.",
+    host: "is a host's own set-up. Only the user can take that back, with filewright undo.",
     deny: "is off limits by --deny. Work without it.",
     repository:
       "is in a repository's own folder, such as .git, which can be read but never searched or changed. Use git for that.",
