@@ -1,5 +1,5 @@
 // The hosts that are tried, and how to run each without a terminal. Nothing here changes how a host treats our tools:
-// that comes from `filewright config`, and from the approval that docs/hosts.md describes.
+// that comes from `filewright config --write`, and from the approval that docs/hosts.md describes.
 import { ANTHROPIC, type Api, GEMINI, OPENAI_RESPONSES, type ToolCall } from "./model.ts";
 
 export interface Launch {

@@ -1,4 +1,4 @@
-// Runs each host against the scripted model, set up as `filewright config` prints. A result counts as whole if the model
+// Runs each host against the scripted model, set up by `config --write` alone. A result counts as whole if the model
 // receives all that the server gives for the same call when no host is in between.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
@@ -87,10 +87,16 @@ class Trial {
 
   /** Runs a command as the user would. The host is not given this variable, and must pass the folder's name on intact. */
   filewright(...args: string[]): { stdout: string; stderr: string } {
-    const env = { HOME: this.home, XDG_STATE_HOME: join(this.folder, "the user's state") };
+    const env = { PATH: process.env.PATH, HOME: this.home, XDG_STATE_HOME: join(this.folder, "the user's state") };
     const { status, stdout, stderr } = spawnSync(BINARY, args, { cwd: this.project, env, encoding: "utf8" });
-    assert.equal(status, 0, stderr);
+    assert.equal(status, 0, stdout + stderr);
     return { stdout, stderr };
+  }
+
+  /** What `doctor` says of the host. It must exit with 0. */
+  checks(): Json[] {
+    const { checks } = JSON.parse(this.filewright("doctor", "--json").stdout);
+    return checks.filter(({ name }: Json) => name === this.host.name);
   }
 
   /** What the server gives with no host in between. */
@@ -116,10 +122,10 @@ class Trial {
   async hosted(calls: ToolCall[], configOptions: string[], hostArguments: string[]): Promise<Json[]> {
     const { host, project, home } = this;
     this.#resetProject();
-    this.#saveConfig(configOptions);
     using model = startModel(host.api, calls);
     const { command, env, files = {} } = host.launch(model.url, project);
     for (const [name, settings] of Object.entries(files)) this.#save(name, JSON.stringify(settings));
+    this.filewright("config", host.name, "--write", ...configOptions);
     await Bun.spawn([...command, ...hostArguments], {
       cwd: project,
       env: { PATH: process.env.PATH, HOME: home, ...env },
@@ -129,6 +135,7 @@ class Trial {
       killSignal: "SIGKILL",
     }).exited;
     write(join(this.folder, "requests.json"), JSON.stringify(model.turns, null, 1));
+    this.#reportDoctor();
     assert.ok(model.turns.length === calls.length + 1, `${host.name} stopped after ${model.turns.length} turns.`);
     return model.turns;
   }
@@ -142,14 +149,10 @@ class Trial {
     write(file.startsWith("~/") ? join(this.home, file.slice(2)) : join(this.project, file), content);
   }
 
-  /** Saves each snippet that `config` prints in the file that it names. */
-  #saveConfig(options: string[]): void {
-    const { stdout, stderr } = this.filewright("config", this.host.name, ...options);
-    this.#save(/^Put this in ([^\s,]+)/.exec(stderr)?.[1] ?? "", stdout);
-    for (const other of stderr.split(/^Also put this in /m).slice(1)) {
-      const [, file = "", snippet = ""] = /^([^\s:]+)[^\n]*\n(.*)/s.exec(other) ?? [];
-      this.#save(file, snippet);
-    }
+  /** Only a person can trust Codex's hooks, so `doctor` warns of that. */
+  #reportDoctor(): void {
+    const [{ message = "Not set up" } = {}, ...others] = this.checks();
+    report(`doctor passes: ${message}`, message.startsWith("Set up") && others.length === 0);
   }
 }
 
@@ -182,7 +185,7 @@ function builtinsIn(request: Json, { api, builtins }: Host): string[] {
   return builtins.filter((name) => offered.includes(name) || headings.includes(name));
 }
 
-async function tryAsPrinted(host: Host, trial: Trial): Promise<void> {
+async function tryByDefault(host: Host, trial: Trial): Promise<void> {
   const { addFolder, approval } = host;
   const inAdded = step(
     "a read in an added folder",
@@ -245,7 +248,9 @@ async function tryHistory(host: Host, trial: Trial): Promise<void> {
   await trial.hosted(calls, [], [...approval, ...own.approval]);
   const { steps } = JSON.parse(trial.filewright("log", "--json").stdout);
   // A host may write files of its own in the project.
-  const [prompt, created, edited, failed, deleted, ...rest] = steps.filter(({ tool }: Json) => tool !== "outside");
+  const [prompt, created, edited, failed, deleted, ...rest] = steps.filter(
+    ({ tool }: Json) => tool !== "outside" && tool !== "config",
+  );
   const isCommand = (step: Json, text: string): boolean =>
     step?.tool === "command" && step.label.includes(text) && !step.unfinished;
   report("the prompt is a checkpoint", prompt?.tool === "checkpoint" && prompt.label.includes(PROMPT));
@@ -261,10 +266,12 @@ async function tryHistory(host: Host, trial: Trial): Promise<void> {
     "undo rewinds to the prompt",
     !trial.has("new.txt") && !trial.has("old/half.txt") && trial.text("a.ts") === FILES["a.ts"],
   );
+  trial.filewright("undo");
+  report("one more undo takes the set-up back", trial.checks().length === 0);
 }
 
 const TRIALS = {
-  "as printed": tryAsPrinted,
+  "by default": tryByDefault,
   "replacing builtins": tryReplacingBuiltins,
   "plan mode": tryPlanMode,
   history: tryHistory,

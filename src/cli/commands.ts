@@ -37,6 +37,7 @@ const COMMANDS = new Map<string, Subcommand>([
   ["call", async (...given) => (await import("./call-command.ts")).callCommand(...given)],
   ["tools", async (...given) => (await import("./tools-command.ts")).toolsCommand(...given)],
   ["config", async (...given) => (await import("./config-command.ts")).configCommand(...given)],
+  ["doctor", async (...given) => (await import("./doctor-command.ts")).doctorCommand(...given)],
   ["run", async (...given) => (await import("./run-command.ts")).runAndRecord(...given)],
   ["hook", async (...given) => (await import("./hook-command.ts")).hookCommand(...given)],
   ...(["log", "diff", "undo", "checkpoint", "forget"] as const).map((name): [string, Subcommand] => [

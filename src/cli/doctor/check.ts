@@ -1,0 +1,31 @@
+// What `filewright doctor` reports.
+import { toToolError, UsageError } from "../../errors.ts";
+
+export interface Check {
+  name: string;
+  /** `off` is for what is not in use. Only `failed` makes the command fail. */
+  status: "ok" | "off" | "warning" | "failed";
+  /** If something is wrong, it ends with the next step. */
+  message: string;
+}
+
+export type Finding = Omit<Check, "name">;
+
+function finding(status: Check["status"]): (message: string) => Finding {
+  return (message) => ({ status, message });
+}
+
+export const [ok, off, warning, failed] = [finding("ok"), finding("off"), finding("warning"), finding("failed")];
+
+export function messageOf(error: unknown): string {
+  return (error instanceof UsageError ? error : toToolError(error)).message;
+}
+
+/** A check that throws has failed, and the others still run. */
+export async function check(name: string, find: () => Finding[] | Promise<Finding[]>): Promise<Check[]> {
+  try {
+    return (await find()).map((each) => ({ name, ...each }));
+  } catch (error) {
+    return [{ name, ...failed(messageOf(error)) }];
+  }
+}
