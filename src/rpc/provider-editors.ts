@@ -40,7 +40,8 @@ function fromTextEditor(args: Arguments): OwnCall {
   });
   switch (command) {
     case "view":
-      return call("read_file", view_range ? { view_range } : {});
+      // The model has not been told of the marks that the default style adds.
+      return call("read_file", { view_range, style: "plain" });
     case "create":
       return call("write_file", { content: text("file_text", file_text) });
     case "str_replace":

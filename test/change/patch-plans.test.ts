@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { rmSync } from "node:fs";
-import { contents, numberedLines } from "../support/scratch.ts";
+import { contents, numberedLines, until } from "../support/scratch.ts";
 import { connect, serve } from "../support/server.ts";
 
 const envelope = (...lines) => ["*** Begin Patch", ...lines.flat(), "*** End Patch"].join("\n");
@@ -148,11 +148,14 @@ test("a binary file is deleted only with its revision, which may come beside the
 test("quoted lines need no showing, so a cut preview of many files says so and its plan works", async () => {
   const names = Array.from({ length: 150 }, (_, index) => `f${index}`);
   const old = "x".repeat(200);
+  const patch = envelope(...names.map((name) => update(name, old, "y")));
   const { folder, server, error, plan } = await refused(
     Object.fromEntries(names.map((name) => [name, `${old}\n`])),
-    envelope(...names.map((name) => update(name, old, "y"))),
+    patch,
   );
   expect(error.paths).toHaveLength(150);
+  expect(error.message).toContain("f148, f149.");
+  expect(await server.text("apply_patch", { patch, max_output_bytes: 600 })).toContain(plan);
   expect(error.message).toMatch(/\[more changes in \d+ files are not shown]/);
   await server.call("apply_patch", { plan });
   expect(new Set(Object.values(contents(folder)))).toEqual(new Set(["y\n"]));
@@ -202,6 +205,20 @@ test("a plan works under --stateless, and with its patch in another process", as
   for (const [name, text] of Object.entries(FILES)) folder.write(name, text);
   rmSync(folder.path("d"));
   await connect(folder).call("apply_patch", { patch: PATCH, plan });
+  expect(contents(folder)).toEqual(PATCHED);
+});
+
+test("a plan outlasts a rejection", async () => {
+  const { folder, server, plan } = await refused(FILES, PATCH, ["--approve"]);
+  for (const approved of [false, true]) {
+    expect(contents(folder)).toEqual(FILES);
+    const reply = server.request("apply_patch", { plan });
+    await until(() => server.unsolicited.length > 0);
+    server.process.stdin.write(
+      `${JSON.stringify({ jsonrpc: "2.0", id: server.unsolicited.pop().id, result: { approved } })}\n`,
+    );
+    expect((await reply).error?.data.code).toBe(approved ? undefined : "rejected");
+  }
   expect(contents(folder)).toEqual(PATCHED);
 });
 

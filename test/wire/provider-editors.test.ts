@@ -3,7 +3,7 @@ import { contents, numberedLines } from "../support/scratch.ts";
 import { serve } from "../support/server.ts";
 
 function editors(files, options = []) {
-  const { folder, server } = serve(files, ["--style", "plain", ...options]);
+  const { folder, server } = serve(files, options);
   return {
     folder,
     server,

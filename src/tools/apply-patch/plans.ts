@@ -3,6 +3,7 @@
 import { checkStaged } from "../../commit/checks.ts";
 import type { ChangeOptions, Stage } from "../../commit/stage.ts";
 import { ToolError } from "../../errors.ts";
+import { jsonCost, Page } from "../../text/page.ts";
 import { listed, quoted } from "../../text/wording.ts";
 import type { Call } from "../../workspace/call.ts";
 import {
@@ -14,7 +15,6 @@ import {
   planId,
   type Refusal,
 } from "../../workspace/session/plans.ts";
-import { MAX_FILES_LISTED } from "../core/present-change.ts";
 import { lessSummary } from "../core/result-text.ts";
 import type { PatchPreview } from "./preview.ts";
 
@@ -76,6 +76,12 @@ function idOf({ patch, encoding = "utf-8" }: PatchRequest, stage: Stage, notShow
   return planId([patch, encoding], [[...stage.revisions], notShown]);
 }
 
+/** As many as leave room in the budget for the plan and the preview. */
+function namesOf(paths: string[], { workspace, budget }: Call): string {
+  const names = paths.map((path) => workspace.roots.show(path));
+  return listed(names, new Page({ budget: budget / 4, cost: jsonCost }).fill(names).counted);
+}
+
 /** Why the staged patch may not be written yet, if there is a reason. */
 function refusalOf(request: PatchRequest, stage: Stage): Refusal | undefined {
   const { plan, held } = request;
@@ -91,9 +97,8 @@ function refusalOf(request: PatchRequest, stage: Stage): Refusal | undefined {
     return undefined;
   if (stage.deferred.values().some(({ code }) => code === "stale_revision"))
     return changedSince("you last saw it", paths, workspace.roots);
-  const names = paths.map((path) => workspace.roots.show(path));
   const what = request.confirm_by_repeating ? "This tool has not shown you" : "You have not read";
-  return { code: "not_read", cause: `${what} ${listed(names, MAX_FILES_LISTED)}.`, paths };
+  return { code: "not_read", cause: `${what} ${namesOf(paths, stage.call)}.`, paths };
 }
 
 function nextStep({ confirm_by_repeating }: PatchRequest, plan: string, isWhole: boolean): string {
@@ -105,11 +110,10 @@ function nextStep({ confirm_by_repeating }: PatchRequest, plan: string, isWhole:
 function adviceOnNotShown(paths: string[], request: PatchRequest, stage: Stage): string {
   const [first] = paths;
   if (first === undefined) return "";
-  const names = paths.map((path) => stage.call.workspace.roots.show(path));
   const advice = request.confirm_by_repeating
     ? "Read it with read_file if you have that tool, or else delete it with a command."
     : stage.deferred.get(first)?.message;
-  return `What would be lost from ${listed(names, MAX_FILES_LISTED)} is too long to show, or is not text. ${advice}`;
+  return `What would be lost from ${namesOf(paths, stage.call)} is too long to show, or is not text. ${advice}`;
 }
 
 /** Refuses the staged patch, unless the caller has read its files or has given their plan. */
