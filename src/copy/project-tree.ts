@@ -130,7 +130,7 @@ export class ProjectTree implements Lister, FileListener<KnownFile> {
   }
 
   isSecret(path: string, entry: Entry): boolean {
-    return this.workspace.roots.policy.isSecret(path, { entry });
+    return this.workspace.roots.policy.isSecret(path, { entry, ignoresAllowPath: true });
   }
 
   /** A hash of the rules that no change within the tree would tell of. */

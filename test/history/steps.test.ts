@@ -260,6 +260,14 @@ describe("a secret stays one in the history, whatever a tool that may open it do
     expect(laterDiffs(user)).not.toContain("real");
   });
 
+  test("a command under --allow-path", async () => {
+    const user = project();
+    const server = user.serve("--allow-path", ".env*", "--enable", "shell");
+    await server.call("bash", { command: "echo KEY=real > .env" });
+    expect((await server.call("changes", { action: "diff" })).diff).toContain("+KEY=real");
+    expect(laterDiffs(user)).not.toContain("KEY=real\n");
+  });
+
   test("delete_file of a folder that holds a copy", async () => {
     const user = project();
     user.sh("echo KEY=real > .env");

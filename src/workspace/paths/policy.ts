@@ -69,6 +69,8 @@ export interface Facts {
   aliases?: string[];
   /** What it holds or held, if the disk is not to be asked. */
   entry?: Entry;
+  /** Set for what outlasts this process, and so its `--allow-path`. */
+  ignoresAllowPath?: boolean;
 }
 
 const GIT_SETTINGS = /^config(\.worktree)?$/i;
@@ -164,11 +166,15 @@ export class Policy {
    * Whether a file may be listed but not opened. That can change with no change to the file, so do not store it.
    * `foundAt` is where the file is until it moves to `path`.
    */
-  isSecret(path: string, { session, aliases = [], entry }: Facts = {}, foundAt: string = path): boolean {
+  isSecret(
+    path: string,
+    { session, aliases = [], entry, ignoresAllowPath }: Facts = {},
+    foundAt: string = path,
+  ): boolean {
     if (aliases.length === 0 && !SUSPECT.test(path.slice(path.lastIndexOf(sep) + 1))) return false;
     const secrecy = [path, ...aliases].map(secrecyOf);
     if (GIT_SETTINGS.test(basename(path)) && this.#repositories.include(foundAt, false)) secrecy.push("always");
-    if (!secrecy.some(Boolean) || this.#allow.matches(path, false)) return false;
+    if (!secrecy.some(Boolean) || (!ignoresAllowPath && this.#allow.matches(path, false))) return false;
     const stats = entry ? undefined : lstatIfPresent(foundAt);
     if (entry ? entry.type === "absent" || entry.type === "folder" : !stats || stats.isDirectory()) return false;
     if (this.tracked.include(path) && !(entry?.type === "file" && entry.wasSecret)) return false;
