@@ -72,7 +72,8 @@ function nextStepAfter(
   call: Call,
 ): string {
   const retry = `retry with ${revisionArgument(revisionOf(current), call)}`;
-  if (diff?.diff && !diff.diff_truncated) return `If your change still fits after this diff, ${retry}.`;
+  if (diff?.diff && !diff.diff_truncated)
+    return `If your change still fits after this diff, ${retry}, or after a read.`;
   const bytes = bytesOf(current);
   if (bytes && codecFor(bytes, encoding).isBinary(bytes)) return `It is binary. To change it all the same, ${retry}.`;
   return `Read ${whatToRead(path, current, unseen)}, then retry.`;

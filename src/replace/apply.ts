@@ -13,8 +13,6 @@ import { changedSince, checkPlan, parsePlanId, type Refusal, type Revisions } fr
 import type { ReplaceQuery } from "./matchers.ts";
 import type { Plan, PlannedFile } from "./plan.ts";
 
-export type { Refusal };
-
 export interface ReplaceRequest extends ReplaceQuery, ChangeOptions {
   plan?: string;
 }

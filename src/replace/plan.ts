@@ -15,7 +15,6 @@ import { detectFormat } from "../formats/registry.ts";
 import { isArchive } from "../formats/signatures.ts";
 import { LIMITS, MIB } from "../limits.ts";
 import { isPaceDue, type Pace } from "../pace.ts";
-import { sha256 } from "../platform/hash.ts";
 import { explainEmpty } from "../search/explain.ts";
 import { explainGaps } from "../search/gaps.ts";
 import { runSearch, type Search } from "../search/search.ts";
@@ -24,6 +23,7 @@ import { isAscii } from "../text/characters.ts";
 import { codecFor, HEAD_BYTES } from "../text/encoding.ts";
 import { counted, listed, sizeInWords } from "../text/wording.ts";
 import type { Call } from "../workspace/call.ts";
+import { planId } from "../workspace/session/plans.ts";
 import { type Matcher, matcherFor, notesOnLeftAlone, type ReplaceQuery } from "./matchers.ts";
 
 export interface PlannedFile extends Revised {
@@ -43,9 +43,6 @@ export interface Plan extends Pick<Matcher, "oldName" | "doubt" | "owners"> {
   hasLeftAlone: boolean;
   notes: string[];
 }
-
-/** A plan starts with this many digits that depend on the query alone, so that an error can say what has changed. */
-export const QUERY_DIGITS = 4;
 
 /** How much text is held at once while it is searched. */
 const BATCH_BYTES = 8 * MIB;
@@ -190,8 +187,7 @@ export async function planReplacement(query: ReplaceQuery, call: Call): Promise<
     const scopes = search.scopes.map(({ path }) => path);
     const revisions = files.map(({ path, fullRevision }) => [path, fullRevision]);
     const asked = [pattern, replacement, match, scopes, glob, type, ignore_case, multiline, search.encoding];
-    const hashOf = (value: unknown): string => sha256(Buffer.from(JSON.stringify(value)));
-    const id = hashOf(asked).slice(0, QUERY_DIGITS) + hashOf([asked, revisions]).slice(0, 12);
+    const id = planId(asked, revisions);
     const { oldName, doubt, owners } = matcher;
     const hasLeftAlone = planner.leftAlone.length > 0;
     return { id, files, hasMatches, hasLeftAlone, oldName, doubt, owners, notes: [...search.notes, ...notes] };

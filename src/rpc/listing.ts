@@ -1,13 +1,7 @@
-// What an MCP host is told about the server and its tools. A model pays for every byte of it.
+// What an MCP host is told about a tool. A model pays for every byte of it.
 import { describe, toJsonSchema } from "../tools/core/schema.ts";
 import type { Tool } from "../tools/core/tool.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { instructionsOf } from "./definitions.ts";
-import type { Server } from "./server.ts";
-
-export function instructionsFor({ toolbox, runner, notes }: Server): string {
-  return instructionsOf({ toolbox, workspace: runner.workspace, notes });
-}
 
 function nameInWords(name: string): string {
   return name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");

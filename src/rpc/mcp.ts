@@ -6,9 +6,10 @@ import type { Caller } from "../tools/core/runner.ts";
 import { VERSION } from "../version.ts";
 import { unnamedSession } from "../workspace/session/session.ts";
 import { mcpApprover, statelessApprover } from "./approval.ts";
+import { instructionsOf } from "./definitions.ts";
 import { Elicitor, StatelessElicitor } from "./elicitation.ts";
 import { HostRoots } from "./host-roots.ts";
-import { instructionsFor, toolDefinition } from "./listing.ts";
+import { toolDefinition } from "./listing.ts";
 import { callForModel } from "./model-call.ts";
 import type { MethodHandler, Server } from "./server.ts";
 
@@ -104,7 +105,7 @@ async function callTool(
 /** The methods of the MCP interface, by name. */
 export function mcpMethods(server: Server): Record<string, MethodHandler> {
   const { workspace } = server.runner;
-  const instructions = instructionsFor(server);
+  const instructions = instructionsOf({ ...server, workspace });
   const elicitor = new Elicitor(server);
   const session = unnamedSession("mcp");
   const hostRoots = new HostRoots(server);

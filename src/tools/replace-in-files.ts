@@ -1,8 +1,9 @@
 import * as v from "valibot";
 import { ToolError } from "../errors.ts";
 import { revisionOf } from "../files/entry.ts";
-import type { Refusal, ReplaceRequest } from "../replace/apply.ts";
+import type { ReplaceRequest } from "../replace/apply.ts";
 import { commonFolder, counted } from "../text/wording.ts";
+import type { Refusal } from "../workspace/session/plans.ts";
 import type { ChangedFile, ChangeResult } from "./core/change-tools.ts";
 import { changeResultOf, dryRunArgument, validateArgument } from "./core/change-tools.ts";
 import { filesLeftOut, MAX_FILES_LISTED } from "./core/present-change.ts";
