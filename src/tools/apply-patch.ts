@@ -15,6 +15,7 @@ import { codecFor, loadEncoder } from "../text/encoding.ts";
 import type { LineRange } from "../text/ranges.ts";
 import { displayMarkNotes } from "../text/styles.ts";
 import type { Call } from "../workspace/call.ts";
+import { saveFirst } from "../workspace/editor.ts";
 import { requestOf, requireReadOrPlanned, withChangedFiles } from "./apply-patch/plans.ts";
 import { PatchPreview } from "./apply-patch/preview.ts";
 import { type CopyOptions, copiedFiles, fillInCopies, planTargets } from "./apply-patch/references.ts";
@@ -65,6 +66,7 @@ async function sectionsOf(
 ): Promise<{ sections: PatchSection[]; given: Map<string, string | undefined> }> {
   const { roots } = call.workspace;
   const sources = await copiedFiles(parsed, call);
+  await saveFirst(call, (path) => sources.has(path));
   const named = await mapPaced(revisions, call.pace, ({ file_path }) => {
     // A file that is only copied from need not be one that may be changed.
     const real = sources.size > 0 ? realPath(roots.absolute(file_path)) : undefined;

@@ -70,6 +70,12 @@ test("an undo is refused too, and a model's call gets the same", async () => {
   expect([content[0].text.split(":")[0], folder.text("src/a.ts")]).toEqual(["unsaved", "export const one = 2;\n"]);
 });
 
+test("a patch copies what the editor saves", async () => {
+  const { folder, call } = editor();
+  await call("apply_patch", patchOf("*** Add File: n\n*** Copy from: src/a.ts:1-1"), "typed\n");
+  expect(folder.text("n")).toBe("typed\n");
+});
+
 test("what the editor saves is someone else's change", async () => {
   const { server, folder, call } = editor();
   await call("read_file", { file_path: "src/a.ts" });
