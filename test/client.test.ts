@@ -199,6 +199,7 @@ test("the shipped types know every tool, and stand alone", () => {
       });
       const strict: true | undefined = (await files.tool_definitions({ format: "openai" })).tools[0]?.strict;
       const shown: string = (await files.run_tool({ name: "grep", arguments: {} })).text;
+      const kind: "image/png" | "image/jpeg" | "image/gif" | "image/webp" | undefined = (await files.run_tool({ name: "" })).images[0]?.mime_type;
       files.editor_state({ unsaved: [] });
       // @ts-expect-error
       await files.tool_definitions({ format: "other" });

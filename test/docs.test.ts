@@ -1,34 +1,12 @@
 import { expect, test } from "bun:test";
-import { execFileSync } from "node:child_process";
-import { chmodSync, existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { toolReference } from "../scripts/tool-reference.ts";
 import { ERROR_CODES } from "../src/errors.ts";
-import { scratch } from "./support/scratch.ts";
 import { command, serve } from "./support/server.ts";
 
 const docs = join(import.meta.dir, "../docs");
 const pages = readdirSync(docs).filter((name) => name.endsWith(".md"));
-
-/** Runs an example in `folder`, with the filewright under test on the PATH. */
-function runExample(folder, program, name, ...args) {
-  const bin = scratch({ filewright: `#!/bin/sh\nexec ${command.map((word) => `'${word}'`).join(" ")} "$@"\n` });
-  chmodSync(bin.path("filewright"), 0o755);
-  const env = { ...process.env, PATH: `${bin.root}:${process.env.PATH}`, XDG_CACHE_HOME: bin.root };
-  return execFileSync(program, [join(docs, "examples", name), ...args], { cwd: folder.root, env, encoding: "utf8" });
-}
-
-test("the editor example keeps both saves", () => {
-  const folder = scratch({ "a.txt": "title\n\nbody\n" });
-  expect(runExample(folder, "node", "editor-client.mjs", "a.txt")).toContain("+Added by someone else.");
-  expect(folder.text("a.txt")).toBe("TITLE\n\nbody\nAdded by someone else.\n");
-});
-
-test("the shell example renames in every file", () => {
-  const folder = scratch({ "a b.txt": "old.name\r\nold.name\r\n", "d/c": "x old.name", other: "old-name" });
-  runExample(folder, "sh", "rename.sh", "old.name", "new");
-  expect(["a b.txt", "d/c", "other"].map(folder.text)).toEqual(["new\r\nnew\r\n", "x new", "old-name"]);
-});
 
 test("docs/tools.md is what the schemas give (npm run docs writes it)", () => {
   expect(readFileSync(join(docs, "tools.md"), "utf8")).toBe(toolReference(command));

@@ -1,31 +1,45 @@
-// An editor's use of filewright: open a file, save it, and cope with a save that came between.
+// An editor with one buffer, which it keeps in step with an agent's changes to the file.
 // Usage: node editor-client.mjs FILE
-import { appendFileSync } from "node:fs";
+import { readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { connect } from "filewright/client";
 
-const [file_path] = process.argv.slice(2);
-const files = await connect({ roots: ["."] });
+const file_path = realpathSync(process.argv[2]);
+const buffer = { text: readFileSync(file_path, "utf8"), isModified: false };
+let savesWhenAsked = false;
 
-const { content, revision } = await files.read_file({ file_path, style: "raw" });
-const [firstLine] = content.split(/\r?\n/);
-const edit = {
-  file_path,
-  revision,
-  command: "replace_lines",
-  start_line: 1,
-  end_line: 1,
-  new_str: firstLine.toUpperCase(),
-};
+const filewright = await connect({
+  save() {
+    if (!savesWhenAsked) return { saved: [] };
+    writeFileSync(file_path, buffer.text);
+    setModified(false);
+    return { saved: [file_path] };
+  },
+  onChange({ step, paths }) {
+    if (!paths.includes(file_path) || buffer.isModified) return;
+    buffer.text = readFileSync(file_path, "utf8");
+    console.log(`Reloaded after step ${step}.`);
+  },
+});
 
-appendFileSync(file_path, "Added by someone else.\n");
-
-try {
-  await files.edit_file(edit);
-} catch (error) {
-  if (error.code !== "stale_revision") throw error;
-  console.log(`Changed on disk:\n${error.details.diff}`);
-  const saved = await files.edit_file({ ...edit, rebase: true });
-  console.log(`Saved as ${saved.revision}, with both changes.`);
-} finally {
-  await files.close();
+function setModified(isModified) {
+  buffer.isModified = isModified;
+  filewright.editor_state({ unsaved: isModified ? [file_path] : [] });
 }
+
+// These calls stand in for a model's.
+async function agent(name, args) {
+  const { text } = await filewright.run_tool({ name, arguments: { file_path, ...args }, session: "agent" });
+  console.log(text);
+}
+const addHeading = { command: "insert", insert_line: 0, new_str: "Added by the agent." };
+
+buffer.text += "Typed by the user.\n";
+setModified(true);
+await agent("read_file");
+await agent("edit_file", addHeading);
+
+savesWhenAsked = true;
+await agent("read_file");
+await agent("edit_file", addHeading);
+console.log(`The buffer has:\n${buffer.text}`);
+await filewright.close();

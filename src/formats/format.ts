@@ -26,8 +26,12 @@ export interface Size {
 /** A part of an upright picture, from its top left corner: in pixels, or in points on a PDF's page. */
 export type Region = [left: number, top: number, width: number, height: number];
 
+/** The types that a model can be sent. */
+export const SENDABLE_TYPES = ["png", "jpeg", "gif", "webp"] as const;
+export type SendableType = (typeof SENDABLE_TYPES)[number];
+
 export interface Image extends Size {
-  mime_type: string;
+  mime_type: `image/${SendableType}`;
   /** Base64. */
   data: string;
 }

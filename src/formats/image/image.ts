@@ -3,7 +3,15 @@ import { ToolError } from "../../errors.ts";
 import { LIMITS } from "../../limits.ts";
 import { sizeInWords } from "../../text/wording.ts";
 import { bytesPerImage, MAX_IMAGE_BYTES, MAX_IMAGE_SIDE, TextWithFigures } from "../figures.ts";
-import type { ConvertedText, Image, PagesRequest, Region, Size } from "../format.ts";
+import {
+  type ConvertedText,
+  type Image,
+  type PagesRequest,
+  type Region,
+  SENDABLE_TYPES,
+  type SendableType,
+  type Size,
+} from "../format.ts";
 import { type Job, readAll } from "../job.ts";
 import { choosePages, clipRegion, isUnderHalf, requireOnePage } from "../pages.ts";
 import { type ImageType, imageTypeOf } from "../signatures.ts";
@@ -26,14 +34,12 @@ interface FittedPage {
 }
 
 const TYPE_NAMES = { png: "PNG", jpeg: "JPEG", gif: "GIF", webp: "WebP", tiff: "TIFF", bmp: "BMP" };
-/** The types that a model can be sent as they are. */
-const SENDABLE: ImageType[] = ["png", "jpeg", "gif", "webp"];
 const GOOD_QUALITY = 82;
 const MIN_QUALITY = 55;
 const ZOOM_NOTE =
   "Shown at under half its size. To zoom in, pass region [left, top, width, height] in the original's pixels.";
 
-function imageOf(type: ImageType, bytes: Uint8Array, { width, height }: Size): Image {
+function imageOf(type: SendableType, bytes: Uint8Array, { width, height }: Size): Image {
   return { mime_type: `image/${type}`, data: Buffer.from(bytes).toString("base64"), width, height };
 }
 
@@ -87,9 +93,10 @@ async function fitPage(file: ImageFile, number: number, maxBytes: number, asked?
   const pixels = await DECODERS[type](bytes, header, shown);
   const part = asked ? crop(pixels, region, orientation) : pixels;
   const fits = Math.max(width, height) <= MAX_IMAGE_SIDE && bytes.length <= maxBytes;
+  const sendable = SENDABLE_TYPES.find((each) => each === type);
   const image =
-    fits && !asked && orientation === 1 && SENDABLE.includes(type)
-      ? imageOf(type, bytes, header)
+    fits && !asked && orientation === 1 && sendable
+      ? imageOf(sendable, bytes, header)
       : await fitPixels(upright(shrink(part, MAX_IMAGE_SIDE), orientation), maxBytes, type === "jpeg");
 
   const [, , partWidth, partHeight] = region;
