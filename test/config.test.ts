@@ -143,6 +143,7 @@ test.each([[[]], [["emacs"]], [["constructor"]]])("config %j lists the hosts", (
 
 test.each([
   [["missing"], "not a folder"],
+  [["--log", "missing/calls.log"], "--log cannot write"],
   [["--read-only", "--enable", "shell"], "--read-only"],
   [["--enable", "web", "--search-url", "nowhere"], "--search-url"],
 ])("config refuses %j, as the server would", (args, cause) => {

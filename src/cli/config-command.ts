@@ -8,7 +8,6 @@ import { selfCommand } from "../platform/runtime.ts";
 import { flushBothOutputs, isTerminal, writeErrorOutput, writeOutput } from "../platform/stdio.ts";
 import { system } from "../platform/system.ts";
 import { forTerminal } from "../text/styles.ts";
-import { Toolbox } from "../tools/toolbox.ts";
 import type { Settings } from "../workspace/settings.ts";
 import { type Launch, shellWord } from "./hosts/hook-settings.ts";
 import { hostNamed, PROJECT_VARIABLE, type SetUp, type SetUpFile } from "./hosts/hosts.ts";
@@ -18,7 +17,7 @@ import { writeSetUp } from "./hosts/write.ts";
 import { type CommandLine, optionArity, optionNamed, parseCommandLine } from "./options.ts";
 import { presentFiles } from "./present-steps.ts";
 import { FOR_A_PERSON, inProject, projectAround, projectSettings } from "./project.ts";
-import { openWorkspace, settingsFrom } from "./startup.ts";
+import { settingsFrom, toolsOfServer } from "./startup.ts";
 
 const [REPLACE_BUILTINS, WRITE] = ["replace-builtins", "write"];
 
@@ -113,16 +112,15 @@ export async function configCommand(args: string[], workingDirectory: string): P
     hasRoots || (host.root === "fixed" && isTooWideForRoot(realPath(here))) ? folders : [here],
     workingDirectory,
   );
-  await using workspace = openWorkspace({ ...settings, logFile: undefined });
-  const toolbox = await Toolbox.open(workspace);
-  const reads = toolbox.offered.filter((tool) => tool.readOnly).map((tool) => tool.name);
+  const reads = (await toolsOfServer(settings)).filter((tool) => tool.readOnly).map((tool) => tool.name);
 
   const absolute = (path: string): string => absolutePath(path, workingDirectory);
   const defaultRoots = { inherited: [], variable: [PROJECT_VARIABLE], fixed: [here] }[host.root];
   const roots = hasRoots ? folders.map(absolute) : defaultRoots;
   const launch = launchOf("serve", ...roots, ...optionArguments(line.flags, absolute));
 
-  const hookFlags = new Map([...line.flags].filter(([flag]) => flag === "state-dir" || flag === "deny"));
+  // A hook writes no log, but must keep the server's out of the history.
+  const hookFlags = new Map([...line.flags].filter(([flag]) => ["state-dir", "deny", "log"].includes(flag)));
   if (hasRoots) hookFlags.set("root", [settings.roots[0]]);
   const wantsHooks = !line.flags.has("no-history");
   // The hooks' commands are for a POSIX shell, which hosts do not use on Windows.

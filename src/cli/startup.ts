@@ -1,15 +1,17 @@
 // Turns the command line's options into settings, and opens the workspace with them.
 
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { interruptedChangesNotice } from "../commit/recovery-set.ts";
 import { UsageError } from "../errors.ts";
-import { isTooWideForRoot, lstatIfPresent, orNothing, realPath } from "../files/lookup.ts";
+import { exists, isTooWideForRoot, lstatIfPresent, orNothing, realPath } from "../files/lookup.ts";
 import { absolutePath } from "../files/paths.ts";
 import { onExit } from "../platform/exit.ts";
+import { hasPermission } from "../platform/file-system.ts";
 import { defaultHistoryFolder, defaultStateFolder } from "../platform/home.ts";
 import { isTerminal, writeErrorOutput } from "../platform/stdio.ts";
 import { forTerminal, STYLES } from "../text/styles.ts";
 import { quoted } from "../text/wording.ts";
+import { type OfferedTool, Toolbox } from "../tools/toolbox.ts";
 import { GROUPS, type Settings } from "../workspace/settings.ts";
 import { Workspace } from "../workspace/workspace.ts";
 import { type CommandLine, type OptionName, optionNamed } from "./options.ts";
@@ -145,6 +147,17 @@ export function openWorkspace(settings: Settings): Workspace & AsyncDisposable {
   const close = (): Promise<void> => (closing ??= workspace.close());
   onExit(close);
   return Object.assign(workspace, { [Symbol.asyncDispose]: close });
+}
+
+/** The tools that a server would offer. It throws where a server would not start, but creates no log. */
+export async function toolsOfServer(settings: Settings): Promise<OfferedTool[]> {
+  const { logFile } = settings;
+  const canLog = (file: string): boolean =>
+    !lstatIfPresent(file)?.isDirectory() && hasPermission("write", exists(file) ? file : dirname(file));
+  if (logFile && !canLog(logFile))
+    throw new UsageError(`--log cannot write to ${quoted(logFile)}. Name a file in a folder that you may write.`);
+  await using workspace = openWorkspace(settings);
+  return (await Toolbox.open(workspace)).offered;
 }
 
 /** Warns on stderr about recovery copies that an earlier process left, and returns the warnings. */

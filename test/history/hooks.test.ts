@@ -184,3 +184,12 @@ test("opencode's plug-in records a prompt, a command and an edit that fails", as
   expect(filewright("undo").status).toBe(0);
   expect(existsSync(project.path("sub/old/note.txt"))).toBe(true);
 });
+
+test("a command's step leaves out the server's log", () => {
+  const { project, send, callOf, steps } = withHooks("claude-code", ["--log", "calls.log"]);
+  const call = callOf("Bash", { command: "work" }, "1");
+  send("before", call);
+  for (const name of ["calls.log", "a.txt"]) project.write(name, "changed\n");
+  send("after", call);
+  expect(steps().at(-1).files).toEqual([project.path("a.txt")]);
+});

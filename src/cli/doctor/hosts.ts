@@ -1,5 +1,5 @@
 // Checks each host's files: that they parse, that the server and the hooks can start, and that both use one history.
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { TextDocument } from "../../edit/document.ts";
 import { ToolError } from "../../errors.ts";
 import { exists, isTooWideForRoot } from "../../files/lookup.ts";
@@ -100,7 +100,11 @@ class Examination {
     if (needsHooks) faults.push(...(await this.#hookFaults(server)));
     if (server.keepsHistory && server.historyFolder !== this.own.historyFolder) {
       const where = `Its history is in ${shownPath(server.historyFolder)}, where filewright undo does not look`;
-      faults.push(warning(`${where}. Give undo that --state-dir. Or ${this.#again.replace("Run", "run")}`));
+      faults.push(
+        warning(
+          `${where}. Give it --state-dir ${shellWord(dirname(server.historyFolder))}. Or ${this.#again.replace("Run", "run")}`,
+        ),
+      );
     }
     const [root] = server.roots;
     const serves = root === this.#project ? "" : `, for ${shownPath(root)}`;

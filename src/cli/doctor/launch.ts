@@ -10,14 +10,13 @@ import { defaultHistoryFolder } from "../../platform/home.ts";
 import { outputOf } from "../../platform/programs.ts";
 import { selfCommand } from "../../platform/runtime.ts";
 import { system } from "../../platform/system.ts";
-import { Toolbox } from "../../tools/toolbox.ts";
 import { VERSION } from "../../version.ts";
 import type { Settings } from "../../workspace/settings.ts";
 import type { Launch } from "../hosts/hook-settings.ts";
 import { PROJECT_VARIABLE } from "../hosts/hosts.ts";
 import { type CommandLine, parseCommandLine } from "../options.ts";
 import { projectSettings } from "../project.ts";
-import { openWorkspace, settingsFrom } from "../startup.ts";
+import { settingsFrom, toolsOfServer } from "../startup.ts";
 import { type Finding, failed, warning } from "./check.ts";
 
 export interface Command {
@@ -78,8 +77,7 @@ export async function serverSettings(command: Command, project: string): Promise
   const line = parseCommandLine(command.args);
   const hasRoots = line.positionals.length > 0 || line.flags.has("root");
   const settings = settingsFrom(line, hasRoots ? line.positionals : [project], project);
-  await using workspace = openWorkspace({ ...settings, logFile: undefined });
-  await Toolbox.open(workspace);
+  await toolsOfServer(settings);
   return withOwnHistory(settings, line, command);
 }
 

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { UsageError } from "../../errors.ts";
 import { quoted } from "../../text/wording.ts";
 import { hookSettings, type Launch, opencodePlugin } from "./hook-settings.ts";
-import { including, preset, valueAt } from "./merge.ts";
+import { editsFor, including, Merged, preset, valueAt } from "./merge.ts";
 import { claudeDesktopFolder, codexFolder, geminiFolder, type Place, zedFolder } from "./places.ts";
 import type { JsonExtension } from "./settings-file.ts";
 
@@ -181,7 +181,11 @@ const opencode: Host = {
   setUp({ launch: { command, args, env }, hook, replaceBuiltins }) {
     const server = { type: "local", command: [command, ...args], environment: env };
     const permission = replaceBuiltins ? { read: "deny", edit: "deny", grep: "deny", glob: "deny" } : undefined;
-    const settings = { [this.servers]: { filewright: server }, permission };
+    const ours = { [this.servers]: { filewright: server }, permission };
+    // opencode would add `$schema` to a new file, and an undo does not delete a file that another program has changed.
+    const settings = new Merged({ $schema: "https://opencode.ai/config.json", ...ours }, (file) =>
+      editsFor(file, ours),
+    );
     return {
       files: [
         { path: "opencode.json", otherPath: "opencode.jsonc", settings },

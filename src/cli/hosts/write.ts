@@ -2,7 +2,7 @@
 import { beginChange, type Committed, commit } from "../../commit/commit.ts";
 import { documentOf, editText } from "../../commit/edit-text.ts";
 import type { Stage } from "../../commit/stage.ts";
-import { ToolError } from "../../errors.ts";
+import { ToolError, toToolError } from "../../errors.ts";
 import { ABSENT, fileEntry } from "../../files/entry.ts";
 import { realPath } from "../../files/lookup.ts";
 import type { Call } from "../../workspace/call.ts";
@@ -50,9 +50,14 @@ export async function writeSetUp(files: SetUpFile[], call: Call): Promise<Commit
   const paths = targets.map(({ path }) => path);
   using stage = await beginChange(paths, { dry_run: false }, call);
   const notes: string[] = [];
-  for (const { file, path, name } of targets) {
-    if ("settings" in file) notes.push(...(await stageSettings(stage, path, name, file)));
-    else stagePlugin(stage, path, name, file);
+  try {
+    for (const { file, path, name } of targets) {
+      if ("settings" in file) notes.push(...(await stageSettings(stage, path, name, file)));
+      else stagePlugin(stage, path, name, file);
+    }
+  } catch (error) {
+    const { code, message, details } = toToolError(error);
+    throw new ToolError(code, `${message} Nothing was written.`, details);
   }
   const committed = await commit(stage);
   return { ...committed, notes: [...notes, ...committed.notes] };
