@@ -87,6 +87,11 @@ const samples = (origin) => [
   ["bash", { command: "touch made" }],
   ["diagnostics", { file_path: "wrong.ts" }],
   ["rename_symbol", { file_path: "wrong.ts", symbol: "wrong", new_name: "right" }],
+  ["read_file", { file_path: "a.ts", view_range: [1, 1] }],
+  ["read_file", { file_path: "a.ts", start_line: 1, end_line: 1 }],
+  ["run_tool", { name: "read_file", arguments: { file_path: "pixel.png" }, session: "chat" }],
+  ["run_tool", { name: "read_file", arguments: { file_path: "gone" } }],
+  ["editor_state", { unsaved: [] }],
   ["inspect_image", { file_path: "pixel.png", question: "What?", region: [0, 0, 1, 1] }],
 ];
 
