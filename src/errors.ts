@@ -42,6 +42,10 @@ export class ToolError extends Error {
     return new ToolError(this.code, this.message, { ...this.details, path: this.details.path ?? path });
   }
 
+  followedBy(remarks: string[]): ToolError {
+    return new ToolError(this.code, [this.message, ...remarks].join(" "), this.details);
+  }
+
   /** The same error, placed in a larger call: the edit of a batch, or the file of a patch. */
   within(place: string, details: Record<string, unknown> = {}): ToolError {
     return new ToolError(this.code, `${place}: ${this.message}`, { ...this.details, ...details });

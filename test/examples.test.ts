@@ -79,12 +79,11 @@ describe.each([
       [["write_file", { file_path: "a", content: "" }]],
       [],
     ]);
-    const typed = ["First", "Use a word", "y", "Second", "y", "y", "/rewind", "y", "Third"];
+    const typed = ["First", "Use a word", "y", "Second", "y", "y", "", "/rewind", "y", "Third"];
     const printed = await runIn(folder, [program, example(name)], { input: `${typed.join("\n")}\n`, env });
 
     expect(contents(folder)).toEqual({ ...before, a: "é two\n" });
-    for (const shown of ["+é ?[2J", "rm -r d\nType y", `created ${folder.path("d/b")}`])
-      expect(printed).toContain(shown);
+    for (const shown of ["+é ?[2J", "rm -r d\nType y", folder.path("d/b")]) expect(printed).toContain(shown);
     expect(requests[0]).toMatchObject({
       system: expect.stringContaining(folder.root),
       tools: expect.arrayContaining([expect.objectContaining({ name: "bash" })]),
@@ -127,7 +126,9 @@ test.skipIf(!hasNeovim)("Neovim 0.11 or later saves a modified buffer, and reloa
         vim.wait(30000, function() return text end)
         io.write(text, "\\n")
       end
-      vim.cmd("edit kept | call append(1, 'typed') | setlocal readonly | new a | call append(1, 'typed')")
+      vim.cmd("edit kept | call append(1, 'typed') | new a | call append(1, 'typed')")
+      vim.fn.writefile({ "newer" }, "kept")
+      vim.uv.fs_utime("kept", 1, 1)
       agent("read_file", { file_path = "a" })
       agent("edit_file", { file_path = "a", old_str = "typed", new_str = "edited" })
       agent("delete_file", { file_path = "kept" })
@@ -144,7 +145,7 @@ test.skipIf(!hasNeovim)("Neovim 0.11 or later saves a modified buffer, and reloa
     script.path("try.lua"),
   ]);
   expect(printed).toMatch(/^2\ttyped.*^unsaved: .*^body\|edited$/ms);
-  expect(contents(folder)).toEqual({ a: "body\nedited\n", kept: "old\n" });
+  expect(contents(folder)).toEqual({ a: "body\nedited\n", kept: "newer\n" });
 });
 
 test("the shell example renames in every file", async () => {

@@ -6,19 +6,18 @@ import Anthropic from "@anthropic-ai/sdk";
 import { connect } from "filewright/client";
 
 const input = createInterface({ input: process.stdin })[Symbol.asyncIterator]();
-// A control character could hide a part of a diff.
-const show = (text) => console.log(text.replace(/[^\P{Cc}\n\t]/gu, "?"));
 const nextLine = async () => (await input.next()).value;
+// A control character could hide a part of a diff.
+const show = (text) => console.log(String(text).replace(/[^\P{Cc}\n\t]/gu, "?"));
 
-const filewright = await connect({
-  args: ["--enable", "shell", "--style", "plain"],
-  async approve({ files, command }) {
-    const change = command ?? files.map(({ action, path, diff }) => `${action} ${path}\n${diff}`).join("");
-    show(`${change}\nType y to allow this, or say why not.`);
-    const answer = await nextLine();
-    return { approved: answer === "y", reason: answer };
-  },
-});
+async function approve({ files, command, cwd }) {
+  for (const { before, after, diff, ...file } of files) show(`${JSON.stringify(file)}\n${diff}`);
+  show(`${command ? `In ${cwd}: ${command}\n` : ""}Type y to allow this, or say why not.`);
+  const answer = await nextLine();
+  return { approved: answer === "y", reason: answer };
+}
+
+const filewright = await connect({ args: ["--enable", "shell", "--style", "plain"], approve });
 const { instructions: system, tools } = await filewright.tool_definitions({ format: "anthropic" });
 const [anthropic, model] = [new Anthropic(), process.env.MODEL ?? "claude-sonnet-5-6"];
 const [messages, turns] = [[], []];
@@ -37,8 +36,9 @@ async function takeTurn(prompt) {
     messages.push({ role: "user", content });
     const reply = await anthropic.messages.create({ model, max_tokens: 16_000, system, tools, messages });
     if (reply.content.length > 0) messages.push({ role: "assistant", content: reply.content });
+    content = [];
     for (const block of reply.content) if (block.type === "text") show(block.text);
-    content = await Promise.all(reply.content.filter((block) => block.type === "tool_use").map(resultOf));
+    for (const block of reply.content) if (block.type === "tool_use") content.push(await resultOf(block));
   }
 }
 
@@ -53,7 +53,7 @@ async function rewind({ step, start }) {
 
 show("Type a task, or /rewind.");
 for (let line = await nextLine(); line !== undefined; line = await nextLine()) {
-  if (line !== "/rewind") await takeTurn(line);
-  else if (turns.length > 0) await rewind(turns.at(-1));
+  if (line === "/rewind" && turns.length > 0) await rewind(turns.at(-1));
+  else if (line !== "/rewind" && line.trim()) await takeTurn(line).catch(show);
 }
 await filewright.close();

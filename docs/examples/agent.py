@@ -24,8 +24,12 @@ def show(text):
 
 
 def approve(change):
-    diffs = "".join(f"{file['action']} {file['path']}\n{file['diff']}" for file in change["files"])
-    show(f"{change.get('command', diffs)}\nType y to allow this, or say why not.")
+    for file in change["files"]:
+        about = {name: value for name, value in file.items() if name not in ("before", "after", "diff")}
+        show(f"{json.dumps(about)}\n{file['diff']}")
+    if "command" in change:
+        show(f"In {change['cwd']}: {change['command']}")
+    show("Type y to allow this, or say why not.")
     answer = sys.stdin.readline().strip()
     return {"approved": answer == "y", "reason": answer}
 
@@ -95,9 +99,12 @@ def rewind():
 
 show("Type a task, or /rewind.")
 for line in map(str.strip, sys.stdin):
-    if line != "/rewind":
-        take_turn(line)
-    elif turns:
-        rewind()
+    try:
+        if line == "/rewind" and turns:
+            rewind()
+        elif line not in ("", "/rewind"):
+            take_turn(line)
+    except OSError as error:
+        show(str(error))
 server.stdin.close()
 server.wait()

@@ -1,5 +1,5 @@
 -- Keeps Neovim's buffers and filewright in step. It needs Neovim 0.11 or later.
--- Usage: local filewright = dofile("neovim.lua"), and then filewright.request("run_tool", params, callback)
+-- Usage: local filewright = dofile("neovim.lua") in init.lua, and then filewright.request("run_tool", params, callback)
 
 local function modified_files()
   local buffers = {}
@@ -9,10 +9,25 @@ local function modified_files()
   return buffers
 end
 
+-- A buffer is saved only while its file is as Neovim last read or wrote it. Otherwise the user must choose.
+local times = {}
+local function time_of(path) return (vim.uv.fs_stat(path) or {}).mtime end
+vim.api.nvim_create_autocmd({ "BufReadPost", "BufWritePost" }, {
+  callback = function(event) times[event.buf] = time_of(vim.api.nvim_buf_get_name(event.buf)) end,
+})
+
 local function save(path)
   local buffer = modified_files()[path]
-  if buffer then pcall(vim.api.nvim_buf_call, buffer, function() vim.cmd("silent update") end) end
+  if buffer and vim.deep_equal(times[buffer], time_of(path)) then
+    pcall(vim.api.nvim_buf_call, buffer, function() vim.cmd("silent update") end)
+  end
   return modified_files()[path] == nil
+end
+
+local function reload()
+  for _, info in ipairs(vim.fn.getbufinfo({ bufloaded = 1 })) do
+    if info.changed == 0 and time_of(info.name) then vim.cmd.checktime(info.bufnr) end
+  end
 end
 
 -- Neovim's client for language servers speaks plain JSON-RPC.
@@ -21,7 +36,7 @@ local filewright = vim.lsp.rpc.start({ "filewright", "serve" }, {
     if method == "save_files" then return { saved = vim.tbl_filter(save, params.paths) } end
   end,
   notification = function(method)
-    if method == "files_changed" then vim.cmd("checktime") end
+    if method == "files_changed" then reload() end
   end,
 })
 

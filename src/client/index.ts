@@ -121,7 +121,7 @@ export async function connect(options: ConnectOptions = {}): Promise<Client> {
   const names = [...tools, "server_info", "tool_definitions", "run_tool"];
   const methods = {
     ...Object.fromEntries(names.map((name) => [name, method(name)])),
-    editor_state: (params: object) => connection.notify("editor_state", params),
+    editor_state: ({ unsaved }: { unsaved: string[] }) => connection.notify("editor_state", { unsaved: [...unsaved] }),
     async close() {
       // Once its input has ended, the server could get no answer from `approve` or `save`.
       await Promise.allSettled(underWay);

@@ -12,7 +12,7 @@ import { delayExitDuring } from "../platform/exit.ts";
 import { UTF8 } from "../text/encoding.ts";
 import { mergeRanges } from "../text/ranges.ts";
 import { type Call, paceWithoutCancel } from "../workspace/call.ts";
-import { requireSaved } from "../workspace/editor.ts";
+import { requireSaved, saveBeforeChanging } from "../workspace/editor.ts";
 import { headOf } from "../workspace/paths/git.ts";
 import { checkStaged } from "./checks.ts";
 import { lock } from "./locks.ts";
@@ -47,7 +47,7 @@ export interface Committed {
  */
 export async function beginChange(paths: string[], options: ChangeOptions, call: Call): Promise<Stage> {
   call.trace.changing = paths;
-  await requireSaved(paths, call);
+  await saveBeforeChanging(paths, call);
   return new Stage(call, options, options.dry_run ? undefined : await lock(paths, call));
 }
 
@@ -64,6 +64,8 @@ export async function commit(stage: Stage): Promise<Committed> {
       await call.workspace.history.use((project) => changesNotKept(project, requestOf(files, options, call)));
     return { files, isDryRun: true, notes };
   }
+  // The user may have begun to type while this was staged.
+  requireSaved(call.trace.changing ?? [], call);
   if (files.some(changesAnything)) call.requireApproval?.({ files: files.filter(changesAnything) });
   const { written, step } = await write(files, options, call);
   stage.unlock();

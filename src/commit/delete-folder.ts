@@ -5,6 +5,7 @@ import { ABSENT } from "../files/entry.ts";
 import { foldersFrom, tryStat } from "../files/lookup.ts";
 import { LIMITS } from "../limits.ts";
 import type { Call } from "../workspace/call.ts";
+import { saveBeforeChanging } from "../workspace/editor.ts";
 import { refusal } from "../workspace/paths/policy.ts";
 import { beginChange, type Committed, commit } from "./commit.ts";
 import type { ChangeOptions } from "./stage.ts";
@@ -32,6 +33,7 @@ async function entriesToDelete(top: string, call: Call): Promise<{ files: string
 
 /** The folder itself is the last of the files in the result. */
 export async function deleteFolder(top: string, options: ChangeOptions, call: Call): Promise<Committed> {
+  await saveBeforeChanging([top], call);
   const { files, folders } = await entriesToDelete(top, call);
   const forgotten = await call.workspace.history.use((project) => files.find(project.forgottenTest()));
   if (forgotten) {

@@ -48,6 +48,8 @@ interface DiffRequest {
   maxBytes: number;
   /** Whether to start with `diff --git` even if `---` and `+++` would say it all. */
   withGitHeader?: boolean;
+  /** Whether to give the lines even of what looks binary. */
+  asText?: boolean;
 }
 
 /** Git's extended header, for what `---` and `+++` cannot say. */
@@ -166,7 +168,8 @@ export function unifiedDiff(request: DiffRequest): Diff {
   const room = maxBytes - Buffer.byteLength(same ? extended : header);
   if (room < 0) return { ...NO_DIFF, diff_truncated: true };
   if (same) return { ...NO_DIFF, diff: extended };
-  if (codec.isBinary(before) || codec.isBinary(after)) return { ...NO_DIFF, diff: extended, diff_truncated: true };
+  if (!request.asText && (codec.isBinary(before) || codec.isBinary(after)))
+    return { ...NO_DIFF, diff: extended, diff_truncated: true };
 
   const writer = new HunkWriter(before, codec, room);
   const splices = request.splices ?? [spliceBetween(before, after, codec.newline.length)];

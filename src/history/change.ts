@@ -76,9 +76,10 @@ interface DiffOptions {
   roots: { relative(path: string): string };
   symlinks?: boolean;
   withGitHeader?: boolean;
+  asText?: boolean;
 }
 
-export function diffOf(file: FileChange, { maxBytes, roots, symlinks, withGitHeader }: DiffOptions): Diff {
+export function diffOf(file: FileChange, { roots, symlinks, ...options }: DiffOptions): Diff {
   const { oldPath, path, before, after, splices, codec = codecOf(file) } = file;
   if (identityOf(before) !== identityOf(after) && [before, after].some(isTooLargeToEdit))
     return { ...NO_DIFF, diff_truncated: true };
@@ -91,7 +92,7 @@ export function diffOf(file: FileChange, { maxBytes, roots, symlinks, withGitHea
     return { name, bytes: entry.bytes ?? Buffer.alloc(0), executable };
   };
   const sides = { before: side(oldPath, before), after: side(path, after) };
-  return unifiedDiff({ ...sides, splices, codec, maxBytes, withGitHeader });
+  return unifiedDiff({ ...sides, splices, codec, ...options });
 }
 
 const MAX_DIFF_BYTES = 32_000;

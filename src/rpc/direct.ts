@@ -1,6 +1,6 @@
 // The direct interface, for hosts, editors and scripts. It has no handshake, each tool is a method, and results are data.
 import { ResponseError } from "vscode-jsonrpc";
-import { type ErrorCode, ToolError } from "../errors.ts";
+import { type ErrorCode, ToolError, toToolError } from "../errors.ts";
 import type { Image } from "../formats/format.ts";
 import { LIMITS } from "../limits.ts";
 import { isRecord } from "../tools/core/arguments.ts";
@@ -76,6 +76,7 @@ function runToolMethod(server: Server, ownSession: string): MethodHandler {
     }: Record<string, unknown> = isRecord(params) ? params : {};
     if (typeof name !== "string" || (session !== null && typeof session !== "string") || Object.keys(others).length > 0)
       fail(new ToolError("invalid_arguments", "run_tool takes only a name, its arguments, and a session as a string."));
+    const sessionName = session ? namedSession(session) : ownSession;
     let tool: Tool | undefined;
     let answer: ModelAnswer;
     try {
@@ -83,13 +84,14 @@ function runToolMethod(server: Server, ownSession: string): MethodHandler {
       tool = toolbox.find(call.name);
       if (!tool) throw new ToolError("unsupported", toolbox.explainMissing(call.name));
       answer = await callForModel(runner, tool, call.arguments, {
-        session: session ? namedSession(session) : ownSession,
+        session: sessionName,
         insistsOnSession: !!session,
         signal,
         approver: directApprover(server, signal),
         isReported: true,
       });
     } catch (error) {
+      runner.logRefused(name, sessionName, toToolError(error));
       answer = answerToError(error, runner.workspace.settings.maxModelBytes);
     }
     const { text, images, error } = answer;

@@ -25,12 +25,16 @@ const SESSION = unnamedSession("editor");
 function pathsIn(params: unknown, name: string): string[] | undefined {
   const given = isRecord(params) ? params[name] : undefined;
   const paths = isRecord(given) && Object.keys(given).length === 0 ? [] : given;
-  return Array.isArray(paths) && paths.every((path) => typeof path === "string") ? paths : undefined;
+  // A buffer with no name may come as null.
+  return Array.isArray(paths) ? paths.filter((path) => typeof path === "string") : undefined;
 }
 
 export class Editor {
   /** The number of the last step that the editor has heard of. Undefined until its first `editor_state`. */
   #announced: Promise<number | undefined> | undefined;
+
+  /** Set once it has let a request to save time out. It is not asked again until it sends another list. */
+  #isSilent = false;
 
   constructor(private readonly server: Server) {}
 
@@ -44,6 +48,7 @@ export class Editor {
       writeErrorOutput(`filewright: ${message}\n`);
       throw new ResponseError(ErrorCodes.InvalidParams, message, { code: "invalid_arguments" });
     }
+    this.#isSilent = false;
     workspace.unsaved = new UnsavedFiles(paths, workspace.roots, this.#save);
     if (!this.#announced) {
       this.#announced = this.#announceAfter(undefined);
@@ -80,9 +85,11 @@ export class Editor {
   }
 
   readonly #save: Save = async (paths, signal) => {
+    if (this.#isSilent) return [];
     const waiting = AbortSignal.any([signal, AbortSignal.timeout(SAVE_WAIT_MS)]);
     const { result } = await askCaller(this.server, "save_files", { paths }, waiting).catch((): Reply => ({}));
     if (signal.aborted) throw cancelled();
+    this.#isSilent = waiting.aborted;
     return pathsIn(result, "saved") ?? [];
   };
 }

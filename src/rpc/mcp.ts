@@ -1,6 +1,7 @@
 // The MCP interface, for agent hosts. It supports the protocol versions that start with an `initialize` handshake, and
 // the stateless version, in which every request carries its version and the host's capabilities in `_meta`.
 import { ErrorCodes, ResponseError } from "vscode-jsonrpc";
+import { ToolError } from "../errors.ts";
 import { isRecord } from "../tools/core/arguments.ts";
 import type { Caller } from "../tools/core/runner.ts";
 import { VERSION } from "../version.ts";
@@ -83,7 +84,11 @@ async function callTool(
   const { toolbox, runner } = server;
   const name = typeof params.name === "string" ? params.name : "";
   const tool = toolbox.find(name);
-  if (!tool) throw new ResponseError(ErrorCodes.InvalidParams, toolbox.explainMissing(name));
+  if (!tool) {
+    const error = new ToolError("unsupported", toolbox.explainMissing(name));
+    runner.logRefused(name, session, error);
+    throw new ResponseError(ErrorCodes.InvalidParams, error.message);
+  }
   const stateless = isStateless(params)
     ? new StatelessElicitor(params._meta[CLIENT_CAPABILITIES], params.inputResponses, params.requestState)
     : undefined;

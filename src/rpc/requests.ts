@@ -21,9 +21,9 @@ export async function askCaller(
   signal: AbortSignal,
 ): Promise<Reply> {
   if (signal.aborted) throw cancelled();
+  if (inputEnded.aborted) return {};
   const { promise, resolve } = Promise.withResolvers<Reply>();
   const giveUp = (): unknown => setTimeout(resolve, LAST_REPLY_GRACE_MS, {});
-  if (inputEnded.aborted) giveUp();
   inputEnded.addEventListener("abort", giveUp);
   const cancellation = new CancellationTokenSource();
   connection.sendRequest(method, params, cancellation.token).then(

@@ -114,12 +114,15 @@ function installTimers(): void {
   RAL.install({ timer, console } as unknown as RAL);
 }
 
+/** vscode-jsonrpc counts our requests from 0, but MCP's official client ignores the cancellation of that id. */
+const FIRST_OWN_ID = 1;
+
 export class Transport {
   readonly connection: MessageConnection;
   #deliver: DataCallback = () => {};
   readonly #framing = new Framing((frame) => this.#receiveFrame(frame));
   readonly #pending = new Map<number, PendingRequest>();
-  /** The methods of our own requests that await a reply, by their ids. */
+  /** The methods of our own requests that await a reply, by their ids on the wire. */
   readonly #asked = new Map<unknown, unknown>();
   #nextInternalId = 0;
   #pendingBytes = 0;
@@ -134,7 +137,8 @@ export class Transport {
     };
     const write = async (message: Message): Promise<void> => this.#route(message);
     const sender: CancellationSenderStrategy = {
-      sendCancellation: (connection, id) => {
+      sendCancellation: (connection, internalId) => {
+        const id = Number(internalId) + FIRST_OWN_ID;
         // MCP's methods have a slash in their names, and it has a notification of its own for this.
         const isMcp = String(this.#asked.get(id)).includes("/");
         this.#asked.delete(id);
@@ -206,9 +210,8 @@ export class Transport {
   #receive(message: unknown, size: number, respond: Respond): void {
     if (!isRecord(message))
       return respond(errorResponse(null, ErrorCodes.InvalidRequest, "A request is a JSON object."));
-    if (!("method" in message) && ("result" in message || "error" in message)) {
-      this.#asked.delete(message.id);
-      this.#deliver(message as unknown as Message);
+    if (!("method" in message) && ("result" in message || "error" in message || this.#asked.has(message.id))) {
+      this.#receiveReply(message);
       return respond(undefined);
     }
     const { method, params } = message;
@@ -226,6 +229,12 @@ export class Transport {
     this.#deliver({ jsonrpc: "2.0", id: internalId, method, params } as Message);
   }
 
+  /** Only the first reply counts. vscode-jsonrpc would let a second take its place, and wait on after an empty one. */
+  #receiveReply({ id, result = null, error }: Record<string, unknown>): void {
+    if (this.#asked.delete(id))
+      this.#deliver({ jsonrpc: "2.0", id: Number(id) - FIRST_OWN_ID, result, error } as Message);
+  }
+
   /** Cancels every pending request that the client sent with this id. */
   #cancel(id: unknown, suppressReply: boolean): void {
     for (const [internalId, request] of this.#pending) {
@@ -240,9 +249,11 @@ export class Transport {
    */
   #route(message: Message & { id?: number }): void {
     if ("method" in message) {
-      if (message.id !== undefined) this.#asked.set(message.id, message.method);
+      if (message.id === undefined) return this.#send(message);
+      const id = message.id + FIRST_OWN_ID;
+      this.#asked.set(id, message.method);
       this.#onAnswer?.();
-      return this.#send(message);
+      return this.#send({ ...message, id });
     }
     const request = this.#pending.get(message.id ?? -1);
     if (!request) return;

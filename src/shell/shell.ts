@@ -60,7 +60,6 @@ class Shell {
       const message = "command holds a NUL, which bash cannot take. Write it as printf '\\0'.";
       throw new ToolError("invalid_arguments", message);
     }
-    call.requireApproval?.({ files: [], command: request.command });
     const sequence = ++this.#lastSequence;
     const isLoneCd = LONE_CD.test(request.command.trim());
     const result = this.#pendingCds.then(async () => {
@@ -71,6 +70,7 @@ class Shell {
       if (call.signal.aborted) throw cancelled();
       // The history may hold this command up while a later `cd` ends.
       const place = { cwd: this.#cwd, previous: this.#previous };
+      call.requireApproval?.({ files: [], command: request.command, cwd: place.cwd });
       if (isLoneCd && !request.run_in_background) return this.#runInForeground(request, place, sequence, call);
       if (request.run_in_background) return startInBackground(call, () => this.#runInBackground(request, place, call));
       return runAsStep(call, request.command, () => this.#runInForeground(request, place, sequence, call));

@@ -148,7 +148,7 @@ export async function runAgent(request: AgentRequest, call: Call): Promise<Agent
   const agent = resume ? findAgent(resume, agents) : new Subagent({ subagent_type, description: prompt }, workspace);
   const run = (): Promise<AgentResult> => runTurn(agent, request, settings, call);
   const command = workspace.settings.agents.get(settings.subagent_type ?? agent.settings.subagent_type) ?? "";
-  call.requireApproval?.({ files: [], command: `${command}\n\n${prompt}` });
+  call.requireApproval?.({ files: [], command: `${command}\n\n${prompt}`, cwd: workspace.roots.first });
   await saveFirst(call);
   return run_in_background ? startInBackground(call, run) : runAsStep(call, command, run);
 }

@@ -16,6 +16,9 @@ export interface LoggedCall {
   error?: ToolError;
 }
 
+/** A name that is not on the disk still has its SQL or its regex. */
+const QUERY = /(\?\w+=|(?<!^[a-z]):\/).*/is;
+
 /** The file is opened for each line, so that it can be rotated, and several processes can share it. */
 function appendToLog(file: string, text: string): void {
   appendFileSync(file, text, { mode: 0o600 });
@@ -37,7 +40,7 @@ export function logCall(file: string, { session, tool, startedAt, trace, step, e
   const paths = new Set(trace.changing ?? trace.reading);
   const failed = error?.details.path;
   // A URL may hold a token.
-  if (paths.size === 0 && typeof failed === "string" && !schemeOf(failed)) paths.add(failed);
+  if (paths.size === 0 && typeof failed === "string" && !schemeOf(failed)) paths.add(failed.replace(QUERY, ""));
   const line = {
     time: new Date(Date.now() - ms).toISOString(),
     session,

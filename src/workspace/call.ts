@@ -38,6 +38,8 @@ export interface Call {
 export interface Proposal {
   files: FileChange[];
   command?: string;
+  /** Where the command would run. */
+  cwd?: string;
 }
 
 /** The real paths that a call has met so far. */

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "bun:test";
-import { chmodSync, existsSync, rmSync, symlinkSync, utimesSync } from "node:fs";
+import { chmodSync, existsSync, linkSync, rmSync, symlinkSync, utimesSync } from "node:fs";
 import { project } from "../history/support.ts";
 import { MCP_CLIENTS, mcpClient, received, reply } from "../support/host.ts";
 import { contents, numberedLines, scratch, snapshot } from "../support/scratch.ts";
@@ -44,7 +44,7 @@ test("each kind of file is described, and what cannot be shown says so", async (
   const { folder, propose } = host({
     a: "1\n",
     "d/text": utf16,
-    "d/picture": Buffer.of(1, 0, 2),
+    "d/picture": Buffer.of(0xff, 0, 2),
     "d/big": "x".repeat(33 << 20),
   });
   symlinkSync("text", folder.path("d/link"));
@@ -153,6 +153,12 @@ test.each([
     { pattern: "one", replacement: "" },
     (folder) => folder.write("b", "one"),
   ],
+  [
+    "a move of a folder with other entries",
+    "move_file",
+    { file_path: "d", destination: "e" },
+    (folder) => folder.write("d/e", "") ?? utimesSync(folder.path("d"), 1, 1),
+  ],
 ])("%s is stale", async (_, tool, args, disturb) => {
   const { folder, propose } = host({ a: "one\n", "d/c": "" });
   const { answer } = await propose(tool, args);
@@ -160,6 +166,66 @@ test.each([
   const disturbed = snapshot(folder.root);
   expect((await answer()).code).toBe("stale_revision");
   expect(snapshot(folder.root)).toEqual(disturbed);
+});
+
+test("only the first answer counts, and an empty one is a no", async () => {
+  const { folder, server, propose } = host();
+  const { request, outcome } = await propose("edit_file", EDIT);
+  const answers = [false, true].map((approved) =>
+    JSON.stringify({ jsonrpc: "2.0", id: request.id, result: { approved } }),
+  );
+  server.process.stdin.write(`${answers.join("\n")}\n`);
+  expect([(await outcome).code, request.id]).toEqual(["rejected", 1]);
+  for (const body of [{}, { error: null }])
+    expect((await (await propose("edit_file", EDIT)).answer(body)).code).toBe("rejected");
+  expect(folder.text("a")).toBe("one\n");
+});
+
+test("a command runs only in the folder that was shown", async () => {
+  const { folder, propose } = host({ f: "", "b/f": "" }, "--enable", "shell");
+  const { cwd, answer } = await propose("bash", { command: "rm f" });
+  await (await propose("bash", { command: "cd b", session: "other" })).answer();
+  expect([cwd, (await answer()).code, contents(folder)]).toEqual([folder.root, "stale_revision", { f: "", "b/f": "" }]);
+});
+
+test("nothing that is written is hidden from the approver", async () => {
+  const { folder, propose, sh } = host({ a: "one\n", key: "k\n" });
+  const shown = async (tool, args) => {
+    const { files, answer } = await propose(tool, args);
+    await answer({ result: { approved: false } });
+    return files;
+  };
+  expect(await shown("edit_file", { ...EDIT, new_str: "run(); //\0\x01" })).toMatchObject([
+    { after: "run(); //\0\x01\n", diff: expect.stringContaining("+run();") },
+  ]);
+  expect(await shown("write_file", { file_path: "b", content: "潣", encoding: "utf-16le" })).toMatchObject([
+    { notes: ["it is written as utf-16le"] },
+  ]);
+  sh("chmod 600 key");
+  expect((await shown("changes", { action: "undo", who: "agents" }))[0].notes[0]).toContain("mode goes from 600");
+  linkSync(folder.path("a"), folder.path("twin"));
+  expect((await shown("edit_file", EDIT))[0].notes).toEqual(["it has 1 other name, by hard links"]);
+});
+
+test("an undo across the move of a folder shows each file once", async () => {
+  const { folder, propose } = host({ "d/a": "one\n", "s/b": "" });
+  await (await propose("edit_file", { ...EDIT, file_path: "d/a" })).answer();
+  await (await propose("move_file", { file_path: "s", destination: "t" })).answer();
+  await (await propose("delete_file", { file_path: "d", recursive: true })).answer();
+  expect((await propose("changes", { action: "undo", since: 1 })).files).toMatchObject([
+    { path: folder.path("d/a"), action: "created", after: "one\n" },
+    { path: folder.path("s"), action: "moved" },
+  ]);
+});
+
+test("a read or a dry run that passes an approval says so, even if it fails", async () => {
+  const { server, propose } = host();
+  await propose("write_file", { file_path: "new", content: "" });
+  const [error, { notes }] = await Promise.all([
+    server.fail("read_file", { file_path: "new" }),
+    server.call("edit_file", { ...EDIT, dry_run: true }),
+  ]);
+  for (const text of [error.message, notes[0]]) expect(text).toContain("waiting for approval");
 });
 
 test("a save of the same text is no change, but a new rule holds", async () => {
@@ -253,6 +319,14 @@ describe.each(MCP_CLIENTS)("over MCP, with %s", (kind) => {
       "May edit_file make this change?\n\nChange a\n\n--- a/a\n+++ b/a\n@@ -1,1 +1,1 @@\n-one\n+^[[2J",
     ]);
     expect([text.includes("step 1"), after]).toEqual([true, "\x1b[2J\n"]);
+  });
+
+  test("the form names every file", async () => {
+    const folder = scratch(Object.fromEntries(Array.from({ length: 300 }, (_, index) => [`d/${index}`, "\0\x01"])));
+    const forms = [];
+    const client = await mcpClient(kind, folder, ["--approve"], (form) => forms.push(form) && { action: "decline" });
+    await client.callTool({ name: "delete_file", arguments: { file_path: "d", recursive: true } });
+    expect(forms[0].message.match(/^Delete d\/\d+ \(binary\)$/gm)).toHaveLength(300);
   });
 
   test.each(["decline", "cancel"])("%s is a no", async (action) => {

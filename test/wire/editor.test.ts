@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { symlinkSync } from "node:fs";
+import { linkSync, rmSync, symlinkSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { project } from "../history/support.ts";
 import { received, reply } from "../support/host.ts";
@@ -134,22 +134,38 @@ test("an answer that makes no sense saves nothing, and nor does a list that make
 });
 
 test("a call can be cancelled while it waits, and does not wait for ever", async () => {
-  const { server } = editor();
+  const { server, asked } = editor();
   const cancelled = server.fail("edit_file", EDIT);
   await received(server, "save_files");
   server.notify("$/cancelRequest", { id: server.lastId });
   expect((await cancelled).code).toBe("cancelled");
   expect((await server.fail("edit_file", EDIT)).code).toBe("unsaved");
+  // An editor that has not answered is not waited for again.
+  expect((await server.fail("edit_file", EDIT)).code).toBe("unsaved");
+  expect(asked()).toHaveLength(1);
 });
 
-test("a list that comes during a save outlasts the answer", async () => {
-  const { server, call } = editor();
-  const read = server.call("read_file", { file_path: "src/a.ts" });
-  const request = await received(server, "save_files");
-  server.notify("editor_state", { unsaved: ["src/a.ts"] });
-  reply(server, request, { result: { saved: request.params.paths } });
-  expect((await read).notes).toEqual([]);
-  expect((await call("edit_file", EDIT)).code).toBe("unsaved");
+test("a list that comes during a save is asked about too", async () => {
+  const { server, folder } = editor();
+  const failed = server.fail("apply_patch", patchOf("*** Delete File: src/a.ts\n*** Delete File: b.txt"));
+  const first = await received(server, "save_files");
+  server.notify("editor_state", { unsaved: ["b.txt", null] });
+  reply(server, first, { result: { saved: first.params.paths } });
+  const second = await received(server, "save_files");
+  reply(server, second, { result: { saved: [] } });
+  expect([second.params.paths, (await failed).code]).toEqual([[folder.path("b.txt")], "unsaved"]);
+});
+
+test("an unsaved file is not changed through a hard link", async () => {
+  const { folder, call } = editor();
+  linkSync(folder.path("src/a.ts"), folder.path("twin"));
+  expect((await call("write_file", { file_path: "twin", content: "" })).code).toBe("unsaved");
+});
+
+test("a folder is deleted with the new file that the editor saves in it", async () => {
+  const { folder, call } = editor();
+  rmSync(folder.path("src/a.ts"));
+  expect((await call("delete_file", { file_path: "src", recursive: true }, "typed")).action).toBe("deleted");
 });
 
 test("a buffer that is changed during an approval is not written over", async () => {

@@ -25,6 +25,8 @@ test("each call is a line, with no text of a file, a pattern or a command", asyn
   await server.request("read_file", { file_path: "../a:/hush/", session: "s" });
   await server.request("bash", { command: "echo hush >b", session: "s" });
   await server.request("write_file", { hush: 1 });
+  await server.request("read_file", { file_path: "no.csv?q=select hush", session: "s" });
+  await server.request("run_tool", { name: "nothing", session: "s" });
   await server.request("ping");
   const line = (tool, names, step, error, session = "s") => ({
     time: expect.stringMatching(/^\d{4}-.*Z$/),
@@ -46,6 +48,8 @@ test("each call is a line, with no text of a file, a pattern or a command", asyn
     line("read_file", ["../a"], null, "outside_roots"),
     line("bash", [], 2, null),
     line("write_file", [], null, "invalid_arguments", expect.stringMatching(/^direct~/)),
+    line("read_file", ["no.csv"], null, "not_found"),
+    line("nothing", [], null, "unsupported"),
   ]);
   expect(statSync(logs.path("log")).mode & 0o777).toBe(0o600);
 });

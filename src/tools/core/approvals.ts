@@ -4,7 +4,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type ErrorCode, ToolError, toToolError } from "../../errors.ts";
 import { identityOf, modeOf } from "../../files/entry.ts";
-import type { FileChange } from "../../history/change.ts";
+import { type FileChange, isFolderMove } from "../../history/change.ts";
 import { sha256 } from "../../platform/hash.ts";
 import { abortable, type Proposal } from "../../workspace/call.ts";
 import type { Session } from "../../workspace/session/session.ts";
@@ -57,13 +57,16 @@ function digestOf(value: unknown): string {
   return sha256(Buffer.from(JSON.stringify(value))).slice(0, 16);
 }
 
-function digestOfFile({ oldPath, path, before, after }: FileChange): string {
-  return digestOf([oldPath, path, ...[before, after].flatMap((entry) => [identityOf(entry), modeOf(entry)])]);
+function digestOfFile(file: FileChange): string {
+  const { oldPath, path, before, after } = file;
+  // A folder has no revision, but its times tell whether it still has the same entries.
+  const folder = isFolderMove(file) && "inode" in before && before.inode?.state;
+  return digestOf([oldPath, path, folder, ...[before, after].flatMap((entry) => [identityOf(entry), modeOf(entry)])]);
 }
 
 /** It has a part for each file, so that the one which differs can be named. */
-function keyOf({ files, command }: Proposal): string {
-  return command === undefined ? files.map(digestOfFile).sort().join(" ") : digestOf(command);
+function keyOf({ files, command, cwd }: Proposal): string {
+  return command === undefined ? files.map(digestOfFile).sort().join(" ") : digestOf([command, cwd]);
 }
 
 function changedMeanwhile(next: string, details: Record<string, unknown>): ToolError {
@@ -93,6 +96,10 @@ async function carryOut({ attempt }: CallToApprove, approved: string): Promise<T
   try {
     return await attempt((proposal) => {
       if (keyOf(proposal) === approved) return;
+      if (proposal.cwd) {
+        const message = `The working directory became ${proposal.cwd} while this waited for approval, so nothing was run.`;
+        throw new ToolError("stale_revision", `${message} Check the command, and send it again.`);
+      }
       const digests = new Set(approved.split(" "));
       const paths = proposal.files.filter((file) => !digests.has(digestOfFile(file))).map(({ oldPath }) => oldPath);
       throw changedMeanwhile("Read it again, and repeat the call.", { path: paths[0], paths });
@@ -121,7 +128,10 @@ export class Approvals {
         const tooLong = sleep(READ_WAITS_MS, [STILL_WAITING], { ref: false });
         const notes = await abortable(Promise.race([earlier.then(() => []), tooLong]), signal);
         // Neither `return` is awaited, so later calls go on as soon as this run is in the queue.
-        return call.attempt(refuse).then((result) => withFirstNotes(result, notes));
+        return call.attempt(refuse).then(
+          (result) => withFirstNotes(result, notes),
+          (error) => Promise.reject(toToolError(error).followedBy(notes)),
+        );
       }
       await abortable(earlier, signal);
       let key = approver?.approved;

@@ -1,6 +1,7 @@
-import { ToolError, toToolError } from "../../errors.ts";
+import { type ToolError, toToolError } from "../../errors.ts";
 import { createPace } from "../../pace.ts";
 import { roomForOutput } from "../../platform/stdio.ts";
+import { clip } from "../../text/characters.ts";
 import { limitedTo } from "../../turns.ts";
 import { type Ask, type Call, Trace } from "../../workspace/call.ts";
 import { type LoggedCall, logCall, openLog } from "../../workspace/call-log.ts";
@@ -30,6 +31,7 @@ export interface Caller {
   usableBudget?: (budget: number) => number;
 }
 
+const MAX_NAME_CHARACTERS = 64;
 const PROGRESS_EVERY_MS = 200;
 /** Without a limit, the calls queued behind a change would all start together, and all their replies would pile up. */
 const MAX_RUNNING_FILE_CALLS = 64;
@@ -48,11 +50,7 @@ function throttled(progress: Call["progress"] | undefined): Call["progress"] {
 
 /** A history that has failed explains why there is nothing to undo. */
 export function withNotices(error: ToolError, take: () => string[]): ToolError {
-  return error.code === "nothing_to_undo" ? withRemarks(error, take()) : error;
-}
-
-function withRemarks(error: ToolError, remarks: string[]): ToolError {
-  return new ToolError(error.code, [error.message, ...remarks].join(" "), error.details);
+  return error.code === "nothing_to_undo" ? error.followedBy(take()) : error;
 }
 
 /** A call whose arguments are valid. */
@@ -99,13 +97,26 @@ export class Runner {
     } catch (thrown) {
       const { roots } = this.workspace;
       let error = withNotices(toToolError(thrown), notices);
-      if (error.code !== "unsaved") error = withRemarks(error, notesOnUnsaved(trace.unsaved, roots));
+      if (error.code !== "unsaved") error = error.followedBy(notesOnUnsaved(trace.unsaved, roots));
       // An error that names no file of its own is about the one that the call names.
       logged.error = typeof subject === "string" ? roots.errorAbout(subject, error) : error;
       throw logged.error;
     } finally {
       if (settings.logFile) logCall(settings.logFile, logged);
     }
+  }
+
+  /** Logs a model's call that came to no tool. */
+  logRefused(tool: string, session: string, error: ToolError): void {
+    const { logFile } = this.workspace.settings;
+    if (logFile)
+      logCall(logFile, {
+        tool: clip(tool, MAX_NAME_CHARACTERS),
+        session,
+        startedAt: performance.now(),
+        trace: new Trace(),
+        error,
+      });
   }
 
   #runWithApproval(request: Request): Promise<ToolResult> {
@@ -116,7 +127,7 @@ export class Runner {
       session,
       signal: caller.signal,
       approver: caller.approver,
-      onlyReads: tool.readOnly || order === "read" || order === "session",
+      onlyReads: tool.readOnly || order === "read" || order === "session" || args.dry_run === true,
       attempt: (requireApproval) => this.#attempt(request, requireApproval),
     });
   }
