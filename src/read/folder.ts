@@ -47,6 +47,7 @@ export async function readFolder(located: LocatedFolder, request: ReadRequest, c
   const unused = readFiles ? [] : ["encoding", "mode"];
   call.ignore(["column", "style", ...unused, "pages", "region", "if_changed"], "not used for a folder");
   reading.notes.unshift(...notes);
+  reading.continueFrom = request.continueFrom;
   return reading;
 }
 

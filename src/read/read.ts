@@ -24,6 +24,7 @@ export interface ReadRequest extends ContentOptions, ShowOptions {
   limit?: number;
   /** Whether `offset` and `limit` stand for a range of lines, so that they cannot page anything else. */
   isRange?: boolean;
+  continueFrom?: Reading["continueFrom"];
   symbol?: string;
   with_comment?: boolean;
   match_id?: string;
@@ -87,6 +88,7 @@ export async function readContent(content: Content, asked: ReadRequest, call: Ca
     (await readDefaultOutline(content, request, call)) ??
     (await readRanges(content, request, call));
   reading.selector = selector;
+  if (!decider && !request.findCenter) reading.continueFrom = request.continueFrom;
   return reading;
 }
 
@@ -160,7 +162,7 @@ async function readDefaultOutline(content: Content, request: ReadRequest, call: 
   try {
     const outline = await (await import("./structure.ts")).readOutline(content, request, call);
     outline.notes.push(
-      `A file of over ${outlineOver} lines comes as its outline. For its text, pass symbol or offset 1.`,
+      `A file of over ${outlineOver} lines comes as its outline. For its text, pass symbol or ${request.continueFrom?.(1) ?? "offset 1"}.`,
     );
     return outline.content ? outline : undefined;
   } catch (error) {

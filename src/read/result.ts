@@ -27,6 +27,8 @@ export interface ReadResult {
 export interface Reading extends ReadResult {
   /** The one in the address. */
   selector?: Selector;
+  /** The arguments that read on from a line, where `offset` is not the caller's way. */
+  continueFrom?: (line: number) => string;
   layout?: Layout;
   elided?: Elided;
   /** The files' own numbered lines that `content` has. In a read of matches, each part has a heading there. */

@@ -1,7 +1,7 @@
 // The editors that are built into Anthropic's and OpenAI's models, as calls of our own tools.
 import { ToolError } from "../errors.ts";
 import { quoted } from "../text/wording.ts";
-import { isRecord } from "../tools/core/arguments.ts";
+import { isBlank, isRecord, parseJsonOr } from "../tools/core/arguments.ts";
 
 type Arguments = Record<string, unknown>;
 
@@ -12,6 +12,8 @@ interface OwnCall {
 
 /** The second is the name that the versions with `undo_edit` have. */
 const TEXT_EDITORS = ["str_replace_based_edit_tool", "str_replace_editor"];
+/** These may come as text, such as "[0, 0]". */
+const NUMERIC = ["view_range", "insert_line"];
 const VERBS = new Map([
   ["create_file", "Add"],
   ["update_file", "Update"],
@@ -32,16 +34,21 @@ function pathIn(value: unknown): string {
 }
 
 /** Arguments that the editor does not have are passed on, for our tool to take or refuse. */
-function fromTextEditor(args: Arguments): OwnCall {
-  const { command, path, view_range, file_text, old_str, new_str, insert_line, insert_text, ...rest } = args;
-  const call = (name: string, own: Arguments): OwnCall => ({
-    name,
-    arguments: { ...rest, file_path: pathIn(path), ...own },
-  });
+function fromTextEditor({ command, path, ...args }: Arguments): OwnCall {
+  const { view_range, file_text, old_str, new_str, insert_line, insert_text, ...rest } = args;
+  const call = (name: string, own: Arguments): OwnCall => {
+    const passed: Arguments = { ...rest, path: pathIn(path), ...own };
+    // What is not passed on may have been meant as the text or the place, unless it is a filler or a repeat.
+    const lost = Object.entries(args).find(([key, value]) => {
+      const isFiller = isBlank(typeof value === "string" && NUMERIC.includes(key) ? parseJsonOr(value) : value);
+      return !isFiller && passed[key] !== value && !Object.values(own).includes(value);
+    });
+    if (lost) throw invalid(lost[0], `would not be used by this ${command}. Omit it, or use another command.`);
+    return { name, arguments: passed };
+  };
   switch (command) {
     case "view":
-      // The model has not been told of the marks that the default style adds.
-      return call("read_file", { view_range, style: "plain" });
+      return call("read_file", { view_range, as_text_editor: true });
     case "create":
       return call("write_file", { content: text("file_text", file_text) });
     case "str_replace":
@@ -55,6 +62,7 @@ function fromTextEditor(args: Arguments): OwnCall {
         command,
         insert_line,
         new_str: text("insert_text", insert_text || (new_str ?? insert_text)),
+        as_text_editor: true,
       });
     case "undo_edit":
       return call("edit_file", { command });
@@ -84,6 +92,7 @@ function envelopeOf(operation: unknown): string {
   if (/[\n\r\u2028\u2029]|^\s|\s$| \*{3}$|^\*{3}$/.test(path))
     throw invalid("path", 'cannot hold a line break, start or end with a blank, or end with " ***".');
   const hunks = verb === "Delete" ? "" : text("diff", diff).replace(/(^|\n)\*\*\* End Patch\s*$/, "$1");
+  if (verb === "Update" && !hunks.trim()) throw invalid("diff", "is empty. Give the hunks to apply.");
   const lines = hunks ? hunks.replace(/\n$/, "").split("\n").map(asHunkLine) : [];
   return ["*** Begin Patch", `*** ${verb} File: ${path}`, ...lines, "*** End Patch"].join("\n");
 }

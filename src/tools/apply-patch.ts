@@ -5,7 +5,7 @@ import { beginChange, commit } from "../commit/commit.ts";
 import { editText } from "../commit/edit-text.ts";
 import type { Stage } from "../commit/stage.ts";
 import { addedContent, applyHunks } from "../edit/patch/apply.ts";
-import { type FilePatch, startsFromNothing } from "../edit/patch/file-patch.ts";
+import { type FilePatch, type Patch, startsFromNothing } from "../edit/patch/file-patch.ts";
 import { parsePatch } from "../edit/patch/parse.ts";
 import { ToolError, withinFile } from "../errors.ts";
 import { bytesOf, fileEntry, readEntry } from "../files/entry.ts";
@@ -16,12 +16,13 @@ import type { LineRange } from "../text/ranges.ts";
 import { displayMarkNotes } from "../text/styles.ts";
 import type { Call } from "../workspace/call.ts";
 import { saveFirst } from "../workspace/editor.ts";
+import type { HeldPatch } from "../workspace/session/plans.ts";
 import { requestOf, requireReadOrPlanned, withChangedFiles } from "./apply-patch/plans.ts";
 import { PatchPreview } from "./apply-patch/preview.ts";
 import { type CopyOptions, copiedFiles, fillInCopies, planTargets } from "./apply-patch/references.ts";
 import { changeResultOf, dryRunArgument, pathToChange, reportFiles, validateArgument } from "./core/change-tools.ts";
 import { numberedEdits, presentChange } from "./core/present-change.ts";
-import { boolean, encodingArgument, hidden, list, literalText, string } from "./core/schema.ts";
+import { boolean, encodingArgument, hidden, list, literalText, string, token } from "./core/schema.ts";
 import { defineTool } from "./core/tool.ts";
 
 interface PatchSection extends FilePatch {
@@ -37,6 +38,17 @@ function fileHolds(name: string, text: string, args: { patch: string; encoding?:
   const bytes = bytesOf(readEntry(pathToChange(name, call), name));
   if (bytes && codecFor(bytes, args.encoding).decode(bytes).includes(text)) return true;
   return args.patch.includes(`\n+${text}`);
+}
+
+/** The model of an `operation` wrote only the hunks, so the lines of the envelope around them mean nothing to it. */
+async function withoutPatchLines(parsing: Promise<Patch>): Promise<Patch> {
+  const { sections, notes } = await parsing.catch((error) => {
+    if (!(error instanceof ToolError && error.details.line)) throw error;
+    const message = error.message.replace(/ at line \d+/, "").replace('("*** End Patch")', "(its end)");
+    throw new ToolError(error.code, message);
+  });
+  for (const hunk of sections.flatMap(({ hunks }) => hunks)) hunk.name = hunk.name.replace(/ \(.*/, "");
+  return { sections, notes: notes.map((note) => note.replace(/^Line \d+/, "A line")) };
 }
 
 /** Git means a copy to be of the file as it was before that commit, wherever in the commit that file is changed. */
@@ -61,18 +73,23 @@ function symlinkNotes(
 
 async function sectionsOf(
   parsed: FilePatch[],
-  revisions: { file_path: string; revision: string }[],
+  revisions: NonNullable<HeldPatch["revisions"]>,
   call: Call,
 ): Promise<{ sections: PatchSection[]; given: Map<string, string | undefined> }> {
   const { roots } = call.workspace;
   const sources = await copiedFiles(parsed, call);
   await saveFirst(call, (path) => sources.has(path));
-  const named = await mapPaced(revisions, call.pace, ({ file_path }) => {
+  const named = await mapPaced(revisions, call.pace, ({ file_path, revision }) => {
+    if (!revision) return undefined;
+    if (!file_path)
+      throw new ToolError("invalid_arguments", "Each item of revisions needs its file_path.", {
+        argument: "revisions",
+      });
     // A file that is only copied from need not be one that may be changed.
     const real = sources.size > 0 ? realPath(roots.absolute(file_path)) : undefined;
     return real && sources.has(real) ? real : pathToChange(file_path, call);
   });
-  const given = new Map(named.map((path, index) => [path, revisions[index]?.revision]));
+  const given = new Map(named.flatMap((path, index) => (path ? [[path, revisions[index]?.revision]] : [])));
   const sections = await mapPaced(parsed, call.pace, (section): PatchSection => {
     const { action, hunks, destination } = section;
     if (!section.path) {
@@ -95,7 +112,7 @@ async function sectionsOf(
     return { ...section, path, destination: staysPut ? undefined : to, revision: given.get(path) };
   });
   const patched = new Set(sections.map(({ path }) => path));
-  const unused = named.map((path) => (patched.has(path) || sources.has(path) ? undefined : path));
+  const unused = named.map((path) => (!path || patched.has(path) || sources.has(path) ? undefined : path));
   call.ignore(
     unused.flatMap((path, index) => (path ? `revisions[${index}].revision` : [])),
     "the patch does not change that file",
@@ -223,8 +240,8 @@ export const applyPatch = defineTool({
 *** End Patch`,
   schema: v.strictObject({
     patch: v.optional(literalText()),
-    plan: v.optional(string()),
-    revisions: v.optional(list(v.strictObject({ file_path: string(), revision: string() }))),
+    plan: v.optional(token()),
+    revisions: v.optional(list(v.strictObject({ file_path: v.optional(string()), revision: v.optional(token()) }))),
     encoding: encodingArgument,
     validate_syntax: validateArgument,
     dry_run: dryRunArgument,
@@ -234,7 +251,8 @@ export const applyPatch = defineTool({
   order: () => "change",
   async run(args, call) {
     const request = requestOf(args, call);
-    const patch = await parsePatch(request.patch, call.pace, (name, text) => fileHolds(name, text, request, call));
+    const parsing = parsePatch(request.patch, call.pace, (name, text) => fileHolds(name, text, request, call));
+    const patch = await (request.confirm_by_repeating ? withoutPatchLines(parsing) : parsing);
     const { sections, given } = await sectionsOf(patch.sections, request.revisions ?? [], call);
     const linkNotes = await mapPaced(patch.sections, call.pace, (section) => symlinkNotes(section, call));
     const patchNotes = [...patch.notes, ...linkNotes.flat()];
@@ -249,7 +267,7 @@ export const applyPatch = defineTool({
     }).catch((error) => {
       throw withChangedFiles(error, request, stage);
     });
-    await requireReadOrPlanned(request, stage, preview);
+    await requireReadOrPlanned(request, stage, preview, given);
     const committed = await commit(stage);
     if (!committed.isDryRun) call.workspace.sessions.plans.markApplied(call.session.name, request.patch);
     const result = await changeResultOf(committed, call);

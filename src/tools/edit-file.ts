@@ -17,7 +17,17 @@ import {
 } from "./core/change-tools.ts";
 import { numberedEdits, presentChange } from "./core/present-change.ts";
 import { orderOfRead, presentRead, rawContent, readsRemoteAddresses, reportRead } from "./core/read-tools.ts";
-import { boolean, encodingArgument, hidden, integer, list, nonEmptyText, oneOf, string } from "./core/schema.ts";
+import {
+  boolean,
+  encodingArgument,
+  hidden,
+  integer,
+  list,
+  nonEmptyText,
+  oneOf,
+  string,
+  textEditorArgument,
+} from "./core/schema.ts";
 import { defineTool } from "./core/tool.ts";
 import {
   COMMANDS,
@@ -25,6 +35,7 @@ import {
   editSchema,
   ignoreOtherCommands,
   isByLineNumber,
+  isFiller,
   planOf,
   planOfBatch,
 } from "./edit-file/edits.ts";
@@ -65,6 +76,7 @@ export const editFile = defineTool({
     encoding: encodingArgument,
     validate_syntax: validateArgument,
     ...changeArguments,
+    as_text_editor: textEditorArgument,
   }),
   readOnly: false,
   openWorld: readsRemoteAddresses,
@@ -72,7 +84,7 @@ export const editFile = defineTool({
   paths: ({ file_path }) => [file_path],
   async run(args, call): Promise<Reading | ChangeResult> {
     const { edits = [], file_path } = args;
-    const command = edits.length > 0 ? "batch" : commandOf(args);
+    const command = edits.every(isFiller) ? commandOf(args) : "batch";
     if (command !== "batch") ignoreOtherCommands(command, call);
     if (command === "view") {
       call.ignore(["revision", "rebase", "validate_syntax", "dry_run"], "view changes nothing");
@@ -100,7 +112,8 @@ export const editFile = defineTool({
       return replacements;
     });
     const result = await commitFile(stage, call);
-    return { ...result, files: result.files.map((file) => ({ ...file, numbered })) };
+    const style = args.as_text_editor ? "plain" : undefined;
+    return { ...result, files: result.files.map((file) => ({ ...file, numbered, style })) };
   },
   present: (result, workspace, reader) =>
     "kind" in result ? presentRead(result, workspace, reader) : presentChange(result, workspace, reader),

@@ -6,7 +6,7 @@ import type { Row } from "../search/ripgrep-output.ts";
 import { counted } from "../text/wording.ts";
 import type { Roots } from "../workspace/paths/roots.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { boolean, encodingArgument, integer, literalText, oneOf, string } from "./core/schema.ts";
+import { boolean, encodingArgument, integer, literalText, oneOf, token } from "./core/schema.ts";
 import {
   costAs,
   globArgument,
@@ -69,7 +69,7 @@ export const grep = defineTool({
     pattern: literalText(),
     path: pathArgument,
     glob: globArgument,
-    type: v.optional(string("ripgrep file type: js, py, go…")),
+    type: v.optional(token("ripgrep file type: js, py, go…")),
     output_mode: v.optional(
       oneOf(["files_with_matches", "content", "count", "tally"], "tally counts each matched text"),
       "files_with_matches",

@@ -2,7 +2,7 @@ import * as v from "valibot";
 import type { Reading, ReadResult } from "../read/result.ts";
 import { readSeveral, type Several } from "../read/several.ts";
 import { formatSelector, parseSelector } from "../workspace/address.ts";
-import { pageOfRange, type RangeArguments } from "./core/line-range.ts";
+import { pageOfRange, type RangeArguments, wayToContinue } from "./core/line-range.ts";
 import {
   orderOfRead,
   presentRead,
@@ -22,6 +22,8 @@ import {
   regionArgument,
   string,
   styleArgument,
+  textEditorArgument,
+  token,
   unsetOrOneOf,
 } from "./core/schema.ts";
 import { defineTool } from "./core/tool.ts";
@@ -79,24 +81,28 @@ The manual is at filewright://`,
         "conflicts: merge conflicts. image: PDF pages as pictures. document: email, HTML",
       ),
     ),
-    pages: v.optional(string('PDF pages, "1-3,7"; at most 20')),
+    pages: v.optional(token('PDF pages, "1-3,7"; at most 20')),
     region: regionArgument,
     symbol: v.optional(string("Name, Class.method, test title or key path")),
     with_comment: v.optional(boolean()),
-    match_id: v.optional(string("From search_local; reads around the hit")),
+    match_id: v.optional(token("From search_local; reads around the hit")),
     context_before: v.optional(integer(), 20),
     context_after: v.optional(integer(), 20),
-    if_changed: v.optional(string("A revision; no content if still current")),
+    if_changed: v.optional(token("A revision; no content if still current")),
     view_range: v.optional(hidden(list(integer("", -1)))),
     start_line: v.optional(hidden(integer("", 1))),
     end_line: v.optional(hidden(position("", -1))),
+    as_text_editor: textEditorArgument,
   }),
   readOnly: true,
   openWorld: readsRemoteAddresses,
   order: orderOfRead,
   paths: ({ file_path, also = [] }) => [file_path, ...also],
-  run: (args, call) =>
-    readSeveral({ ...args, ...pageOfRange(args, call.ignore), ...showOptionsFor(call.reader) }, call),
+  run(args, call) {
+    const style = args.style ?? (args.as_text_editor ? "plain" : undefined);
+    const page = { ...pageOfRange(args, call.ignore), continueFrom: wayToContinue(args) };
+    return readSeveral({ ...args, style, ...page, ...showOptionsFor(call.reader) }, call);
+  },
   present(reading, workspace, reader) {
     const showsRevision = !reading.also || needsRevisions(workspace, reader);
     const present = (each: Reading, previous?: Reading): string =>

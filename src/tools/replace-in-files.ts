@@ -7,7 +7,7 @@ import type { Refusal } from "../workspace/session/plans.ts";
 import type { ChangedFile, ChangeResult } from "./core/change-tools.ts";
 import { changeResultOf, dryRunArgument, validateArgument } from "./core/change-tools.ts";
 import { filesLeftOut, MAX_FILES_LISTED } from "./core/present-change.ts";
-import { boolean, encodingArgument, literalText, oneOf, string } from "./core/schema.ts";
+import { boolean, encodingArgument, literalText, oneOf, token } from "./core/schema.ts";
 import { globArgument, pathArgument } from "./core/search-tools.ts";
 import type { ToolCall } from "./core/tool.ts";
 import { defineTool } from "./core/tool.ts";
@@ -99,11 +99,11 @@ match: literal, word, regex ($1, \${name}), symbol (a declaration, [PATH#]name, 
     match: v.optional(oneOf(["literal", "word", "regex", "identifier", "symbol", "syntax"]), "literal"),
     path: pathArgument,
     glob: globArgument,
-    type: v.optional(string()),
+    type: v.optional(token()),
     ignore_case: v.optional(boolean()),
     multiline: v.optional(boolean()),
     encoding: encodingArgument,
-    plan: v.optional(string()),
+    plan: v.optional(token()),
     dry_run: dryRunArgument,
     validate_syntax: validateArgument,
   }),

@@ -6,7 +6,7 @@ import { formatJobState, type JobOutput, type JobState, jobsOf, type ListedJob }
 import { DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS, shellOf } from "../shell/shell.ts";
 import { lineCost, Page } from "../text/page.ts";
 import { counted } from "../text/wording.ts";
-import { boolean, hidden, integer, oneOf, string } from "./core/schema.ts";
+import { boolean, hidden, integer, oneOf, string, token } from "./core/schema.ts";
 import { defineTool, type Group } from "./core/tool.ts";
 
 const bash = defineTool({
@@ -76,7 +76,7 @@ export const jobs = defineTool({
     "Manage work started with run_in_background: list the jobs, get one's status and output so far, or stop one with all its processes. Jobs end when this server does.",
   schema: v.strictObject({
     action: v.optional(oneOf(["list", "output", "stop"], "Default list, or output when job_id is given")),
-    job_id: v.optional(string("For output and stop. An agent_id is one too")),
+    job_id: v.optional(token("For output and stop. An agent_id is one too")),
   }),
   readOnly: false,
   order: () => "independent",

@@ -8,6 +8,7 @@ import type { GroupName, Settings } from "../workspace/settings.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { applyPatch } from "./apply-patch.ts";
 import { changes } from "./changes.ts";
+import { withStyleFirst } from "./core/schema.ts";
 import type { Group, Tool } from "./core/tool.ts";
 import { deleteFile } from "./delete-file.ts";
 import { editFile } from "./edit-file.ts";
@@ -86,6 +87,7 @@ export class Toolbox {
       .filter((tool) => !optionWithholding(tool, settings))
       .map((tool) => ({
         ...tool,
+        schema: withStyleFirst(tool.schema, settings.style),
         description: typeof tool.description === "string" ? tool.description : tool.description(settings),
       }));
   }

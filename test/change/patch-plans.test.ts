@@ -230,3 +230,58 @@ test("the oldest plans are forgotten", async () => {
   expect((await server.fail("apply_patch", { plan })).message).toContain("forgotten");
   await server.call("apply_patch", { plan: later[0] });
 });
+
+test.each([
+  [["*** Update File: long", "*** Replace: 1-2500"], 2500],
+  [["*** Delete File: long"], 3000],
+])("a cut preview's plan needs the very lines that would be lost (%#)", async (lines, last) => {
+  const { folder, server, error, plan } = await refused({ long: LONG }, envelope(lines));
+  expect(error.message).toContain(`Read long (lines 1-${last}).`);
+  expect(error.message).not.toContain("grep");
+  await server.call("grep", { pattern: "^line 7$", output_mode: "content" });
+  expect((await server.fail("apply_patch", { plan })).code).toBe("not_read");
+  await server.call("read_file", { file_path: "long:1-1000" });
+  const again = await server.fail("apply_patch", { plan });
+  expect([again.code, again.plan, folder.text("long")]).toEqual(["not_read", plan, LONG]);
+  expect(again.message).toContain(`Read long (lines 1001-${last}).`);
+
+  const { revision } = await server.call("md5_file", { file_path: "long" });
+  await server.call("apply_patch", { plan, revisions: [{ file_path: "long", revision }], dry_run: true });
+  await server.call("read_file", { file_path: `long:1001-${last}` });
+  await server.call("apply_patch", { plan });
+  expect(contents(folder).long ?? "").toBe(LONG.slice(numberedLines(last).length));
+});
+
+test("the preview says what happens to each file", async () => {
+  const files = { empty: "", m: "a\n", g: "b\n", sh: "c\n", again: "d\n" };
+  const moves = ["*** Update File: m", "*** Move to: n", "-a", "+z"];
+  const patch = envelope("*** Delete File: empty", moves, "*** Delete File: again", "*** Add File: again", "+x");
+  const { server, error } = await refused(files, patch);
+  for (const heading of ["empty (deleted)", "m (moved to n)\n1:", "again (deleted and added again)\n1:"])
+    expect(error.message).toContain(`\n${heading}`);
+  const diff = [
+    "diff --git a/g b/g\ndeleted file mode 100644\n--- a/g\n+++ /dev/null\n@@ -1 +0,0 @@\n-b\n",
+    "diff --git a/sh b/sh\nold mode 100644\nnew mode 100755\n",
+  ];
+  expect((await server.fail("apply_patch", { patch: diff.join("") })).message).toEndWith(
+    "no patch.\nsh (made executable)\ng (deleted)\n1:[-b⏎-]",
+  );
+});
+
+test("in another session, a plan vouches only for the files that its preview covered", async () => {
+  const files = { ...FILES, long: LONG };
+  const { folder, server } = serve(files);
+  await server.call("read_file", { file_path: "c" });
+  const session = "other";
+  const cut = envelope("*** Delete File: long");
+  const first = await server.fail("apply_patch", { patch: cut });
+  expect((await server.fail("apply_patch", { patch: cut, plan: first.plan, session })).code).toBe("not_read");
+
+  const { plan } = await server.fail("apply_patch", { patch: PATCH });
+  const refusal = await server.fail("apply_patch", { patch: PATCH, plan, session });
+  expect([refusal.code, contents(folder)]).toEqual(["not_read", files]);
+  expect(refusal.message).toContain("c (deleted)\n1:[-four");
+  await server.call("read_file", { file_path: "c", session: "third" });
+  await server.call("apply_patch", { patch: PATCH, plan, session: "third" });
+  expect(contents(folder)).toEqual({ ...PATCHED, long: LONG });
+});

@@ -84,3 +84,24 @@ test("filewright call takes a range, and prints one of several pages to its end"
   const { stdout, stderr } = read("--start_line", "2", "--end_line", "599999");
   expect([stdout === text.slice("line 1\n".length, -"line 600000\n".length), stderr]).toEqual([true, ""]);
 });
+
+test("a read by a range says how to go on in the same terms", async () => {
+  const { server } = serve({ a: numberedLines(2500) });
+  for (const [tool, args, way] of [
+    ["read_file", { view_range: [1, -1] }, /view_range=\[2001, -1]/],
+    ["read_file", { view_range: [1, 900], max_output_bytes: 2000 }, /view_range=\[\d+, 900]/],
+    ["read_file", { start_line: 2 }, /start_line=2002/],
+    ["read_file", { end_line: 900, max_output_bytes: 2000 }, /start_line=\d+ end_line=900/],
+    ["edit_file", { command: "view", view_range: [1, -1] }, /view_range=\[2001, -1]/],
+  ])
+    expect(await server.text(tool, { file_path: "a", ...args })).toMatch(new RegExp(`continue with ${way.source}\n`));
+});
+
+test("edit_file's view_range pages a symbol, matches and an outline", async () => {
+  const { server } = serve({ "f.js": "function f() {\n  x;\n  x;\n}\nfunction g() {\n  x;\n}\n" });
+  const view = async (file_path, view_range) =>
+    (await server.call("edit_file", { command: "view", file_path, view_range })).content;
+  expect(await view("f.js#f", [2, 2])).toBe("2\t  x;$");
+  expect((await view("f.js:/x/", [3, 3])).match(/^\d+:/gm)).toEqual(["6:"]);
+  expect(await view("f.js:outline", [2, 2])).toContain("function g");
+});

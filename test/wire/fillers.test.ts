@@ -292,7 +292,7 @@ test("a filler never stands in for what a change needs", async () => {
     [{ command: "replace_lines", start_line: 1, end_line: 0, new_str: "" }, "invalid_arguments", "counts from 1"],
     [{ command: "insert", insert_line: 2, insert_after_anchor: "line 5", new_str: "x" }, "invalid_arguments", "one of"],
     [{ command: "insert", insert_after_anchor: "", new_str: "x" }, "invalid_arguments", "one of"],
-    [{ edits: [replace, {}] }, "invalid_arguments", "edits[1]"],
+    [{ edits: [{}, replace, { new_str: "x" }] }, "invalid_arguments", "edits[2]"],
   ])
     expect(await server.fail("edit_file", { file_path, ...args })).toMatchObject({
       code,
@@ -333,4 +333,57 @@ test("a refused patch's plan applies with every other argument filled in", async
     expect((await server.call("apply_patch", { ...variant, plan })).notes).toEqual([]);
     expect(folder.text(`p${index}`)).toBe("new\n");
   }
+});
+
+test("an item of nothing but fillers is unset, and the others keep their places", async () => {
+  const { folder, server } = serve(FILES, ["--allow-unread"]);
+  const filler = { command: "str_replace", old_str: "", new_str: "", replace_all: false, insert_line: 0, take: "ours" };
+  const edit = (args) => server.call("edit_file", { file_path, dry_run: true, ...args });
+  for (const args of [{ ...replace, edits: [filler] }, { edits: [replace, filler] }, { edits: [filler, replace] }])
+    expect(await edit(args)).toEqual(await edit(replace));
+  const edits = [filler, { old_str: "absent", new_str: "x" }];
+  expect(await server.fail("edit_file", { file_path, edits })).toMatchObject({ code: "no_match", edit_index: 1 });
+  await server.call("edit_file", { file_path: "merge.txt", edits: [{ ...filler, command: "resolve_conflict" }] });
+  expect(folder.text("merge.txt")).toBe("ours\n");
+
+  const patch = { patch: "--- a.txt\n+++ a.txt\n@@\n-line 2\n+two\n", dry_run: true };
+  const revisions = [
+    { file_path, revision: "" },
+    { file_path: "b.txt", revision: 0 },
+    { file_path: "", revision: "" },
+  ];
+  expect(await server.call("apply_patch", { ...patch, revisions })).toEqual(await server.call("apply_patch", patch));
+  const nameless = [{ file_path: "", revision: "0123456789abcdef" }];
+  expect((await server.fail("apply_patch", { ...patch, revisions: nameless })).code).toBe("invalid_arguments");
+});
+
+test("the number 0 is unset for a word that is never 0, but stays a path", async () => {
+  const { server } = serve({ ...FILES, 0: "zero\n" }, ["--allow-unread"]);
+  for (const [tool, args, fillers] of [
+    ["read_file", { file_path }, { encoding: 0, pages: 0, match_id: 0, if_changed: 0 }],
+    ["grep", { pattern: "line" }, { type: 0 }],
+    ["edit_file", { file_path, ...replace, dry_run: true }, { revision: 0 }],
+    ["apply_patch", { patch: "--- a.txt\n+++ a.txt\n@@\n-line 2\n", dry_run: true }, { plan: 0 }],
+    ["replace_in_files", { pattern: "line", replacement: "x", dry_run: true }, { plan: 0, type: 0 }],
+  ])
+    expect(await server.call(tool, { ...args, ...fillers })).toEqual(await server.call(tool, args));
+  expect((await server.call("read_file", { file_path: 0 })).content).toContain("zero");
+});
+
+test("the style in force comes first", async () => {
+  const { server } = serve({}, ["--style", "plain"]);
+  const listed = (await server.call("tools/list")).tools.map(({ inputSchema }) => inputSchema);
+  const defined = (await server.call("tool_definitions", { format: "anthropic" })).tools.map(
+    (tool) => tool.input_schema,
+  );
+  const styles = [...listed, ...defined].flatMap(({ properties }) => properties.style ?? []);
+  expect(styles.map((style) => style.enum)).toEqual(Array(4).fill(["plain", "visible", "raw"]));
+});
+
+test("a filler does not change the program of an agent that is resumed", async () => {
+  const { server } = serve({}, ["--enable", "workflow", "--agent", "one=echo 1", "--agent", "two=echo 2"]);
+  const { inputSchema } = (await server.call("tools/list")).tools.find(({ name }) => name === "agent");
+  await server.call("agent", { prompt: "Hello", subagent_type: "two", name: "k" });
+  const subagent_type = inputSchema.properties.subagent_type.enum[0];
+  expect((await server.call("agent", { prompt: "Again", resume: "k", subagent_type })).output).toBe("2\n");
 });

@@ -143,3 +143,58 @@ test("sending it again does not delete a file that is too long to show", async (
   for (const _ of [1, 2]) expect((await operate("delete_file", "f")).text).toContain("too long to show");
   expect(folder.text("f")).toBe(numberedLines(3000));
 });
+
+test("the text editor refuses what its command would not use, but takes fillers and repeats", async () => {
+  const files = { f: "x\ny\nx\n" };
+  const { folder, edit } = editors(files, ["--allow-unread"]);
+  for (const [argument, command, rest] of [
+    ["view_range", "str_replace", { old_str: "x", new_str: "y", occurrence: 1, view_range: [3, 4] }],
+    ["new_str", "create", { file_text: "", new_str: "real text" }],
+    ["content", "create", { file_text: "", content: "real text" }],
+    ["file_path", "create", { file_text: "", file_path: "g" }],
+    ["old_str", "insert", { insert_line: 1, insert_text: "a", old_str: "y" }],
+    ["new_str", "insert", { insert_line: 1, insert_text: "a", new_str: "b" }],
+  ])
+    expect((await edit(command, "f", rest)).text).toStartWith(`invalid_arguments: ${argument} `);
+  expect(contents(folder)).toEqual(files);
+
+  const texts = { file_text: "", old_str: "", new_str: "", insert_text: null };
+  for (const numbers of [
+    { view_range: [0, 0], insert_line: 0 },
+    { view_range: "[]", insert_line: "0" },
+  ]) {
+    for (const [command, rest] of [
+      ["create", { file_text: "a\n" }],
+      ["view", {}],
+      ["str_replace", { old_str: "a", new_str: "b" }],
+      ["insert", { insert_text: "top", new_str: "top" }],
+    ])
+      expect((await edit(command, "f", { ...texts, ...numbers, ...rest })).text).not.toMatch(/invalid|Note/);
+    expect(folder.text("f")).toBe("top\nb\n");
+  }
+});
+
+test("the text editor's model gets no marks, and is told how to read on in its own terms", async () => {
+  const { edit } = editors({ crlf: "a\r\nb\r\n", long: numberedLines(2500), "f.js": "function f() {}\n" });
+  for (const path of [".", "f.js:outline", "crlf:raw"])
+    expect((await edit("view", path)).text).not.toContain("Ignored");
+  expect((await edit("insert", "crlf", { insert_line: 1, insert_text: "x" })).text).toEndWith("\n1\ta\n…\n3\tb");
+  for (const rest of [{}, { view_range: [1, -1] }])
+    expect((await edit("view", "long", rest)).text).toContain("continue with view_range=[2001, -1]\n");
+  expect((await edit("view", ".", { view_range: [1, 1] })).text).toContain("continue with view_range=[2, -1]\n");
+});
+
+test("an operation's errors cite no line of the envelope around it", async () => {
+  const { operate } = editors({ f: "a\n" }, ["--allow-unread"]);
+  for (const [type, path, diff, words] of [
+    ["update_file", "f", "", "diff is empty"],
+    ["update_file", "f", "@@ a\n", "hunk 1 (its end)"],
+    ["update_file", "f", "-a\noops\n", '"oops"'],
+    ["update_file", "f", "-z\n+b\n", "unk 1"],
+    ["create_file", "g", "-z\n", "invalid_arguments"],
+  ]) {
+    const { text } = await operate(type, path, diff);
+    expect(text).toContain(words);
+    expect(text).not.toMatch(/at line \d|of the patch|End Patch/);
+  }
+});

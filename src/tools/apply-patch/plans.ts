@@ -2,7 +2,10 @@
 // alone applies it, and loses no text but what the patch quotes or the preview has shown whole.
 import { checkStaged } from "../../commit/checks.ts";
 import type { ChangeOptions, Stage } from "../../commit/stage.ts";
+import { whatToRead } from "../../commit/stale-error.ts";
 import { ToolError } from "../../errors.ts";
+import { bytesOf } from "../../files/entry.ts";
+import { codecFor } from "../../text/encoding.ts";
 import { jsonCost, Page } from "../../text/page.ts";
 import { listed, quoted } from "../../text/wording.ts";
 import type { Call } from "../../workspace/call.ts";
@@ -31,6 +34,8 @@ export interface PatchRequest extends PatchArguments {
 }
 
 const MAX_NOTES = 5;
+/** A plan ends with this many digits that depend on the files that its preview covered. */
+const COVER_DIGITS = 6;
 
 /** The call's arguments, with those that its plan stands for. */
 export function requestOf(args: PatchArguments, { session, workspace }: Call): PatchRequest {
@@ -45,7 +50,7 @@ export function requestOf(args: PatchArguments, { session, workspace }: Call): P
   if (earlier && (!args.patch || args.patch === earlier.patch)) {
     const encoding = args.encoding ?? earlier.encoding;
     const validate_syntax = args.validate_syntax || earlier.validate_syntax;
-    const all = [...(earlier.revisions ?? []), ...(args.revisions ?? [])];
+    const all = [...(earlier.revisions ?? []), ...(args.revisions ?? [])].filter(({ revision }) => revision);
     const revisions = [...new Map(all.map((each) => [each.file_path, each])).values()];
     return { ...args, patch: earlier.patch, encoding, validate_syntax, revisions, plan, held, defers };
   }
@@ -71,33 +76,41 @@ export function withChangedFiles(error: unknown, { held }: PatchRequest, stage: 
   );
 }
 
-function idOf({ patch, encoding = "utf-8" }: PatchRequest, stage: Stage, notShown: string[] = []): string {
-  // With `notShown` in it, the plan of a preview that was cut cannot pass for that of a whole one.
-  return planId([patch, encoding], [[...stage.revisions], notShown]);
+function idOf({ patch, encoding = "utf-8" }: PatchRequest, stage: Stage, covered: string[]): string {
+  const id = planId([patch, encoding], [...stage.revisions]);
+  return id + planId(id, covered.toSorted()).slice(-COVER_DIGITS);
 }
 
 /** As many as leave room in the budget for the plan and the preview. */
-function namesOf(paths: string[], { workspace, budget }: Call): string {
-  const names = paths.map((path) => workspace.roots.show(path));
+function withinBudget(names: string[], { budget }: Call): string {
   return listed(names, new Page({ budget: budget / 4, cost: jsonCost }).fill(names).counted);
 }
 
-/** Why the staged patch may not be written yet, if there is a reason. */
-function refusalOf(request: PatchRequest, stage: Stage): Refusal | undefined {
+function namesOf(paths: string[], call: Call): string {
+  return withinBudget(
+    paths.map((path) => call.workspace.roots.show(path)),
+    call,
+  );
+}
+
+/** Why the staged patch may not be written yet, if there is a reason. `paths` are the files that need a plan. */
+function refusalOf(request: PatchRequest, stage: Stage, paths: string[]): Refusal | undefined {
   const { plan, held } = request;
   const { session, workspace } = stage.call;
-  const paths = [...stage.deferred.keys()];
+  if (plan === undefined && paths.length === 0) return undefined;
+  const id = idOf(request, stage, paths);
   if (plan !== undefined) {
-    const now = { id: idOf(request, stage, held?.notShown), revisions: stage.revisions };
-    const refusal = checkPlan({ id: plan, revisions: held?.revisions }, now, workspace.roots);
-    if (refusal || !held?.notShown?.some((path) => stage.deferred.has(path))) return refusal;
+    const given = { id: plan.slice(0, -COVER_DIGITS), revisions: held?.revisions };
+    const refusal = checkPlan(given, { id: id.slice(0, -COVER_DIGITS), revisions: stage.revisions }, workspace.roots);
+    const covered = new Set(held?.covered);
+    // Where the plan is not held, only its digits say what it covered.
+    if (refusal || plan === id || paths.every((path) => covered.has(path))) return refusal;
   }
-  if (paths.length === 0) return undefined;
-  if (request.confirm_by_repeating && workspace.sessions.plans.get(session.name, idOf(request, stage))?.request)
-    return undefined;
+  if (request.confirm_by_repeating && workspace.sessions.plans.get(session.name, id)?.request) return undefined;
   if (stage.deferred.values().some(({ code }) => code === "stale_revision"))
     return changedSince("you last saw it", paths, workspace.roots);
-  const what = request.confirm_by_repeating ? "This tool has not shown you" : "You have not read";
+  const unread = paths.length > stage.deferred.size ? "You have not read enough of" : "You have not read";
+  const what = request.confirm_by_repeating ? "This tool has not shown you" : unread;
   return { code: "not_read", cause: `${what} ${namesOf(paths, stage.call)}.`, paths };
 }
 
@@ -107,18 +120,36 @@ function nextStep({ confirm_by_repeating }: PatchRequest, plan: string, isWhole:
   return isWhole ? `If this preview is right, ${how}.` : `Read what it could not show, then ${how}.`;
 }
 
-function adviceOnNotShown(paths: string[], request: PatchRequest, stage: Stage): string {
-  const [first] = paths;
-  if (first === undefined) return "";
-  const advice = request.confirm_by_repeating
-    ? "Read it with read_file if you have that tool, or else delete it with a command."
-    : stage.deferred.get(first)?.message;
-  return `What would be lost from ${namesOf(paths, stage.call)} is too long to show, or is not text. ${advice}`;
+function adviceOnNotShown(paths: string[], request: PatchRequest, stage: Stage, changes: PatchPreview): string {
+  if (paths.length === 0) return "";
+  const { call } = stage;
+  const { roots, settings } = call.workspace;
+  const problem = `What would be lost from ${namesOf(paths, call)} is too long to show, or is not text.`;
+  if (request.confirm_by_repeating)
+    return `${problem} Read it with read_file if you have that tool, or else delete it with a command.`;
+  const wanted = new Set(paths);
+  const parts = stage.files.flatMap((file) => {
+    const bytes = wanted.has(file.oldPath) && bytesOf(file.before);
+    if (!bytes || codecFor(bytes, request.encoding).isBinary(bytes)) return [];
+    const cut = file.seenBefore?.begun?.values().some(Number.isFinite) ? "; :raw does not cut long lines" : "";
+    return `${roots.show(file.oldPath)} (${whatToRead(file.oldPath, file.before, changes.unreadLoss(file))}${cut})`;
+  });
+  const andThen = settings.stateless ? ", and pass the revision that you get in revisions" : "";
+  const read = parts.length > 0 ? ` Read ${withinBudget(parts, call)}${andThen}.` : "";
+  return `${problem}${read} To lose it unseen, pass the revision that md5_file gives in revisions.`;
 }
 
-/** Refuses the staged patch, unless the caller has read its files or has given their plan. */
-export async function requireReadOrPlanned(request: PatchRequest, stage: Stage, changes: PatchPreview): Promise<void> {
-  const refusal = refusalOf(request, stage);
+/** Refuses the staged patch, unless the caller has read its files, or has given their plan or their revisions. */
+export async function requireReadOrPlanned(
+  request: PatchRequest,
+  stage: Stage,
+  changes: PatchPreview,
+  vouchedFor: Map<string, unknown>,
+): Promise<void> {
+  const cutBefore = new Set(request.held?.notShown?.filter((path) => !vouchedFor.has(path)));
+  const stillUnread = stage.files.filter((file) => cutBefore.has(file.oldPath) && changes.unreadLoss(file).length > 0);
+  const unseen = new Set([...stage.deferred.keys(), ...stillUnread.map(({ oldPath }) => oldPath)]);
+  const refusal = refusalOf(request, stage, [...unseen]);
   if (!refusal) return;
   const { call, deferred, revisions } = stage;
   const { code, cause, paths } = refusal;
@@ -127,13 +158,15 @@ export async function requireReadOrPlanned(request: PatchRequest, stage: Stage, 
   const notes = files.flatMap(({ path, notes }) => notes.map((note) => `${call.workspace.roots.show(path)}: ${note}`));
 
   const budget = lessSummary(call.budget) - Buffer.byteLength(cause);
-  const { preview, cut } = await changes.show(new Set([...paths, ...deferred.keys()]), budget);
-  const notShown = cut.filter((path) => deferred.has(path));
-  const plan = idOf(request, stage, notShown);
+  const { preview, cut } = await changes.show(new Set([...paths, ...unseen]), budget);
+  const notShown = cut.filter((path) => unseen.has(path));
+  const covered = [...unseen.difference(new Set(cut))];
+  const plan = idOf(request, stage, covered);
   const { patch, encoding, validate_syntax } = request;
   call.workspace.sessions.plans.hold(call.session.name, plan, {
     request: { patch, encoding, validate_syntax, revisions: request.revisions },
     revisions,
+    covered,
     notShown,
   });
 
@@ -142,7 +175,7 @@ export async function requireReadOrPlanned(request: PatchRequest, stage: Stage, 
   const lines = [
     `${cause} Nothing was written. ${nextStep(request, plan, notShown.length === 0)}`.trimEnd(),
     preview,
-    adviceOnNotShown(notShown, request, stage),
+    adviceOnNotShown(notShown, request, stage, changes),
     ...notes.slice(0, MAX_NOTES).map((note) => `Note: ${note}`),
     notes.length > MAX_NOTES && `Note: ${notes.length - MAX_NOTES} more like these.`,
     diff && `What had changed${diff_truncated ? ", in part" : ""}:`,

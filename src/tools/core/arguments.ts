@@ -35,7 +35,7 @@ export function argumentName(given: string, { properties = {} }: Parameter, tool
   );
 }
 
-function parseJsonOr(text: string): unknown {
+export function parseJsonOr(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {
@@ -60,7 +60,8 @@ function itemsOf(value: unknown, { type }: Parameter): unknown[] | undefined {
 /** Reads a value as its sender meant it. What still has the wrong type is left for valibot to refuse. */
 function coerce(value: unknown, parameter: Parameter, tool: Tool, place: string): unknown {
   const { type, literal, items } = parameter;
-  if (value === null || (value === "" && !literal)) return undefined;
+  if (value === null || (value === "" && !literal) || (value === 0 && type === "string" && parameter.unset === 0))
+    return undefined;
   if (type === "string") return typeof value === "number" && !literal && !parameter.enum ? String(value) : value;
   const parsed = typeof value === "string" ? parseJsonOr(type === "boolean" ? value.toLowerCase() : value) : value;
   const list = items && itemsOf(parsed, items);
@@ -80,7 +81,7 @@ function coerce(value: unknown, parameter: Parameter, tool: Tool, place: string)
 }
 
 /** Whether a value is null or empty all through, as `[0, 0]` and `[{ "old_str": "" }]` are. */
-function isBlank(value: unknown): boolean {
+export function isBlank(value: unknown): boolean {
   return !value || (typeof value === "object" && Object.values(value).every(isBlank));
 }
 

@@ -11,7 +11,7 @@ import type { LineRange } from "../../text/ranges.ts";
 import { quoted } from "../../text/wording.ts";
 import { isSelector, parseAddress } from "../../workspace/address.ts";
 import { type Call, paceWithoutCancel } from "../../workspace/call.ts";
-import { boolean, string } from "./schema.ts";
+import { boolean, token } from "./schema.ts";
 import type { ToolCall } from "./tool.ts";
 
 export interface ChangedFile {
@@ -19,6 +19,8 @@ export interface ChangedFile {
   diff: Diff;
   /** The lines that an edit by line number now covers. */
   numbered?: LineRange[];
+  /** Set if its lines are shown without marks, whatever style is in force. */
+  style?: "plain";
 }
 
 export interface ChangeResult extends Omit<Committed, "files"> {
@@ -104,7 +106,7 @@ export function defaultWho({ workspace }: Call): "me" | "agents" {
 }
 
 export const dryRunArgument = v.optional(boolean(), false);
-export const changeArguments = { revision: v.optional(string()), dry_run: dryRunArgument };
+export const changeArguments = { revision: v.optional(token()), dry_run: dryRunArgument };
 export const validateArgument = v.optional(boolean("Refuse new syntax errors"), false);
 
 /** Files whose suffix may name a member or a table, and not only lines. */

@@ -10,6 +10,7 @@ export interface RangeArguments {
   end_line?: number;
   offset?: number;
   limit?: number;
+  as_text_editor?: boolean;
 }
 
 type Page = Pick<ReadRequest, "offset" | "limit" | "isRange">;
@@ -38,4 +39,13 @@ export function pageOfRange(args: RangeArguments, ignore: Call["ignore"] = () =>
   const overruled = (Object.keys(used) as (keyof typeof used)[]).filter((name) => args[name] !== used[name]);
   ignore(overruled, args.view_range ? "view_range decides" : "start_line and end_line decide");
   return { offset, limit, isRange: true };
+}
+
+/** A caller who names lines by a range is told how to read on in the same terms. */
+export function wayToContinue(args: RangeArguments): ReadRequest["continueFrom"] {
+  const [start, end] = boundsOf(args);
+  const endAfter = (line: number): number => (end !== undefined && end >= line ? end : -1);
+  if (args.view_range || args.as_text_editor) return (line) => `view_range=[${line}, ${endAfter(line)}]`;
+  if (end !== undefined) return (line) => `start_line=${line} end_line=${endAfter(line)}`;
+  return start === undefined ? undefined : (line) => `start_line=${line}`;
 }

@@ -148,7 +148,7 @@ function presentFile(
     const cut = diff.diff_truncated ? "[the diff is cut here]" : "";
     return `${summary(`dry run, would be ${done}${linesCounted(diff)}`)}\n${diff.diff}${cut}`.trimEnd();
   }
-  const style = workspace.settings.style === "visible" ? "visible" : "plain";
+  const style = file.style ?? (workspace.settings.style === "visible" ? "visible" : "plain");
   if (showsLines) return [summary(done + linesCounted(diff)), ...changedRows(diff, action, style)].join("\n");
   const numbered = change.rebased ? undefined : file.numbered;
   const ranges = action === "deleted" || !changed ? [] : (numbered ?? changedRanges(change));

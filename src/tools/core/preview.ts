@@ -82,6 +82,11 @@ export class Preview {
     return lineCost(rows) <= this.#page.room && !this.#page.add(rows);
   }
 
+  /** Adds a file that has no lines to show. */
+  addHeading(shown: string): void {
+    if (this.#page.add(shown.slice(this.folder.length))) this.#filesLeftOut++;
+  }
+
   /** Adds text that stays as it is. */
   addExcerpt(shown: string, line: number, text: string): void {
     if (this.#page.add(`${shown.slice(this.folder.length)}\n${line}:${onOneLine(text)}`)) this.#filesLeftOut++;

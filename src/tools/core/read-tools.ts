@@ -44,7 +44,15 @@ export function showOptionsFor(reader: Reader): ShowOptions {
 export function reportRead(reading: Reading): ReadResult {
   const content = reading.content + footerOf(reading.elided, "program");
   // JSON leaves these out, and that is much quicker than a copy without them.
-  const result = { ...reading, content, selector: undefined, layout: undefined, elided: undefined, parts: undefined };
+  const result = {
+    ...reading,
+    content,
+    selector: undefined,
+    layout: undefined,
+    elided: undefined,
+    parts: undefined,
+    continueFrom: undefined,
+  };
   return result;
 }
 
@@ -58,10 +66,11 @@ function rangeInWords({ unchanged, start_line, end_line, total_lines }: ReadResu
   return `lines ${listed(names, MAX_RANGES_NAMED)}${total}`;
 }
 
-function wayToContinue({ next_offset, next_column, next_ranges }: ReadResult): string | undefined {
+function wayToContinue({ next_offset, next_column, next_ranges, continueFrom }: Reading): string | undefined {
   if (next_offset === null) return undefined;
   const column = next_column ? ` column=${next_column}` : "";
-  return `continue with ${next_ranges ? `the selector :${next_ranges}` : `offset=${next_offset}`}${column}`;
+  const from = continueFrom && next_offset > 0 ? continueFrom(next_offset) : `offset=${next_offset}`;
+  return `continue with ${next_ranges ? `the selector :${next_ranges}` : from}${column}`;
 }
 
 /** Puts a line with an ellipsis between the ranges. */

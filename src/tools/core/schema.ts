@@ -1,6 +1,6 @@
 // The pieces that tools' valibot schemas are made of, and the flat description that everything else reads from them.
 import * as v from "valibot";
-import { STYLES } from "../../text/styles.ts";
+import { STYLES, type Style } from "../../text/styles.ts";
 
 export type ArgumentsSchema = v.StrictObjectSchema<v.ObjectEntries, undefined>;
 
@@ -25,6 +25,11 @@ type Described<T> = v.GenericSchema<T, T>;
 /** A name, path or other option. `""` leaves it unset. */
 export function string(description = ""): Described<string> {
   return v.pipe(v.string(), v.description(description));
+}
+
+/** A revision, an id or another word that is never "0". So the number 0 leaves it unset too. */
+export function token(description = ""): Described<string> {
+  return v.pipe(string(description), v.metadata({ unset: 0 }));
 }
 
 /** Text to write or find. Unlike with `string`, `""` is a value, and a number is not accepted in its place. */
@@ -71,9 +76,17 @@ export function hidden<T>(schema: Described<T>): Described<T> {
   return v.pipe(schema, v.metadata({ hidden: true }));
 }
 
-export const encodingArgument = v.optional(string("If not UTF-8"));
+export const encodingArgument = v.optional(token("If not UTF-8"));
 export const regionArgument = v.optional(list(v.number(), "Zoom: [left,top,width,height], px or PDF points"));
 export const styleArgument = v.optional(oneOf(STYLES));
+/** For the model of Anthropic's text editor, which knows neither the marks of the visible style nor `offset`. */
+export const textEditorArgument = v.optional(hidden(boolean()));
+
+/** A model that must fill in `style` takes its first value, so that has to be the one in force. */
+export function withStyleFirst(schema: ArgumentsSchema, style: Style): ArgumentsSchema {
+  if (schema.entries.style !== styleArgument) return schema;
+  return v.strictObject({ ...schema.entries, style: v.optional(oneOf([...new Set([style, ...STYLES])])) });
+}
 
 interface Node {
   type: string;

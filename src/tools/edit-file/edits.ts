@@ -82,6 +82,11 @@ export function invalid(message: string): ToolError {
   return new ToolError("invalid_arguments", message);
 }
 
+/** An item of `edits` that has only empty values and the first of each enum. It asks for nothing. */
+export function isFiller({ command = EDITING_COMMANDS[0], take = TAKES[0], ...rest }: Edit): boolean {
+  return command === EDITING_COMMANDS[0] && take === TAKES[0] && !Object.values(rest).some(Boolean);
+}
+
 export function commandOf<Given extends EditCommand>(edit: {
   command?: Given;
   old_str?: string;
@@ -272,17 +277,19 @@ export async function batchOfKeys(
 /** `args` are the call's top-level arguments. Any that belong inside an item of `edits` are ignored or refused. */
 export async function planOfBatch(edits: Edit[], args: Record<string, unknown>, call: Call): Promise<EditPlan> {
   refuseEditBesideBatch(args, edits);
-  const agrees = args.command === "str_replace" || edits.every(({ command }) => command === args.command);
+  const agrees =
+    args.command === "str_replace" || edits.every((edit) => edit.command === args.command || isFiller(edit));
   call.ignore(agrees ? COMMAND_ARGUMENTS : ["command", ...COMMAND_ARGUMENTS], "each item of edits takes its own");
   const placed = (error: unknown, index: number): unknown =>
     error instanceof ToolError ? error.within(`edits[${index}]`, { edit_index: index }) : error;
-  const plans: EditPlan[] = [];
+  const plans = new Map<number, EditPlan>();
   for (const [index, edit] of edits.entries()) {
     if (isPaceDue(index)) await call.pace(index, edits.length);
+    if (isFiller(edit)) continue;
     try {
       refuseScope(edit, args);
       ignoreOtherCommands(commandOf(edit), call, `edits[${index}].`, Object.keys(edit));
-      plans.push(await planOf(edit, call.pace));
+      plans.set(index, await planOf(edit, call.pace));
     } catch (error) {
       throw placed(error, index);
     }
@@ -293,7 +300,7 @@ export async function planOfBatch(edits: Edit[], args: Record<string, unknown>, 
     const replacements = afterBom(merged ?? [], file.document);
     file.stage.note(file.path, ...notes);
     let newCharacters = 0;
-    for (const [editIndex, plan] of plans.entries()) {
+    for (const [editIndex, plan] of plans) {
       try {
         const planned = await plan({
           ...file,
@@ -304,12 +311,12 @@ export async function planOfBatch(edits: Edit[], args: Record<string, unknown>, 
           replacement.editIndex = editIndex;
           newCharacters += replacement.text.length;
           checkSizeOfEdit(replacements.push(replacement), newCharacters);
-          if (isPaceDue(replacements.length)) await call.pace(editIndex, plans.length);
+          if (isPaceDue(replacements.length)) await call.pace(editIndex, edits.length);
         }
       } catch (error) {
         throw placed(error, editIndex);
       }
-      await call.pace(editIndex, plans.length);
+      await call.pace(editIndex, edits.length);
     }
     if (choices.length > 0) file.stage.note(file.path, `${listed(choices)}.`);
     return replacements;

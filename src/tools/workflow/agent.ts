@@ -1,9 +1,12 @@
 import * as v from "valibot";
 import { formatJobState } from "../../shell/job.ts";
 import { runAgent } from "../../workflow/agents.ts";
-import { boolean, oneOf, string, unsetOrOneOf } from "../core/schema.ts";
+import { boolean, string, unsetOrOneOf } from "../core/schema.ts";
 import { defineTool } from "../core/tool.ts";
 import { withOutput } from "../shell.ts";
+
+/** The value for a model that must give one. No agent can have this name. */
+const SAME_TYPE = "(default)";
 
 export const agentTool = (types: string[]) =>
   defineTool({
@@ -12,7 +15,9 @@ export const agentTool = (types: string[]) =>
 With read_file, agent://ID is its latest answer, history://ID its transcript, and history:// the list of agents. jobs shows or stops one that runs in the background.`,
     schema: v.strictObject({
       prompt: string("The whole task"),
-      subagent_type: v.optional(oneOf(types, `Default ${types[0]}`)),
+      subagent_type: v.optional(
+        unsetOrOneOf(SAME_TYPE, types, `By default ${types[0]}, or on resume the same as before`),
+      ),
       description: v.optional(string("A few words on the task")),
       name: v.optional(string("Usable in place of its ID")),
       mode: v.optional(string("Passed to the agent's command, such as plan")),

@@ -11,14 +11,17 @@ export type Revisions = Map<string, string | null>;
 export interface HeldPatch {
   patch: string;
   encoding?: string;
-  revisions?: { file_path: string; revision: string }[];
+  /** An item with no revision is a filler. */
+  revisions?: { file_path?: string; revision?: string }[];
   validate_syntax?: boolean;
 }
 
 export interface HeldPlan {
   revisions: Revisions;
   request?: HeldPatch;
-  /** The files that would lose text which the preview did not show. The plan is no read of these. */
+  /** The files that the preview covered. The plan stands in for reading these, and no others. */
+  covered?: string[];
+  /** The files that would lose text which the preview did not show. The plan needs that text read. */
   notShown?: string[];
   isApplied?: boolean;
 }
