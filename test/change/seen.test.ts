@@ -156,8 +156,14 @@ describe("overwriting a file", () => {
     const { folder, server } = serve({ [file_path]: numberedLines(5000) });
     await server.call("read_file", { file_path, limit: 3 });
     const anew = envelope(`*** Delete File: ${file_path}`, `*** Add File: ${file_path}`, "+mine");
-    for (const error of [await server.fail("write_file", write), await server.fail("apply_patch", anew)])
-      expect(error).toMatchObject({ code: "not_read", message: expect.stringMatching(/lines 1-3 .* lines 4-5000/) });
+    expect(await server.fail("write_file", write)).toMatchObject({
+      code: "not_read",
+      message: expect.stringMatching(/lines 1-3 .* lines 4-5000/),
+    });
+    expect(await server.fail("apply_patch", anew)).toMatchObject({
+      code: "not_read",
+      message: expect.stringContaining("Read a.js (lines 4-5000)"),
+    });
     await server.call("edit_file", { ...byNumber(4, 10), new_str: "one\ntwo" });
     await server.call("tail_file", { file_path, lines: 2500 });
     await server.call("read_file", { file_path: `${file_path}:6-2494` });
