@@ -1,16 +1,28 @@
 // `filewright config`: prints the settings that add this server and its hooks to a host, or merges them into its files.
+import { dirname } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { UsageError } from "../errors.ts";
-import { isTooWideForRoot, realPath } from "../files/lookup.ts";
+import { isTooWideForRoot, realPath, realPathOfEntry } from "../files/lookup.ts";
 import { absolutePath } from "../files/paths.ts";
 import { CONFIG } from "../history/steps.ts";
-import { historyVariables } from "../platform/home.ts";
+import { historyQuotaMib, historyVariables } from "../platform/home.ts";
 import { selfCommand } from "../platform/runtime.ts";
 import { flushBothOutputs, isTerminal, writeErrorOutput, writeOutput } from "../platform/stdio.ts";
 import { system } from "../platform/system.ts";
 import { forTerminal } from "../text/styles.ts";
 import type { Settings } from "../workspace/settings.ts";
+import {
+  commandOf,
+  findProgram,
+  launchOfEntry,
+  optionsOf,
+  readHostFile,
+  shownOptions,
+  shownProgram,
+} from "./hosts/entry.ts";
 import { type Launch, shellWord } from "./hosts/hook-settings.ts";
-import { hostNamed, PROJECT_VARIABLE, type SetUp, type SetUpFile } from "./hosts/hosts.ts";
+import { filesOf, type Host, hostNamed, PROJECT_VARIABLE, type SetUp, type SetUpFile } from "./hosts/hosts.ts";
+import { valueAt } from "./hosts/merge.ts";
 import { isInProject, shownPath } from "./hosts/places.ts";
 import { snippetOf } from "./hosts/settings-file.ts";
 import { writeSetUp } from "./hosts/write.ts";
@@ -34,10 +46,40 @@ function optionArguments(flags: CommandLine["flags"], absolute: (path: string) =
   });
 }
 
-/** Hosts withhold variables, so the server and the hooks are each told where the history is. */
-function launchOf(...words: string[]): Launch {
-  const [command, ...args] = selfCommand(...words);
-  return { command, args, env: historyVariables() };
+/** The symlink that started this binary, if any, since an upgrade may remove the file that it leads to. */
+function lastingCommand(workingDirectory: string): [string, ...string[]] {
+  const link = findProgram(process.argv0, workingDirectory);
+  return link && isDeepStrictEqual([realPath(link)], selfCommand()) ? [realPathOfEntry(link)] : selfCommand();
+}
+
+/** What the host runs so far. If its file cannot be read, the write says so. */
+async function earlierLaunch(host: Host, project: string): Promise<Launch> {
+  const file = await readHostFile(filesOf(host)[0], project).catch(() => undefined);
+  return launchOfEntry(valueAt(file?.value, host.servers, "filewright"));
+}
+
+/** Hosts withhold variables, so the server and the hooks are each told of the history. The entry's quota stays. */
+function variablesAfter(earlier: Launch | undefined): Launch["env"] {
+  const quota = earlier?.env.FILEWRIGHT_HISTORY_MIB ?? "";
+  if (process.env.FILEWRIGHT_HISTORY_MIB || !/^\d+$/.test(quota)) return historyVariables();
+  // This command's own step must not cut the history down to the default.
+  if (Number(quota) > historyQuotaMib()) process.env.FILEWRIGHT_HISTORY_MIB = quota;
+  return { ...historyVariables(), FILEWRIGHT_HISTORY_MIB: quota };
+}
+
+/** What the user may not expect of the new entry. */
+function entryNotes(file: SetUpFile, launch: Launch, earlier: Launch | undefined, project: string): string[] {
+  const notes: string[] = [];
+  if (earlier?.command && !isDeepStrictEqual({ ...earlier, env: launch.env }, launch)) {
+    const command = commandOf(earlier, "serve", project);
+    notes.push(
+      `The entry no longer runs: ${[shownProgram(command.start), ...shownOptions(optionsOf(command))].join(" ")}`,
+    );
+  }
+  const options = shownOptions(optionsOf(commandOf(launch, "serve", project)));
+  if (!isInProject(file) && options.length > 0)
+    notes.push(`${shownPath(file.path)} applies to all your projects, so each of them gets: ${options.join(" ")}`);
+  return notes.map((note) => forTerminal(note));
 }
 
 function fileName(file: SetUpFile): string {
@@ -87,9 +129,11 @@ function write(name: string, { files, advice }: Required<SetUp>, line: CommandLi
     const undo = call.workspace.history.isOnDisk && step ? ` To take that back: filewright undo ${step}${options}` : "";
     const changed = presentFiles(written, (path) => shownPath(path, project), isTerminal(1));
     const next = `Restart the host. To check the set-up: filewright doctor${options}`;
+    const where = isInProject(files[0]) ? project : shownPath(dirname(files[0].path));
+    const whose = where === project ? "" : `, as a step of ${project}`;
     const lines = changed
-      ? [forTerminal(`Set up ${name}.${undo}`), changed, ...advice, forTerminal(next)]
-      : [`${name} is already set up this way, so nothing changed.`];
+      ? [forTerminal(`Set up ${name} in ${where}${whose}.${undo}`), changed, ...advice, forTerminal(next)]
+      : [forTerminal(`${name} is already set up this way in ${where}, so nothing changed.`)];
     writeOutput(`${lines.join("\n")}\n`);
     await call.tellNotes(notes);
   });
@@ -117,6 +161,9 @@ export async function configCommand(args: string[], workingDirectory: string): P
   const absolute = (path: string): string => absolutePath(path, workingDirectory);
   const defaultRoots = { inherited: [], variable: [PROJECT_VARIABLE], fixed: [here] }[host.root];
   const roots = hasRoots ? folders.map(absolute) : defaultRoots;
+  const earlier = writes ? await earlierLaunch(host, settings.roots[0]) : undefined;
+  const [[command, ...start], env] = [lastingCommand(workingDirectory), variablesAfter(earlier)];
+  const launchOf = (...words: string[]): Launch => ({ command, args: [...start, ...words], env });
   const launch = launchOf("serve", ...roots, ...optionArguments(line.flags, absolute));
 
   // A hook writes no log, but must keep the server's out of the history.
@@ -127,6 +174,7 @@ export async function configCommand(args: string[], workingDirectory: string): P
   const lacksShell = host.runsHooksInShell && system.hasDriveLetters;
   const hook = wantsHooks && !lacksShell ? launchOf("hook", name, ...optionArguments(hookFlags, absolute)) : undefined;
   const { files, advice = [] } = host.setUp({ launch, hook, reads, replaceBuiltins });
+  advice.unshift(...entryNotes(files[0], launch, earlier, settings.roots[0]));
   if (wantsHooks && lacksShell) advice.push("There are no hooks for Windows. Start the host with filewright run.");
   return await (writes ? write(name, { files, advice }, line, settings) : print({ files, advice }));
 }

@@ -58,6 +58,7 @@ export class Reverter {
     private readonly stage: Stage,
     private readonly force: boolean,
     private readonly keepsLinks: boolean,
+    private readonly isHostFile: (path: string) => boolean = () => false,
   ) {}
 
   moveBack({ oldPath, path }: FolderMove): void {
@@ -199,8 +200,12 @@ export class Reverter {
   #conflict(paths: string[], hasOthers: boolean): ToolError {
     const { call } = this.stage;
     const names = listed(paths.map((path) => call.workspace.roots.show(path)));
+    // A diff leaves a host's files in the home folder out.
+    const guide = paths.some(this.isHostFile)
+      ? "filewright config HOST prints what it adds"
+      : "diff shows what the steps did";
     const ways = [
-      "Edit that back by hand (diff shows what the steps did)",
+      `Edit that back by hand (${guide})`,
       hasOthers && `undo the other files with ${argument(call, "path")}`,
       !this.force &&
         `add ${argument(call, "force")} to put back the older contents of all their files whole, which keeps what it replaces in the history`,

@@ -77,6 +77,7 @@ async function undo(parts: StepPart[], staying: StepPart[], options: UndoOptions
     stage,
     force,
     !force && steps.every(({ tool }) => tool !== COMMAND && tool !== OUTSIDE),
+    options.isHostFile,
   );
   for (const { changes, folderMove } of stretches.toReversed()) {
     if (folderMove) reverter.moveBack(folderMove);

@@ -55,12 +55,13 @@ test("every host passes as config sets it up, and no step is added", () => {
     (event) => `[hooks.state."${me.path("~/.codex/config.toml")}:${event}:0:0"]\ntrusted_hash = "x"\n`,
   );
   me.write("~/.codex/config.toml", me.text("~/.codex/config.toml") + trust.join(""));
-  expect(me.runIn(me.path("src"), ["doctor"]).stdout).toMatch(/^ok +claude-code.*^ok +codex/ms);
+  expect(me.runIn(me.path("src"), ["doctor"]).stdout).toMatch(/^ok +claude-code.*^ok +codex.*Only \/hooks/ms);
+  me.write("~/.codex/config.toml", `${me.text("~/.codex/config.toml")}enabled = false\n`);
+  expect(doctor(me).about("codex")).toMatch(/^warning.*enabled/);
 });
 
 test.each([
   ["codex", "~/.codex/config.toml", "a = 1\nb =\n", "~/.codex/config.toml, line 2"],
-  ["claude-code", CLAUDE, "{\n\n,}", `${CLAUDE}, line 3`],
   ["claude-code", ".mcp.json", '{\n"mcpServers": { "filewright": {} },\n}', "trailing commas. Remove that from line 2"],
   ["cursor", ".cursor/mcp.json", '{ "mcpServers": { "filewright": "x" } }', "has no command"],
 ])("%s fails if %s is %j", (host, name, content, cause) => {
@@ -68,10 +69,17 @@ test.each([
   expect([ok, about(host)]).toEqual([false, expect.stringContaining(cause)]);
 });
 
+const inHook =
+  (words) =>
+  ({ hooks }) => {
+    const [hook] = hooks.PreToolUse[0].hooks;
+    hook.command = hook.command.replace("hook claude-code", words);
+  };
 const entry = (fields) => (settings) => Object.assign(settings.mcpServers.filewright, fields());
 test.each([
   [".mcp.json", entry(() => ({ command: "/gone/filewright" })), "/gone/filewright, which is not there"],
-  [".mcp.json", entry(() => ({ command: program(scratch(), "fw", "exit 3"), args: ["serve"] })), "does not start"],
+  [".mcp.json", entry(() => ({ type: "http" })), 'wrong "type"'],
+  [".mcp.json", entry(() => ({ args: "serve" })), 'wrong "args"'],
   [".mcp.json", ({ mcpServers }) => mcpServers.filewright.args.push("--nope"), 'no option "--nope"'],
   [".mcp.json", ({ mcpServers }) => mcpServers.filewright.args.push("--state-dir", "/else"), "two histories"],
   [".mcp.json", entry(() => ({ env: {} })), "two histories"],
@@ -79,7 +87,20 @@ test.each([
   [
     CLAUDE,
     ({ hooks }) => Object.assign(hooks.PreToolUse[0].hooks[0], { command: "/gone/filewright hook claude-code" }),
-    "A hook runs /gone/filewright",
+    `A hook in ${CLAUDE} runs /gone/filewright`,
+  ],
+  [CLAUDE, ({ hooks }) => Object.assign(hooks.PreToolUse[0], { matcher: "Read" }), "no hook for PreToolUse"],
+  [
+    CLAUDE,
+    ({ hooks }) => Object.assign(hooks.PreToolUse[0], { matcher: "Read" }).hooks.push({ command: "lint" }),
+    "no hook for PreToolUse",
+  ],
+  [CLAUDE, ({ hooks }) => Object.assign(hooks.PreToolUse[0].hooks[0], { type: "http" }), "no hook for PreToolUse"],
+  [CLAUDE, inHook("hook nonsense"), "no hook for PreToolUse"],
+  [
+    CLAUDE,
+    inHook("hook claude-code --nope"),
+    `${CLAUDE} records nothing: There is no option "--nope". Run: filewright`,
   ],
 ])("a fault in %s is found, and config mends it (%#)", (name, change, cause) => {
   const me = altered("claude-code", name, change);
@@ -116,6 +137,96 @@ test("it runs no program or command that came with the project", () => {
   const { ok, about } = doctor(me);
   expect(["claude-code", "cursor", "lsp"].map(about).join()).toMatch(/^warning.*,warning.*,off: pyright/);
   expect([ok, existsSync(me.path("ran"))]).toEqual([true, false]);
+});
+
+test("it starts no program outside the project either, nor one in the options", () => {
+  const me = user({ "pkg/a.py": "" });
+  const script = program(me, "run.sh", `touch ${me.path("ran")}`);
+  const options = [
+    "--enable",
+    "lsp,workflow",
+    ...["lsp", "mcp", "agent"].flatMap((name) => [`--${name}`, `py=${script}`]),
+  ];
+  for (const command of ["../run.sh", script]) {
+    const filewright = { command, args: ["serve", "--no-history", ...options] };
+    me.write("pkg/.mcp.json", JSON.stringify({ mcpServers: { filewright } }));
+    expect(me.runIn(me.path("pkg"), ["doctor"]).stdout).toMatch(/^warning +claude-code .*run.sh.*has not checked/m);
+  }
+  expect(existsSync(me.path("ran"))).toBe(false);
+});
+
+test.each([
+  [".claude/settings.local.json", { disableAllHooks: true }, "disableAllHooks"],
+  ["~/.claude/settings.json", { disableAllHooks: true }, "disableAllHooks"],
+  [".claude/settings.local.json", { disabledMcpjsonServers: ["filewright"] }, "disabledMcpjsonServers"],
+  ["~/.claude/settings.json", { permissions: { deny: ["mcp__filewright"] } }, "permissions.deny"],
+])("%s turns the set-up off with %j", (name, settings, key) => {
+  const me = user({ [name]: JSON.stringify(settings) });
+  me.filewright("config", "claude-code", "--write");
+  expect(doctor(me).about("claude-code")).toStartWith(`warning: ${key} in ${name} turns`);
+});
+
+test("a project may turn on the hooks that the user's own file turns off", () => {
+  const me = altered("claude-code", CLAUDE, (settings) => Object.assign(settings, { disableAllHooks: false }));
+  me.write("~/.claude/settings.json", '{ "disableAllHooks": true }');
+  expect(doctor(me).about("claude-code")).toStartWith("ok");
+});
+
+test("it says when the entry or its hooks are for another project", () => {
+  const [me, other] = [user(), scratch()];
+  for (const host of ["gemini", "claude-desktop", "zed"]) me.filewright("config", host, other.root, "--write");
+  me.write(".zed/settings.json", other.text(".zed/settings.json"));
+  const { about } = doctor(me);
+  for (const host of ["gemini", "claude-desktop", "zed"])
+    expect(about(host)).toMatch(new RegExp(`^warning: .* serves only ${other.root}, not this project`));
+  me.filewright("config", "gemini", other.root, me.project.root, "--write");
+  expect(doctor(me).about("gemini")).toStartWith(`warning: The hooks record only ${other.root}`);
+});
+
+test("the entry's language server and state folder are checked", () => {
+  const me = user();
+  const about = (...options) => {
+    me.filewright("config", "cursor", "--write", ...options);
+    return doctor(me).about("cursor");
+  };
+  expect(about("--enable", "lsp", "--lsp", "py=A=1 nothere --stdio")).toMatch(/^warning: --lsp .* nothere, which/);
+  expect(about("--enable", "lsp", "--lsp", "py=sh -c x")).toStartWith("ok");
+  expect(about("--state-dir", "~/state")).toEndWith(`--state-dir ${me.path("~/state")}.`);
+  me.write("~/file", "");
+  me.write(".cursor/mcp.json", me.text(".cursor/mcp.json").replace(me.path("~/state"), me.path("~/file/state")));
+  expect(doctor(me).about("cursor")).toMatch(/^failed.*cursor.*is not a folder/);
+});
+
+test("without an entry, only a hook that was left behind is a fault", () => {
+  const hooks = { PreToolUse: [{ hooks: [{ type: "command", command: "/gone/filewright hook claude-code" }] }] };
+  const me = user({ "~/.config/zed/settings.json": "{,", [CLAUDE]: JSON.stringify({ hooks }) });
+  const { about } = doctor(me);
+  expect([about("zed"), about("claude-code")]).toEqual(["", expect.stringMatching(/^failed.*gone.*remove that hook/)]);
+  me.write(".zed/settings.json", '{ "context_servers": { "filewright": {} } }');
+  expect(doctor(me).about("zed")).toMatch(/^failed.*zed\/settings.json, line 1/);
+});
+
+const WORKFLOW = ["serve", "--enable", "workflow,web"];
+test.each([
+  [{ command: "docker", args: ["run", "-e", "TOKEN=SECRET", "image", "serve"] }],
+  [{ command: "env", args: ["TOKEN=SECRET", "filewright", "serve"] }],
+  [{ command: "TOKEN=SECRET filewright serve" }],
+  [{ command: "/gone/filewright", args: [...WORKFLOW, "--agent", "r=API_KEY=sk-SECRET run"] }],
+  [{ command: "/gone/filewright", args: [...WORKFLOW, "--search-url=http://u:SECRET@localhost"] }],
+  [{ command: "/gone/filewright", args: ["serve", "--token", "SECRET"] }],
+  [{ command: "/gone/filewright", args: "serve --agent r=SECRET" }],
+  [{ command: "sh", args: [...WORKFLOW, "--mcp", "run --key SECRET"] }],
+  [{ command: "sh", args: ["serve", "--enable web --search-url http://u:SECRET@localhost"] }],
+  [{ command: "sh", args: ["serve", "KEY=SECRET"] }],
+])("neither doctor nor config shows the credential in %j", (filewright) => {
+  const me = user({ [HOSTS["claude-desktop"].files[0]]: JSON.stringify({ mcpServers: { filewright } }) });
+  const found = doctor(me).about("claude-desktop");
+  const { stdout } = me.filewright("config", "claude-desktop", "--write");
+  expect([found, stdout]).toEqual([
+    expect.stringMatching(/^(failed|warning)/),
+    expect.stringContaining("no longer runs"),
+  ]);
+  expect(found + stdout).not.toContain("SECRET");
 });
 
 test("a history that cannot be written or is damaged fails, and is left as it is", () => {

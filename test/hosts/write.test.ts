@@ -1,7 +1,8 @@
 import { expect, test } from "bun:test";
+import { spawnSync } from "node:child_process";
 import { chmodSync, existsSync, lstatSync, mkdirSync, statSync, symlinkSync } from "node:fs";
 import { scratch } from "../support/scratch.ts";
-import { connect } from "../support/server.ts";
+import { command, connect } from "../support/server.ts";
 import { HOSTS, user } from "./support.ts";
 
 const CODEX = "~/.codex/config.toml";
@@ -160,9 +161,90 @@ test.each([
   expect([status, me.everything(), me.steps()]).toEqual([1, before, []]);
 });
 
-test("a comment that the host cannot read is kept, and pointed out", () => {
-  const me = user({ ".mcp.json": "{\n  // mine\n}\n" });
-  expect(setUp(me, "claude-code").stderr).toMatch(/does not take comments.*line 2/);
+test("a file with a comment that the host cannot read is refused", () => {
+  const me = user({ [CLAUDE]: "{\n  // mine\n}\n" });
+  const before = me.everything();
+  const { status, stderr } = me.filewright("config", "claude-code", "--write");
+  expect([status, stderr, me.everything()]).toEqual([1, expect.stringMatching(/not take comments.*line 2/), before]);
+});
+
+test("a hook that only looks like ours stays", () => {
+  const mine = [
+    "python3 /home/me/filewright/scripts/audit.py hook pre",
+    "python3 /home/me/filewright/scripts/audit.py hook claude-code",
+    "/home/me/filewright/node_modules/.bin/git-ai hook claude",
+    "filewright hook codex",
+  ].map((command) => ({ hooks: [{ type: "command", command }] }));
+  const me = user({ [CLAUDE]: JSON.stringify({ hooks: { PreToolUse: mine } }) });
+  setUp(me, "claude-code");
+  expect(me.settings(CLAUDE).hooks.PreToolUse.slice(0, -1)).toEqual(mine);
+  setUp(me, "claude-code", "--no-history");
+  expect(me.settings(CLAUDE).hooks).toEqual({ PreToolUse: mine });
+});
+
+test("it names the project, what all projects get, and what it replaces", () => {
+  const me = user({
+    [CODEX]: '[mcp_servers.filewright]\ncommand = "ssh"\nargs = ["box", "filewright", "serve", "/srv"]\n',
+  });
+  const { root } = me.project;
+  expect(setUp(me, "cursor", "--read-only").stdout).toMatch(new RegExp(`^Set up cursor in ${root}\\. .*\n.*\nRestart`));
+  const first = setUp(me, "codex", root, "--deny", "*.key").stdout;
+  expect(first).toStartWith(`Set up codex in ~/.codex, as a step of ${root}.`);
+  expect(first).toContain("no longer runs: ssh … /srv\n");
+  expect(first).toContain(`${CODEX} applies to all your projects, so each of them gets: ${root} --deny '*.key'\n`);
+  const second = setUp(me, "codex").stdout;
+  expect(second).toMatch(new RegExp(`no longer runs: .* ${root} --deny '\\*.key'\n`));
+  expect(second).not.toContain("all your projects");
+});
+
+test("the entry's quota stays, for the hooks too, unless the variable is set", () => {
+  const me = user();
+  const quotas = (FILEWRIGHT_HISTORY_MIB, ...options) => {
+    me.runIn(me.project.root, ["config", "codex", "--write", ...options], { FILEWRIGHT_HISTORY_MIB });
+    return me.text(CODEX).match(/(?<=_MIB\W+)\d+/g);
+  };
+  quotas("20000");
+  expect(quotas(undefined, "--deny", "x")).toEqual(Array(4).fill("20000"));
+  expect(quotas("300")).toEqual(Array(4).fill("300"));
+});
+
+test.each([
+  ["ask", { "*": "ask" }],
+  [
+    { edit: "deny", bash: "ask", "*": "allow" },
+    { bash: "ask", "*": "allow" },
+  ],
+])("opencode's file tools are denied after the permission %j", (permission, kept) => {
+  const me = user({ "opencode.json": JSON.stringify({ permission }, null, 2) });
+  setUp(me, "opencode", "--replace-builtins");
+  const denied = { read: "deny", edit: "deny", grep: "deny", glob: "deny" };
+  expect(Object.entries(me.settings("opencode.json").permission)).toEqual(Object.entries({ ...kept, ...denied }));
+  expect(setUp(me, "opencode", "--replace-builtins").stdout).toContain("nothing changed");
+});
+
+test("opencode's rules for paths are not replaced", () => {
+  const before = '{ "permission": {\n"read": { "*": "allow", "*.env": "deny" } } }';
+  const me = user({ "opencode.json": before });
+  const { status, stderr } = me.filewright("config", "opencode", "--write", "--replace-builtins");
+  expect([status, stderr, me.text("opencode.json")]).toEqual([1, expect.stringMatching(/line 2.*--deny/), before]);
+});
+
+test("an undo that conflicts in the home folder points to config, since diff shows nothing", () => {
+  const me = user({ [CODEX]: "a = 1\n" });
+  setUp(me, "codex");
+  me.write(CODEX, me.text(CODEX).replace('"writes"', '"approve"'));
+  expect(me.filewright("undo").stderr).toMatch(/^stale_revision.*filewright config HOST prints.*--force/);
+  expect([me.filewright("undo", "--force").status, me.text(CODEX)]).toEqual([0, "a = 1\n"]);
+});
+
+test.skipIf(command.length > 1)("started by a symlink on the PATH, it writes the symlink", () => {
+  const [me, bin] = [user(), scratch()];
+  symlinkSync(command[0], bin.path("filewright"));
+  const env = { ...me.env, PATH: `${bin.root}:${process.env.PATH}` };
+  const line = "filewright config claude-code --write && filewright doctor";
+  const { stdout } = spawnSync("sh", ["-c", line], { cwd: me.project.root, env, encoding: "utf8" });
+  expect(stdout).toMatch(/^ok +claude-code/m);
+  expect(me.settings(".mcp.json").mcpServers.filewright.command).toBe(bin.path("filewright"));
 });
 
 test("a symlink into dotfiles stays one, a private file stays private, and a read-only one stops all", () => {

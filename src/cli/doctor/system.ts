@@ -66,7 +66,7 @@ function checkFiles(settings: Settings): Promise<Check[]> {
 }
 
 /** A new history is tried beside the real one, which is only opened. */
-async function historyOf({ readOnly, keepsHistory, historyFolder, roots: [root] }: Settings): Promise<Finding> {
+export async function historyOf({ readOnly, keepsHistory, historyFolder, roots: [root] }: Settings): Promise<Finding> {
   if (readOnly) return off("With --read-only, there are no steps to keep.");
   if (!keepsHistory) return off("With --no-history, steps end with their process.");
   const [shown, file] = [shownPath(historyFolder), join(historyFolder, DATABASE_FILE)];

@@ -1,5 +1,6 @@
 // How a host is told to run `filewright hook`: by hooks in its settings, or by a plug-in.
 import { orNothing } from "../../files/lookup.ts";
+import { historyVariables } from "../../platform/home.ts";
 import { isRecord } from "../../tools/core/arguments.ts";
 import { HOOKS } from "../hook-events.ts";
 import { asList, asObject, editsFor, type KeyEdit, type KeyPath, Merged, plain, preset, valueAt } from "./merge.ts";
@@ -9,6 +10,8 @@ export interface Launch {
   args: string[];
   env: Record<string, string>;
 }
+
+export type HookHost = keyof typeof HOOKS;
 
 /** The first copy of a large project can take minutes on a slow disk. */
 const TIMEOUT_SECONDS = 600;
@@ -29,25 +32,40 @@ function shellCommand({ command, args, env }: Launch): string {
   return `${[...assignments, ...[command, ...args].map(shellWord)].join(" ")}${OR_EXIT}`;
 }
 
-/** What a hook runs, if that is `filewright hook` and nothing else. Any other hook is the user's. */
-function launchOfHook(hook: unknown): Launch | undefined {
-  const line = String(valueAt(hook, "command")).replace(OR_EXIT, "");
-  if (!/filewright.* hook [a-z]/is.test(line) || /[;&|\n]/.test(line.replace(QUOTED, ""))) return undefined;
+/** What a shell's line runs, if that is one command. */
+export function launchOfLine(line: string): Launch | undefined {
+  if (/[;&|\n]/.test(line.replace(QUOTED, ""))) return undefined;
   const words = (line.match(WORD) ?? []).map((word) => word.replace(QUOTED, "$1$2$3"));
   const programAt = words.findIndex((word) => !/^\w+=/.test(word));
   const [command = "", ...args] = words.slice(programAt);
   const env = Object.fromEntries(words.slice(0, programAt).map((word) => word.split(/=(.*)/s)));
-  return args.includes("hook") ? { command, args, env } : undefined;
+  return programAt < 0 ? undefined : { command, args, env };
 }
 
-function toolsOf(host: keyof typeof HOOKS): string[] {
+/** What a hook runs, if it is ours: `hook HOST` and nothing else, by filewright or after the variables that we set. */
+function launchOfHook(hook: unknown, host: HookHost): Launch | undefined {
+  const launch = launchOfLine(String(valueAt(hook, "command")).replace(OR_EXIT, ""));
+  const at = launch?.args.indexOf("hook") ?? -1;
+  if (!launch || at < 0 || launch.args[at + 1] !== host) return undefined;
+  const isFilewright = at === 0 && /(^|\/)filewright$/.test(launch.command);
+  return isFilewright || Object.keys(historyVariables()).every((name) => name in launch.env) ? launch : undefined;
+}
+
+function toolsOf(host: HookHost): string[] {
   return [...HOOKS[host].shells, ...HOOKS[host].editors];
+}
+
+/** A prompt has none. The anchors keep out our own tools, whose names end in `write_file` and `apply_patch`. */
+function matcherOf(host: HookHost, event: string): string | undefined {
+  return valueAt(HOOKS[host].events, event) === "prompt" ? undefined : `^(${toolsOf(host).join("|")})$`;
 }
 
 export interface FoundHook {
   /** The index of its group among those of its event, and its own in that group. */
   at: [group: number, hook: number];
   launch: Launch;
+  /** Whether its type and its group's matcher are known to run it whenever ours would. */
+  fires: boolean;
 }
 
 function itemsOf(value: unknown): unknown[] {
@@ -55,33 +73,43 @@ function itemsOf(value: unknown): unknown[] {
 }
 
 /** Our hooks among the groups that an event has. */
-export function hooksIn(groups: unknown): FoundHook[] {
+export function hooksIn(groups: unknown, host: HookHost, event: string): FoundHook[] {
   return itemsOf(groups).flatMap((group, index) =>
     itemsOf(valueAt(group, "hooks")).flatMap((hook, inner): FoundHook[] => {
-      const launch = launchOfHook(hook);
-      return launch ? [{ at: [index, inner], launch }] : [];
+      const [launch, ours] = [launchOfHook(hook, host), matcherOf(host, event)];
+      const matches = !ours || [ours, "*"].includes(String(valueAt(group, "matcher") || "*"));
+      return launch ? [{ at: [index, inner], launch, fires: matches && valueAt(hook, "type") === "command" }] : [];
     }),
   );
 }
 
 /** Whether a hook, a group, an event or all the events hold our hooks and no others. */
-function isOnlyOurs(value: unknown): boolean {
-  if (launchOfHook(value)) return true;
-  const inner = isRecord(value) ? (value.hooks ?? Object.values(value)) : value;
-  return itemsOf(inner).length > 0 && itemsOf(inner).every(isOnlyOurs);
+function isOnlyOurs(value: unknown, host: HookHost): boolean {
+  if (launchOfHook(value, host)) return true;
+  const inner = itemsOf(isRecord(value) ? (value.hooks ?? Object.values(value)) : value);
+  return inner.length > 0 && inner.every((each) => isOnlyOurs(each, host));
 }
 
-/** Our first hook is changed where it stands, since Codex knows the hooks that the user trusts by their places. */
-function* eventEdits(groups: unknown[], wanted: HookGroup | undefined, path: KeyPath): Generator<KeyEdit> {
-  const found = hooksIn(groups);
-  const kept = wanted && found.shift();
-  for (const { at } of found) yield { path: [...path, at[0], ...(isOnlyOurs(groups[at[0]]) ? [] : ["hooks", at[1]])] };
+/**
+ * Our first hook is changed where it stands, since Codex knows the hooks that the user trusts by their places. It moves
+ * only if it would not fire there, and the matcher is also the user's.
+ */
+function* eventEdits(
+  groups: unknown[],
+  wanted: HookGroup | undefined,
+  host: HookHost,
+  path: KeyPath,
+): Generator<KeyEdit> {
+  const found = hooksIn(groups, host, String(path.at(-1)));
+  const isAlone = ({ at }: FoundHook): boolean => isOnlyOurs(groups[at[0]], host);
+  const kept = wanted && found.find((hook) => hook.fires || isAlone(hook));
+  for (const hook of found.filter((each) => each !== kept))
+    yield { path: [...path, hook.at[0], ...(isAlone(hook) ? [] : ["hooks", hook.at[1]])] };
   if (!wanted) return;
   if (!kept) return yield { path: [...path, groups.length], value: plain(wanted) };
   const [index, inner] = kept.at;
-  const group = groups[index];
-  if (isOnlyOurs(group)) yield* editsFor(group, { matcher: wanted.matcher }, [...path, index]);
-  yield* editsFor(valueAt(group, "hooks", inner), wanted.hooks[0], [...path, index, "hooks", inner]);
+  if (isAlone(kept)) yield* editsFor(groups[index], { matcher: wanted.matcher }, [...path, index]);
+  yield* editsFor(valueAt(groups[index], "hooks", inner), wanted.hooks[0], [...path, index, "hooks", inner]);
 }
 
 interface HookGroup {
@@ -93,17 +121,15 @@ interface HookGroup {
 export function hookSettings(host: "claude-code" | "codex" | "gemini", launch: Launch | undefined): Merged {
   const timeout = preset(host === "gemini" ? TIMEOUT_SECONDS * 1000 : TIMEOUT_SECONDS);
   const hooks: HookGroup["hooks"] | undefined = launch && [{ type: "command", command: shellCommand(launch), timeout }];
-  // The anchors keep out our own tools, whose names end in `write_file` and `apply_patch`.
-  const matcher = `^(${toolsOf(host).join("|")})$`;
-  const events = Object.entries(HOOKS[host].events).map(([event, kind]) => {
-    const group = hooks && (kind === "prompt" ? { hooks } : { matcher, hooks });
+  const events = Object.keys(HOOKS[host].events).map((event) => {
+    const group = hooks && { matcher: matcherOf(host, event), hooks };
     const merge = (present: unknown, path: KeyPath): Iterable<KeyEdit> =>
-      !group && isOnlyOurs(present) ? [{ path }] : eventEdits(asList(present, path), group, path);
+      !group && isOnlyOurs(present, host) ? [{ path }] : eventEdits(asList(present, path), group, host, path);
     return [event, new Merged(group && [group], merge)];
   });
   const wanted = Object.fromEntries(events);
   return new Merged(hooks && wanted, (present, path) =>
-    !hooks && isOnlyOurs(asObject(present, path)) ? [{ path }] : editsFor(present, wanted, path),
+    !hooks && isOnlyOurs(asObject(present, path), host) ? [{ path }] : editsFor(present, wanted, path),
   );
 }
 

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { UsageError } from "../../errors.ts";
 import { quoted } from "../../text/wording.ts";
 import { hookSettings, type Launch, opencodePlugin } from "./hook-settings.ts";
-import { editsFor, including, Merged, preset, valueAt } from "./merge.ts";
+import { asObject, editsFor, including, Merged, preset, valueAt, WrongType } from "./merge.ts";
 import { claudeDesktopFolder, codexFolder, geminiFolder, type Place, zedFolder } from "./places.ts";
 import type { JsonExtension } from "./settings-file.ts";
 
@@ -175,12 +175,29 @@ const gemini: Host = {
   },
 };
 
+const OPENCODE_DENIED = { read: "deny", edit: "deny", grep: "deny", glob: "deny" };
+
+/** The last key that matches a tool decides, so one of ours that comes before a wildcard is taken out and added again. */
+const OPENCODE_PERMISSION = new Merged(OPENCODE_DENIED, function* (present, path) {
+  if (typeof present === "string") return yield { path, value: { "*": present, ...OPENCODE_DENIED } };
+  const rules = Object.entries(asObject(present, path));
+  for (const [index, [tool, action]] of rules.entries()) {
+    if (!Object.hasOwn(OPENCODE_DENIED, tool)) continue;
+    if (action && typeof action === "object") {
+      const nextStep = "filewright would not follow those rules. Give it the paths with --deny, and remove that key.";
+      throw new WrongType([...path, tool], "one action for all paths", nextStep);
+    }
+    if (rules.slice(index).some(([later]) => /[*?]/.test(later))) yield { path: [...path, tool] };
+  }
+  yield* editsFor(present, OPENCODE_DENIED, path);
+});
+
 const opencode: Host = {
   root: "inherited",
   servers: "mcp",
   setUp({ launch: { command, args, env }, hook, replaceBuiltins }) {
     const server = { type: "local", command: [command, ...args], environment: env };
-    const permission = replaceBuiltins ? { read: "deny", edit: "deny", grep: "deny", glob: "deny" } : undefined;
+    const permission = replaceBuiltins ? OPENCODE_PERMISSION : undefined;
     const ours = { [this.servers]: { filewright: server }, permission };
     // opencode would add `$schema` to a new file, and an undo does not delete a file that another program has changed.
     const settings = new Merged({ $schema: "https://opencode.ai/config.json", ...ours }, (file) =>
@@ -207,6 +224,11 @@ export const HOSTS: Map<string, Host> = new Map(
     opencode,
   }),
 );
+
+/** A host has the same files whatever is asked for. */
+export function filesOf(host: Host, launch: Launch = { command: "", args: [], env: {} }): SetUp["files"] {
+  return host.setUp({ launch, reads: [], replaceBuiltins: false }).files;
+}
 
 export function hostNamed(name: string): Host {
   const host = HOSTS.get(name);

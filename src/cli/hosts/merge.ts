@@ -28,7 +28,8 @@ export class Merged {
 export class WrongType extends Error {
   constructor(
     readonly path: KeyPath,
-    readonly expected: "an object" | "a list",
+    readonly expected: string,
+    readonly nextStep?: string,
   ) {
     super();
   }

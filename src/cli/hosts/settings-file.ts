@@ -106,7 +106,11 @@ export class SettingsFile {
     } catch (error) {
       if (!(error instanceof WrongType)) throw error;
       const what = error.path.length > 0 ? quoted(error.path.join(".")) : "a top level";
-      throw this.#errorAt(this.#keyAt(error.path)?.start ?? 0, `has ${what} that is not ${error.expected}`);
+      throw this.#errorAt(
+        this.#keyAt(error.path)?.start ?? 0,
+        `has ${what} that is not ${error.expected}`,
+        error.nextStep,
+      );
     }
   }
 
@@ -175,9 +179,9 @@ export class SettingsFile {
     return isTable ? tomlTables(value, path).join("\n\n") : tomlValue(value);
   }
 
-  #errorAt(index: number, fault: string): ToolError {
+  #errorAt(index: number, fault: string, nextStep = "Mend that line."): ToolError {
     const { lines } = this.structure;
     const line = lines.lineAt(Math.min(index, lines.text.length - 1));
-    return new ToolError("syntax_error", `${this.name}, line ${line}, ${fault}. Mend that line.`, { line });
+    return new ToolError("syntax_error", `${this.name}, line ${line}, ${fault}. ${nextStep}`, { line });
   }
 }

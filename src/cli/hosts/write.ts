@@ -13,13 +13,15 @@ import { SettingsFile } from "./settings-file.ts";
 
 const WRITTEN = { how: "written", withoutRead: true } as const;
 
-async function stageSettings(stage: Stage, path: string, name: string, file: SettingsOfFile): Promise<string[]> {
+async function stageSettings(stage: Stage, path: string, name: string, file: SettingsOfFile): Promise<void> {
   if (stage.read(path).type === "absent") stage.put(path, fileEntry(Buffer.alloc(0)), WRITTEN);
   for (;;) {
     const bytes = stage.bytes(path);
     const present = await SettingsFile.parse(name, await documentOf(bytes, path, undefined, stage.call));
+    const misuse = present.misuseOf(file.rejects);
+    if (misuse) throw new ToolError("syntax_error", misuse);
     const edit = present.nextEdit(file.settings);
-    if (!edit) return [present.misuseOf(file.rejects) ?? []].flat();
+    if (!edit) return;
     await editText(stage, path, { withoutRead: true }, () => present.replacementsFor(edit));
     if (stage.bytes(path).equals(bytes)) throw new Error(`An edit of ${edit.path.join(".")} left ${name} as it was`);
   }
@@ -49,16 +51,14 @@ export async function writeSetUp(files: SetUpFile[], call: Call): Promise<Commit
   });
   const paths = targets.map(({ path }) => path);
   using stage = await beginChange(paths, { dry_run: false }, call);
-  const notes: string[] = [];
   try {
     for (const { file, path, name } of targets) {
-      if ("settings" in file) notes.push(...(await stageSettings(stage, path, name, file)));
+      if ("settings" in file) await stageSettings(stage, path, name, file);
       else stagePlugin(stage, path, name, file);
     }
   } catch (error) {
     const { code, message, details } = toToolError(error);
     throw new ToolError(code, `${message} Nothing was written.`, details);
   }
-  const committed = await commit(stage);
-  return { ...committed, notes: [...notes, ...committed.notes] };
+  return await commit(stage);
 }
