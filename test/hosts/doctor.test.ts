@@ -77,7 +77,11 @@ const inHook =
   };
 const entry = (fields) => (settings) => Object.assign(settings.mcpServers.filewright, fields());
 test.each([
-  [".mcp.json", entry(() => ({ command: "/gone/filewright" })), "/gone/filewright, which is not there"],
+  [
+    ".mcp.json",
+    entry(() => ({ command: "/gone/filewright", args: ["serve"] })),
+    "/gone/filewright, which is not there",
+  ],
   [".mcp.json", entry(() => ({ type: "http" })), 'wrong "type"'],
   [".mcp.json", entry(() => ({ args: "serve" })), 'wrong "args"'],
   [".mcp.json", ({ mcpServers }) => mcpServers.filewright.args.push("--nope"), 'no option "--nope"'],
