@@ -48,29 +48,29 @@ function assetsOf({ platform, arch }: BuildTarget): string[] {
     .map((asset) => asset.replace("{exe}", platform === "win32" ? ".exe" : ""));
 }
 
-/** Higher levels take several times as long to save another 2%. */
-const ZSTD_LEVEL = 9;
+/** The higher level saves 1 MB and takes several times as long, which is worth it only for a release. */
+const ZSTD_LEVELS = { own: 9, release: 19 };
 const COMPRESSED_CACHE = join(project, "node_modules/.cache/filewright-assets");
 
 /** Returns the path of a compressed copy, which is named after the content so that later builds find it. */
-function compressed(file: string): string {
+function compressed(file: string, level: number): string {
   const bytes = readFileSync(file);
-  const cached = join(COMPRESSED_CACHE, `${Bun.hash(bytes).toString(16)}-${ZSTD_LEVEL}.zst`);
+  const cached = join(COMPRESSED_CACHE, `${Bun.hash(bytes).toString(16)}-${level}.zst`);
   if (existsSync(cached)) return cached;
   mkdirSync(COMPRESSED_CACHE, { recursive: true });
   const staged = `${cached}.${process.pid}`;
-  writeFileSync(staged, Bun.zstdCompressSync(bytes, { level: ZSTD_LEVEL }));
+  writeFileSync(staged, Bun.zstdCompressSync(bytes, { level }));
   renameSync(staged, cached);
   return cached;
 }
 
 /** Copies a file or a folder, with every file compressed as `readAsset` expects. */
-function copyCompressed(source: string, destination: string): void {
+function copyCompressed(source: string, destination: string, level: number): void {
   if (statSync(source).isDirectory()) {
-    for (const name of readdirSync(source)) copyCompressed(join(source, name), join(destination, name));
+    for (const name of readdirSync(source)) copyCompressed(join(source, name), join(destination, name), level);
   } else {
     mkdirSync(dirname(destination), { recursive: true });
-    copyFileSync(compressed(source), destination);
+    copyFileSync(compressed(source, level), destination);
   }
 }
 
@@ -83,7 +83,7 @@ export function build(target: BuildTarget): string[] {
     const assets = join(staging, "assets");
     const embedded = assetsOf(target).map((asset) => {
       const source = join(cross && existsSync(join(cross.packages, asset)) ? cross.packages : project, asset);
-      copyCompressed(source, join(assets, asset));
+      copyCompressed(source, join(assets, asset), cross ? ZSTD_LEVELS.release : ZSTD_LEVELS.own);
       if (asset.includes("/bin/")) {
         const hash = Bun.SHA256.hash(readFileSync(source), "hex");
         writeFileSync(join(assets, `${asset}.sha256`), Bun.zstdCompressSync(hash));
