@@ -12,8 +12,8 @@ import { system } from "../platform/system.ts";
 import { forTerminal } from "../text/styles.ts";
 import type { Settings } from "../workspace/settings.ts";
 import {
-  commandOf,
   findProgram,
+  invocationOf,
   launchOfEntry,
   optionsOf,
   readHostFile,
@@ -71,12 +71,12 @@ function variablesAfter(earlier: Launch | undefined): Launch["env"] {
 function entryNotes(file: SetUpFile, launch: Launch, earlier: Launch | undefined, project: string): string[] {
   const notes: string[] = [];
   if (earlier?.command && !isDeepStrictEqual({ ...earlier, env: launch.env }, launch)) {
-    const command = commandOf(earlier, "serve", project);
+    const command = invocationOf(earlier, "serve", project);
     notes.push(
       `The entry no longer runs: ${[shownProgram(command.start), ...shownOptions(optionsOf(command))].join(" ")}`,
     );
   }
-  const options = shownOptions(optionsOf(commandOf(launch, "serve", project)));
+  const options = shownOptions(optionsOf(invocationOf(launch, "serve", project)));
   if (!isInProject(file) && options.length > 0)
     notes.push(`${shownPath(file.path)} applies to all your projects, so each of them gets: ${options.join(" ")}`);
   return notes.map((note) => forTerminal(note));

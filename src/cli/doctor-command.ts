@@ -4,7 +4,7 @@ import { type Colour, coloured } from "../text/colours.ts";
 import { forTerminal } from "../text/styles.ts";
 import { counted } from "../text/wording.ts";
 import { VERSION } from "../version.ts";
-import type { Check } from "./doctor/check.ts";
+import type { DoctorCheck } from "./doctor/check.ts";
 import { checkHosts } from "./doctor/hosts.ts";
 import { checkLanguageServers } from "./doctor/language-servers.ts";
 import { checkSystem } from "./doctor/system.ts";
@@ -12,15 +12,15 @@ import { optionArity, parseCommandLine } from "./options.ts";
 import { projectAround } from "./project.ts";
 import { openWorkspace, settingsFrom } from "./startup.ts";
 
-const COLOURS: Record<Check["status"], Colour> = { ok: "green", off: "dim", warning: "yellow", failed: "red" };
+const COLOURS: Record<DoctorCheck["status"], Colour> = { ok: "green", off: "dim", warning: "yellow", failed: "red" };
 
-function present(root: string, checks: Check[]): string {
+function present(root: string, checks: DoctorCheck[]): string {
   const width = Math.max(...checks.map(({ name }) => name.length));
   const lines = checks.map(({ name, status, message }) => {
     const mark = coloured(status.padEnd("warning".length), isTerminal(1) ? COLOURS[status] : undefined);
     return `${mark}  ${name.padEnd(width)}  ${forTerminal(message.replace(/\s*\n\s*/g, " "))}`;
   });
-  const count = (wanted: Check["status"]): number => checks.filter(({ status }) => status === wanted).length;
+  const count = (wanted: DoctorCheck["status"]): number => checks.filter(({ status }) => status === wanted).length;
   const summary = `${counted(count("failed"), "failure")}, ${counted(count("warning"), "warning")}.`;
   return [forTerminal(`filewright ${VERSION} in ${root}`), ...lines, summary].join("\n");
 }

@@ -1,7 +1,7 @@
 // `filewright tools`: prints the tool reference as Markdown, or the definitions for a model as JSON.
 import { UsageError } from "../errors.ts";
 import { writeOutput } from "../platform/stdio.ts";
-import { FORMATS, toolDefinitions } from "../rpc/definitions.ts";
+import { DEFINITION_FORMATS, toolDefinitions } from "../rpc/definitions.ts";
 import { advertised, describe, type Parameter } from "../tools/core/schema.ts";
 import { type OfferedTool, Toolbox } from "../tools/toolbox.ts";
 import { type Arity, optionArity, parseCommandLine } from "./options.ts";
@@ -34,7 +34,7 @@ function arityOf(name: string): Arity {
 export async function toolsCommand(args: string[], workingDirectory: string): Promise<number> {
   const line = parseCommandLine(args, arityOf);
   const { flags, positionals } = line;
-  const format = parseChoice("format", flags.get("format")?.at(-1) ?? "anthropic", FORMATS);
+  const format = parseChoice("format", flags.get("format")?.at(-1) ?? "anthropic", DEFINITION_FORMATS);
   if (flags.has("format") && !flags.has("json")) throw new UsageError("--format does nothing without --json.");
   // No file is touched, so any working directory will do as the root.
   await using workspace = openWorkspace(settingsFrom(line, flags.has("root") ? [] : ["."], workingDirectory));

@@ -3,8 +3,8 @@ import { describe, toJsonSchema, toStrictJsonSchema } from "../tools/core/schema
 import type { OfferedTool, Toolbox } from "../tools/toolbox.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
-export const FORMATS = ["anthropic", "openai", "gemini"] as const;
-export type Format = (typeof FORMATS)[number];
+export const DEFINITION_FORMATS = ["anthropic", "openai", "gemini"] as const;
+export type DefinitionFormat = (typeof DEFINITION_FORMATS)[number];
 
 interface Offer {
   toolbox: Pick<Toolbox, "offered">;
@@ -22,7 +22,7 @@ interface ToolLists {
   gemini: { functionDeclarations: (Named & { parametersJsonSchema: ObjectSchema })[] }[];
 }
 
-export type Definitions = { [F in Format]: { instructions: string; tools: ToolLists[F] } };
+export type Definitions = { [F in DefinitionFormat]: { instructions: string; tools: ToolLists[F] } };
 
 /** Some hosts show a model only the tools' names, so the instructions say what the less obvious ones are for. */
 const USES: Record<string, string> = {
@@ -60,7 +60,7 @@ function named({ name, description }: OfferedTool): Named {
   return { name, description };
 }
 
-const TOOL_LISTS: { [F in Format]: (tools: OfferedTool[]) => ToolLists[F] } = {
+const TOOL_LISTS: { [F in DefinitionFormat]: (tools: OfferedTool[]) => ToolLists[F] } = {
   // Not strict: Anthropic's strict mode allows 24 optional arguments in a whole request.
   anthropic: (tools) => tools.map((tool) => ({ ...named(tool), input_schema: schemaOf(tool) })),
   openai: (tools) =>
@@ -76,6 +76,6 @@ const TOOL_LISTS: { [F in Format]: (tools: OfferedTool[]) => ToolLists[F] } = {
   ],
 };
 
-export function toolDefinitions<F extends Format>(format: F, offer: Offer): Definitions[F] {
+export function toolDefinitions<F extends DefinitionFormat>(format: F, offer: Offer): Definitions[F] {
   return { instructions: instructionsOf(offer), tools: TOOL_LISTS[format](offer.toolbox.offered) } as Definitions[F];
 }

@@ -8,7 +8,7 @@ import { reportOf, type Tool } from "../tools/core/tool.ts";
 import { VERSION } from "../version.ts";
 import { namedSession, unnamedSession } from "../workspace/session/session.ts";
 import { directApprover } from "./approval.ts";
-import { FORMATS, toolDefinitions } from "./definitions.ts";
+import { DEFINITION_FORMATS, toolDefinitions } from "./definitions.ts";
 import type { Editor } from "./editor.ts";
 import { answerToError, callForModel, type ModelAnswer } from "./model-call.ts";
 import { toOwnCall } from "./provider-editors.ts";
@@ -45,10 +45,10 @@ function toolMethod(tool: Tool, server: Server, session: string): MethodHandler 
 
 function definitionsMethod({ toolbox, runner: { workspace }, notes }: Server): MethodHandler {
   return (params) => {
-    const format = FORMATS.find((each) => isRecord(params) && params.format === each);
+    const format = DEFINITION_FORMATS.find((each) => isRecord(params) && params.format === each);
     if (format) return toolDefinitions(format, { toolbox, workspace, notes });
-    const details = { argument: "format", valid: FORMATS };
-    return fail(new ToolError("invalid_arguments", `format must be one of ${FORMATS.join(", ")}.`, details));
+    const details = { argument: "format", valid: DEFINITION_FORMATS };
+    return fail(new ToolError("invalid_arguments", `format must be one of ${DEFINITION_FORMATS.join(", ")}.`, details));
   };
 }
 

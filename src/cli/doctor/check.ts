@@ -1,7 +1,7 @@
 // What `filewright doctor` reports.
 import { toToolError, UsageError } from "../../errors.ts";
 
-export interface Check {
+export interface DoctorCheck {
   name: string;
   /** `off` is for what is not in use. Only `failed` makes the command fail. */
   status: "ok" | "off" | "warning" | "failed";
@@ -9,20 +9,25 @@ export interface Check {
   message: string;
 }
 
-export type Finding = Omit<Check, "name">;
+export type Diagnosis = Omit<DoctorCheck, "name">;
 
-function finding(status: Check["status"]): (message: string) => Finding {
+function diagnosis(status: DoctorCheck["status"]): (message: string) => Diagnosis {
   return (message) => ({ status, message });
 }
 
-export const [ok, off, warning, failed] = [finding("ok"), finding("off"), finding("warning"), finding("failed")];
+export const [ok, off, warning, failed] = [
+  diagnosis("ok"),
+  diagnosis("off"),
+  diagnosis("warning"),
+  diagnosis("failed"),
+];
 
 export function messageOf(error: unknown): string {
   return (error instanceof UsageError ? error : toToolError(error)).message;
 }
 
 /** A check that throws has failed, and the others still run. */
-export async function check(name: string, find: () => Finding[] | Promise<Finding[]>): Promise<Check[]> {
+export async function check(name: string, find: () => Diagnosis[] | Promise<Diagnosis[]>): Promise<DoctorCheck[]> {
   try {
     return (await find()).map((each) => ({ name, ...each }));
   } catch (error) {

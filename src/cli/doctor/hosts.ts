@@ -9,10 +9,10 @@ import { listed, quoted } from "../../text/wording.ts";
 import type { Settings } from "../../workspace/settings.ts";
 import { HOOKS } from "../hook-events.ts";
 import {
-  type Command,
-  commandOf,
   HIDDEN,
   type HostFile,
+  type Invocation,
+  invocationOf,
   launchOfEntry,
   optionsOf,
   readHostFile,
@@ -22,9 +22,9 @@ import {
 } from "../hosts/entry.ts";
 import { type FoundHook, type HookHost, hooksIn, launchOfPlugin, shellWord } from "../hosts/hook-settings.ts";
 import { filesOf, HOSTS, type Host, type SetUpFile } from "../hosts/hosts.ts";
-import { type KeyPath, plain, valueAt } from "../hosts/merge.ts";
+import { asWritten, type KeyPath, valueAt } from "../hosts/merge.ts";
 import { claudeCodeFolder, isInProject, shownPath } from "../hosts/places.ts";
-import { type Check, check, type Finding, failed, messageOf, off, ok, warning } from "./check.ts";
+import { check, type Diagnosis, type DoctorCheck, failed, messageOf, off, ok, warning } from "./check.ts";
 import { hookSettingsOf, isPlain, missingLanguageServers, programFault, serverSettings } from "./launch.ts";
 import { historyOf } from "./system.ts";
 
@@ -45,7 +45,7 @@ const HOOK_SWITCHES: Switch[] = [
 ];
 
 /** A host joins the lists of its files, and takes any other value from the first file that has one. */
-function turnedOff(what: string, switches: Switch[], files: HostFile[]): Finding[] {
+function turnedOff(what: string, switches: Switch[], files: HostFile[]): Diagnosis[] {
   return switches.flatMap(([path, wanted]) => {
     const file = files
       .filter(({ value }) => valueAt(value, ...path) !== undefined)
@@ -90,7 +90,7 @@ function stateInCodex(settings: unknown, { event, at }: PlacedHook): unknown {
 /** The set-up of one host that has an entry for filewright. */
 class Examination {
   readonly #project: string;
-  readonly #server: Command;
+  readonly #server: Invocation;
   /** The next step for most faults. It keeps the entry's options. */
   readonly #again: string;
 
@@ -102,7 +102,7 @@ class Examination {
     private readonly own: Settings,
   ) {
     this.#project = own.roots[0];
-    this.#server = commandOf(launchOfEntry(entry), "serve", this.#project);
+    this.#server = invocationOf(launchOfEntry(entry), "serve", this.#project);
     const line = optionsOf(this.#server);
     // config gives the project as the root by itself, and another DIR would send it to that project's files.
     if (line?.positionals.length === 1 && (line.positionals[0] === this.#project || isInProject(filesOf(host)[0])))
@@ -111,7 +111,7 @@ class Examination {
     this.#again = `${command.includes(HIDDEN) ? `Fill in ${HIDDEN} from ${files[0].name}, and run` : "Run"}: ${command}`;
   }
 
-  async findings(): Promise<Finding[]> {
+  async findings(): Promise<Diagnosis[]> {
     const [{ name: file }, again] = [this.files[0], this.#again];
     const entry = [this.host.servers, "filewright"];
     const switches: Switch[] = [[[...entry, "enabled"], false], [[...entry, "disabled"], true], ...SERVER_SWITCHES];
@@ -153,7 +153,7 @@ class Examination {
   /** A key that the entry has, and that `--write` would change even for the same command. */
   #wrongKey(): string | undefined {
     const [{ settings }] = filesOf(this.host, launchOfEntry(this.entry));
-    const wanted = valueAt(plain(settings), this.host.servers, "filewright");
+    const wanted = valueAt(asWritten(settings), this.host.servers, "filewright");
     return ["type", "args", "command", "env", "environment"].find((key) => {
       const [present, ours] = [valueAt(this.entry, key), valueAt(wanted, key)];
       return present && ours && !isDeepStrictEqual(present, ours);
@@ -161,7 +161,7 @@ class Examination {
   }
 
   /** The hooks record only the first root. */
-  #rootFaults({ roots }: Settings, hasHooks: boolean): Finding[] {
+  #rootFaults({ roots }: Settings, hasHooks: boolean): Diagnosis[] {
     const at = roots.findIndex((root) => isWithin(root, this.#project));
     if (at === 0 || (at > 0 && !hasHooks)) return [];
     const names = listed(roots.slice(0, at < 0 ? undefined : 1).map((root) => shownPath(root)));
@@ -171,7 +171,7 @@ class Examination {
     ];
   }
 
-  async #historyFaults(server: Settings): Promise<Finding[]> {
+  async #historyFaults(server: Settings): Promise<Diagnosis[]> {
     if (!server.keepsHistory || server.historyFolder === this.own.historyFolder) return [];
     const { status, message } = await historyOf(server).catch((error) => failed(messageOf(error)));
     if (status === "failed") return [failed(`For the history that ${this.files[0].name} names: ${message}`)];
@@ -181,7 +181,7 @@ class Examination {
     return [warning(`${where}. ${option}.${or}`)];
   }
 
-  #hookFaults(server: Settings): Finding[] {
+  #hookFaults(server: Settings): Diagnosis[] {
     const hooks = hooksOf(this.name, this.files).filter(({ fires }) => fires);
     const events = Object.keys(HOOKS[this.name as HookHost].events);
     const missing = events.filter((each) => !hooks.some(({ event }) => event === each));
@@ -194,7 +194,7 @@ class Examination {
         ({ path }) => shownPath(resolve(this.#project, path), this.#project) === file,
       );
       const again = isByHand ? `Mend or remove the hook in ${file}.` : this.#again;
-      const hook = commandOf(launch, "hook", this.#project);
+      const hook = invocationOf(launch, "hook", this.#project);
       const fault = programFault(hook, this.#project, `A hook in ${file} runs`, again);
       if (fault && String(hook.start) !== String(this.#server.start)) return [fault];
       let settings: Settings;
@@ -224,7 +224,7 @@ class Examination {
 }
 
 /** Of a host that has no entry for filewright, only hooks that were left behind matter. */
-async function examine(name: string, host: Host, settings: Settings): Promise<Finding[]> {
+async function examine(name: string, host: Host, settings: Settings): Promise<Diagnosis[]> {
   const [project] = settings.roots;
   const [main, ...rest] = filesOf(host);
   if (isInProject(main) && isTooWideForRoot(project)) return [];
@@ -239,13 +239,13 @@ async function examine(name: string, host: Host, settings: Settings): Promise<Fi
   return hooksOf(name, [first, ...readable.flat()])
     .flatMap(
       ({ launch, file }) =>
-        programFault(commandOf(launch, "hook", project), project, `A hook in ${file} runs`, nextStep) ?? [],
+        programFault(invocationOf(launch, "hook", project), project, `A hook in ${file} runs`, nextStep) ?? [],
     )
     .slice(0, 1);
 }
 
-export async function checkHosts(settings: Settings): Promise<Check[]> {
-  const checks: Check[] = [];
+export async function checkHosts(settings: Settings): Promise<DoctorCheck[]> {
+  const checks: DoctorCheck[] = [];
   for (const [name, host] of HOSTS) checks.push(...(await check(name, () => examine(name, host, settings))));
   const unused = [...HOSTS.keys()].filter((host) => !checks.some(({ name }) => name === host));
   if (unused.length === 0) return checks;

@@ -7,7 +7,7 @@ import { noServerFor, serverFor } from "../../lsp/servers.ts";
 import { ripgrep, splitRecords } from "../../search/ripgrep.ts";
 import { backgroundCall, type Call } from "../../workspace/call.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { type Check, check, type Finding, failed, messageOf, off, ok, warning } from "./check.ts";
+import { check, type Diagnosis, type DoctorCheck, failed, messageOf, off, ok, warning } from "./check.ts";
 
 /** So many files tell a project's languages. */
 const MAX_FILES = 100_000;
@@ -34,7 +34,7 @@ async function filesToServe({ workspace, signal }: Call): Promise<string[]> {
 }
 
 /** A server can run the project's code, so it is started only with `--enable lsp`. */
-async function serverOf(path: string, call: Call): Promise<Finding> {
+async function serverOf(path: string, call: Call): Promise<Diagnosis> {
   const isEnabled = call.workspace.settings.groups.includes("lsp");
   const server = serverFor(path, call.workspace);
   if (!server) return (isEnabled ? warning : off)(noServerFor(path));
@@ -50,7 +50,7 @@ async function serverOf(path: string, call: Call): Promise<Finding> {
   }
 }
 
-export function checkLanguageServers(workspace: Workspace): Promise<Check[]> {
+export function checkLanguageServers(workspace: Workspace): Promise<DoctorCheck[]> {
   const call = backgroundCall("doctor", workspace);
   return check("lsp", async () => Promise.all((await filesToServe(call)).map((path) => serverOf(path, call))));
 }

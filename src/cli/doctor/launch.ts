@@ -7,24 +7,29 @@ import { canExecute } from "../../platform/executable.ts";
 import { defaultHistoryFolder } from "../../platform/home.ts";
 import { selfCommand } from "../../platform/runtime.ts";
 import type { Settings } from "../../workspace/settings.ts";
-import { type Command, findProgram, shownProgram } from "../hosts/entry.ts";
+import { findProgram, type Invocation, shownProgram } from "../hosts/entry.ts";
 import { launchOfLine } from "../hosts/hook-settings.ts";
 import { type CommandLine, parseCommandLine } from "../options.ts";
 import { projectSettings } from "../project.ts";
 import { settingsFrom, toolsOfServer } from "../startup.ts";
-import { type Finding, failed, warning } from "./check.ts";
+import { type Diagnosis, failed, warning } from "./check.ts";
 
 /** The host or its shell may expand these. */
 const EXPANDED = /^~|\$/;
 
 /** Whether its arguments are for a filewright on this machine, and hold no variable for the host to expand. */
-export function isPlain({ start, args }: Command): boolean {
+export function isPlain({ start, args }: Invocation): boolean {
   const isSelf = isDeepStrictEqual(start, selfCommand());
   return (isSelf || start.length === 1) && ![...start, ...args].some((word) => word.includes("${"));
 }
 
 /** What is wrong with its program, or not known of it. `whose` starts the message, and `again` ends a failure's. */
-export function programFault({ start }: Command, project: string, whose: string, again: string): Finding | undefined {
+export function programFault(
+  { start }: Invocation,
+  project: string,
+  whose: string,
+  again: string,
+): Diagnosis | undefined {
   const [name = "", ...args] = start;
   const [program, runs] = [findProgram(name, project), `${whose} ${shownProgram(start)}`];
   if (program && isDeepStrictEqual([realPath(program), ...args], selfCommand())) return undefined;
@@ -41,12 +46,12 @@ export function missingLanguageServers({ lspCommands, roots: [root] }: Settings)
 }
 
 /** Hosts withhold variables, so only the command's own say where its history is. */
-function withOwnHistory(settings: Settings, { flags }: CommandLine, { env }: Command): Settings {
+function withOwnHistory(settings: Settings, { flags }: CommandLine, { env }: Invocation): Settings {
   return flags.has("state-dir") ? settings : { ...settings, historyFolder: realPath(defaultHistoryFolder(env)) };
 }
 
 /** The settings that a server would have if its host started it in the project. It throws if the server would. */
-export async function serverSettings(command: Command, project: string): Promise<Settings> {
+export async function serverSettings(command: Invocation, project: string): Promise<Settings> {
   const line = parseCommandLine(command.args);
   const hasRoots = line.positionals.length > 0 || line.flags.has("root");
   const settings = settingsFrom(line, hasRoots ? line.positionals : [project], project);
@@ -54,7 +59,7 @@ export async function serverSettings(command: Command, project: string): Promise
   return withOwnHistory(settings, line, command);
 }
 
-export function hookSettingsOf(command: Command, project: string): Settings {
+export function hookSettingsOf(command: Invocation, project: string): Settings {
   const line = parseCommandLine(command.args);
   if (!line.flags.has("root")) line.flags.set("root", [project]);
   return withOwnHistory(projectSettings(line, project), line, command);

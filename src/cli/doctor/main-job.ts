@@ -5,7 +5,7 @@ import { Toolbox } from "../../tools/toolbox.ts";
 import { unnamedSession } from "../../workspace/session/session.ts";
 import type { Settings } from "../../workspace/settings.ts";
 import { openWorkspace } from "../startup.ts";
-import { type Finding, ok } from "./check.ts";
+import { type Diagnosis, ok } from "./check.ts";
 
 /** A search names it, so that no ignore rule of the project hides it. */
 const FILE = "trial.py";
@@ -21,7 +21,7 @@ const STEPS: [doing: string, tool: string, args: object, gives: string][] = [
 ];
 
 /** Its steps are held in memory, so the project's history gets none. */
-export async function runMainJob(folder: string, settings: Settings): Promise<Finding> {
+export async function runMainJob(folder: string, settings: Settings): Promise<Diagnosis> {
   const unrestricted = { readOnly: false, stateless: false, deny: [], tools: [], groups: [], maxModelBytes: 10_000 };
   await using workspace = openWorkspace({ ...settings, ...unrestricted, roots: [folder], keepsHistory: false });
   const [toolbox, runner] = [await Toolbox.open(workspace), new Runner(workspace)];

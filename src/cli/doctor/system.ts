@@ -16,7 +16,7 @@ import { sizeInWords } from "../../text/wording.ts";
 import type { Settings } from "../../workspace/settings.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { shownPath } from "../hosts/places.ts";
-import { type Check, check, type Finding, failed, off, ok, warning } from "./check.ts";
+import { check, type Diagnosis, type DoctorCheck, failed, off, ok, warning } from "./check.ts";
 import { runMainJob } from "./main-job.ts";
 
 /** The name is one that the history's scans pass over, so a command that is running meanwhile records nothing of it. */
@@ -32,7 +32,7 @@ async function inTemporaryFolder<T>(
   return await work(folder);
 }
 
-function promisesAt(folder: string): Finding[] {
+function promisesAt(folder: string): Diagnosis[] {
   const { locks, leases, swaps, events, ignoresCase } = probe(folder);
   const { isLocal } = fileSystemAt(folder);
   const isRemote = system.tellsFileSystemType && !isLocal;
@@ -51,9 +51,9 @@ function promisesAt(folder: string): Finding[] {
   ];
 }
 
-function checkFiles(settings: Settings): Promise<Check[]> {
+function checkFiles(settings: Settings): Promise<DoctorCheck[]> {
   const { readOnly, roots } = settings;
-  const inRoot = async (folder: string): Promise<Check[]> => [
+  const inRoot = async (folder: string): Promise<DoctorCheck[]> => [
     ...(await check("tools", async () => [await runMainJob(folder, settings)])),
     ...(await check("files", () =>
       readOnly ? [off("With --read-only, the tools were tried in the system's temporary folder.")] : promisesAt(folder),
@@ -66,7 +66,12 @@ function checkFiles(settings: Settings): Promise<Check[]> {
 }
 
 /** A new history is tried beside the real one, which is only opened. */
-export async function historyOf({ readOnly, keepsHistory, historyFolder, roots: [root] }: Settings): Promise<Finding> {
+export async function historyOf({
+  readOnly,
+  keepsHistory,
+  historyFolder,
+  roots: [root],
+}: Settings): Promise<Diagnosis> {
   if (readOnly) return off("With --read-only, there are no steps to keep.");
   if (!keepsHistory) return off("With --no-history, steps end with their process.");
   const [shown, file] = [shownPath(historyFolder), join(historyFolder, DATABASE_FILE)];
@@ -90,7 +95,7 @@ export async function historyOf({ readOnly, keepsHistory, historyFolder, roots: 
     : ok(kept);
 }
 
-function git(): Finding {
+function git(): Diagnosis {
   const version = outputOf("git", ["--version"], process.env, LIMITS.work_ms);
   return version
     ? ok(`${String(version).trim()} tells which files are tracked.`)
@@ -99,7 +104,7 @@ function git(): Finding {
       );
 }
 
-export async function checkSystem(workspace: Workspace): Promise<Check[]> {
+export async function checkSystem(workspace: Workspace): Promise<DoctorCheck[]> {
   return [
     ...(await checkFiles(workspace.settings)),
     ...(await check("history", async () => [

@@ -41,7 +41,7 @@ export function launchOfEntry(entry: unknown): Launch {
   return { command, args, env: Object.fromEntries(variables.map(([name, value]) => [name, String(value)])) };
 }
 
-export interface Command {
+export interface Invocation {
   /** The words that start filewright. */
   start: string[];
   /** Those after `serve` or `hook`. */
@@ -49,7 +49,11 @@ export interface Command {
   env: Launch["env"];
 }
 
-export function commandOf({ command, args, env }: Launch, subcommand: "serve" | "hook", project: string): Command {
+export function invocationOf(
+  { command, args, env }: Launch,
+  subcommand: "serve" | "hook",
+  project: string,
+): Invocation {
   const words = [command, ...args].map((word) => word.replaceAll(PROJECT_VARIABLE, project));
   const at = words.indexOf(subcommand, 1);
   // The server needs no subcommand.
@@ -78,7 +82,7 @@ function mayHoldSecret(value: string, option?: string): boolean {
 }
 
 /** Undefined if they are not filewright's. */
-export function optionsOf({ args }: Command): CommandLine | undefined {
+export function optionsOf({ args }: Invocation): CommandLine | undefined {
   return orNothing(() => parseCommandLine(args));
 }
 
@@ -93,7 +97,7 @@ export function shownOptions(line: CommandLine | undefined): string[] {
 }
 
 /** An error about an option quotes its value. */
-export function withoutSecrets(message: string, command: Command): string {
+export function withoutSecrets(message: string, command: Invocation): string {
   // An unknown option is quoted up to its `=`.
   const words = command.args.flatMap((word) => [word, word.replace(/=.*/s, "")]);
   const secrets = [[undefined, words] as const, ...(optionsOf(command)?.flags ?? [])].flatMap(([name, values]) =>

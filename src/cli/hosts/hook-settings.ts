@@ -3,7 +3,17 @@ import { orNothing } from "../../files/lookup.ts";
 import { historyVariables } from "../../platform/home.ts";
 import { isRecord } from "../../tools/core/arguments.ts";
 import { HOOKS } from "../hook-events.ts";
-import { asList, asObject, editsFor, type KeyEdit, type KeyPath, Merged, plain, preset, valueAt } from "./merge.ts";
+import {
+  asList,
+  asObject,
+  asWritten,
+  editsFor,
+  type KeyPath,
+  Merged,
+  preset,
+  type SettingEdit,
+  valueAt,
+} from "./merge.ts";
 
 export interface Launch {
   command: string;
@@ -99,14 +109,14 @@ function* eventEdits(
   wanted: HookGroup | undefined,
   host: HookHost,
   path: KeyPath,
-): Generator<KeyEdit> {
+): Generator<SettingEdit> {
   const found = hooksIn(groups, host, String(path.at(-1)));
   const isAlone = ({ at }: FoundHook): boolean => isOnlyOurs(groups[at[0]], host);
   const kept = wanted && found.find((hook) => hook.fires || isAlone(hook));
   for (const hook of found.filter((each) => each !== kept))
     yield { path: [...path, hook.at[0], ...(isAlone(hook) ? [] : ["hooks", hook.at[1]])] };
   if (!wanted) return;
-  if (!kept) return yield { path: [...path, groups.length], value: plain(wanted) };
+  if (!kept) return yield { path: [...path, groups.length], value: asWritten(wanted) };
   const [index, inner] = kept.at;
   if (isAlone(kept)) yield* editsFor(groups[index], { matcher: wanted.matcher }, [...path, index]);
   yield* editsFor(valueAt(groups[index], "hooks", inner), wanted.hooks[0], [...path, index, "hooks", inner]);
@@ -123,7 +133,7 @@ export function hookSettings(host: "claude-code" | "codex" | "gemini", launch: L
   const hooks: HookGroup["hooks"] | undefined = launch && [{ type: "command", command: shellCommand(launch), timeout }];
   const events = Object.keys(HOOKS[host].events).map((event) => {
     const group = hooks && { matcher: matcherOf(host, event), hooks };
-    const merge = (present: unknown, path: KeyPath): Iterable<KeyEdit> =>
+    const merge = (present: unknown, path: KeyPath): Iterable<SettingEdit> =>
       !group && isOnlyOurs(present, host) ? [{ path }] : eventEdits(asList(present, path), group, host, path);
     return [event, new Merged(group && [group], merge)];
   });

@@ -5,7 +5,7 @@ import { UsageError } from "../../errors.ts";
 import { quoted } from "../../text/wording.ts";
 import { hookSettings, type Launch, opencodePlugin } from "./hook-settings.ts";
 import { asObject, editsFor, including, Merged, preset, valueAt, WrongType } from "./merge.ts";
-import { claudeDesktopFolder, codexFolder, geminiFolder, type Place, zedFolder } from "./places.ts";
+import { claudeDesktopFolder, codexFolder, geminiFolder, type HostFile, zedFolder } from "./places.ts";
 import type { JsonExtension } from "./settings-file.ts";
 
 // biome-ignore lint/suspicious/noTemplateCurlyInString: the host expands it
@@ -20,13 +20,13 @@ export interface SetUpRequest {
   replaceBuiltins: boolean;
 }
 
-export interface SettingsOfFile extends Place {
+export interface SettingsOfFile extends HostFile {
   /** As `editsFor` takes them. */
   settings: object;
   rejects?: JsonExtension[];
 }
 
-export interface PluginFile extends Place {
+export interface PluginFile extends HostFile {
   /** Undefined if there is to be none. */
   plugin: string | undefined;
 }

@@ -5,13 +5,13 @@ import { isRecord } from "../../tools/core/arguments.ts";
 export type KeyPath = (string | number)[];
 
 /** Without a value, it removes the key. */
-export interface KeyEdit {
+export interface SettingEdit {
   path: KeyPath;
   value?: unknown;
 }
 
 /** Takes a value that is there and is not null. */
-type Merge = (present: unknown, path: KeyPath) => Iterable<KeyEdit>;
+type Merge = (present: unknown, path: KeyPath) => Iterable<SettingEdit>;
 
 /** A setting that has its own way to merge. `value` is what a file gets that lacks the key. */
 export class Merged {
@@ -64,7 +64,7 @@ export function including<T>(items: T[], isSame: (present: unknown, item: T) => 
 }
 
 /** The settings as a file that has no others would hold them. */
-export function plain(wanted: unknown): unknown {
+export function asWritten(wanted: unknown): unknown {
   const text = JSON.stringify(wanted);
   return text && JSON.parse(text);
 }
@@ -73,8 +73,8 @@ export function plain(wanted: unknown): unknown {
  * Objects are merged by key, any other value is replaced, and what is undefined is left as it is. An edit can shift
  * the items of a list, so make the first one and then ask again.
  */
-export function* editsFor(present: unknown, wanted: unknown, path: KeyPath = []): Generator<KeyEdit> {
-  const value = plain(wanted);
+export function* editsFor(present: unknown, wanted: unknown, path: KeyPath = []): Generator<SettingEdit> {
+  const value = asWritten(wanted);
   if (present === undefined || (present === null && path.length > 0)) {
     if (value !== undefined) yield { path, value };
   } else if (wanted instanceof Merged) yield* wanted.merge(present, path);

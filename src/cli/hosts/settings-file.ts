@@ -13,7 +13,7 @@ import type { Replacement } from "../../edit/replacement.ts";
 import { ToolError } from "../../errors.ts";
 import { quoted } from "../../text/wording.ts";
 import { isRecord } from "../../tools/core/arguments.ts";
-import { editsFor, type KeyEdit, type KeyPath, plain, WrongType } from "./merge.ts";
+import { asWritten, editsFor, type KeyPath, type SettingEdit, WrongType } from "./merge.ts";
 
 /** What JSON's parsers differ on. */
 export type JsonExtension = "comments" | "trailing commas" | "a byte order mark";
@@ -51,7 +51,7 @@ function tomlTables(value: unknown, path: KeyPath): string[] {
 /** The text of a file that has only these settings. */
 export function snippetOf(name: string, settings: object): string {
   if (languageOf(name) === "JSON") return JSON.stringify(settings, null, 2);
-  return tomlTables(plain(settings), []).join("\n\n");
+  return tomlTables(asWritten(settings), []).join("\n\n");
 }
 
 export class SettingsFile {
@@ -100,7 +100,7 @@ export class SettingsFile {
   }
 
   /** The next edit that these settings need, if any. */
-  nextEdit(wanted: object): KeyEdit | undefined {
+  nextEdit(wanted: object): SettingEdit | undefined {
     try {
       return editsFor(this.value, wanted).next().value;
     } catch (error) {
@@ -115,7 +115,7 @@ export class SettingsFile {
   }
 
   /** What to replace in the document so as to make the edit. */
-  async replacementsFor(edit: KeyEdit): Promise<Replacement[]> {
+  async replacementsFor(edit: SettingEdit): Promise<Replacement[]> {
     const { document, structure, name } = this;
     const { text, start } = document;
     const language = languageOf(name);
@@ -159,7 +159,7 @@ export class SettingsFile {
   }
 
   /** A value is spread over lines, unless the one that it replaces or goes into is on one. */
-  #jsonFor({ path, value }: KeyEdit): string {
+  #jsonFor({ path, value }: SettingEdit): string {
     const { lines, declarations } = this.structure;
     const around = [path, path.slice(0, -1)].map((each) => this.#keyAt(each)).find((key) => key?.key?.children.length);
     const isOneLine = declarations.length > 0 && !(around ? lines.slice(around) : lines.text.trim()).includes("\n");
@@ -170,7 +170,7 @@ export class SettingsFile {
   }
 
   /** A new server or hook gets a table of its own, where its parent is no inline one. */
-  #tomlFor({ path, value }: KeyEdit): string {
+  #tomlFor({ path, value }: SettingEdit): string {
     const isTable =
       isTables(value) &&
       (path.length <= 2 || typeof path.at(-1) === "number") &&

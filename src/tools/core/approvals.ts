@@ -69,7 +69,7 @@ function keyOf({ files, command, cwd }: Proposal): string {
   return command === undefined ? files.map(digestOfFile).sort().join(" ") : digestOf([command, cwd]);
 }
 
-function changedMeanwhile(next: string, details: Record<string, unknown>): ToolError {
+function changedDuringApproval(next: string, details: Record<string, unknown>): ToolError {
   const message = `A file changed while this waited for approval, so nothing was written. ${next}`;
   return new ToolError("stale_revision", message, details);
 }
@@ -102,11 +102,11 @@ async function carryOut({ attempt }: CallToApprove, approved: string): Promise<T
       }
       const digests = new Set(approved.split(" "));
       const paths = proposal.files.filter((file) => !digests.has(digestOfFile(file))).map(({ oldPath }) => oldPath);
-      throw changedMeanwhile("Read it again, and repeat the call.", { path: paths[0], paths });
+      throw changedDuringApproval("Read it again, and repeat the call.", { path: paths[0], paths });
     });
   } catch (thrown) {
     const error = toToolError(thrown);
-    throw SIGNS_OF_CHANGE.includes(error.code) ? changedMeanwhile(error.message, error.details) : error;
+    throw SIGNS_OF_CHANGE.includes(error.code) ? changedDuringApproval(error.message, error.details) : error;
   }
 }
 
