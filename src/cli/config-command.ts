@@ -8,7 +8,6 @@ import { CONFIG } from "../history/steps.ts";
 import { historyQuotaMib, historyVariables } from "../platform/home.ts";
 import { selfCommand } from "../platform/runtime.ts";
 import { flushBothOutputs, isTerminal, writeErrorOutput, writeOutput } from "../platform/stdio.ts";
-import { system } from "../platform/system.ts";
 import { forTerminal } from "../text/styles.ts";
 import type { Settings } from "../workspace/settings.ts";
 import {
@@ -21,7 +20,15 @@ import {
   shownProgram,
 } from "./hosts/entry.ts";
 import { type Launch, shellWord } from "./hosts/hook-settings.ts";
-import { filesOf, type Host, hostNamed, PROJECT_VARIABLE, type SetUp, type SetUpFile } from "./hosts/hosts.ts";
+import {
+  filesOf,
+  type Host,
+  hostNamed,
+  lacksShellForHooks,
+  PROJECT_VARIABLE,
+  type SetUp,
+  type SetUpFile,
+} from "./hosts/hosts.ts";
 import { valueAt } from "./hosts/merge.ts";
 import { isInProject, shownPath } from "./hosts/places.ts";
 import { snippetOf } from "./hosts/settings-file.ts";
@@ -170,8 +177,7 @@ export async function configCommand(args: string[], workingDirectory: string): P
   const hookFlags = new Map([...line.flags].filter(([flag]) => ["state-dir", "deny", "log"].includes(flag)));
   if (hasRoots) hookFlags.set("root", [settings.roots[0]]);
   const wantsHooks = !line.flags.has("no-history");
-  // The hooks' commands are for a POSIX shell, which hosts do not use on Windows.
-  const lacksShell = host.runsHooksInShell && system.hasDriveLetters;
+  const lacksShell = lacksShellForHooks(host);
   const hook = wantsHooks && !lacksShell ? launchOf("hook", name, ...optionArguments(hookFlags, absolute)) : undefined;
   const { files, advice = [] } = host.setUp({ launch, hook, reads, replaceBuiltins });
   advice.unshift(...entryNotes(files[0], launch, earlier, settings.roots[0]));

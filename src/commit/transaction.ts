@@ -8,6 +8,7 @@ import { chmodSync, chownSync, existsSync, mkdirSync, rmdirSync, symlinkSync, un
 import { dirname } from "node:path";
 import { systemCode, ToolError, toToolError } from "../errors.ts";
 import {
+  changedMeanwhile,
   type Entry,
   type FileEntry,
   identityOf,
@@ -20,7 +21,7 @@ import {
   sizeOf,
 } from "../files/entry.ts";
 import { missingFoldersAbove, orNothing, realPath } from "../files/lookup.ts";
-import { changedMeanwhile, changesContent, type FileChange, isMove } from "../history/change.ts";
+import { changesContent, type FileChange, isMove } from "../history/change.ts";
 import type { SideEffects } from "../history/record.ts";
 import { LIMITS } from "../limits.ts";
 import { discardAll, syncAll } from "../platform/many-files.ts";

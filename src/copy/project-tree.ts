@@ -12,7 +12,7 @@ import type { Copy, CopyState } from "../history/copy.ts";
 import type { Project } from "../history/project.ts";
 import type { Pace } from "../pace.ts";
 import { hasPermission } from "../platform/file-system.ts";
-import { sha256 } from "../platform/hash.ts";
+import { hashOfJson } from "../platform/hash.ts";
 import { numberFromEnv } from "../platform/runtime.ts";
 import { compress, decompress } from "../platform/zstd.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -137,7 +137,7 @@ export class ProjectTree implements Lister, FileListener<KnownFile> {
   readRules(): string {
     const { roots, settings } = this.workspace;
     const own = settings.deny.length > 0 ? [settings.deny, roots.policy.fingerprint] : [];
-    return sha256(Buffer.from(JSON.stringify([this.#rules.readTop(), this.project.forgotten, own])));
+    return hashOfJson([this.#rules.readTop(), this.project.forgotten, own]);
   }
 
   /** Adds to `suspects` all that has happened so far. */

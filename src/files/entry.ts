@@ -87,6 +87,11 @@ export function entryNow(path: string): Entry | undefined {
   return orNothing(() => (realPathOfEntry(path) === path ? readEntry(path, path) : ABSENT));
 }
 
+/** The error for a path that is no longer what a change found there. */
+export function changedMeanwhile(path: string, shown: string): ToolError {
+  return new ToolError("stale_revision", `${shown} has changed meanwhile. Nothing was written. Try again.`, { path });
+}
+
 export const PIECE_BYTES: number = 4 * MIB;
 
 function* piecesOfSource({ size, read }: ByteSource): Generator<Buffer> {
@@ -96,8 +101,7 @@ function* piecesOfSource({ size, read }: ByteSource): Generator<Buffer> {
 function* piecesOnDisk(path: string, revision: string): Generator<Buffer> {
   const { bytes, stats, close } = openFile(path);
   try {
-    if (reviseStats(stats).revision !== revision)
-      throw new ToolError("stale_revision", `${path} has changed meanwhile. Nothing was written. Try again.`, { path });
+    if (reviseStats(stats).revision !== revision) throw changedMeanwhile(path, path);
     yield* piecesOfSource(bytes);
   } finally {
     close();

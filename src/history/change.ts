@@ -3,7 +3,6 @@
 import { dirname } from "node:path";
 import { type Diff, type DiffSide, NO_DIFF, unifiedDiff } from "../edit/diff.ts";
 import type { Splice } from "../edit/splice.ts";
-import { ToolError } from "../errors.ts";
 import { bytesOf, type Entry, identityOf, isTooLargeToEdit, modeOf } from "../files/entry.ts";
 import type { Pace } from "../pace.ts";
 import { mapPaced } from "../pace.ts";
@@ -44,11 +43,6 @@ export function isFolderMove(file: FileChange): boolean {
 
 export function changesAnything(file: FileChange): boolean {
   return changesContent(file) || isMove(file);
-}
-
-/** The error for a path that is no longer what a change found there. */
-export function changedMeanwhile(path: string, shown: string): ToolError {
-  return new ToolError("stale_revision", `${shown} has changed meanwhile. Nothing was written. Try again.`, { path });
 }
 
 export function actionOf({ oldPath, path, before, after }: FileChange): "created" | "changed" | "moved" | "deleted" {

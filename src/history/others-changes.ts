@@ -3,6 +3,7 @@ import { dirname } from "node:path";
 import {
   ABSENT,
   bytesOf,
+  changedMeanwhile,
   type Entry,
   entryNow,
   identityOf,
@@ -13,7 +14,7 @@ import {
 } from "../files/entry.ts";
 import { afterMove, isWithin } from "../files/paths.ts";
 import { LIMITS } from "../limits.ts";
-import { changedMeanwhile, type FileChange, isFolderMove, isMove } from "./change.ts";
+import { type FileChange, isFolderMove, isMove } from "./change.ts";
 import { ABSENT_ROW, isLeftOut, partBetween } from "./copy.ts";
 import type { Project } from "./project.ts";
 import { type Head, OUTSIDE, type Step } from "./steps.ts";

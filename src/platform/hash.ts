@@ -14,6 +14,10 @@ export function sha256(bytes: Uint8Array): string {
   return createHasher("sha256").update(bytes).digest("hex");
 }
 
+export function hashOfJson(value: unknown): string {
+  return sha256(Buffer.from(JSON.stringify(value)));
+}
+
 /** Pass the checksum of the bytes before these as `previous`. */
 export function crc32(bytes: Uint8Array, previous = 0): number {
   if (bytes.length === 0) return previous;

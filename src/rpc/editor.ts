@@ -2,7 +2,7 @@
 import { ErrorCodes, ResponseError } from "vscode-jsonrpc";
 import { cancelled } from "../errors.ts";
 import { writeErrorOutput } from "../platform/stdio.ts";
-import { isRecord } from "../tools/core/arguments.ts";
+import { isEmptyCollection, isRecord } from "../tools/core/arguments.ts";
 import { backgroundCall } from "../workspace/call.ts";
 import { type Save, UnsavedFiles } from "../workspace/editor.ts";
 import { unnamedSession } from "../workspace/session/session.ts";
@@ -21,10 +21,9 @@ const SAVE_WAIT_MS = 10_000;
 const POLL_MS = 250;
 const SESSION = unnamedSession("editor");
 
-/** Lua and PHP may send an empty list as an empty object. */
 function pathsIn(params: unknown, name: string): string[] | undefined {
   const given = isRecord(params) ? params[name] : undefined;
-  const paths = isRecord(given) && Object.keys(given).length === 0 ? [] : given;
+  const paths = isEmptyCollection(given) ? [] : given;
   // A buffer with no name may come as null.
   return Array.isArray(paths) ? paths.filter((path) => typeof path === "string") : undefined;
 }
@@ -68,7 +67,7 @@ export class Editor {
     return this.#announced;
   }
 
-  /** Sends `files_changed` for each new step, and returns the last one's number. If the history fails, the same steps are tried again later. */
+  /** Sends `files_changed` for each new step, and returns the last one's number. After a failure, they are tried again. */
   #announceAfter(last: number | undefined): Promise<number | undefined> {
     const { connection, runner } = this.server;
     const announced = runner.workspace.history.use(async (project) => {

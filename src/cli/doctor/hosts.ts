@@ -4,7 +4,6 @@ import { dirname, join, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { isTooWideForRoot } from "../../files/lookup.ts";
 import { isWithin } from "../../files/paths.ts";
-import { system } from "../../platform/system.ts";
 import { listed, quoted } from "../../text/wording.ts";
 import type { Settings } from "../../workspace/settings.ts";
 import { HOOKS } from "../hook-events.ts";
@@ -21,7 +20,7 @@ import {
   withoutSecrets,
 } from "../hosts/entry.ts";
 import { type FoundHook, type HookHost, hooksIn, launchOfPlugin, shellWord } from "../hosts/hook-settings.ts";
-import { filesOf, HOSTS, type Host, type SetUpFile } from "../hosts/hosts.ts";
+import { filesOf, HOSTS, type Host, lacksShellForHooks, type SetUpFile } from "../hosts/hosts.ts";
 import { asWritten, type KeyPath, valueAt } from "../hosts/merge.ts";
 import { claudeCodeFolder, isInProject, shownPath } from "../hosts/places.ts";
 import { check, type Diagnosis, type DoctorCheck, failed, messageOf, off, ok, warning } from "./check.ts";
@@ -135,8 +134,7 @@ class Examination {
       const cause = withoutSecrets(messageOf(error), this.#server);
       return [...faults, failed(`Mend the options in ${file}, with which the server does not start: ${cause}`)];
     }
-    const lacksShell = this.host.runsHooksInShell && system.hasDriveLetters;
-    const needsHooks = this.name in HOOKS && server.keepsHistory && !lacksShell;
+    const needsHooks = this.name in HOOKS && server.keepsHistory && !lacksShellForHooks(this.host);
     faults.push(...this.#rootFaults(server, needsHooks));
     if (needsHooks) faults.push(...this.#hookFaults(server));
     faults.push(...(await this.#historyFaults(server)));

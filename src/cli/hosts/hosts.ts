@@ -2,6 +2,7 @@
 // the hooks.
 import { join } from "node:path";
 import { UsageError } from "../../errors.ts";
+import { system } from "../../platform/system.ts";
 import { quoted } from "../../text/wording.ts";
 import { hookSettings, type Launch, opencodePlugin } from "./hook-settings.ts";
 import { asObject, editsFor, including, Merged, preset, valueAt, WrongType } from "./merge.ts";
@@ -228,6 +229,11 @@ export const HOSTS: Map<string, Host> = new Map(
 /** A host has the same files whatever is asked for. */
 export function filesOf(host: Host, launch: Launch = { command: "", args: [], env: {} }): SetUp["files"] {
   return host.setUp({ launch, reads: [], replaceBuiltins: false }).files;
+}
+
+/** The hooks' commands are for a POSIX shell, which hosts do not use on Windows. */
+export function lacksShellForHooks({ runsHooksInShell }: Host): boolean {
+  return !!runsHooksInShell && system.hasDriveLetters;
 }
 
 export function hostNamed(name: string): Host {

@@ -9,7 +9,7 @@ import { openFile } from "../../files/open-file.ts";
 import { hasReliableSignature, statSignature } from "../../files/revision.ts";
 import { LIMITS } from "../../limits.ts";
 import type { Pace } from "../../pace.ts";
-import { randomHex, sha256 } from "../../platform/hash.ts";
+import { hashOfJson, randomHex } from "../../platform/hash.ts";
 import { VERSION } from "../../version.ts";
 import { CACHE_FOLDER, perWorkspace, type Workspace } from "../../workspace/workspace.ts";
 
@@ -60,7 +60,7 @@ export class TextCache {
   keyOf(path: string, encoding: string | undefined, revision = this.#revisionOf(path)): string {
     const { hasPatterns, fingerprint } = this.workspace.roots.policy;
     const parts = [this.#build, revision, basename(path), encoding, hasPatterns && [fingerprint, path]];
-    return sha256(Buffer.from(JSON.stringify(parts))).slice(0, KEY_DIGITS);
+    return hashOfJson(parts).slice(0, KEY_DIGITS);
   }
 
   #revisionOf(path: string): string {

@@ -8,7 +8,7 @@ import { exists, namesIn, orNothing, tryStat } from "../../files/lookup.ts";
 import { MIB } from "../../limits.ts";
 import type { Pace } from "../../pace.ts";
 import { writeAt } from "../../platform/file-system.ts";
-import { crc32, randomHex, sha256 } from "../../platform/hash.ts";
+import { crc32, hashOfJson, randomHex } from "../../platform/hash.ts";
 import { tryLockAll } from "../../platform/lock.ts";
 import { MappedFile } from "../../platform/mapped-file.ts";
 import { isRunning } from "../../platform/processes.ts";
@@ -45,7 +45,7 @@ export interface StoreManifest<Data> {
 
 /** All that decides which of a root's files may be seen. */
 function storeKeyOf({ roots: { policy } }: Workspace, root: string): string {
-  return sha256(Buffer.from(JSON.stringify([root, policy.fingerprint, process.getuid?.()]))).slice(0, 32);
+  return hashOfJson([root, policy.fingerprint, process.getuid?.()]).slice(0, 32);
 }
 
 function checksumOf(chunks: Uint8Array[]): number {

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type ErrorCode, ToolError, toToolError } from "../../errors.ts";
 import { identityOf, modeOf } from "../../files/entry.ts";
 import { type FileChange, isFolderMove } from "../../history/change.ts";
-import { sha256 } from "../../platform/hash.ts";
+import { hashOfJson } from "../../platform/hash.ts";
 import { abortable, type Proposal } from "../../workspace/call.ts";
 import type { Session } from "../../workspace/session/session.ts";
 import { type ToolResult, withFirstNotes } from "./tool.ts";
@@ -54,7 +54,7 @@ export function rejected(cause: string, reason?: string): ToolError {
 }
 
 function digestOf(value: unknown): string {
-  return sha256(Buffer.from(JSON.stringify(value))).slice(0, 16);
+  return hashOfJson(value).slice(0, 16);
 }
 
 function digestOfFile(file: FileChange): string {

@@ -44,7 +44,7 @@ export function parseJsonOr(text: string): unknown {
 }
 
 /** Lua and PHP have one type for lists and objects, so their clients may send an empty one as either. */
-function isEmptyCollection(value: unknown): boolean {
+export function isEmptyCollection(value: unknown): boolean {
   return typeof value === "object" && value !== null && Object.keys(value).length === 0;
 }
 

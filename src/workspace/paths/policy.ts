@@ -5,7 +5,7 @@ import { type Entry, readEntry, sampleOf } from "../../files/entry.ts";
 import { entriesIn, lstatIfPresent, orNothing } from "../../files/lookup.ts";
 import { isWithin } from "../../files/paths.ts";
 import type { FileChange } from "../../history/change.ts";
-import { sha256 } from "../../platform/hash.ts";
+import { hashOfJson } from "../../platform/hash.ts";
 import type { Session } from "../session/session.ts";
 import { RepositoryFolders, TrackedFiles } from "./git.ts";
 import { folded, literalPattern, optionPatterns, Patterns, PERMISSION_FILES, projectPatterns } from "./patterns.ts";
@@ -110,7 +110,7 @@ export class Policy {
       .filter(([, patterns]) => !patterns.isEmpty);
     const lists = [denied, allowed, ...hidden.map(([, patterns]) => patterns)];
     const all = lists.map(({ lines }) => [...lines].sort());
-    const fingerprint = all.flat().length > 0 ? sha256(Buffer.from(JSON.stringify(all))) : "none";
+    const fingerprint = all.flat().length > 0 ? hashOfJson(all) : "none";
     [this.#inputs, this.#fixed] = [inputs, undefined];
     // The patterns in use keep what they have worked out.
     if (fingerprint === this.fingerprint) return;

@@ -1,6 +1,6 @@
 // A plan ties a change to the revisions that its preview showed, and then stands in for reading those files.
 import { MIB } from "../../limits.ts";
-import { sha256 } from "../../platform/hash.ts";
+import { hashOfJson } from "../../platform/hash.ts";
 import { listed } from "../../text/wording.ts";
 import type { Roots } from "../paths/roots.ts";
 
@@ -39,8 +39,7 @@ const MAX_BYTES = 32 * MIB;
 const BYTES_PER_FILE = 256;
 
 export function planId(request: unknown, files: unknown): string {
-  const hashOf = (value: unknown): string => sha256(Buffer.from(JSON.stringify(value)));
-  return hashOf(request).slice(0, REQUEST_DIGITS) + hashOf([request, files]).slice(0, 12);
+  return hashOfJson(request).slice(0, REQUEST_DIGITS) + hashOfJson([request, files]).slice(0, 12);
 }
 
 export function parsePlanId(given: string): string {
