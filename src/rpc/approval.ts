@@ -87,7 +87,7 @@ export function mcpApprover(ask: Ask | undefined, { runner }: Server, signal: Ab
   };
 }
 
-/** In the stateless version the host repeats the call with the answer, which counts only for the change that it was to. */
+/** In the stateless version the host repeats the call with the answer, which counts only for the change that was shown. */
 export function statelessApprover(elicitor: StatelessElicitor, { runner }: Server, signal: AbortSignal): Approver {
   return {
     approved: elicitor.acceptedState,

@@ -2,7 +2,7 @@ import * as v from "valibot";
 import type { Reading, ReadResult } from "../read/result.ts";
 import { readSeveral, type Several } from "../read/several.ts";
 import { formatSelector, parseSelector } from "../workspace/address.ts";
-import { pageOfRange, type RangeArguments, wayToContinue } from "./core/line-range.ts";
+import { continuationFor, pageOfRange, type RangeArguments } from "./core/line-range.ts";
 import {
   orderOfRead,
   presentRead,
@@ -100,7 +100,7 @@ The manual is at filewright://`,
   paths: ({ file_path, also = [] }) => [file_path, ...also],
   run(args, call) {
     const style = args.style ?? (args.as_text_editor ? "plain" : undefined);
-    const page = { ...pageOfRange(args, call.ignore), continueFrom: wayToContinue(args) };
+    const page = { ...pageOfRange(args, call.ignore), continueFrom: continuationFor(args) };
     return readSeveral({ ...args, style, ...page, ...showOptionsFor(call.reader) }, call);
   },
   present(reading, workspace, reader) {

@@ -12,6 +12,7 @@ import type { Workspace } from "./workspace.ts";
 /** Asks the editor to save these files, and returns those that it has saved. It fails only if the call is cancelled. */
 export type Save = (paths: string[], signal: AbortSignal) => Promise<string[]>;
 
+/** A file that the editor lists again after this many saves counts as unsaved. */
 const MAX_ROUNDS = 3;
 
 /** What an editor last said of its buffers. */
@@ -49,13 +50,8 @@ export async function saveFirst(call: Call, couldSee = (_path: string): boolean 
     const { names, save } = workspace.unsaved;
     const wanted = unsavedAmong(workspace, (path) => !trace.unsaved.has(path) && couldSee(path));
     if (wanted.length === 0) return;
-    const answer =
-      round > MAX_ROUNDS
-        ? []
-        : await save(
-            wanted.map(([, name]) => name),
-            signal,
-          );
+    const toSave = wanted.map(([, name]) => name);
+    const answer = round > MAX_ROUNDS ? [] : await save(toSave, signal);
     const saved = namesByRealPath(answer, workspace.roots);
     for (const [path] of wanted) {
       if (saved.has(path)) names.delete(path);
@@ -71,11 +67,11 @@ function inWords(paths: string[], roots: Roots): string {
 
 /** Returns a test of whether a change to these files and folders reaches a file, if only by a hard link. */
 function reachOf(paths: string[]): (path: string) => boolean {
-  const isWithin = withinAny(new Set(paths));
+  const isUnderOne = withinAny(new Set(paths));
   return (path) => {
     const file = tryStat(path);
     const isSameFile = (other?: Stats): boolean => other?.ino === file?.ino && other?.dev === file?.dev;
-    return isWithin(path) || (!!file && file.nlink > 1 && paths.some((each) => isSameFile(tryStat(each))));
+    return isUnderOne(path) || (!!file && file.nlink > 1 && paths.some((each) => isSameFile(tryStat(each))));
   };
 }
 

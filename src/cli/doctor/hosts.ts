@@ -110,7 +110,7 @@ class Examination {
     this.#again = `${command.includes(HIDDEN) ? `Fill in ${HIDDEN} from ${files[0].name}, and run` : "Run"}: ${command}`;
   }
 
-  async findings(): Promise<Diagnosis[]> {
+  async diagnose(): Promise<Diagnosis[]> {
     const [{ name: file }, again] = [this.files[0], this.#again];
     const entry = [this.host.servers, "filewright"];
     const switches: Switch[] = [[[...entry, "enabled"], false], [[...entry, "disabled"], true], ...SERVER_SWITCHES];
@@ -231,7 +231,7 @@ async function examine(name: string, host: Host, settings: Settings): Promise<Di
   const first = await readHostFile(main, project);
   const entry = valueAt(first.value, host.servers, "filewright");
   const reads = others.map((file) => readHostFile(file, project));
-  if (entry) return new Examination(name, host, [first, ...(await Promise.all(reads))], entry, settings).findings();
+  if (entry) return new Examination(name, host, [first, ...(await Promise.all(reads))], entry, settings).diagnose();
   const readable = await Promise.all(reads.map((read) => read.catch(() => [])));
   const nextStep = "The host has no entry for filewright, so remove that hook.";
   return hooksOf(name, [first, ...readable.flat()])

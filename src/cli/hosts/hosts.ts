@@ -6,7 +6,7 @@ import { system } from "../../platform/system.ts";
 import { quoted } from "../../text/wording.ts";
 import { hookSettings, type Launch, opencodePlugin } from "./hook-settings.ts";
 import { asObject, editsFor, including, Merged, preset, valueAt, WrongType } from "./merge.ts";
-import { claudeDesktopFolder, codexFolder, geminiFolder, type HostFile, zedFolder } from "./places.ts";
+import { claudeDesktopFolder, codexFolder, type FileLocation, geminiFolder, zedFolder } from "./places.ts";
 import type { JsonExtension } from "./settings-file.ts";
 
 // biome-ignore lint/suspicious/noTemplateCurlyInString: the host expands it
@@ -21,13 +21,13 @@ export interface SetUpRequest {
   replaceBuiltins: boolean;
 }
 
-export interface SettingsOfFile extends HostFile {
+export interface SettingsOfFile extends FileLocation {
   /** As `editsFor` takes them. */
   settings: object;
   rejects?: JsonExtension[];
 }
 
-export interface PluginFile extends HostFile {
+export interface PluginFile extends FileLocation {
   /** Undefined if there is to be none. */
   plugin: string | undefined;
 }

@@ -6,7 +6,7 @@ import { peekAt } from "../../files/peek.ts";
 import { homeFolder, userDataFolder, userSettingsFolder } from "../../platform/home.ts";
 import { system } from "../../platform/system.ts";
 
-export interface HostFile {
+export interface FileLocation {
   /** Absolute, or else relative to the project. */
   path: string;
   /** Another name under which the host reads it. */
@@ -44,12 +44,12 @@ export function zedFolder(): string {
   return join(system.settingsFolder.variable ? userSettingsFolder() : join(homeFolder(), ".config"), "zed");
 }
 
-export function isInProject({ path }: HostFile): boolean {
+export function isInProject({ path }: FileLocation): boolean {
   return !isAbsolute(path);
 }
 
 /** Of a file's two names, this takes the one that has our entry, or else the one that is there. */
-export function locate(place: HostFile, project: string): string {
+export function locate(place: FileLocation, project: string): string {
   if (!isInProject(place)) return place.path;
   const [usual, other] = [join(project, place.path), place.otherPath && join(project, place.otherPath)];
   return other && (peekAt(other)?.includes('"filewright"') || (exists(other) && !exists(usual))) ? other : usual;

@@ -42,7 +42,7 @@ export function pageOfRange(args: RangeArguments, ignore: Call["ignore"] = () =>
 }
 
 /** A caller who names lines by a range is told how to read on in the same terms. */
-export function wayToContinue(args: RangeArguments): ReadRequest["continueFrom"] {
+export function continuationFor(args: RangeArguments): ReadRequest["continueFrom"] {
   const [start, end] = boundsOf(args);
   const endAfter = (line: number): number => (end !== undefined && end >= line ? end : -1);
   if (args.view_range || args.as_text_editor) return (line) => `view_range=[${line}, ${endAfter(line)}]`;

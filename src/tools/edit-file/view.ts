@@ -6,7 +6,7 @@ import type { Content } from "../../read/convert.ts";
 import { type ReadRequest, read } from "../../read/read.ts";
 import type { Reading } from "../../read/result.ts";
 import type { LineRange } from "../../text/ranges.ts";
-import { pageOfRange, wayToContinue } from "../core/line-range.ts";
+import { continuationFor, pageOfRange } from "../core/line-range.ts";
 import { showOptionsFor } from "../core/read-tools.ts";
 import type { ToolCall } from "../core/tool.ts";
 import { invalid } from "./edits.ts";
@@ -28,7 +28,7 @@ function linesToView({ view_range, anchor, symbol }: ViewRequest, pace: Pace): R
   }
   if (anchor) return { findCenter: (content) => findAnchor(anchor, content, pace) };
   // It is this command's only way to page, so it pages a symbol, matches and an outline too.
-  return { ...pageOfRange({ view_range }), isRange: false, continueFrom: wayToContinue({ view_range }) };
+  return { ...pageOfRange({ view_range }), isRange: false, continueFrom: continuationFor({ view_range }) };
 }
 
 export function view(request: ViewRequest, call: ToolCall): Promise<Reading> {
